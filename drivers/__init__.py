@@ -1,0 +1,1 @@
+"""Bytes from a pad become pen samples."""

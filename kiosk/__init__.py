@@ -1,0 +1,1 @@
+"""The application: rules, store, screens and command line."""

@@ -1,0 +1,1 @@
+"""A signature becomes a score. No device, screen or database."""

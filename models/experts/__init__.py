@@ -1,0 +1,1 @@
+"""Each expert compares one aspect of a signature with a signer's references."""

@@ -1,0 +1,1 @@
+"""Pen strokes as data, and their time base."""

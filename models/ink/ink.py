@@ -1,0 +1,119 @@
+"""Ink: what a pen did, in millimetres, as a pad or a file reported it."""
+
+from dataclasses import dataclass, replace
+from enum import Flag, StrEnum, auto
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from models.arrays import Bools, Floats, Ints
+
+MAX_POINTS = 200_000
+MAX_DURATION_S = 300
+MAX_EXTENT_MM = 5_000
+
+
+class Flaw(StrEnum):
+    """Why ink cannot be used: a short code that a screen can translate."""
+
+    BLANK = "blank"
+    TOO_SMALL = "too-small"
+    TOO_SHORT = "too-short"
+    TOO_LARGE = "too-large"
+    DAMAGED = "damaged"
+
+
+class UnusableInkError(ValueError):
+    """Ink, or a file of it, that cannot be used. The message names the cause."""
+
+    def __init__(self, message: str, flaw: Flaw = Flaw.DAMAGED) -> None:
+        super().__init__(message)
+        self.flaw = flaw
+
+
+class Channels(Flag):
+    """What a source recorded besides the shape."""
+
+    SHAPE = 0
+    TIMING = auto()
+    PRESSURE = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Ink:
+    """Samples in the order written: finite, within the limits, and touching the pad at least once.
+
+    x grows to the right and y downward. `stroke` counts from 1, and 0 is the pen in the air.
+    `pressure` runs from 0 to 1. A channel that the source lacks is None.
+    """
+
+    x_mm: Floats
+    y_mm: Floats
+    stroke: Ints
+    time_ms: Floats | None = None
+    pressure: Floats | None = None
+
+    def __post_init__(self) -> None:
+        if len(self) > MAX_POINTS:
+            raise UnusableInkError(f"it has more than {MAX_POINTS:,} points", Flaw.TOO_LARGE)
+        for name, values in self.measured.items():
+            if len(values) != len(self):
+                raise UnusableInkError(f"{name} has {len(values)} values for {len(self)} points")
+            if not np.isfinite(values).all():
+                point = np.argmin(np.isfinite(values)) + 1
+                raise UnusableInkError(f"{name} is NaN or infinite at point {point}")
+        if not self.down.any():
+            raise UnusableInkError("it is blank: the pen never touched the pad", Flaw.BLANK)
+        if max(np.ptp(self.x_mm), np.ptp(self.y_mm)) > MAX_EXTENT_MM:
+            raise UnusableInkError(f"it spans more than {MAX_EXTENT_MM:,} mm", Flaw.TOO_LARGE)
+        if self.time_ms is not None and np.ptp(self.time_ms) > MAX_DURATION_S * 1000:
+            raise UnusableInkError(f"it lasts more than {MAX_DURATION_S} s", Flaw.TOO_LARGE)
+        if self.pressure is not None and (self.pressure.min() < 0 or self.pressure.max() > 1):
+            raise UnusableInkError("pressure must run from 0 to 1")
+
+    def __len__(self) -> int:
+        return len(self.stroke)
+
+    @property
+    def measured(self) -> dict[str, Floats]:
+        """The real-valued columns that this ink has, by field name."""
+        columns = {
+            "time_ms": self.time_ms,
+            "x_mm": self.x_mm,
+            "y_mm": self.y_mm,
+            "pressure": self.pressure,
+        }
+        return {name: values for name, values in columns.items() if values is not None}
+
+    @cached_property
+    def down(self) -> Bools:
+        return self.stroke > 0
+
+    @cached_property
+    def xy_mm(self) -> Floats:
+        return np.column_stack([self.x_mm, self.y_mm])
+
+    @cached_property
+    def strokes(self) -> list[slice]:
+        """The samples of each stroke, in the order written."""
+        starts = np.flatnonzero(np.diff(self.stroke, prepend=-1))
+        stops = np.append(starts[1:], len(self))
+        return [slice(a, b) for a, b in zip(starts, stops, strict=True) if self.stroke[a] > 0]
+
+    @property
+    def channels(self) -> Channels:
+        timing = Channels.SHAPE if self.time_ms is None else Channels.TIMING
+        return timing if self.pressure is None else timing | Channels.PRESSURE
+
+    def select(self, samples: Bools | Ints | slice) -> Self:
+        columns = {name: values[samples] for name, values in self.measured.items()}
+        return replace(self, stroke=self.stroke[samples], **columns)
+
+    def keeping(self, channels: Channels) -> Self:
+        """This ink as a source with only those channels would have recorded it."""
+        return replace(
+            self,
+            time_ms=self.time_ms if Channels.TIMING in channels else None,
+            pressure=self.pressure if Channels.PRESSURE in channels else None,
+        )

@@ -1,0 +1,1 @@
+"""From the experts' evidence to enrolment, verdict and identification."""

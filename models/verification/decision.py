@@ -1,0 +1,73 @@
+"""The words that a verdict is given in. Importing this loads no model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class VerifierKind(StrEnum):
+    FUSED = "fused"
+    PAPERS = "papers"
+
+
+class Preset(StrEnum):
+    """Thresholds, named by the share of skilled forgeries that they let through."""
+
+    FAR_5 = "far-5"
+    FAR_2 = "far-2"
+    FAR_HALF = "far-0.5"
+
+    @property
+    def false_accept_rate(self) -> float:
+        return float(self.removeprefix("far-")) / 100
+
+
+DEFAULT_PRESET = Preset.FAR_2
+
+
+class Verdict(StrEnum):
+    ACCEPT = "accept"
+    REFER = "refer"
+    REJECT = "reject"
+
+
+class Reason(StrEnum):
+    MATCH = "match"
+    CLOSE_CALL = "close-call"
+    SHAPE_DIFFERS = "shape-differs"
+    MOTION_DIFFERS = "motion-differs"
+    NO_TIMING = "no-timing"
+    FEW_REFERENCES = "few-references"
+    SIMPLE_MARK = "simple-mark"
+    REPLAY = "replay"
+
+    @property
+    def explanation(self) -> str:
+        """In plain words, for staff."""
+        return _EXPLANATIONS[self]
+
+
+_EXPLANATIONS = {
+    Reason.MATCH: "The signature matches the references.",
+    Reason.CLOSE_CALL: "The signature is like the references, but not enough to be sure.",
+    Reason.SHAPE_DIFFERS: "The shape differs from the references.",
+    Reason.MOTION_DIFFERS: "The pen's speed, rhythm or pressure differs from the references.",
+    Reason.NO_TIMING: "The shape matches, but with no pen timing it could have been copied.",
+    Reason.FEW_REFERENCES: "There are too few references to be sure.",
+    Reason.SIMPLE_MARK: "The enrolled mark is too simple to prove who made it.",
+    Reason.REPLAY: "This is a copy of an earlier signature, not a new one.",
+}
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`score` is a log-likelihood ratio. It and the experts' scores are always finite.
+
+    `confident` marks an accept that is sure enough for the template to learn from.
+    """
+
+    verdict: Verdict
+    score: float
+    reason: Reason
+    experts: Mapping[str, float]
+    confident: bool = False
