@@ -1,0 +1,93 @@
+"""The `sigkiosk` command: its table of subcommands, and its exit statuses."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from enum import IntEnum
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from kiosk.cli import options
+from kiosk.errors import KioskError, RefusedError
+
+# Name: ("module:attribute" under kiosk.cli, help). A module loads only when its command runs.
+COMMANDS: dict[str, tuple[str, str]] = {
+}
+
+
+class Exit(IntEnum):
+    DONE = 0
+    NOT_ACCEPTED = 1
+    BAD_INPUT = 2
+    COULD_NOT_RUN = 3
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, attribute = COMMANDS[cmd_name][0].split(":")
+        command: click.Command = getattr(import_module(f"kiosk.cli.{module}"), attribute)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, COMMANDS[name][1]) for name in self.list_commands(ctx)])
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sigkiosk")
+@options.before_the_command
+def sigkiosk() -> None:
+    """A signature terminal for shops and bank branches.
+
+    Exit status: 0 done or accepted, 1 not accepted, 2 bad usage or input, 3 could not run.
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Runs one command line and gives its exit status. No exception leaves."""
+    try:
+        status = sigkiosk.main(arguments, prog_name="sigkiosk", standalone_mode=False)
+    except Exception as error:
+        if os.environ.get("SIGKIOSK_DEBUG"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        status, code, message = _explain(error)
+        if isinstance(error, click.ClickException):
+            error.show()
+        else:
+            click.echo(f"Error: {message}", err=True)
+        if "--json" in arguments:
+            click.echo(json.dumps({"error": code, "message": message}))
+    return int(status or Exit.DONE)
+
+
+def _explain(error: Exception) -> tuple[Exit, str, str]:
+    if isinstance(error, click.ClickException):
+        return Exit.BAD_INPUT, "usage", error.format_message()
+    if isinstance(error, click.Abort):
+        return Exit.COULD_NOT_RUN, "interrupted", "interrupted"
+    if isinstance(error, KioskError):
+        status = Exit.BAD_INPUT if isinstance(error, RefusedError) else Exit.COULD_NOT_RUN
+        return status, error.code, str(error)
+    if isinstance(error, OSError):
+        return Exit.COULD_NOT_RUN, "cannot-run", str(error)
+    # Looked up and not imported: that would load numpy, and a broken numpy may be the error.
+    ink = sys.modules.get("models.ink.ink")
+    if ink and isinstance(error, ink.UnusableInkError):
+        return Exit.BAD_INPUT, "unusable-ink", str(error)
+    hint = "(set SIGKIOSK_DEBUG=1 to see where)"
+    return Exit.COULD_NOT_RUN, "unexpected", f"unexpected {type(error).__name__}: {error} {hint}"
+
+
+def main() -> NoReturn:
+    # Our matrices are small, so threads only spin. This must precede the import of numpy.
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    sys.exit(run(sys.argv[1:]))

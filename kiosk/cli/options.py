@@ -1,0 +1,80 @@
+"""Options that several commands share. Each is a decorator that adds one parameter."""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from models.verification.decision import DEFAULT_PRESET, Preset, VerifierKind
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+_SHARED: dict[str, dict[str, Any]] = {
+    "data": {
+        "type": click.Path(file_okay=False, path_type=Path),
+        "metavar": "DIR",
+        "help": "The data folder. Default: $SIGKIOSK_DATA, or the platform's usual place.",
+    },
+    "verifier": {
+        "type": click.Choice([kind.value for kind in VerifierKind]),
+        "help": "'papers' decides from the two papers' pipelines alone. Default: fused.",
+    },
+    "preset": {
+        "type": click.Choice([preset.value for preset in Preset]),
+        "help": f"The percentage of skilled forgeries let through. Default: {DEFAULT_PRESET}.",
+    },
+}
+
+
+def before_the_command(group: _Command) -> _Command:
+    """Lets the shared options also stand before the command's name."""
+
+    def remember(ctx: click.Context, option: click.Parameter, value: object) -> None:
+        ctx.meta[f"sigkiosk.{option.name}"] = value
+
+    for name, details in reversed(_SHARED.items()):
+        group = click.option(f"--{name}", expose_value=False, callback=remember, **details)(group)
+    return group
+
+
+def _shared(name: str, convert: Callable[[Any], object]) -> Callable[[_Command], _Command]:
+    def resolve(ctx: click.Context, _: click.Parameter, value: object) -> object:
+        return convert(value or ctx.meta.get(f"sigkiosk.{name}"))
+
+    return click.option(f"--{name}", callback=resolve, **_SHARED[name])
+
+
+def _data_folder(given: Path | None) -> Path:
+    if named := given or os.environ.get("SIGKIOSK_DATA"):
+        return Path(named).expanduser()
+    import platformdirs
+
+    return platformdirs.user_data_path("sigkiosk", appauthor=False)
+
+
+def data(command: _Command) -> _Command:
+    """Adds `data: Path`, which need not exist."""
+    return _shared("data", _data_folder)(command)
+
+
+def verifier(command: _Command) -> _Command:
+    """Adds `verifier: VerifierKind | None`. None leaves it to the settings or the default."""
+    return _shared("verifier", lambda given: given and VerifierKind(given))(command)
+
+
+def preset(command: _Command) -> _Command:
+    """Adds `preset: Preset | None`. None leaves it to the settings or the default."""
+    return _shared("preset", lambda given: given and Preset(given))(command)
+
+
+def as_json(command: _Command) -> _Command:
+    """Adds `as_json: bool`."""
+    return click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")(command)
+
+
+def report(as_json: bool, fields: Mapping[str, object], text: str) -> None:
+    """Prints a command's result on standard output, for a program or for a person."""
+    click.echo(json.dumps(fields, allow_nan=False) if as_json else text)
