@@ -1,0 +1,1 @@
+"""Made-up signers, for the demo, the tests and training the encoder."""
