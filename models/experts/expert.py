@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar, cast
 
 from models.arrays import Arrays
-from models.ink.ink import Channels, Ink
+from models.ink.ink import Ink
 
 Description = TypeVar("Description")
 View = TypeVar("View")
@@ -38,14 +38,13 @@ class Evidence:
 
 
 class Expert(Protocol[Description]):
-    """Experts are hashable, hold no signer's state, and give the same result every time."""
+    """Experts hold no signer's state, and give the same result every time.
+
+    References and probe always reach an expert with the same channels.
+    """
 
     @property
     def name(self) -> str: ...
-
-    @property
-    def needs(self) -> Channels:
-        """The expert runs only when the probe and all references have these."""
 
     def describe(self, specimen: Specimen) -> Description: ...
 

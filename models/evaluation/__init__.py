@@ -1,0 +1,1 @@
+"""Corpora, protocols, error rates and reports."""

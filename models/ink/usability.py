@@ -1,0 +1,39 @@
+"""Whether there is enough ink to judge."""
+
+import numpy as np
+
+from models.ink.ink import Flaw, Ink, UnusableInkError
+
+MIN_EXTENT_MM = 2.0
+MIN_POINTS = 8
+MIN_DURATION_MS = 100
+MAX_STROKES = 1_000
+
+
+def require_usable(ink: Ink) -> None:
+    """Raises UnusableInkError for a dot, a flick of the pen and the like."""
+    written = ink.xy_mm[ink.down]
+    extent_mm = np.ptp(written, axis=0).max()
+    if extent_mm < MIN_EXTENT_MM:
+        raise UnusableInkError(
+            f"it is only a dot, too small for a signature: {extent_mm:.1f} mm across",
+            Flaw.TOO_SMALL,
+        )
+    if len(ink.strokes) > MAX_STROKES:
+        raise UnusableInkError(f"it has more than {MAX_STROKES:,} strokes", Flaw.TOO_LARGE)
+    if drawn_length_mm(ink) < MIN_EXTENT_MM:
+        raise UnusableInkError("it is only dots, with no line drawn", Flaw.TOO_SMALL)
+    if len(written) < MIN_POINTS:
+        raise UnusableInkError(
+            f"it is too short for a signature: {len(written)} points", Flaw.TOO_SHORT
+        )
+    if ink.time_ms is not None and (duration_ms := np.ptp(ink.time_ms[ink.down])) < MIN_DURATION_MS:
+        raise UnusableInkError(
+            f"it is too short for a signature: its time stamps span {duration_ms:.0f} ms",
+            Flaw.TOO_SHORT,
+        )
+
+
+def drawn_length_mm(ink: Ink) -> float:
+    within_stroke = (np.diff(ink.stroke) == 0) & ink.down[1:]
+    return float(np.hypot(np.diff(ink.x_mm), np.diff(ink.y_mm))[within_stroke].sum())

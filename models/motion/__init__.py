@@ -1,0 +1,1 @@
+"""The pen's movement as time functions, and their alignment."""

@@ -1,0 +1,79 @@
+"""Dynamic time warping inside a band, so that cost grows with length and not with its square."""
+
+import numpy as np
+from numba import njit
+
+from models.arrays import Floats, Ints
+
+BAND_FRAMES = 100
+
+
+def warping_path(probe: Floats, reference: Floats, stretch_cost: float = 0.0) -> Ints:
+    """The cheapest pairing of two (frames, channels) arrays, as rows of (probe, reference) frame.
+
+    Frames are compared by Euclidean distance. A step that holds one side still pays
+    `stretch_cost` on top.
+    """
+    path: Ints = _warp(
+        np.ascontiguousarray(probe, dtype=np.float32),
+        np.ascontiguousarray(reference.T, dtype=np.float32),
+        np.float32(stretch_cost),
+    )
+    return path
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _warp(probe: Floats, reference_t: Floats, stretch_cost: np.float32) -> Ints:
+    rows, channels = probe.shape
+    columns = reference_t.shape[1]
+    slope = (columns - 1) / max(rows - 1, 1)
+    # Neighbouring rows' bands must overlap, however unequal the lengths.
+    width = min(columns, 2 * (BAND_FRAMES + int(slope)) + 1)
+    far = np.float32(1e30)  # fastmath rules out infinity
+
+    first = np.empty(rows, np.int64)
+    totals = np.empty((rows, width), np.float32)
+    costs = np.empty(width, np.float32)
+    above = np.full(columns + 1, far, np.float32)  # the last row's totals, shifted by one column
+    above[0] = 0
+    for row in range(rows):
+        start = first[row] = min(max(int(row * slope) - width // 2, 0), columns - width)
+        costs[:] = 0
+        for channel in range(channels):
+            value, others = probe[row, channel], reference_t[channel, start : start + width]
+            for k in range(width):
+                costs[k] += (value - others[k]) ** 2
+        current, previous = totals[row], above[start : start + width + 1]
+        for k in range(width):
+            costs[k] = np.sqrt(costs[k])
+            current[k] = costs[k] + min(previous[k], previous[k + 1] + stretch_cost)
+            costs[k] += stretch_cost
+        left = current[0]
+        for k in range(1, width):
+            left = current[k] = min(current[k], left + costs[k])
+        previous[0] = far
+        for k in range(width):
+            previous[k + 1] = current[k]
+
+    path = np.empty((rows + columns, 2), np.int64)
+    row, column, at = rows - 1, columns - 1, rows + columns - 1
+    path[at, 0], path[at, 1] = row, column
+    while row > 0 or column > 0:
+        diagonal = up = left = far
+        if column > first[row]:
+            left = totals[row, column - 1 - first[row]] + stretch_cost
+        if row > 0:
+            k = column - first[row - 1]
+            if k < width:
+                up = totals[row - 1, k] + stretch_cost
+            if 0 < k <= width:
+                diagonal = totals[row - 1, k - 1]
+        if diagonal <= up and diagonal <= left:
+            row, column = row - 1, column - 1
+        elif up <= left:
+            row -= 1
+        else:
+            column -= 1
+        at -= 1
+        path[at, 0], path[at, 1] = row, column
+    return path[at:]
