@@ -1,0 +1,1 @@
+"""Signature files: one module per format, chosen by extension in `files`."""

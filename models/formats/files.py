@@ -1,0 +1,78 @@
+"""Read and write signature files, by extension."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from models.formats.atomic import write_atomically
+from models.formats.corpus_files import read_hwr, read_svc2004
+from models.formats.signature_csv import is_csv, read_csv, to_csv
+from models.formats.svg import to_svg
+from models.ink.ink import Flaw, Ink, UnusableInkError
+
+MAX_FILE_BYTES = 24_000_000
+
+Handler = TypeVar("Handler")
+
+
+def _read_txt(data: bytes) -> Ink:
+    # Spreadsheets give tab-separated text this extension too.
+    return read_csv(data) if is_csv(data) else read_svc2004(data)
+
+
+def _to_png(ink: Ink) -> bytes:
+    from models.image.render import to_png  # OpenCV is slow to load
+
+    return to_png(ink)
+
+
+READERS: Mapping[str, Callable[[bytes], Ink]] = {
+    ".csv": read_csv,
+    ".tsv": read_csv,
+    ".txt": _read_txt,
+    ".hwr": read_hwr,
+}
+WRITERS: Mapping[str, Callable[[Ink], bytes]] = {
+    ".csv": lambda ink: to_csv(ink).encode(),
+    ".svg": lambda ink: to_svg(ink).encode(),
+    ".png": _to_png,
+}
+
+
+def read_ink(path: Path | str) -> Ink:
+    """The ink in a file, with its time stamps as given. Every error names the file."""
+    path = Path(path)
+    read = _handler(READERS, path, "read")
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise UnusableInkError(f"it is over {MAX_FILE_BYTES // 10**6} MB", Flaw.TOO_LARGE)
+        return read(data)
+    except OSError as error:
+        raise UnusableInkError(f"{path}: {error.strerror}") from error
+    except UnusableInkError as error:
+        raise UnusableInkError(f"{path}: {error}", error.flaw) from error
+
+
+def require_writable(path: Path | str) -> None:
+    """Refuse a name that `write_ink` would, before someone has signed for nothing."""
+    path = Path(path)
+    _handler(WRITERS, path, "write")
+    if not path.parent.is_dir():
+        raise UnusableInkError(f"{path}: there is no folder {path.parent}")
+    if path.is_dir():
+        raise UnusableInkError(f"{path}: it is a folder")
+
+
+def write_ink(ink: Ink, path: Path | str) -> None:
+    path = Path(path)
+    require_writable(path)
+    write_atomically(path, _handler(WRITERS, path, "write")(ink))
+
+
+def _handler(handlers: Mapping[str, Handler], path: Path, verb: str) -> Handler:
+    if path.suffix.lower() not in handlers:
+        kind = f"{path.suffix} files" if path.suffix else "a file with no extension"
+        raise UnusableInkError(f"{path}: cannot {verb} {kind}, only {', '.join(handlers)}")
+    return handlers[path.suffix.lower()]

@@ -1,0 +1,172 @@
+"""The signature CSV, read as programs write it and as spreadsheets and people save it."""
+
+import csv
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from models.arrays import Floats
+from models.formats.spreadsheet_numbers import decimal_mark, to_numbers
+from models.formats.text import decode, ends_mid_line, no_points, numbered_lines
+from models.ink.ink import MAX_POINTS, Flaw, Ink, UnusableInkError
+
+REQUIRED = ("x_mm", "y_mm", "stroke")
+OPTIONAL = ("time_ms", "pressure")
+DELIMITERS = ",;\t| "
+MAX_TITLE_LINES = 50
+DECIMALS_WRITTEN = 6
+
+_COLUMN_BY_LETTERS = {name.replace("_", ""): name for name in REQUIRED + OPTIONAL}
+
+
+@dataclass(frozen=True)
+class _Header:
+    delimiter: str
+    names: list[str]
+
+
+def to_csv(ink: Ink) -> str:
+    # Adding zero turns a rounded -0.0 into 0.0.
+    columns = [
+        [np.format_float_positional(v, trim="-") for v in values.round(DECIMALS_WRITTEN) + 0.0]
+        for values in ink.measured.values()
+    ]
+    rows = [[*ink.measured, "stroke"], *zip(*columns, map(str, ink.stroke), strict=True)]
+    return "".join(",".join(row) + "\n" for row in rows)
+
+
+def is_csv(data: bytes) -> bool:
+    return _find_header(numbered_lines(decode(data))) is not None
+
+
+def read_csv(data: bytes) -> Ink:
+    text = decode(data)
+    if not text.strip():
+        raise no_points()
+    remaining = numbered_lines(text)
+    header = _find_header(remaining)
+    if header is None:
+        raise UnusableInkError(
+            "it has no header row with x_mm and y_mm, so it is cut off or is not a signature CSV"
+        )
+    _check_names(header.names)
+    lines, cells = _read_cells(remaining, header)
+    mark = decimal_mark(cells, lines, header.delimiter)
+    if ends_mid_line(text) and header.names[-1] in cells:
+        _check_last_number(header.names[-1], cells[header.names[-1]], lines[-1], mark)
+    values = {name: to_numbers(name, column, lines, mark) for name, column in cells.items()}
+    _check_values(values, lines)
+    stroke = values.pop("stroke").astype(int)
+    return Ink(stroke=stroke, **values)
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
+
+
+def _find_header(lines: Iterator[tuple[int, str]]) -> _Header | None:
+    """Consume the lines up to the header, and the header itself."""
+    for _, line in islice(lines, MAX_TITLE_LINES):
+        for delimiter in DELIMITERS:
+            names = [
+                _COLUMN_BY_LETTERS.get(re.sub(r"[\W_]", "", cell.casefold()), cell)
+                for cell in _split(line, delimiter)
+            ]
+            if "x_mm" in names and "y_mm" in names:
+                return _Header(delimiter, names)
+    return None
+
+
+def _check_names(names: Sequence[str]) -> None:
+    for name in REQUIRED + OPTIONAL:
+        if names.count(name) > 1:
+            raise UnusableInkError(f"it has two {name} columns, which is ambiguous")
+        if name in REQUIRED and name not in names:
+            raise UnusableInkError(f"its header has no {name} column, or is cut off")
+
+
+def _read_cells(
+    remaining: Iterator[tuple[int, str]], header: _Header
+) -> tuple[list[int], dict[str, list[str]]]:
+    """The line number of each point, and the cells of each column that ink has."""
+    known = {name: i for i, name in enumerate(header.names) if name in REQUIRED + OPTIONAL}
+    needed = max(known.values()) + 1
+    lines: list[int] = []
+    cells: dict[str, list[str]] = {name: [] for name in known}
+    for number, line in remaining:
+        row = _split(line, header.delimiter)
+        if not any(row) or row[0].startswith("#"):
+            continue
+        if any(row[len(header.names) :]):
+            raise UnusableInkError(
+                f"line {number} has {len(row)} values for {len(header.names)} columns; "
+                "with decimal commas, separate the columns by semicolons"
+            )
+        if len(row) < needed or (len(row) == needed and not row[-1]):
+            cause = "it is cut off: " if next(remaining, None) is None else ""
+            missing = [name for name, i in known.items() if i >= len(row) or not row[i]]
+            raise UnusableInkError(f"{cause}line {number} has no {', '.join(missing)}")
+        if not lines:
+            _check_other_columns(header.names, row)
+        if len(lines) == MAX_POINTS:
+            raise UnusableInkError(f"it has more than {MAX_POINTS:,} points", Flaw.TOO_LARGE)
+        lines.append(number)
+        for name, i in known.items():
+            cells[name].append(row[i])
+    if not lines:
+        raise no_points()
+    # An optional column with nothing in it is one that the pad does not have.
+    return lines, {
+        name: column for name, column in cells.items() if name in REQUIRED or any(column)
+    }
+
+
+def _check_other_columns(names: Sequence[str], row: Sequence[str]) -> None:
+    """Passing over a misnamed time or pressure column would quietly change the verdict."""
+    absent = [name for name in OPTIONAL if name not in names]
+    for name, cell in zip(names, row, strict=False):
+        if absent and name and name not in REQUIRED + OPTIONAL and re.fullmatch(r"[\d.,]+%?", cell):
+            raise UnusableInkError(
+                f"the column {name[:30]!r} is ambiguous: name it {' or '.join(absent)} "
+                "if that is what it holds, or remove it"
+            )
+
+
+def _check_last_number(name: str, cells: Sequence[str], line: int, mark: str) -> None:
+    """A file may lack its last line end, but not the digits that the rows above show it had."""
+    *above, last = cells
+    if name in ("stroke", "time_ms"):
+        # These only grow, so they never lose a digit, and a single 0 is the pen in the air.
+        previous = next((cell for cell in reversed(above) if cell != "0"), "")
+        cut = last != "0" and len(last.partition(mark)[0]) < len(previous.partition(mark)[0])
+    else:
+        decimals = {len(cell.partition(mark)[2]) for cell in above}
+        cut = (
+            len(above) > 20 and len(decimals) == 1 and len(last.partition(mark)[2]) < min(decimals)
+        )
+    if cut:
+        raise UnusableInkError(f"it is cut off inside the last number of line {line}")
+
+
+def _check_values(values: Mapping[str, Floats], lines: Sequence[int]) -> None:
+    stroke = values["stroke"]
+    pressure = values.get("pressure", np.zeros(len(stroke)))
+    rules = [
+        ("stroke", (stroke < 0) | (stroke > MAX_POINTS) | (stroke % 1 != 0), "count from 0 or 1"),
+        ("pressure", (pressure < 0) | (pressure > 1), "run from 0 to 1"),
+    ]
+    for name, broken, rule in rules:
+        if broken.any():
+            row = int(np.argmax(broken))
+            raise UnusableInkError(
+                f"{name} on line {lines[row]} is {values[name][row]:g}, but it must {rule}"
+            )
+    # A real pad's clock steps back now and then; a sorted sheet's does so all the time.
+    if "time_ms" in values and len(lines) > 20:
+        time_ms = values["time_ms"]
+        if np.mean(time_ms[10:] < time_ms[:-10]) > 0.25:
+            raise UnusableInkError("time_ms runs backward: put the rows in the order written")

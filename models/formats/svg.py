@@ -1,0 +1,23 @@
+"""Ink as an SVG drawing at its true size."""
+
+from models.ink.ink import Ink
+
+PEN_WIDTH_MM = 0.5
+MARGIN_MM = 2.0
+
+
+def to_svg(ink: Ink) -> str:
+    """One path per stroke. It holds the shape alone: no timing and no pressure."""
+    corner = ink.xy_mm[ink.down].min(axis=0) - MARGIN_MM
+    width, height = ink.xy_mm[ink.down].max(axis=0) + MARGIN_MM - corner
+    paths = []
+    for stroke in ink.strokes:
+        points = [f"{x:.2f},{y:.2f}" for x, y in ink.xy_mm[stroke] - corner]
+        # A line of no length is drawn as a dot, while a lone move is not drawn at all.
+        paths.append(f'<path d="M{points[0]} L{" ".join(points[1:] or points)}"/>\n')
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.2f}mm" height="{height:.2f}mm" '
+        f'viewBox="0 0 {width:.2f} {height:.2f}" fill="none" stroke="black" '
+        f'stroke-width="{PEN_WIDTH_MM}" stroke-linecap="round" stroke-linejoin="round">\n'
+        f"{''.join(paths)}</svg>\n"
+    )

@@ -1,0 +1,57 @@
+"""What the formats made of rows of numbers have in common."""
+
+import io
+import json
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from models.arrays import Bools, Ints
+from models.ink.ink import MAX_POINTS, Flaw, UnusableInkError
+
+MAX_LINE_CHARACTERS = 10_000
+# Room for an empty line after every point, and for a title.
+MAX_LINES = 2 * MAX_POINTS + 1_000
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, or the UTF-16 of a spreadsheet. Other encodings differ only in titles and notes."""
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """The lines that hold anything, each with its number in the file."""
+    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
+        if number > MAX_LINES:
+            raise UnusableInkError(f"it has more than {MAX_POINTS:,} points", Flaw.TOO_LARGE)
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise UnusableInkError(
+                f"line {number} is longer than {MAX_LINE_CHARACTERS:,} characters", Flaw.TOO_LARGE
+            )
+        if not line.isspace():
+            yield number, line.rstrip("\n")
+
+
+def ends_mid_line(text: str) -> bool:
+    return not text[-1:].isspace()
+
+
+def finite_number(cell: str, place: str) -> float:
+    try:
+        value = float(cell)
+    except ValueError:
+        raise UnusableInkError(f"{place} is {cell[:30]!r}, not a number") from None
+    if not math.isfinite(value):
+        raise UnusableInkError(f"{place} is {'NaN' if math.isnan(value) else 'infinite'}")
+    return value
+
+
+def number_strokes(down: Bools) -> Ints:
+    """Count each unbroken run of pen-down samples as a stroke; the rest are 0."""
+    starts = np.diff(down.astype(int), prepend=0) > 0
+    return np.where(down, np.cumsum(starts), 0)
+
+
+def no_points() -> UnusableInkError:
+    return UnusableInkError("it is blank: it has no points", Flaw.BLANK)

@@ -1,0 +1,65 @@
+"""The grey image of a signature, as a scanner would see it: a harder press leaves a wider line."""
+
+import math
+
+import cv2
+import numpy as np
+from numba import njit
+
+from models.arrays import Floats, Ints, Pixels
+from models.image.render import HEIGHT_PX, INK, MARGIN_PX, WIDTH_PX, Image, place
+from models.ink.ink import Ink
+
+LIGHTEST_LINE_MM = 0.3
+HEAVIEST_LINE_MM = 0.9
+PRESSURE_WHEN_UNKNOWN = 0.5
+# Thinner lines would break up when binarised, and wider ones would leave the image.
+RADIUS_LIMITS_PX = (0.75, float(MARGIN_PX))
+# A long line is drawn in pieces, since each visits every pixel of its bounding box.
+_PIECE_PX = 8.0
+
+
+def render_grey(ink: Ink) -> Image:
+    xy_px, mm_per_px = place(ink)
+    pressure = np.full(len(ink), PRESSURE_WHEN_UNKNOWN) if ink.pressure is None else ink.pressure
+    width_mm = LIGHTEST_LINE_MM + (HEAVIEST_LINE_MM - LIGHTEST_LINE_MM) * pressure
+    radius_px = np.clip(width_mm / mm_per_px / 2, *RADIUS_LIMITS_PX)
+    pixels = np.zeros((HEIGHT_PX, WIDTH_PX), np.uint8)
+    _draw(pixels, xy_px.astype(float), radius_px.astype(float), ink.stroke.astype(np.int64))
+    return Image(pixels, mm_per_px)
+
+
+def binarise(image: Image) -> Image:
+    """Split ink from paper at Otsu's threshold."""
+    _, pixels = cv2.threshold(image.pixels, 0, INK, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
+    return Image(np.asarray(pixels, np.uint8), image.mm_per_px)
+
+
+# OpenCV's lines have whole-pixel widths, too coarse to show pressure on a line three pixels wide.
+@njit(cache=True)
+def _draw(pixels: Pixels, xy: Floats, radius: Floats, stroke: Ints) -> None:
+    for end in range(len(stroke)):
+        if stroke[end] == 0:
+            continue
+        start = end - 1 if end > 0 and stroke[end - 1] == stroke[end] else end
+        dx, dy = xy[end, 0] - xy[start, 0], xy[end, 1] - xy[start, 1]
+        pieces = int(math.hypot(dx, dy) / _PIECE_PX) + 1
+        dx, dy = dx / pieces, dy / pieces
+        for piece in range(pieces):
+            r = radius[start] + (radius[end] - radius[start]) * (piece + 0.5) / pieces
+            _draw_piece(pixels, xy[start, 0] + piece * dx, xy[start, 1] + piece * dy, dx, dy, r)
+
+
+@njit(cache=True)
+def _draw_piece(pixels: Pixels, x: float, y: float, dx: float, dy: float, radius: float) -> None:
+    reach = radius + 0.5
+    per_length = 1 / max(dx * dx + dy * dy, 1e-12)
+    top, bottom = math.ceil(min(y, y + dy) - reach), math.floor(max(y, y + dy) + reach)
+    left, right = math.ceil(min(x, x + dx) - reach), math.floor(max(x, x + dx) + reach)
+    for row in range(max(top, 0), min(bottom + 1, HEIGHT_PX)):
+        for column in range(max(left, 0), min(right + 1, WIDTH_PX)):
+            along = min(max(((column - x) * dx + (row - y) * dy) * per_length, 0.0), 1.0)
+            squared = (column - x - along * dx) ** 2 + (row - y - along * dy) ** 2
+            if squared < reach * reach:
+                shade = int(INK * min(reach - math.sqrt(squared), 1.0))
+                pixels[row, column] = max(pixels[row, column], shade)

@@ -1,0 +1,61 @@
+"""The 512 x 256 binary image of a signature: aspect ratio kept, centred, of constant width."""
+
+import io
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from models.arrays import Floats, Pixels
+from models.ink.ink import Ink
+
+WIDTH_PX = 512
+HEIGHT_PX = 256
+MARGIN_PX = 4
+# OpenCV draws this as a line three pixels across.
+PEN_THICKNESS = 2
+# A dot has no extent to fill the image with.
+MIN_MM_PER_PX = 0.01
+INK = 255
+
+_SUBPIXEL_BITS = 4
+_MM_PER_INCH = 25.4
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """`pixels` has 256 rows of 512, with paper as 0 and full ink as 255."""
+
+    pixels: Pixels
+    mm_per_px: float
+
+
+def place(ink: Ink) -> tuple[Floats, float]:
+    """Where each sample falls in the image, as (x, y), and the millimetres in a pixel."""
+    x, y = ink.x_mm[ink.down], ink.y_mm[ink.down]
+    low, high = np.array([x.min(), y.min()]), np.array([x.max(), y.max()])
+    last_px = np.array([WIDTH_PX - 1, HEIGHT_PX - 1])
+    mm_per_px = max(float(((high - low) / (last_px - 2 * MARGIN_PX)).max()), MIN_MM_PER_PX)
+    return (ink.xy_mm - low - (high - low) / 2) / mm_per_px + last_px / 2, mm_per_px
+
+
+def render(ink: Ink) -> Image:
+    """The shape alone, with no trace of pressure or time."""
+    xy_px, mm_per_px = place(ink)
+    points = np.rint(xy_px * 2**_SUBPIXEL_BITS).astype(np.int32)
+    # OpenCV draws nothing for a line of one point, and a dot for one of no length.
+    lines = [points[s] if s.stop - s.start > 1 else points[[s.start] * 2] for s in ink.strokes]
+    pixels = np.zeros((HEIGHT_PX, WIDTH_PX), np.uint8)
+    cv2.polylines(pixels, lines, False, (INK,), PEN_THICKNESS, cv2.LINE_8, _SUBPIXEL_BITS)
+    return Image(pixels, mm_per_px)
+
+
+def to_png(ink: Ink) -> bytes:
+    """Black on white, with the scale as the file's resolution, so that it prints at true size."""
+    import PIL.Image  # a verdict needs no files
+
+    image = render(ink)
+    dots_per_inch = _MM_PER_INCH / image.mm_per_px
+    file = io.BytesIO()
+    PIL.Image.fromarray(INK - image.pixels).save(file, "PNG", dpi=(dots_per_inch, dots_per_inch))
+    return file.getvalue()
