@@ -1,0 +1,46 @@
+"""What the experts derive from a signer's references. It can always be built again from them."""
+
+import io
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from models.arrays import Arrays, Floats
+from models.ink.ink import Channels
+
+
+@dataclass(frozen=True)
+class Template:
+    """`parts` holds each seat's arrays, and `anchor` the sketch that probes are turned to match."""
+
+    channels: Channels
+    reference_count: int
+    too_simple: bool
+    anchor: Floats
+    parts: Mapping[str, Arrays]
+
+    def to_bytes(self) -> bytes:
+        arrays: dict[str, Any] = {
+            f"{seat}/{name}": array
+            for seat, part in self.parts.items()
+            for name, array in part.items()
+        }
+        facts = [self.channels.value, self.reference_count, self.too_simple]
+        file = io.BytesIO()
+        np.savez(file, facts=facts, anchor=self.anchor, **arrays)
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        with np.load(io.BytesIO(data), allow_pickle=False) as file:
+            arrays = dict(file)
+        channels, reference_count, too_simple = arrays.pop("facts").tolist()
+        anchor = arrays.pop("anchor")
+        parts: dict[str, dict[str, Any]] = defaultdict(dict)
+        for key, array in arrays.items():
+            seat, name = key.split("/", 1)
+            parts[seat][name] = array
+        return cls(Channels(channels), reference_count, bool(too_simple), anchor, dict(parts))
