@@ -1,0 +1,63 @@
+"""One pad, from its greeting until it goes away."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from drivers.events import PenEvent
+from drivers.families import Family
+from drivers.links.link import Link
+from drivers.pen import PenSample
+
+# A still pen may send nothing, so a stroke outlasts far more silence than hovering does.
+_SILENT_STROKE_S = 1.0
+
+
+class Connection:
+    def __init__(self, family: Family[Any], link: Link) -> None:
+        """Greets the pad. From here on the link is this connection's to close."""
+        try:
+            self.replies = family.greet(link)
+            self._decoder = family.decoder(self.replies)
+        except BaseException:
+            link.close()
+            raise
+        self.pad = self._decoder.pad
+        self.link = link
+        self.on_bytes: Callable[[float, bytes], None] = lambda _time_s, _data: None
+        self._family = family
+        self._last: PenSample | None = None
+        self._heard_s = link.now_s()
+
+    def poll(self) -> list[PenEvent]:
+        """Waits briefly for the pad. Raises PadError once it is gone."""
+        data = self.link.read()
+        now_s = self.link.now_s()
+        if not data:
+            return self._after_silence(now_s)
+        self._heard_s = now_s
+        self.on_bytes(now_s, data)
+        events = self._decoder.feed(data, now_s)
+        for event in events:
+            if isinstance(event, PenSample):
+                self._last = event
+        return events
+
+    def _after_silence(self, now_s: float) -> list[PenEvent]:
+        """Not every pad says that the pen has left."""
+        last = self._last
+        if last is None or not last.in_range:
+            return []
+        # The kernel passes on only changes, but it always reports a lift.
+        kernel_will_tell = self.pad.kind == "evdev"
+        if last.touching and (kernel_will_tell or now_s - self._heard_s < _SILENT_STROKE_S):
+            return []
+        self._last = None
+        gone = replace(last, time_s=now_s, touching=False, in_range=False, assumed=True)
+        return [replace(gone, pressure=last.pressure and 0.0, junk_bytes=0)]
+
+    def clear_screen(self) -> None:
+        self._family.clear_screen(self.link)
+
+    def close(self) -> None:
+        self.link.close()

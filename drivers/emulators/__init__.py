@@ -1,0 +1,1 @@
+"""Pads in software, which speak the same bytes as real ones."""

@@ -1,0 +1,75 @@
+"""What an emulated pad is, apart from any wire, and how it samples a moving pen."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+
+from drivers.pen import PenSample
+
+_HOVER_TICKS = 3
+
+
+class Device(ABC):
+    kind: str
+    period_s: float
+    baud: int = 0  # serial pads only
+
+    @abstractmethod
+    def report(self, time_s: float, pen: PenSample | None) -> bytes:
+        """What the pad sends at one tick of its clock. None is a pen out of range."""
+
+    def hear(self, data: bytes) -> bytes:
+        """Takes bytes from the host, and gives the answer."""
+        return b""
+
+
+def units(value: float, per_unit: float, most: int, least: int = 0) -> int:
+    return max(least, min(round(value * per_unit), most))
+
+
+def ticks(movement: Sequence[PenSample], period_s: float) -> list[PenSample | None]:
+    """The pen at each tick of a pad's clock: it comes into range, moves and leaves.
+
+    Every touch and every lift lasts at least one tick, however brief it was.
+    """
+    seen: list[PenSample | None] = [_lifted(movement[0])] * _HOVER_TICKS
+    index, last = 0, len(movement) - 1
+    time_s, touched = movement[0].time_s, False
+
+    def ends_stroke() -> bool:
+        return movement[index].touching and (index == last or not movement[index + 1].touching)
+
+    while index < last or (movement[last].touching and not touched):
+        while index < last and movement[index + 1].time_s <= time_s + 1e-9 and not ends_stroke():
+            index += 1
+        if touched and ends_stroke() and time_s > movement[index].time_s + period_s / 2:
+            pen = _lifted(movement[index])
+            if index == last:
+                break
+            index += 1
+        else:
+            pen = _between(movement[index], movement[min(index + 1, last)], time_s)
+        seen.append(pen)
+        time_s, touched = time_s + period_s, pen.touching
+    return [*seen, *[_lifted(movement[last])] * _HOVER_TICKS, None]
+
+
+def _lifted(pen: PenSample) -> PenSample:
+    return replace(pen, touching=False, pressure=0.0)
+
+
+def _between(before: PenSample, after: PenSample, time_s: float) -> PenSample:
+    span_s = after.time_s - before.time_s
+    if span_s <= 0 or (before.touching and not after.touching):
+        return before
+    share = min(max((time_s - before.time_s) / span_s, 0), 1)
+    pressure = before.pressure or 0.0
+    if before.touching:
+        pressure += share * ((after.pressure or 0.0) - pressure)
+    return PenSample(
+        time_s,
+        before.x_mm + share * (after.x_mm - before.x_mm),
+        before.y_mm + share * (after.y_mm - before.y_mm),
+        before.touching,
+        pressure,
+    )

@@ -1,0 +1,79 @@
+"""A serial port, through pyserial."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import serial
+
+from drivers.links.link import READ_WAIT_S, SerialLink, cannot_open, unplugged
+
+# pyserial lets termios's own error through when a port goes away.
+if sys.platform == "win32":
+    _PORT_ERRORS: tuple[type[Exception], ...] = (OSError,)
+else:
+    import termios
+
+    _PORT_ERRORS = (OSError, termios.error)
+
+
+class SerialPort(SerialLink):
+    def __init__(self, port: serial.Serial, path: str) -> None:
+        self._port = port
+        self.path = path
+
+    def read(self) -> bytes:
+        with self._plugged_in():
+            first = self._port.read(1)
+            return first and first + self._port.read(self._port.in_waiting)
+
+    def write(self, data: bytes) -> None:
+        with self._plugged_in():
+            self._port.write(data)
+
+    def set_baud(self, baud: int) -> None:
+        with self._plugged_in():
+            self._port.baudrate = baud
+
+    def discard_input(self) -> None:
+        with self._plugged_in():
+            self._port.reset_input_buffer()
+
+    def close(self) -> None:
+        with suppress(*_PORT_ERRORS):
+            self._port.close()
+
+    @contextmanager
+    def _plugged_in(self) -> Iterator[None]:
+        try:
+            yield
+        except _PORT_ERRORS as error:
+            raise unplugged(self.path) from error
+
+
+def open_port(path: str, baud: int, odd_parity: bool = False) -> serial.Serial:
+    """Raw and without flow control, since any byte value may be part of a packet."""
+    port = serial.Serial(None, baud, timeout=READ_WAIT_S, write_timeout=1, exclusive=True)
+    port.port = path
+    try:
+        port.open()
+        if odd_parity:
+            # Apart from opening, because a pty refuses parity that it was already given.
+            port.parity = serial.PARITY_ODD
+    except _PORT_ERRORS as error:
+        port.close()
+        raise cannot_open(path, getattr(error, "errno", None), _access_remedy(path)) from error
+    return port
+
+
+def open_serial(path: str, baud: int, odd_parity: bool = False) -> SerialPort:
+    return SerialPort(open_port(path, baud, odd_parity), path)
+
+
+def _access_remedy(path: str) -> str:
+    group = "dialout"
+    with suppress(OSError, KeyError, NotImplementedError):
+        if (owner := Path(path).group()) != "root":
+            group = owner
+    return f"Join the group {group} (sudo usermod -aG {group} $USER), then log in again"

@@ -1,0 +1,45 @@
+"""What every driver reports: a pad, and the samples of its pen."""
+
+from dataclasses import dataclass
+
+MM_PER_INCH = 25.4
+
+
+@dataclass(frozen=True, slots=True)
+class PenSample:
+    """Millimetres from the pad's top left corner; y grows downward.
+
+    A pen that has left is reported once, with `in_range` false, at its last position.
+    """
+
+    time_s: float  # on the monotonic clock
+    x_mm: float
+    y_mm: float
+    touching: bool
+    pressure: float | None = None  # 0 to 1; None when the pad measures none
+    in_range: bool = True
+    # True when the pad or the kernel gave the time. Otherwise it is when the bytes arrived.
+    clocked: bool = False
+    # Bytes that made no sense, between the sample before and this one.
+    junk_bytes: int = 0
+    # The pad fell silent and did not send this: the pen is taken to have left.
+    assumed: bool = False
+
+
+@dataclass(frozen=True)
+class PadInfo:
+    kind: str
+    model: str
+    width_mm: float
+    height_mm: float
+    has_pressure: bool
+    # What the pad should send. Pads disobey, so sample times come from what they do send.
+    rate_hz: float
+    has_screen: bool = False  # its own, which shows the ink
+    overlays_display: bool = False  # a touch screen or a pen display
+    size_is_guessed: bool = False
+
+    @property
+    def identity(self) -> str:
+        """Names the pad across ports and restarts."""
+        return f"{self.kind} {self.model}"

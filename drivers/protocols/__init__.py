@@ -1,0 +1,1 @@
+"""One file for each kind of pad: its greeting, and its bytes as pen samples."""

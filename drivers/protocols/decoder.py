@@ -1,0 +1,78 @@
+"""What all decoders share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+from drivers.events import PenEvent
+from drivers.pen import PadInfo, PenSample
+
+# What a pad said about itself when greeted, as text. A recording keeps it for the decoder.
+Replies = Mapping[str, str]
+
+# A pen that was silent for this long has been away, whether or not the pad said so.
+_AWAY_S = 0.25
+
+
+class Decoder(ABC):
+    """Bytes in, samples out. No input raises, and the state has a fixed size."""
+
+    def __init__(self, pad: PadInfo) -> None:
+        self.pad = pad
+        self._junk_bytes = 0
+        self._last: PenSample | None = None  # while the pen is in range
+        self._events: list[PenEvent] = []
+        self._time_s = 0.0
+        self._clocked = False
+
+    def feed(self, data: bytes, arrival_s: float) -> list[PenEvent]:
+        self._decode(data, arrival_s)
+        events, self._events = self._events, []
+        return events
+
+    @abstractmethod
+    def _decode(self, data: bytes, arrival_s: float) -> None:
+        """Sets `_time_s`, and calls `_pen`, `_leave` and `_skip` for what it finds."""
+
+    def _pen(self, x_mm: float, y_mm: float, touching: bool, pressure: float | None) -> None:
+        if pressure is not None and not touching:
+            pressure = 0.0  # a resting nib seldom reads zero
+        self._last = self._report(x_mm, y_mm, touching, pressure, in_range=True)
+
+    def _leave(self) -> None:
+        """Pads put zeros or stale numbers in such a packet, so its position is never used."""
+        if last := self._last:
+            pressure = None if last.pressure is None else 0.0
+            self._report(last.x_mm, last.y_mm, False, pressure, in_range=False)
+            self._last = None
+
+    def _skip(self, byte_count: int) -> None:
+        self._junk_bytes += byte_count
+
+    def _report(
+        self, x_mm: float, y_mm: float, touching: bool, pressure: float | None, in_range: bool
+    ) -> PenSample:
+        sample = PenSample(
+            self._time_s, x_mm, y_mm, touching, pressure, in_range, self._clocked, self._junk_bytes
+        )
+        self._junk_bytes = 0
+        self._events.append(sample)
+        return sample
+
+
+class EraserSwitch:
+    """One bit is both the second side switch and the eraser.
+
+    It is the eraser only if it has been set ever since the pen came into range.
+    """
+
+    def __init__(self) -> None:
+        self._erasing = True
+        self._seen_s = 0.0
+
+    def leave(self) -> None:
+        self._erasing = True
+
+    def is_eraser(self, switch: bool, time_s: float) -> bool:
+        self._erasing = switch and (self._erasing or time_s - self._seen_s > _AWAY_S)
+        self._seen_s = time_s
+        return self._erasing

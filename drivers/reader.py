@@ -1,0 +1,99 @@
+"""Reads a pad on its own thread, and finds it again whenever it comes back."""
+
+import logging
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from typing import Self
+
+from drivers.calibration import Calibration
+from drivers.connection import Connection
+from drivers.events import Cause, Connected, Disconnected, PadError, PadEvent
+from drivers.pen import PenSample
+
+# With the slowest greeting, this brings a replugged pad back within 2 s.
+_RETRY_S = 0.4
+
+_log = logging.getLogger(__name__)
+
+
+class PadReader:
+    """Hands each event to `deliver`, on the reader's thread, which it must not hold up.
+
+    The first event is Connected or Disconnected. A cause that lasts is told once.
+    """
+
+    def __init__(
+        self,
+        connect: Callable[[], Connection],
+        deliver: Callable[[PadEvent], None],
+        calibrations: Mapping[str, Calibration] | None = None,
+    ) -> None:
+        self._connect = connect
+        self._deliver = deliver
+        self._calibrations = calibrations or {}
+        self._stopping = threading.Event()
+        self._clear_wanted = threading.Event()
+        self._told: Disconnected | None = None
+        self._thread = threading.Thread(target=self._run, name="pad", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self.alive:
+            self._thread.join()
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    @property
+    def alive(self) -> bool:
+        return self._thread.is_alive()
+
+    def clear_screen(self) -> None:
+        """Wipes the pad's own screen, if it has one, without waiting for it."""
+        self._clear_wanted.set()
+
+    def _run(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                with closing(self._connect()) as connection:
+                    self._read(connection)
+            except PadError as error:
+                self._tell(error.event)
+            except Exception as error:
+                message = f"the pad's driver failed with {type(error).__name__}"
+                fault = Disconnected(Cause.FAULT, message, "Report it, with `sigkiosk pad record`")
+                if fault != self._told:
+                    _log.exception(message)
+                self._tell(fault)
+            self._stopping.wait(_RETRY_S)
+
+    def _read(self, connection: Connection) -> None:
+        calibration = self._calibrations.get(connection.pad.identity)
+        self._told = None
+        self._deliver(Connected(calibration.pad(connection.pad) if calibration else connection.pad))
+        while True:
+            stopping = self._stopping.is_set()
+            if self._clear_wanted.is_set():
+                self._clear_wanted.clear()
+                connection.clear_screen()
+            if stopping:
+                return
+            for event in connection.poll():
+                turned = calibration and isinstance(event, PenSample) and calibration.sample(event)
+                self._deliver(turned or event)
+
+    def _tell(self, event: Disconnected) -> None:
+        still_unplugged = (
+            self._told and self._told.cause is Cause.UNPLUGGED and event.cause is Cause.NOT_FOUND
+        )
+        if event != self._told and not still_unplugged:
+            self._told = event
+            self._deliver(event)

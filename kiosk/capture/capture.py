@@ -1,0 +1,111 @@
+"""One signature, gathered from a pad's events."""
+
+from collections import deque
+from collections.abc import Iterable
+
+import numpy as np
+
+from drivers.events import DataLost, Disconnected, PadEvent
+from drivers.pen import PadInfo, PenSample
+from drivers.sample_times import sample_times_s
+from kiosk.capture.line_noise import lost_to_noise, without_glitches
+from models.arrays import Floats, Ints
+from models.ink.ink import MAX_POINTS, Flaw, Ink, UnusableInkError
+from models.ink.timing import at_100_hz
+
+# Hovering before the first touch is kept only to help with the timing.
+_LEAD_IN_SAMPLES = 50
+# A loss this soon before the first touch may have taken the start of the signature.
+_LOSS_MATTERS_S = 1.0
+# A pen that falls silent and then touches somewhere else was lifted without the pad saying so.
+_UNREPORTED_LIFT_S, _UNREPORTED_LIFT_MM = 0.08, 2.0
+
+
+class DataLostError(UnusableInkError):
+    """Part of the signature never arrived. It is asked for again, and never judged."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(f"part of the signature was lost ({why}); please sign again")
+
+
+class Capture:
+    """Give it every event, hovering included: the packets between strokes keep the time."""
+
+    def __init__(self, pad: PadInfo) -> None:
+        self._pad = pad
+        self._lead_in: deque[PenSample] = deque(maxlen=_LEAD_IN_SAMPLES)
+        self._samples: list[PenSample] = []
+        self._early_loss: DataLost | None = None
+        self.lost: str | None = None  # why, as soon as a loss is known
+
+    @property
+    def has_ink(self) -> bool:
+        return bool(self._samples)
+
+    def add(self, event: PadEvent) -> None:
+        if isinstance(event, PenSample):
+            self._add_sample(event)
+        elif isinstance(event, DataLost | Disconnected) and self.has_ink:
+            self.lost = self.lost or event.message
+        elif isinstance(event, DataLost):
+            self._early_loss = event
+
+    def _add_sample(self, sample: PenSample) -> None:
+        if sample.assumed or len(self._samples) > MAX_POINTS:
+            return
+        if self.has_ink:
+            self._samples.append(sample)
+        elif sample.touching:
+            self._samples = [*self._lead_in, sample]
+            if self._early_loss and sample.time_s - self._early_loss.time_s < _LOSS_MATTERS_S:
+                self.lost = self._early_loss.message
+        else:
+            self._lead_in.append(sample)
+
+    def ink(self) -> Ink:
+        """What was written so far, at 100 Hz. Raises UnusableInkError, or its DataLostError."""
+        if self.lost:
+            raise DataLostError(self.lost)
+        if len(self._samples) > MAX_POINTS:
+            raise UnusableInkError(f"it has more than {MAX_POINTS:,} points", Flaw.TOO_LARGE)
+        samples = without_glitches(self._samples)
+        touched = [index for index, sample in enumerate(samples) if sample.touching]
+        if not touched:
+            raise UnusableInkError("it is blank: the pen never touched the pad", Flaw.BLANK)
+        times_s = sample_times_s(samples, self._pad.rate_hz)
+        if why := lost_to_noise(samples, times_s):
+            raise DataLostError(why)
+
+        written = slice(touched[0], touched[-1] + 1)
+        samples, times_s = samples[written], times_s[written]
+        x_mm = np.array([sample.x_mm for sample in samples])
+        y_mm = np.array([sample.y_mm for sample in samples])
+        stroke = _stroke_numbers(samples, times_s, np.hypot(np.diff(x_mm), np.diff(y_mm)))
+        time_ms = (times_s - times_s[0]) * 1000
+        ink = Ink(x_mm, y_mm, stroke, time_ms, _pressures(samples, time_ms))
+        return at_100_hz(ink.select(np.array([sample.in_range for sample in samples])))
+
+
+def ink_from(events: Iterable[PadEvent], pad: PadInfo) -> Ink:
+    capture = Capture(pad)
+    for event in events:
+        capture.add(event)
+    return capture.ink()
+
+
+def _stroke_numbers(samples: list[PenSample], times_s: Floats, steps_mm: Floats) -> Ints:
+    touching = np.array([sample.touching for sample in samples])
+    lifted = (np.diff(times_s) > _UNREPORTED_LIFT_S) & (steps_mm > _UNREPORTED_LIFT_MM)
+    lifted &= not samples[0].clocked
+    begins = touching & np.append(True, ~touching[:-1] | lifted)
+    return np.where(touching, np.cumsum(begins), 0)
+
+
+def _pressures(samples: list[PenSample], time_ms: Floats) -> Floats | None:
+    """Some pads send pressure in packets of its own, so the first points may come before any."""
+    pressure = np.array([sample.pressure for sample in samples], dtype=float)
+    touching = np.array([sample.touching for sample in samples])
+    known = touching & ~np.isnan(pressure)
+    if known.sum() < 0.9 * touching.sum():
+        return None
+    return np.where(touching, np.interp(time_ms, time_ms[known], pressure[known]), 0.0)

@@ -1,0 +1,26 @@
+"""Where there is no button to press, writing ends when the pen has rested."""
+
+import time
+from collections.abc import Iterator
+
+from drivers.events import PenEvent
+from drivers.pen import PenSample
+from kiosk.capture.pads import Listener
+
+DEFAULT_REST_S = 2.5
+
+
+def until_rested(listener: Listener, rest_s: float) -> Iterator[PenEvent]:
+    """Events until the pen has touched, and then kept off the pad for `rest_s`."""
+    lifted_s: float | None = None
+    touching = False
+    while True:
+        event = listener.next(timeout_s=0.1)
+        if event:
+            yield event
+        if isinstance(event, PenSample):
+            if touching or event.touching:
+                lifted_s = None if event.touching else time.monotonic()
+            touching = event.touching
+        if lifted_s is not None and time.monotonic() - lifted_s >= rest_s:
+            return

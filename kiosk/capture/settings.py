@@ -1,0 +1,19 @@
+"""The `[pad]` section of the settings."""
+
+from pydantic import Field, field_validator
+
+from drivers.sources import source
+from kiosk.settings_section import Section
+
+
+class PadSettings(Section):
+    device: str | None = Field(
+        None, description="KIND:PATH, as `sigkiosk pad list` prints it. Default: the first found."
+    )
+
+    @field_validator("device")
+    @classmethod
+    def _could_work(cls, name: str | None) -> str | None:
+        if name is not None:
+            source(name)
+        return name
