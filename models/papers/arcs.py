@@ -1,0 +1,76 @@
+"""The longest line or arc that starts at a perimeter point (Igarza et al., sections 3.2 to 3.4)."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from models.arrays import Floats, Ints
+
+# The paper names these two and gives neither. An arc as flat as this, across a whole letter,
+# is within a few pixels of its chord; and a drawn curve strays up to a pixel from the true one.
+R_MAX_PX = 512.0
+TOLERANCE_PX = 1.0
+
+
+@njit(cache=True)
+def longest_segments(perimeter: Ints, starts: Ints) -> Floats:
+    """Radius R, length L in points and tangent angle, for each start on a closed perimeter.
+
+    A line has the radius `R_MAX_PX`. Angles grow clockwise on the screen from the x axis.
+    """
+    count = len(perimeter)
+    x = np.concatenate((perimeter[:, 0], perimeter[:, 0])).astype(np.float64)
+    y = np.concatenate((perimeter[:, 1], perimeter[:, 1])).astype(np.float64)
+    segments = np.zeros((len(starts), 3))
+    for row, start in enumerate(starts):
+        length = min(1, count - 1)
+        while length + 1 < count and _is_one_segment(
+            x[start : start + length + 2], y[start : start + length + 2]
+        ):
+            length += 1
+        xs, ys = x[start : start + length + 1], y[start : start + length + 1]
+        centre_x, centre_y, radius, turn = _circle(xs, ys)
+        if radius >= R_MAX_PX:
+            tangent = math.atan2(ys[-1] - ys[0], xs[-1] - xs[0])
+        else:
+            tangent = math.atan2(-turn * centre_x, turn * centre_y)
+        segments[row] = min(radius, R_MAX_PX), float(length), tangent
+    return segments
+
+
+@njit(cache=True, inline="always")
+def _circle(x: Floats, y: Floats) -> tuple[float, float, float, float]:
+    """Through the first, middle and last point: the centre as seen from the first, the radius,
+    and the sense of the turn, which is 1 for clockwise."""
+    middle = (len(x) - 1) // 2
+    mx, my = x[middle] - x[0], y[middle] - y[0]
+    fx, fy = x[-1] - x[0], y[-1] - y[0]
+    denominator = 2 * (mx * fy - my * fx)
+    if denominator == 0:
+        return 0.0, 0.0, math.inf, 0.0
+    centre_x = ((mx * mx + my * my) * fy - (fx * fx + fy * fy) * my) / denominator
+    centre_y = ((fx * fx + fy * fy) * mx - (mx * mx + my * my) * fx) / denominator
+    radius = math.sqrt(centre_x * centre_x + centre_y * centre_y)
+    return centre_x, centre_y, radius, math.copysign(1.0, denominator)
+
+
+@njit(cache=True, inline="always")
+def _is_one_segment(x: Floats, y: Floats) -> bool:
+    centre_x, centre_y, radius, _ = _circle(x, y)
+    # Counting strays rather than stopping at the first lets the loops run as vector code.
+    strays = 0
+    if radius >= R_MAX_PX:
+        fx, fy = x[-1] - x[0], y[-1] - y[0]
+        limit = TOLERANCE_PX * math.sqrt(fx * fx + fy * fy)
+        if limit == 0:
+            return False
+        for i in range(len(x)):
+            strays += abs((x[i] - x[0]) * fy - (y[i] - y[0]) * fx) > limit
+    else:
+        centre_x, centre_y = centre_x + x[0], centre_y + y[0]
+        inner, outer = max(radius - TOLERANCE_PX, 0.0) ** 2, (radius + TOLERANCE_PX) ** 2
+        for i in range(len(x)):
+            squared = (x[i] - centre_x) ** 2 + (y[i] - centre_y) ** 2
+            strays += (squared < inner) | (squared > outer)
+    return strays == 0
