@@ -1,0 +1,38 @@
+"""Runs the trained encoder."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Floats
+from models.encoder.inputs import time_functions
+from models.ink.ink import Ink
+
+WEIGHTS = Path(__file__).parents[1] / "weights" / "encoder.onnx"
+FRAME_MS = 20
+
+
+def embed(ink: Ink, weights: Path = WEIGHTS) -> Floats:
+    """A (frames, dims) float32 array for ink at 100 Hz, to be warped under Euclidean distance.
+
+    Only embed both sides of a comparison with pressure, or both without.
+    """
+    inputs = np.ascontiguousarray(time_functions(ink))
+    frames: Floats = _session(weights).run(None, {"inputs": inputs})[0]
+    return frames
+
+
+@cache
+def _session(weights: Path) -> Any:
+    # onnxruntime reads this as it loads; its own switch comes too late.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.inter_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
