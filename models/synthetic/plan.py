@@ -8,11 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Bools, Floats
+from models.arrays import Bools, Floats, Ints
 
 Points = NDArray[np.complex128]
 
 STEP_S = 0.005
+_RUN_OUT_S = 0.1
+_REACH = 3.2  # in sigmas
 
 
 @dataclass(frozen=True)
@@ -21,43 +23,57 @@ class Plan:
 
     target: Points
     turn: Floats
-    down: Bools
+    contact: Floats  # the pen is down where this is positive; near 0 it can go either way
     duration_s: Floats
+    pause_s: Floats  # a wait before the movement
     overlap: Floats  # the spread of a movement's speed over its duration
+    skew: Floats  # the lognormal's sigma
     force: Floats  # log pressure
-    skew: float  # the lognormal's sigma
+    lag_s: Floats  # how late the pen lands or lifts, if it does so at this movement's end
+    ramp_s: Floats  # how long its pressure then takes to come or go
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    @property
+    def down(self) -> Bools:
+        return self.contact > 0
+
+    def take(self, movements: Ints) -> "Plan":
+        return Plan(**{name: values[movements] for name, values in vars(self).items()})
 
 
 @dataclass(frozen=True)
 class Trace:
-    """What the pen's tip did. `progress` counts the plan's movements."""
+    """What the pen's tip did, and when each movement of the plan was under way."""
 
     time_s: Floats
     point: Points
-    progress: Floats
+    middle_s: Floats
+    end_s: Floats
 
 
 def perform(plan: Plan) -> Trace:
-    edges_s = np.concatenate([[0], np.cumsum(plan.duration_s[1:])])
-    time_s = np.arange(0, edges_s[-1] + STEP_S, STEP_S)
-    median_s = (plan.overlap * plan.duration_s)[1:] / plan.skew
-    onset_s = (edges_s[1:] + edges_s[:-1]) / 2 - median_s
+    end_s = np.cumsum(plan.duration_s + plan.pause_s)
+    middle_s = end_s - plan.duration_s / 2
+    time_s = np.arange(0, end_s[-1] + _RUN_OUT_S, STEP_S)
+    spread_s = np.clip(plan.overlap * plan.duration_s, 2 * STEP_S, None)
+    median_s = spread_s / plan.skew
+    onset_s = middle_s - median_s
 
     # Each movement is worked out only for the samples in which it has any speed.
-    first = np.ceil((onset_s + median_s * np.exp(-3.2 * plan.skew)) / STEP_S).astype(int)
-    counts = np.ceil(2 * median_s * np.sinh(3.2 * plan.skew) / STEP_S).astype(int)
-    move = np.repeat(np.arange(len(counts)), counts)
+    first = np.ceil((onset_s + median_s * np.exp(-_REACH * plan.skew)) / STEP_S).astype(int)
+    counts = np.ceil(2 * median_s * np.sinh(_REACH * plan.skew) / STEP_S).astype(int)
+    move = np.repeat(np.arange(len(plan)), counts)
     starts = np.cumsum(counts) - counts
     sample = np.arange(len(move)) + (first - starts)[move]
     age_s = sample * STEP_S - onset_s[move]
-    share = np.exp(-0.5 * (np.log(age_s / median_s[move]) / plan.skew) ** 2) / age_s
+    share = np.exp(-0.5 * (np.log(age_s / median_s[move]) / plan.skew[move]) ** 2) / age_s
     share /= np.add.reduceat(share, starts)[move]
     done = np.cumsum(share) - share / 2 - move
 
-    turn = plan.turn[1:]
-    arc = np.diff(plan.target) / np.sinc(turn / (2 * np.pi))
-    step = arc[move] * share * np.exp(1j * turn[move] * (done - 0.5))
+    arc = np.diff(plan.target, prepend=plan.target[0]) / np.sinc(plan.turn / (2 * np.pi))
+    step = arc[move] * share * np.exp(1j * plan.turn[move] * (done - 0.5))
     sample = np.clip(sample, 0, len(time_s))
     dx, dy = (np.bincount(sample, part, len(time_s) + 1)[:-1] for part in (step.real, step.imag))
-    progress = np.interp(time_s, edges_s, np.arange(len(edges_s)) + 1.0)
-    return Trace(time_s, plan.target[0] + np.cumsum(dx + 1j * dy), progress)
+    return Trace(time_s, plan.target[0] + np.cumsum(dx + 1j * dy), middle_s, end_s)

@@ -1,4 +1,4 @@
-"""A made-up signer, and someone who forges them."""
+"""A made-up signer with a steady cursive hand, and someone who forges them."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,8 +7,16 @@ import numpy as np
 from numpy.random import Generator, default_rng
 
 from models.ink.ink import Ink
+from models.synthetic.forgery import Forger, copy_plan
+from models.synthetic.hand import draw_design, draw_hand, plan_movements
 from models.synthetic.layout import cursive
-from models.synthetic.plan import Plan, perform
+from models.synthetic.pen import write
+from models.synthetic.plan import Plan
+from models.synthetic.variation import ATTEMPT, DAY, vary
+
+_MARGIN_MM = 5
+_ROOM_MM = (110, 50)
+_PLAN, _DAY, _ATTEMPT, _FORGERY = range(4)
 
 
 @dataclass(frozen=True)
@@ -18,46 +26,34 @@ class Writer:
     seed: int
 
     def genuine(self, attempt: int, day: int = 0) -> Ink:
-        today = _vary(self._plan, default_rng([self.seed, 1, day]), 0.02, 0.02, 0.03)
-        return _ink(_vary(today, default_rng([self.seed, 2, day, attempt]), 0.05, 0.05, 0.06))
+        today = vary(default_rng([self.seed, _DAY, day]), self._plan, DAY, 0.3)
+        rng = default_rng([self.seed, _ATTEMPT, day, attempt])
+        return _signed(rng, today)
 
     def forgery(self, attempt: int) -> Ink:
-        rng = default_rng([self.seed, 3, attempt])
-        plan = _vary(self._plan, rng, 0.1, 0.3, 0.3)
-        return _ink(replace(plan, duration_s=plan.duration_s * rng.uniform(1.6, 2.2)))
+        """Close in shape, but slower and with another rhythm and pressure."""
+        rng = default_rng([self.seed, _FORGERY, attempt])
+        forger = Forger(slowness=rng.uniform(1.6, 2.1), imitation=0, carelessness=0.5)
+        return _signed(rng, copy_plan(rng, self._plan, forger))
 
     @cached_property
     def _plan(self) -> Plan:
-        rng = default_rng([self.seed, 0])
-        x, y, turn = cursive(rng, 2, 3, 0.05).T
-        target = (x + rng.uniform(0.1, 0.5) * y + 1j * y * 1.2) * np.exp(1j * rng.uniform(0, 0.12))
-        target *= min(rng.uniform(65, 85) / np.ptp(target.real), 36 / np.ptp(target.imag))
-        down = np.isfinite(turn)
-        length = np.abs(np.diff(target, prepend=target[0])) + 1
-        duration = rng.uniform(0.075, 0.1) * (length / 6) ** 0.35 * np.where(down, 1, 1.4)
-        duration *= np.exp(rng.normal(0, 0.15, len(x)))
-        overlap = np.full(len(x), rng.uniform(0.3, 0.38))
-        force = rng.normal(-0.6, 0.2, len(x))
-        return Plan(target, np.nan_to_num(turn), down, duration, overlap, force, 0.2)
+        rng = default_rng([self.seed, _PLAN])
+        moves = cursive(rng, words=2, letters=3, lift_chance=0.05)
+        design = draw_design(rng, moves, whim=0.035, width_mm=rng.uniform(65, 85))
+        # No stroke of these signers is ever joined or broken by chance.
+        design = replace(design, contact=np.copysign(np.inf, design.contact))
+        hand = replace(
+            draw_hand(rng),
+            beat_s=rng.uniform(0.09, 0.11),
+            isochrony=0.45,
+            overlap=rng.uniform(0.28, 0.33),
+            lift_lag_s=0.01,
+        )
+        return plan_movements(rng, design, hand)
 
 
-def _vary(plan: Plan, rng: Generator, shape: float, timing: float, force: float) -> Plan:
-    a, b, c, d, e = rng.normal(size=(5, len(plan.turn)))
-    return replace(
-        plan,
-        target=(plan.target + 3 * shape * (a + 1j * b)) * (1 + shape * rng.normal(0, 0.4)),
-        turn=plan.turn + shape * c,
-        duration_s=plan.duration_s * np.exp(timing * d),
-        force=plan.force + force * e,
-    )
-
-
-def _ink(plan: Plan) -> Ink:
-    trace = perform(plan)
-    point, progress = trace.point[::2], trace.progress[::2]
-    down = plan.down[np.minimum(progress.astype(int), len(plan.down) - 1)]
-    stroke = np.cumsum(np.diff(down.astype(int), prepend=0) > 0)
-    pressure = np.exp(np.interp(progress, np.arange(len(plan.down)) + 0.5, plan.force))
-    x, y = point.real[down], -point.imag[down]
-    time_ms = 10.0 * np.flatnonzero(down)
-    return Ink(x - x.min() + 5, y - y.min() + 5, stroke[down], time_ms, pressure[down].clip(0, 1))
+def _signed(rng: Generator, plan: Plan) -> Ink:
+    ink = write(rng, vary(rng, plan, ATTEMPT, 0.55))
+    scale = min(1, *(_ROOM_MM / ink.xy_mm.max(axis=0)))
+    return replace(ink, x_mm=_MARGIN_MM + scale * ink.x_mm, y_mm=_MARGIN_MM + scale * ink.y_mm)
