@@ -1,0 +1,90 @@
+"""Receipts and checkpoints: JSON Web Signatures (RFC 7515) made with Ed25519 (RFC 8037)."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+from kiosk.errors import RefusedError
+from kiosk.store.codec import Facts
+from kiosk.store.entry import terminal_id
+from kiosk.store.transaction import Transaction
+
+RECEIPT = "sigkiosk-receipt+jwt"
+CHECKPOINT = "sigkiosk-checkpoint+jwt"
+FORMAT = 1
+
+PublicKeys = Mapping[str, Ed25519PublicKey]
+
+
+class NotAReceiptError(RefusedError):
+    code = "not-a-receipt"
+
+
+class ForgedError(RefusedError):
+    code = "forged"
+
+
+def sign_for_next_entry(tx: Transaction, form: str, claims: Facts) -> str:
+    """The caller must log the result as the very next entry, which it then pins down."""
+    import jwt
+
+    return jwt.encode(
+        {
+            "format": FORMAT,
+            **claims,
+            "time": {"utc": tx.now.utc, "zone": tx.now.zone, "trusted": tx.now.trusted},
+            "terminal": tx.identity.terminal,
+            "log": {"sequence": tx.log.head.sequence + 1, "previous": tx.log.head.hash},
+        },
+        tx.identity.signing_key,
+        algorithm="EdDSA",
+        headers={"typ": form, "kid": tx.identity.terminal},
+    )
+
+
+def verified_claims(token: str, keys: PublicKeys, *forms: str) -> dict[str, Any]:
+    import jwt
+
+    try:
+        header = jwt.get_unverified_header(token)
+    except jwt.InvalidTokenError:
+        raise ForgedError("it was altered or cut, and is no longer a signed record") from None
+    if (key := keys.get(header.get("kid", ""))) is None:
+        raise ForgedError("it was not signed by this key: it is forged, or another terminal's")
+    try:
+        claims = jwt.decode(token, key, algorithms=["EdDSA"])
+    except jwt.InvalidTokenError:
+        raise ForgedError("its signature does not hold: it is forged, or was altered") from None
+    if header.get("typ") not in forms:
+        raise NotAReceiptError(f"it is a {header.get('typ')}, not a {' or '.join(forms)}")
+    return claims
+
+
+def token_in(text: str) -> str:
+    """Takes a bare token, also wrapped by a mail program, or the JSON answer that held one."""
+    try:
+        answer = json.loads(text)
+    except (ValueError, RecursionError):
+        answer = text
+    if isinstance(answer, dict):
+        answer = answer.get("receipt") or answer.get("checkpoint")
+    token = "".join(answer.split()) if isinstance(answer, str) else ""
+    if not re.fullmatch(r"[\w-]+\.[\w-]+\.[\w-]*", token, re.ASCII):
+        raise NotAReceiptError("it holds no receipt, which is three parts joined by dots")
+    return token
+
+
+def read_public_keys(pem: bytes) -> PublicKeys:
+    from cryptography.hazmat.primitives.serialization import load_pem_public_key
+
+    blocks = re.findall(rb"-----BEGIN PUBLIC KEY-----[^-]+-----END PUBLIC KEY-----", pem)
+    try:
+        keys = [load_pem_public_key(block) for block in blocks]
+    except ValueError:
+        keys = []
+    if found := {terminal_id(key): key for key in keys if isinstance(key, Ed25519PublicKey)}:
+        return found
+    raise RefusedError("the key file holds no Ed25519 public key; `sigkiosk key public` prints it")

@@ -1,0 +1,76 @@
+"""What the rules refuse. Each `code` is stable."""
+
+from typing import TYPE_CHECKING
+
+from kiosk.errors import CannotRunError, RefusedError
+
+if TYPE_CHECKING:
+    from models.verification.enrolment import EnrolmentReview
+
+
+class BadValueError(RefusedError):
+    code = "bad-value"
+
+
+class UnknownSignerError(RefusedError):
+    code = "unknown-signer"
+
+
+class SignerExistsError(RefusedError):
+    code = "signer-exists"
+
+
+class EnrolmentFailedError(RefusedError):
+    code = "enrolment-failed"
+
+    def __init__(self, message: str, review: "EnrolmentReview") -> None:
+        super().__init__(message)
+        self.review = review
+
+
+class UnknownVisitError(RefusedError):
+    code = "unknown-visit"
+
+
+class ErasedVisitError(UnknownVisitError):
+    code = "erased"
+
+
+class VisitStateError(RefusedError):
+    """The visit is over, or not at that step. Someone else may have just moved it on."""
+
+    code = "wrong-step"
+
+
+class IdempotencyError(RefusedError):
+    code = "key-reused"
+
+
+class NameTakenError(RefusedError):
+    code = "name-taken"
+
+
+class UnknownNameError(RefusedError):
+    code = "unknown-name"
+
+
+class WrongPinError(RefusedError):
+    code = "wrong-pin"
+
+
+class NoOperatorsError(CannotRunError):
+    code = "no-operators"
+
+
+class LockedError(CannotRunError):
+    """`wait_s` is None when no wait will end it."""
+
+    code = "locked"
+
+    def __init__(self, message: str, wait_s: int | None) -> None:
+        super().__init__(message)
+        self.wait_s = wait_s
+
+
+class SuspendedError(CannotRunError):
+    code = "suspended"

@@ -1,0 +1,36 @@
+"""The kinds of event that this version writes. A kind's name and meaning never change."""
+
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    # About a signer, or about someone who signed without being enrolled.
+    ENROLLED = "enrolled"
+    SIGNATURE_REMOVED = "signature-removed"
+    # Two kinds, so that a count of failures does not depend on payloads that retention deletes.
+    TRY_ACCEPTED = "try-accepted"
+    TRY_FAILED = "try-failed"
+    LEARNED = "learned"
+    CAPTURED = "captured"
+    VISIT_FINISHED = "visit-finished"
+    SUSPENDED = "suspended"
+    RESUMED = "resumed"
+    UNLOCKED = "unlocked"
+    DISCLOSED = "disclosed"
+
+    # About an operator or a token.
+    PIN_SET = "pin-set"
+    PIN_ACCEPTED = "pin-accepted"
+    PIN_FAILED = "pin-failed"
+    TOKEN_ISSUED = "token-issued"
+
+    # About the terminal. The store itself adds store-created, key-rotated, restored and erased.
+    IDENTIFIED = "identified"
+    ERASURE_ORDERED = "erasure-ordered"
+    PAYLOADS_DELETED = "payloads-deleted"
+    RETENTION_HELD = "retention-held"
+    SETTINGS_CHANGED = "settings-changed"
+    TIME_SET = "time-set"
+    CHECKPOINT = "checkpoint"
+    BACKED_UP = "backed-up"
+    RECOVERY_KEY_MADE = "recovery-key-made"

@@ -1,0 +1,136 @@
+"""Compares ink with a signer's references. The slow parts are done before the customer signs."""
+
+import math
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kiosk.errors import CannotRunError
+from kiosk.service.signer import Signature, Signer
+from kiosk.store.errors import StoreDamagedError
+from kiosk.store.store import Store
+from kiosk.store.transaction import Transaction
+from models.verification.decision import Decision, Reason, Verdict
+
+if TYPE_CHECKING:
+    from models.arrays import Floats
+    from models.ink.ink import Ink
+    from models.verification.template import Template
+    from models.verification.verifier import Verifier
+
+SIGNERS_KEPT_READY = 4
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`signature` is the one that fitted best, as it was when its template was built."""
+
+    decision: Decision
+    signature: Signature
+
+
+@dataclass(frozen=True)
+class _Ready:
+    """By the entry id of each enrolment, and of each ink that could be replayed."""
+
+    templates: dict[str, tuple[Signature, "Template"]]
+    fingerprints: dict[str, list["Floats"]]
+
+
+def reference_inks(tx: Transaction, entry_ids: Sequence[str]) -> list["Ink"]:
+    inks = []
+    for entry_id in entry_ids:
+        if (payload := tx.log.payload(entry_id)) is None:
+            raise StoreDamagedError(f"the references in entry {entry_id} are missing")
+        inks += payload.inks
+    return inks
+
+
+class SignerGoneError(Exception):
+    """The signer was erased while their template was being loaded."""
+
+
+class Judge:
+    def __init__(self, store: Store, make_verifier: Callable[[], "Verifier"]) -> None:
+        self._store = store
+        self._make_verifier = make_verifier
+        self._ready: dict[str, _Ready] = {}
+        self._lock = threading.Lock()
+
+    @cached_property
+    def verifier(self) -> "Verifier":
+        return self._make_verifier()
+
+    def forget(self) -> None:
+        with self._lock:
+            self._ready.clear()
+
+    def prepare(self, signer: Signer, signatures: Sequence[Signature]) -> None:
+        self._get_ready(signer, signatures, refit=True)
+
+    def judge(self, signer: Signer, signatures: Sequence[Signature], ink: "Ink") -> Finding:
+        from models.verification.replay import fingerprint, is_replay
+
+        ready = self._get_ready(signer, signatures, refit=False)
+        built = [ready.templates[signature.enrolment] for signature in signatures]
+        best, decision = self.verifier.verify_any([template for _, template in built], ink)
+        if not all(map(math.isfinite, [decision.score, *decision.experts.values()])):
+            raise CannotRunError("the verifier gave a score that is not a number")
+        earlier = [one for prints in ready.fingerprints.values() for one in prints]
+        if is_replay(fingerprint(ink), earlier):
+            decision = replace(
+                decision, verdict=Verdict.REJECT, reason=Reason.REPLAY, confident=False
+            )
+        return Finding(decision, built[best][0])
+
+    def _get_ready(self, signer: Signer, signatures: Sequence[Signature], *, refit: bool) -> _Ready:
+        """Without `refit`, a template that lacks only a newly learned reference will do."""
+        known = self._ready.get(signer.subject, _Ready({}, {}))
+        templates = {}
+        for signature in signatures:
+            built = known.templates.get(signature.enrolment)
+            if built is None or (refit and built[0] != signature):
+                built = signature, self.template(signer.subject, signature)
+            templates[signature.enrolment] = built
+        learned = (entry for signature in signer.signatures for entry in signature.learned)
+        fingerprints = {
+            entry: known.fingerprints.get(entry) or self._fingerprints(entry)
+            for entry in (*signer.enrolments, *learned, *signer.recent_tries)
+        }
+        ready = _Ready(templates, fingerprints)
+        with self._lock:
+            self._ready.pop(signer.subject, None)
+            self._ready[signer.subject] = ready
+            if len(self._ready) > SIGNERS_KEPT_READY:
+                del self._ready[next(iter(self._ready))]
+        return ready
+
+    def _fingerprints(self, entry_id: str) -> list["Floats"]:
+        from models.verification.replay import fingerprint
+
+        with self._store.reading() as tx:
+            payload = tx.log.payload(entry_id)
+        return [fingerprint(ink) for ink in payload.inks] if payload else []
+
+    def template(self, subject: str, signature: Signature) -> "Template":
+        """From the cache on disk, or built from the references and put there."""
+        from models.verification.template import Template
+
+        name = f"template {self.verifier.kind} {signature.enrolment}"
+        stamp = " ".join([self.verifier.version, *signature.learned])
+        with self._store.reading() as tx:
+            if not tx.subjects.kind_of(subject):
+                raise SignerGoneError
+            if cached := tx.derived.get(subject, name, stamp):
+                with suppress(KeyError, ValueError):
+                    return Template.from_bytes(cached)
+            enrolled = reference_inks(tx, [signature.enrolment])
+            learned = reference_inks(tx, signature.learned)
+        template = self.verifier.build_template(enrolled, learned)
+        with self._store.writing() as tx:
+            if tx.subjects.kind_of(subject):
+                tx.derived.put(subject, name, stamp, template.to_bytes())
+        return template

@@ -1,0 +1,42 @@
+"""How failures in a row become a wait, for signatures and PINs alike."""
+
+import math
+from dataclasses import dataclass
+
+from kiosk.service.errors import LockedError
+from kiosk.store.timeline import Moment
+
+FAILURES_BEFORE_WAIT = 5
+FAILURES_BEFORE_LOCK = 15
+FIRST_WAIT_S = 30
+LONGEST_WAIT_S = 15 * 60
+
+
+@dataclass(frozen=True)
+class Lockout:
+    """Waits are in running time, which neither a reboot nor a clock jump can push ahead."""
+
+    failures: int = 0
+    last_failure_running_ms: int = 0
+
+    def after_failure(self, running_ms: int) -> "Lockout":
+        return Lockout(self.failures + 1, running_ms)
+
+    @property
+    def needs_staff(self) -> bool:
+        return self.failures >= FAILURES_BEFORE_LOCK
+
+    def wait_s(self, now: Moment) -> int | None:
+        """0 when a try is allowed, and None when only staff can allow one."""
+        if self.needs_staff:
+            return None
+        if self.failures < FAILURES_BEFORE_WAIT:
+            return 0
+        whole_s = min(FIRST_WAIT_S << (self.failures - FAILURES_BEFORE_WAIT), LONGEST_WAIT_S)
+        waited_s = (now.running_ms - self.last_failure_running_ms) / 1000
+        return max(0, math.ceil(whole_s - waited_s))
+
+
+def locked(who: str, wait_s: int | None, remedy: str) -> LockedError:
+    until = f"until {remedy}" if wait_s is None else f"for another {wait_s} s"
+    return LockedError(f"{who} is locked {until}, after too many failures in a row", wait_s)

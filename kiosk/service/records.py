@@ -1,0 +1,60 @@
+"""The store as the rules use it: changes of settings are logged, and listeners hear of writes."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from kiosk.service.events import Kind
+from kiosk.settings import Settings
+from kiosk.store.entry import sha256_hex
+from kiosk.store.store import Store
+from kiosk.store.transaction import Transaction
+
+_logger = logging.getLogger(__name__)
+
+
+class Records:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self.store = store
+        self.settings = settings
+        self.reading = store.reading
+        self.listeners: list[Callable[[], None]] = []
+        self._unlogged_settings: dict[str, Any] | None = self._settings_in_force()
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        with self.store.writing() as tx:
+            if self._unlogged_settings is not None:
+                _log_settings(tx, self._unlogged_settings)
+            yield tx
+        self._unlogged_settings = None
+        for listener in list(self.listeners):
+            try:
+                listener()
+            except Exception:
+                # The write is on disk, and its caller must hear so.
+                _logger.exception("a listener failed")
+
+    def _settings_in_force(self) -> dict[str, Any]:
+        """Those that differ from their defaults, by dotted name."""
+        chosen: dict[str, Any] = {}
+        for name, value in self.settings.model_dump(mode="json", exclude_defaults=True).items():
+            is_section = isinstance(value, dict)
+            chosen |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
+        if (
+            calibration := self.settings.calibration_file(self.store.folder)
+        ) and calibration.exists():
+            chosen["calibration_sha256"] = sha256_hex(calibration.read_bytes())
+        return chosen
+
+
+def _log_settings(tx: Transaction, settings: dict[str, Any]) -> None:
+    before: dict[str, Any] = tx.local.get("settings", dict) or {}
+    if changes := {
+        name: {"from": before.get(name), "to": settings.get(name)}
+        for name in sorted(before | settings)
+        if before.get(name) != settings.get(name)
+    }:
+        tx.note(Kind.SETTINGS_CHANGED, {"changes": changes})
+        tx.local.put("settings", settings)

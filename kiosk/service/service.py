@@ -1,0 +1,159 @@
+"""The one object that holds the rules. Any thread may call it, while other processes do too."""
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from kiosk.service import visit_steps
+from kiosk.service.errors import BadValueError
+from kiosk.service.events import Kind
+from kiosk.service.judge import Judge
+from kiosk.service.operators import Operators
+from kiosk.service.records import Records
+from kiosk.service.signer import Signer
+from kiosk.service.signers import Signers
+from kiosk.service.staff import Staff
+from kiosk.service.tokens import Tokens
+from kiosk.service.visit import Outcome, Status, Visit
+from kiosk.service.visits import Visits
+from kiosk.settings import Settings, load_settings
+from kiosk.store.clock import Clock, system_clock
+from kiosk.store.codec import adapter
+from kiosk.store.database import explaining_failures
+from kiosk.store.store import Store
+from kiosk.store.timeline import Moment, iso_utc
+from models.verification.decision import Preset, VerifierKind
+
+if TYPE_CHECKING:
+    from kiosk.service.identification import Identified
+    from models.ink.ink import Ink
+    from models.verification.verifier import Verifier
+
+# No right answer lies outside these, and a slip in the year would mislead retention.
+_EARLIEST_UTC_MS = 1_735_689_600_000  # 2025
+_LATEST_UTC_MS = 4_102_444_800_000  # 2100
+
+
+class Service:
+    def __init__(
+        self, store: Store, settings: Settings, make_verifier: Callable[[], "Verifier"]
+    ) -> None:
+        self.store = store
+        self.settings = settings
+        self.records = Records(store, settings)
+        self._judge = Judge(store, make_verifier)
+        self.signers = Signers(self.records, self._judge)
+        self.visits = Visits(self.records, self._judge)
+        self.operators = Operators(self.records)
+        self.tokens = Tokens(self.records)
+
+    @classmethod
+    def open(
+        cls,
+        data: Path,
+        *,
+        create: bool = False,
+        kind: VerifierKind | None = None,
+        preset: Preset | None = None,
+        settings: Settings | None = None,
+        clock: Clock = system_clock,
+        verifier: "Verifier | None" = None,
+    ) -> Self:
+        """`kind` and `preset` override the settings. No model loads until one is needed."""
+        with explaining_failures(data):
+            chosen = settings or load_settings(data)
+
+        def make_verifier() -> "Verifier":
+            from models.verification.verifier import Verifier
+
+            usual = chosen.verification
+            calibration = chosen.calibration_file(data)
+            return Verifier(kind or usual.verifier, preset or usual.preset, calibration)
+
+        store = Store.open(data, clock, create=create)
+        return cls(store, chosen, (lambda: verifier) if verifier else make_verifier)
+
+    def close(self) -> None:
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def verifier(self) -> "Verifier":
+        return self._judge.verifier
+
+    def recover(self) -> None:
+        """For the kiosk as it starts: ends what was on the screen when it last stopped."""
+        with self.records.writing() as tx:
+            for visit_id in tx.visits.with_status(Status.ACTIVE):
+                visit_steps.walk_away(tx, visit_steps.load(tx, visit_id), Outcome.FAILED)
+
+    def warm_up(self) -> None:
+        """Loads all that a verdict needs, so that the first customer does not wait."""
+        from models.verification import replay
+
+        self.verifier.warm_up()
+        replay.warm_up()
+        for module in ("jwt", "models.verification.enrolment"):
+            import_module(module)
+        adapter(Signer)
+        adapter(Visit)
+
+    def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
+        """Calls `listener` after each commit in this process, on the thread that made it.
+
+        Gives the function that stops that. Other processes' commits show in `revision`.
+        """
+        self.records.listeners.append(listener)
+        return lambda: self.records.listeners.remove(listener)
+
+    def revision(self) -> int:
+        """Grows with every event, whichever process logs it. It is cheap enough to poll."""
+        with self.store.reading() as tx:
+            return tx.log.position
+
+    @property
+    def terminal(self) -> str:
+        with self.store.reading() as tx:
+            return tx.identity.terminal
+
+    def public_key_pem(self) -> bytes:
+        """This terminal's key, then those of the terminals that it was restored from."""
+        with self.store.reading() as tx:
+            return tx.identity.public_pem()
+
+    def secret(self, name: str, make: Callable[[], str]) -> str:
+        """A text that is kept encrypted, such as a TLS key. It is made on first use."""
+        with self.store.reading() as tx:
+            if (kept := tx.local.get(f"secret {name}", str)) is not None:
+                return kept
+        with self.records.writing() as tx:
+            kept = tx.local.get(f"secret {name}", str) or make()
+            tx.local.put(f"secret {name}", kept)
+            return kept
+
+    def now(self) -> Moment:
+        with self.store.reading() as tx:
+            return tx.now
+
+    def set_time(self, utc_ms: int, by: Staff) -> Moment:
+        """Sets the time that records carry, and trusts it until the board restarts."""
+        if not _EARLIEST_UTC_MS <= utc_ms < _LATEST_UTC_MS:
+            raise BadValueError("that cannot be the time: check the year")
+        with self.records.writing() as tx:
+            if tx.log.timeline.synchronised:
+                raise BadValueError(f"the network keeps this board's time, which is {tx.now.utc}")
+            facts = {"from": tx.now.utc, "to": iso_utc(utc_ms), "by": by.checked(tx)}
+            tx.log.set_time(utc_ms)
+            tx.note(Kind.TIME_SET, facts)
+            return tx.now
+
+    def identify(self, ink: "Ink", by: Staff) -> "Identified":
+        from kiosk.service.identification import identify_signer
+
+        return identify_signer(self.records, self._judge, ink, by)

@@ -1,0 +1,115 @@
+"""A signer, as their events add up. Ink stays in the log, and is named here by entry id."""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+from kiosk.service import history, text
+from kiosk.service.errors import UnknownSignerError
+from kiosk.service.events import Kind
+from kiosk.service.lockout import Lockout
+from kiosk.store.codec import Facts
+from kiosk.store.entry import Entry
+from kiosk.store.subjects import SubjectKind
+from kiosk.store.timeline import Moment
+from kiosk.store.transaction import Transaction
+from models.verification.adaptation import after_learning
+
+TRIES_REMEMBERED = 20
+MAIN_SIGNATURE = "main"
+
+
+class EnrolMode(StrEnum):
+    NEW = "new"
+    REPLACE = "replace"
+    ADD = "add"
+
+
+@dataclass(frozen=True)
+class Signature:
+    """One way in which a signer signs. A temporary one has `until_utc_ms`."""
+
+    label: str
+    enrolment: str
+    learned: tuple[str, ...] = ()
+    until_utc_ms: int | None = None
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        return (self.enrolment, *self.learned)
+
+
+@dataclass(frozen=True)
+class Signer:
+    """`enrolments` includes replaced ones, whose samples can still be replayed."""
+
+    subject: str
+    id: str = ""
+    name: str = ""
+    enrolled_utc: str = ""
+    signatures: tuple[Signature, ...] = ()
+    enrolments: tuple[str, ...] = ()
+    recent_tries: tuple[str, ...] = ()
+    lockout: Lockout = field(default_factory=Lockout)
+    suspended: bool = False
+    learned_at: Moment | None = None
+
+    def valid_signatures(self, now: Moment) -> tuple[Signature, ...]:
+        return tuple(
+            signature
+            for signature in self.signatures
+            if signature.until_utc_ms is None or now.utc_ms < signature.until_utc_ms
+        )
+
+    def after(self, entry: Entry, facts: Facts | None) -> "Signer":
+        recent = (*self.recent_tries, entry.id)[-TRIES_REMEMBERED:]
+        match entry.kind:
+            case Kind.ENROLLED if facts:
+                return self._enrolled(entry, facts)
+            case Kind.SIGNATURE_REMOVED if facts:
+                kept = (s for s in self.signatures if s.enrolment != facts["enrolment"])
+                return replace(self, signatures=tuple(kept))
+            case Kind.LEARNED if facts:
+                return self._learned(entry, facts)
+            case Kind.TRY_ACCEPTED:
+                return replace(self, recent_tries=recent, lockout=Lockout())
+            case Kind.TRY_FAILED:
+                lockout = self.lockout.after_failure(facts["running_ms"] if facts else 0)
+                return replace(self, recent_tries=recent, lockout=lockout)
+            case Kind.UNLOCKED:
+                return replace(self, lockout=Lockout())
+            case Kind.SUSPENDED | Kind.RESUMED:
+                return replace(self, suspended=entry.kind == Kind.SUSPENDED)
+        return self
+
+    def _enrolled(self, entry: Entry, facts: Facts) -> "Signer":
+        adding = facts["mode"] == EnrolMode.ADD
+        signature = Signature(facts["label"], entry.id, until_utc_ms=facts["until_utc_ms"])
+        return replace(
+            self,
+            id=self.id or facts["signer"],
+            name=facts["name"] or self.name,
+            enrolled_utc=self.enrolled_utc or entry.utc,
+            signatures=(*self.signatures, signature) if adding else (signature,),
+            enrolments=(*self.enrolments, entry.id),
+            lockout=self.lockout if adding else Lockout(),
+        )
+
+    def _learned(self, entry: Entry, facts: Facts) -> "Signer":
+        signatures = tuple(
+            replace(signature, learned=tuple(after_learning(signature.learned, entry.id)))
+            if signature.enrolment == facts["enrolment"]
+            else signature
+            for signature in self.signatures
+        )
+        return replace(self, signatures=signatures, learned_at=Moment(**facts["at"]))
+
+
+def find_signer(tx: Transaction, signer_id: str) -> Signer | None:
+    found = tx.subjects.named(SubjectKind.SIGNER, text.identifier("signer's id", signer_id))
+    return history.current(tx, Signer, found[0]) if found else None
+
+
+def require_signer(tx: Transaction, signer_id: str) -> Signer:
+    if signer := find_signer(tx, signer_id):
+        return signer
+    raise UnknownSignerError(f"unknown signer: nobody is enrolled as {signer_id!r}")

@@ -1,0 +1,170 @@
+"""What staff can do with signers."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from kiosk.service import history, text, visit_steps
+from kiosk.service.enrolment import (
+    Enrolled,
+    Enrolment,
+    record_enrolment,
+    reviewed,
+    signer_to_enrol,
+)
+from kiosk.service.erasure import erase_subjects
+from kiosk.service.errors import BadValueError, EnrolmentFailedError, UnknownNameError
+from kiosk.service.events import Kind
+from kiosk.service.judge import Judge, SignerGoneError
+from kiosk.service.records import Records
+from kiosk.service.signer import Signer, find_signer, require_signer
+from kiosk.service.staff import Staff
+from kiosk.service.visit import Outcome, Request, Status, VisitKind
+from kiosk.store.codec import encode_inks
+from kiosk.store.subjects import SubjectKind, folded
+
+if TYPE_CHECKING:
+    from models.ink.ink import Ink
+
+_BATCH = 500
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A signer as of now. `wait_s` is 0 if they may try, and None if only staff can unlock."""
+
+    signer: Signer
+    wait_s: int | None
+
+    @property
+    def state(self) -> str:
+        if self.signer.suspended:
+            return "suspended"
+        return "active" if self.wait_s == 0 else "locked"
+
+
+class Signers:
+    def __init__(self, records: Records, judge: Judge) -> None:
+        self._records = records
+        self._judge = judge
+
+    def get(self, signer_id: str) -> Standing:
+        with self._records.reading() as tx:
+            signer = require_signer(tx, signer_id)
+            return Standing(signer, signer.lockout.wait_s(tx.now))
+
+    def exists(self, signer_id: str) -> bool:
+        with self._records.reading() as tx:
+            return find_signer(tx, signer_id) is not None
+
+    def count(self) -> int:
+        with self._records.reading() as tx:
+            return tx.subjects.count(SubjectKind.SIGNER)
+
+    def search(self, words: str = "") -> Iterator[Standing]:
+        """Those whose id or name contains `words`. Names are encrypted, so it reads them all."""
+        with self._records.reading() as tx:
+            subjects = tx.subjects.all(SubjectKind.SIGNER)
+        wanted = folded(words)
+        for start in range(0, len(subjects), _BATCH):
+            with self._records.reading() as tx:
+                present = filter(tx.subjects.kind_of, subjects[start : start + _BATCH])
+                signers = [history.current(tx, Signer, subject) for subject in present]
+                now = tx.now
+            for signer in signers:
+                if wanted in folded(f"{signer.id}\n{signer.name}"):
+                    yield Standing(signer, signer.lockout.wait_s(now))
+
+    def prepare(self, signer_id: str) -> None:
+        """Loads or builds the templates. Call it when a signer is named, and after a verdict."""
+        with self._records.reading() as tx:
+            signer = find_signer(tx, signer_id)
+            signatures = signer.valid_signatures(tx.now) if signer else ()
+        if signer:
+            with suppress(SignerGoneError):
+                self._judge.prepare(signer, signatures)
+
+    def check_enrolment(self, enrolment: Enrolment) -> None:
+        """Raises now what `enrol` would raise about the id, before anyone signs five times."""
+        with self._records.reading() as tx:
+            signer_to_enrol(tx, enrolment.checked())
+
+    def enrol(
+        self, enrolment: Enrolment, inks: Sequence["Ink"], by: Staff, visit_id: str | None = None
+    ) -> Enrolled:
+        """Finishes that enrolment visit, or makes one. Failed samples hold it for staff."""
+        enrolment = enrolment.checked()
+        try:
+            review = reviewed(inks)
+        except EnrolmentFailedError:
+            if visit_id:
+                with self._records.writing() as tx:
+                    visit = visit_steps.load_unfinished(tx, visit_id)
+                    visit_steps.settle(tx, replace(visit, hold=Outcome.ENROLMENT_FAILED))
+            raise
+        kept = encode_inks([inks[index] for index in review.kept])
+        with self._records.writing() as tx:
+            if visit_id:
+                visit = visit_steps.load_unfinished(tx, visit_id)
+            else:
+                request = Request(VisitKind.ENROL, enrolment.signer)
+                visit = visit_steps.begin(tx, request, Status.ACTIVE, self._records.settings.name)
+            signer, visit = record_enrolment(tx, visit, enrolment, kept, by.checked(tx))
+            tx.derived.clear(signer.subject)
+        return Enrolled(signer, visit, review)
+
+    def remove_signature(self, signer_id: str, label: str, by: Staff) -> None:
+        """It is no longer accepted. Its ink stays, as evidence for the visits that it judged."""
+        with self._records.writing() as tx:
+            signer = require_signer(tx, signer_id)
+            found = [one for one in signer.signatures if folded(one.label) == folded(label)]
+            if not found:
+                raise UnknownNameError(f"{signer.id!r} has no signature labelled {label!r}")
+            if all(one.until_utc_ms is not None for one in signer.signatures if one not in found):
+                raise BadValueError("that is their only lasting signature: replace it instead")
+            facts = {
+                "signer": signer.id,
+                "label": found[0].label,
+                "enrolment": found[0].enrolment,
+                "by": by.checked(tx),
+            }
+            history.record(tx, signer, Kind.SIGNATURE_REMOVED, facts)
+            tx.derived.clear(signer.subject)
+
+    def unlock(self, signer_id: str, by: Staff, reason: str = "") -> None:
+        self._record(Kind.UNLOCKED, signer_id, by, reason)
+
+    def suspend(self, signer_id: str, by: Staff, reason: str = "") -> None:
+        self._record(Kind.SUSPENDED, signer_id, by, reason)
+
+    def resume(self, signer_id: str, by: Staff, reason: str = "") -> None:
+        self._record(Kind.RESUMED, signer_id, by, reason)
+
+    def _record(self, kind: Kind, signer_id: str, by: Staff, reason: str) -> None:
+        reason = text.line("reason", reason, text.MAX_REASON)
+        with self._records.writing() as tx:
+            signer = require_signer(tx, signer_id)
+            facts = {"signer": signer.id, "by": by.checked(tx), "reason": reason}
+            history.record(tx, signer, kind, facts)
+
+    def erase(self, signer_id: str, by: Staff) -> None:
+        """Also erases the visits in which that id was given before it was enrolled."""
+        signer_id = text.identifier("signer's id", signer_id)
+        with self._records.writing() as tx:
+            subjects = tx.subjects.named(SubjectKind.SIGNER, signer_id)
+            subjects += tx.subjects.named(SubjectKind.STRANGER, signer_id)
+            if not subjects:
+                require_signer(tx, signer_id)
+            erase_subjects(tx, subjects, by.checked(tx), "request")
+        self._judge.forget()
+
+    def erase_stranger(self, receipt_id: str, by: Staff) -> None:
+        """Erases the visit of someone who is not enrolled."""
+        with self._records.writing() as tx:
+            visit = visit_steps.load(tx, receipt_id)
+            if visit.enrolled:
+                raise BadValueError(
+                    f"that visit is by {visit.signer!r}, who is enrolled: erase them"
+                )
+            erase_subjects(tx, [visit.subject], by.checked(tx), "request")

@@ -1,0 +1,166 @@
+"""A visit: one request, up to three tries, and exactly one outcome with its receipt."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from kiosk.service import text
+from kiosk.service.errors import BadValueError
+from kiosk.store.timeline import Moment
+from models.verification.decision import Decision, Reason, Verdict
+
+TRIES = 3
+
+
+class VisitKind(StrEnum):
+    VERIFY = "verify"
+    CAPTURE = "capture"
+    ENROL = "enrol"
+
+
+class Status(StrEnum):
+    WAITING = "waiting"  # in the queue for the screen
+    ACTIVE = "active"
+    REFERRED = "referred"  # waits for staff, through timeouts and restarts
+    FINISHED = "finished"
+
+
+class Outcome(StrEnum):
+    ACCEPT = "accept"
+    REJECT = "reject"
+    CAPTURED = "captured"
+    ENROLLED = "enrolled"
+    STAFF_APPROVED = "staff-approved"
+    DECLINED = "declined"  # by the customer
+    CANCELLED = "cancelled"  # by the till or staff
+    EXPIRED = "expired"
+    LOCKED = "locked"
+    SUSPENDED = "suspended"
+    UNKNOWN_SIGNER = "unknown-signer"
+    ENROLMENT_FAILED = "enrolment-failed"
+    FAILED = "failed"  # the terminal could not go on
+
+
+SUCCESSES = frozenset({Outcome.ACCEPT, Outcome.CAPTURED, Outcome.ENROLLED, Outcome.STAFF_APPROVED})
+
+
+@dataclass(frozen=True)
+class Request:
+    """`till` names who asks: each till has its own references and idempotency keys.
+
+    With `allow_capture`, someone who is not enrolled may sign. With `unattended`, nothing waits
+    for staff, so a refer counts as a reject.
+    """
+
+    kind: VisitKind = VisitKind.VERIFY
+    signer: str | None = None
+    merchant: str = ""
+    amount: str = ""
+    currency: str = ""
+    text: str = ""
+    document_sha256: str | None = None
+    till: str = ""
+    reference: str | None = None
+    idempotency_key: str | None = None
+    allow_capture: bool = False
+    unattended: bool = False
+    expires_in_s: int = 300
+
+    def checked(self) -> "Request":
+        """Not done on construction, so that tighter limits never make an old visit unreadable."""
+        if self.document_sha256 is not None and not re.fullmatch(
+            "[0-9a-fA-F]{64}", self.document_sha256
+        ):
+            raise BadValueError("the document's SHA-256 must be 64 hex digits")
+        if not 1 <= self.expires_in_s <= 86_400:
+            raise BadValueError("a request must expire within 1 to 86,400 s")
+        return replace(
+            self,
+            kind=VisitKind(self.kind),
+            signer=_optional("signer's id", self.signer),
+            merchant=text.line("merchant", self.merchant),
+            amount=text.line("amount", self.amount, 40),
+            currency=text.line("currency", self.currency, 10),
+            text=text.paragraphs("text", self.text),
+            document_sha256=self.document_sha256 and self.document_sha256.lower(),
+            till=text.line("till's name", self.till),
+            reference=_optional("reference", self.reference),
+            idempotency_key=_optional("idempotency key", self.idempotency_key),
+        )
+
+
+def _optional(what: str, value: str | None) -> str | None:
+    return None if value is None else text.identifier(what, value)
+
+
+@dataclass(frozen=True)
+class Try:
+    """`entry` holds its ink, and `references` the ink of the signature that fitted best."""
+
+    entry: str
+    verdict: Verdict
+    score: float
+    reason: Reason
+    experts: Mapping[str, float]
+    model: str
+    preset: str
+    signature: str
+    references: tuple[str, ...]
+
+    @property
+    def decision(self) -> Decision:
+        return Decision(self.verdict, self.score, self.reason, self.experts)
+
+
+@dataclass(frozen=True)
+class Visit:
+    """`hold` is how the visit will end unless staff step in; `outcome` is how it did end.
+
+    `subject` owns the key that it is stored under: the signer when `enrolled`, else itself.
+    `wait_s` is the signer's wait when the visit last changed, and None if only staff can unlock.
+    """
+
+    id: str
+    request: Request
+    opened: Moment
+    status: Status
+    merchant: str
+    subject: str = ""
+    signer: str | None = None
+    signer_name: str = ""
+    enrolled: bool = False
+    tries: tuple[Try, ...] = ()
+    tries_left: int = TRIES
+    wait_s: int | None = 0
+    hold: Outcome | None = None
+    outcome: Outcome | None = None
+    ink_entry: str | None = None
+    ink_sha256: str | None = None
+    decided_by: str | None = None
+    staff_reason: str | None = None
+    follows: str | None = None
+    finished: Moment | None = None
+    receipt: str | None = None
+    finish_entry: str | None = None
+
+    @property
+    def needs_signer(self) -> bool:
+        """The customer has still to give an id. With `allow_capture` they may sign without."""
+        return self.request.kind is VisitKind.VERIFY and self.signer is None and not self.outcome
+
+    @property
+    def is_capture(self) -> bool:
+        """A signature given now would be kept, and not judged."""
+        if self.request.kind is VisitKind.VERIFY:
+            return self.request.allow_capture and not self.enrolled
+        return self.request.kind is VisitKind.CAPTURE
+
+    @property
+    def needs_staff(self) -> bool:
+        return self.status is Status.REFERRED or (self.hold is not None and not self.outcome)
+
+    @property
+    def telling_try(self) -> Try | None:
+        """The try that the outcome rests on: the one whose ink the receipt names."""
+        return next((one for one in self.tries if one.entry == self.ink_entry), None)

@@ -1,0 +1,161 @@
+"""The steps that a visit can take inside one transaction, and how it is saved."""
+
+import uuid
+from dataclasses import asdict, replace
+
+from kiosk.evidence.receipt import RECEIPT, sign_for_next_entry
+from kiosk.service import history
+from kiosk.service.errors import ErasedVisitError, UnknownVisitError, VisitStateError
+from kiosk.service.events import Kind
+from kiosk.service.signer import Signer, find_signer
+from kiosk.service.visit import Outcome, Request, Status, Visit, VisitKind
+from kiosk.store.codec import Facts, Payload, decode, encode
+from kiosk.store.subjects import SubjectKind
+from kiosk.store.transaction import Transaction
+
+
+def scoped(till: str, key: str | None) -> str | None:
+    return None if key is None else f"{till}\n{key}"
+
+
+def load(tx: Transaction, visit_id: str) -> Visit:
+    if visit_id.isascii():
+        if content := tx.visits.get(visit_id):
+            return decode(Visit, content)
+        if tx.visits.exists(visit_id):
+            raise ErasedVisitError(f"visit {visit_id} was erased")
+    raise UnknownVisitError(f"there is no visit {visit_id!r}")
+
+
+def load_unfinished(tx: Transaction, visit_id: str) -> Visit:
+    visit = load(tx, visit_id)
+    if visit.outcome:
+        raise VisitStateError(f"visit {visit_id} has already ended as {visit.outcome}")
+    return visit
+
+
+def retry_key(visit: Visit) -> str | None:
+    """A follow-up is keyed by the visit that it follows, so that there is at most one."""
+    return visit.follows or scoped(visit.request.till, visit.request.idempotency_key)
+
+
+def save(tx: Transaction, visit: Visit) -> Visit:
+    visit = with_key(tx, visit)
+    reference = scoped(visit.request.till, visit.request.reference)
+    tx.visits.save(
+        visit.id,
+        visit.subject,
+        visit.status,
+        encode(visit),
+        retry_key=retry_key(visit),
+        reference=reference,
+    )
+    return visit
+
+
+def with_key(tx: Transaction, visit: Visit) -> Visit:
+    """A stranger's key carries the id that they gave, so that erasing the id finds the visit."""
+    if visit.subject:
+        return visit
+    return replace(visit, subject=tx.subjects.add(SubjectKind.STRANGER, visit.signer))
+
+
+def begin(tx: Transaction, request: Request, status: Status, merchant: str) -> Visit:
+    """A new visit, not yet saved."""
+    visit = Visit(uuid.uuid4().hex, request, tx.now, status, request.merchant or merchant)
+    if request.signer is None:
+        return visit
+    return for_signer(tx, visit, request.signer, find_signer(tx, request.signer))
+
+
+def for_signer(tx: Transaction, visit: Visit, signer_id: str, signer: Signer | None) -> Visit:
+    """Moves a visit that has no events yet under its signer's key."""
+    if visit.subject and not visit.enrolled:
+        tx.keyring.destroy(visit.subject)
+    if signer is None:
+        visit = replace(visit, subject="", signer=signer_id, signer_name="", enrolled=False)
+    else:
+        visit = replace(
+            visit, subject=signer.subject, signer=signer.id, signer_name=signer.name, enrolled=True
+        )
+    return with_standing(tx, visit, signer)
+
+
+def signer_of(tx: Transaction, visit: Visit) -> Signer | None:
+    return history.current(tx, Signer, visit.subject) if visit.enrolled else None
+
+
+def with_standing(tx: Transaction, visit: Visit, signer: Signer | None) -> Visit:
+    """Holds the visit if its signer may not be judged now, and releases it if they may."""
+    if visit.request.kind is not VisitKind.VERIFY or visit.is_capture:
+        return replace(visit, hold=None, wait_s=0)
+    if signer is None:
+        return replace(visit, hold=Outcome.UNKNOWN_SIGNER)
+    wait_s = signer.lockout.wait_s(tx.now)
+    if signer.suspended:
+        return replace(visit, hold=Outcome.SUSPENDED, wait_s=wait_s)
+    return replace(visit, hold=None if wait_s == 0 else Outcome.LOCKED, wait_s=wait_s)
+
+
+def settle(tx: Transaction, visit: Visit) -> Visit:
+    """Saves the visit. One that is held ends at once if no staff are there to step in."""
+    if visit.hold and (visit.request.unattended or visit.hold is Outcome.UNKNOWN_SIGNER):
+        return finish(tx, visit, visit.hold)
+    return save(tx, visit)
+
+
+def walk_away(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
+    """Leaving neither undoes a failed try nor ends a refer."""
+    if visit.status is Status.REFERRED:
+        return save(tx, replace(visit, tries_left=0))
+    return finish(tx, visit, visit.hold or (Outcome.REJECT if visit.tries else outcome))
+
+
+def finish(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
+    visit = replace(
+        with_key(tx, visit),
+        status=Status.FINISHED,
+        outcome=outcome,
+        hold=None,
+        tries_left=0,
+        finished=tx.now,
+    )
+    receipt = sign_for_next_entry(tx, RECEIPT, _claims(visit))
+    facts = {
+        "visit": visit.id,
+        "signer": visit.signer,
+        "outcome": outcome,
+        "request": asdict(visit.request),
+        "tries": [one.entry for one in visit.tries],
+        "by": visit.decided_by,
+        "reason": visit.staff_reason,
+        "follows": visit.follows,
+        "receipt": receipt,
+    }
+    entry = tx.log.append(Kind.VISIT_FINISHED, visit.subject, Payload.of(facts))
+    return save(tx, replace(visit, receipt=receipt, finish_entry=entry.id))
+
+
+def _claims(visit: Visit) -> Facts:
+    """A till holds these, so they have no score and none of staff's own words."""
+    request, judged = visit.request, visit.telling_try
+    return {
+        "id": visit.id,
+        "kind": request.kind,
+        "outcome": visit.outcome,
+        "verdict": judged and judged.verdict,
+        "signer": visit.signer,
+        "signer_name": visit.signer_name,
+        "merchant": visit.merchant,
+        "amount": request.amount,
+        "currency": request.currency,
+        "text": request.text,
+        "document_sha256": request.document_sha256,
+        "ink_sha256": visit.ink_sha256,
+        "model": judged and judged.model,
+        "preset": judged and judged.preset,
+        "operator": visit.decided_by,
+        "till": request.till,
+        "reference": request.reference,
+        "follows": visit.follows,
+    }

@@ -1,0 +1,283 @@
+"""Visits, from the request to the outcome."""
+
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from kiosk.service import history, text, tries, visit_steps
+from kiosk.service.errors import (
+    BadValueError,
+    IdempotencyError,
+    UnknownSignerError,
+    VisitStateError,
+)
+from kiosk.service.events import Kind
+from kiosk.service.judge import Judge, SignerGoneError, reference_inks
+from kiosk.service.records import Records
+from kiosk.service.signer import find_signer, require_signer
+from kiosk.service.staff import Staff
+from kiosk.service.visit import SUCCESSES, Outcome, Request, Status, Visit, VisitKind
+from kiosk.service.visit_steps import load, load_unfinished, scoped
+from kiosk.store.codec import encode_inks
+from kiosk.store.transaction import Transaction
+from models.verification.decision import Reason
+
+if TYPE_CHECKING:
+    from models.ink.ink import Ink
+
+_WAYS_TO_LEAVE = (Outcome.DECLINED, Outcome.EXPIRED, Outcome.FAILED, Outcome.ENROLMENT_FAILED)
+
+
+@dataclass(frozen=True)
+class Review:
+    """For staff's eyes only: a visit's ink beside the references that it was compared with."""
+
+    visit: Visit
+    ink: "Ink | None"
+    references: list["Ink"]
+
+
+class Visits:
+    """Every method that changes a visit gives it back as it now stands on disk."""
+
+    def __init__(self, records: Records, judge: Judge) -> None:
+        self._records = records
+        self._judge = judge
+
+    def open(self, request: Request, *, claim: bool = False) -> Visit:
+        """Queues a visit, or with `claim` starts it at once. A retry gets the first one back."""
+        request = request.checked()
+        with self._records.writing() as tx:
+            key = scoped(request.till, request.idempotency_key)
+            if key and (earlier := tx.visits.with_retry_key(key)):
+                if (visit := load(tx, earlier)).request != request:
+                    raise IdempotencyError("that idempotency key was used for another request")
+                return visit
+            status = Status.ACTIVE if claim else Status.WAITING
+            visit = visit_steps.begin(tx, request, status, self._records.settings.name)
+            return visit_steps.settle(tx, visit)
+
+    def claim_next(self) -> Visit | None:
+        """Takes the oldest waiting visit for the screen. With none, it writes nothing."""
+        if not self.waiting():
+            return None
+        with self._records.writing() as tx:
+            for visit_id in tx.visits.with_status(Status.WAITING, limit=1):
+                visit = replace(load(tx, visit_id), status=Status.ACTIVE)
+                if visit.signer is not None:
+                    visit = visit_steps.with_standing(tx, visit, visit_steps.signer_of(tx, visit))
+                return visit_steps.settle(tx, visit)
+        return None
+
+    def name_signer(self, visit_id: str, signer_id: str) -> Visit:
+        """An unknown id raises and changes nothing, so a slip can be put right."""
+        signer_id = text.identifier("signer's id", signer_id)
+        with self._records.writing() as tx:
+            visit = load_unfinished(tx, visit_id)
+            if visit.request.signer is not None or visit.tries:
+                raise VisitStateError("this visit's signer can no longer be changed")
+            must_be_known = (
+                visit.request.kind is VisitKind.VERIFY and not visit.request.allow_capture
+            )
+            signer = (require_signer if must_be_known else find_signer)(tx, signer_id)
+            return visit_steps.settle(tx, visit_steps.for_signer(tx, visit, signer_id, signer))
+
+    def submit(self, visit_id: str, ink: "Ink") -> Visit:
+        """Judges or captures one signature. Unusable ink raises, and is not a try.
+
+        If the signer is locked or suspended by now, no try is added and the visit is held.
+        """
+        return self._submit(lambda tx: load_unfinished(tx, visit_id), ink)
+
+    def verify_once(self, request: Request, ink: "Ink") -> Visit:
+        """A whole visit of one try, in one commit. Only a refer stays open."""
+        request = request.checked()
+
+        def begin(tx: Transaction) -> Visit:
+            visit = visit_steps.begin(tx, request, Status.ACTIVE, self._records.settings.name)
+            if not visit.enrolled:
+                require_signer(tx, request.signer or "")
+            return replace(visit, tries_left=1)
+
+        return self._submit(begin, ink, then_leave=True)
+
+    def _submit(
+        self, visit_in: Callable[[Transaction], Visit], ink: "Ink", *, then_leave: bool = False
+    ) -> Visit:
+        from models.ink.usability import require_usable
+
+        require_usable(ink)
+        # Judging holds no lock. If the signer changed meanwhile it is done again, so that tries
+        # made side by side cannot slip past a lockout or the replay check.
+        while True:
+            with self._records.reading() as tx:
+                visit = _open_to_ink(visit_in(tx))
+                judged = visit_steps.signer_of(tx, visit)
+                if visit.is_capture or visit_steps.with_standing(tx, visit, judged).hold:
+                    judged = None
+                signatures = judged.valid_signatures(tx.now) if judged else ()
+            finding = None
+            with suppress(SignerGoneError):
+                finding = judged and self._judge.judge(judged, signatures, ink)
+            ink_bytes = encode_inks([ink])
+            with self._records.writing() as tx:
+                visit = _open_to_ink(visit_in(tx))
+                signer = visit_steps.signer_of(tx, visit)
+                visit = visit_steps.with_standing(tx, visit, signer)
+                if visit.is_capture:
+                    return tries.record_capture(tx, visit, ink_bytes)
+                if visit.hold:
+                    visit = visit_steps.settle(tx, visit)
+                elif finding and signer and signer == judged:
+                    verifier = self._judge.verifier
+                    visit = tries.record_try(tx, visit, signer, ink_bytes, finding, verifier)
+                else:
+                    continue
+                if then_leave and visit.hold:
+                    return visit_steps.finish(tx, visit, visit.hold)
+                return visit
+
+    def leave(self, visit_id: str, outcome: Outcome) -> Visit:
+        """The screen is done with a visit: DECLINED, EXPIRED, FAILED or ENROLMENT_FAILED.
+
+        A held visit ends as its hold, and one with a failed try as a reject. A refer stays open.
+        """
+        if outcome not in _WAYS_TO_LEAVE:
+            raise BadValueError(f"a visit cannot be left as {outcome}")
+        with self._records.writing() as tx:
+            visit = load(tx, visit_id)
+            return visit if visit.outcome else visit_steps.walk_away(tx, visit, outcome)
+
+    def cancel(self, visit_id: str) -> Visit:
+        """A visit that has ended stays as it ended, so look at the outcome."""
+        with self._records.writing() as tx:
+            visit = load(tx, visit_id)
+            return visit if visit.outcome else visit_steps.finish(tx, visit, Outcome.CANCELLED)
+
+    def approve(self, visit_id: str, by: Staff, reason: str, *, learn: bool = False) -> Visit:
+        """Finishes a visit on other proof of identity. With `learn`, its ink becomes a reference.
+
+        An outcome never changes, so a visit that has already failed gets one follow-up visit.
+        """
+        reason = text.line("reason", reason, text.MAX_REASON, required=True)
+        with self._records.writing() as tx:
+            visit = load(tx, visit_id)
+            if visit.outcome:
+                visit = _follow_up(tx, visit)
+            visit = replace(visit, decided_by=by.checked(tx), staff_reason=reason)
+            _vouch_for_signer(tx, visit, learn)
+            return visit_steps.finish(tx, visit, Outcome.STAFF_APPROVED)
+
+    def refuse(self, visit_id: str, by: Staff, reason: str = "") -> Visit:
+        reason = text.line("reason", reason, text.MAX_REASON)
+        with self._records.writing() as tx:
+            visit = load_unfinished(tx, visit_id)
+            visit = replace(visit, decided_by=by.checked(tx), staff_reason=reason)
+            return visit_steps.finish(tx, visit, visit.hold or Outcome.REJECT)
+
+    def get(self, visit_id: str) -> Visit:
+        return self._fresh(lambda tx: [visit_id])[0]
+
+    def with_idempotency_key(self, till: str, key: str) -> Visit | None:
+        with self._records.reading() as tx:
+            visit_id = tx.visits.with_retry_key(f"{scoped(till, key)}")
+        return self.get(visit_id) if visit_id else None
+
+    def with_reference(self, till: str, reference: str) -> list[Visit]:
+        """Newest first."""
+        return self._fresh(lambda tx: tx.visits.with_reference(f"{scoped(till, reference)}"))
+
+    def waiting(self) -> list[Visit]:
+        """The queue, oldest first."""
+        visits = self._fresh(lambda tx: tx.visits.with_status(Status.WAITING))
+        return [visit for visit in visits if visit.status is Status.WAITING]
+
+    def active(self) -> list[Visit]:
+        return self._fresh(lambda tx: tx.visits.with_status(Status.ACTIVE))
+
+    def referred(self) -> list[Visit]:
+        """Refers that wait for staff, oldest first."""
+        return self._fresh(lambda tx: tx.visits.with_status(Status.REFERRED))
+
+    def latest(self, limit: int = 20, signer_id: str | None = None) -> list[Visit]:
+        if signer_id is None:
+            return self._fresh(lambda tx: tx.visits.latest(limit))
+        return self._fresh(
+            lambda tx: tx.visits.of_subject(require_signer(tx, signer_id).subject, limit)
+        )
+
+    def _fresh(self, ids_in: Callable[[Transaction], list[str]]) -> list[Visit]:
+        """A request expires when it is next looked at, so an idle terminal needs no timer."""
+        with self._records.reading() as tx:
+            visits = [load(tx, visit_id) for visit_id in ids_in(tx)]
+            if not any(_has_expired(tx, visit) for visit in visits):
+                return visits
+        with self._records.writing() as tx:
+            return [
+                visit_steps.walk_away(tx, visit, Outcome.EXPIRED)
+                if _has_expired(tx, visit)
+                else visit
+                for visit in [load(tx, visit_id) for visit_id in ids_in(tx)]
+            ]
+
+    def ink(self, visit_id: str) -> "Ink | None":
+        """The signature that the receipt names. Never an enrolment's, which is a reference."""
+        with self._records.reading() as tx:
+            return _ink_of(tx, load(tx, visit_id))
+
+    def review(self, visit_id: str) -> Review:
+        with self._records.reading() as tx:
+            visit = load(tx, visit_id)
+            entries = visit.telling_try.references if visit.telling_try else ()
+            if not entries and (signer := visit_steps.signer_of(tx, visit)):
+                entries = signer.signatures[0].references
+            return Review(visit, _ink_of(tx, visit), reference_inks(tx, entries))
+
+
+def _ink_of(tx: Transaction, visit: Visit) -> "Ink | None":
+    if visit.ink_entry is None or visit.outcome is Outcome.ENROLLED:
+        return None
+    payload = tx.log.payload(visit.ink_entry)
+    return payload.inks[0] if payload else None
+
+
+def _has_expired(tx: Transaction, visit: Visit) -> bool:
+    """Nobody knows how long a board was off, so a reboot expires whatever was waiting."""
+    if visit.status is not Status.WAITING:
+        return False
+    waited_ms = tx.now.running_ms - visit.opened.running_ms
+    return tx.now.boot != visit.opened.boot or waited_ms >= visit.request.expires_in_s * 1000
+
+
+def _open_to_ink(visit: Visit) -> Visit:
+    if visit.request.kind is VisitKind.ENROL:
+        raise VisitStateError("an enrolment's samples go to Signers.enrol")
+    if not visit.tries_left:
+        raise VisitStateError("this visit has no tries left")
+    if not (visit.enrolled or visit.is_capture):
+        raise UnknownSignerError("the signer must be named first")
+    return visit
+
+
+def _follow_up(tx: Transaction, ended: Visit) -> Visit:
+    if ended.outcome in (*SUCCESSES, Outcome.CANCELLED, Outcome.DECLINED):
+        raise VisitStateError(f"visit {ended.id} has already ended as {ended.outcome}")
+    if later := tx.visits.with_retry_key(ended.id):
+        raise VisitStateError(f"visit {ended.id} was already approved, as visit {later}")
+    return replace(ended, id=uuid.uuid4().hex, follows=ended.id, opened=tx.now, receipt=None)
+
+
+def _vouch_for_signer(tx: Transaction, visit: Visit, learn: bool) -> None:
+    """Staff have seen who it is, which ends a run of failures. It does not lift a full lock."""
+    if (signer := visit_steps.signer_of(tx, visit)) is None:
+        return
+    if signer.lockout.failures and not signer.lockout.needs_staff:
+        facts = {"signer": signer.id, "by": visit.decided_by, "reason": Outcome.STAFF_APPROVED}
+        signer, _ = history.record(tx, signer, Kind.UNLOCKED, facts)
+    attempt = visit.telling_try
+    if not learn or attempt is None or attempt.reason is Reason.REPLAY:
+        return
+    if tries.may_learn(tx, signer) and (payload := tx.log.payload(attempt.entry)):
+        tries.learn(tx, signer, attempt.references[0], visit, payload.ink_bytes, visit.decided_by)

@@ -1,0 +1,1 @@
+"""The encrypted SQLite store: keys, the signed log, and backups. It knows no rules."""

@@ -1,0 +1,68 @@
+"""An entry of the log: the signed, chained header of an event. It holds nothing personal."""
+
+import hashlib
+import json
+from dataclasses import dataclass, fields
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+EVENT_VERSION = 1
+NO_PREVIOUS = "0" * 64
+# The kind of the entry that stays behind when a subject is erased. It has no payload.
+TOMBSTONE = "erased"
+
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`clock` is logical. `payload_sha256` is of the encrypted payload, so it reveals nothing."""
+
+    terminal: str
+    sequence: int
+    clock: int
+    previous: str
+    kind: str
+    version: int
+    subject: str
+    utc: str
+    zone: str
+    trusted: int
+    payload_sha256: str
+    signature: str = ""
+
+    @property
+    def id(self) -> str:
+        return f"{self.terminal}:{self.sequence}"
+
+    @property
+    def signed_bytes(self) -> bytes:
+        header = vars(self).copy()
+        del header["signature"]
+        return _canonical(header).encode()
+
+    @property
+    def hash(self) -> str:
+        """It covers the signature, so one good signature vouches for all entries before it."""
+        return sha256_hex(_canonical(vars(self)).encode())
+
+    def is_signed_by(self, key: Ed25519PublicKey) -> bool:
+        try:
+            signature = bytes.fromhex(self.signature)
+            key.verify(signature, self.signed_bytes)
+        except (InvalidSignature, ValueError):
+            return False
+        return signature.hex() == self.signature
+
+
+COLUMNS = tuple(field.name for field in fields(Entry))
+
+
+def sha256_hex(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def terminal_id(key: Ed25519PublicKey) -> str:
+    """A terminal is named by its key's fingerprint."""
+    return sha256_hex(key.public_bytes_raw())[:32]

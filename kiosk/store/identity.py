@@ -1,0 +1,54 @@
+"""Who this terminal is. It is made on the board, and kept encrypted in the store."""
+
+import hmac
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from kiosk.store.cipher import new_key
+from kiosk.store.entry import terminal_id
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Keys are in hex. `ancestors` are the public keys of the terminals it was restored from."""
+
+    signing_seed: str = field(repr=False)
+    lookup_key: str = field(repr=False)
+    ancestors: tuple[str, ...] = ()
+
+    @classmethod
+    def new(cls) -> Self:
+        return cls(new_key().hex(), new_key().hex())
+
+    def successor(self) -> "Identity":
+        """A restored terminal signs with a new key, since the old board may live on."""
+        public = self.signing_key.public_key().public_bytes_raw().hex()
+        return Identity(new_key().hex(), self.lookup_key, (public, *self.ancestors))
+
+    @cached_property
+    def signing_key(self) -> Ed25519PrivateKey:
+        return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(self.signing_seed))
+
+    @cached_property
+    def terminal(self) -> str:
+        return terminal_id(self.signing_key.public_key())
+
+    @property
+    def public_keys(self) -> dict[str, Ed25519PublicKey]:
+        """By terminal, this one first."""
+        older = (Ed25519PublicKey.from_public_bytes(bytes.fromhex(key)) for key in self.ancestors)
+        return {terminal_id(key): key for key in (self.signing_key.public_key(), *older)}
+
+    def public_pem(self) -> bytes:
+        from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+        keys = self.public_keys.values()
+        return b"".join(
+            k.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo) for k in keys
+        )
+
+    def keyed_hash(self, text: str) -> bytes:
+        return hmac.digest(bytes.fromhex(self.lookup_key), text.encode(errors="replace"), "sha256")

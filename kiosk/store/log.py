@@ -1,0 +1,157 @@
+"""The log of events: entries that are never changed, and payloads that can be deleted."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from kiosk.store.clock import Clock
+from kiosk.store.codec import Payload
+from kiosk.store.entry import COLUMNS, EVENT_VERSION, NO_PREVIOUS, Entry, sha256_hex
+from kiosk.store.identity import Identity
+from kiosk.store.keyring import Keyring
+from kiosk.store.local import Local
+from kiosk.store.timeline import DAY_MS, HOUR_MS, Moment, Timeline
+
+_INSERT = f"INSERT INTO events ({', '.join(COLUMNS)}) VALUES ({', '.join('?' * len(COLUMNS))})"
+_SELECT = (
+    f"SELECT position, sealed, {', '.join(COLUMNS)} FROM events LEFT JOIN payloads USING (position)"
+)
+_BY_ID = "terminal = ? AND sequence = ?"
+
+
+@dataclass(frozen=True)
+class Head:
+    """Where the chain ends. It is kept encrypted, so deleting the last rows does not move it."""
+
+    sequence: int = 0
+    hash: str = NO_PREVIOUS
+    clock: int = 0
+
+
+@dataclass(frozen=True)
+class Event:
+    """`position` is the order of arrival in this store. `sealed` is None once deleted."""
+
+    position: int
+    entry: Entry
+    sealed: bytes | None
+
+
+class Log:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        keyring: Keyring,
+        local: Local,
+        identity: Identity,
+        clock: Clock,
+    ) -> None:
+        self._db = db
+        self._keyring = keyring
+        self._local = local
+        self._identity = identity
+        self._clock = clock
+
+    @cached_property
+    def head(self) -> Head:
+        return self._local.require("head", Head)
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return self._local.require("timeline", Timeline).advanced(self._clock())
+
+    @cached_property
+    def now(self) -> Moment:
+        """One moment for the whole transaction."""
+        return self.timeline.moment()
+
+    def set_time(self, utc_ms: int) -> None:
+        self.timeline = self.timeline.set_to(utc_ms)
+        self.now = self.timeline.moment()
+
+    @property
+    def position(self) -> int:
+        return self._db.execute("SELECT max(position) FROM events").fetchone()[0] or 0
+
+    def append(self, kind: str, subject: str, payload: Payload | None) -> Entry:
+        sealed = payload and self._keyring.seal(subject, f"event {kind}", payload.to_bytes())
+        unsigned = Entry(
+            terminal=self._identity.terminal,
+            sequence=self.head.sequence + 1,
+            clock=self.head.clock + 1,
+            previous=self.head.hash,
+            kind=str(kind),
+            version=EVENT_VERSION,
+            subject=subject,
+            utc=self.now.utc,
+            zone=self.now.zone,
+            trusted=int(self.now.trusted),
+            payload_sha256=sha256_hex(sealed) if sealed else "",
+        )
+        signature = self._identity.signing_key.sign(unsigned.signed_bytes)
+        entry = replace(unsigned, signature=signature.hex())
+        position = self._db.execute(_INSERT, list(vars(entry).values())).lastrowid
+        if sealed:
+            self._db.execute("INSERT INTO payloads VALUES (?, ?)", [position, sealed])
+        self.head = Head(entry.sequence, entry.hash, entry.clock)
+        return entry
+
+    def save(self) -> None:
+        """Before a commit: keeps the head and the time, if this transaction used them."""
+        if "timeline" not in vars(self):
+            return
+        self._local.put("head", self.head)
+        self._local.put("timeline", self.timeline)
+        # "Everything up to this position existed by this time." The latest trusted time is used,
+        # so a clock that was wrongly set back cannot make records look old.
+        trusted_ms = self.timeline.latest_trusted_ms if self.now.trusted else None
+        period = [self.now.running_ms // HOUR_MS, (trusted_ms or 0) // DAY_MS]
+        self._db.execute(
+            "INSERT OR REPLACE INTO milestones VALUES (?, ?, ?, ?, ?)",
+            [*period, self.position, self.now.running_ms, trusted_ms],
+        )
+
+    def position_older_than(self, age_ms: int) -> int:
+        """Events up to here are proven to be that old, by running time or by a trusted clock."""
+        trusted_ms = self.now.utc_ms - age_ms if self.now.trusted else None
+        query = "SELECT max(position) FROM milestones WHERE running_ms <= ? OR trusted_ms <= ?"
+        limits = [self.now.running_ms - age_ms, trusted_ms]
+        return self._db.execute(query, limits).fetchone()[0] or 0
+
+    def _select(self, condition: str, values: list[object]) -> Iterator[Event]:
+        for position, sealed, *header in self._db.execute(f"{_SELECT} WHERE {condition}", values):
+            yield Event(position, Entry(*header), sealed)
+
+    def get(self, entry_id: str) -> Event | None:
+        return next(iter(list(self._select(_BY_ID, [*entry_id.split(":")]))), None)
+
+    def about(self, subject: str) -> Iterator[Event]:
+        """In the order that every terminal agrees on."""
+        return self._select("subject = ? ORDER BY clock, terminal", [subject])
+
+    def after(self, position: int, limit: int) -> list[Event]:
+        return list(self._select("position > ? ORDER BY position LIMIT ?", [position, limit]))
+
+    def subjects_with(self, kind: str) -> list[str]:
+        query = "SELECT subject FROM events WHERE kind = ?"
+        return [subject for (subject,) in self._db.execute(query, [kind])]
+
+    def open(self, event: Event | None) -> Payload | None:
+        if event is None or event.sealed is None:
+            return None
+        plain = self._keyring.unseal(event.entry.subject, f"event {event.entry.kind}", event.sealed)
+        return Payload.from_bytes(plain)
+
+    def payload(self, entry_id: str) -> Payload | None:
+        return self.open(self.get(entry_id))
+
+    def delete_payloads(self, entry_ids: Iterable[str]) -> None:
+        query = (
+            f"DELETE FROM payloads WHERE position = (SELECT position FROM events WHERE {_BY_ID})"
+        )
+        self._db.executemany(query, (entry_id.split(":") for entry_id in entry_ids))
+
+    def delete_payloads_about(self, subject: str) -> None:
+        positions = "SELECT position FROM events WHERE subject = ?"
+        self._db.execute(f"DELETE FROM payloads WHERE position IN ({positions})", [subject])

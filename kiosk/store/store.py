@@ -1,0 +1,232 @@
+"""The store of one data folder. Threads may share it, and processes may each open it."""
+
+import os
+import shutil
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from kiosk.store import database, files
+from kiosk.store.cipher import new_key
+from kiosk.store.clock import Clock
+from kiosk.store.erasure_list import append_erasures
+from kiosk.store.errors import (
+    StoreBusyError,
+    StoreDamagedError,
+    StoreError,
+    StoreMissingError,
+    WrongKeyError,
+)
+from kiosk.store.identity import Identity
+from kiosk.store.keyring import Keyring
+from kiosk.store.local import Local
+from kiosk.store.log import Head
+from kiosk.store.master_key import KeyFile
+from kiosk.store.schema import MIGRATIONS
+from kiosk.store.subjects import SubjectKind
+from kiosk.store.timeline import Timeline
+from kiosk.store.transaction import NEEDS_SCRUB, Transaction
+
+
+class Store:
+    def __init__(self, path: Path, key_file: KeyFile, clock: Clock) -> None:
+        self.path = path
+        self.folder = path.parent
+        self.key_file = key_file
+        self.masters: list[bytes] = []
+        self.db = database.connect(path)
+        self._clock = clock
+        self._lock = threading.RLock()
+        self._identity: Identity | None = None
+
+    @classmethod
+    def open(cls, folder: Path, clock: Clock, *, create: bool = False) -> Self:
+        with database.explaining_failures(folder):
+            _require_database(folder, create)
+            store = cls(folder / files.DATABASE, KeyFile.of(folder), clock)
+            try:
+                store._prepare(create)
+            except BaseException:
+                store.close()
+                raise
+        return store
+
+    def _prepare(self, create: bool) -> None:
+        public_key = self.folder / files.PUBLIC_KEY
+        was_made = public_key.exists()
+        if not database.schema_version(self.db):
+            if was_made:
+                raise StoreDamagedError("the database is empty")
+            if not create:
+                raise _missing(self.folder)
+            self._initialise()
+        self.upgrade()
+        with self.reading() as tx:
+            needs_scrub = tx.local.get(NEEDS_SCRUB, bool)
+        if create and not was_made:
+            files.write_file(public_key, tx.identity.public_pem())
+        if needs_scrub:
+            with suppress(StoreError):
+                self.scrub(patience_s=0)
+
+    def _initialise(self) -> None:
+        database.use_write_ahead_log(self.db)
+        with database.transaction(self.db, write=True):
+            if database.schema_version(self.db):
+                return
+            database.migrate(self.db)
+            keyring = Keyring(self.db, self.key_file.read_or_make())
+            local = Local(self.db, keyring, keyring.add(SubjectKind.TERMINAL))
+            identity = Identity.new()
+            local.put("identity", identity)
+            local.put("head", Head())
+            local.put("timeline", Timeline())
+            tx = Transaction(self.db, keyring, local, identity, self._clock)
+            tx.note("store-created", {})
+            tx.log.save()
+
+    def upgrade(self) -> None:
+        if database.schema_version(self.db) < len(MIGRATIONS):
+            with database.transaction(self.db, write=True):
+                database.migrate(self.db)
+                self._unlock()  # With the wrong key, nothing changes.
+
+    def close(self) -> None:
+        with self._lock:
+            self.db.close()
+
+    def reading(self) -> AbstractContextManager[Transaction]:
+        return self._transaction(write=False)
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        """When the block ends without an error, all that it wrote is on disk."""
+        with self._transaction(write=True) as tx:
+            yield tx
+            tx.log.save()
+        if tx.erased:
+            # The log holds the tombstones, so a full disk need not fail the erasure here.
+            with suppress(OSError):
+                append_erasures(self.folder / files.ERASURES, tx.erased)
+        if tx.must_scrub:
+            self.scrub(database.PATIENCE_S)
+
+    @contextmanager
+    def _transaction(self, *, write: bool) -> Iterator[Transaction]:
+        with (
+            self._lock,
+            database.explaining_failures(self.folder),
+            database.transaction(self.db, write=write),
+        ):
+            try:
+                keyring, local = self._unlock()
+            except WrongKeyError:
+                # A rotation may have finished between our snapshot and our reading of the key.
+                self.db.rollback()
+                self.db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                keyring, local = self._unlock()
+            self._identity = self._identity or local.require("identity", Identity)
+            yield Transaction(self.db, keyring, local, self._identity, self._clock)
+
+    def _unlock(self) -> tuple[Keyring, Local]:
+        """Finds the master key that fits now: another process may have rotated it."""
+        row = self.db.execute("SELECT id FROM subjects WHERE slot = 1").fetchone()
+        if row is None:
+            raise StoreDamagedError("the terminal's own key is missing")
+        for master in self._master_keys():
+            keyring = Keyring(self.db, master)
+            with suppress(StoreDamagedError):
+                keyring.key_of(row[0])
+                self.masters = [master]
+                return keyring, Local(self.db, keyring, row[0])
+        raise WrongKeyError(f"{self.key_file.path} is not the key of the store in {self.folder}")
+
+    def _master_keys(self) -> Iterator[bytes]:
+        yield from self.masters
+        yield from self.key_file.read()
+
+    def scrub(self, patience_s: float) -> None:
+        """Removes the copies of deleted rows that the write-ahead log and a dead backup hold."""
+        shutil.rmtree(self.folder / files.SCRATCH, ignore_errors=True)
+        deadline = time.monotonic() + patience_s
+        while not self._try_to_scrub():
+            if time.monotonic() >= deadline:
+                raise StoreBusyError(
+                    "it is done, but old copies stay on disk while another program reads the"
+                    " store; the next sigkiosk command removes them"
+                )
+            time.sleep(0.05)
+
+    def _try_to_scrub(self) -> bool:
+        with self._lock, database.explaining_failures(self.folder):
+            with self.reading() as tx:
+                position = tx.log.position
+            if not database.empty_write_ahead_log(self.db):
+                return False
+            with self._transaction(write=True) as tx:
+                # Otherwise the mark may be for another erasure, made just now.
+                if tx.log.position == position:
+                    tx.local.remove(NEEDS_SCRUB)
+            return True
+
+    def check_pages(self) -> None:
+        """Reads the whole file, and raises if its structure is damaged."""
+        with self.reading():
+            database.check_pages(self.db)
+
+    def rotate_key(self, by: str, new_file: Path | None = None) -> None:
+        """Re-wraps every key. At each step, the key file opens whatever is on disk."""
+        target = KeyFile(new_file) if new_file else self.key_file
+        master = new_key()
+        with self.writing() as tx:
+            target.write([master, tx.keyring.master])
+            tx.keyring.rewrap(master)
+            tx.note("key-rotated", {"by": by})
+            tx.local.put(NEEDS_SCRUB, True)
+        self.key_file = target
+        with self.writing() as tx:
+            target.write([tx.keyring.master])
+            tx.scrub_after_commit()
+
+    def copy_to(self, path: Path) -> None:
+        """A consistent snapshot, while others go on writing."""
+        path.touch(mode=0o600)
+        copy = sqlite3.connect(path)
+        try:
+            with self._lock:
+                self.db.backup(copy)
+        finally:
+            copy.close()
+
+
+def _missing(folder: Path) -> StoreMissingError:
+    return StoreMissingError(
+        f"there is no store in {folder}: `sigkiosk enroll` or `sigkiosk run` makes one,"
+        " and --data names another folder"
+    )
+
+
+def _require_database(folder: Path, create: bool) -> None:
+    path = folder / files.DATABASE
+    was_made = (folder / files.PUBLIC_KEY).exists()
+    if path.exists():
+        # SQLite would take an emptied file for a new database, and delete its write-ahead log.
+        if was_made and not path.stat().st_size:
+            raise StoreDamagedError("the database is empty")
+    elif was_made:
+        raise StoreMissingError(
+            f"{path} is gone: `sigkiosk restore` brings back a backup. To start afresh,"
+            " use an empty folder"
+        )
+    elif not create:
+        raise _missing(folder)
+    else:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Never opened if it exists: closing a descriptor would drop this process's SQLite locks.
+        with suppress(FileExistsError):
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+            files.give_to_folder_owner(path, folder)

@@ -1,0 +1,76 @@
+"""Subjects: whoever or whatever has a key and events, such as a signer or an operator."""
+
+import sqlite3
+import unicodedata
+from enum import StrEnum
+
+from kiosk.store.identity import Identity
+from kiosk.store.keyring import Keyring
+
+
+class SubjectKind(StrEnum):
+    TERMINAL = "terminal"
+    SIGNER = "signer"
+    STRANGER = "stranger"
+    OPERATOR = "operator"
+    TOKEN = "token"
+
+
+def folded(name: str) -> str:
+    """A keypad, a card reader and a keyboard must all find the same person."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).strip()
+
+
+class Subjects:
+    def __init__(self, db: sqlite3.Connection, keyring: Keyring, identity: Identity) -> None:
+        self._db = db
+        self._keyring = keyring
+        self._identity = identity
+
+    def add(self, kind: SubjectKind, name: str | None = None) -> str:
+        subject = self._keyring.add(kind)
+        if name is not None:
+            sealed = self._keyring.seal(subject, "name", name.encode())
+            query = "UPDATE subjects SET bucket = ?, name = ? WHERE id = ?"
+            self._db.execute(query, [self._bucket(name), sealed, subject])
+        return subject
+
+    def _bucket(self, name: str) -> int:
+        # Only 16 bits, so a stale copy in an index page cannot single out an erased id.
+        return int.from_bytes(self._identity.keyed_hash(f"name {folded(name)}")[:2])
+
+    def named(self, kind: SubjectKind, name: str) -> list[str]:
+        query = "SELECT id, name FROM subjects WHERE kind = ? AND bucket = ?"
+        return [
+            subject
+            for subject, sealed in self._db.execute(query, [kind, self._bucket(name)]).fetchall()
+            if folded(self._keyring.unseal(subject, "name", sealed).decode()) == folded(name)
+        ]
+
+    def kind_of(self, subject: str) -> str | None:
+        """None when it was erased, or never was."""
+        row = self._db.execute("SELECT kind FROM subjects WHERE id = ?", [subject]).fetchone()
+        return row[0] if row else None
+
+    def all(self, kind: SubjectKind) -> list[str]:
+        query = "SELECT id FROM subjects WHERE kind = ? ORDER BY slot"
+        return [subject for (subject,) in self._db.execute(query, [kind])]
+
+    def count(self, kind: SubjectKind) -> int:
+        query = "SELECT count(*) FROM subjects WHERE kind = ?"
+        return int(self._db.execute(query, [kind]).fetchone()[0])
+
+    def idle_since(self, kind: SubjectKind, position: int) -> list[str]:
+        """Those with no event after that position in the log."""
+        query = """SELECT id FROM subjects WHERE kind = ?
+            AND (SELECT max(position) FROM events WHERE subject = subjects.id) <= ?"""
+        return [subject for (subject,) in self._db.execute(query, [kind, position])]
+
+    def state(self, subject: str) -> bytes | None:
+        """What its events add up to, saved so that a long history costs nothing."""
+        row = self._db.execute("SELECT state FROM subjects WHERE id = ?", [subject]).fetchone()
+        return self._keyring.unseal(subject, "state", row[0]) if row and row[0] else None
+
+    def save_state(self, subject: str, state: bytes) -> None:
+        sealed = self._keyring.seal(subject, "state", state)
+        self._db.execute("UPDATE subjects SET state = ? WHERE id = ?", [sealed, subject])

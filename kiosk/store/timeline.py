@@ -1,0 +1,93 @@
+"""The terminal's own sense of time, on a board whose clock cannot be believed.
+
+Running time counts only what the board's uptime proves. It never runs ahead of real time, whatever
+reboots and clock jumps happen, so waits and ages are measured in it.
+"""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from typing import Self
+
+from kiosk.store.clock import Reading
+
+HOUR_MS = 3_600_000
+DAY_MS = 24 * HOUR_MS
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Moment:
+    utc_ms: int
+    zone: str
+    trusted: bool
+    running_ms: int
+    boot: str
+
+    @property
+    def utc(self) -> str:
+        return iso_utc(self.utc_ms)
+
+    def proven_ms_since(self, earlier: Self) -> int:
+        """At least this long has passed."""
+        by_clock = self.utc_ms - earlier.utc_ms if self.trusted and earlier.trusted else 0
+        return max(self.running_ms - earlier.running_ms, by_clock)
+
+
+def iso_utc(utc_ms: int) -> str:
+    return _instant(utc_ms).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _instant(utc_ms: int) -> datetime:
+    return _EPOCH + timedelta(milliseconds=utc_ms)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Saved with every commit. `set_by_staff` holds until the board restarts."""
+
+    boot: str = ""
+    uptime_ms: int = 0
+    running_ms: int = 0
+    utc_ms: int = 0
+    correction_ms: int = 0
+    synchronised: bool = False
+    set_by_staff: bool = False
+    latest_trusted_ms: int = 0
+
+    def advanced(self, reading: Reading) -> "Timeline":
+        same_boot = reading.boot == self.boot and reading.uptime_ms >= self.uptime_ms
+        elapsed_ms = reading.uptime_ms - (self.uptime_ms if same_boot else 0)
+        # With no boot id, a restart could go unnoticed.
+        set_by_staff = self.set_by_staff and same_boot and bool(reading.boot)
+        if reading.synchronised:
+            utc_ms = reading.wall_ms
+        elif set_by_staff:
+            utc_ms = self.utc_ms + elapsed_ms
+        else:
+            utc_ms = reading.wall_ms + self.correction_ms
+        trusted = reading.synchronised or set_by_staff
+        return Timeline(
+            boot=reading.boot,
+            uptime_ms=reading.uptime_ms,
+            running_ms=self.running_ms + elapsed_ms,
+            utc_ms=utc_ms,
+            correction_ms=utc_ms - reading.wall_ms,
+            synchronised=reading.synchronised,
+            set_by_staff=set_by_staff,
+            latest_trusted_ms=max(self.latest_trusted_ms, utc_ms if trusted else 0),
+        )
+
+    def set_to(self, utc_ms: int) -> "Timeline":
+        return replace(
+            self,
+            utc_ms=utc_ms,
+            correction_ms=self.correction_ms + utc_ms - self.utc_ms,
+            set_by_staff=True,
+            latest_trusted_ms=max(self.latest_trusted_ms, utc_ms),
+        )
+
+    def moment(self) -> Moment:
+        local = _instant(self.utc_ms).astimezone()
+        zone = f"{local.isoformat(timespec='minutes')[16:]} {local.tzname()}"
+        trusted = self.synchronised or self.set_by_staff
+        return Moment(self.utc_ms, zone, trusted, self.running_ms, self.boot)

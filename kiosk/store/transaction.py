@@ -1,0 +1,61 @@
+"""One consistent view of the store. All that is written through it commits together."""
+
+import sqlite3
+
+from kiosk.store.clock import Clock
+from kiosk.store.codec import Facts, Payload
+from kiosk.store.derived import Derived
+from kiosk.store.entry import TOMBSTONE, Entry
+from kiosk.store.identity import Identity
+from kiosk.store.keyring import Keyring
+from kiosk.store.local import Local
+from kiosk.store.log import Log
+from kiosk.store.subjects import Subjects
+from kiosk.store.timeline import Moment
+from kiosk.store.visit_index import VisitIndex
+
+# Set until old pages have left the write-ahead log, so that a crash cannot cut an erasure short.
+NEEDS_SCRUB = "needs-scrub"
+
+
+class Transaction:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        keyring: Keyring,
+        local: Local,
+        identity: Identity,
+        clock: Clock,
+    ) -> None:
+        self.keyring = keyring
+        self.local = local
+        self.identity = identity
+        self.subjects = Subjects(db, keyring, identity)
+        self.log = Log(db, keyring, local, identity, clock)
+        self.derived = Derived(db, keyring)
+        self.visits = VisitIndex(db, keyring, identity)
+        self.erased: list[str] = []
+        self.must_scrub = False
+
+    @property
+    def now(self) -> Moment:
+        return self.log.now
+
+    def note(self, kind: str, facts: Facts) -> Entry:
+        """Logs an event about the terminal itself. It is never erased, so it names no signer."""
+        return self.log.append(kind, self.local.subject, Payload.of(facts))
+
+    def erase(self, subject: str) -> None:
+        """Destroys a subject's key and all that is under it, and leaves a tombstone."""
+        self.log.delete_payloads_about(subject)
+        self.derived.clear(subject)
+        self.visits.erase_of_subject(subject)
+        self.keyring.destroy(subject)
+        self.log.append(TOMBSTONE, subject, None)
+        self.erased.append(subject)
+        self.scrub_after_commit()
+
+    def scrub_after_commit(self) -> None:
+        if not self.must_scrub:
+            self.must_scrub = True
+            self.local.put(NEEDS_SCRUB, True)
