@@ -15,6 +15,7 @@ from kiosk.errors import KioskError, RefusedError
 
 # Name: ("module:attribute" under kiosk.cli, help). A module loads only when its command runs.
 COMMANDS: dict[str, tuple[str, str]] = {
+    "tables": ("tables:tables", "Regenerate the two papers' results on a corpus."),
     "capture": ("capture:capture", "Save one signature from a pad."),
 }
 

@@ -5,34 +5,23 @@ import math
 import numpy as np
 from numba import njit
 
-from models.arrays import Floats
+from models.arrays import Floats, Ints
 
-# How many points ahead or behind its twin a point may lie.
-BAND = 6
-ROUNDS = 6
-# After one round, a path this many times too far away never gets close enough.
-HOPELESS = 4.0
-
-
-@njit("float64[:](float64[:, :], float64)", cache=True)
-def distance_along(xy: Floats, dead_band: float) -> Floats:
-    """Distance travelled at each point, to which jitter within `dead_band` adds nothing."""
-    distance = np.zeros(len(xy))
-    x, y = xy[0]
-    for i in range(1, len(xy)):
-        # A follower on a slack string, which moves only when the pen pulls it.
-        away = math.hypot(xy[i, 0] - x, xy[i, 1] - y)
-        pull = max(away - dead_band, 0.0)
-        if pull > 0:
-            x, y = x + (xy[i, 0] - x) * pull / away, y + (xy[i, 1] - y) * pull / away
-        distance[i] = distance[i - 1] + pull
-    return distance
+ROUNDS = 8
+# One point in this many of the moving path is matched.
+STRIDE = 4
+# Added noise cancels over this many neighbours, while a hand's variation is smooth and stays.
+NEIGHBOURS = 4
+# Paths this far apart before any sliding, as a share of their radius, are not worth the search.
+HOPELESS = 0.2
+# Further rounds bring in only paths within this many times the limit.
+PROMISING = 6
 
 
-@njit(cache=True)
-def _nearest_on_path(x: float, y: float, path: Floats, twin: int) -> tuple[float, float]:
+@njit(cache=True, error_model="numpy", inline="always")
+def _nearest_on_path(x: float, y: float, path: Floats, twin: int, band: int) -> tuple[float, float]:
     least, nearest = math.inf, (x, y)
-    for j in range(max(twin - BAND, 0), min(twin + BAND, len(path) - 1)):
+    for j in range(max(twin - band, 0), min(twin + band, len(path) - 1)):
         dx, dy = path[j + 1, 0] - path[j, 0], path[j + 1, 1] - path[j, 1]
         along = ((x - path[j, 0]) * dx + (y - path[j, 1]) * dy) / (dx * dx + dy * dy + 1e-12)
         along = min(max(along, 0.0), 1.0)
@@ -43,22 +32,45 @@ def _nearest_on_path(x: float, y: float, path: Floats, twin: int) -> tuple[float
     return nearest
 
 
-@njit("float64(float64[:, ::1], float64[:, ::1], float64[:, ::1], float64)", cache=True)
-def gap_to_path(points: Floats, inverse: Floats, path: Floats, limit: float) -> float:
-    """Mean distance from `path` of the best affine image of `points` (iterative closest point).
-
-    `points` has the columns x, y and 1, and `inverse` is its pseudo-inverse. The search stops
-    as soon as it is clear on which side of `limit` the answer lies.
-    """
-    targets = path.copy()
-    gap = math.inf
-    for _ in range(ROUNDS):
-        fitted = points @ (inverse @ targets)
-        gap = 0.0
-        for i in range(len(path)):
-            x, y = _nearest_on_path(fitted[i, 0], fitted[i, 1], path, i)
-            targets[i, 0], targets[i, 1] = x, y
-            gap += math.sqrt((x - fitted[i, 0]) ** 2 + (y - fitted[i, 1]) ** 2) / len(path)
-        if gap < limit or gap > HOPELESS * limit:
-            break
+@njit(cache=True)
+def _smoothed_gap(offsets: Floats, weights: Floats) -> float:
+    gap = 0.0
+    for start in range(0, len(offsets), NEIGHBOURS):
+        x = y = 0.0
+        for i in range(start, start + NEIGHBOURS):
+            x, y = x + weights[i] * offsets[i, 0], y + weights[i] * offsets[i, 1]
+        gap += math.sqrt(x * x + y * y)
     return gap
+
+
+@njit(cache=True)
+def gaps_to_paths(
+    moving: Floats, weights: Floats, paths: Floats, bands: Ints, limits: Floats
+) -> Floats:
+    """The mean distance from each path of the best affine image of `moving`.
+
+    By iterative closest point, in which a point may slide `bands` points along the path. A search
+    stops once it is clear on which side of its limit the answer lies.
+    """
+    points = np.ones((len(moving) // STRIDE, 3))
+    points[:, :2] = moving[::STRIDE]
+    weighted = np.ascontiguousarray(points.T * weights)
+    least_squares = np.linalg.inv(weighted @ points + 1e-9 * np.eye(3)) @ weighted
+    gaps = np.empty(len(paths))
+    for k, path in enumerate(paths):
+        targets = path[::STRIDE].copy()
+        fitted = points @ (least_squares @ targets)
+        gaps[k] = _smoothed_gap(fitted - targets, weights)
+        if gaps[k] > HOPELESS:
+            continue
+        for rounds_left in range(ROUNDS - 1, -1, -1):
+            for i in range(len(points)):
+                x, y = _nearest_on_path(fitted[i, 0], fitted[i, 1], path, i * STRIDE, bands[k])
+                targets[i, 0], targets[i, 1] = x, y
+            fitted = points @ (least_squares @ targets)
+            before, gaps[k] = gaps[k], _smoothed_gap(fitted - targets, weights)
+            # Each round gains less than the last, so this is the best that is left to hope for.
+            hope = gaps[k] * (gaps[k] / max(before, 1e-12)) ** rounds_left
+            if not hope < limits[k] < gaps[k] < PROMISING * limits[k]:
+                break
+    return gaps

@@ -1,7 +1,8 @@
 """Tell a recording played again from a signature written again.
 
-No hand draws the same path twice. So the test is on the path alone, in the order drawn, and
-changing a recording's place, size, slant, rate, speed, pressure or timing does not hide it.
+No hand draws the same path at the same pace twice. A copy keeps both, whatever is done to its
+place, size, slant, rate, speed or pressure. If its clock or its pauses are changed too, the pace
+still shows in the spacing of its samples.
 """
 
 from collections.abc import Sequence
@@ -12,47 +13,74 @@ from models.arrays import Floats
 from models.ink.ink import Ink
 
 FINGERPRINT_VERSION = 1
-POINTS = 128
-# In steps of the fingerprint, so a long and intricate path is allowed more than a short one.
-MAX_GAP_STEPS = 0.08
-
-_SAMPLES_PER_POINT = 8
-# In standard deviations of the ink.
-_DEAD_BAND = 0.03
-# Keeps the wobble across a nearly straight path from counting as much as its length.
-_MIN_VARIANCE_SHARE = 0.02
+POINTS = 512
+SMOOTHING_POINTS = 5
+# A copy lies within this share of the signature's radius. Past this many samples, noise and
+# resampling average out and the limit tightens. tests/benchmarks/replay.py measures both sides.
+MAX_GAP = 0.01
+FEW_SAMPLES = 120
+TIGHTENING = 0.3
+# Resampling cuts the ends off strokes, which lets a copy slip by this many of its samples.
+SLIP_SAMPLES = 2.5
+SLIP_LIMITS_POINTS = (3, 20)
 
 
 def fingerprint(ink: Ink) -> Floats:
-    """The path as evenly spaced points, one step apart on average, flattened to float32.
+    """The path at even steps of time, the same at even steps of samples, and the samples' count.
 
-    It shows the signature's shape, so it is as private as the ink.
+    It shows the signature, so it is as private as the ink.
     """
-    from models.verification.outline_matching import distance_along  # numba is slow to load
-
-    xy = ink.xy_mm[ink.down].astype(float)
-    xy -= xy.mean(axis=0)
-    variances, directions = np.linalg.eigh(xy.T @ xy / len(xy))
-    # Measured on the whitened path, the points fall in the same places however it is stretched.
-    deviations = np.sqrt(variances + _MIN_VARIANCE_SHARE * variances.sum() + 1e-12)
-    along = distance_along(xy @ directions / deviations, _DEAD_BAND)
-    places = np.linspace(0, along[-1], POINTS * _SAMPLES_PER_POINT)
-    samples = np.array([np.interp(places, along, values) for values in xy.T])
-    points = samples.reshape(2, POINTS, _SAMPLES_PER_POINT).mean(axis=2).T
-    step = np.hypot(*np.diff(samples)).mean() * _SAMPLES_PER_POINT
-    return np.asarray(points / max(step, 1e-9), np.float32).ravel()
-
-
-def gaps(probe: Floats, earlier: Sequence[Floats], limit: float = MAX_GAP_STEPS) -> Floats:
-    """How far the probe's path lies from each earlier one, in steps; exact only near `limit`."""
-    from models.verification.outline_matching import gap_to_path  # numba is slow to load
-
-    points = np.column_stack([probe.reshape(POINTS, 2), np.ones(POINTS)])
-    inverse = np.ascontiguousarray(np.linalg.pinv(points))
-    paths = np.array(earlier, float).reshape(len(earlier), POINTS, 2)
-    return np.array([gap_to_path(points, inverse, path, limit) for path in paths])
+    xy = ink.xy_mm[ink.down]
+    by_sample = np.arange(len(xy), dtype=float)
+    by_time = by_sample if ink.time_ms is None else np.maximum.accumulate(ink.time_ms[ink.down])
+    paths = [
+        _at_even_steps(xy, clock if np.ptp(clock) else by_sample) for clock in (by_time, by_sample)
+    ]
+    return np.append(paths, len(xy)).astype(np.float32)
 
 
 def is_replay(probe: Floats, earlier: Sequence[Floats]) -> bool:
-    """Whether the fingerprint `probe` is a copy of any of the `earlier` ones."""
-    return bool((gaps(probe, earlier) < MAX_GAP_STEPS).any())
+    """Whether the fingerprint `probe` is of a copy of any of the `earlier` ones."""
+    return bool((gaps(probe, earlier) < 1).any())
+
+
+def gaps(probe: Floats, earlier: Sequence[Floats]) -> Floats:
+    """How far the probe lies from each earlier path, where a copy is below 1."""
+    from models.verification.outline_matching import STRIDE, gaps_to_paths  # numba loads slowly
+
+    rows = np.array([probe, *earlier], np.float32)
+    paths = rows[:, :-1].reshape(len(rows), 2, POINTS, 2)
+    samples = np.minimum(rows[0, -1], rows[1:, -1]).astype(float)
+    bands = np.clip(SLIP_SAMPLES * POINTS / samples, *SLIP_LIMITS_POINTS).astype(np.int64)
+    limits = MAX_GAP * np.minimum(FEW_SAMPLES / samples, 1) ** TIGHTENING
+    by_clock = []
+    for clock in (0, 1):
+        moving = paths[0, clock].astype(float)
+        weights = _motion_weights(moving[::STRIDE])
+        others = paths[1:, clock].astype(float)
+        by_clock.append(gaps_to_paths(moving, weights, others, bands, limits))
+    return np.asarray(np.minimum(*by_clock) / limits)
+
+
+def warm_up() -> None:
+    """Load the compiled search, so that the first customer does not wait for it."""
+    gaps(np.ones(4 * POINTS + 1), [])
+
+
+def _at_even_steps(xy: Floats, clock: Floats) -> Floats:
+    """Centred, and of radius one. Pen lifts become straight lines."""
+    steps = np.linspace(clock[0], clock[-1], POINTS + SMOOTHING_POINTS - 1)
+    window = np.full(SMOOTHING_POINTS, 1 / SMOOTHING_POINTS)
+    path = np.column_stack(
+        [np.convolve(np.interp(steps, clock, values), window, "valid") for values in xy.T]
+    )
+    weights = _motion_weights(path)
+    path -= weights @ path
+    return np.asarray(path / max(np.sqrt((weights @ path**2).sum()), 1e-6))
+
+
+def _motion_weights(path: Floats) -> Floats:
+    """Two signatures agree wherever the pen rests, so slow points count for less."""
+    moves = np.hypot(*np.diff(path, axis=0, prepend=path[:1]).T)
+    weights = np.minimum(moves, moves.mean()) + 1e-12
+    return np.asarray(weights / weights.sum())

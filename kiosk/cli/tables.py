@@ -1,0 +1,26 @@
+"""`sigkiosk tables`: the two papers' experiments, run again on a corpus."""
+
+from pathlib import Path
+
+import click
+
+from kiosk.cli import options
+
+
+@click.command()
+@click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--headline", is_flag=True, help="Leave out Tables 1 and 2, which take minutes.")
+@click.option("--jobs", type=click.IntRange(min=1), help="Processes to use. Default: one a core.")
+@options.as_json
+def tables(corpus: Path, headline: bool, jobs: int | None, as_json: bool) -> None:
+    """Regenerate the two papers' results on the pen corpus in the folder CORPUS.
+
+    Prints the first paper's Tables 1 and 2 with the two orders fused, and the second paper's
+    recognition rate with and without its genetic algorithm, beside the published figures.
+    """
+    from models.evaluation.corpus import load_corpus
+    from models.evaluation.paper_tables.experiments import run_experiments
+    from models.evaluation.paper_tables.report import to_fields, to_markdown
+
+    results = run_experiments(load_corpus(corpus), headline_only=headline, jobs=jobs or -1)
+    options.report(as_json, to_fields(results), to_markdown(results))

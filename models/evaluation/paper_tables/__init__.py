@@ -1,0 +1,1 @@
+"""The two papers' experiments, run again on a pen corpus."""
