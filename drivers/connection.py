@@ -11,6 +11,7 @@ from drivers.pen import PenSample
 
 # A still pen may send nothing, so a stroke outlasts far more silence than hovering does.
 _SILENT_STROKE_S = 1.0
+_IDLE_CHECK_S = 0.5
 
 
 class Connection:
@@ -25,9 +26,10 @@ class Connection:
         self.pad = self._decoder.pad
         self.link = link
         self.on_bytes: Callable[[float, bytes], None] = lambda _time_s, _data: None
+        self.when_idle: Callable[[], None] = lambda: None
         self._family = family
         self._last: PenSample | None = None
-        self._heard_s = link.now_s()
+        self._heard_s = self._idle_s = link.now_s()
 
     def poll(self) -> list[PenEvent]:
         """Waits briefly for the pad. Raises PadError once it is gone."""
@@ -47,6 +49,9 @@ class Connection:
         """Not every pad says that the pen has left."""
         last = self._last
         if last is None or not last.in_range:
+            if now_s - self._idle_s > _IDLE_CHECK_S:
+                self._idle_s = now_s
+                self.when_idle()
             return []
         # The kernel passes on only changes, but it always reports a lift.
         kernel_will_tell = self.pad.kind == "evdev"

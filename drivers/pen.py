@@ -24,6 +24,8 @@ class PenSample:
     junk_bytes: int = 0
     # The pad fell silent and did not send this: the pen is taken to have left.
     assumed: bool = False
+    # The touch that ends here was a resting hand: it is neither ink nor a tap.
+    was_hand: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,14 @@
 
 import logging
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import closing
 from typing import Self
 
 from drivers.calibration import Calibration
 from drivers.connection import Connection
 from drivers.events import Cause, Connected, Disconnected, PadError, PadEvent
-from drivers.pen import PenSample
+from drivers.pen import PadInfo, PenSample
 
 # With the slowest greeting, this brings a replugged pad back within 2 s.
 _RETRY_S = 0.4
@@ -27,11 +27,11 @@ class PadReader:
         self,
         connect: Callable[[], Connection],
         deliver: Callable[[PadEvent], None],
-        calibrations: Mapping[str, Calibration] | None = None,
+        calibration_of: Callable[[PadInfo], Calibration | None] = lambda _: None,
     ) -> None:
         self._connect = connect
         self._deliver = deliver
-        self._calibrations = calibrations or {}
+        self._calibration_of = calibration_of
         self._stopping = threading.Event()
         self._clear_wanted = threading.Event()
         self._told: Disconnected | None = None
@@ -76,7 +76,7 @@ class PadReader:
             self._stopping.wait(_RETRY_S)
 
     def _read(self, connection: Connection) -> None:
-        calibration = self._calibrations.get(connection.pad.identity)
+        calibration = self._calibration_of(connection.pad)
         self._told = None
         self._deliver(Connected(calibration.pad(connection.pad) if calibration else connection.pad))
         while True:

@@ -22,6 +22,15 @@ class Device(ABC):
         """Takes bytes from the host, and gives the answer."""
         return b""
 
+    def get_feature(self, report_id: int) -> bytes | None:
+        return None
+
+    def set_feature(self, report: bytes) -> bool:
+        return False
+
+    def describe(self) -> str:
+        return ""
+
 
 def units(value: float, per_unit: float, most: int, least: int = 0) -> int:
     return max(least, min(round(value * per_unit), most))

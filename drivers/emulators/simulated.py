@@ -8,11 +8,11 @@ from drivers.connection import Connection
 from drivers.emulators.device import Device, ticks
 from drivers.events import PenEvent
 from drivers.families import FAMILIES
-from drivers.links.link import READ_WAIT_S, SerialLink
+from drivers.links.link import READ_WAIT_S, EvdevLink, HidLink, SerialLink
 from drivers.pen import PenSample
 
 
-class SimulatedLink(SerialLink):
+class SimulatedLink(SerialLink, HidLink, EvdevLink):
     path = "a simulated link"
 
     def __init__(self, device: Device) -> None:
@@ -38,6 +38,15 @@ class SimulatedLink(SerialLink):
 
     def discard_input(self) -> None:
         self.arrivals.clear()
+
+    def get_feature(self, report_id: int, length: int) -> bytes | None:
+        return self.device.get_feature(report_id)
+
+    def set_feature(self, report: bytes) -> bool:
+        return self.device.set_feature(report)
+
+    def describe(self) -> str:
+        return self.device.describe()
 
     def now_s(self) -> float:
         return self._now_s

@@ -4,6 +4,8 @@ import errno
 import os
 import time
 from abc import ABC, abstractmethod
+from contextlib import suppress
+from pathlib import Path
 
 from drivers.events import Cause, PadError
 
@@ -69,6 +71,14 @@ def cannot_open(path: str, code: int | None, access_remedy: str) -> PadError:
         return PadError(Cause.NOT_FOUND, f"there is no pad at {path}", remedy)
     why = os.strerror(code) if code else "it is another kind of file"
     return PadError(Cause.WRONG_KIND, f"{path} cannot be opened as this pad: {why}", remedy)
+
+
+def group_remedy(path: str, usual_group: str) -> str:
+    group = usual_group
+    with suppress(OSError, KeyError, NotImplementedError):
+        if (owner := Path(path).group()) != "root":
+            group = owner
+    return f"Join the group {group} (sudo usermod -aG {group} $USER), then log in again"
 
 
 def unplugged(path: str) -> PadError:

@@ -3,11 +3,10 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import serial
 
-from drivers.links.link import READ_WAIT_S, SerialLink, cannot_open, unplugged
+from drivers.links.link import READ_WAIT_S, SerialLink, cannot_open, group_remedy, unplugged
 
 # pyserial lets termios's own error through when a port goes away.
 if sys.platform == "win32":
@@ -63,17 +62,11 @@ def open_port(path: str, baud: int, odd_parity: bool = False) -> serial.Serial:
             port.parity = serial.PARITY_ODD
     except _PORT_ERRORS as error:
         port.close()
-        raise cannot_open(path, getattr(error, "errno", None), _access_remedy(path)) from error
+        raise cannot_open(
+            path, getattr(error, "errno", None), group_remedy(path, "dialout")
+        ) from error
     return port
 
 
 def open_serial(path: str, baud: int, odd_parity: bool = False) -> SerialPort:
     return SerialPort(open_port(path, baud, odd_parity), path)
-
-
-def _access_remedy(path: str) -> str:
-    group = "dialout"
-    with suppress(OSError, KeyError, NotImplementedError):
-        if (owner := Path(path).group()) != "root":
-            group = owner
-    return f"Join the group {group} (sudo usermod -aG {group} $USER), then log in again"

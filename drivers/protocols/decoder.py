@@ -36,23 +36,37 @@ class Decoder(ABC):
     def _pen(self, x_mm: float, y_mm: float, touching: bool, pressure: float | None) -> None:
         if pressure is not None and not touching:
             pressure = 0.0  # a resting nib seldom reads zero
-        self._last = self._report(x_mm, y_mm, touching, pressure, in_range=True)
+        self._last = self._report(x_mm, y_mm, touching, pressure, True, False)
 
-    def _leave(self) -> None:
+    def _leave(self, was_hand: bool = False) -> None:
         """Pads put zeros or stale numbers in such a packet, so its position is never used."""
         if last := self._last:
             pressure = None if last.pressure is None else 0.0
-            self._report(last.x_mm, last.y_mm, False, pressure, in_range=False)
+            self._report(last.x_mm, last.y_mm, False, pressure, False, was_hand)
             self._last = None
 
     def _skip(self, byte_count: int) -> None:
         self._junk_bytes += byte_count
 
     def _report(
-        self, x_mm: float, y_mm: float, touching: bool, pressure: float | None, in_range: bool
+        self,
+        x_mm: float,
+        y_mm: float,
+        touching: bool,
+        pressure: float | None,
+        in_range: bool,
+        was_hand: bool,
     ) -> PenSample:
         sample = PenSample(
-            self._time_s, x_mm, y_mm, touching, pressure, in_range, self._clocked, self._junk_bytes
+            self._time_s,
+            x_mm,
+            y_mm,
+            touching,
+            pressure,
+            in_range,
+            self._clocked,
+            self._junk_bytes,
+            was_hand=was_hand,
         )
         self._junk_bytes = 0
         self._events.append(sample)

@@ -53,7 +53,12 @@ class Capture:
     def _add_sample(self, sample: PenSample) -> None:
         if sample.assumed or len(self._samples) > MAX_POINTS:
             return
-        if self.has_ink:
+        if sample.was_hand:
+            while self._samples and self._samples[-1].touching:
+                self._samples.pop()
+            if not any(earlier.touching for earlier in self._samples):
+                self._samples.clear()
+        elif self.has_ink:
             self._samples.append(sample)
         elif sample.touching:
             self._samples = [*self._lead_in, sample]

@@ -1,31 +1,46 @@
 """The terminal's pad, as its owner named and calibrated it."""
 
 import queue
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
-from drivers.calibration import Calibration
+from drivers.calibration import Calibration, Rotation
 from drivers.connection import Connection
 from drivers.events import Connected, DataLost, Disconnected, PadEvent, PenEvent
-from drivers.pen import PenSample
+from drivers.pen import PadInfo, PenSample
 from drivers.reader import PadReader
 from drivers.sources import source
 from kiosk.capture.calibrations import load_calibrations
 from kiosk.errors import CannotRunError, RefusedError
+from kiosk.settings import load_settings
 
 
-def pad_source(name: str | None) -> Callable[[], Connection]:
-    """For `KIND:PATH`, or for the first known pad that is plugged in. Never an emulator."""
+def pad_source(name: str | None, data: Path) -> Callable[[], Connection]:
+    """For `KIND:PATH`, or else the settings' pad, or else the best found. Never an emulator."""
     try:
-        return source(name)
+        return source(name or load_settings(data).pad.device)
     except ValueError as error:
         raise RefusedError(str(error)) from error
 
 
+def pad_calibration(data: Path) -> Callable[[PadInfo], Calibration | None]:
+    """What was saved for a pad. Failing that, one that lies over the display turns with it."""
+    saved = load_calibrations(data)
+    glass_turned = cast(Rotation, -load_settings(data).screen.rotation % 360)
+
+    def of(pad: PadInfo) -> Calibration | None:
+        if pad.identity not in saved and pad.overlays_display and glass_turned:
+            return Calibration((0, 0, pad.width_mm, pad.height_mm), glass_turned)
+        return saved.get(pad.identity)
+
+    return of
+
+
 def pad_reader(name: str | None, data: Path, deliver: Callable[[PadEvent], None]) -> PadReader:
     """A reader, not yet started, whose samples are calibrated."""
-    return PadReader(pad_source(name), deliver, load_calibrations(data))
+    return PadReader(pad_source(name, data), deliver, pad_calibration(data))
 
 
 class Listener:
@@ -50,10 +65,11 @@ class Listener:
 
 @contextmanager
 def listening(
-    connect: Callable[[], Connection], calibrations: Mapping[str, Calibration] | None = None
+    connect: Callable[[], Connection],
+    calibration_of: Callable[[PadInfo], Calibration | None] = lambda _: None,
 ) -> Iterator[Listener]:
     events: queue.SimpleQueue[PadEvent] = queue.SimpleQueue()
-    with PadReader(connect, events.put, calibrations) as reader:
+    with PadReader(connect, events.put, calibration_of) as reader:
         try:
             yield Listener(events)
         finally:

@@ -2,7 +2,6 @@
 
 from pydantic import Field, field_validator
 
-from drivers.sources import source
 from kiosk.settings_section import Section
 
 
@@ -15,5 +14,7 @@ class PadSettings(Section):
     @classmethod
     def _could_work(cls, name: str | None) -> str | None:
         if name is not None:
+            from drivers.sources import source  # most commands need no driver
+
             source(name)
         return name

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from kiosk.capture.calibrations import load_calibrations
 from kiosk.capture.capture import ink_from
-from kiosk.capture.pads import listening, pad_source
+from kiosk.capture.pads import listening, pad_calibration, pad_source
 from kiosk.capture.resting import DEFAULT_REST_S, until_rested
 from kiosk.cli import options
+from kiosk.cli.pad import pad_option
 from models.formats.files import require_writable, write_ink
 from models.ink.ink import UnusableInkError
 from models.ink.usability import require_usable
@@ -16,12 +16,7 @@ from models.ink.usability import require_usable
 
 @click.command()
 @click.argument("out", type=click.Path(path_type=Path))
-@click.option(
-    "--pad",
-    "name",
-    metavar="KIND:PATH",
-    help="Such as wacom4:/dev/ttyUSB0. Default: the settings' pad, or the first one found.",
-)
+@pad_option
 @click.option(
     "--rest",
     "rest_s",
@@ -36,7 +31,7 @@ from models.ink.usability import require_usable
 def capture(out: Path, name: str | None, rest_s: float, data: Path, as_json: bool) -> None:
     """Saves one signature from a pad to OUT, at 100 Hz, once the pen has rested."""
     require_writable(out)
-    with listening(pad_source(name), load_calibrations(data)) as listener:
+    with listening(pad_source(name, data), pad_calibration(data)) as listener:
         click.echo(f"ready: sign on the {listener.pad.model}, then lift the pen", err=True)
         ink = ink_from(until_rested(listener, rest_s), listener.pad)
     write_ink(ink, out)

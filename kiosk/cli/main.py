@@ -17,6 +17,7 @@ from kiosk.errors import KioskError, RefusedError
 COMMANDS: dict[str, tuple[str, str]] = {
     "tables": ("tables:tables", "Regenerate the two papers' results on a corpus."),
     "capture": ("capture:capture", "Save one signature from a pad."),
+    "pad": ("pad:pad", "Find, try, calibrate or record a pad."),
 }
 
 

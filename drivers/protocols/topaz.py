@@ -1,0 +1,95 @@
+"""Topaz pads: serial, BSB (a serial port over USB) and HSB (the same packets in HID reports).
+
+They answer no question, so the model is part of the kind's name.
+"""
+
+from dataclasses import dataclass
+
+from drivers.links.link import SerialLink
+from drivers.pen import MM_PER_INCH, PadInfo
+from drivers.protocols.decoder import Replies
+from drivers.protocols.framing import FramedDecoder
+
+HSB_REPORT_BYTES = 8
+
+_PACKET_BYTES = 5
+_POSITION_TYPES = (0, 1, 4)
+_PRESSURE_TYPE = 7
+_CLEAR_THEN_KEEP_INK = b"\x04\x14"
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    window: tuple[int, int, int, int]  # left, top, right, bottom
+    baud: int = 19200
+    lines_per_inch: int = 410
+    has_screen: bool = False
+
+
+SERIAL_MODELS = {
+    "topaz": Model("Topaz 1x5", (400, 350, 2400, 950)),
+    "topaz-lcd": Model("Topaz LCD 1x5", (400, 350, 2400, 1050), has_screen=True),
+    "topaz-4x5": Model("Topaz 4x5", (500, 700, 2650, 2100)),
+    "topaz-lcd-4x5": Model("Topaz LCD 4x5", (500, 500, 2600, 2100), 38400, has_screen=True),
+    "topaz-clipgem": Model("Topaz ClipGem", (485, 170, 2800, 3200), 9600, lines_per_inch=275),
+    "topaz-5x7": Model("Topaz Color 5x7", (300, 350, 2370, 1950), 115200),
+}
+MODELS = {**SERIAL_MODELS, "topaz-hsb": Model("Topaz HSB 1x5", (400, 350, 2400, 950))}
+
+
+def clear_screen(model: Model, link: SerialLink) -> None:
+    if model.has_screen:
+        link.write(_CLEAR_THEN_KEEP_INK)
+
+
+class TopazDecoder(FramedDecoder):
+    def __init__(self, kind: str, replies: Replies) -> None:
+        model = MODELS[kind]
+        self._left, self._top, right, bottom = model.window
+        self._mm_per_line = MM_PER_INCH / model.lines_per_inch
+        super().__init__(
+            PadInfo(
+                kind,
+                model.name,
+                (right - self._left) * self._mm_per_line,
+                (bottom - self._top) * self._mm_per_line,
+                has_pressure=False,
+                rate_hz=min(377, model.baud / 11 / _PACKET_BYTES),
+                has_screen=model.has_screen,
+            )
+        )
+        self._pressure: float | None = None
+        self._unconfirmed_pressure: float | None = None
+
+    def _lengths(self, start: bytes) -> tuple[int, ...]:
+        return (_PACKET_BYTES,)
+
+    def _packet(self, b: bytes) -> None:
+        packet_type = b[0] >> 2 & 7
+        if packet_type == _PRESSURE_TYPE:
+            self._unconfirmed_pressure = ((b[4] & 7) << 7 | b[3]) / 1023
+        if packet_type not in _POSITION_TYPES:
+            return
+        # Noise can look like a pressure packet, and must not give pressure to a pad with none.
+        if self._unconfirmed_pressure is not None and not self._junk_bytes:
+            self._pressure = self._unconfirmed_pressure
+        self._unconfirmed_pressure = None
+
+        x, y = b[2] << 7 | b[1], b[4] << 7 | b[3]
+        touching = b[0] & 0x41 == 0x41
+        has_position = max(x, y) <= 0xFFF and not x == y == 0xFFF
+        if has_position and b[0] & 0x40:
+            x_mm, y_mm = (x - self._left) * self._mm_per_line, (y - self._top) * self._mm_per_line
+            self._pen(x_mm, y_mm, touching, self._pressure)
+        elif touching:
+            self._skip(len(b))
+        else:
+            self._leave()
+
+
+class TopazHsbDecoder(TopazDecoder):
+    def _decode(self, data: bytes, arrival_s: float) -> None:
+        for start in range(0, len(data), HSB_REPORT_BYTES):
+            count = min(data[start], HSB_REPORT_BYTES - 1)
+            super()._decode(data[start + 1 : start + 1 + count], arrival_s)

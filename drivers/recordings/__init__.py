@@ -1,0 +1,1 @@
+"""What a pad sent, kept in a file and played again."""

@@ -1,0 +1,63 @@
+"""A recording, and our own file format for it."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from drivers.events import PenEvent
+from drivers.families import FAMILIES
+from drivers.pen import PadInfo
+from drivers.protocols.decoder import Decoder, Replies
+from drivers.protocols.intuos_pro import IntuosProDecoder
+
+FORMAT, VERSION = "sigkiosk-pad-recording", 1
+
+_DECODERS = {kind: family.decoder for kind, family in FAMILIES.items()}
+_DECODERS["intuos-pro"] = IntuosProDecoder
+
+
+@dataclass(frozen=True)
+class Recording:
+    kind: str
+    replies: Replies
+    received: list[tuple[float, bytes]] = field(default_factory=list)  # seconds, and one read
+
+    def decoder(self) -> Decoder:
+        """Raises ValueError if the recording does not say enough about its pad."""
+        if self.kind not in _DECODERS:
+            raise ValueError(f"it comes from an unknown kind of pad, {self.kind!r}")
+        try:
+            return _DECODERS[self.kind](self.replies)
+        except KeyError as error:
+            raise ValueError(f"it lacks the pad's reply {error}") from error
+
+    def decode(self) -> tuple[PadInfo, list[PenEvent]]:
+        decoder = self.decoder()
+        reads = (decoder.feed(data, time_s) for time_s, data in self.received)
+        return decoder.pad, [event for events in reads for event in events]
+
+
+def to_json(recording: Recording) -> str:
+    start_s = recording.received[0][0] if recording.received else 0
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "kind": recording.kind,
+        "replies": dict(recording.replies),
+        "received": [f"{time_s - start_s:.6f} {data.hex()}" for time_s, data in recording.received],
+    }
+    return json.dumps(document, indent=1) + "\n"
+
+
+def from_json(document: dict[str, Any]) -> Recording:
+    if document["version"] != VERSION:
+        raise ValueError(f"it is of version {document['version']}; a newer sigkiosk may read it")
+    replies = {name: str(reply) for name, reply in document["replies"].items()}
+    received = []
+    for line in document["received"]:
+        time_s, _, data = line.strip().partition(" ")
+        try:
+            received.append((float(time_s), bytes.fromhex(data)))
+        except ValueError:
+            raise ValueError(f"this is not a time followed by hex bytes: {line[:60]!r}") from None
+    return Recording(str(document["kind"]), replies, received)
