@@ -15,8 +15,29 @@ from kiosk.errors import KioskError, RefusedError
 
 # Name: ("module:attribute" under kiosk.cli, help). A module loads only when its command runs.
 COMMANDS: dict[str, tuple[str, str]] = {
+    "demo": ("demo:demo", "Try the kiosk, with sample signers and an emulated pad."),
+    "run": ("run:run", "Run the fullscreen kiosk."),
+    "gallery": ("gallery:gallery", "Draw every screen as a picture."),
+    "audit": ("audit:audit", "Verify, export or checkpoint the audit log."),
+    "backup": ("keeping:backup", "Write an encrypted backup."),
+    "dispute": ("visits:dispute", "Make one page of evidence about a visit."),
+    "enroll": ("signing:enroll", "Enrol a signer from signature files."),
+    "erase": ("signers:erase", "Remove a person's biometric and personal data."),
+    "export": ("signers:export", "Hand a person their data."),
+    "identify": ("signing:identify", "Rank the signers who may have made a signature."),
+    "key": ("keeping:key", "Show the public key, make a recovery key, rotate the master key."),
+    "operators": ("operators:operators", "Manage the staff who have a PIN."),
+    "receipt": ("audit:receipt", "Check a receipt, or print one again."),
+    "restore": ("keeping:restore", "Bring a terminal back from a backup."),
+    "retention": ("upkeep:retention", "Erase what is older than the retention limits."),
+    "settings": ("upkeep:settings", "Check the settings file and show what is in force."),
+    "signers": ("signers:signers", "List, show, suspend, resume or unlock signers."),
+    "time": ("upkeep:time", "Show, set or confirm the terminal's time."),
+    "verify": ("signing:verify", "Judge one signature file, and record the try."),
+    "visits": ("visits:visits", "List visits, and decide those that wait for staff."),
     "tables": ("tables:tables", "Regenerate the two papers' results on a corpus."),
     "capture": ("capture:capture", "Save one signature from a pad."),
+    "convert": ("convert:convert", "Convert ink or a pad recording to CSV, SVG or PNG."),
     "pad": ("pad:pad", "Find, try, calibrate or record a pad."),
 }
 

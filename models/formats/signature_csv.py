@@ -20,6 +20,7 @@ MAX_TITLE_LINES = 50
 DECIMALS_WRITTEN = 6
 
 _COLUMN_BY_LETTERS = {name.replace("_", ""): name for name in REQUIRED + OPTIONAL}
+_NUMERIC = re.compile(r"-?[\d.,]+%?")
 
 
 @dataclass(frozen=True)
@@ -99,14 +100,15 @@ def _read_cells(
     cells: dict[str, list[str]] = {name: [] for name in known}
     for number, line in remaining:
         row = _split(line, header.delimiter)
-        if not any(row) or row[0].startswith("#"):
+        if not any(row) or _is_comment(row):
             continue
         if any(row[len(header.names) :]):
             raise UnusableInkError(
                 f"line {number} has {len(row)} values for {len(header.names)} columns; "
                 "with decimal commas, separate the columns by semicolons"
             )
-        if len(row) < needed or (len(row) == needed and not row[-1]):
+        filled_above = bool(lines) and cells[header.names[needed - 1]][-1] != ""
+        if len(row) < needed or (filled_above and not row[needed - 1]):
             cause = "it is cut off: " if next(remaining, None) is None else ""
             missing = [name for name, i in known.items() if i >= len(row) or not row[i]]
             raise UnusableInkError(f"{cause}line {number} has no {', '.join(missing)}")
@@ -125,11 +127,16 @@ def _read_cells(
     }
 
 
+def _is_comment(row: Sequence[str]) -> bool:
+    # A spreadsheet's #N/A or ##### in the first column is a broken point, not a comment.
+    return row[0].startswith("#") and not any(map(_NUMERIC.fullmatch, row[1:]))
+
+
 def _check_other_columns(names: Sequence[str], row: Sequence[str]) -> None:
     """Passing over a misnamed time or pressure column would quietly change the verdict."""
     absent = [name for name in OPTIONAL if name not in names]
     for name, cell in zip(names, row, strict=False):
-        if absent and name and name not in REQUIRED + OPTIONAL and re.fullmatch(r"[\d.,]+%?", cell):
+        if absent and name and name not in REQUIRED + OPTIONAL and _NUMERIC.fullmatch(cell):
             raise UnusableInkError(
                 f"the column {name[:30]!r} is ambiguous: name it {' or '.join(absent)} "
                 "if that is what it holds, or remove it"

@@ -27,7 +27,8 @@ def draw_blobs(image: Image, order: Order = Order.NAT, zoom: int = 2) -> Pixels:
         cv2.polylines(picture, [blob.perimeter * zoom + zoom // 2], True, colour)
     for number, blob, colour in blobs:
         if not blob.is_hole or len(blob.perimeter) >= MIN_LABELLED_HOLE_PX:
-            x, y = blob.perimeter[0] * zoom
+            # A hole's top-right point is too close to its parent's for both numbers.
+            x, y = (blob.perimeter.mean(axis=0) if blob.is_hole else blob.perimeter[0]) * zoom
             _label(picture, number, int(x), int(y), colour, zoom * (0.25 if blob.is_hole else 0.35))
     return picture
 

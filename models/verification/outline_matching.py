@@ -16,6 +16,8 @@ NEIGHBOURS = 4
 HOPELESS = 0.2
 # Further rounds bring in only paths within this many times the limit.
 PROMISING = 6
+# Any path fits a dot, and many fit a line, if it may be squashed flat.
+MIN_AREA_RATIO = 0.25
 
 
 @njit(cache=True, error_model="numpy", inline="always")
@@ -52,14 +54,20 @@ def gaps_to_paths(
     By iterative closest point, in which a point may slide `bands` points along the path. A search
     stops once it is clear on which side of its limit the answer lies.
     """
-    points = np.ones((len(moving) // STRIDE, 3))
-    points[:, :2] = moving[::STRIDE]
+    start = moving[::STRIDE].copy()
+    points = np.ones((len(start), 3))
+    points[:, :2] = start
     weighted = np.ascontiguousarray(points.T * weights)
-    least_squares = np.linalg.inv(weighted @ points + 1e-9 * np.eye(3)) @ weighted
-    gaps = np.empty(len(paths))
+    # Fitting the change, with a slight ridge, leaves a straight path unstretched across itself.
+    least_squares = np.linalg.inv(weighted @ points + 1e-7 * np.eye(3)) @ weighted
+    gaps = np.full(len(paths), np.inf)
     for k, path in enumerate(paths):
         targets = path[::STRIDE].copy()
-        fitted = points @ (least_squares @ targets)
+        change = least_squares @ (targets - start)
+        area_ratio = (1 + change[0, 0]) * (1 + change[1, 1]) - change[0, 1] * change[1, 0]
+        if abs(area_ratio) < MIN_AREA_RATIO:
+            continue
+        fitted = start + points @ change
         gaps[k] = _smoothed_gap(fitted - targets, weights)
         if gaps[k] > HOPELESS:
             continue
@@ -67,7 +75,7 @@ def gaps_to_paths(
             for i in range(len(points)):
                 x, y = _nearest_on_path(fitted[i, 0], fitted[i, 1], path, i * STRIDE, bands[k])
                 targets[i, 0], targets[i, 1] = x, y
-            fitted = points @ (least_squares @ targets)
+            fitted = start + points @ (least_squares @ (targets - start))
             before, gaps[k] = gaps[k], _smoothed_gap(fitted - targets, weights)
             # Each round gains less than the last, so this is the best that is left to hope for.
             hope = gaps[k] * (gaps[k] / max(before, 1e-12)) ** rounds_left

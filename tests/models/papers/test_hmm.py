@@ -1,0 +1,60 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hmmlearn.hmm import GaussianHMM
+
+from models.experts.blob_hmm import TUNED
+from models.papers.hmm import Design, score, train
+
+THREE_STATES = Design(states=3, length=None)
+
+
+def steps(levels, seed=0, counts=(20, 60, 40)):
+    values = np.repeat(levels, counts)[:, None]
+    return values + np.random.default_rng(seed).normal(0, 0.1, values.shape)
+
+
+def test_training_finds_the_states_in_order_from_equal_segments():
+    model = train(THREE_STATES, [steps([3, 0, 1], seed) for seed in range(5)])
+    assert model["means"].ravel() == pytest.approx([3, 0, 1], abs=0.03)
+    assert np.sqrt(model["variances"].ravel()) == pytest.approx(0.1, abs=0.02)
+
+
+def test_the_same_points_in_another_order_score_badly():
+    model = train(THREE_STATES, [steps([3, 0, 1], seed) for seed in range(5)])
+    assert score(THREE_STATES, model, steps([3, 0, 1], 9)) == pytest.approx(0, abs=0.3)
+    assert score(THREE_STATES, model, steps([3, 0, 1], 9)[::-1]) < -10
+
+
+def test_re_estimation_moves_toward_later_chains_and_keeps_the_first():
+    model = train(THREE_STATES, [steps([3, 0, 1])] * 3, [steps([3, 0, 1.4])])
+    assert model["means"].ravel() == pytest.approx([3, 0, 1.1], abs=0.04)
+
+
+def test_the_score_is_that_of_hmmlearns_own_gaussian_model():
+    model = train(THREE_STATES, [steps([3, 0, 1])])
+    stock, move = GaussianHMM(3), 3 / 120
+    stock.startprob_ = [1, 0, 0]
+    stock.transmat_ = [[1 - move, move, 0], [0, 1 - move, move], [0, 0, 1]]
+    stock.means_, stock.covars_ = model["means"], model["variances"]
+    probe = steps([2, 1, 1])
+    expected = (stock.score(probe) - stock.score(steps([3, 0, 1]))) / 120
+    assert score(THREE_STATES, model, probe) == pytest.approx(expected)
+
+
+def test_scaled_recursions_agree_with_logarithmic_ones_in_the_worst_order():
+    in_logs = replace(TUNED, length=None)
+    assert TUNED.scaling_is_exact
+    assert not in_logs.scaling_is_exact
+    ramp = np.linspace(0, 40, TUNED.length)[:, None]
+    chains = [ramp, ramp, ramp[::-1]]
+    scaled, logged = train(TUNED, chains), train(in_logs, chains)
+    np.testing.assert_allclose(scaled["means"], logged["means"], atol=1e-5)
+    for probe in (ramp[::-1], np.roll(ramp, 20), ramp * 0 + 40, ramp + 1000):
+        assert score(TUNED, scaled, probe) == pytest.approx(score(in_logs, scaled, probe))
+
+
+def test_a_chain_shorter_than_the_model_gives_no_nan():
+    design = Design(length=None)
+    assert np.isfinite(score(design, train(design, [np.ones((2, 2))]), np.zeros((1, 2))))

@@ -1,0 +1,55 @@
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from models.formats.files import read_ink
+from models.synthetic.writer import Writer
+from models.verification.replay import fingerprint, is_replay, warm_up
+from tests.models.image.shapes import ink_of
+from tests.models.verification.disguises import DISGUISES
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_a_disguised_copy_is_found_among_the_signers_other_tries(disguise):
+    random, found = np.random.default_rng(0), []
+    for seed in range(10):
+        tries = [Writer(seed).genuine(attempt) for attempt in range(3)]
+        copy = DISGUISES[disguise](tries[1], random)
+        found.append(is_replay(fingerprint(copy), [fingerprint(ink) for ink in tries]))
+    assert sum(found) >= (8 if disguise == "noise of 0.2 mm" else 9)
+
+
+def test_signing_again_is_no_replay():
+    for seed in range(20):
+        first, *others = (fingerprint(Writer(seed).genuine(attempt)) for attempt in range(6))
+        assert not is_replay(first, others)
+
+
+def test_real_signatures_of_the_steadiest_writers_are_no_replays(shared):
+    for writer in (12, 15, 22):
+        files = [shared / f"corpora/pen/svc2004-task2/U{writer}S{i}.TXT" for i in range(1, 21)]
+        prints = [fingerprint(read_ink(file)) for file in files]
+        assert not any(is_replay(probe, [earlier]) for probe, earlier in permutations(prints, 2))
+
+
+def test_a_long_rest_of_the_pen_does_not_make_two_signatures_alike():
+    def resting(ink):
+        ink = ink.select(np.minimum(np.arange(20 * len(ink)), len(ink) - 1))
+        return fingerprint(replace(ink, time_ms=np.arange(len(ink)) * 10.0))
+
+    assert not is_replay(resting(Writer(1).genuine(0)), [resting(Writer(1).genuine(1))])
+
+
+def test_a_dot_or_a_line_is_no_replay_of_a_signature_nor_the_reverse():
+    signature = fingerprint(Writer(1).genuine(0))
+    for mark in (fingerprint(ink_of([(1, 1)])), fingerprint(ink_of([(0, 0), (50, 0)]))):
+        assert mark.shape == signature.shape
+        assert not is_replay(mark, [signature])
+        assert not is_replay(signature, [mark])
+
+
+def test_nothing_earlier_means_no_replay():
+    warm_up()
+    assert not is_replay(fingerprint(Writer(1).genuine(0)), [])
