@@ -1,0 +1,136 @@
+"""A running terminal: service, pad reader, flow and worker. It needs no display."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import Self
+
+from drivers.events import Connected, Disconnected, PadEvent
+from drivers.pen import PadInfo
+from drivers.reader import PadReader
+from kiosk.flow.flow import Flow
+from kiosk.flow.states import Press, State
+from kiosk.flow.worker import Call, Worker, log_failure
+from kiosk.service.service import Service
+
+ReaderFactory = Callable[[Callable[[PadEvent], None]], PadReader]
+
+# How often timeouts are looked at when nothing else happens.
+_TICK_S = 0.1
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TerminalStatus:
+    """`visit_id` is the visit on the screen. `no_pad` says why there is no `pad`."""
+
+    state: State = State.STARTING
+    pad: PadInfo | None = None
+    no_pad: Disconnected | None = None
+    visit_id: str | None = None
+    busy: bool = True
+
+    @property
+    def ready(self) -> bool:
+        return self.state not in (State.STARTING, State.FAILSAFE)
+
+
+class Terminal:
+    """One thread calls `step` or `run`, and it alone touches `flow`. The rest is for any thread."""
+
+    def __init__(
+        self,
+        service: Service,
+        make_reader: ReaderFactory,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.service = service
+        self.clock = clock
+        self.status = TerminalStatus()
+        self.stopping = False
+        self._inbox: SimpleQueue[Call] = SimpleQueue()
+        self._stepped = threading.Condition()
+        self._running = ExitStack()
+        self._worker = Worker(self.post)
+        self._reader = make_reader(self._deliver)
+        self.flow = Flow(service, self._worker, clock, self._reader.clear_screen)
+        # A screen puts itself here, to see the pen before the flow does.
+        self.on_pad: Callable[[PadEvent], None] = self.flow.hear_pad
+
+    def __enter__(self) -> Self:
+        self._worker.start()
+        self._running.callback(self._worker.stop)
+        self._running.enter_context(self._reader)
+        self._running.callback(self.service.subscribe(lambda: self.post(self.flow.hear_of_change)))
+        self.flow.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """The visit on the screen ends as `failed`, so that no till waits for it."""
+        self.stop()
+        while self.flow.busy and self._worker.alive:
+            self._take(_TICK_S)
+        self.flow.stop()
+        self._running.close()
+
+    @property
+    def alive(self) -> bool:
+        return self._reader.alive and self._worker.alive
+
+    def post(self, call: Call) -> None:
+        """Runs `call` on the flow's thread."""
+        self._inbox.put(call)
+
+    def press(self, press: Press) -> None:
+        self.post(partial(self.flow.press, press))
+
+    def stop(self) -> None:
+        """Safe in a signal handler."""
+        self.stopping = True
+        self.post(lambda: None)
+
+    def run(self) -> None:
+        while not self.stopping:
+            self.step()
+
+    def step(self, wait_s: float = _TICK_S) -> None:
+        """Sleeps until something happens, for at most `wait_s`, and deals with all that has."""
+        self._take(wait_s)
+        self.guarded(self.flow.tick)
+        flow, visit = self.flow, self.flow.session.visit
+        with self._stepped:
+            self.status = TerminalStatus(
+                flow.state, flow.pad, flow.no_pad, visit.id if visit else None, flow.busy
+            )
+            self._stepped.notify_all()
+
+    def wait_for(self, condition: Callable[[], object], timeout_s: float) -> bool:
+        """For other threads: true as soon as `condition` holds after a step."""
+        with self._stepped:
+            return bool(self._stepped.wait_for(condition, timeout_s))
+
+    def guarded(self, call: Call) -> None:
+        try:
+            call()
+        except Exception as error:
+            log_failure(error)
+            self.flow.fail()
+
+    def _take(self, wait_s: float) -> None:
+        with suppress(Empty):
+            self.guarded(self._inbox.get(timeout=wait_s))
+            for _ in range(self._inbox.qsize()):
+                self.guarded(self._inbox.get_nowait())
+
+    def _deliver(self, event: PadEvent) -> None:
+        if isinstance(event, Connected):
+            _log.info("pad: %s", event.pad.identity)
+        elif isinstance(event, Disconnected):
+            _log.warning("no pad: %s", event)
+        self.post(lambda: self.on_pad(event))

@@ -1,0 +1,1 @@
+"""The kiosk on throwaway data, with synthetic signers and an emulated pad."""

@@ -1,0 +1,142 @@
+"""Every screen, from made-up sessions. It needs no store and no model: the scores are made up."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pygame
+
+from drivers.events import Cause
+from drivers.pen import PadInfo
+from kiosk.capture.playback import pen_movement
+from kiosk.demo import cast
+from kiosk.flow import wording
+from kiosk.flow.compose import compose
+from kiosk.flow.customer_views import Surroundings
+from kiosk.flow.session import Desk, Session
+from kiosk.flow.staff_jobs import evidence_of
+from kiosk.flow.states import PAPER, State
+from kiosk.flow.view import View
+from kiosk.flow.visit_jobs import present
+from kiosk.locale.phrases import translate
+from kiosk.screens.controls import Page, Position
+from kiosk.screens.pad_map import PadMap
+from kiosk.screens.painter import Painter
+from kiosk.screens.settings import WRITING_SHARE, ScreenSettings
+from kiosk.screens.wet_ink import WetInk
+from kiosk.service.enrolment import Enrolment
+from kiosk.service.signer import Signature, Signer
+from kiosk.service.signers import Standing
+from kiosk.service.staff import Staff
+from kiosk.service.visit import Outcome, Request, Status, Try, Visit
+from kiosk.store.timeline import Moment
+from models.ink.ink import Flaw, Ink, UnusableInkError
+from models.verification.decision import Reason, Verdict
+
+_PAD = PadInfo("wacom4", "gallery", 130, 52, has_pressure=True, rate_hz=100)
+_SCORES = {"motion": -1.4, "encoder": 0.6, "hmm-nat": 1.1, "hmm-len": 0.3, "seven-features": -0.2}
+_TERMS = "Withdrawal from savings account 0042 7781.\n\n" + (
+    "I confirm that I have received the amount shown, in cash, and that I have counted it. " * 9
+)
+_SCRIPTS = "ليلى حداد · שרה כהן · 王小明 · अनिल शर्मा · Ольга"
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    view: View
+    ink: Ink | None = None
+    position: Position = field(default_factory=Position)
+
+
+def exhibits(language: str) -> dict[str, Exhibit]:
+    session = _session(language)
+    ink = cast.SIGNERS["1001"][1].genuine(5)
+    shown = {}
+    for state in State:
+        name = state.name.lower().replace("_", "-")
+        view = compose(state, _adapted(session, state), Surroundings(has_ink=True))
+        shown[name] = Exhibit(view, ink if state in PAPER else None)
+    return shown | dict(_variants(session))
+
+
+def draw(exhibit: Exhibit, size_px: tuple[int, int], name: str, settings: ScreenSettings) -> Page:
+    surface = pygame.Surface(size_px)
+    painter = Painter(surface, name, settings)
+    page = painter.draw(exhibit.view, exhibit.position)
+    if exhibit.ink:
+        wet, pad_map = WetInk(size_px, painter.unit_px), PadMap(_PAD, page)
+        paper = replace(_PAD, height_mm=_PAD.height_mm * WRITING_SHARE * 0.9)
+        for sample in pen_movement(exhibit.ink, centred_on=paper):
+            if sample.touching:
+                wet.extend(pad_map.ink_px(sample), sample.pressure)
+            else:
+                wet.lift()
+        surface.blit(wet.layer)
+    return page
+
+
+def _session(language: str) -> Session:
+    name, writer = cast.SIGNERS["1001"]
+    references = tuple(writer.genuine(attempt) for attempt in range(cast.SAMPLES))
+    attempt = Try("try", Verdict.REFER, 0.4, Reason.CLOSE_CALL, _SCORES, "", "", "main", ())
+    request = Request(signer="1001", amount="48.20", currency="EUR", text="Three books, on account")
+    visit = Visit("visit", request, Moment(0, "UTC", False, 0, ""), Status.ACTIVE, "")
+    visit = replace(
+        visit, signer="1001", signer_name=name, tries=(attempt,), tries_left=2, ink_entry="try"
+    )
+    signer = Signer("", "1001", name, signatures=(Signature("main", ""),))
+    return Session(
+        visit=visit,
+        staff=Staff("Robin"),
+        desk=Desk(evidence_of(writer.forgery(0), references), Standing(signer, 0), (visit,) * 3),
+        enrolment=Enrolment("1001", name, translate(wording.CONSENT, language)),
+        samples=references[:2],
+    )
+
+
+def _adapted(session: Session, state: State) -> Session:
+    match state:
+        case State.IDLE | State.NO_PAD | State.ENROL_ID:
+            return replace(session, visit=None)
+        case State.RESULT:
+            return _with(session, outcome=Outcome.ACCEPT)
+        case State.HELD:
+            return _with(session, hold=Outcome.REJECT)
+        case State.READ_REQUEST:
+            return _with(session, request=Request(amount="1,250.00", currency="EUR", text=_TERMS))
+        case State.ASK_ID | State.ASK_PIN | State.FIND:
+            return replace(session, typed="1001")
+        case State.ASK_OPERATOR | State.ENROL_NAME:
+            return replace(session, typed="Robin")
+    return session
+
+
+def _variants(session: Session) -> Iterator[tuple[str, Exhibit]]:
+    def of(state: State, session: Session, around: Surroundings | None = None) -> Exhibit:
+        return Exhibit(compose(state, session, around or Surroundings()))
+
+    nobody = Session()
+    for outcome in set(Outcome) - {Outcome.ACCEPT}:
+        yield f"result-{outcome}", of(State.RESULT, _with(session, outcome=outcome))
+    locked = _with(replace(session, desk=Desk()), hold=Outcome.LOCKED, wait_s=120)
+    yield "held-locked", of(State.HELD, locked)
+    yield "review-locked", of(State.REVIEW, locked)
+    yield "idle-for-tills", of(State.IDLE, nobody, Surroundings(walk_up=False, refers=2))
+    yield "no-pad-permission", of(State.NO_PAD, nobody, Surroundings(no_pad=Cause.NO_PERMISSION))
+    yield "ask-id-unknown", of(State.ASK_ID, replace(nobody, problem=wording.UNKNOWN_ID))
+    yield "ask-id-optional", of(State.ASK_ID, _with(session, request=Request(allow_capture=True)))
+    yield "ask-id-letters", replace(of(State.ASK_ID, nobody), position=Position(keys="ÁÑ"))
+    too_small = wording.why_unusable(UnusableInkError("", Flaw.TOO_SMALL))
+    yield "sample-again", of(State.SAMPLE, replace(session, problem=too_small))
+    yield "sign-closing", Exhibit(replace(of(State.SIGN, session).view, closing_in_s=8))
+    yield "sign-waiting", Exhibit(replace(of(State.SIGN, session).view, waiting=True))
+    arabic = Request(amount="1,250.00", currency="د.إ", text="دفع فاتورة رقم 42 (Visa)")
+    yield (
+        "sign-right-to-left",
+        of(State.SIGN, _with(session, request=arabic, merchant="مكتبة الميناء")),
+    )
+    yield "review-scripts", of(State.REVIEW, _with(session, signer_name=_SCRIPTS))
+
+
+def _with(session: Session, **changes: Any) -> Session:
+    return replace(session, visit=replace(present(session.visit), **changes))

@@ -1,0 +1,1 @@
+"""The kiosk as a state machine. It decides what is shown, and knows no screen."""

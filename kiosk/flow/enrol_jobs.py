@@ -1,0 +1,90 @@
+"""The steps of an enrolment."""
+
+from dataclasses import replace
+
+from kiosk.flow import wording
+from kiosk.flow.session import Session
+from kiosk.flow.states import Event
+from kiosk.flow.visit_jobs import Finding, present, where_next
+from kiosk.locale.phrases import Words, _, translate
+from kiosk.service.enrolment import Enrolment
+from kiosk.service.errors import BadValueError, EnrolmentFailedError, SignerExistsError
+from kiosk.service.service import Service
+from kiosk.service.signer import EnrolMode
+from kiosk.service.visit import Request, VisitKind
+from models.ink.ink import UnusableInkError
+from models.ink.usability import require_usable
+from models.verification.enrolment import SAMPLES_ASKED, review_enrolment
+
+# After this many, asking again is unkind, and the service decides on what there is.
+_MOST_REPEATS = 3
+
+
+def note_id(service: Service, session: Session) -> Finding:
+    asked_for = session.visit and session.visit.request.signer
+    enrolment = Enrolment(asked_for or session.typed).checked()
+    event = Event.TAKEN if service.signers.exists(enrolment.signer) else Event.OK
+    return event, replace(session, enrolment=enrolment)
+
+
+def note_name(service: Service, session: Session) -> Finding:
+    return _begin(service, session, replace(present(session.enrolment), name=session.typed))
+
+
+def replace_signatures(service: Service, session: Session) -> Finding:
+    return _begin(service, session, replace(present(session.enrolment), mode=EnrolMode.REPLACE))
+
+
+def add_signature(service: Service, session: Session) -> Finding:
+    enrolment = replace(present(session.enrolment), mode=EnrolMode.ADD, label=session.typed)
+    try:
+        return _begin(service, session, enrolment)
+    except SignerExistsError:
+        return Event.AGAIN, replace(session, problem=_("That label is already in use."))
+    except BadValueError:
+        return Event.AGAIN, replace(session, problem=_("They can hold no more signatures."))
+
+
+def add_sample(service: Service, session: Session) -> Finding:
+    try:
+        ink = present(session.capture).ink()
+        require_usable(ink)
+    except UnusableInkError as error:
+        if session.repeats < _MOST_REPEATS:
+            return _repeat(session, wording.why_unusable(error))
+        return _finish(service, session)
+    session = replace(session, samples=(*session.samples, ink))
+    if len(session.samples) < SAMPLES_ASKED:
+        return Event.AGAIN, session
+    review = review_enrolment(session.samples)
+    if review.dropped and session.repeats < _MOST_REPEATS:
+        kept = replace(session, samples=tuple(session.samples[index] for index in review.kept))
+        return _repeat(kept, _("A signature was unlike the others. Please sign as usual."))
+    return _finish(service, session)
+
+
+def give_up(service: Service, session: Session) -> Finding:
+    return where_next(replace(session, gave_up=True, samples=()))
+
+
+def _begin(service: Service, session: Session, enrolment: Enrolment) -> Finding:
+    settings = service.settings
+    consent = translate(settings.consent_text or wording.CONSENT, settings.screen.language)
+    enrolment = replace(enrolment, consent=consent)
+    service.signers.check_enrolment(enrolment)
+    request = Request(VisitKind.ENROL, enrolment.signer)
+    visit = session.visit or service.visits.open(request, claim=True)
+    return Event.OK, replace(session, visit=visit, enrolment=enrolment)
+
+
+def _repeat(session: Session, why: Words) -> Finding:
+    return Event.AGAIN, replace(session, problem=why, repeats=session.repeats + 1)
+
+
+def _finish(service: Service, session: Session) -> Finding:
+    enrolment, visit = present(session.enrolment), present(session.visit)
+    try:
+        done = service.signers.enrol(enrolment, session.samples, present(session.staff), visit.id)
+    except EnrolmentFailedError:
+        return give_up(service, replace(session, visit=service.visits.get(visit.id)))
+    return where_next(Session(visit=done.visit, too_simple=done.review.too_simple))

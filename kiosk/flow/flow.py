@@ -1,0 +1,232 @@
+"""Runs the table. One thread calls it, and none of its methods waits for anything."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from drivers.events import Cause, Connected, Disconnected, PadEvent
+from drivers.pen import PadInfo, PenSample
+from kiosk.capture.capture import Capture
+from kiosk.errors import RefusedError
+from kiosk.flow import lookout
+from kiosk.flow.compose import compose
+from kiosk.flow.customer_views import Surroundings
+from kiosk.flow.session import Desk, Session
+from kiosk.flow.states import AT_REST, PAPER, STAFF_ONLY, SUPERVISED, Event, Press, State
+from kiosk.flow.timeouts import Patience
+from kiosk.flow.transitions import step_for
+from kiosk.flow.view import Entry, Paper, View
+from kiosk.flow.visit_jobs import Finding, Job
+from kiosk.flow.worker import Worker
+from kiosk.service.service import Service
+from kiosk.service.text import MAX_NAME
+from kiosk.service.visit import Outcome
+
+# Most jobs end sooner, and saying "one moment" for them would only flicker.
+_SLOW_JOB_S = 0.3
+# Only for other processes: this one's changes are told at once.
+_LOOK_EVERY_S = 2.0
+# Fitting a template competes for the interpreter, so the new screen is drawn first.
+_PREPARE_AFTER_S = 0.1
+_WAYS_TO_LEAVE = {Event.TIMED_OUT: Outcome.EXPIRED, Event.FAILED: Outcome.FAILED}
+
+
+class Flow:
+    def __init__(
+        self,
+        service: Service,
+        worker: Worker,
+        clock: Callable[[], float],
+        clear_pad: Callable[[], None],
+    ) -> None:
+        self.state = State.STARTING
+        self.session = Session()
+        self.pad: PadInfo | None = None
+        self.no_pad: Disconnected | None = None
+        # Counts every entry into a state, the same one included. Each starts with no ink.
+        self.entries = 0
+        self._service = service
+        self._worker = worker
+        self._clock = clock
+        self._clear_pad = clear_pad
+        self._settings = service.settings.screen
+        self._patience = Patience(self._settings.timeout_s)
+        self._news = lookout.News()
+        self._busy_since_s: float | None = None
+        self._look_at_s: float | None = 0.0  # None while a look is under way
+        self._look_again = False
+        self._prepare: tuple[float, str] | None = None
+        self._failed = False
+        self._pad_is_marked = True
+
+    @property
+    def busy(self) -> bool:
+        return self._busy_since_s is not None
+
+    @property
+    def takes_ink(self) -> bool:
+        return self.session.capture is not None and not self.busy
+
+    def view(self) -> View:
+        now_s, capture = self._clock(), self.session.capture
+        around = Surroundings(
+            self._settings.walk_up,
+            self._news.refers,
+            self.no_pad.cause if self.no_pad else Cause.NOT_FOUND,
+            has_ink=bool(capture and capture.has_ink),
+        )
+        view = compose(self.state, self.session, around)
+        if self._busy_since_s is None:
+            return replace(view, closing_in_s=self._patience.warning_s(self.state, now_s))
+        slow = now_s - self._busy_since_s > _SLOW_JOB_S and self.state is not State.STARTING
+        return replace(view, waiting=slow)
+
+    def start(self) -> None:
+        self._fire(Event.STARTED)
+
+    def stop(self) -> None:
+        self._leave(Outcome.FAILED)
+
+    def press(self, press: Press) -> None:
+        """Only what the view offers has any effect, and CANCEL, which is the Escape key."""
+        self.stir()
+        if self.busy:
+            return
+        view = self.view()
+        if press.event is Event.TYPED:
+            self._type(press.value, view)
+        elif press.event is Event.RUBBED_OUT and isinstance(view.body, Paper):
+            self._fire(Event.CLEAR)
+        elif press.event is Event.RUBBED_OUT:
+            self.session = replace(self.session, typed=self.session.typed[:-1])
+        elif press in view.offered or (press.event is Event.CANCEL and self.state not in AT_REST):
+            self.session = replace(self.session, choice=press.value, problem="")
+            self._fire(press.event)
+
+    def stir(self) -> None:
+        """Someone is there."""
+        self._patience.renew(self._clock())
+
+    def hear_pad(self, event: PadEvent) -> None:
+        if isinstance(event, PenSample):
+            self._patience.notice(event, self._clock())
+            self._pad_is_marked |= event.in_range
+        if self.session.capture and not self.busy:
+            self.session.capture.add(event)
+        if isinstance(event, Connected):
+            self.pad, self.no_pad, self._pad_is_marked = event.pad, None, True
+        elif isinstance(event, Disconnected):
+            self.pad, self.no_pad = None, event
+        if not isinstance(event, PenSample):
+            self.tick()
+
+    def hear_of_change(self) -> None:
+        self._look_again = True
+
+    def fail(self) -> None:
+        """Leads to the failsafe screen, once any job under way has ended."""
+        self._failed = True
+        self.tick()
+
+    def tick(self) -> None:
+        """Acts on the time, the pad and the news."""
+        if self.busy:
+            return
+        now_s, visit = self._clock(), self.session.open_visit
+        if self._failed:
+            self._failed = False
+            if self.state is not State.FAILSAFE:
+                self._fire(Event.FAILED)
+        elif visit and self._news.ended and self._news.ended.id == visit.id:
+            self.session = Session(visit=self._news.ended)
+            self._fire(Event.ENDED)
+        elif self._patience.left_s(self.state, self._news.queued, now_s) <= 0:
+            self._fire(Event.TIMED_OUT)
+        elif self.pad or self.no_pad:
+            self._fire(Event.PAD_FOUND if self.pad else Event.PAD_LOST)
+        if self.state is State.IDLE and self.pad and self._news.queued and not self.busy:
+            self._news = replace(self._news, queued=False)
+            self._fire(Event.REQUESTED)
+        self._keep_worker_busy(now_s)
+
+    def _keep_worker_busy(self, now_s: float) -> None:
+        if self._prepare and now_s >= self._prepare[0]:
+            self._worker.submit(partial(self._service.signers.prepare, self._prepare[1]))
+            self._prepare = None
+        if self._look_at_s is None or self.state is State.FAILSAFE:
+            return
+        if self._look_again or now_s >= self._look_at_s:
+            self._look_at_s, self._look_again = None, False
+            look = partial(lookout.look, self._service, self.session.open_visit)
+            self._worker.submit(look, self._hear_news, partial(self._hear_news, None))
+
+    def _hear_news(self, news: lookout.News | None) -> None:
+        self._look_at_s = self._clock() + _LOOK_EVERY_S
+        self._news = news or lookout.News()
+        # A result is on disk, and a later failure must not make the customer doubt it.
+        self._failed |= news is None and self.state is not State.RESULT
+        self.tick()
+
+    def _type(self, text: str, view: View) -> None:
+        text = "".join(filter(str.isprintable, text))
+        if not isinstance(view.body, Entry):
+            if not (self._settings.walk_up and text.strip() and step_for(self.state, Event.TYPED)):
+                return
+            self.session = Session()
+            self._fire(Event.TYPED)
+        self.session = replace(
+            self.session, typed=(self.session.typed + text)[:MAX_NAME], problem=""
+        )
+
+    def _fire(self, event: Event) -> None:
+        step = step_for(self.state, event)
+        if isinstance(step, State):
+            self._enter(step, event)
+        elif step:
+            self._busy_since_s = self._clock()
+            work = partial(_run_job, step, self._service, self.session)
+            self._worker.submit(
+                work, self._finish, partial(self._finish, (Event.FAILED, self.session))
+            )
+
+    def _finish(self, finding: Finding) -> None:
+        self._busy_since_s = None
+        event, self.session = finding
+        self._fire(event)
+        self.tick()
+
+    def _enter(self, state: State, cause: Event) -> None:
+        if state in AT_REST or state is State.FAILSAFE:
+            self._leave(_WAYS_TO_LEAVE.get(cause, Outcome.DECLINED))
+        session = replace(self.session, typed="", capture=None)
+        if state not in STAFF_ONLY:
+            staff = session.staff if state in SUPERVISED else None
+            session = replace(session, desk=Desk(), staff=staff)
+        if state in PAPER and self.pad:
+            session = replace(session, capture=Capture(self.pad))
+        if state in (State.SIGN, State.RESULT) and session.visit and session.visit.signer:
+            self._prepare = self._clock() + _PREPARE_AFTER_S, session.visit.signer
+        if self._pad_is_marked:
+            self._pad_is_marked = False
+            self._clear_pad()
+        self.state, self.session = state, session
+        self.entries += 1
+        self.stir()
+
+    def _leave(self, outcome: Outcome) -> None:
+        if visit := self.session.open_visit:
+            outcome = Outcome.ENROLMENT_FAILED if self.session.gave_up else outcome
+            self._worker.submit(
+                partial(lookout.leave, self._service, visit, outcome), None, self.fail
+            )
+        self.session = Session()
+
+
+def _run_job(job: Job, service: Service, session: Session) -> Finding:
+    try:
+        return job(service, session)
+    except RefusedError:
+        # A till may cancel in the very moment that the customer presses Done.
+        if ended := lookout.ended_elsewhere(service, session.open_visit):
+            return Event.ENDED, Session(visit=ended)
+        raise

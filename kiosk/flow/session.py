@@ -1,0 +1,52 @@
+"""All that the kiosk remembers of whoever stands before it. Going idle forgets it."""
+
+from dataclasses import dataclass, field
+
+from kiosk.capture.capture import Capture
+from kiosk.flow.view import BlobMark
+from kiosk.locale.phrases import Words
+from kiosk.service.enrolment import Enrolment
+from kiosk.service.signers import Standing
+from kiosk.service.staff import Staff
+from kiosk.service.visit import Visit
+from models.ink.ink import Ink
+
+
+@dataclass(frozen=True)
+class Evidence:
+    attempt: Ink
+    references: tuple[Ink, ...]
+    png: bytes
+    blobs: tuple[BlobMark, ...]
+
+
+@dataclass(frozen=True)
+class Desk:
+    """What only staff may see. It is dropped whenever the screen turns back to the customer."""
+
+    evidence: Evidence | None = None
+    standing: Standing | None = None
+    refers: tuple[Visit, ...] = ()
+
+
+@dataclass(frozen=True, repr=False)
+class Session:
+    """Frozen, so that a job on the worker and the screen can never disagree about it."""
+
+    visit: Visit | None = None
+    typed: str = ""
+    choice: str = ""
+    problem: Words = ""
+    capture: Capture | None = None
+    operator: str = ""
+    staff: Staff | None = None
+    desk: Desk = field(default_factory=Desk)
+    enrolment: Enrolment | None = None
+    samples: tuple[Ink, ...] = ()
+    repeats: int = 0
+    gave_up: bool = False
+    too_simple: bool = False
+
+    @property
+    def open_visit(self) -> Visit | None:
+        return self.visit if self.visit and not self.visit.outcome else None

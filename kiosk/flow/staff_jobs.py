@@ -1,0 +1,138 @@
+"""Staff's steps: signing in, deciding a visit, and looking after a signer."""
+
+from dataclasses import replace
+
+from kiosk.flow import wording
+from kiosk.flow.session import Desk, Evidence, Session
+from kiosk.flow.states import Event
+from kiosk.flow.view import BlobMark
+from kiosk.flow.visit_jobs import Finding, present, where_next
+from kiosk.locale.phrases import _
+from kiosk.service.errors import LockedError, UnknownSignerError, WrongPinError
+from kiosk.service.service import Service
+from kiosk.service.visit import Visit, VisitKind
+from models.ink.ink import Ink
+
+
+def call_staff(service: Service, session: Session) -> Finding:
+    return Event.OK if service.operators.all() else Event.NO_OPERATORS, session
+
+
+def note_operator(service: Service, session: Session) -> Finding:
+    return Event.OK, replace(session, operator=session.typed)
+
+
+def sign_in(service: Service, session: Session) -> Finding:
+    try:
+        staff = service.operators.sign_in(session.operator, session.typed)
+    except WrongPinError:
+        return Event.AGAIN, replace(session, problem=_("The name or the PIN is wrong."))
+    except LockedError as error:
+        return Event.AGAIN, replace(session, problem=wording.why_no_pin(error.wait_s))
+    return Event.OK, replace(session, staff=staff)
+
+
+def open_desk(service: Service, session: Session) -> Finding:
+    """Staff come for the visit on the screen, if there is one."""
+    visit = session.visit
+    if visit is None:
+        return open_menu(service, session)
+    if visit.request.kind is VisitKind.ENROL and not session.gave_up:
+        return Event.ENROL_REQUEST, session
+    return _review(service, session, visit)
+
+
+def open_menu(service: Service, session: Session) -> Finding:
+    desk = Desk(refers=tuple(service.visits.referred()))
+    return Event.NO_VISIT, Session(staff=session.staff, desk=desk)
+
+
+def choose_refer(service: Service, session: Session) -> Finding:
+    return _review(service, session, service.visits.get(session.choice))
+
+
+def decide_later(service: Service, session: Session) -> Finding:
+    return open_menu(service, session) if session.desk.refers else where_next(session)
+
+
+def approve_as_chosen(service: Service, session: Session) -> Finding:
+    return _approve(service, session, session.choice)
+
+
+def approve_as_typed(service: Service, session: Session) -> Finding:
+    return _approve(service, session, session.typed)
+
+
+def refuse(service: Service, session: Session) -> Finding:
+    visit = service.visits.refuse(present(session.visit).id, present(session.staff))
+    return where_next(replace(session, visit=visit))
+
+
+def unlock_to_sign(service: Service, session: Session) -> Finding:
+    service.signers.unlock(present(present(session.visit).signer), present(session.staff))
+    return Event.NEEDS_INK, session
+
+
+def find(service: Service, session: Session) -> Finding:
+    try:
+        return _look_up(service, session, session.typed)
+    except UnknownSignerError:
+        return Event.AGAIN, replace(session, problem=wording.UNKNOWN_ID)
+
+
+def unlock(service: Service, session: Session) -> Finding:
+    service.signers.unlock(_found(session), present(session.staff))
+    return _look_up(service, session, _found(session))
+
+
+def suspend(service: Service, session: Session) -> Finding:
+    service.signers.suspend(_found(session), present(session.staff))
+    return _look_up(service, session, _found(session))
+
+
+def resume(service: Service, session: Session) -> Finding:
+    service.signers.resume(_found(session), present(session.staff))
+    return _look_up(service, session, _found(session))
+
+
+def erase(service: Service, session: Session) -> Finding:
+    service.signers.erase(_found(session), present(session.staff))
+    return Event.OK, Session(staff=session.staff)
+
+
+def evidence_of(attempt: Ink, references: tuple[Ink, ...]) -> Evidence:
+    from models.image.blobs import Order, blob_tree, numbered
+    from models.image.render import render, to_png
+
+    marks = []
+    for number, blob in numbered(blob_tree(render(attempt).pixels), Order.NAT):
+        left, top, width, height = blob.box
+        # Ink is marked on its outline, since its middle may lie in one of its holes.
+        x_px, y_px = (left + width / 2, top + height / 2) if blob.is_hole else blob.perimeter[0]
+        marks.append(BlobMark(number, float(x_px), float(y_px), width * height))
+    return Evidence(attempt, references, to_png(attempt), tuple(marks))
+
+
+def _review(service: Service, session: Session, visit: Visit) -> Finding:
+    review = service.visits.review(visit.id)
+    evidence = None
+    if review.ink is not None and review.visit.telling_try:
+        evidence = evidence_of(review.ink, tuple(review.references))
+    desk = replace(session.desk, evidence=evidence)
+    return Event.OK, replace(session, visit=review.visit, desk=desk)
+
+
+def _approve(service: Service, session: Session, reason: str) -> Finding:
+    visit = service.visits.get(present(session.visit).id)
+    # Had it just ended elsewhere, approving would make a second visit that no till waits for.
+    if not visit.outcome:
+        visit = service.visits.approve(visit.id, present(session.staff), reason)
+    return where_next(replace(session, visit=visit))
+
+
+def _found(session: Session) -> str:
+    return present(session.desk.standing).signer.id
+
+
+def _look_up(service: Service, session: Session, signer_id: str) -> Finding:
+    return Event.OK, replace(session, desk=Desk(standing=service.signers.get(signer_id)))

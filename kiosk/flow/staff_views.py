@@ -1,0 +1,180 @@
+"""What staff see, once they have given their PIN."""
+
+from dataclasses import replace
+
+from kiosk.flow import wording
+from kiosk.flow.customer_views import (
+    BACK,
+    CANCEL,
+    CONTINUE,
+    Composer,
+    Content,
+    Surroundings,
+    ask,
+    main_button,
+)
+from kiosk.flow.session import Session
+from kiosk.flow.states import Event, State
+from kiosk.flow.view import Analysis, Button, Comparison, Icon, Menu, Notice, Tone
+from kiosk.flow.visit_jobs import present
+from kiosk.locale.phrases import _
+from kiosk.service.visit import Outcome, Visit
+
+_REFERS_SHOWN = 6
+# The log keeps the English, so that an auditor finds one wording on every terminal.
+_PROOFS = (_("Identity card"), _("Passport or driving licence"), _("Known to staff"))
+
+
+def _turn_screen(session: Session, around: Surroundings) -> Content:
+    text = _("What comes next is for staff only.")
+    return Content(Notice(Icon.HIDE, Tone.BRAND, _("Turn the screen away"), text), (BACK, CONTINUE))
+
+
+def _menu(session: Session, around: Surroundings) -> Content:
+    refers = len(session.desk.refers)
+    choices = (
+        Button(Event.VISIT, _("Start a visit")),
+        Button(Event.ENROL, _("Enrol a customer")),
+        Button(Event.FIND, _("Find a signer")),
+        Button(Event.DECIDE, _("Waiting for you: {count}", count=refers), enabled=refers > 0),
+    )
+    return Content(
+        Menu(_("What would you like to do?"), choices), (Button(Event.CANCEL, _("Sign out")),)
+    )
+
+
+def _refers(session: Session, around: Surroundings) -> Content:
+    choices = tuple(
+        Button(Event.CHOOSE, _summary(visit), value=visit.id)
+        for visit in session.desk.refers[:_REFERS_SHOWN]
+    )
+    return Content(Menu(_("Waiting for you, oldest first"), choices), (BACK,))
+
+
+def _summary(visit: Visit) -> str:
+    return " · ".join(filter(None, (wording.amount(visit), visit.signer, visit.signer_name)))
+
+
+def _decisions(visit: Visit) -> tuple[Button, ...]:
+    may_unlock = visit.hold is Outcome.LOCKED and visit.tries_left
+    return (
+        BACK,
+        *([Button(Event.UNLOCK, _("Unlock"))] if may_unlock else []),
+        Button(Event.REFUSE, _("Refuse"), Tone.BAD),
+        Button(Event.APPROVE, _("Approve"), Tone.GOOD),
+    )
+
+
+def _review(session: Session, around: Surroundings) -> Content:
+    visit, evidence = present(session.visit), session.desk.evidence
+    if evidence is None:
+        why = wording.OUTCOMES[visit.hold or Outcome.ENROLMENT_FAILED]
+        return Content(replace(why, text=_summary(visit)), _decisions(visit))
+    reason = wording.REASONS[present(visit.telling_try).reason]
+    body = Comparison(_summary(visit), reason, evidence.attempt, evidence.references)
+    return Content(body, _decisions(visit), Button(Event.SWITCH, _("Scores")))
+
+
+def _analysis(session: Session, around: Surroundings) -> Content:
+    visit, evidence = present(session.visit), present(session.desk.evidence)
+    attempt = present(visit.telling_try)
+    body = Analysis(_summary(visit), evidence.png, evidence.blobs, attempt.score, attempt.experts)
+    return Content(body, _decisions(visit), Button(Event.SWITCH, _("Signatures")))
+
+
+def _ask_proof(session: Session, around: Surroundings) -> Content:
+    proofs = (Button(Event.CHOOSE, proof, value=proof.english) for proof in _PROOFS)
+    choices = (*proofs, Button(Event.SKIP, _("Something else")))
+    return Content(Menu(_("How do you know who this is?"), choices), (BACK,))
+
+
+def _other_proof(session: Session, around: Surroundings) -> Content:
+    return ask(_("Your reason to approve"), session, BACK, letters=True)
+
+
+def _find(session: Session, around: Surroundings) -> Content:
+    return ask(_("The customer's ID"), session, BACK)
+
+
+def _signer(session: Session, around: Surroundings) -> Content:
+    standing = present(session.desk.standing)
+    signer = standing.signer
+    counts = {"signatures": len(signer.signatures), "failures": signer.lockout.failures}
+    facts = {
+        "active": _("Active. Signatures: {signatures}. Failed tries: {failures}.", **counts),
+        "locked": _("Locked. Signatures: {signatures}. Failed tries: {failures}.", **counts),
+        "suspended": _("Suspended. Signatures: {signatures}. Failed tries: {failures}.", **counts),
+    }[standing.state]
+    choices = (
+        Button(Event.UNLOCK, _("Unlock"), enabled=signer.lockout.failures > 0),
+        Button(Event.RESUME, _("Resume"))
+        if signer.suspended
+        else Button(Event.SUSPEND, _("Suspend")),
+        Button(Event.ERASE, _("Erase"), Tone.BAD),
+    )
+    return Content(
+        Menu(" · ".join(filter(None, (signer.id, signer.name))), choices, facts), (BACK,)
+    )
+
+
+def _confirm_erase(session: Session, around: Surroundings) -> Content:
+    title = _("Erase {signer}?", signer=present(session.desk.standing).signer.id)
+    text = _("Their name, signatures and visits will be gone for good.")
+    buttons = (BACK, Button(Event.ERASE, _("Erase"), Tone.BAD))
+    return Content(Notice(Icon.BIN, Tone.BAD, title, text), buttons)
+
+
+def _erased(session: Session, around: Surroundings) -> Content:
+    notice = Notice(Icon.BIN, Tone.PLAIN, _("Erased"))
+    return Content(notice, (main_button(_("Continue"), Event.CANCEL),))
+
+
+def _enrol_id(session: Session, around: Surroundings) -> Content:
+    if session.visit and (asked_for := session.visit.request.signer):
+        notice = Notice(Icon.PERSON, Tone.BRAND, _("Enrol {signer}?", signer=asked_for))
+        return Content(notice, (CANCEL, CONTINUE))
+    return ask(_("The ID to enrol"), session)
+
+
+def _enrol_name(session: Session, around: Surroundings) -> Content:
+    content = ask(_("Their name (optional)"), session, letters=True)
+    return replace(content, buttons=(CANCEL, CONTINUE))
+
+
+def _enrol_exists(session: Session, around: Surroundings) -> Content:
+    title = _("{signer} is already enrolled", signer=present(session.enrolment).signer)
+    choices = (
+        Button(Event.ADD, _("Add another signature")),
+        Button(Event.REPLACE, _("Replace their signatures"), Tone.BAD),
+    )
+    return Content(Menu(title, choices, _("Check their identity first.")), (CANCEL,))
+
+
+def _enrol_label(session: Session, around: Surroundings) -> Content:
+    return ask(_("A label, such as “initials”"), session, BACK, letters=True)
+
+
+def _hand_over(session: Session, around: Surroundings) -> Content:
+    text = _("They will be asked for consent, and then for their signatures.")
+    notice = Notice(Icon.PERSON, Tone.BRAND, _("Turn the screen to the customer"), text)
+    return Content(notice, (CANCEL, CONTINUE))
+
+
+STAFF_VIEWS: dict[State, Composer] = {
+    State.TURN_SCREEN: _turn_screen,
+    State.MENU: _menu,
+    State.REFERS: _refers,
+    State.REVIEW: _review,
+    State.ANALYSIS: _analysis,
+    State.ASK_PROOF: _ask_proof,
+    State.OTHER_PROOF: _other_proof,
+    State.FIND: _find,
+    State.SIGNER: _signer,
+    State.CONFIRM_ERASE: _confirm_erase,
+    State.ERASED: _erased,
+    State.ENROL_ID: _enrol_id,
+    State.ENROL_NAME: _enrol_name,
+    State.ENROL_EXISTS: _enrol_exists,
+    State.ENROL_LABEL: _enrol_label,
+    State.HAND_OVER: _hand_over,
+}

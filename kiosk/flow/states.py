@@ -1,0 +1,107 @@
+"""The words of the state machine."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class State(Enum):
+    STARTING = auto()
+    IDLE = auto()
+    NO_PAD = auto()
+    FAILSAFE = auto()
+    # A customer's visit
+    READ_REQUEST = auto()
+    ASK_ID = auto()
+    SIGN = auto()
+    SIGN_NO_PAD = auto()
+    RETRY = auto()
+    REFERRED = auto()
+    HELD = auto()
+    RESULT = auto()
+    # A customer's part of an enrolment
+    ENROL_REQUEST = auto()
+    CONSENT = auto()
+    SAMPLE = auto()
+    SAMPLE_NO_PAD = auto()
+    ENROL_FAILED = auto()
+    # Signing in
+    ASK_OPERATOR = auto()
+    ASK_PIN = auto()
+    NO_OPERATORS = auto()
+    # Staff only
+    TURN_SCREEN = auto()
+    MENU = auto()
+    REFERS = auto()
+    REVIEW = auto()
+    ANALYSIS = auto()
+    ASK_PROOF = auto()
+    OTHER_PROOF = auto()
+    FIND = auto()
+    SIGNER = auto()
+    CONFIRM_ERASE = auto()
+    ERASED = auto()
+    ENROL_ID = auto()
+    ENROL_NAME = auto()
+    ENROL_EXISTS = auto()
+    ENROL_LABEL = auto()
+    HAND_OVER = auto()
+
+
+class Event(Enum):
+    # What people do
+    TYPED = auto()
+    RUBBED_OUT = auto()
+    NEXT = auto()
+    CANCEL = auto()
+    CLEAR = auto()
+    SKIP = auto()
+    STAFF = auto()
+    SWITCH = auto()
+    CHOOSE = auto()
+    APPROVE = auto()
+    REFUSE = auto()
+    VISIT = auto()
+    ENROL = auto()
+    FIND = auto()
+    DECIDE = auto()
+    UNLOCK = auto()
+    SUSPEND = auto()
+    RESUME = auto()
+    ERASE = auto()
+    REPLACE = auto()
+    ADD = auto()
+    # What happens by itself
+    STARTED = auto()
+    TIMED_OUT = auto()
+    PAD_LOST = auto()
+    PAD_FOUND = auto()
+    REQUESTED = auto()
+    FAILED = auto()
+    # What a job finds
+    OK = auto()
+    AGAIN = auto()
+    NO_VISIT = auto()
+    NO_OPERATORS = auto()
+    TAKEN = auto()
+    GAVE_UP = auto()
+    LONG_REQUEST = auto()
+    ENROL_REQUEST = auto()
+    NEEDS_ID = auto()
+    NEEDS_INK = auto()
+    MISMATCH = auto()
+    REFERRED = auto()
+    HELD = auto()
+    ENDED = auto()
+
+
+@dataclass(frozen=True)
+class Press:
+    event: Event
+    value: str = ""
+
+
+PAPER = frozenset({State.SIGN, State.SAMPLE})
+STAFF_ONLY = frozenset(state for state in State if state.value >= State.TURN_SCREEN.value)
+# The customer has the screen, but the enrolment is recorded under the operator's name.
+SUPERVISED = frozenset({State.CONSENT, State.SAMPLE, State.SAMPLE_NO_PAD})
+AT_REST = frozenset({State.STARTING, State.IDLE, State.NO_PAD})

@@ -1,0 +1,125 @@
+"""Every transition of the kiosk.
+
+An event leads to a state, or to a job. A job runs on the worker while the screen stays as it
+is and takes no input; the event that it finds is looked up in the same row.
+"""
+
+from kiosk.flow import enrol_jobs as enrol
+from kiosk.flow import staff_jobs as staff
+from kiosk.flow import visit_jobs as visit
+from kiosk.flow.states import Event as E  # noqa: N817
+from kiosk.flow.states import State as S  # noqa: N817
+from kiosk.flow.visit_jobs import Job
+
+Row = dict[E, S | Job]
+
+# These apply in every state whose own row does not say otherwise.
+ANYWHERE: Row = {
+    E.CANCEL: S.IDLE,
+    E.TIMED_OUT: S.IDLE,
+    E.FAILED: S.FAILSAFE,
+    # Where a visit stands, as a job or a till has left it.
+    E.NO_VISIT: S.IDLE,
+    E.LONG_REQUEST: S.READ_REQUEST,
+    E.ENROL_REQUEST: S.ENROL_REQUEST,
+    E.NEEDS_ID: S.ASK_ID,
+    E.NEEDS_INK: S.SIGN,
+    E.MISMATCH: S.RETRY,
+    E.REFERRED: S.REFERRED,
+    E.HELD: S.HELD,
+    E.GAVE_UP: S.ENROL_FAILED,
+    E.ENDED: S.RESULT,
+}
+
+_CALL_STAFF: Row = {E.STAFF: staff.call_staff, E.OK: S.ASK_OPERATOR, E.NO_OPERATORS: S.NO_OPERATORS}
+_BACK_TO_CUSTOMER: Row = {E.CANCEL: visit.carry_on}
+_BACK_TO_MENU: Row = {E.CANCEL: staff.open_menu, E.NO_VISIT: S.MENU}
+_DECIDE: Row = {
+    E.CANCEL: staff.decide_later,
+    E.NO_VISIT: S.MENU,
+    E.APPROVE: S.ASK_PROOF,
+    E.REFUSE: staff.refuse,
+    E.UNLOCK: staff.unlock_to_sign,
+}
+
+TRANSITIONS: dict[S, Row] = {
+    S.STARTING: {E.STARTED: visit.warm_up, E.OK: S.IDLE},
+    S.IDLE: {
+        **_CALL_STAFF,
+        E.NEXT: S.ASK_ID,
+        E.TYPED: S.ASK_ID,
+        E.REQUESTED: visit.claim,
+        E.PAD_LOST: S.NO_PAD,
+    },
+    S.NO_PAD: {**_CALL_STAFF, E.PAD_FOUND: S.IDLE},
+    S.FAILSAFE: {E.TIMED_OUT: visit.warm_up, E.CANCEL: visit.warm_up, E.OK: S.IDLE},
+    # A customer's visit
+    S.READ_REQUEST: {E.NEXT: visit.carry_on},
+    S.ASK_ID: {E.NEXT: visit.give_id, E.AGAIN: S.ASK_ID, E.SKIP: S.SIGN},
+    S.SIGN: {E.NEXT: visit.submit, E.AGAIN: S.SIGN, E.CLEAR: S.SIGN, E.PAD_LOST: S.SIGN_NO_PAD},
+    S.SIGN_NO_PAD: {E.PAD_FOUND: S.SIGN},
+    S.RETRY: {**_CALL_STAFF, E.NEXT: S.SIGN},
+    S.REFERRED: {**_CALL_STAFF, E.NEXT: S.SIGN},
+    S.HELD: _CALL_STAFF,
+    S.RESULT: {E.TYPED: S.ASK_ID},
+    # A customer's part of an enrolment
+    S.ENROL_REQUEST: _CALL_STAFF,
+    S.CONSENT: {E.NEXT: S.SAMPLE},
+    S.SAMPLE: {
+        E.NEXT: enrol.add_sample,
+        E.AGAIN: S.SAMPLE,
+        E.CLEAR: S.SAMPLE,
+        E.CANCEL: enrol.give_up,
+        E.PAD_LOST: S.SAMPLE_NO_PAD,
+    },
+    S.SAMPLE_NO_PAD: {E.PAD_FOUND: S.SAMPLE},
+    S.ENROL_FAILED: _CALL_STAFF,
+    # Signing in
+    S.ASK_OPERATOR: {**_BACK_TO_CUSTOMER, E.NEXT: staff.note_operator, E.OK: S.ASK_PIN},
+    S.ASK_PIN: {
+        E.NEXT: staff.sign_in,
+        E.AGAIN: S.ASK_PIN,
+        E.OK: S.TURN_SCREEN,
+        E.CANCEL: S.ASK_OPERATOR,
+    },
+    S.NO_OPERATORS: _BACK_TO_CUSTOMER,
+    # Staff only
+    S.TURN_SCREEN: {
+        **_BACK_TO_CUSTOMER,
+        E.NEXT: staff.open_desk,
+        E.OK: S.REVIEW,
+        E.NO_VISIT: S.MENU,
+        E.ENROL_REQUEST: S.ENROL_ID,
+    },
+    S.MENU: {E.VISIT: S.ASK_ID, E.ENROL: S.ENROL_ID, E.FIND: S.FIND, E.DECIDE: S.REFERS},
+    S.REFERS: {**_BACK_TO_MENU, E.CHOOSE: staff.choose_refer, E.OK: S.REVIEW},
+    S.REVIEW: {**_DECIDE, E.SWITCH: S.ANALYSIS},
+    S.ANALYSIS: {**_DECIDE, E.SWITCH: S.REVIEW},
+    S.ASK_PROOF: {E.CHOOSE: staff.approve_as_chosen, E.SKIP: S.OTHER_PROOF, E.CANCEL: S.REVIEW},
+    S.OTHER_PROOF: {E.NEXT: staff.approve_as_typed, E.CANCEL: S.ASK_PROOF},
+    S.FIND: {**_BACK_TO_MENU, E.NEXT: staff.find, E.AGAIN: S.FIND, E.OK: S.SIGNER},
+    S.SIGNER: {
+        **_BACK_TO_MENU,
+        E.UNLOCK: staff.unlock,
+        E.SUSPEND: staff.suspend,
+        E.RESUME: staff.resume,
+        E.OK: S.SIGNER,
+        E.ERASE: S.CONFIRM_ERASE,
+    },
+    S.CONFIRM_ERASE: {E.ERASE: staff.erase, E.OK: S.ERASED, E.CANCEL: S.SIGNER},
+    S.ERASED: _BACK_TO_MENU,
+    S.ENROL_ID: {E.NEXT: enrol.note_id, E.OK: S.ENROL_NAME, E.TAKEN: S.ENROL_EXISTS},
+    S.ENROL_NAME: {E.NEXT: enrol.note_name, E.OK: S.HAND_OVER},
+    S.ENROL_EXISTS: {E.REPLACE: enrol.replace_signatures, E.OK: S.HAND_OVER, E.ADD: S.ENROL_LABEL},
+    S.ENROL_LABEL: {
+        E.NEXT: enrol.add_signature,
+        E.AGAIN: S.ENROL_LABEL,
+        E.OK: S.HAND_OVER,
+        E.CANCEL: S.ENROL_EXISTS,
+    },
+    S.HAND_OVER: {E.NEXT: S.CONSENT},
+}
+
+
+def step_for(state: S, event: E) -> S | Job | None:
+    return TRANSITIONS[state].get(event) or ANYWHERE.get(event)

@@ -1,0 +1,148 @@
+"""What is on the screen, as plain data. Nothing here says where, or how large."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from kiosk.flow.states import Event, Press, State
+from kiosk.locale.phrases import Words
+from models.ink.ink import Ink
+
+
+class Icon(StrEnum):
+    PEN = "pen"
+    TICK = "tick"
+    CROSS = "cross"
+    PERSON = "person"
+    VOUCHED = "vouched"
+    SAVED = "saved"
+    LOCK = "lock"
+    CLOCK = "clock"
+    QUESTION = "question"
+    PLUG = "plug"
+    WARNING = "warning"
+    HIDE = "hide"
+    STOP = "stop"
+    BIN = "bin"
+    BACKSPACE = "backspace"
+    SHIFT = "shift"
+    UP = "up"
+    DOWN = "down"
+
+
+class Tone(StrEnum):
+    BRAND = "brand"
+    PLAIN = "plain"
+    GOOD = "good"
+    CAUTION = "caution"
+    BAD = "bad"
+
+
+@dataclass(frozen=True)
+class Button:
+    """Enter presses the `default` button; one that consents, approves or erases is never that."""
+
+    event: Event
+    label: Words
+    tone: Tone = Tone.PLAIN
+    value: str = ""
+    enabled: bool = True
+    default: bool = False
+
+
+@dataclass(frozen=True)
+class Notice:
+    icon: Icon
+    tone: Tone
+    title: Words
+    text: Words = ""
+    amount: str = ""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line to type. A secret one holds bullets only."""
+
+    prompt: Words
+    typed: str = ""
+    problem: Words = ""
+    letters: bool = False
+
+
+@dataclass(frozen=True)
+class Paper:
+    """The place to sign. `progress` is (samples done, samples asked for)."""
+
+    heading: Words
+    prompt: Words
+    amount: str = ""
+    problem: Words = ""
+    progress: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Text of any length."""
+
+    title: Words
+    text: Words
+    amount: str = ""
+
+
+@dataclass(frozen=True)
+class Menu:
+    title: Words
+    choices: tuple[Button, ...]
+    text: Words = ""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """For staff: an attempt beside its references."""
+
+    title: Words
+    reason: Words
+    attempt: Ink
+    references: tuple[Ink, ...]
+
+
+@dataclass(frozen=True)
+class BlobMark:
+    number: str
+    x_px: float
+    y_px: float
+    area_px: float
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """For staff: the image that the papers' pipelines saw, and what each expert made of it."""
+
+    title: Words
+    png: bytes
+    blobs: tuple[BlobMark, ...]
+    score: float
+    experts: Mapping[str, float]
+
+
+Body = Notice | Entry | Paper | Reading | Menu | Comparison | Analysis
+
+
+@dataclass(frozen=True)
+class View:
+    """`corner` sits in the header. `operator` is set on the screens that are for staff only."""
+
+    state: State
+    body: Body
+    buttons: tuple[Button, ...] = ()
+    corner: Button | None = None
+    merchant: str = ""
+    operator: str = ""
+    closing_in_s: int | None = None
+    waiting: bool = False
+
+    @property
+    def offered(self) -> list[Press]:
+        choices = self.body.choices if isinstance(self.body, Menu) else ()
+        buttons = (*choices, *self.buttons, self.corner)
+        return [Press(one.event, one.value) for one in buttons if one and one.enabled]

@@ -1,0 +1,103 @@
+"""A customer's steps. Like every job, each runs on the worker and asks the service."""
+
+import unicodedata
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+from kiosk.flow import wording
+from kiosk.flow.session import Session
+from kiosk.flow.states import Event
+from kiosk.service.errors import UnknownSignerError
+from kiosk.service.service import Service
+from kiosk.service.visit import Request, Status, Visit, VisitKind
+from models.ink.ink import UnusableInkError
+
+Finding = tuple[Event, Session]
+Job = Callable[[Service, Session], Finding]
+
+_T = TypeVar("_T")
+
+# What fits above the paper on the smallest screen, in Latin letters.
+_SHORT_TEXT, _SHORT_NAME, _SHORT_AMOUNT = 56, 40, 18
+
+
+def present(value: _T | None) -> _T:
+    if value is None:
+        raise LookupError("the table reached a job before the step that it depends on")
+    return value
+
+
+def warm_up(service: Service, session: Session) -> Finding:
+    service.warm_up()
+    # Anything still active is from before a restart or a failure.
+    service.recover()
+    return Event.OK, session
+
+
+def claim(service: Service, session: Session) -> Finding:
+    visit = service.visits.claim_next()
+    event, session = where_next(replace(session, visit=visit))
+    if visit and event in (Event.NEEDS_ID, Event.NEEDS_INK) and _is_long(visit):
+        return Event.LONG_REQUEST, session
+    return event, session
+
+
+def carry_on(service: Service, session: Session) -> Finding:
+    return where_next(session)
+
+
+def give_id(service: Service, session: Session) -> Finding:
+    try:
+        if session.visit:
+            visit = service.visits.name_signer(session.visit.id, session.typed)
+        else:
+            service.signers.get(session.typed)  # so that a slip leaves no visit behind
+            visit = service.visits.open(Request(signer=session.typed), claim=True)
+    except UnknownSignerError:
+        return Event.AGAIN, replace(session, problem=wording.UNKNOWN_ID)
+    return where_next(replace(session, visit=visit))
+
+
+def submit(service: Service, session: Session) -> Finding:
+    try:
+        visit = service.visits.submit(present(session.visit).id, present(session.capture).ink())
+    except UnusableInkError as error:
+        return Event.AGAIN, replace(session, problem=wording.why_unusable(error))
+    return where_next(replace(session, visit=visit))
+
+
+def where_next(session: Session) -> Finding:
+    visit = session.visit
+    if visit is None:
+        return Event.NO_VISIT, session
+    for applies, event in (
+        (visit.outcome, Event.ENDED),
+        (session.gave_up, Event.GAVE_UP),
+        (visit.request.kind is VisitKind.ENROL, Event.ENROL_REQUEST),
+        (visit.status is Status.REFERRED, Event.REFERRED),
+        (visit.hold, Event.HELD),
+        (visit.tries, Event.MISMATCH),
+        (visit.needs_signer, Event.NEEDS_ID),
+    ):
+        if applies:
+            return event, session
+    return Event.NEEDS_INK, session
+
+
+def _is_long(visit: Visit) -> bool:
+    """The receipt says that the text was shown, so one that might be cut gets its own screen."""
+    text = visit.request.text
+    return (
+        len(text.splitlines()) > 1
+        or _breadth(text) > _SHORT_TEXT
+        or _breadth(visit.request.merchant) > _SHORT_NAME
+        or _breadth(wording.amount(visit)) > _SHORT_AMOUNT
+    )
+
+
+def _breadth(text: str) -> float:
+    return sum(
+        2 if unicodedata.east_asian_width(letter) in "WF" else 1.4 if letter.isupper() else 1
+        for letter in text
+    )

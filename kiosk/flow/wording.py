@@ -1,0 +1,99 @@
+"""What the service's codes mean, in words."""
+
+import math
+
+from drivers.events import Cause
+from kiosk.capture.capture import DataLostError
+from kiosk.flow.view import Icon, Notice, Tone
+from kiosk.locale.phrases import Words, _
+from kiosk.service.visit import Outcome, Visit
+from models.ink.ink import Flaw, UnusableInkError
+from models.verification.decision import Reason
+
+UNKNOWN_ID = _("That ID is not known here.")
+CONSENT = _(
+    "I agree that my signature, with the speed and pressure of my pen, is stored and used to "
+    "check that it is me who signs. This is biometric data.\n\n"
+    "I can ask staff at any time for a copy of it, or to erase it. If I do not agree, I can "
+    "prove who I am in another way."
+)
+_ASK_STAFF = _("Please ask a member of staff.")
+_NOT_APPROVED = _("Nothing was approved.")
+
+# A reject says the same whatever its reason, so that a forger learns nothing from it.
+OUTCOMES = {
+    Outcome.ACCEPT: Notice(Icon.TICK, Tone.GOOD, _("Signature accepted"), _("Thank you.")),
+    Outcome.REJECT: Notice(Icon.CROSS, Tone.BAD, _("Signature not accepted"), _ASK_STAFF),
+    Outcome.CAPTURED: Notice(
+        Icon.SAVED, Tone.BRAND, _("Signature saved"), _("It was recorded, but not checked.")
+    ),
+    Outcome.ENROLLED: Notice(
+        Icon.TICK, Tone.GOOD, _("You are enrolled"), _("Next time, give your ID and sign once.")
+    ),
+    Outcome.STAFF_APPROVED: Notice(
+        Icon.VOUCHED, Tone.GOOD, _("Approved by staff"), _("Thank you.")
+    ),
+    Outcome.DECLINED: Notice(Icon.STOP, Tone.PLAIN, _("Cancelled"), _NOT_APPROVED),
+    Outcome.CANCELLED: Notice(Icon.STOP, Tone.PLAIN, _("Cancelled"), _NOT_APPROVED),
+    Outcome.EXPIRED: Notice(Icon.CLOCK, Tone.PLAIN, _("Time ran out"), _NOT_APPROVED),
+    Outcome.LOCKED: Notice(Icon.LOCK, Tone.CAUTION, _("Too many tries"), _ASK_STAFF),
+    Outcome.SUSPENDED: Notice(Icon.STOP, Tone.CAUTION, _("This ID cannot be used"), _ASK_STAFF),
+    Outcome.UNKNOWN_SIGNER: Notice(Icon.QUESTION, Tone.CAUTION, _("ID not known"), _ASK_STAFF),
+    Outcome.ENROLMENT_FAILED: Notice(
+        Icon.PERSON,
+        Tone.CAUTION,
+        _("Not enrolled"),
+        _("Staff can help you with other proof of identity."),
+    ),
+    Outcome.FAILED: Notice(Icon.WARNING, Tone.CAUTION, _("Something went wrong"), _ASK_STAFF),
+}
+
+REASONS = {
+    Reason.MATCH: _("The signature matches those on file."),
+    Reason.CLOSE_CALL: _("It is like those on file, but not enough to be sure."),
+    Reason.SHAPE_DIFFERS: _("Its shape differs from those on file."),
+    Reason.MOTION_DIFFERS: _("The pen's speed, rhythm or pressure differs from those on file."),
+    Reason.NO_TIMING: _("The shape matches, but with no pen timing it could be a copy."),
+    Reason.FEW_REFERENCES: _("There are too few signatures on file to be sure."),
+    Reason.SIMPLE_MARK: _("The mark on file is too simple to prove who made it."),
+    Reason.REPLAY: _("This is a copy of an earlier signature, not a new one."),
+}
+
+_FLAWS = {
+    Flaw.BLANK: _("Nothing was written. Please sign again."),
+    Flaw.TOO_SMALL: _("That was too small. Please sign at your usual size."),
+    Flaw.TOO_SHORT: _("That was too short. Please sign in full."),
+    Flaw.TOO_LARGE: _("That was too long. Please write only your signature."),
+}
+_LOST = _("The pad missed part of that. Please sign again.")
+
+_PAD_REMEDIES = {
+    Cause.NO_PERMISSION: _("This terminal may not open it. Staff: run “sigkiosk pad list”."),
+    Cause.BUSY: _("Another program is using it."),
+    Cause.CLAIMED: _("Another program is using it."),
+    Cause.NO_ANSWER: _("It does not answer. Please check its power and its cable."),
+    Cause.WRONG_KIND: _("It is not the kind of pad that the settings name."),
+}
+
+
+def why_unusable(error: UnusableInkError) -> Words:
+    return _LOST if isinstance(error, DataLostError) else _FLAWS.get(error.flaw, _LOST)
+
+
+def why_no_pad(cause: Cause) -> Words:
+    return _PAD_REMEDIES.get(cause, _("Please plug it in, or ask a member of staff."))
+
+
+def why_no_pin(wait_s: int | None) -> Words:
+    if wait_s is None:
+        return _("Too many wrong PINs. The owner must reset it.")
+    return _("Too many wrong PINs. Wait {minutes} min.", minutes=minutes(wait_s))
+
+
+def minutes(seconds: int) -> int:
+    return math.ceil(seconds / 60)
+
+
+def amount(visit: Visit | None) -> str:
+    """Exactly as the till wrote it, which is what the receipt binds."""
+    return f"{visit.request.amount} {visit.request.currency}".strip() if visit else ""

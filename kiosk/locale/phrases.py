@@ -1,0 +1,40 @@
+"""Our own texts, marked for gettext and translated when drawn.
+
+What people type stays a plain `str`, so it is never looked up or used as a format.
+"""
+
+import gettext
+from dataclasses import dataclass
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+
+import polib
+
+
+@dataclass(frozen=True)
+class Phrase:
+    english: str
+    fields: tuple[tuple[str, object], ...] = ()
+
+
+Words = Phrase | str
+
+
+def _(english: str, **fields: object) -> Phrase:
+    return Phrase(english, tuple(fields.items()))
+
+
+def translate(words: Words, language: str) -> str:
+    if isinstance(words, str):
+        return words
+    return _catalogue(language).gettext(words.english).format_map(dict(words.fields))
+
+
+@cache
+def _catalogue(language: str) -> gettext.NullTranslations:
+    if language == "en":
+        return gettext.NullTranslations()
+    # Compiled here, in a few milliseconds, so that no install has a build step or a stale file.
+    source = polib.pofile(str(Path(__file__).with_name(f"{language}.po")))
+    return gettext.GNUTranslations(BytesIO(source.to_binary()))

@@ -1,0 +1,1 @@
+"""Draws views with pygame, and turns touches, keys and pen taps into events."""

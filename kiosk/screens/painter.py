@@ -1,0 +1,109 @@
+"""Draws a whole view: header, body and buttons."""
+
+import pygame
+from pygame import FRect
+
+from kiosk.errors import RefusedError
+from kiosk.flow.states import Press
+from kiosk.flow.view import Analysis, Comparison, Entry, Menu, Notice, Paper, Reading, Tone, View
+from kiosk.locale.phrases import _
+from kiosk.screens import bodies, entry, review
+from kiosk.screens.canvas import Align, Canvas, columns, off_bottom, off_left, off_right, off_top
+from kiosk.screens.controls import Page, Position, Target
+from kiosk.screens.settings import ScreenSettings
+from kiosk.screens.theme import GROUND, QUIET_TEXT, RULE, STAFF_HEADER, TEXT, WHITE, theme_for
+
+_HEADER = 60
+_BUTTONS = 68
+_MARGIN = 16
+
+
+class Painter:
+    def __init__(self, surface: pygame.Surface, name: str, settings: ScreenSettings) -> None:
+        self._canvas = Canvas(surface, theme_for(settings.colour), settings.language)
+        self._name = name
+        self._logo = self._load_logo(settings)
+        self.theme = self._canvas.theme
+        self.unit_px = self._canvas.unit_px
+
+    def draw(self, view: View, position: Position, buttons_on_top: bool = False) -> Page:
+        canvas = self._canvas
+        canvas.written = []
+        page = Page(canvas, position)
+        header, box = off_top(canvas.box, _HEADER)
+        canvas.fill(box, GROUND)
+        box = box.inflate(-2 * _MARGIN, -2 * _MARGIN + 4).move(0, -2)
+        row = None
+        if view.buttons:
+            row, box = (off_top if buttons_on_top else off_bottom)(box, _BUTTONS, 12)
+        _body(page, view, box)
+        if row:
+            page.button_row = canvas.px(row)
+            row = row.inflate(min(0, 400 * len(view.buttons) - row.width), 0)
+            places = columns(row, [1] * len(view.buttons), 12)
+            for button, place in zip(view.buttons, places, strict=True):
+                page.button(button, place)
+        self._header(page, view, header)
+        return page
+
+    def _header(self, page: Page, view: View, box: FRect) -> None:
+        canvas = self._canvas
+        inside = box.inflate(-2 * _MARGIN - 8, -8)
+        if view.closing_in_s is not None:
+            canvas.fill(box, canvas.theme.strong(Tone.CAUTION))
+            warning = _("Closing in {seconds} s. Tap to stay.", seconds=view.closing_in_s)
+            canvas.write(warning, inside, 22, WHITE, bold=True)
+            return
+        canvas.fill(box, STAFF_HEADER if view.operator else WHITE)
+        canvas.fill(off_bottom(box, 1)[0], STAFF_HEADER if view.operator else RULE)
+        if corner := (_("One moment…") if view.waiting else view.corner and view.corner.label):
+            place, inside = off_right(inside, canvas.width(corner, 19, bold=True) + 36, 12)
+            pill = place.inflate(0, -10).move(4, 0)
+            if view.corner and not view.waiting:
+                canvas.panel(pill, GROUND, 21, edge=RULE)
+                reach = FRect(pill.left, 0, box.right - pill.left, box.height)
+                page.targets.append(Target(canvas.px(reach), Press(view.corner.event)))
+            else:
+                canvas.panel(pill, canvas.theme.tint(Tone.PLAIN), 21)
+            canvas.write(corner, pill, 19, QUIET_TEXT, bold=True)
+        if view.operator:
+            title = _("Staff: {operator}", operator=view.operator)
+            canvas.write(title, inside, 22, WHITE, bold=True, align=Align.START)
+            return
+        if self._logo:
+            place, inside = off_left(inside, self._logo.width / canvas.unit_px, 12)
+            canvas.surface.blit(self._logo, self._logo.get_rect(center=canvas.px(place).center))
+        canvas.write(view.merchant or self._name, inside, 22, TEXT, bold=True, align=Align.START)
+
+    def _load_logo(self, settings: ScreenSettings) -> pygame.Surface | None:
+        if settings.logo is None:
+            return None
+        room = self._canvas.px(FRect(0, 0, 130, 40))
+        try:
+            if settings.logo.suffix.lower() == ".svg":
+                return pygame.image.load_sized_svg(settings.logo, room.size)
+            source = pygame.image.load(settings.logo)
+        except (pygame.error, OSError) as error:
+            raise RefusedError(f"the logo {settings.logo} cannot be read: {error}") from error
+        logo = pygame.Surface(source.size)
+        logo.fill(WHITE)
+        logo.blit(source)
+        return pygame.transform.smoothscale(logo, logo.get_rect().fit(room).size)
+
+
+def _body(page: Page, view: View, box: FRect) -> None:
+    match view.body:
+        case Notice():
+            bodies.draw_notice(page, view.body, box)
+        case Paper():
+            bodies.draw_paper(page, view.body, box)
+        case Reading():
+            bodies.draw_reading(page, view.body, box)
+        case Menu():
+            bodies.draw_menu(page, view.body, box)
+        case Entry():
+            entry.draw_entry(page, view.body, box)
+        case Comparison():
+            review.draw_comparison(page, view.body, box)
+        case Analysis():
+            review.draw_analysis(page, view.body, box)

@@ -1,0 +1,193 @@
+"""Shows a terminal's flow in a window, and hands it what people do there."""
+
+import math
+from functools import partial
+
+import pygame
+from pygame import Rect, Vector2
+
+from drivers.events import PadEvent
+from drivers.pen import PenSample
+from kiosk.app import Terminal
+from kiosk.flow.states import Press
+from kiosk.flow.view import View
+from kiosk.screens import keyboard
+from kiosk.screens.controls import Action, Page, Position, Target
+from kiosk.screens.marks import Mark, cursor_mark, ring_mark
+from kiosk.screens.pad_map import PadMap
+from kiosk.screens.painter import Painter
+from kiosk.screens.taps import PenTaps, Touches
+from kiosk.screens.wet_ink import WetInk
+from kiosk.screens.window import Window
+
+# The pad and the worker wake the loop at once. SDL cannot, so its events are looked for this
+# often; its own wait would look every millisecond.
+_ATTENTIVE_S, _DOZING_S = 0.008, 0.04
+_DOZE_AFTER_S = 2.0
+
+
+class Screen:
+    """Three layers: the page, drawn when the view changes; the ink; and the marks that move."""
+
+    def __init__(self, terminal: Terminal, window: Window) -> None:
+        settings = terminal.service.settings
+        self.window = window
+        self._terminal = terminal
+        self._flow = terminal.flow
+        self._scene = window.surface.copy()
+        self._painter = Painter(self._scene, settings.name, settings.screen)
+        self._ink = WetInk(self._scene.size, self._painter.unit_px)
+        self._pen_taps = PenTaps()
+        self._touches = Touches()
+        self._pen: PenSample | None = None
+        self._position = Position()
+        self._focus: Target | None = None
+        self._marks: list[Mark] = []
+        self._dirty: list[Rect] = []
+        self._used_s = -math.inf
+        self._entries = self._flow.entries
+        self.view: View = self._flow.view()
+        self._drawn = self.view, self._position, False
+        self.page: Page = self._draw()
+        terminal.on_pad = self._hear_pad
+
+    @property
+    def pad_map(self) -> PadMap | None:
+        return PadMap(self._flow.pad, self.page) if self._flow.pad else None
+
+    def step(self) -> None:
+        """Waits briefly for anything to happen, and shows it."""
+        attentive = self._terminal.clock() - self._used_s < _DOZE_AFTER_S
+        self._terminal.step(_ATTENTIVE_S if attentive else _DOZING_S)
+        self._terminal.guarded(self.show)
+
+    def handle(self, event: pygame.Event) -> None:
+        """Nothing that SDL reports, not even QUIT, leaves the kiosk."""
+        self._terminal.guarded(partial(self._handle, event))
+
+    def show(self) -> None:
+        self._follow_flow()
+        marks = self._current_marks()
+        if marks != self._marks:
+            self._dirty += [mark.rect for mark in (*self._marks, *marks)]
+            self._marks = marks
+        if not self._dirty:
+            return
+        surface = self.window.surface
+        rect = self._dirty[0].unionall(self._dirty).clip(surface.get_rect())
+        self._dirty = []
+        surface.set_clip(rect)
+        surface.blit(self._scene)
+        if covered := self._ink.covered:
+            surface.blit(self._ink.layer, covered, covered)
+        surface.blits([(mark.image, mark.rect) for mark in marks])
+        surface.set_clip(None)
+        if rect:
+            self.window.show(rect)
+
+    def _follow_flow(self) -> None:
+        flow = self._flow
+        if flow.entries != self._entries:
+            self._entries = flow.entries
+            self._dirty.append(self._scene.get_rect())
+            self._ink.wipe()
+            self._position, self._focus = Position(), None
+            self._pen_taps.new_screen(self._terminal.clock())
+            self._touches.new_screen(self._terminal.clock())
+        self.view = flow.view()
+        # A hand rests below what it writes, left or right, so on a pen display buttons go above.
+        on_top = bool(flow.session.capture and flow.pad and flow.pad.overlays_display)
+        if (self.view, self._position, on_top) != self._drawn:
+            self._drawn = self.view, self._position, on_top
+            self.page = self._draw()
+            if self._focus:
+                self._focus = self.page.target_at(Vector2(self._focus.rect.center))
+
+    def _draw(self) -> Page:
+        self._dirty.append(self._scene.get_rect())
+        return self._painter.draw(*self._drawn)
+
+    def _current_marks(self) -> list[Mark]:
+        theme, unit_px = self._painter.theme, self._painter.unit_px
+        aimed_at, marks = self._touches.held or self._focus, []
+        if self._pen and (pad_map := self.pad_map) and not self._writing:
+            point_px = pad_map.pointer_px(self._pen)
+            aimed_at = self.page.target_at(point_px) or aimed_at
+            if not pad_map.pad.overlays_display:
+                marks.append(cursor_mark(point_px, unit_px))
+        return [ring_mark(aimed_at.rect, unit_px, theme), *marks] if aimed_at else marks
+
+    @property
+    def _writing(self) -> bool:
+        return self._flow.takes_ink and self._pen_taps.writing
+
+    def _hear_pad(self, event: PadEvent) -> None:
+        if self._flow.entries != self._entries:
+            self._follow_flow()
+        pad_map = self.pad_map
+        if not isinstance(event, PenSample) or pad_map is None:
+            self._pen = None
+            self._pen_taps.forget()
+            self._flow.hear_pad(event)
+            return
+        self._pen = event if event.in_range else None
+        if event.touching:
+            self._flow.stir()
+        samples, pressed = self._pen_taps.feed(event, pad_map, self._terminal.clock())
+        for sample in samples:
+            self._flow.hear_pad(sample)
+            if sample.touching and self._flow.takes_ink:
+                self._dirty.append(self._ink.extend(pad_map.ink_px(sample), sample.pressure))
+            elif sample.was_hand and self._flow.takes_ink:
+                self._dirty.append(self._scene.get_rect())
+                self._ink.undo_stroke()
+            else:
+                self._ink.lift()
+        self._act(pressed.action if pressed else None)
+
+    def _handle(self, event: pygame.Event) -> None:
+        self._follow_flow()
+        match event.type:
+            case pygame.TEXTINPUT | pygame.KEYDOWN:
+                self._stir()
+                action, self._focus = keyboard.act(event, self.view, self.page, self._focus)
+                self._act(action)
+            case pygame.FINGERDOWN | pygame.FINGERMOTION | pygame.FINGERUP:
+                width_px, height_px = self.window.glass.size
+                point_px = self.window.upright((event.x * width_px, event.y * height_px))
+                self._touch(event, (event.touch_id, event.finger_id), point_px)
+            case pygame.MOUSEBUTTONDOWN | pygame.MOUSEMOTION | pygame.MOUSEBUTTONUP:
+                # SDL repeats each finger as a mouse.
+                if not getattr(event, "touch", False) and getattr(event, "button", 1) == 1:
+                    self.window.reveal_pointer(event)
+                    self._touch(event, "mouse", self.window.upright(event.pos))
+            case pygame.WINDOWEXPOSED:
+                self._dirty.append(self._scene.get_rect())
+
+    def _touch(self, event: pygame.Event, name: object, point_px: Vector2) -> None:
+        now_s = self._terminal.clock()
+        if event.type in (pygame.FINGERDOWN, pygame.MOUSEBUTTONDOWN):
+            self._stir()
+            self._focus = None
+            self._touches.down(name, point_px, self.page, now_s)
+        elif event.type in (pygame.FINGERUP, pygame.MOUSEBUTTONUP):
+            pen_used_s = -math.inf if name == "mouse" else self._pen_taps.touched_s
+            if self._pen and self._flow.pad and self._flow.pad.overlays_display:
+                pen_used_s = now_s
+            pressed = self._touches.up(name, point_px, self.page, now_s, pen_used_s)
+            self._act(pressed.action if pressed else None)
+        else:
+            self._used_s = now_s
+            self._touches.move(name, point_px, self.page)
+
+    def _stir(self) -> None:
+        self._used_s = self._terminal.clock()
+        self._flow.stir()
+
+    def _act(self, action: Action | None) -> None:
+        if isinstance(action, Press):
+            self._flow.press(action)
+        elif action:
+            self._position = action
+        if action:
+            self._follow_flow()

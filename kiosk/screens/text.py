@@ -1,0 +1,129 @@
+"""Sets text of any script and direction into lines."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+
+import pygame
+from bidi.algorithm import get_base_level, get_display
+
+from kiosk.screens.fonts import Face, face_for, font
+from kiosk.screens.theme import Colour
+
+_JOINERS = "\u200c\u200d"
+# Right-to-left letters, each of which stands for one word while a line is put in order.
+_FIRST_STAND_IN = 0xFBD3
+
+
+@dataclass(frozen=True)
+class Style:
+    size_px: int
+    bold: bool = False
+
+
+@dataclass(frozen=True)
+class Line:
+    """`right_to_left` is the direction of the paragraph that the line is from."""
+
+    text: str
+    right_to_left: bool = False
+
+
+@lru_cache(maxsize=256)
+def wrap(text: str, style: Style, width_px: int) -> tuple[Line, ...]:
+    lines: list[Line] = []
+    for paragraph in map(_printable, text.splitlines()):
+        right_to_left = bool(get_base_level(paragraph))
+        line, used_px = "", 0
+        for word in re.findall(r"[^ ]+ *", paragraph):
+            whole = _advance_px(word.rstrip(" "), style) <= width_px
+            for piece in [word] if whole else _clusters(word):
+                if line and used_px + _advance_px(piece.rstrip(" "), style) > width_px:
+                    lines.append(Line(line.rstrip(" "), right_to_left))
+                    line, used_px = "", 0
+                line += piece
+                used_px += _advance_px(piece, style)
+        lines.append(Line(line.rstrip(" "), right_to_left))
+    return tuple(lines)
+
+
+def one_line(text: str) -> Line:
+    printable = _printable(text)
+    return Line(printable, bool(get_base_level(printable)))
+
+
+def width_px(line: Line, style: Style) -> int:
+    return _advance_px(line.text, style)
+
+
+def draw(
+    surface: pygame.Surface, line: Line, style: Style, colour: Colour, x_px: int, baseline_px: int
+) -> None:
+    for image, ascent_px in _images(line, style, colour):
+        surface.blit(image, (x_px, baseline_px - ascent_px))
+        x_px += image.width
+
+
+def visual_runs(line: Line, bold: bool) -> list[tuple[Face, str]]:
+    """The line from left to right, in pieces that one font can shape, each in reading order."""
+    words: dict[str, tuple[Face, str]] = {}
+    outline = ""
+    for face, run in _runs(line.text, bold):
+        if face.right_to_left:
+            stand_in = chr(_FIRST_STAND_IN + len(words))
+            words[stand_in] = face, run
+            outline += stand_in
+        else:
+            outline += run
+    if not words:
+        return _runs(line.text, bold)
+    ordered = get_display(outline, base_dir="R" if line.right_to_left else "L")
+    runs: list[tuple[Face, str]] = []
+    for is_word, group in groupby(ordered, key=words.__contains__):
+        piece = "".join(group)
+        runs += [words[key] for key in piece] if is_word else _runs(piece, bold)
+    return runs
+
+
+@lru_cache(maxsize=512)
+def _images(line: Line, style: Style, colour: Colour) -> list[tuple[pygame.Surface, int]]:
+    images = []
+    for face, run in visual_runs(line, style.bold):
+        sized = font(face, style.size_px)
+        if sized.size(run)[0]:
+            images.append((sized.render(run, True, colour), sized.get_ascent()))
+    return images
+
+
+@lru_cache(maxsize=4096)
+def _advance_px(text: str, style: Style) -> int:
+    return sum(font(face, style.size_px).size(run)[0] for face, run in _runs(text, style.bold))
+
+
+def _runs(text: str, bold: bool) -> list[tuple[Face, str]]:
+    if text.isascii():
+        return [(face_for(" ", bold), text)]
+    by_face = groupby(_clusters(text), key=lambda cluster: face_for(cluster[0], bold))
+    return [(face, "".join(clusters)) for face, clusters in by_face]
+
+
+def _clusters(text: str) -> list[str]:
+    """Each letter with its accents and joiners."""
+    clusters: list[str] = []
+    for character in text:
+        if clusters and (character in _JOINERS or unicodedata.category(character)[0] == "M"):
+            clusters[-1] += character
+        else:
+            clusters.append(character)
+    return clusters
+
+
+def _printable(text: str) -> str:
+    """Drops control characters: a direction override could show 100 as 001."""
+    return "".join(
+        character if character.isprintable() or character in _JOINERS + "\xa0" else " "
+        for character in unicodedata.normalize("NFC", text)
+        if character in _JOINERS or unicodedata.category(character) != "Cf"
+    )

@@ -1,0 +1,80 @@
+"""The real display, turned as the owner mounted it."""
+
+import os
+
+import pygame
+from pygame import Rect, Vector2
+
+from kiosk.errors import CannotRunError
+
+# With no display, SDL picks one of these and then succeeds at everything, invisibly.
+_INVISIBLE_DRIVERS = ("offscreen", "dummy", "evdev")
+_HINTS = {
+    "SDL_NO_SIGNAL_HANDLERS": "1",
+    "SDL_GRAB_KEYBOARD": "1",
+    "SDL_ALLOW_ALT_TAB_WHILE_GRABBED": "0",
+    "SDL_VIDEO_MINIMIZE_ON_FOCUS_LOSS": "0",
+    "SDL_MOUSE_FOCUS_CLICKTHROUGH": "1",
+}
+
+
+class NoDisplayError(CannotRunError):
+    code = "no-display"
+
+
+class Window:
+    """`surface` is upright for whoever looks at it. `glass` has the display's own rows."""
+
+    def __init__(self, glass: pygame.Surface, rotation: int = 0) -> None:
+        self.glass = glass
+        self._rotation = rotation
+        self._pointer_is_hidden = False
+        self.surface = pygame.transform.rotate(glass, rotation) if rotation else glass
+
+    def show(self, rect: Rect) -> None:
+        if self._rotation:
+            turned = pygame.transform.rotate(self.surface.subsurface(rect), -self._rotation)
+            from_middle = Vector2(rect.topleft) + (Vector2(rect.size) - self.surface.size) / 2
+            corner = (
+                from_middle.rotate(self._rotation) + (Vector2(self.glass.size) - turned.size) / 2
+            )
+            rect = self.glass.blit(turned, (round(corner.x), round(corner.y)))
+        if (
+            pygame.display.get_init()
+            and self.glass.get_abs_parent() is pygame.display.get_surface()
+        ):
+            pygame.display.update(rect)
+
+    def hide_pointer(self) -> None:
+        # A blank one: a pointer that is grabbed and truly hidden makes pygame's mouse relative.
+        self._pointer_is_hidden = True
+        pygame.mouse.set_cursor((8, 8), (0, 0), (0,) * 8, (0,) * 8)
+
+    def reveal_pointer(self, event: pygame.Event) -> None:
+        """Most kiosks have no mouse, so it shows only once one has moved."""
+        if self._pointer_is_hidden and any(getattr(event, "rel", ())):
+            pygame.mouse.set_cursor(pygame.cursors.arrow)
+            self._pointer_is_hidden = False
+
+    def upright(self, on_glass_px: tuple[float, float]) -> Vector2:
+        from_middle = on_glass_px - Vector2(self.glass.size) / 2
+        return from_middle.rotate(-self._rotation) + Vector2(self.surface.size) / 2
+
+
+def open_window(size_px: tuple[int, int] | None, rotation: int = 0) -> Window:
+    """Fullscreen when there is no size."""
+    os.environ.update(_HINTS)
+    try:
+        pygame.display.init()
+        if pygame.display.get_driver() in _INVISIBLE_DRIVERS:
+            raise NoDisplayError("there is no display to draw on")
+        pygame.display.set_caption("sigkiosk")
+        if size_px:
+            return Window(pygame.display.set_mode(size_px), rotation)
+        glass = pygame.display.set_mode((0, 0), pygame.FULLSCREEN)
+    except pygame.error as error:
+        raise NoDisplayError(f"there is no display to draw on ({error})") from error
+    pygame.event.set_grab(True)
+    window = Window(glass, rotation)
+    window.hide_pointer()
+    return window
