@@ -6,6 +6,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.formats.text import (
+    are_sane,
     decode,
     ends_mid_line,
     finite_number,
@@ -109,7 +110,7 @@ def _rows(lines: Lines, widths: Collection[int]) -> Floats:
     except ValueError:
         pass
     else:
-        if rows.shape[1] in widths and np.isfinite(rows).all():
+        if rows.shape[1] in widths and are_sane(rows):
             return rows
     # NumPy is quick, but only a walk through the lines can say which is wrong, and why.
     for number, line in lines:

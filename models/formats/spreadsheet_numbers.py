@@ -1,12 +1,14 @@
 """Numbers as spreadsheets spell them: decimal commas, grouped thousands, percentages."""
 
+import contextlib
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from models.arrays import Floats
-from models.formats.text import finite_number
+from models.formats.text import are_sane, finite_number
 from models.ink.ink import UnusableInkError
 
 _TYPOGRAPHY = str.maketrans({"\N{MINUS SIGN}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"})
@@ -31,6 +33,11 @@ def decimal_mark(columns: Mapping[str, Sequence[str]], lines: Sequence[int], del
 
 
 def to_numbers(name: str, cells: Sequence[str], lines: Sequence[int], mark: str) -> Floats:
+    if mark == ".":
+        with contextlib.suppress(ValueError):  # plain numbers are read ten times as fast
+            values = np.array(cells, float)
+            if are_sane(values):
+                return values
     return np.array(
         [_to_number(name, cell, line, mark) for cell, line in zip(cells, lines, strict=True)]
     )
@@ -40,9 +47,10 @@ def _to_number(name: str, cell: str, line: int, mark: str) -> float:
     place = f"{name} on line {line}"
     if not cell:
         raise UnusableInkError(f"{place} is empty")
-    if name == "pressure" and cell.endswith("%"):
+    if name == "pressure" and cell.endswith("%") and cell.count("%") == 1:
         return _to_number(name, cell[:-1].strip(), line, mark) / 100
-    whole, found, fraction = cell.translate(_TYPOGRAPHY).partition(mark)
+    plain = unicodedata.normalize("NFKC", cell).translate(_TYPOGRAPHY)
+    whole, found, fraction = plain.partition(mark)
     if name == "time_ms" and (grouped := _GROUPED.fullmatch(whole)):
         whole = whole.replace(grouped["mark"], "")
     if re.fullmatch(r"[-+]?\d*[.,]\d+", whole):

@@ -7,12 +7,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from models.arrays import Bools, Ints
+from models.arrays import Bools, Floats, Ints
 from models.ink.ink import MAX_POINTS, Flaw, UnusableInkError
 
 MAX_LINE_CHARACTERS = 10_000
 # Room for an empty line after every point, and for a title.
 MAX_LINES = 2 * MAX_POINTS + 1_000
+# Above any clock's milliseconds, and far below where arithmetic overflows.
+LARGEST_NUMBER = 1e15
 
 
 def decode(data: bytes) -> str:
@@ -44,7 +46,14 @@ def finite_number(cell: str, place: str) -> float:
         raise UnusableInkError(f"{place} is {cell[:30]!r}, not a number") from None
     if not math.isfinite(value):
         raise UnusableInkError(f"{place} is {'NaN' if math.isnan(value) else 'infinite'}")
+    if abs(value) > LARGEST_NUMBER:
+        raise UnusableInkError(f"{place} is {value:g}, which is far too large", Flaw.TOO_LARGE)
     return value
+
+
+def are_sane(values: Floats) -> bool:
+    """Whether `finite_number` would take them all."""
+    return bool((np.abs(values) <= LARGEST_NUMBER).all())
 
 
 def number_strokes(down: Bools) -> Ints:

@@ -71,7 +71,8 @@ class Perimeters:
     def chain(self, order: Order, features: Sequence[Feature]) -> Floats:
         """One row for each point, with the features in the order asked."""
         rows = np.concatenate([self._rows[blob] for _, blob in numbered(self._tree, order)])
-        return np.column_stack([self._values(feature) for feature in features])[rows]
+        values: Floats = np.column_stack([self._values(feature) for feature in features])[rows]
+        return values
 
     @cached_property
     def _segments(self) -> Floats:

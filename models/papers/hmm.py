@@ -114,7 +114,8 @@ class _LeftToRight(BaseHMM):  # type: ignore[misc]
     def _log_gaussians(self, points: Floats) -> Floats:
         precision = 1 / self.variances
         constant = (self.means**2 * precision + np.log(2 * math.pi * self.variances)).sum(axis=1)
-        return points @ (self.means * precision).T - (points**2 @ precision.T + constant) / 2
+        linear: Floats = points @ (self.means * precision).T - constant / 2
+        return linear - points**2 @ (precision.T / 2)
 
     def _mix(self, gaussians: Floats) -> Floats:
         borrowed = self.design.borrowed

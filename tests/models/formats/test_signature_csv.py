@@ -94,6 +94,8 @@ FIXED_DECIMALS = "stroke,x_mm,y_mm\n" + "1,2.00,3.25\n" * 30
         (CLEAN.replace("pressure", "x_mm"), "two x_mm columns"),
         (CLEAN.replace("0.44", "450"), "pressure on line 3 is 450"),
         (CLEAN.replace("1,2\n", "1,-2\n"), "stroke on line 5 is -2"),
+        (CLEAN.replace("12.52", "1e300"), "far too large"),
+        (CLEAN.replace("0.44", "4" + "%" * 2000), "pressure on line 3 .* not a number"),
         (CLEAN + CLEAN, "line 6 is 'time_ms'"),
         (HEADER + "".join(f"{900 - 10 * i},{i},0,1,1\n" for i in range(50)), "order written"),
         (HEADER + "1" * 20_000, "line 2 is longer"),
