@@ -2,9 +2,11 @@
 
 import tomllib
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field, ValidationError
 
+from kiosk.api.settings import TillSettings
 from kiosk.capture.settings import PadSettings
 from kiosk.errors import RefusedError
 from kiosk.screens.settings import ScreenSettings
@@ -39,7 +41,12 @@ class RetentionSettings(Section):
 
 
 class Settings(Section):
-    name: str = Field("", max_length=100, description="The shop or branch, as customers see it.")
+    name: str = Field(
+        "",
+        max_length=100,
+        pattern=r"^\P{Cc}*$",
+        description="The shop or branch, as customers see it.",
+    )
     consent_text: str = Field(
         "", max_length=20_000, description="What a customer agrees to at enrolment."
     )
@@ -47,6 +54,14 @@ class Settings(Section):
     retention: RetentionSettings = Field(default_factory=RetentionSettings)
     screen: ScreenSettings = Field(default_factory=ScreenSettings)
     pad: PadSettings = Field(default_factory=PadSettings)
+    till: TillSettings = Field(default_factory=TillSettings)
+
+    def by_dotted_name(self, *, changed_only: bool = False) -> dict[str, Any]:
+        flat: dict[str, Any] = {}
+        for name, value in self.model_dump(mode="json", exclude_defaults=changed_only).items():
+            is_section = isinstance(value, dict)
+            flat |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
+        return flat
 
     def calibration_file(self, data: Path) -> Path | None:
         """None means the calibration that ships."""

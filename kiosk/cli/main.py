@@ -32,6 +32,7 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "retention": ("upkeep:retention", "Erase what is older than the retention limits."),
     "settings": ("upkeep:settings", "Check the settings file and show what is in force."),
     "signers": ("signers:signers", "List, show, suspend, resume or unlock signers."),
+    "till": ("till:till", "Add, list or revoke the tokens of tills and staff browsers."),
     "time": ("upkeep:time", "Show, set or confirm the terminal's time."),
     "verify": ("signing:verify", "Judge one signature file, and record the try."),
     "visits": ("visits:visits", "List visits, and decide those that wait for staff."),

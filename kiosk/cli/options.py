@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,15 +29,22 @@ _SHARED: dict[str, dict[str, Any]] = {
 }
 
 
-def before_the_command(group: _Command) -> _Command:
+def before_the_command(group: _Command, names: Sequence[str] = tuple(_SHARED)) -> _Command:
     """Lets the shared options also stand before the command's name."""
 
     def remember(ctx: click.Context, option: click.Parameter, value: object) -> None:
-        ctx.meta[f"sigkiosk.{option.name}"] = value
+        if value is not None:
+            ctx.meta[f"sigkiosk.{option.name}"] = value
 
-    for name, details in reversed(_SHARED.items()):
-        group = click.option(f"--{name}", expose_value=False, callback=remember, **details)(group)
+    for name in reversed(names):
+        option = click.option(f"--{name}", expose_value=False, callback=remember, **_SHARED[name])
+        group = option(group)
     return group
+
+
+def data_group(group: _Command) -> _Command:
+    """Lets `--data` stand between a group's name and its command's."""
+    return before_the_command(group, ["data"])
 
 
 def _shared(name: str, convert: Callable[[Any], object]) -> Callable[[_Command], _Command]:

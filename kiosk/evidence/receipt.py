@@ -1,10 +1,13 @@
 """Receipts and checkpoints: JSON Web Signatures (RFC 7515) made with Ed25519 (RFC 8037)."""
 
+import base64
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
+from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from kiosk.errors import RefusedError
@@ -63,6 +66,29 @@ def verified_claims(token: str, keys: PublicKeys, *forms: str) -> dict[str, Any]
     return claims
 
 
+@dataclass(frozen=True)
+class ReceiptCheck:
+    """`result` is valid, forged, document-changed or ink-changed. A forgery has no claims."""
+
+    result: str
+    message: str
+    claims: dict[str, Any] | None = None
+
+
+def check_receipt(token: str, keys: PublicKeys, hashes: Mapping[str, str]) -> ReceiptCheck:
+    """`hashes` may give the SHA-256 of a "document" and of an "ink" to compare."""
+    try:
+        claims = verified_claims(token, keys, RECEIPT)
+    except ForgedError as error:
+        return ReceiptCheck("forged", f"The receipt is NOT genuine: {error}.")
+    for name, sha256 in hashes.items():
+        if (bound := claims[f"{name}_sha256"]) != sha256:
+            fault = f"this is NOT the {name} that it names" if bound else f"it names NO {name}"
+            return ReceiptCheck(f"{name}-changed", f"The receipt is genuine, but {fault}.", claims)
+    unchanged = "".join(f" The {name} is unchanged." for name in hashes)
+    return ReceiptCheck("valid", f"The receipt is genuine.{unchanged}", claims)
+
+
 def token_in(text: str) -> str:
     """Takes a bare token, also wrapped by a mail program, or the JSON answer that held one."""
     try:
@@ -77,13 +103,13 @@ def token_in(text: str) -> str:
     return token
 
 
-def read_public_keys(pem: bytes) -> PublicKeys:
-    from cryptography.hazmat.primitives.serialization import load_pem_public_key
+def read_public_keys(pem: str) -> PublicKeys:
+    from cryptography.hazmat.primitives.serialization import load_der_public_key
 
-    blocks = re.findall(rb"-----BEGIN PUBLIC KEY-----[^-]+-----END PUBLIC KEY-----", pem)
+    blocks = re.findall(r"-----BEGIN PUBLIC KEY-----([^-]+)-----END PUBLIC KEY-----", pem)
     try:
-        keys = [load_pem_public_key(block) for block in blocks]
-    except ValueError:
+        keys = [load_der_public_key(base64.b64decode(block)) for block in blocks]
+    except (ValueError, UnsupportedAlgorithm):
         keys = []
     if found := {terminal_id(key): key for key in keys if isinstance(key, Ed25519PublicKey)}:
         return found

@@ -63,14 +63,15 @@ class Enrolled:
     review: "EnrolmentReview"
 
 
-def reviewed(inks: Sequence["Ink"]) -> "EnrolmentReview":
+def reviewed(inks: Sequence["Ink"], names: Sequence[str] = ()) -> "EnrolmentReview":
     from models.verification.enrolment import SAMPLES_NEEDED, review_enrolment
 
     if len(inks) > MAX_SAMPLES:
         raise BadValueError(f"an enrolment takes at most {MAX_SAMPLES} samples")
     review = review_enrolment(inks)
     if not review.enough:
-        causes = (f"; sample {at + 1}: {why.message}" for at, why in review.dropped.items())
+        names = names or [f"sample {number}" for number in range(1, len(inks) + 1)]
+        causes = (f"; {names[at]}: {why.message}" for at, why in review.dropped.items())
         message = f"an enrolment needs {SAMPLES_NEEDED} usable samples, and has {len(review.kept)}"
         raise EnrolmentFailedError(message + "".join(causes), review)
     return review
@@ -109,6 +110,7 @@ def record_enrolment(
         "mode": enrolment.mode,
         "label": enrolment.label,
         "until_utc_ms": days and tx.now.utc_ms + days * DAY_MS,
+        "until_running_ms": days and tx.now.running_ms + days * DAY_MS,
         "consent": "given on the screen" if enrolment.consent else "attested by staff",
         "consent_text": enrolment.consent,
         "by": by,

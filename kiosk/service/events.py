@@ -24,7 +24,7 @@ class Kind(StrEnum):
     PIN_FAILED = "pin-failed"
     TOKEN_ISSUED = "token-issued"
 
-    # About the terminal. The store itself adds store-created, key-rotated, restored and erased.
+    # About the terminal. The store itself adds store-created, key-rotated and erased.
     IDENTIFIED = "identified"
     ERASURE_ORDERED = "erasure-ordered"
     PAYLOADS_DELETED = "payloads-deleted"
@@ -33,4 +33,5 @@ class Kind(StrEnum):
     TIME_SET = "time-set"
     CHECKPOINT = "checkpoint"
     BACKED_UP = "backed-up"
+    RESTORED = "restored"
     RECOVERY_KEY_MADE = "recovery-key-made"

@@ -125,7 +125,7 @@ class Judge:
             if not tx.subjects.kind_of(subject):
                 raise SignerGoneError
             if cached := tx.derived.get(subject, name, stamp):
-                with suppress(KeyError, ValueError):
+                with suppress(Exception):  # It is only a cache.
                     return Template.from_bytes(cached)
             enrolled = reference_inks(tx, [signature.enrolment])
             learned = reference_inks(tx, signature.learned)

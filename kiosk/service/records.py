@@ -37,14 +37,9 @@ class Records:
                 _logger.exception("a listener failed")
 
     def _settings_in_force(self) -> dict[str, Any]:
-        """Those that differ from their defaults, by dotted name."""
-        chosen: dict[str, Any] = {}
-        for name, value in self.settings.model_dump(mode="json", exclude_defaults=True).items():
-            is_section = isinstance(value, dict)
-            chosen |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
-        if (
-            calibration := self.settings.calibration_file(self.store.folder)
-        ) and calibration.exists():
+        chosen = self.settings.by_dotted_name(changed_only=True)
+        calibration = self.settings.calibration_file(self.store.folder)
+        if calibration and calibration.is_file():
             chosen["calibration_sha256"] = sha256_hex(calibration.read_bytes())
         return chosen
 

@@ -26,12 +26,17 @@ class EnrolMode(StrEnum):
 
 @dataclass(frozen=True)
 class Signature:
-    """One way in which a signer signs. A temporary one has `until_utc_ms`."""
+    """One way in which a signer signs. A temporary one lapses by the clock or by running time."""
 
     label: str
     enrolment: str
     learned: tuple[str, ...] = ()
     until_utc_ms: int | None = None
+    until_running_ms: int | None = None
+
+    def has_lapsed(self, now: Moment) -> bool:
+        limits = ((self.until_utc_ms, now.utc_ms), (self.until_running_ms, now.running_ms))
+        return any(until is not None and reached >= until for until, reached in limits)
 
     @property
     def references(self) -> tuple[str, ...]:
@@ -54,11 +59,7 @@ class Signer:
     learned_at: Moment | None = None
 
     def valid_signatures(self, now: Moment) -> tuple[Signature, ...]:
-        return tuple(
-            signature
-            for signature in self.signatures
-            if signature.until_utc_ms is None or now.utc_ms < signature.until_utc_ms
-        )
+        return tuple(signature for signature in self.signatures if not signature.has_lapsed(now))
 
     def after(self, entry: Entry, facts: Facts | None) -> "Signer":
         recent = (*self.recent_tries, entry.id)[-TRIES_REMEMBERED:]
@@ -83,7 +84,9 @@ class Signer:
 
     def _enrolled(self, entry: Entry, facts: Facts) -> "Signer":
         adding = facts["mode"] == EnrolMode.ADD
-        signature = Signature(facts["label"], entry.id, until_utc_ms=facts["until_utc_ms"])
+        signature = Signature(
+            facts["label"], entry.id, (), facts["until_utc_ms"], facts["until_running_ms"]
+        )
         return replace(
             self,
             id=self.id or facts["signer"],

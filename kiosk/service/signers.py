@@ -13,7 +13,7 @@ from kiosk.service.enrolment import (
     reviewed,
     signer_to_enrol,
 )
-from kiosk.service.erasure import erase_subjects
+from kiosk.service.erasure import erase_subjects, stranger_of, subjects_named
 from kiosk.service.errors import BadValueError, EnrolmentFailedError, UnknownNameError
 from kiosk.service.events import Kind
 from kiosk.service.judge import Judge, SignerGoneError
@@ -91,12 +91,21 @@ class Signers:
             signer_to_enrol(tx, enrolment.checked())
 
     def enrol(
-        self, enrolment: Enrolment, inks: Sequence["Ink"], by: Staff, visit_id: str | None = None
+        self,
+        enrolment: Enrolment,
+        inks: Sequence["Ink"],
+        by: Staff,
+        visit_id: str | None = None,
+        *,
+        names: Sequence[str] = (),
     ) -> Enrolled:
-        """Finishes that enrolment visit, or makes one. Failed samples hold it for staff."""
+        """Finishes that enrolment visit, or makes one. Failed samples hold it for staff.
+
+        `names` are what messages call the samples.
+        """
         enrolment = enrolment.checked()
         try:
-            review = reviewed(inks)
+            review = reviewed(inks, names)
         except EnrolmentFailedError:
             if visit_id:
                 with self._records.writing() as tx:
@@ -149,22 +158,11 @@ class Signers:
             history.record(tx, signer, kind, facts)
 
     def erase(self, signer_id: str, by: Staff) -> None:
-        """Also erases the visits in which that id was given before it was enrolled."""
-        signer_id = text.identifier("signer's id", signer_id)
         with self._records.writing() as tx:
-            subjects = tx.subjects.named(SubjectKind.SIGNER, signer_id)
-            subjects += tx.subjects.named(SubjectKind.STRANGER, signer_id)
-            if not subjects:
-                require_signer(tx, signer_id)
-            erase_subjects(tx, subjects, by.checked(tx), "request")
+            erase_subjects(tx, subjects_named(tx, signer_id), by.checked(tx), "request")
         self._judge.forget()
 
     def erase_stranger(self, receipt_id: str, by: Staff) -> None:
         """Erases the visit of someone who is not enrolled."""
         with self._records.writing() as tx:
-            visit = visit_steps.load(tx, receipt_id)
-            if visit.enrolled:
-                raise BadValueError(
-                    f"that visit is by {visit.signer!r}, who is enrolled: erase them"
-                )
-            erase_subjects(tx, [visit.subject], by.checked(tx), "request")
+            erase_subjects(tx, [stranger_of(tx, receipt_id)], by.checked(tx), "request")

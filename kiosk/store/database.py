@@ -98,6 +98,19 @@ def empty_write_ahead_log(db: sqlite3.Connection) -> bool:
         db.execute(f"PRAGMA busy_timeout={PATIENCE_S * 1000}")
 
 
+def take_sole_use(db: sqlite3.Connection) -> bool:
+    """False if anyone else has the database open, even idly."""
+    db.execute("PRAGMA busy_timeout=0")
+    db.execute("PRAGMA locking_mode=EXCLUSIVE")
+    try:
+        db.execute("BEGIN EXCLUSIVE")
+    except sqlite3.OperationalError as error:
+        if _code(error) == sqlite3.SQLITE_BUSY:
+            return False
+        raise
+    return True
+
+
 def check_pages(db: sqlite3.Connection) -> None:
     (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
     if verdict != "ok":

@@ -1,7 +1,7 @@
 """The log of events: entries that are never changed, and payloads that can be deleted."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -130,8 +130,14 @@ class Log:
         """In the order that every terminal agrees on."""
         return self._select("subject = ? ORDER BY clock, terminal", [subject])
 
-    def after(self, position: int, limit: int) -> list[Event]:
-        return list(self._select("position > ? ORDER BY position LIMIT ?", [position, limit]))
+    def last_position_about(self, subject: str) -> int:
+        query = "SELECT max(position) FROM events WHERE subject = ?"
+        return self._db.execute(query, [subject]).fetchone()[0] or 0
+
+    def page_after(self, earlier: Sequence[Event]) -> list[Event]:
+        """Read one page a transaction, so that a long read never holds up an erasure."""
+        position = earlier[-1].position if earlier else -(2**63)
+        return list(self._select("position > ? ORDER BY position LIMIT 500", [position]))
 
     def subjects_with(self, kind: str) -> list[str]:
         query = "SELECT subject FROM events WHERE kind = ?"

@@ -41,6 +41,11 @@ class KeyFile:
             raise WrongKeyError(f"{self.path} does not hold a key of {2 * KEY_BYTES} hex digits")
         return [bytes.fromhex(line) for line in lines]
 
+    def salvage(self) -> list[bytes]:
+        """Whatever looks like a key in a file that may be missing or damaged."""
+        text = self.path.read_text("utf-8", errors="replace") if self.path.exists() else ""
+        return [bytes.fromhex(key) for key in _HEX_KEY.findall(text)]
+
     def write(self, keys: Sequence[bytes]) -> None:
         files.write_file(self.path, "".join(f"{key.hex()}\n" for key in keys).encode())
 

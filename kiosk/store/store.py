@@ -6,7 +6,8 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -192,15 +193,29 @@ class Store:
             target.write([tx.keyring.master])
             tx.scrub_after_commit()
 
-    def copy_to(self, path: Path) -> None:
+    def size_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self.folder.glob(f"{files.DATABASE}*"))
+
+    def copy_to(self, path: Path) -> "Store":
         """A consistent snapshot, while others go on writing."""
-        path.touch(mode=0o600)
-        copy = sqlite3.connect(path)
-        try:
-            with self._lock:
-                self.db.backup(copy)
-        finally:
-            copy.close()
+        with closing(sqlite3.connect(path)) as copy, self._lock:
+            self.db.backup(copy)
+        snapshot = Store(path, self.key_file, self._clock)
+        snapshot.masters = self.masters
+        return snapshot
+
+    def start_new_chain(self) -> tuple[str, Head]:
+        """Becomes a new terminal, whose first entry links to the old head. Gives the old end."""
+        with self.writing() as tx:
+            old, reading = tx.log.head, self._clock()
+            tx.local.put("identity", tx.identity.successor())
+            tx.local.put("head", replace(old, sequence=0))
+            # Neither this board's uptime nor the old board's correction says anything here.
+            timeline = tx.local.require("timeline", Timeline)
+            here = Timeline(reading.boot, reading.uptime_ms, timeline.running_ms)
+            tx.local.put("timeline", replace(here, latest_trusted_ms=timeline.latest_trusted_ms))
+        self._identity = None
+        return tx.identity.terminal, old
 
 
 def _missing(folder: Path) -> StoreMissingError:

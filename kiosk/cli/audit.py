@@ -1,0 +1,148 @@
+"""`audit` and `receipt`."""
+
+import io
+from pathlib import Path
+
+import click
+
+from kiosk.cli import options
+from kiosk.cli.main import Exit
+from kiosk.cli.parameters import (
+    EXISTING_FILE,
+    OUTPUT_FILE,
+    columns,
+    file_sha256,
+    private_output,
+    read_small,
+    with_service,
+)
+from kiosk.errors import RefusedError
+from kiosk.evidence import audit_export
+from kiosk.evidence.audit import make_checkpoint, verify_export, verify_log
+from kiosk.evidence.receipt import (
+    NotAReceiptError,
+    PublicKeys,
+    check_receipt,
+    read_public_keys,
+    token_in,
+)
+from kiosk.service.errors import VisitStateError
+from kiosk.service.service import Service
+from kiosk.store.files import PUBLIC_KEY
+
+_key = click.option(
+    "--key", type=EXISTING_FILE, help="The terminal's public key. Default: this terminal's."
+)
+
+
+@click.group()
+@options.data_group
+def audit() -> None:
+    """Verify, export or checkpoint the audit log."""
+
+
+@audit.command("verify")
+@click.option(
+    "--against",
+    type=EXISTING_FILE,
+    multiple=True,
+    help="A receipt or checkpoint that the log must reach. May be repeated.",
+)
+@click.option("--file", type=EXISTING_FILE, help="Check this JSON Lines export, not the store.")
+@_key
+@options.data
+@options.as_json
+def verify_audit(
+    against: tuple[Path, ...], file: Path | None, key: Path | None, data: Path, as_json: bool
+) -> Exit:
+    """Check the log. Exit 0 when it is whole, and 1 when it is not."""
+    vouchers = [_token(path) for path in against]
+    if file:
+        report = verify_export(file, _public_keys(key, data), vouchers)
+    elif key:
+        raise click.UsageError("--key goes with --file")
+    else:
+        with Service.open(data) as service:
+            report = verify_log(service.store, vouchers)
+    summary = f"The log is {'whole' if report.whole else 'NOT whole'}: {report.entries:,} entries."
+    fields = {"whole": report.whole, "entries": report.entries, "faults": report.faults}
+    options.report(as_json, fields, "\n".join([summary, *report.faults]))
+    return Exit.DONE if report.whole else Exit.NOT_ACCEPTED
+
+
+@audit.command()
+@click.argument("out", type=OUTPUT_FILE)
+@with_service
+def export(service: Service, out: Path, as_json: bool) -> None:
+    """Write the log to OUT, which ends in .jsonl or .csv."""
+    writers = {".jsonl": audit_export.write_json_lines, ".csv": audit_export.write_csv}
+    if (write := writers.get(out.suffix.lower())) is None:
+        raise RefusedError(f"{out} must end in .jsonl or .csv")
+    with private_output(out, service) as file:
+        text = io.TextIOWrapper(file, "utf-8", newline="")
+        count = write(audit_export.log_rows(service.store), text)
+        text.detach()
+    options.report(as_json, {"file": str(out), "entries": count}, f"Wrote {count:,} entries.")
+
+
+@audit.command()
+@with_service
+def checkpoint(service: Service, as_json: bool) -> None:
+    """Print a signed statement of where the log ends. Keep it off the board."""
+    token = make_checkpoint(service.records)
+    options.report(as_json, {"checkpoint": token}, token)
+
+
+@click.group()
+@options.data_group
+def receipt() -> None:
+    """Check a receipt, or print one again."""
+
+
+@receipt.command("verify")
+@click.argument("file", type=EXISTING_FILE)
+@_key
+@click.option("--document", type=EXISTING_FILE, help="Check that this is the document signed for.")
+@click.option("--ink", type=EXISTING_FILE, help="Check that this .jsonl is the ink that it names.")
+@options.data
+@options.as_json
+def verify_receipt(
+    file: Path, key: Path | None, document: Path | None, ink: Path | None, data: Path, as_json: bool
+) -> Exit:
+    """Check the receipt in FILE. With --key it needs no store. Exit 1 unless all holds."""
+    given = {"document": document, "ink": ink}
+    hashes = {name: file_sha256(path) for name, path in given.items() if path}
+    check = check_receipt(_token(file), _public_keys(key, data), hashes)
+    text = check.message
+    if claims := check.claims:
+        time = claims["time"]
+        shown = {name: value for name, value in claims.items() if value and isinstance(value, str)}
+        trust = "trusted" if time["trusted"] else "not trusted"
+        shown["time"] = f"{time['utc']} (zone {time['zone']}, clock {trust})"
+        text += "\n" + columns([[name, value] for name, value in shown.items()], "")
+    options.report(as_json, vars(check), text)
+    return Exit.DONE if check.result == "valid" else Exit.NOT_ACCEPTED
+
+
+@receipt.command()
+@click.argument("visit")
+@with_service
+def show(service: Service, visit: str, as_json: bool) -> None:
+    """Print a visit's receipt."""
+    if (token := service.visits.get(visit).receipt) is None:
+        raise VisitStateError(f"visit {visit} has not ended, so it has no receipt")
+    options.report(as_json, {"receipt": token}, token)
+
+
+def _token(path: Path) -> str:
+    try:
+        return token_in(read_small(path))
+    except NotAReceiptError as error:
+        raise NotAReceiptError(f"{path}: {error}") from None
+
+
+def _public_keys(key: Path | None, data: Path) -> PublicKeys:
+    key = key or data / PUBLIC_KEY
+    if not key.exists():
+        raise click.UsageError("give the terminal's public key with --key")
+    return read_public_keys(read_small(key))

@@ -1,0 +1,174 @@
+"""`enroll`, `verify` and `identify`: signature files against the store."""
+
+from pathlib import Path
+
+import click
+
+from kiosk.cli import options
+from kiosk.cli.main import Exit
+from kiosk.cli.parameters import EXISTING_FILE, columns, file_sha256
+from kiosk.service.enrolment import MAX_SAMPLES, Enrolment
+from kiosk.service.errors import BadValueError, SuspendedError
+from kiosk.service.lockout import locked
+from kiosk.service.service import Service
+from kiosk.service.signer import MAIN_SIGNATURE, EnrolMode
+from kiosk.service.staff import Staff
+from kiosk.service.visit import Outcome, Request
+from models.formats.files import read_ink
+from models.ink.ink import Ink, UnusableInkError
+from models.ink.usability import require_usable
+from models.verification.decision import Preset, VerifierKind
+
+_FILE = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("signer")
+@click.argument("files", nargs=-1, required=True, type=_FILE)
+@click.option("--name", default="", help="The signer's name, for staff and receipts.")
+@click.option("--replace", is_flag=True, help="Replace all of an enrolled signer's signatures.")
+@click.option("--add", "label", metavar="LABEL", help="Give a signer one more signature.")
+@click.option("--days", type=int, help="With --add: how long that signature is accepted.")
+@options.data
+@options.verifier
+@options.preset
+@options.as_json
+def enroll(
+    signer: str,
+    files: tuple[Path, ...],
+    name: str,
+    replace: bool,
+    label: str | None,
+    days: int | None,
+    data: Path,
+    verifier: VerifierKind | None,
+    preset: Preset | None,
+    as_json: bool,
+) -> None:
+    """Enrol SIGNER from signature FILES: five are best, and three are needed.
+
+    By running this you attest that the signer has consented.
+    """
+    if replace and label is not None:
+        raise click.UsageError("give --replace or --add, not both")
+    if len(files) > MAX_SAMPLES:
+        raise BadValueError(f"an enrolment takes at most {MAX_SAMPLES} samples")
+    mode = EnrolMode.REPLACE if replace else EnrolMode.NEW if label is None else EnrolMode.ADD
+    label = MAIN_SIGNATURE if label is None else label
+    enrolment = Enrolment(signer, name, None, mode, label, days).checked()
+    inks = [read_ink(path) for path in files]
+    names = [str(path) for path in files]
+    with Service.open(data, create=mode is EnrolMode.NEW, kind=verifier, preset=preset) as service:
+        enrolled = service.signers.enrol(enrolment, inks, Staff.at_command_line(), names=names)
+        review = enrolled.review
+        dropped = [{"file": names[at], **vars(why)} for at, why in review.dropped.items()]
+        for sample in dropped:
+            click.echo(f"Left out {sample['file']}: {sample['message']}", err=True)
+        if review.too_simple:
+            click.echo("This mark is too simple to prove anything: staff will decide.", err=True)
+        fields = {
+            "signer": enrolled.signer.id,
+            "references": len(review.kept),
+            "dropped": dropped,
+            "always_refer": review.too_simple,
+            "receipt": enrolled.visit.receipt,
+        }
+        text = f"Enrolled {enrolled.signer.id} from {len(review.kept)} signatures."
+        options.report(as_json, fields, text)
+        _refit(service, signer)
+
+
+@click.command()
+@click.argument("signer")
+@click.argument("file", type=_FILE)
+@click.option("--amount", default="", help="The amount, for the receipt.")
+@click.option("--currency", default="", help="Its currency.")
+@click.option("--text", default="", help="What is being signed for.")
+@click.option("--document", type=EXISTING_FILE, help="Bind this file's SHA-256 into the receipt.")
+@click.option("--reference", help="Your own reference, to find the visit by.")
+@click.option("--unattended", is_flag=True, help="End a refer as a reject, without staff.")
+@options.data
+@options.verifier
+@options.preset
+@options.as_json
+def verify(
+    signer: str,
+    file: Path,
+    amount: str,
+    currency: str,
+    text: str,
+    document: Path | None,
+    reference: str | None,
+    unattended: bool,
+    data: Path,
+    verifier: VerifierKind | None,
+    preset: Preset | None,
+    as_json: bool,
+) -> Exit:
+    """Judge the signature in FILE against SIGNER's references. It is one recorded try."""
+    request = Request(
+        signer=signer,
+        amount=amount,
+        currency=currency,
+        text=text,
+        document_sha256=file_sha256(document) if document else None,
+        reference=reference,
+        unattended=unattended,
+    )
+    with Service.open(data, kind=verifier, preset=preset) as service:
+        visit = service.visits.verify_once(request, _usable_ink(file))
+        if visit.outcome is Outcome.SUSPENDED:
+            raise SuspendedError(f"{signer} is suspended until `sigkiosk signers resume`")
+        if not visit.tries:
+            raise locked(signer, visit.wait_s, "`sigkiosk signers unlock`")
+        (attempt,) = visit.tries
+        fields = {
+            "verdict": attempt.verdict,
+            "score": attempt.score,
+            "reason": attempt.reason,
+            "experts": attempt.experts,
+            "outcome": visit.outcome,
+            "visit": visit.id,
+            "receipt": visit.receipt,
+        }
+        line = f"{attempt.verdict} (score {attempt.score:+.2f}). {attempt.reason.explanation}"
+        options.report(as_json, fields, line)
+        if visit.outcome is None:
+            click.echo(f"Staff decide: sigkiosk visits approve|refuse {visit.id}", err=True)
+        _refit(service, signer)
+    return Exit.DONE if visit.outcome is Outcome.ACCEPT else Exit.NOT_ACCEPTED
+
+
+@click.command()
+@click.argument("file", type=_FILE)
+@options.data
+@options.verifier
+@options.preset
+@options.as_json
+def identify(
+    file: Path, data: Path, verifier: VerifierKind | None, preset: Preset | None, as_json: bool
+) -> None:
+    """Rank the signers who may have made the signature in FILE."""
+    with Service.open(data, kind=verifier, preset=preset) as service:
+        found = service.identify(_usable_ink(file), Staff.at_command_line())
+    candidates = [{"signer": signer, "score": score} for signer, score in found.candidates]
+    ranking = columns([[f"{s:+7.2f}", signer] for signer, s in found.candidates], "No signers.")
+    text = f"Match: {found.match or 'nobody'}\n{ranking}"
+    options.report(as_json, {"candidates": candidates, "match": found.match}, text)
+
+
+def _usable_ink(path: Path) -> Ink:
+    ink = read_ink(path)
+    try:
+        require_usable(ink)
+    except UnusableInkError as error:
+        raise UnusableInkError(f"{path}: {error}", error.flaw) from error
+    return ink
+
+
+def _refit(service: Service, signer: str) -> None:
+    """The result is recorded and printed, so a failure here must not change the exit status."""
+    try:
+        service.signers.prepare(signer)
+    except Exception as error:
+        click.echo(f"The template will be built next time: {error}", err=True)

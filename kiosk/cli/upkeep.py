@@ -1,0 +1,90 @@
+"""`retention`, `time` and `settings`."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from kiosk.cli import options
+from kiosk.cli.parameters import columns, with_service
+from kiosk.service.errors import BadValueError
+from kiosk.service.retention import apply_retention, due
+from kiosk.service.service import Service
+from kiosk.service.staff import Staff
+from kiosk.settings import SETTINGS_FILE, load_settings
+from kiosk.store.timeline import Moment
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Only count what is due.")
+@click.option("--yes", is_flag=True, help="Go ahead even if many are due.")
+@with_service
+def retention(service: Service, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Erase the signers and visits that are older than the limits in the settings."""
+    by = Staff.at_command_line()
+    found = due(service) if dry_run else apply_retention(service, by, confirmed=yes)
+    signers, visits, trusted = len(found.signers), len(found.visits), service.now().trusted
+    if not trusted:
+        click.echo("The clock is not trusted, so only running time counts as age.", err=True)
+    fields = {"signers": signers, "visits": visits, "erased": not dry_run, "clock_trusted": trusted}
+    text = f"{'Due' if dry_run else 'Erased'}: {signers:,} signers and {visits:,} visits."
+    options.report(as_json, fields, text)
+
+
+@click.group()
+@options.data_group
+def time() -> None:
+    """Show, set or confirm the time that records carry."""
+
+
+@time.command()
+@with_service
+def show(service: Service, as_json: bool) -> None:
+    """Show the time, and whether it is trusted."""
+    _report(service.now(), as_json)
+
+
+@time.command("set")
+@click.argument("when")
+@with_service
+def set_time(service: Service, when: str, as_json: bool) -> None:
+    """Set the time to WHEN, such as "2027-03-01 14:30" (local) or 2027-03-01T13:30Z."""
+    try:
+        instant = datetime.fromisoformat(when.strip())
+        utc_ms = round(instant.timestamp() * 1000)
+    except (ValueError, OverflowError):
+        utc_ms = None
+    if utc_ms is None or ":" not in when:
+        raise BadValueError(f"{when!r} is not a date and time such as '2027-03-01 14:30'")
+    if instant.timestamp() != instant.replace(fold=1).timestamp():
+        raise BadValueError("the clocks change at that hour: add the offset, such as +01:00")
+    _report(service.set_time(utc_ms, Staff.at_command_line()), as_json)
+
+
+@time.command()
+@with_service
+def confirm(service: Service, as_json: bool) -> None:
+    """Vouch that the time which `time show` gives is right."""
+    now = service.now()
+    _report(now if now.trusted else service.set_time(now.utc_ms, Staff.at_command_line()), as_json)
+
+
+def _report(now: Moment, as_json: bool) -> None:
+    trust = "trusted" if now.trusted else "not trusted until `sigkiosk time set` or `confirm`"
+    fields = {"utc": now.utc, "zone": now.zone, "trusted": now.trusted}
+    options.report(as_json, fields, f"{now.utc}, zone {now.zone}, {trust}")
+
+
+@click.command()
+@options.data
+@options.as_json
+def settings(data: Path, as_json: bool) -> None:
+    """Check settings.toml in the data folder, and show every setting in force."""
+    chosen = load_settings(data)
+    click.echo(f"From {data / SETTINGS_FILE}, and the defaults:", err=True)
+    rows: list[list[object]] = [
+        [name, "(not set)" if value is None else json.dumps(value, ensure_ascii=False)]
+        for name, value in chosen.by_dotted_name().items()
+    ]
+    options.report(as_json, chosen.model_dump(mode="json"), columns(rows, ""))

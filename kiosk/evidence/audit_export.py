@@ -1,0 +1,70 @@
+"""The log for an auditor, as JSON Lines or CSV. It holds no ink."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, TextIO
+
+from kiosk.store.log import Event
+from kiosk.store.store import Store
+from kiosk.store.transaction import Transaction
+
+Row = dict[str, Any]
+
+_ENTRY_COLUMNS = ("terminal", "sequence", "utc", "zone", "trusted", "kind", "subject", "visit")
+_FACT_COLUMNS = ("signer", "verdict", "outcome", "reason", "by")
+# A spreadsheet in a language that splits at semicolons starts new cells in the middle of ours.
+_FORMULA_AFTER_BREAK = re.compile(r'(?<=[;\t\r\n])(?=[\s"]*[=+\-@])')
+
+
+def row_of(tx: Transaction, event: Event) -> Row:
+    """`facts` is None where the payload was erased. PIN and token hashes are left out."""
+    payload = tx.log.open(event)
+    facts = payload and {name: fact for name, fact in payload.facts.items() if name != "secret"}
+    return {**vars(event.entry), "hash": event.entry.hash, "facts": facts}
+
+
+def log_rows(store: Store) -> Iterator[Row]:
+    """Rows are handed over between transactions, so a slow reader holds nothing up."""
+    events: list[Event] = []
+    while True:
+        with store.reading() as tx:
+            events = tx.log.page_after(events)
+            rows = [row_of(tx, event) for event in events]
+        if not events:
+            return
+        yield from rows
+
+
+def write_json_lines(rows: Iterable[Row], file: TextIO) -> int:
+    count = 0
+    for row in rows:
+        file.write(f"{json.dumps(row)}\n")
+        count += 1
+    return count
+
+
+def write_csv(rows: Iterable[Row], file: TextIO) -> int:
+    # Without the byte-order mark, spreadsheets garble names that are not ASCII.
+    file.write("\ufeff")
+    writer = csv.writer(file)
+    writer.writerow([*_ENTRY_COLUMNS, *_FACT_COLUMNS, "details", "hash"])
+    count = 0
+    for row in rows:
+        facts = dict(row["facts"] or {})
+        entry = {**row, "zone": f"UTC{row['zone']}", "visit": facts.pop("visit", "")}
+        named = [_as_text(facts.pop(name, None) or "") for name in _FACT_COLUMNS]
+        details = _guarded(json.dumps(facts, ensure_ascii=False)) if facts else ""
+        writer.writerow([*(entry[name] for name in _ENTRY_COLUMNS), *named, details, row["hash"]])
+        count += 1
+    return count
+
+
+def _guarded(text: str) -> str:
+    return _FORMULA_AFTER_BREAK.sub("'", text)
+
+
+def _as_text(text: str) -> str:
+    """An apostrophe stops a spreadsheet running `=...`, and turning 007 or 1-2 into a number."""
+    return _guarded(text if not text or text[0].isalpha() else f"'{text}")

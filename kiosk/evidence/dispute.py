@@ -1,0 +1,100 @@
+"""One self-contained page for a dispute: the signature, its references and the receipt."""
+
+import base64
+import io
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from jinja2 import Environment, StrictUndefined
+from matplotlib.figure import Figure
+
+from kiosk.evidence.receipt import RECEIPT, verified_claims
+from kiosk.service import visit_steps
+from kiosk.service.events import Kind
+from kiosk.service.service import Service
+from kiosk.service.staff import Staff
+from kiosk.store.codec import Payload
+from kiosk.store.entry import sha256_hex
+from models.arrays import Floats
+from models.formats.svg import to_svg
+from models.ink.ink import Ink
+from models.ink.timing import STEP_MS, at_100_hz
+
+
+def dispute_page(service: Service, visit_id: str, by: Staff) -> str:
+    """It shows a signer's references, so making it is logged."""
+    review = service.visits.review(visit_id)
+    visit = review.visit
+    with service.records.writing() as tx:
+        facts = {"what": "dispute page", "visit": visit.id, "by": by.checked(tx)}
+        tx.log.append(Kind.DISCLOSED, visit_steps.load(tx, visit_id).subject, Payload.of(facts))
+        stored = tx.log.payload(visit.ink_entry) if visit.ink_entry else None
+    keys = tx.identity.public_keys
+    claims = verified_claims(visit.receipt, keys, RECEIPT) if visit.receipt else None
+    signed = [at_100_hz(review.ink)] if review.ink else []
+    references = [at_100_hz(ink) for ink in review.references]
+    plots = {
+        "Speed": _plot("Speed (mm/s)", _speed_mm_s, signed, references),
+        "Pressure": _plot("Pressure", _pressure, signed, references),
+    }
+    source = Path(__file__).with_name("dispute.html").read_text("utf-8")
+    page = Environment(autoescape=True, undefined=StrictUndefined).from_string(source)
+    return page.render(
+        visit=visit,
+        moment=visit.finished or visit.opened,
+        claims=claims,
+        ink_matches=stored and claims and sha256_hex(stored.ink_bytes) == claims["ink_sha256"],
+        signature=review.ink and _as_source(to_svg(review.ink)),
+        references=[_as_source(to_svg(ink)) for ink in review.references],
+        plots=plots,
+        public_key=tx.identity.public_pem().decode(),
+        made=tx.now,
+        made_by=by.name,
+    )
+
+
+def _as_source(svg: str) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+
+
+def _speed_mm_s(ink: Ink) -> Floats | None:
+    steps_mm = np.hypot(*np.diff(ink.xy_mm, axis=0, prepend=ink.xy_mm[:1]).T)
+    continues = np.diff(ink.stroke, prepend=0) == 0
+    return np.where(continues, steps_mm * 1000 / STEP_MS, np.nan)
+
+
+def _pressure(ink: Ink) -> Floats | None:
+    return ink.pressure
+
+
+def _plot(
+    label: str,
+    measure: Callable[[Ink], Floats | None],
+    signed: Sequence[Ink],
+    references: Sequence[Ink],
+) -> str | None:
+    """None when no ink has that channel."""
+    figure = Figure(figsize=(8, 1.7), layout="constrained")
+    axes = figure.subplots()
+    drawn = {}
+    for name, inks, colour, width in (
+        ("References", references, "#9aa3ad", 0.6),
+        ("This signature", signed, "#b3261e", 1.3),
+    ):
+        for ink in inks:
+            if ink.time_ms is None or (values := measure(ink)) is None:
+                continue
+            # A line must not bridge the time that the pen spent in the air.
+            starts = [stroke.start for stroke in ink.strokes]
+            seconds = np.insert(ink.time_ms / 1000, starts, np.nan)
+            values = np.insert(np.where(ink.down, values, np.nan), starts, np.nan)
+            (drawn[name],) = axes.plot(seconds, values, color=colour, linewidth=width)
+    if not drawn:
+        return None
+    axes.set(xlabel="Seconds from the first touch", ylabel=label, xlim=0, ylim=0)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(drawn.values(), drawn.keys(), loc="outside upper right", ncols=2, frameon=False)
+    svg = io.StringIO()
+    figure.savefig(svg, format="svg")
+    return _as_source(svg.getvalue())

@@ -1,0 +1,63 @@
+"""All that is held about one person, as a ZIP file to hand to them."""
+
+import json
+import zipfile
+from typing import BinaryIO
+
+from kiosk.evidence.audit_export import row_of
+from kiosk.service.erasure import stranger_of, subjects_named
+from kiosk.service.events import Kind
+from kiosk.service.service import Service
+from kiosk.service.staff import Staff
+from kiosk.store.codec import Payload
+from models.formats.signature_csv import to_csv
+from models.formats.svg import to_svg
+
+_README = """\
+events.json   Everything recorded about you, oldest first: enrolment and consent, each try,
+              each visit and what staff did.
+signatures/   Your signatures, named by the event that holds them. Each is a picture (.svg) and
+              the pen's path (.csv). A receipt names the SHA-256 of the .jsonl file.
+receipts/     The signed receipt of each visit.
+terminal.pem  The public key that checks them: sigkiosk receipt verify RECEIPT --key terminal.pem
+"""
+
+
+def export_person(
+    service: Service,
+    file: BinaryIO,
+    by: Staff,
+    *,
+    signer_id: str | None = None,
+    receipt_id: str = "",
+) -> int:
+    """By a signer's id, or by the receipt of someone not enrolled. Gives the number of events."""
+    with service.records.writing() as tx:
+        subjects = (
+            [stranger_of(tx, receipt_id)] if signer_id is None else subjects_named(tx, signer_id)
+        )
+        for subject in subjects:
+            facts = {"what": "export", "by": by.checked(tx)}
+            tx.log.append(Kind.DISCLOSED, subject, Payload.of(facts))
+    rows = []
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as bundle, service.store.reading() as tx:
+        bundle.writestr("README.txt", _README)
+        bundle.writestr("terminal.pem", tx.identity.public_pem())
+        for event in (event for subject in subjects for event in tx.log.about(subject)):
+            rows.append(row_of(tx, event))
+            if payload := tx.log.open(event):
+                name = f"{event.entry.terminal[:8]}-{event.entry.sequence}-{event.entry.kind}"
+                _add_files(bundle, name, payload)
+        rows.sort(key=lambda row: (row["clock"], row["terminal"]))
+        bundle.writestr("events.json", json.dumps(rows, indent=1, ensure_ascii=False))
+    return len(rows)
+
+
+def _add_files(bundle: zipfile.ZipFile, name: str, payload: Payload) -> None:
+    if receipt := payload.facts.get("receipt"):
+        bundle.writestr(f"receipts/{payload.facts['visit']}.jws", receipt)
+    if payload.packed_ink:
+        bundle.writestr(f"signatures/{name}.jsonl", payload.ink_bytes)
+    for number, ink in enumerate(payload.inks, 1):
+        bundle.writestr(f"signatures/{name}-{number}.csv", to_csv(ink))
+        bundle.writestr(f"signatures/{name}-{number}.svg", to_svg(ink))

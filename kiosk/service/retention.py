@@ -1,0 +1,88 @@
+"""Erases what is older than the owner's limits. Age must be proven, never just read off a clock."""
+
+from dataclasses import dataclass
+
+from kiosk.errors import CannotRunError
+from kiosk.service import visit_steps
+from kiosk.service.erasure import erase_subjects
+from kiosk.service.events import Kind
+from kiosk.service.service import Service
+from kiosk.service.staff import Staff
+from kiosk.service.visit import Outcome, Status
+from kiosk.store.subjects import SubjectKind
+from kiosk.store.timeline import DAY_MS
+from kiosk.store.transaction import Transaction
+
+# Small enough that a running kiosk's commits get their turn in between.
+_BATCH = 100
+
+
+class NeedsStaffError(CannotRunError):
+    code = "needs-staff"
+
+
+@dataclass(frozen=True)
+class Due:
+    """`signers` have had no event since `signers_position` in the log."""
+
+    signers: list[str]
+    signers_position: int
+    visits: list[str]
+
+
+def due(service: Service) -> Due:
+    limits = service.settings.retention
+    with service.store.reading() as tx:
+        signers_position = _position(tx, limits.signer_idle_days)
+        signers = tx.subjects.idle_since(SubjectKind.SIGNER, signers_position)
+        visits = tx.visits.unchanged_since(Status.FINISHED, _position(tx, limits.visit_days))
+        # A follow-up rests on the same ink, so the visit before it waits until both are due.
+        old = {None, *visits}
+        visits = [visit for visit in visits if tx.visits.with_retry_key(visit) in old]
+    return Due(signers, signers_position, visits)
+
+
+def _position(tx: Transaction, days: int | None) -> int:
+    return 0 if days is None else tx.log.position_older_than(days * DAY_MS)
+
+
+def apply_retention(service: Service, by: Staff, *, confirmed: bool = False) -> Due:
+    found, limits = due(service), service.settings.retention
+    counts = {"signers": len(found.signers), "visits": len(found.visits)}
+    is_many = counts["signers"] > limits.many_signers or counts["visits"] > limits.many_visits
+    if is_many and not confirmed:
+        with service.records.writing() as tx:
+            tx.note(Kind.RETENTION_HELD, counts)
+        raise NeedsStaffError(
+            f"{counts['signers']:,} signers and {counts['visits']:,} visits are due, so nothing was"
+            " erased: check `sigkiosk time show`, then run `sigkiosk retention --yes`"
+        )
+    for start in range(0, len(found.visits), _BATCH):
+        with service.records.writing() as tx:
+            _erase_visits(tx, found.visits[start : start + _BATCH], by.checked(tx))
+    for start in range(0, len(found.signers), _BATCH):
+        with service.records.writing() as tx:
+            if still_idle := [
+                subject
+                for subject in found.signers[start : start + _BATCH]
+                if tx.log.last_position_about(subject) <= found.signers_position
+            ]:
+                erase_subjects(tx, still_idle, by.checked(tx), "retention")
+    return found
+
+
+def _erase_visits(tx: Transaction, visit_ids: list[str], by: str) -> None:
+    visits = [visit_steps.load(tx, visit) for visit in visit_ids if tx.visits.get(visit)]
+    if strangers := sorted({visit.subject for visit in visits if not visit.enrolled}):
+        erase_subjects(tx, strangers, by, "retention")
+    entries: set[str | None] = set()
+    for visit in visits:
+        if visit.enrolled:
+            # An enrolment's ink is the signer's references, which stay.
+            captured = visit.ink_entry if visit.outcome is Outcome.CAPTURED else None
+            entries |= {captured, visit.finish_entry, *(one.entry for one in visit.tries)}
+            tx.visits.erase(visit.id)
+    if deleted := sorted(filter(None, entries)):
+        tx.log.delete_payloads(deleted)
+        tx.note(Kind.PAYLOADS_DELETED, {"entries": deleted, "by": by, "cause": "retention"})
+        tx.scrub_after_commit()

@@ -1,0 +1,60 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from kiosk.cli import main, upkeep
+from kiosk.errors import CannotRunError, RefusedError
+from models.ink.ink import UnusableInkError
+from tests.kiosk.records_support import Desk, command
+
+
+@pytest.mark.parametrize(
+    ("error", "status"),
+    [
+        (UnusableInkError("the cause"), 2),
+        (RefusedError("the cause"), 2),
+        (click.FileError("file", "the cause"), 2),
+        (CannotRunError("the cause"), 3),
+        (OSError("the cause"), 3),
+        (ValueError("the cause"), 3),
+    ],
+)
+def test_an_exception_becomes_a_status_and_a_message(monkeypatch, capsys, error, status):
+    def fail(data):
+        raise error
+
+    monkeypatch.setattr(upkeep, "load_settings", fail)
+    got, printed = command(capsys, "settings")
+    assert got == status
+    assert "the cause" in printed["message"]
+
+
+def test_the_data_folder_is_the_one_named_last(monkeypatch, capsys, tmp_path):
+    for name in "abc":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "settings.toml").write_text(f'name = "{name}"')
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SIGKIOSK_DATA", "a")
+    lines = ["settings", "--data b settings", "--data b settings --data c"]
+    assert [command(capsys, *line.split())[1]["name"] for line in lines] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("line", ["--help", "audit verify", "erase ana --yes"])
+def test_a_command_that_needs_no_model_loads_none(tmp_path, line):
+    desk = Desk(tmp_path)
+    desk.enrol()
+    arguments = ["-X", "importtime", "-m", "kiosk", "--data", tmp_path, *line.split()]
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=True)
+    imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"numpy", "numba", "pygame", "fastapi", "matplotlib", "jwt"}
+
+
+@pytest.mark.parametrize("name", main.COMMANDS)
+def test_every_command_has_help_and_is_in_the_manual(capsys, name):
+    assert main.run([name, "--help"]) == 0
+    assert f"sigkiosk {name}" in capsys.readouterr().out
+    assert f"`{name}" in (Path(__file__).parents[3] / "docs" / "commands.md").read_text()

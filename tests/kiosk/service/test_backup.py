@@ -1,0 +1,179 @@
+import json
+import shutil
+import threading
+
+import pytest
+
+from kiosk.errors import RefusedError
+from kiosk.evidence.audit import verify_log
+from kiosk.service.backup import NoRecoveryKeyError, back_up, last_backup, make_recovery_key
+from kiosk.service.restore import restore
+from kiosk.service.service import Service
+from kiosk.store.archive import BadBackupError, new_recovery_key
+from kiosk.store.errors import StoreBusyError, StoreDamagedError
+from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF, snapshot
+
+
+@pytest.fixture
+def key(desk):
+    shown = []
+    make_recovery_key(desk.service, STAFF, shown.append)
+    desk.enrol("ana")
+    return shown[0]
+
+
+@pytest.fixture
+def stick(tmp_path):
+    (tmp_path / "stick").mkdir()
+    return tmp_path / "stick"
+
+
+def move_to_a_blank_board(desk, backup, key, **how):
+    desk.service.close()
+    shutil.rmtree(desk.data)
+    restored = restore(backup, key, desk.data, STAFF, clock=desk.clock, **how)
+    desk.restart()
+    return restored
+
+
+def test_a_backup_needs_a_recovery_key_which_the_board_does_not_keep(desk, stick):
+    with pytest.raises(NoRecoveryKeyError):
+        back_up(desk.service, stick, STAFF)
+    shown = []
+    make_recovery_key(desk.service, STAFF, shown.append)
+    with pytest.raises(RefusedError, match="already"):
+        make_recovery_key(desk.service, STAFF, shown.append)
+    backup = back_up(desk.service, stick, STAFF)
+    assert last_backup(desk.service) == backup
+    assert b"SQLite" not in backup.path.read_bytes()
+    assert not any(shown[0].encode() in data for data in snapshot(desk.data).values())
+    assert shown[0] not in json.dumps(desk.log())
+
+
+def test_the_key_and_a_backup_alone_restore_a_blank_board(desk, key, stick):
+    desk.restart('name = "Corner Shop"')
+    accepted, referred = desk.once(ACCEPT), desk.once(REFER)
+    for _ in range(4):
+        desk.once(REJECT)
+    old_terminal, old_end = desk.service.terminal, desk.log()[-1]
+    backup = back_up(desk.service, stick, STAFF).path
+    lost = desk.once(ACCEPT)
+    typed = " ".join(key.lower()[at : at + 5] for at in range(0, len(key), 5))
+
+    move_to_a_blank_board(desk, backup, typed)
+
+    (first,) = desk.log("restored")
+    assert (first["sequence"], first["previous"]) == (1, old_end["hash"])
+    assert first["facts"]["from"]["terminal"] == old_terminal != desk.service.terminal
+    assert desk.service.settings.name == "Corner Shop"
+    assert desk.visits.get(accepted.id) == accepted
+    assert desk.visits.get(referred.id).outcome == "failed"
+    assert desk.signers.get("ana").wait_s == 30
+    assert desk.faults(accepted.receipt) == []
+    assert "tail was cut" in desk.faults(lost.receipt)[0]
+    assert sorted(snapshot(desk.data)) == [
+        *["erasures.jsonl", "master.key", "settings.toml"],
+        *["store.db", "store.db-shm", "store.db-wal", "terminal.pem"],
+    ]
+    desk.sql(
+        "DELETE FROM events WHERE terminal = ? AND sequence = ?", old_terminal, old_end["sequence"]
+    )
+    assert "earlier chain" in desk.faults()[0]
+
+
+@pytest.mark.parametrize("source", ["later backup", "audit export", "old store", "ruined store"])
+def test_an_erasure_is_applied_again(desk, key, stick, tmp_path, source):
+    desk.enrol("bo")
+    token = desk.service.tokens.issue("lane", "till", STAFF)
+    backup = back_up(desk.service, stick, STAFF).path
+    desk.signers.erase("ana", STAFF)
+    desk.service.tokens.revoke("lane", STAFF)
+    if source == "later backup":
+        back_up(desk.service, stick, STAFF)
+        restored = move_to_a_blank_board(desk, backup, key)
+    elif source == "audit export":
+        (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, desk.log())))
+        restored = move_to_a_blank_board(desk, backup, key, erasure_lists=[tmp_path / "log.jsonl"])
+    else:
+        desk.service.close()
+        for name in ["erasures.jsonl"] if source == "old store" else ["store.db", "master.key"]:
+            (desk.data / name).write_bytes(b"ruined" * 1000)
+        restored = restore(backup, key, desk.data, STAFF, replace=True)
+        desk.restart()
+    assert restored.erasures_applied == 2
+    assert [one.signer.id for one in desk.signers.search()] == ["bo"]
+    assert desk.service.tokens.check(token) is None
+    assert desk.faults() == []
+
+
+def test_a_store_is_replaced_only_when_asked_and_stopped_and_is_not_lost(
+    desk, key, stick, tmp_path
+):
+    backup = back_up(desk.service, stick, STAFF).path
+    desk.enrol("bo")
+    with pytest.raises(RefusedError, match="--replace"):
+        restore(backup, key, desk.data, STAFF)
+    with pytest.raises(StoreBusyError, match="stop the kiosk"):
+        restore(backup, key, desk.data, STAFF, replace=True)
+    desk.service.close()
+    set_aside = restore(backup, key, desk.data, STAFF, replace=True).set_aside
+    restore(set_aside, key, tmp_path / "undone", STAFF)
+    with Service.open(tmp_path / "undone") as undone:
+        assert undone.signers.exists("bo")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda data, key: (data, new_recovery_key()), "another recovery key"),
+        (lambda data, key: (data, key[:-1] + ("Q" if key[-1] != "Q" else "P")), "has a slip"),
+        (lambda data, key: (data[:-1], key), "cut short"),
+        (lambda data, key: (data[:-99] + bytes([data[-99] ^ 1]) + data[-98:], key), "damaged"),
+        (lambda data, key: (b"", key), "not a backup"),
+    ],
+)
+def test_a_bad_backup_or_key_changes_nothing(desk, key, stick, spoil, message):
+    backup = back_up(desk.service, stick, STAFF).path
+    data, key = spoil(backup.read_bytes(), key)
+    backup.write_bytes(data)
+    desk.service.close()
+    before = snapshot(desk.data)
+    with pytest.raises(BadBackupError, match=message):
+        restore(backup, key, desk.data, STAFF, replace=True)
+    assert snapshot(desk.data) == before
+
+
+def test_a_backup_is_consistent_while_visits_go_on(desk, key, stick, tmp_path):
+    stop = threading.Event()
+
+    def serve():
+        while not stop.is_set():
+            desk.once(ACCEPT)
+
+    kiosk = threading.Thread(target=serve)
+    kiosk.start()
+    try:
+        with desk.another() as command_line:
+            backups = [back_up(command_line, stick, STAFF, keep=2).path for _ in range(3)]
+    finally:
+        stop.set()
+        kiosk.join()
+    assert sorted(stick.glob("*.age")) == backups[1:]
+    restore(backups[-1], key, tmp_path / "new", STAFF)
+    with Service.open(tmp_path / "new") as restored:
+        assert verify_log(restored.store).whole
+
+
+def test_a_backup_overwrites_nothing_and_a_damaged_store_pushes_none_out(desk, key, stick):
+    good = back_up(desk.service, stick, STAFF).path
+    with pytest.raises(RefusedError, match="never overwrites"):
+        back_up(desk.service, good, STAFF)
+    ((page,),) = desk.sql("SELECT rootpage FROM sqlite_schema WHERE name = 'derived'")
+    desk.service.close()
+    with (desk.data / "store.db").open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    desk.restart()
+    with pytest.raises(StoreDamagedError):
+        back_up(desk.service, stick, STAFF, keep=1)
+    assert list(stick.iterdir()) == [good]

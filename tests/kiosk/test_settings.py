@@ -1,0 +1,45 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from kiosk.settings import Settings, SettingsError, load_settings
+
+
+def saved(folder, content):
+    (folder / "settings.toml").write_bytes(content)
+    return load_settings(folder)
+
+
+def test_no_file_means_the_defaults(tmp_path):
+    assert load_settings(tmp_path) == Settings()
+    assert Settings().calibration_file(tmp_path) is None
+
+
+def test_a_file_saved_on_windows_reads_the_same_and_paths_start_in_the_data_folder(tmp_path):
+    text = 'name = "Café"\r\n[verification]\r\ncalibration = "ours.json"\r\n'
+    settings = saved(tmp_path, text.encode("utf-8-sig"))
+    assert (settings.name, settings.calibration_file(tmp_path)) == ("Café", tmp_path / "ours.json")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"[retention]\nvisit_day = 5", "retention.visit_day is not a setting"),
+        (b"[retention]\nvisit_days = 0", "retention.visit_days: .* greater than or equal to 1"),
+        (b"[retention]\nvisit_days = true", "retention.visit_days: .* integer"),
+        (b'[verification]\npreset = "far-9"', "verification.preset: .*far-0.5"),
+        (b'name = "a\\u0007"', "name: "),
+        (b"name = Shop", "not valid TOML.* line 1"),
+        ('name = "Café"'.encode("cp1252"), "save it as UTF-8"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, content, message):
+    with pytest.raises(SettingsError, match=message):
+        saved(tmp_path, content)
+
+
+def test_the_manual_lists_every_setting_of_the_records():
+    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
+    own = [name for name in Settings().by_dotted_name() if not re.match("screen|pad|till", name)]
+    assert [name for name in own if f"`{name}`" not in manual] == []
