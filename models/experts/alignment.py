@@ -1,40 +1,31 @@
-"""Aligns the time functions of a probe with each reference's."""
+"""Experts that warp a sequence of frames onto each reference's and weigh the cost along the path."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Arrays, Floats
-from models.experts.expert import Evidence, Specimen
-from models.motion.warping import warping_path
-
-
-def _distance(a: Floats, b: Floats) -> float:
-    pairs = warping_path(a, b, 0.5)
-    return float(np.linalg.norm(a[pairs[:, 0]] - b[pairs[:, 1]], axis=1).mean() + 1e-3)
+from models.arrays import Floats
+from models.experts.expert import Specimen
+from models.experts.matcher import Matcher
+from models.motion.track import smoothed
+from models.motion.warping import costs_along
 
 
 @dataclass(frozen=True)
-class AlignmentExpert:
-    name: str = "alignment"
+class Alignment(Matcher):
+    """`frames` gives rows of about unit length. Costs are pooled over `pooling` frames each way."""
+
+    name: str
+    frames: Callable[[Specimen], Floats]
+    stretch_cost: float
+    pooling: float
+    usual_spread: float
 
     def describe(self, specimen: Specimen) -> Floats:
-        xy = specimen.ink.xy_mm[specimen.ink.down][::2]
-        velocity = np.gradient(xy, axis=0)
-        frames = np.column_stack([xy, velocity, np.hypot(*velocity.T)])
-        return (frames - frames.mean(axis=0)) / (frames.std(axis=0) + 1e-9)
+        return np.ascontiguousarray(self.frames(specimen), dtype=np.float32)
 
-    def build(self, enrolled: Sequence[Floats], learned: Sequence[Floats]) -> Arrays:
-        references = [*enrolled, *learned]
-        spread = [_distance(a, b) for a in references for b in references if a is not b]
-        return {
-            "frames": np.concatenate(references),
-            "ends": np.cumsum([len(frames) for frames in references]),
-            "spread": np.array(np.mean(spread or [0.7])),
-        }
-
-    def compare(self, template: Arrays, probe: Floats) -> Evidence:
-        references = np.split(template["frames"], template["ends"][:-1])
-        distance = np.mean([_distance(probe, reference) for reference in references])
-        return Evidence(float(-np.log(distance / template["spread"])))
+    def log_costs(self, probe: Floats, reference: Floats) -> Floats:
+        costs = costs_along(probe, reference, self.stretch_cost)
+        # The floor keeps a resting pen, which matches any other exactly, from proving anything.
+        return np.log(smoothed(costs, self.pooling) + 0.03)

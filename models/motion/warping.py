@@ -22,6 +22,27 @@ def warping_path(probe: Floats, reference: Floats, stretch_cost: float = 0.0) ->
     return path
 
 
+def costs_along(probe: Floats, reference: Floats, stretch_cost: float) -> Floats:
+    """For each frame of the probe, the mean cost of its pairs on the warping path."""
+    path = warping_path(probe, reference, stretch_cost)
+    costs: Floats = _costs_on(path, probe, reference, stretch_cost)
+    return costs
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _costs_on(path: Ints, probe: Floats, reference: Floats, stretch_cost: float) -> Floats:
+    sums, pairs = np.zeros(len(probe)), np.zeros(len(probe))
+    for step in range(len(path)):
+        row, column = path[step, 0], path[step, 1]
+        squares = 0.0
+        for channel in range(probe.shape[1]):
+            squares += (probe[row, channel] - reference[column, channel]) ** 2
+        held = step > 0 and (path[step - 1, 0] == row or path[step - 1, 1] == column)
+        sums[row] += np.sqrt(squares) + stretch_cost * held
+        pairs[row] += 1
+    return sums / pairs
+
+
 @njit(cache=True, nogil=True, fastmath=True)
 def _warp(probe: Floats, reference_t: Floats, stretch_cost: np.float32) -> Ints:
     rows, channels = probe.shape

@@ -5,11 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from models.arrays import Floats
-from models.experts.alignment import AlignmentExpert
+from models.experts.alignment import Alignment
+from models.experts.blob_hmm import BlobHmm
 from models.experts.expert import Evidence, Expert, Specimen
+from models.experts.gradient_grid import GradientGrid
+from models.experts.seven_features import SevenFeatures
+from models.experts.whole_signature import WholeSignature
+from models.image.blobs import Order
 from models.ink.ink import Channels, Ink
 from models.ink.timing import at_100_hz
 from models.ink.usability import require_usable
+from models.motion.frames import broad_motion, encoded_motion, fine_motion, route_shape
 from models.motion.pose import sketch, tilt, turned
 from models.verification.decision import VerifierKind
 from models.verification.enrolment import is_too_simple
@@ -33,10 +39,24 @@ class Seat:
         return f"{self.expert.name}@{self.channels.value}"
 
 
-# Where an expert has several seats, the first that can be filled is used.
-SEATS = (
-    Seat(AlignmentExpert(), FULL),
-    Seat(AlignmentExpert(), TIMING),
+def _with_and_without_pressure(expert: Expert[Any], channels: Channels) -> tuple[Seat, Seat]:
+    return Seat(expert, channels | Channels.PRESSURE), Seat(expert, channels)
+
+
+# Where an expert has two seats, the first that can be filled is used.
+PAPER_SEATS = (
+    Seat(BlobHmm(Order.NAT)),
+    Seat(BlobHmm(Order.LEN)),
+    *_with_and_without_pressure(SevenFeatures(), SHAPE),
+)
+ALL_SEATS = (
+    *PAPER_SEATS,
+    Seat(GradientGrid()),
+    Seat(Alignment("route", route_shape, 0.1, 2.5, -1.0)),
+    Seat(WholeSignature(), TIMING),
+    *_with_and_without_pressure(Alignment("fine-motion", fine_motion, 0.4, 2.6, -0.7), TIMING),
+    *_with_and_without_pressure(Alignment("broad-motion", broad_motion, 0.4, 2.0, -1.0), TIMING),
+    *_with_and_without_pressure(Alignment("encoder", encoded_motion, 0.2, 2.0, -1.0), TIMING),
 )
 
 
@@ -51,7 +71,7 @@ class Findings:
 
 class Panel:
     def __init__(self, kind: VerifierKind) -> None:
-        self.seats = SEATS
+        self.seats = PAPER_SEATS if kind is VerifierKind.PAPERS else ALL_SEATS
 
     def build(self, enrolled: Sequence[Ink], learned: Sequence[Ink] = ()) -> Template:
         """A channel that any enrolment reference lacks is ignored in all of them."""

@@ -31,7 +31,7 @@ class Verifier:
         self.preset = preset
         self.calibration = shipped_calibration()
         self.panel = Panel(kind)
-        self.version = f"{kind}-0"
+        self.version = f"{kind}-1"
 
     def warm_up(self) -> None:
         """Loads and compiles everything now, so that the first customer does not wait."""
@@ -51,7 +51,7 @@ class Verifier:
     def _decide(self, template: Template, ink: Ink, chances: int) -> Decision:
         findings = self.panel.examine(template, ink)
         experts = {name: evidence.score for name, evidence in findings.evidence.items()}
-        score = self.calibration.fusions[findings.channel_set].score(experts)
+        score = self.calibration.fusions['papers' if self.kind=='papers' else findings.channel_set].score(experts)
         if not math.isfinite(score):
             raise UnusableInkError("it could not be scored")
         thresholds = self.calibration.thresholds[findings.channel_set]

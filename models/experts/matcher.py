@@ -1,0 +1,65 @@
+"""Experts that keep each reference and compare a probe with all of them, part by part."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from models.arrays import Arrays, Floats
+from models.experts.expert import Evidence, Specimen
+
+
+class Matcher(ABC):
+    """A subclass says how to describe a signature and what each part of a comparison costs."""
+
+    name: str
+    # Stands in for the signer's own spread when there is only one reference.
+    usual_spread: float
+
+    @abstractmethod
+    def describe(self, specimen: Specimen) -> Floats:
+        """A float32 array with a row for each part: a moment, a stretch of line, a region."""
+
+    @abstractmethod
+    def log_costs(self, probe: Floats, reference: Floats) -> Floats:
+        """The log of the cost of each part of the probe.
+
+        Averaging logs lets the parts that match closely count for more than those that do not.
+        A signer's hand slips here and there, but a forger's is never quite right anywhere.
+        """
+
+    def build(self, enrolled: Sequence[Floats], learned: Sequence[Floats]) -> Arrays:
+        references = [*enrolled, *learned]
+        spread = self.usual_spread
+        if len(references) > 1:
+            left_out = [
+                _distance(self._costs(probe, references[:index] + references[index + 1 :]))
+                for index, probe in enumerate(references)
+            ]
+            spread = float(np.mean(left_out))
+        return {
+            "rows": np.concatenate(references).astype(np.float16),
+            "ends": np.cumsum([len(reference) for reference in references]),
+            "enrolled": np.array(len(enrolled)),
+            "spread": np.array(spread),
+        }
+
+    def compare(self, template: Arrays, probe: Floats) -> Evidence:
+        references = np.split(template["rows"].astype(np.float32), template["ends"][:-1])
+        costs = self._costs(probe, references)
+        enrolled = int(template["enrolled"])
+        if len(costs) > enrolled:
+            # A forgery that was learned would be its author's nearest reference. With the
+            # nearest learned one set aside, it takes two to give a forger any foothold.
+            costs = np.delete(costs, enrolled + costs[enrolled:].mean(axis=1).argmin(), axis=0)
+        distance = _distance(costs)
+        return Evidence(float(template["spread"]) - distance, {"nearness": -distance})
+
+    def _costs(self, probe: Floats, references: Sequence[Floats]) -> Floats:
+        return np.array([self.log_costs(probe, reference) for reference in references])
+
+
+def _distance(costs: Floats) -> float:
+    """Blends the average reference, the nearest one, and a patchwork of each part's nearest."""
+    whole = costs.mean(axis=1)
+    return float(whole.mean() / 4 + whole.min() / 4 + costs.min(axis=0).mean() / 2)
