@@ -7,7 +7,8 @@ import click
 from kiosk.cli import options
 from kiosk.cli.main import Exit
 from kiosk.cli.parameters import EXISTING_FILE, columns, file_sha256
-from kiosk.service.enrolment import MAX_SAMPLES, Enrolment
+from kiosk.service.enrolling import MAX_SAMPLES
+from kiosk.service.enrolment import Enrolment
 from kiosk.service.errors import BadValueError, SuspendedError
 from kiosk.service.lockout import locked
 from kiosk.service.service import Service

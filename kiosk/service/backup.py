@@ -15,7 +15,6 @@ from kiosk.service.staff import Staff
 from kiosk.settings import CALIBRATION_FILE, SETTINGS_FILE
 from kiosk.store import archive, files
 from kiosk.store.database import explaining_failures
-from kiosk.store.entry import TOMBSTONE
 from kiosk.store.erasure_list import append_erasures, read_erasures
 from kiosk.store.errors import DiskFullError, ReadOnlyError
 from kiosk.store.store import Store
@@ -82,7 +81,7 @@ def back_up(service: Service, destination: Path, by: Staff, keep: int | None = N
         snapshot.check_pages()
         with snapshot.reading() as tx:
             sequence, now = tx.log.head.sequence, tx.now
-            erased = tx.log.subjects_with(TOMBSTONE)
+            erased = tx.log.erased_subjects()
             manifest = archive.Manifest([tx.keyring.master], _files_to_keep(service))
         snapshot.close()
         path = folder / f"{prefix}{sequence:012}.age" if into_folder else destination

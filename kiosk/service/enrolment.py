@@ -1,30 +1,11 @@
-"""Enrolment: which samples are kept, with what consent, and when an id may be used again."""
+"""What staff ask for when they enrol someone."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
-from kiosk.service import history, text, visit_steps
-from kiosk.service.errors import (
-    BadValueError,
-    EnrolmentFailedError,
-    SignerExistsError,
-    VisitStateError,
-)
-from kiosk.service.events import Kind
-from kiosk.service.signer import MAIN_SIGNATURE, EnrolMode, Signer, find_signer, require_signer
-from kiosk.service.visit import Outcome, Visit, VisitKind
-from kiosk.store.entry import sha256_hex
-from kiosk.store.subjects import SubjectKind, folded
-from kiosk.store.timeline import DAY_MS
-from kiosk.store.transaction import Transaction
-
-if TYPE_CHECKING:
-    from models.ink.ink import Ink
-    from models.verification.enrolment import EnrolmentReview
-
-MAX_SAMPLES = 30
-MAX_SIGNATURES = 4
+from kiosk.service import text
+from kiosk.service.errors import BadValueError
+from kiosk.service.signer import MAIN_SIGNATURE, EnrolMode
+from kiosk.service.staff import Staff
 
 
 @dataclass(frozen=True)
@@ -57,65 +38,8 @@ class Enrolment:
 
 
 @dataclass(frozen=True)
-class Enrolled:
-    signer: Signer
-    visit: Visit
-    review: "EnrolmentReview"
+class Invitation:
+    """An enrolment that staff began elsewhere, so the screen need not ask for a PIN again."""
 
-
-def reviewed(inks: Sequence["Ink"], names: Sequence[str] = ()) -> "EnrolmentReview":
-    from models.verification.enrolment import SAMPLES_NEEDED, review_enrolment
-
-    if len(inks) > MAX_SAMPLES:
-        raise BadValueError(f"an enrolment takes at most {MAX_SAMPLES} samples")
-    review = review_enrolment(inks)
-    if not review.enough:
-        names = names or [f"sample {number}" for number in range(1, len(inks) + 1)]
-        causes = (f"; {names[at]}: {why.message}" for at, why in review.dropped.items())
-        message = f"an enrolment needs {SAMPLES_NEEDED} usable samples, and has {len(review.kept)}"
-        raise EnrolmentFailedError(message + "".join(causes), review)
-    return review
-
-
-def signer_to_enrol(tx: Transaction, enrolment: Enrolment) -> Signer | None:
-    """Raises unless the enrolment may go ahead. None stands for someone new."""
-    if enrolment.mode is EnrolMode.NEW:
-        if find_signer(tx, enrolment.signer):
-            raise SignerExistsError(
-                f"{enrolment.signer!r} is already enrolled: replace their signatures, or add one"
-            )
-        return None
-    signer = require_signer(tx, enrolment.signer)
-    if enrolment.mode is EnrolMode.ADD:
-        if any(folded(one.label) == folded(enrolment.label) for one in signer.signatures):
-            raise SignerExistsError(f"they already have a signature labelled {enrolment.label!r}")
-        if len(signer.signatures) >= MAX_SIGNATURES:
-            raise BadValueError(f"a signer holds at most {MAX_SIGNATURES} signatures: remove one")
-    return signer
-
-
-def record_enrolment(
-    tx: Transaction, visit: Visit, enrolment: Enrolment, inks: bytes, by: str
-) -> tuple[Signer, Visit]:
-    asked_for = visit.request.signer or enrolment.signer
-    if visit.request.kind is not VisitKind.ENROL or folded(asked_for) != folded(enrolment.signer):
-        raise VisitStateError(f"visit {visit.id} is not an enrolment of {enrolment.signer!r}")
-    signer = signer_to_enrol(tx, enrolment)
-    signer = signer or Signer(tx.subjects.add(SubjectKind.SIGNER, enrolment.signer))
-    days = enrolment.valid_days
-    facts = {
-        "visit": visit.id,
-        "signer": enrolment.signer,
-        "name": enrolment.name,
-        "mode": enrolment.mode,
-        "label": enrolment.label,
-        "until_utc_ms": days and tx.now.utc_ms + days * DAY_MS,
-        "until_running_ms": days and tx.now.running_ms + days * DAY_MS,
-        "consent": "given on the screen" if enrolment.consent else "attested by staff",
-        "consent_text": enrolment.consent,
-        "by": by,
-    }
-    signer, entry = history.record(tx, signer, Kind.ENROLLED, facts, inks)
-    visit = visit_steps.for_signer(tx, visit, signer.id, signer)
-    visit = replace(visit, decided_by=by, ink_entry=entry.id, ink_sha256=sha256_hex(inks))
-    return signer, visit_steps.finish(tx, visit, Outcome.ENROLLED)
+    enrolment: Enrolment
+    by: Staff

@@ -70,7 +70,7 @@ def restore(
                     old = {"terminal": old_terminal, **vars(old_head)}
                     tx.note(Kind.RESTORED, {"from": old, "by": by.name})
                     applied = _catch_up(tx, erased)
-                    tombstones = tx.log.subjects_with(TOMBSTONE)
+                    tombstones = tx.log.erased_subjects()
                 set_aside = _set_aside(data, recovery_key, tx.identity.terminal)
                 with store.writing() as tx:
                     tx.keyring.rewrap(_master_key_for(data))
@@ -83,7 +83,7 @@ def restore(
 
 def _catch_up(tx: Transaction, erased: set[str]) -> int:
     """Does what must have happened since the backup, and counts the erasures that found someone."""
-    unapplied = sorted(erased - {tx.local.subject, *tx.log.subjects_with(TOMBSTONE)})
+    unapplied = sorted(erased - {tx.local.subject, *tx.log.erased_subjects()})
     applied = sum(tx.subjects.kind_of(subject) is not None for subject in unapplied)
     for subject in unapplied:
         tx.erase(subject)

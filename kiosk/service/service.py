@@ -61,6 +61,7 @@ class Service:
         verifier: "Verifier | None" = None,
     ) -> Self:
         """`kind` and `preset` override the settings. No model loads until one is needed."""
+        data = data.resolve()
         with explaining_failures(data):
             chosen = settings or load_settings(data)
 
@@ -90,6 +91,7 @@ class Service:
     def recover(self) -> None:
         """For the kiosk as it starts: ends what was on the screen when it last stopped."""
         with self.records.writing() as tx:
+            tx.log.mark_time()
             for visit_id in tx.visits.with_status(Status.ACTIVE):
                 visit_steps.walk_away(tx, visit_steps.load(tx, visit_id), Outcome.FAILED)
 

@@ -6,13 +6,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from kiosk.service import history, text, visit_steps
-from kiosk.service.enrolment import (
-    Enrolled,
-    Enrolment,
-    record_enrolment,
-    reviewed,
-    signer_to_enrol,
-)
+from kiosk.service.enrolling import Enrolled, record_enrolment, reviewed, signer_to_enrol
+from kiosk.service.enrolment import Enrolment, Invitation
 from kiosk.service.erasure import erase_subjects, stranger_of, subjects_named
 from kiosk.service.errors import BadValueError, EnrolmentFailedError, UnknownNameError
 from kiosk.service.events import Kind
@@ -20,7 +15,7 @@ from kiosk.service.judge import Judge, SignerGoneError
 from kiosk.service.records import Records
 from kiosk.service.signer import Signer, find_signer, require_signer
 from kiosk.service.staff import Staff
-from kiosk.service.visit import Outcome, Request, Status, VisitKind
+from kiosk.service.visit import Outcome, Request, Status, Visit, VisitKind
 from kiosk.store.codec import encode_inks
 from kiosk.store.subjects import SubjectKind, folded
 
@@ -89,6 +84,16 @@ class Signers:
         """Raises now what `enrol` would raise about the id, before anyone signs five times."""
         with self._records.reading() as tx:
             signer_to_enrol(tx, enrolment.checked())
+
+    def invite(self, enrolment: Enrolment, by: Staff, till: str = "") -> Visit:
+        """Queues an enrolment for the screen, on the word of staff who have given their PIN."""
+        enrolment = enrolment.checked()
+        request = Request(VisitKind.ENROL, enrolment.signer, till=till).checked()
+        with self._records.writing() as tx:
+            by.checked(tx)
+            signer_to_enrol(tx, enrolment)
+            visit = visit_steps.begin(tx, request, Status.WAITING, self._records.settings.name)
+            return visit_steps.save(tx, replace(visit, invitation=Invitation(enrolment, by)))
 
     def enrol(
         self,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from kiosk.service import text
+from kiosk.service.enrolment import Invitation
 from kiosk.service.errors import BadValueError
 from kiosk.store.timeline import Moment
 from models.verification.decision import Decision, Reason, Verdict
@@ -140,6 +141,7 @@ class Visit:
     decided_by: str | None = None
     staff_reason: str | None = None
     follows: str | None = None
+    invitation: Invitation | None = None
     finished: Moment | None = None
     receipt: str | None = None
     finish_entry: str | None = None

@@ -1,6 +1,7 @@
 """Visits, from the request to the outcome."""
 
 import uuid
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -207,6 +208,12 @@ class Visits:
         return self._fresh(
             lambda tx: tx.visits.of_subject(require_signer(tx, signer_id).subject, limit)
         )
+
+    def outcomes_since(self, revision: int) -> tuple[Counter[Outcome], int]:
+        """Those of the visits that ended after `Service.revision`, and the revision to ask next."""
+        with self._records.reading() as tx:
+            payloads = map(tx.log.open, tx.log.of_kind(Kind.VISIT_FINISHED, after=revision))
+            return Counter(Outcome(p.facts["outcome"]) for p in payloads if p), tx.log.position
 
     def _fresh(self, ids_in: Callable[[Transaction], list[str]]) -> list[Visit]:
         """A request expires when it is next looked at, so an idle terminal needs no timer."""

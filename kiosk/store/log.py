@@ -7,7 +7,7 @@ from functools import cached_property
 
 from kiosk.store.clock import Clock
 from kiosk.store.codec import Payload
-from kiosk.store.entry import COLUMNS, EVENT_VERSION, NO_PREVIOUS, Entry, sha256_hex
+from kiosk.store.entry import COLUMNS, EVENT_VERSION, NO_PREVIOUS, TOMBSTONE, Entry, sha256_hex
 from kiosk.store.identity import Identity
 from kiosk.store.keyring import Keyring
 from kiosk.store.local import Local
@@ -65,6 +65,10 @@ class Log:
     def now(self) -> Moment:
         """One moment for the whole transaction."""
         return self.timeline.moment()
+
+    def mark_time(self) -> None:
+        """Has this commit save the running time, even if it logs nothing."""
+        self.timeline  # noqa: B018
 
     def set_time(self, utc_ms: int) -> None:
         self.timeline = self.timeline.set_to(utc_ms)
@@ -139,9 +143,11 @@ class Log:
         position = earlier[-1].position if earlier else -(2**63)
         return list(self._select("position > ? ORDER BY position LIMIT 500", [position]))
 
-    def subjects_with(self, kind: str) -> list[str]:
-        query = "SELECT subject FROM events WHERE kind = ?"
-        return [subject for (subject,) in self._db.execute(query, [kind])]
+    def of_kind(self, kind: str, after: int = 0) -> Iterator[Event]:
+        return self._select("position > ? AND kind = ?", [after, kind])
+
+    def erased_subjects(self) -> list[str]:
+        return [event.entry.subject for event in self.of_kind(TOMBSTONE)]
 
     def open(self, event: Event | None) -> Payload | None:
         if event is None or event.sealed is None:

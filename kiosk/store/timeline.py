@@ -56,7 +56,9 @@ class Timeline:
 
     def advanced(self, reading: Reading) -> "Timeline":
         same_boot = reading.boot == self.boot and reading.uptime_ms >= self.uptime_ms
-        elapsed_ms = reading.uptime_ms - (self.uptime_ms if same_boot else 0)
+        # A long uptime may be another machine's, to which the folder has just been moved.
+        since_boot_ms = min(reading.uptime_ms, HOUR_MS)
+        elapsed_ms = reading.uptime_ms - self.uptime_ms if same_boot else since_boot_ms
         # With no boot id, a restart could go unnoticed.
         set_by_staff = self.set_by_staff and same_boot and bool(reading.boot)
         if reading.synchronised:

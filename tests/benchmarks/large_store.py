@@ -15,7 +15,8 @@ import time
 from pathlib import Path
 
 from kiosk.service import visit_steps
-from kiosk.service.enrolment import Enrolment, record_enrolment
+from kiosk.service.enrolling import record_enrolment
+from kiosk.service.enrolment import Enrolment
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
 from kiosk.service.visit import Request, Status, VisitKind

@@ -51,6 +51,16 @@ def test_a_jump_counts_as_age_only_once_it_is_confirmed(limited):
     assert erased(limited) == 1
 
 
+def test_another_machines_uptime_is_not_age(limited):
+    limited.enrol()
+    limited.clock.reboot()
+    limited.clock.wait(YEAR_S)
+    assert erased(limited) == 0
+    limited.service.recover()
+    limited.clock.wait(YEAR_S)
+    assert erased(limited) == 1
+
+
 @pytest.mark.parametrize("first_confirmed", [True, False])
 def test_someone_enrolled_under_a_slow_clock_is_not_old_when_it_is_put_right(
     limited, first_confirmed

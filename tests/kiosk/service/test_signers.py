@@ -60,6 +60,15 @@ def test_an_enrolment_visit_ends_with_a_receipt_and_gives_no_reference_away(desk
     assert not desk.signers.exists("bo")
 
 
+def test_an_invitation_reaches_the_screen_with_who_made_it(desk):
+    desk.signers.invite(Enrolment("ana", "Ana Ruiz"), STAFF)
+    visit = desk.visits.claim_next()
+    assert (visit.invitation.enrolment.name, visit.invitation.by) == ("Ana Ruiz", STAFF)
+    desk.enrol("ana", visit_id=visit.id)
+    with pytest.raises(SignerExistsError):
+        desk.signers.invite(Enrolment("ana"), STAFF)
+
+
 @pytest.mark.parametrize("approved", [True, False])
 def test_a_failed_enrolment_is_no_dead_end(desk, approved):
     visit = desk.start("ana", kind=VisitKind.ENROL)

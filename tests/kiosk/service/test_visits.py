@@ -246,3 +246,12 @@ def test_a_listener_hears_of_an_outcome_only_once_it_is_on_disk(desk):
     stop()
     desk.start()
     assert seen == ["accept"]
+
+
+def test_each_outcome_is_counted_once(desk):
+    start = desk.service.revision()
+    for decision in (ACCEPT, REJECT, REFER, ACCEPT):
+        desk.once(decision)
+    outcomes, revision = desk.visits.outcomes_since(start)
+    assert outcomes == {"accept": 2, "reject": 1}
+    assert desk.visits.outcomes_since(revision) == ({}, revision)
