@@ -39,7 +39,8 @@ def units(value: float, per_unit: float, most: int, least: int = 0) -> int:
 def ticks(movement: Sequence[PenSample], period_s: float) -> list[PenSample | None]:
     """The pen at each tick of a pad's clock: it comes into range, moves and leaves.
 
-    Every touch and every lift lasts at least one tick, however brief it was.
+    Every touch and every lift lasts at least one tick, and a stroke lasts until a tick has seen
+    its last point.
     """
     seen: list[PenSample | None] = [_lifted(movement[0])] * _HOVER_TICKS
     index, last = 0, len(movement) - 1
@@ -48,10 +49,10 @@ def ticks(movement: Sequence[PenSample], period_s: float) -> list[PenSample | No
     def ends_stroke() -> bool:
         return movement[index].touching and (index == last or not movement[index + 1].touching)
 
-    while index < last or (movement[last].touching and not touched):
+    while index < last or movement[last].touching:
         while index < last and movement[index + 1].time_s <= time_s + 1e-9 and not ends_stroke():
             index += 1
-        if touched and ends_stroke() and time_s > movement[index].time_s + period_s / 2:
+        if touched and ends_stroke() and time_s - period_s > movement[index].time_s - 1e-9:
             pen = _lifted(movement[index])
             if index == last:
                 break

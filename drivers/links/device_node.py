@@ -2,6 +2,7 @@
 
 import os
 import select
+import stat
 
 from drivers.links.link import READ_WAIT_S, Link, cannot_open, unplugged
 
@@ -15,6 +16,9 @@ class DeviceNode(Link):
             self._fd = os.open(path, (os.O_RDWR if writable else os.O_RDONLY) | os.O_NONBLOCK)
         except OSError as error:
             raise cannot_open(path, error.errno, access_remedy) from error
+        if stat.S_IFMT(os.fstat(self._fd).st_mode) in (stat.S_IFREG, stat.S_IFDIR):
+            self.close()
+            raise cannot_open(path, None, access_remedy)
         self._poll = select.poll()
         self._poll.register(self._fd, select.POLLIN)
 

@@ -1,12 +1,16 @@
 """A serial port, through pyserial."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import serial
 
 from drivers.links.link import READ_WAIT_S, SerialLink, cannot_open, group_remedy, unplugged
+
+# Waking costs more than decoding, so a fast line is read at most 80 times a second.
+_FAST_BAUD, _LEAST_WAIT_S = 19200, 0.0125
 
 # pyserial lets termios's own error through when a port goes away.
 if sys.platform == "win32":
@@ -21,11 +25,20 @@ class SerialPort(SerialLink):
     def __init__(self, port: serial.Serial, path: str) -> None:
         self._port = port
         self.path = path
+        self._read_s = 0.0
 
     def read(self) -> bytes:
+        early_s = self._read_s + _LEAST_WAIT_S - time.monotonic()
+        if early_s > 0 and self._port.baudrate >= _FAST_BAUD:
+            time.sleep(early_s)
         with self._plugged_in():
-            first = self._port.read(1)
-            return first and first + self._port.read(self._port.in_waiting)
+            if waiting := self._port.in_waiting:
+                data = self._port.read(waiting)
+            elif data := self._port.read(1):
+                data += self._port.read(self._port.in_waiting)
+        if data:
+            self._read_s = time.monotonic()
+        return data
 
     def write(self, data: bytes) -> None:
         with self._plugged_in():

@@ -28,7 +28,7 @@ def without_glitches(samples: list[PenSample]) -> list[PenSample]:
         if junk_bytes:
             sample = replace(sample, junk_bytes=sample.junk_bytes + junk_bytes)
         after = samples[index + 1] if index + 1 < len(samples) else None
-        if not sample.clocked and _is_glitch(kept[-1] if kept else None, sample, after):
+        if not sample.clocked and _is_glitch(kept[-2:], sample, after):
             junk_bytes = sample.junk_bytes + 1
         else:
             junk_bytes = 0
@@ -36,21 +36,31 @@ def without_glitches(samples: list[PenSample]) -> list[PenSample]:
     return kept
 
 
-def _is_glitch(before: PenSample | None, sample: PenSample, after: PenSample | None) -> bool:
+def _is_glitch(earlier: list[PenSample], sample: PenSample, after: PenSample | None) -> bool:
     amid_junk = sample.junk_bytes > 0 or (after is not None and after.junk_bytes > 0)
-    # A real pen lifts where it touched, or leaves, or goes on from there.
-    if before is None or after is None:
-        other = before or after
-        return amid_junk and other is not None and _distance_mm(sample, other) > _SPIKE_MM
-    within_stroke = before.touching and after.touching
-    if within_stroke and amid_junk and not sample.touching:
-        return after.time_s - before.time_s < 0.1 and _distance_mm(before, after) < _SPIKE_MM
+    before = earlier[-1] if earlier else None
+    within_stroke = before and after and before.touching and after.touching
     if not (amid_junk or (within_stroke and sample.touching)):
         return False
-    leap_mm = min(_distance_mm(before, sample), _distance_mm(sample, after))
-    if not before.touching and not after.touching:
-        return leap_mm > _SPIKE_MM
-    return leap_mm > _SPIKE_MM + 2 * _distance_mm(before, after)
+    # How far the pen could plausibly be two packets on.
+    reach_mm = 1 + 3 * _distance_mm(earlier[0], earlier[-1]) if earlier else 0
+    if before and after and within_stroke and not sample.touching:
+        away_s = after.time_s - before.time_s
+        if away_s < 0.1 and _distance_mm(before, after) < reach_mm:
+            return True
+        if not sample.in_range:
+            return away_s < _BRIDGED_S
+
+    # A pen that leaves, and one that has yet to come, have no position to compare with.
+    placed = [other for other in (before, after) if other and other.in_range]
+    if not (placed and sample.in_range):
+        return False
+    leap_mm = min(_distance_mm(sample, other) for other in placed)
+    if len(placed) == 1:
+        return leap_mm > _SPIKE_MM + reach_mm
+    if any(other.touching for other in placed):
+        return leap_mm > _SPIKE_MM + 2 * _distance_mm(*placed)
+    return leap_mm > _SPIKE_MM
 
 
 def _distance_mm(a: PenSample, b: PenSample) -> float:
