@@ -6,6 +6,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from models.formats.files import read_ink
 from models.ink.ink import Ink, UnusableInkError
 
@@ -31,6 +33,10 @@ class CorpusWriter:
         """Recognises this writer's set of files under any name, and says nothing of the ink."""
         sizes = str(sorted(len(ink) for ink in self.genuine))
         return hashlib.sha256(sizes.encode()).hexdigest()[:12]
+
+    def rng(self) -> np.random.Generator:
+        """Seeded by the writer, so that no draw depends on who else is in the corpus."""
+        return np.random.default_rng(int(self.digest, 16))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Error rates from scores, where higher means more likely genuine."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,15 +38,25 @@ def equal_error_rate(genuine_scores: ArrayLike, impostor_scores: ArrayLike) -> f
     return float(np.interp(0, false_rejects - false_accepts, false_rejects))
 
 
-def over_writers(writers: Sequence[str], rate: Callable[[Ints], float]) -> Estimate:
-    """`rate` of all trials, and its spread when writers are drawn again with replacement.
-
-    `writers` names each trial's writer, and `rate` takes the positions of the trials to count.
-    A draw for which it is NaN (no forged writer in it, say) is left out.
-    """
+def resamples(writers: ArrayLike) -> Iterator[Ints]:
+    """The trials' positions, again and again, with the writers drawn with replacement."""
     _, writer_of = np.unique(writers, return_inverse=True)
     trials_of = [np.flatnonzero(writer_of == writer) for writer in range(writer_of.max() + 1)]
     draws = np.random.default_rng(0).integers(len(trials_of), size=(_RESAMPLES, len(trials_of)))
-    rates = [rate(np.concatenate([trials_of[writer] for writer in draw])) for draw in draws]
-    low, high = np.nanpercentile(rates, [2.5, 97.5])
+    return (np.concatenate([trials_of[writer] for writer in draw]) for draw in draws)
+
+
+def over_writers(writers: Sequence[str], rate: Callable[[Ints], float]) -> Estimate:
+    """`writers` names each trial's writer, and `rate` takes the positions of the trials to count.
+
+    A resample for which the rate is NaN (no forged writer in it, say) is left out.
+    """
+    low, high = np.nanpercentile([rate(draw) for draw in resamples(writers)], [2.5, 97.5])
     return Estimate(100 * rate(np.arange(len(writers))), 100 * float(low), 100 * float(high))
+
+
+def share(writers: Sequence[str], happened: Sequence[bool]) -> Estimate | None:
+    if not happened:
+        return None
+    flags = np.array(happened)
+    return over_writers(writers, lambda rows: float(flags[rows].mean()))
