@@ -1,15 +1,15 @@
 """Every experiment of the two papers on one corpus, spread over the cores."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-
-from joblib import Parallel, delayed
-from tqdm import tqdm
+from typing import Any
 
 from models.evaluation.corpus import Corpus, CorpusWriter
 from models.evaluation.paper_tables.protocol import Errors, has_a_signature_to_test, run_protocol
 from models.evaluation.paper_tables.published import TABLE_1, TABLE_2
 from models.evaluation.paper_tables.recognition import Recognition, recognition_rates
+from models.evaluation.parallel import in_parallel
 from models.experts.blob_hmm import TUNED, BlobHmm
 from models.experts.seven_features import SevenFeatures
 from models.image.blobs import Order
@@ -56,10 +56,13 @@ def run_experiments(corpus: Corpus, headline_only: bool = False, jobs: int = -1)
     if not headline_only:
         with_casual |= dict.fromkeys(TABLE_1_DESIGNS.values(), False)
         with_casual |= dict.fromkeys(TABLE_2_DESIGNS.values(), True)
-    tasks = [delayed(recognition_rates)(writers), delayed(_seven_features_errors)(writers)]
-    tasks += [delayed(_hmm_errors)(writers, *row) for row in with_casual.items()]
-    outcomes = Parallel(n_jobs=jobs, return_as="generator")(tasks)
-    recognition, seven, *hmms = tqdm(outcomes, corpus.name, len(tasks), unit="experiment")
+    tasks = [
+        (recognition_rates, writers),
+        (_seven_features_errors, writers),
+        *((_hmm_errors, writers, *row) for row in with_casual.items()),
+    ]
+    outcomes: list[Any] = in_parallel(operator.call, tasks, jobs, corpus.name)
+    recognition, seven, *hmms = outcomes
     by_design = dict(zip(with_casual, hmms, strict=True))
     return Results(corpus.name, len(writers), left_out, by_design, seven, recognition)
 

@@ -7,12 +7,10 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.evaluation.corpus import CorpusWriter
+from models.evaluation.protocols import Draw, Protocol, draws
 from models.evaluation.rates import Estimate, equal_error_rate, over_writers
 from models.experts.expert import Expert, Specimen
 
-INITIAL_SIGNATURES = 5
-# The paper's 05, 10, 15 and 20 of 00 to 24. A shorter series gives its last for those it lacks.
-RE_ESTIMATION_POSITIONS = (5, 10, 15, 20)
 # The paper takes every genuine signature of every other writer, at five times the cost.
 CASUAL_PER_WRITER = 4
 
@@ -49,15 +47,12 @@ class Trials:
         return Errors(against(SKILLED), against(CASUAL))
 
 
-def training_positions(signatures: int) -> tuple[list[int], list[int]]:
-    """Which of a writer's genuine signatures train the model, and which re-estimate it."""
-    later = sorted({min(position, signatures - 1) for position in RE_ESTIMATION_POSITIONS})
-    return list(range(INITIAL_SIGNATURES)), later
-
-
 def has_a_signature_to_test(writer: CorpusWriter) -> bool:
-    initial, later = training_positions(len(writer.genuine))
-    return len(writer.genuine) > len(initial) + len(later)
+    return bool(_draw(writer).queries(len(writer.genuine)))
+
+
+def _draw(writer: CorpusWriter) -> Draw:
+    return draws(Protocol.PAPER, len(writer.genuine), np.random.default_rng(0))[0]
 
 
 def run_protocol(
@@ -74,12 +69,14 @@ def run_protocol(
     names, kinds, scores = [], [], []
     for writer in writers:
         genuine = [described(Specimen(ink)) for ink in writer.genuine]
-        initial, later = training_positions(len(genuine))
+        draw = _draw(writer)
         templates = [
-            expert.build([genuine[i][e] for i in initial], [genuine[i][e] for i in later])
+            expert.build(
+                [genuine[i][e] for i in draw.enrolled], [genuine[i][e] for i in draw.learned]
+            )
             for e, expert in enumerate(experts)
         ]
-        probes = [(GENUINE, probe) for i, probe in enumerate(genuine) if i not in initial + later]
+        probes = [(GENUINE, genuine[i]) for i in draw.queries(len(genuine))]
         probes += [(SKILLED, described(Specimen(ink))) for ink in writer.forgeries]
         probes += [(CASUAL, probe) for other, probe in casual if other is not writer]
         for kind, probe in probes:

@@ -1,7 +1,5 @@
 import json
 
-import pytest
-
 from kiosk.cli.main import run
 from models.evaluation.corpus import CorpusWriter
 from models.evaluation.paper_tables import report
@@ -17,20 +15,12 @@ from models.evaluation.paper_tables.protocol import (
     SKILLED,
     Errors,
     run_protocol,
-    training_positions,
 )
 from models.evaluation.rates import Estimate
 from models.experts.blob_hmm import TUNED
 from models.experts.seven_features import SevenFeatures
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer
-
-
-@pytest.mark.parametrize(
-    ("signatures", "later"), [(25, [5, 10, 15, 20]), (20, [5, 10, 15, 19]), (12, [5, 10, 11])]
-)
-def test_the_signatures_that_train_are_the_papers(signatures, later):
-    assert training_positions(signatures) == ([0, 1, 2, 3, 4], later)
 
 
 def test_no_training_signature_is_tested():
