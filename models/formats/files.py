@@ -9,6 +9,7 @@ from models.formats.corpus_files import read_hwr, read_svc2004
 from models.formats.signature_csv import is_csv, read_csv, to_csv
 from models.formats.svg import to_svg
 from models.ink.ink import Flaw, Ink, UnusableInkError
+from models.ink.usability import require_usable
 
 MAX_FILE_BYTES = 24_000_000
 
@@ -53,6 +54,16 @@ def read_ink(path: Path | str) -> Ink:
         raise UnusableInkError(f"{path}: {error.strerror}") from error
     except UnusableInkError as error:
         raise UnusableInkError(f"{path}: {error}", error.flaw) from error
+
+
+def read_signature(path: Path | str) -> Ink:
+    """As `read_ink`, but a dot or other ink that is too little to judge is refused as well."""
+    ink = read_ink(path)
+    try:
+        require_usable(ink)
+    except UnusableInkError as error:
+        raise UnusableInkError(f"{path}: {error}", error.flaw) from error
+    return ink
 
 
 def require_writable(path: Path | str) -> None:
