@@ -1,5 +1,7 @@
 """Any pad's samples, brought to one time base."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from models.arrays import Floats, Ints
@@ -17,7 +19,7 @@ _TICK_MS = 1e-3
 def at_100_hz(ink: Ink) -> Ink:
     """The ink from first touch to last, sampled every 10 ms from time 0.
 
-    Every stroke keeps its first point, so no dot is lost. Ink with no clock is returned as it is.
+    No stroke is lost, not even a dot. Ink with no clock is returned as it is.
     """
     if ink.time_ms is None:
         return ink
@@ -32,7 +34,9 @@ def at_100_hz(ink: Ink) -> Ink:
     counts[in_air] -= 1  # leaves the next stroke its own first tick
     segment = np.repeat(np.arange(len(starts)), counts)
     step = np.arange(len(segment)) - (np.cumsum(counts) - counts)[segment]
-    instants = np.minimum(times[starts][segment] + step * STEP_MS, times[ends][segment])
+    # A stroke is stretched by up to half a step so that it keeps its end, often a fast flick.
+    spacing = np.where(in_air, STEP_MS, (times[ends] - times[starts]) / np.maximum(counts - 1, 1))
+    instants = times[starts][segment] + step * spacing[segment]
     ticks = _increasing(np.rint(times[starts] / STEP_MS)[segment] + step, 1)
 
     def sampled(values: Floats) -> Floats:
@@ -62,7 +66,7 @@ def _repaired(stamps: Floats, xy_mm: Floats, stroke_starts: Ints) -> Floats:
     times = _increasing(stamps - stamps[0], _TICK_MS)
     pauses = np.flatnonzero(np.diff(times) > _PAUSE_MS) + 1
     bounds = np.union1d(np.append(stroke_starts, len(times)), pauses)
-    for start, stop in zip(bounds[:-1], bounds[1:], strict=True):
+    for start, stop in pairwise(bounds):
         run = times[start:stop]
         if len(run) < 3 or np.ptp(np.diff(run)) < _TICK_MS:
             continue
