@@ -36,6 +36,7 @@ def run(name: str | None, data: Path, verifier: VerifierKind | None, preset: Pre
     """Run the fullscreen kiosk until it gets SIGTERM. No key or gesture leaves it."""
     import pygame
 
+    from kiosk.api.server import serving
     from kiosk.app import Terminal
     from kiosk.capture.pads import pad_reader
     from kiosk.screens.screen import Screen
@@ -53,10 +54,13 @@ def run(name: str | None, data: Path, verifier: VerifierKind | None, preset: Pre
         screen = Screen(terminal, window)
         screen.show()
         prepare_process(terminal.stop)
-        with terminal:
+        # The server stops last, so that a waiting till hears how its request ended.
+        with serving(terminal) as server, terminal:
             while not terminal.stopping:
                 if not terminal.alive:
                     raise CannotRunError("the pad's reader or the worker has stopped")
+                if server and not server.alive:
+                    raise CannotRunError("the till API has stopped")
                 for event in pygame.event.get():
                     screen.handle(event)
                 screen.step()

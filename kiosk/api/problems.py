@@ -1,0 +1,152 @@
+"""Every refusal has one form: a status, a stable code and a message."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from kiosk.errors import CannotRunError, KioskError, RefusedError
+from kiosk.service import errors
+
+MAX_BODY_BYTES = 256 * 1024
+_FAULTS_NAMED = 5
+
+
+class Problem(BaseModel):
+    error: str = Field(description="A stable code.", examples=["busy"])
+    message: str = Field(description="The cause, in English. Its wording may change.")
+
+
+class BadTokenError(RefusedError):
+    code = "bad-token"
+
+
+class NotSignedInError(RefusedError):
+    code = "not-signed-in"
+
+
+class WrongScopeError(RefusedError):
+    code = "wrong-scope"
+
+
+class WrongOriginError(RefusedError):
+    code = "wrong-origin"
+
+
+class WrongHostError(RefusedError):
+    code = "wrong-host"
+
+
+class TooLargeError(RefusedError):
+    code = "too-large"
+
+    def __init__(self) -> None:
+        super().__init__(f"a body may have {MAX_BODY_BYTES:,} bytes")
+
+
+class NotFinishedError(RefusedError):
+    code = "not-finished"
+
+
+class NoSignatureError(RefusedError):
+    code = "no-signature"
+
+
+class TooManyWaitsError(RefusedError):
+    code = "too-many-waits"
+
+
+class BusyError(CannotRunError):
+    code = "busy"
+
+
+class NoPadError(CannotRunError):
+    code = "no-pad"
+
+
+# An error has the status of its nearest class here.
+_STATUSES: dict[type, int] = {
+    BadTokenError: 401,
+    NotSignedInError: 401,
+    WrongScopeError: 403,
+    WrongOriginError: 403,
+    WrongHostError: 403,
+    errors.WrongPinError: 403,
+    errors.UnknownVisitError: 404,
+    errors.UnknownSignerError: 404,
+    NoSignatureError: 404,
+    BusyError: 409,
+    NotFinishedError: 409,
+    errors.IdempotencyError: 409,
+    errors.NoOperatorsError: 409,
+    errors.SignerExistsError: 409,
+    errors.VisitStateError: 409,
+    errors.ErasedVisitError: 410,
+    TooLargeError: 413,
+    RefusedError: 422,
+    errors.LockedError: 429,
+    TooManyWaitsError: 429,
+    KioskError: 503,
+}
+
+_MEANINGS = {
+    400: "`bad-request`: the body cannot be read.",
+    401: "`bad-token`: it is missing, wrong or revoked. For staff, also `not-signed-in`.",
+    403: "`wrong-scope`, `wrong-origin` or `wrong-host`. For staff, also `wrong-pin`.",
+    404: "`unknown-visit` or `no-signature`. For staff, also `unknown-signer`.",
+    409: "`busy`, `key-reused` or `not-finished`. For staff, also `wrong-step` and the like.",
+    410: "`erased`: the signer's data was erased, or passed its retention limit.",
+    413: "`too-large`.",
+    422: "`bad-value`: the message names the field.",
+    429: "`too-many-waits`. For staff, `locked` after too many wrong PINs.",
+    503: "`no-pad`, or the store's fault, such as `disk-full`.",
+}
+_PLAIN_CODES = {404: "not-found", 405: "wrong-method"}
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": Problem, "description": _MEANINGS[status]} for status in statuses}
+
+
+def answer_for(error: Exception) -> Response:
+    match error:
+        case KioskError():
+            status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
+            return _problem(status, error.code, str(error), _advice(error, status))
+        case RequestValidationError():
+            faults = map(_in_words, error.errors()[:_FAULTS_NAMED])
+            return answer_for(errors.BadValueError("; ".join(faults)))
+        case HTTPException(status_code=413):
+            return answer_for(TooLargeError())
+        case HTTPException():
+            code = _PLAIN_CODES.get(error.status_code, "bad-request")
+            return _problem(error.status_code, code, error.detail, error.headers)
+    return _problem(500, "unexpected", "the terminal failed; its log says where", None)
+
+
+def _problem(status: int, code: str, message: str, headers: Mapping[str, str] | None) -> Response:
+    # Escaped to ASCII, since a message may quote something that is not valid text.
+    body = json.dumps({"error": code, "message": message})
+    return Response(body, status, headers, "application/json")
+
+
+def _advice(error: KioskError, status: int) -> dict[str, str]:
+    if status == 401:
+        return {"WWW-Authenticate": "Bearer"}
+    if isinstance(error, errors.LockedError):
+        return {"Retry-After": str(error.wait_s)} if error.wait_s else {}
+    return {"Retry-After": "2"} if isinstance(error, BusyError) or status in (429, 503) else {}
+
+
+def _in_words(fault: Mapping[str, Any]) -> str:
+    if fault["type"] == "json_invalid":
+        return f"the body is not valid JSON: {fault['ctx']['error']} at {fault['loc'][-1]}"
+    if fault["loc"] == ("body",):
+        return "the body must be a JSON object, sent with Content-Type: application/json"
+    place, *path = fault["loc"]
+    name = ".".join(map(str, path))[:100] + ("" if place == "body" else f" ({place})")
+    return f"{name}: {'no such field' if fault['type'] == 'extra_forbidden' else fault['msg']}"

@@ -1,0 +1,119 @@
+"""Starts and stops the API beside a running terminal."""
+
+import logging
+import os
+import select
+import socket
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kiosk.api.settings import TillSettings
+from kiosk.errors import CannotRunError
+from kiosk.flow.worker import log_failure
+
+if TYPE_CHECKING:
+    from kiosk.app import Terminal
+
+_LOOK_UP_EVERY_S = 0.25
+
+_log = logging.getLogger(__name__)
+
+
+class Server:
+    """Listens from the start. The slow imports happen on its own thread, while callers queue."""
+
+    def __init__(
+        self, terminal: "Terminal", settings: TillSettings, pages: Mapping[str, Path]
+    ) -> None:
+        self._terminal = terminal
+        self._pages = pages
+        self._tls = None
+        if settings.tls:
+            from kiosk.api.certificate import certificate_of
+
+            self._tls = certificate_of(terminal.service).server_context()
+        self._listener = _listen(settings)
+        self.settings = settings.model_copy(update={"port": self._listener.getsockname()[1]})
+        self.url = self.settings.url
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="till api", daemon=True)
+        self._thread.start()
+
+    @property
+    def alive(self) -> bool:
+        return self._thread.is_alive()
+
+    def stop(self) -> None:
+        """Answers those who are waiting first."""
+        self._stopping.set()
+        self._thread.join()
+
+    def _run(self) -> None:
+        with self._listener:
+            try:
+                if self._wait_until_wanted():
+                    self._serve()
+            except Exception as error:
+                log_failure(error)
+
+    def _wait_until_wanted(self) -> bool:
+        """A terminal that has no till never pays the web framework's time and memory."""
+        wanted = bool(self._terminal.service.tokens.all())
+        while not wanted and not self._stopping.is_set():
+            wanted = bool(select.select([self._listener], [], [], _LOOK_UP_EVERY_S)[0])
+        return not self._stopping.is_set()
+
+    def _serve(self) -> None:
+        from kiosk.api import transport
+        from kiosk.api.app import make_app
+        from kiosk.api.context import Context
+
+        context = Context(self._terminal, self.settings)
+        app = make_app(context, self._pages)
+        with context.listening():
+            transport.serve(app, self._listener, self._tls, self._stopping, context.watch.close)
+
+
+@contextmanager
+def serving(
+    terminal: "Terminal",
+    settings: TillSettings | None = None,
+    pages: Mapping[str, Path] | None = None,
+) -> Iterator[Server | None]:
+    """Gives None if the settings turn the API off. `pages` are more files to serve, by path."""
+    settings = settings or terminal.service.settings.till
+    if not settings.enabled:
+        yield None
+        return
+    server = Server(terminal, settings, pages or {})
+    _log.info("till API: %s", server.url)
+    try:
+        yield server
+    finally:
+        server.stop()
+
+
+class CannotListenError(CannotRunError):
+    code = "cannot-listen"
+
+
+def _listen(settings: TillSettings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.address else socket.AF_INET
+    try:
+        listener = socket.create_server(
+            (settings.address, settings.port),
+            family=family,
+            dualstack_ipv6=settings.address == "::",
+        )
+    except OSError as error:
+        raise CannotListenError(
+            f"the till API cannot listen on {settings.address} port {settings.port}:"
+            f" {os.strerror(error.errno or 0)}. Is sigkiosk running already?"
+            " `address` and `port` are in the settings' [till] section"
+        ) from None
+    # Connections inherit it. Without it, an answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

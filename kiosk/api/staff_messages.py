@@ -1,0 +1,172 @@
+"""What the staff page sends and gets."""
+
+import base64
+from typing import Annotated, Self
+
+from pydantic import BaseModel, Field, StrictBool
+
+from kiosk.api.status import TerminalStatus
+from kiosk.api.till_messages import Body, Name, SignatureRequest
+from kiosk.service.enrolment import Enrolment
+from kiosk.service.signer import MAIN_SIGNATURE, EnrolMode
+from kiosk.service.signers import Standing
+from kiosk.service.text import MAX_NAME, MAX_REASON
+from kiosk.service.visit import Visit
+from kiosk.service.visits import Review
+from models.ink.ink import Ink
+from models.verification.decision import Reason, Verdict
+
+Why = Annotated[str, Field(max_length=MAX_REASON)]
+
+
+class SignIn(Body):
+    operator: Name
+    pin: Name
+
+
+class Session(BaseModel):
+    session: str = Field(description="For the `Staff-Session` header.")
+    operator: str
+    timeout_s: int
+
+
+class Approval(Body):
+    reason: Why = Field(min_length=1, description="The other proof of identity.")
+    learn: StrictBool = Field(False, description="Keep this signature as a reference.")
+
+
+class Refusal(Body):
+    reason: Why = ""
+
+
+class NewEnrolment(Body):
+    signer: Name
+    name: str = Field("", max_length=MAX_NAME)
+    mode: EnrolMode = EnrolMode.NEW
+    label: Name = Field(MAIN_SIGNATURE, description="For an added signature, such as `initials`.")
+    valid_days: int | None = Field(None, strict=True, description="Makes an added one temporary.")
+
+    def for_service(self) -> Enrolment:
+        return Enrolment(**self.model_dump())
+
+
+class Search(Body):
+    words: Name = Field(description="An id, or part of an id or of a name.")
+
+
+class NamedSigner(Body):
+    signer: Name
+
+
+class SignerChange(NamedSigner):
+    reason: Why = ""
+
+
+class StaffVisit(BaseModel):
+    request: SignatureRequest
+    signer_name: str
+    till: str
+    decided_by: str | None
+    staff_reason: str | None
+
+    @classmethod
+    def of(cls, visit: Visit) -> Self:
+        return cls(
+            request=SignatureRequest.of(visit),
+            signer_name=visit.signer_name,
+            till=visit.request.till,
+            decided_by=visit.decided_by,
+            staff_reason=visit.staff_reason,
+        )
+
+
+class Desk(BaseModel):
+    status: TerminalStatus
+    open: list[StaffVisit]
+    recent: list[StaffVisit]
+
+
+class Finding(BaseModel):
+    verdict: Verdict
+    reason: Reason
+    explanation: str
+    score: float = Field(description="A log-likelihood ratio: higher is more likely genuine.")
+    experts: dict[str, float]
+
+
+class VisitReview(BaseModel):
+    """Pictures are data URLs."""
+
+    visit: StaffVisit
+    finding: Finding | None
+    attempt: str | None
+    references: list[str]
+    blobs: str | None = Field(description="The 512 x 256 image, doubled, with numbered blobs.")
+
+    @classmethod
+    def of(cls, review: Review) -> Self:
+        finding = None
+        if judged := review.visit.telling_try:
+            finding = Finding(
+                verdict=judged.verdict,
+                reason=judged.reason,
+                explanation=judged.reason.explanation,
+                score=judged.score,
+                experts=dict(judged.experts),
+            )
+        return cls(
+            visit=StaffVisit.of(review.visit),
+            finding=finding,
+            attempt=_drawing(review.ink) if review.ink else None,
+            # They are shown only where there is a signature to compare with them.
+            references=[_drawing(ink) for ink in review.references] if finding else [],
+            blobs=_blobs(review.ink) if review.ink and finding else None,
+        )
+
+
+class SignerRecord(BaseModel):
+    id: str
+    name: str
+    state: str = Field(description="`active`, `locked` or `suspended`.")
+    wait_s: int | None = Field(description="Null if only staff can unlock.")
+    failures: int
+    signatures: list[str]
+    enrolled_at: str
+
+    @classmethod
+    def of(cls, standing: Standing) -> Self:
+        signer = standing.signer
+        return cls(
+            id=signer.id,
+            name=signer.name,
+            state=standing.state,
+            wait_s=standing.wait_s,
+            failures=signer.lockout.failures,
+            signatures=[signature.label for signature in signer.signatures],
+            enrolled_at=signer.enrolled_utc,
+        )
+
+
+class Found(BaseModel):
+    signers: list[SignerRecord]
+    more: bool
+
+
+def _drawing(ink: Ink) -> str:
+    from models.formats.svg import to_svg
+
+    return _data_url("image/svg+xml", to_svg(ink).encode())
+
+
+def _blobs(ink: Ink) -> str:
+    import cv2
+
+    from models.image.blob_picture import draw_blobs
+    from models.image.render import render
+
+    picture = cv2.cvtColor(draw_blobs(render(ink)), cv2.COLOR_RGB2BGR)
+    return _data_url("image/png", cv2.imencode(".png", picture)[1].tobytes())
+
+
+def _data_url(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,141 @@
+"""What the staff page can do. Ids and names travel in bodies, since addresses get logged."""
+
+from itertools import islice
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends
+from fastapi.security import APIKeyHeader
+
+from kiosk.api import staff_messages as messages
+from kiosk.api.context import Here, StaffToken
+from kiosk.api.problems import documented
+from kiosk.api.staff_messages import SignerRecord, StaffVisit
+from kiosk.api.status import status_of
+from kiosk.api.till_messages import NewRequest
+from kiosk.service.staff import Staff
+
+MAX_FOUND = 20
+RECENT_VISITS = 10
+
+router = APIRouter(
+    prefix="/v1/staff", tags=["staff"], responses=documented(400, 404, 409, 410, 413, 422)
+)
+
+_session_header = APIKeyHeader(
+    name="Staff-Session",
+    scheme_name="session",
+    description="From signing in. It is needed as well as the staff token.",
+    auto_error=False,
+)
+SessionSecret = Annotated[str | None, Depends(_session_header)]
+
+
+def _operator(here: Here, token: StaffToken, secret: SessionSecret) -> Staff:
+    return here.sessions.staff(token, secret, renew=True)
+
+
+Operator = Annotated[Staff, Depends(_operator)]
+
+
+@router.post("/session", status_code=201, responses=documented(429))
+def sign_in(here: Here, token: StaffToken, body: messages.SignIn) -> messages.Session:
+    """Give an operator's name and PIN."""
+    secret, staff = here.sessions.begin(token, body.operator, body.pin)
+    timeout_s = here.settings.staff_timeout_s
+    return messages.Session(session=secret, operator=staff.name, timeout_s=timeout_s)
+
+
+@router.post("/session/end", status_code=204)
+def sign_out(here: Here, by: Operator, secret: SessionSecret) -> None:
+    """End this session."""
+    here.sessions.end(secret or "")
+
+
+@router.post("/session/renew", status_code=204)
+def stay_signed_in(by: Operator) -> None:
+    """Say that the operator is still there, as every call but the desk's does."""
+
+
+@router.get("/desk")
+def get_desk(here: Here, token: StaffToken, secret: SessionSecret) -> messages.Desk:
+    """The open and the latest visits. Polling this does not keep a session alive."""
+    here.sessions.staff(token, secret, renew=False)
+    visits = here.service.visits
+    unfinished = {one.id: one for one in (*visits.waiting(), *visits.active(), *visits.referred())}
+    recent = [one for one in visits.latest(RECENT_VISITS + len(unfinished)) if one.outcome]
+    return messages.Desk(
+        status=status_of(here),
+        open=[StaffVisit.of(one) for one in unfinished.values()],
+        recent=[StaffVisit.of(one) for one in recent[:RECENT_VISITS]],
+    )
+
+
+@router.post("/visits", status_code=201)
+def start_visit(here: Here, token: StaffToken, by: Operator, body: NewRequest) -> StaffVisit:
+    """Ask for a signature, as a till would."""
+    return StaffVisit.of(here.open(body.for_service(token.name, None)))
+
+
+@router.post("/enrolments", status_code=201)
+def start_enrolment(
+    here: Here, token: StaffToken, by: Operator, body: messages.NewEnrolment
+) -> StaffVisit:
+    """The terminal asks the customer for consent, and then for their samples."""
+    signers = here.service.signers
+    return StaffVisit.of(here.queue(lambda: signers.invite(body.for_service(), by, token.name)))
+
+
+@router.get("/visits/{id}")
+def review_visit(here: Here, by: Operator, id: str) -> messages.VisitReview:
+    """The attempt beside its references, with the reason and the scores."""
+    return messages.VisitReview.of(here.service.visits.review(id))
+
+
+@router.post("/visits/{id}/approve")
+def approve_visit(here: Here, by: Operator, id: str, body: messages.Approval) -> StaffVisit:
+    """Finish it on other proof of identity. One that has already failed gets a follow-up."""
+    return StaffVisit.of(here.service.visits.approve(id, by, body.reason, learn=body.learn))
+
+
+@router.post("/visits/{id}/refuse")
+def refuse_visit(here: Here, by: Operator, id: str, body: messages.Refusal) -> StaffVisit:
+    """End it as a reject, or as its hold."""
+    return StaffVisit.of(here.service.visits.refuse(id, by, body.reason))
+
+
+@router.post("/visits/{id}/cancel")
+def cancel_visit(here: Here, by: Operator, id: str) -> StaffVisit:
+    """Cancel any till's request."""
+    return StaffVisit.of(here.service.visits.cancel(id))
+
+
+@router.post("/signers/search")
+def search_signers(here: Here, by: Operator, body: messages.Search) -> messages.Found:
+    """A whole id gives that signer at once. Anything else reads every name."""
+    signers = here.service.signers
+    if signers.exists(body.words):
+        found = [signers.get(body.words)]
+    else:
+        found = list(islice(signers.search(body.words.strip()), MAX_FOUND + 1))
+    records = [SignerRecord.of(standing) for standing in found]
+    return messages.Found(signers=records[:MAX_FOUND], more=len(records) > MAX_FOUND)
+
+
+@router.post("/signers/erase", status_code=204)
+def erase_signer(here: Here, by: Operator, body: messages.NamedSigner) -> None:
+    """Remove their name, signatures and visits for good."""
+    here.service.signers.erase(body.signer, by)
+
+
+@router.post("/signers/{change}")
+def change_signer(
+    here: Here,
+    by: Operator,
+    change: Literal["unlock", "suspend", "resume"],
+    body: messages.SignerChange,
+) -> SignerRecord:
+    """Unlock, suspend or resume a signer."""
+    signers = here.service.signers
+    act = {"unlock": signers.unlock, "suspend": signers.suspend, "resume": signers.resume}[change]
+    act(body.signer, by, body.reason)
+    return SignerRecord.of(signers.get(body.signer))

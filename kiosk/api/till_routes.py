@@ -1,0 +1,141 @@
+"""What a till can do."""
+
+import time
+from typing import TYPE_CHECKING, Annotated, Any
+
+from fastapi import APIRouter, Header, Path, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from kiosk.api.context import Context, Here, TillToken
+from kiosk.api.problems import NoSignatureError, NotFinishedError, documented
+from kiosk.api.till_messages import NewRequest, SignatureRequest, SignatureRequests, Stage
+from kiosk.api.watch import MAX_WAIT_S
+from kiosk.service import text
+from kiosk.service.errors import UnknownVisitError
+from kiosk.service.tokens import Token
+from kiosk.service.visit import Visit
+
+if TYPE_CHECKING:
+    from models.ink.ink import Ink
+
+router = APIRouter(prefix="/v1/requests", tags=["till"], responses=documented(422))
+
+Id = Annotated[str, Path(description="The request's `id`.")]
+
+
+def _file(media_type: str) -> dict[str, Any]:
+    responses = {200: {"content": {media_type: {}}}, **documented(404, 409, 410)}
+    return {"response_class": Response, "responses": responses}
+
+
+@router.post("", status_code=201, responses=documented(400, 409, 410, 413))
+def create_request(
+    here: Here,
+    till: TillToken,
+    body: NewRequest,
+    key: Annotated[
+        str,
+        Header(
+            alias="Idempotency-Key",
+            min_length=1,
+            max_length=text.MAX_NAME,
+            description="New for each request, and the same for each retry of it.",
+        ),
+    ],
+    response: Response,
+) -> SignatureRequest:
+    """Ask for a signature. A retry gets the same request, as it now stands."""
+    visit = here.open(body.for_service(till.name, key))
+    response.headers["Location"] = f"{router.prefix}/{visit.id}"
+    return SignatureRequest.of(visit)
+
+
+@router.get("")
+def find_requests(
+    here: Here,
+    till: TillToken,
+    reference: Annotated[str, Query(min_length=1, max_length=text.MAX_NAME)],
+) -> SignatureRequests:
+    """Find this till's requests by its own reference."""
+    visits = here.service.visits.with_reference(till.name, text.identifier("reference", reference))
+    return SignatureRequests(requests=[SignatureRequest.of(visit) for visit in visits])
+
+
+@router.get("/{id}", responses=documented(404, 410, 429))
+async def get_request(
+    here: Here,
+    till: TillToken,
+    call: Request,
+    id: Id,
+    wait: Annotated[
+        float, Query(ge=0, le=MAX_WAIT_S, description="Seconds to wait for the outcome.")
+    ] = 0,
+    seen: Annotated[
+        Stage | None, Query(description="Also stop waiting once the status is not this one.")
+    ] = None,
+) -> SignatureRequest:
+    """Read a request, or wait for it by long poll. After `wait`, it comes back unfinished."""
+
+    def is_news(visit: Visit) -> bool:
+        return visit.outcome is not None or seen not in (None, Stage.of(visit))
+
+    async def caller_left() -> None:
+        while (await call.receive())["type"] != "http.disconnect":
+            pass
+
+    visit = await run_in_threadpool(_own, here, till, id)
+    if wait and not is_news(visit):
+        began_s = time.perf_counter()
+        await here.watch.wait(visit, is_news, wait, caller_left)
+        call.state.waited_s = time.perf_counter() - began_s
+        # The token may have been revoked meanwhile.
+        visit = await run_in_threadpool(lambda: _own(here, here.token_in(call.headers), id))
+    return SignatureRequest.of(visit)
+
+
+@router.post("/{id}/cancel", responses=documented(404, 410))
+def cancel_request(here: Here, till: TillToken, id: Id) -> SignatureRequest:
+    """Cancel a request. One that has already ended keeps its outcome, so read the answer."""
+    return SignatureRequest.of(here.service.visits.cancel(_own(here, till, id).id))
+
+
+@router.get("/{id}/signature.png", **_file("image/png"))
+def get_png(here: Here, till: TillToken, id: Id) -> Response:
+    """The signature that the receipt names: 512 x 256, black on white."""
+    from models.image.render import to_png
+
+    return Response(to_png(_ink(here, till, id)), media_type="image/png")
+
+
+@router.get("/{id}/signature.svg", **_file("image/svg+xml"))
+def get_svg(here: Here, till: TillToken, id: Id) -> Response:
+    """The same at its true size. It holds the shape alone, with no timing or pressure."""
+    from models.formats.svg import to_svg
+
+    return Response(to_svg(_ink(here, till, id)), media_type="image/svg+xml")
+
+
+@router.get("/{id}/receipt", **_file("application/jwt"))
+def get_receipt(here: Here, till: TillToken, id: Id) -> Response:
+    """The signed receipt, which every outcome has."""
+    return Response(_finished(here, till, id).receipt, media_type="application/jwt")
+
+
+def _own(here: Context, till: Token, visit_id: str) -> Visit:
+    """Another till's request looks like one that does not exist."""
+    visit = here.service.visits.get(visit_id)
+    if visit.request.till != till.name:
+        raise UnknownVisitError(f"there is no visit {visit_id!r}")
+    return visit
+
+
+def _finished(here: Context, till: Token, visit_id: str) -> Visit:
+    if (visit := _own(here, till, visit_id)).outcome is None:
+        raise NotFinishedError("the request has no outcome yet")
+    return visit
+
+
+def _ink(here: Context, till: Token, visit_id: str) -> "Ink":
+    if (ink := here.service.visits.ink(_finished(here, till, visit_id).id)) is None:
+        raise NoSignatureError("nobody signed, or it was an enrolment, whose samples stay private")
+    return ink

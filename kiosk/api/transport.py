@@ -1,0 +1,83 @@
+"""Runs uvicorn on one thread of a process that has other work to do."""
+
+import asyncio
+import socket
+import ssl
+import threading
+from collections.abc import Callable
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.protocols.http.h11_impl import H11Protocol
+
+from kiosk.api.watch import MAX_WAIT_S
+
+# Half of the usual limit on open files, which the pad and the store share.
+MAX_CONNECTIONS = 512
+MAX_EXCHANGE_S = MAX_WAIT_S + 30
+_GRACE_S = 3
+
+
+class _BoundedConnection(H11Protocol):
+    """Uvicorn alone would keep a connection for ever if its till lost power in mid-request."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        has_room = len(self.connections) <= MAX_CONNECTIONS
+        self._cut_off = self.loop.call_later(MAX_EXCHANGE_S if has_room else 0, transport.abort)
+
+    def on_response_complete(self) -> None:
+        self._cut_off.cancel()
+        self._cut_off = self.loop.call_later(MAX_EXCHANGE_S, self.transport.abort)
+        super().on_response_complete()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._cut_off.cancel()
+        super().connection_lost(exc)
+
+    def shutdown(self) -> None:
+        super().shutdown()
+        # Closing TLS waits for the other side, which an idle till would never answer.
+        if self.transport.is_closing():
+            self.transport.abort()
+
+
+class _Server(uvicorn.Server):
+    def __init__(
+        self, config: uvicorn.Config, stopping: threading.Event, on_stop: Callable[[], None]
+    ) -> None:
+        super().__init__(config)
+        self._stopping = stopping
+        self._on_stop = on_stop
+
+    async def on_tick(self, counter: int) -> bool:
+        if self._stopping.is_set():
+            self._on_stop()
+            return True
+        return await super().on_tick(counter)
+
+
+def serve(
+    app: ASGIApp,
+    listener: socket.socket,
+    tls: ssl.SSLContext | None,
+    stopping: threading.Event,
+    on_stop: Callable[[], None],
+) -> None:
+    config = uvicorn.Config(
+        app,
+        interface="asgi3",
+        loop="asyncio",
+        http=_BoundedConnection,
+        ws="none",
+        lifespan="off",
+        # An address can hold a till's reference, and a stranger's bytes must not fill the card.
+        access_log=False,
+        log_config=None,
+        log_level="error",
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=_GRACE_S,
+        ssl_context_factory=(lambda *_: tls) if tls else None,
+    )
+    _Server(config, stopping, on_stop).run([listener])

@@ -1,0 +1,101 @@
+"""Long polls. One holds no thread, and a visit is read once however many wait for it."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from starlette.concurrency import run_in_threadpool
+
+from kiosk.api.problems import TooManyWaitsError
+from kiosk.service.visit import Visit
+
+MAX_WAIT_S = 60
+MAX_WAITS_PER_TILL = 64
+# Nothing announces an expiry, or a commit by another process.
+_LOOK_EVERY_S = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class _Waiter:
+    visit_id: str
+    is_news: Callable[[Visit], bool]
+    woken: "asyncio.Future[None]"
+
+
+class Watch:
+    """`hear_of_change` is for any thread, and the rest for the server's own."""
+
+    def __init__(self, get_visit: Callable[[str], Visit]) -> None:
+        self._get_visit = get_visit
+        self._waiters: set[_Waiter] = set()
+        self._by_till: Counter[str] = Counter()
+        self._changed = asyncio.Event()
+        self._looking: asyncio.Task[None] | None = None
+        self._closed = False
+
+    def __len__(self) -> int:
+        return len(self._waiters)
+
+    async def wait(
+        self,
+        visit: Visit,
+        is_news: Callable[[Visit], bool],
+        timeout_s: float,
+        caller_left: Callable[[], Awaitable[None]],
+    ) -> None:
+        """Returns once the visit is worth reading again."""
+        till = visit.request.till
+        if self._by_till[till] >= MAX_WAITS_PER_TILL:
+            raise TooManyWaitsError(f"a till may have {MAX_WAITS_PER_TILL} long polls at once")
+        if self._closed:
+            return
+        waiter = _Waiter(visit.id, is_news, asyncio.get_running_loop().create_future())
+        left = asyncio.ensure_future(caller_left())
+        self._waiters.add(waiter)
+        self._by_till[till] += 1
+        self._changed.set()  # It may have changed since the caller read it.
+        self._looking = self._looking or asyncio.create_task(self._look())
+        try:
+            either = [waiter.woken, left]
+            await asyncio.wait(either, timeout=timeout_s, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            left.cancel()
+            self._waiters.discard(waiter)
+            self._by_till[till] -= 1
+
+    def hear_of_change(self) -> None:
+        if looking := self._looking:
+            with suppress(RuntimeError):  # The server has just stopped.
+                looking.get_loop().call_soon_threadsafe(self._changed.set)
+
+    def close(self) -> None:
+        self._closed = True
+        for waiter in list(self._waiters):
+            self._wake(waiter)
+
+    async def _look(self) -> None:
+        while self._waiters:
+            self._changed.clear()
+            waiters = list(self._waiters)
+            visits = await run_in_threadpool(self._read, {waiter.visit_id for waiter in waiters})
+            for waiter in waiters:
+                if waiter.visit_id not in visits or waiter.is_news(visits[waiter.visit_id]):
+                    self._wake(waiter)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), _LOOK_EVERY_S)
+        self._looking = None
+
+    def _read(self, visit_ids: set[str]) -> dict[str, Visit]:
+        """One that cannot be read is left out: its caller reads it again, and gets the error."""
+        visits = {}
+        for visit_id in visit_ids:
+            with suppress(Exception):
+                visits[visit_id] = self._get_visit(visit_id)
+        return visits
+
+    def _wake(self, waiter: _Waiter) -> None:
+        if waiter in self._waiters:
+            self._waiters.remove(waiter)
+            waiter.woken.set_result(None)

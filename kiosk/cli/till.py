@@ -1,0 +1,83 @@
+"""`till`: the tokens and the certificate with which tills and tellers' browsers call."""
+
+import click
+
+from kiosk.api.scope import Scope, staff_link
+from kiosk.cli import options
+from kiosk.cli.parameters import columns, with_service
+from kiosk.errors import RefusedError
+from kiosk.service.service import Service
+from kiosk.service.staff import Staff
+
+
+@click.group()
+@options.data_group
+def till() -> None:
+    """Let tills and tellers' browsers call this terminal. A change holds at once."""
+
+
+@till.command()
+@click.argument("name")
+@click.option("--staff", is_flag=True, help="For a teller's browser: it opens the staff page.")
+@with_service
+def add(service: Service, name: str, staff: bool, as_json: bool) -> None:
+    """Print the address, a new token and, with TLS, the certificate to pin."""
+    settings = service.settings.till
+    if not settings.enabled:
+        raise RefusedError("the API is turned off: remove `enabled = false` under [till]")
+    pins = _pins(service) if settings.tls else {}
+    scope = Scope.STAFF if staff else Scope.TILL
+    token = service.tokens.issue(name, scope, Staff.at_command_line())
+    fields = {"address": settings.url, "token": token}
+    if staff:
+        fields["link"] = staff_link(settings.url, token)
+    options.report(as_json, {"name": name, "scope": scope, **fields, **pins}, _text(fields | pins))
+    click.echo("The token cannot be shown again.", err=True)
+    if not settings.tls:
+        click.echo("Only this machine can call. For others, set `address` under [till].", err=True)
+
+
+@till.command("list")
+@with_service
+def list_tokens(service: Service, as_json: bool) -> None:
+    """List the tokens, without their secrets."""
+    tokens = [
+        {"name": token.name, "scope": token.scope, "issued": token.issued_utc}
+        for token in service.tokens.all()
+    ]
+    text = columns([list(token.values()) for token in tokens], "No tokens.")
+    options.report(as_json, {"tokens": tokens}, text)
+
+
+@till.command()
+@click.argument("name")
+@with_service
+def revoke(service: Service, name: str, as_json: bool) -> None:
+    """End a token. A new one under the same name can read that till's earlier requests."""
+    service.tokens.revoke(name, Staff.at_command_line())
+    options.report(as_json, {"name": name}, f"Revoked {name}.")
+
+
+@till.command()
+@with_service
+def certificate(service: Service, as_json: bool) -> None:
+    """Print the certificate again, as PEM. It changes with `address` and `names`."""
+    if not service.settings.till.tls:
+        raise RefusedError("on loopback the API needs no TLS, so it has no certificate")
+    pins = _pins(service)
+    options.report(as_json, pins, pins["certificate"].strip())
+
+
+def _pins(service: Service) -> dict[str, str]:
+    from kiosk.api.certificate import certificate_of
+
+    made = certificate_of(service)
+    return {"key_pin": made.key_pin, "fingerprint": made.fingerprint, "certificate": made.pem}
+
+
+def _text(fields: dict[str, str]) -> str:
+    pem = fields.pop("certificate", "")
+    rows: list[list[object]] = [
+        [f"{name.replace('_', ' ').capitalize()}:", value] for name, value in fields.items()
+    ]
+    return f"{columns(rows, '')}\n{pem}".strip()

@@ -1,0 +1,94 @@
+"""The demo's till API: beside its window, or with no display and a customer who plays along."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from kiosk.api.scope import Scope, staff_link
+from kiosk.api.server import CannotListenError, serving
+from kiosk.api.settings import DEFAULT_PORT, TillSettings
+from kiosk.app import Terminal
+from kiosk.demo import cast
+from kiosk.demo.customer import Customer, HurriedClock
+from kiosk.demo.stage import Stage
+from kiosk.demo.till_cast import STAFF
+from kiosk.flow.states import State
+from kiosk.service.service import Service
+
+_EXAMPLE = "/example-till"
+
+
+@dataclass(frozen=True)
+class Access:
+    """How to reach the demo. Its tokens are new at each start, like its data."""
+
+    address: str
+    token: str
+    staff_token: str
+
+    @property
+    def fields(self) -> dict[str, str]:
+        return {
+            **vars(self),
+            "example_till": f"{self.address}{_EXAMPLE}#token={self.token}",
+            "staff_page": staff_link(self.address, self.staff_token),
+            "operator": cast.OPERATOR,
+            "pin": cast.PIN,
+        }
+
+    def __str__(self) -> str:
+        return (
+            "Example till: {example_till}\n"
+            "Staff page:   {staff_page}\n"
+            "              operator {operator}, PIN {pin}\n"
+            "For curl:     URL={address} TOKEN={token}"
+        ).format_map(self.fields)
+
+
+@contextmanager
+def serving_demo(terminal: Terminal, port: int | None, origins: Sequence[str]) -> Iterator[Access]:
+    """With no `port` it takes the usual one, or any other if that is in use."""
+    tokens = terminal.service.tokens
+    secrets = [tokens.issue(f"demo-{scope}", scope, STAFF) for scope in (Scope.TILL, Scope.STAFF)]
+    pages = {_EXAMPLE: Path(__file__).with_name("till.html")}
+    with ExitStack() as stack:
+
+        def serve_on(port: int) -> str:
+            settings = TillSettings(port=port, origins=tuple(origins))
+            server = stack.enter_context(serving(terminal, settings, pages))
+            assert server is not None
+            return server.url
+
+        try:
+            address = serve_on(DEFAULT_PORT if port is None else port)
+        except CannotListenError:
+            if port is not None:
+                raise
+            address = serve_on(0)
+        yield Access(address, *secrets)
+
+
+def unmanned_stage(service: Service) -> tuple[Stage, Customer]:
+    clock = HurriedClock()
+    stage = Stage(service, clock=clock)
+    return stage, Customer(stage, clock)
+
+
+@contextmanager
+def performing(stage: Stage, customer: Customer | None) -> Iterator[None]:
+    """Runs the terminal on a thread of its own. It is ready when this yields."""
+    stage.pump = None
+    threads = [threading.Thread(target=stage.terminal.run, name="terminal", daemon=True)]
+    threads += [customer.thread] if customer else []
+    with stage:
+        for thread in threads:
+            thread.start()
+        try:
+            stage.wait(lambda: stage.state is not State.STARTING and stage.terminal.status.pad)
+            yield
+        finally:
+            stage.terminal.stop()
+            for thread in threads:
+                thread.join()
