@@ -62,6 +62,7 @@ class Finder:
                 "Plug one in, or name a serial one, such as --pad wacom4:/dev/ttyUSB0",
             )
         self._worst_allowed = pad.rank
+        self._nodes_changed = None  # a pad caught half plugged in must be looked at again
         if not pad.path:
             raise no_node(pad)
         connection = connect(pad.kind, pad.path)

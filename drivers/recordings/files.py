@@ -37,7 +37,7 @@ def load_recording(path: Path) -> Recording:
         text = _read(path)
         if text.lstrip().startswith("{"):
             recording = _from_json(text)
-        elif re.search(r"^[ \t]*R: ", text, re.MULTILINE):
+        elif re.search(r"^[ \t]*R:\s", text, re.MULTILINE):
             recording = _from_hid_recorder(text)
         else:
             recording = _from_evemu(text, path)
@@ -107,7 +107,7 @@ def _from_evemu(text: str, path: Path) -> Recording:
     if frame:
         raise ValueError("it is cut off in the middle of a frame")
     if not frames:
-        raise ValueError("it holds no events")
+        raise ValueError("it holds no events (lines that start with E:), and is not JSON")
     if not re.search(r"^[ \t]*A:", text, re.MULTILINE):
         text = _read(_description_beside(path))
     description = "\n".join(re.findall(r"^[ \t]*[NIPBA]:.*", text, re.MULTILINE))

@@ -51,7 +51,7 @@ def to_json(recording: Recording) -> str:
 
 def from_json(document: dict[str, Any]) -> Recording:
     if document["version"] != VERSION:
-        raise ValueError(f"it is of version {document['version']}; a newer sigkiosk may read it")
+        raise ValueError(f"it is of version {document['version']!r}; a newer sigkiosk may read it")
     replies = {name: str(reply) for name, reply in document["replies"].items()}
     received = []
     for line in document["received"]:

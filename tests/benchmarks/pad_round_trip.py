@@ -16,6 +16,8 @@ from models.ink.timing import at_100_hz
 from tests.drivers.support import DEVICES, USB_BURST_S, duration_ms, size_mm
 
 TOLERANCE = 0.02
+# A size may be out by one step of these pads, which have the coarsest.
+RESOLUTION_MM = {"Emulated touch screen": 0.2, "ePadLink ePad": 0.085}
 
 
 def errors(simulated, ink):
@@ -23,7 +25,8 @@ def errors(simulated, ink):
     movement = pen_movement(ink, centred_on=simulated.pad)
     sent_mm = np.ptp([(pen.x_mm, pen.y_mm) for pen in movement if pen.touching], axis=0)
     got = ink_from(simulated.play(movement, USB_BURST_S), simulated.pad)
-    size_error = np.abs(size_mm(got) / sent_mm - 1).max()
+    off_mm = np.abs(size_mm(got) - sent_mm) - RESOLUTION_MM.get(simulated.pad.model, 0)
+    size_error = (off_mm / sent_mm).max()
     duration_error = abs(duration_ms(got) / duration_ms(ink) - 1)
     return len(got.strokes) == len(ink.strokes), size_error, duration_error
 
