@@ -22,6 +22,11 @@ _STROKE_OF_JUNK_BYTES = 200
 
 def without_glitches(samples: list[PenSample]) -> list[PenSample]:
     """Drops lone samples that noise must have made, and counts them as junk."""
+    if not any(sample.junk_bytes for sample in samples):
+        xy_mm = np.array([complex(sample.x_mm, sample.y_mm) for sample in samples])
+        leaps = np.abs(np.diff(xy_mm)) > _SPIKE_MM
+        if not (leaps[:-1] & leaps[1:]).any():  # as nearly always, and a verdict is waiting
+            return samples
     kept: list[PenSample] = []
     junk_bytes = 0
     for index, sample in enumerate(samples):

@@ -29,7 +29,7 @@ class Reading:
                 f"{self.rate_hz:.0f} samples/s" if self.rate_hz else "rate unknown",
                 "pressure {:.2f}-{:.2f}".format(*self.pressure_range)
                 if self.pressure_range
-                else "no pressure",
+                else "no pressure seen",
                 f"{self.lost_packets} lost",
                 "at {:.1f} x {:.1f} mm".format(*self.position_mm) if self.position_mm else "no pen",
             ]
