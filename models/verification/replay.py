@@ -20,6 +20,8 @@ SMOOTHING_POINTS = 5
 MAX_GAP = 0.01
 FEW_SAMPLES = 120
 TIGHTENING = 0.3
+# Dashes are all much alike, so the limit also tightens for paths thinner than this.
+THIN = 0.12
 # Resampling cuts the ends off strokes, which lets a copy slip by this many of its samples.
 SLIP_SAMPLES = 2.5
 SLIP_LIMITS_POINTS = (3, 20)
@@ -53,6 +55,7 @@ def gaps(probe: Floats, earlier: Sequence[Floats]) -> Floats:
     samples = np.minimum(rows[0, -1], rows[1:, -1]).astype(float)
     bands = np.clip(SLIP_SAMPLES * POINTS / samples, *SLIP_LIMITS_POINTS).astype(np.int64)
     limits = MAX_GAP * np.minimum(FEW_SAMPLES / samples, 1) ** TIGHTENING
+    limits *= np.clip(_thickness(paths[0, 1]) / THIN, 0.05, 1)
     by_clock = []
     for clock in (0, 1):
         moving = paths[0, clock].astype(float)
@@ -77,6 +80,11 @@ def _at_even_steps(xy: Floats, clock: Floats) -> Floats:
     weights = _motion_weights(path)
     path -= weights @ path
     return np.asarray(path / max(np.sqrt((weights @ path**2).sum()), 1e-6))
+
+
+def _thickness(path: Floats) -> float:
+    """The spread across the path's long axis, as a share of its radius."""
+    return float(np.sqrt(abs(np.linalg.eigvalsh(path.T @ path / len(path))[0])))
 
 
 def _motion_weights(path: Floats) -> Floats:

@@ -50,6 +50,17 @@ def test_a_dot_or_a_line_is_no_replay_of_a_signature_nor_the_reverse():
         assert not is_replay(signature, [mark])
 
 
+def test_a_dash_drawn_again_is_no_replay_but_its_copy_is():
+    along, random = np.linspace(0, 1, 90), np.random.default_rng(0)
+    waves = np.sin(np.pi * np.outer(along, np.arange(1, 7)))
+    dashes = [
+        fingerprint(ink_of(np.column_stack([50 * along, waves @ random.normal(0, 0.2, 6)])))
+        for _ in range(21)
+    ]
+    assert sum(is_replay(dashes[i], dashes[:i] + dashes[i + 1 :]) for i in range(21)) <= 1
+    assert is_replay(dashes[0], dashes)
+
+
 def test_nothing_earlier_means_no_replay():
     warm_up()
     assert not is_replay(fingerprint(Writer(1).genuine(0)), [])
