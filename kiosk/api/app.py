@@ -38,7 +38,10 @@ class _Api(FastAPI):
 
 def make_app(context: Context, pages: Mapping[str, Path]) -> ASGIApp:
     async def refuse(request: Request, error: Exception) -> Response:
-        return context.answer_for(error)
+        answer = context.answer_for(error)
+        if "Allow" in answer.headers and request.url.path == till_routes.router.prefix:
+            answer.headers["Allow"] = "GET, POST"  # Starlette names only a path's first route.
+        return answer
 
     page_list = page_routes(pages)
     app = _Api(

@@ -78,8 +78,8 @@ _STATUSES: dict[type, int] = {
     errors.WrongPinError: 403,
     errors.UnknownVisitError: 404,
     errors.UnknownSignerError: 404,
-    NoSignatureError: 404,
     BusyError: 409,
+    NoSignatureError: 409,
     NotFinishedError: 409,
     errors.IdempotencyError: 409,
     errors.NoOperatorsError: 409,
@@ -97,8 +97,8 @@ _MEANINGS = {
     400: "`bad-request`: the body cannot be read.",
     401: "`bad-token`: it is missing, wrong or revoked. For staff, also `not-signed-in`.",
     403: "`wrong-scope`, `wrong-origin` or `wrong-host`. For staff, also `wrong-pin`.",
-    404: "`unknown-visit` or `no-signature`. For staff, also `unknown-signer`.",
-    409: "`busy`, `key-reused` or `not-finished`. For staff, also `wrong-step` and the like.",
+    404: "`unknown-visit`. For staff, also `unknown-signer`.",
+    409: "`busy`, `key-reused`, `not-finished` or `no-signature`. For staff, also `wrong-step`.",
     410: "`erased`: the signer's data was erased, or passed its retention limit.",
     413: "`too-large`.",
     422: "`bad-value`: the message names the field.",
@@ -110,6 +110,12 @@ _PLAIN_CODES = {404: "not-found", 405: "wrong-method"}
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": Problem, "description": _MEANINGS[status]} for status in statuses}
+
+
+def documented_file(media_type: str, *statuses: int) -> dict[str, Any]:
+    """A route's arguments, where the answer is not JSON but a refusal still is."""
+    responses = {200: {"content": {media_type: {}}}, **documented(*statuses)}
+    return {"response_class": Response, "responses": responses}
 
 
 def answer_for(error: Exception) -> Response:
@@ -145,8 +151,8 @@ def _advice(error: KioskError, status: int) -> dict[str, str]:
 def _in_words(fault: Mapping[str, Any]) -> str:
     if fault["type"] == "json_invalid":
         return f"the body is not valid JSON: {fault['ctx']['error']} at {fault['loc'][-1]}"
-    if fault["loc"] == ("body",):
+    if fault["loc"] == ("body",) and fault["type"] != "string_unicode":
         return "the body must be a JSON object, sent with Content-Type: application/json"
     place, *path = fault["loc"]
-    name = ".".join(map(str, path))[:100] + ("" if place == "body" else f" ({place})")
+    name = (".".join(map(str, path))[:100] or "body") + ("" if place == "body" else f" ({place})")
     return f"{name}: {'no such field' if fault['type'] == 'extra_forbidden' else fault['msg']}"

@@ -17,7 +17,7 @@ from kiosk.flow.worker import log_failure
 if TYPE_CHECKING:
     from kiosk.app import Terminal
 
-_LOOK_UP_EVERY_S = 0.25
+_LOOK_UP_EVERY_S = 0.5
 
 _log = logging.getLogger(__name__)
 
@@ -58,6 +58,8 @@ class Server:
                     self._serve()
             except Exception as error:
                 log_failure(error)
+            finally:
+                self._stopping.set()
 
     def _wait_until_wanted(self) -> bool:
         """A terminal that has no till never pays the web framework's time and memory."""

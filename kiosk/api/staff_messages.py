@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, Field, StrictBool
 
 from kiosk.api.status import TerminalStatus
-from kiosk.api.till_messages import Body, Name, SignatureRequest
+from kiosk.api.till_messages import Body, Name, SignatureRequest, Stage
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.signer import MAIN_SIGNATURE, EnrolMode
 from kiosk.service.signers import Standing
@@ -30,7 +30,15 @@ class Session(BaseModel):
     timeout_s: int
 
 
+class Seen(Body):
+    """The visit as the operator saw it, so that nobody vouches for a later signature."""
+
+    status: Stage
+    tries: int = Field(strict=True)
+
+
 class Approval(Body):
+    seen: Seen
     reason: Why = Field(min_length=1, description="The other proof of identity.")
     learn: StrictBool = Field(False, description="Keep this signature as a reference.")
 

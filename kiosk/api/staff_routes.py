@@ -11,7 +11,8 @@ from kiosk.api.context import Here, StaffToken
 from kiosk.api.problems import documented
 from kiosk.api.staff_messages import SignerRecord, StaffVisit
 from kiosk.api.status import status_of
-from kiosk.api.till_messages import NewRequest
+from kiosk.api.till_messages import NewRequest, Stage
+from kiosk.service.errors import VisitStateError
 from kiosk.service.staff import Staff
 
 MAX_FOUND = 20
@@ -94,7 +95,11 @@ def review_visit(here: Here, by: Operator, id: str) -> messages.VisitReview:
 @router.post("/visits/{id}/approve")
 def approve_visit(here: Here, by: Operator, id: str, body: messages.Approval) -> StaffVisit:
     """Finish it on other proof of identity. One that has already failed gets a follow-up."""
-    return StaffVisit.of(here.service.visits.approve(id, by, body.reason, learn=body.learn))
+    visits = here.service.visits
+    visit = visits.get(id)
+    if (body.seen.status, body.seen.tries) != (Stage.of(visit), len(visit.tries)):
+        raise VisitStateError("the visit has just changed: look at it again")
+    return StaffVisit.of(visits.approve(id, by, body.reason, learn=body.learn))
 
 
 @router.post("/visits/{id}/refuse")

@@ -5,6 +5,7 @@ from fastapi.responses import PlainTextResponse
 
 from kiosk.api import metrics
 from kiosk.api.context import Here, any_token
+from kiosk.api.problems import documented_file
 from kiosk.api.status import TerminalStatus, status_of
 
 router = APIRouter(tags=["terminal"], dependencies=[Depends(any_token)])
@@ -16,13 +17,13 @@ def get_status(here: Here) -> TerminalStatus:
     return status_of(here)
 
 
-@router.get("/v1/public-key", response_class=PlainTextResponse)
-def get_public_key(here: Here) -> bytes:
+@router.get("/v1/public-key", **documented_file("text/plain"))
+def get_public_key(here: Here) -> Response:
     """The key that checks receipts, as PEM. After a restore, the older keys follow it."""
-    return here.service.public_key_pem()
+    return PlainTextResponse(here.service.public_key_pem())
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
+@router.get("/metrics", **documented_file("text/plain"))
 def get_metrics(here: Here) -> Response:
     """Prometheus metrics."""
     page = here.metrics.scrape(status_of(here), len(here.watch))

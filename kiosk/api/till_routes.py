@@ -1,13 +1,13 @@
 """What a till can do."""
 
 import time
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Header, Path, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from kiosk.api.context import Context, Here, TillToken
-from kiosk.api.problems import NoSignatureError, NotFinishedError, documented
+from kiosk.api.problems import NoSignatureError, NotFinishedError, documented, documented_file
 from kiosk.api.till_messages import NewRequest, SignatureRequest, SignatureRequests, Stage
 from kiosk.api.watch import MAX_WAIT_S
 from kiosk.service import text
@@ -21,11 +21,7 @@ if TYPE_CHECKING:
 router = APIRouter(prefix="/v1/requests", tags=["till"], responses=documented(422))
 
 Id = Annotated[str, Path(description="The request's `id`.")]
-
-
-def _file(media_type: str) -> dict[str, Any]:
-    responses = {200: {"content": {media_type: {}}}, **documented(404, 409, 410)}
-    return {"response_class": Response, "responses": responses}
+_NO_FILE = (404, 409, 410)
 
 
 @router.post("", status_code=201, responses=documented(400, 409, 410, 413))
@@ -99,7 +95,7 @@ def cancel_request(here: Here, till: TillToken, id: Id) -> SignatureRequest:
     return SignatureRequest.of(here.service.visits.cancel(_own(here, till, id).id))
 
 
-@router.get("/{id}/signature.png", **_file("image/png"))
+@router.get("/{id}/signature.png", **documented_file("image/png", *_NO_FILE))
 def get_png(here: Here, till: TillToken, id: Id) -> Response:
     """The signature that the receipt names: 512 x 256, black on white."""
     from models.image.render import to_png
@@ -107,7 +103,7 @@ def get_png(here: Here, till: TillToken, id: Id) -> Response:
     return Response(to_png(_ink(here, till, id)), media_type="image/png")
 
 
-@router.get("/{id}/signature.svg", **_file("image/svg+xml"))
+@router.get("/{id}/signature.svg", **documented_file("image/svg+xml", *_NO_FILE))
 def get_svg(here: Here, till: TillToken, id: Id) -> Response:
     """The same at its true size. It holds the shape alone, with no timing or pressure."""
     from models.formats.svg import to_svg
@@ -115,7 +111,7 @@ def get_svg(here: Here, till: TillToken, id: Id) -> Response:
     return Response(to_svg(_ink(here, till, id)), media_type="image/svg+xml")
 
 
-@router.get("/{id}/receipt", **_file("application/jwt"))
+@router.get("/{id}/receipt", **documented_file("application/jwt", *_NO_FILE))
 def get_receipt(here: Here, till: TillToken, id: Id) -> Response:
     """The signed receipt, which every outcome has."""
     return Response(_finished(here, till, id).receipt, media_type="application/jwt")

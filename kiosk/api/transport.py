@@ -50,11 +50,10 @@ class _Server(uvicorn.Server):
         self._stopping = stopping
         self._on_stop = on_stop
 
-    async def on_tick(self, counter: int) -> bool:
-        if self._stopping.is_set():
-            self._on_stop()
-            return True
-        return await super().on_tick(counter)
+    async def main_loop(self) -> None:
+        """Uvicorn's own wakes ten times a second, to see if it should stop and to note the date."""
+        await asyncio.to_thread(self._stopping.wait)
+        self._on_stop()
 
 
 def serve(
@@ -77,6 +76,7 @@ def serve(
         log_level="error",
         proxy_headers=False,
         server_header=False,
+        date_header=False,
         timeout_graceful_shutdown=_GRACE_S,
         ssl_context_factory=(lambda *_: tls) if tls else None,
     )

@@ -48,9 +48,9 @@ export function showVisits(open, recent) {
   }
   const waiting = open.filter(({ request }) => needsStaff(request)).length;
   document.title = `${waiting ? `(${waiting}) ` : ""}Signature desk`;
-  const ended = recent.find(({ request }) => request.id === reviewed?.id);
-  if (dialog.open && ended && !reviewed.outcome && !dialog.ariaBusy) {
-    review(reviewed.id).catch(() => dialog.close());
+  const now = [...open, ...recent].find(({ request }) => request.id === reviewed?.id)?.request;
+  if (now && !dialog.ariaBusy && (now.status !== reviewed.status || now.tries !== reviewed.tries)) {
+    review(now.id, true).catch(() => dialog.close());
   }
 }
 
@@ -78,8 +78,9 @@ function row(visit) {
   );
 }
 
-async function review(id) {
+async function review(id, refreshing = false) {
   const { visit, finding, attempt, references, blobs } = await get(`visits/${id}`);
+  if (refreshing && reviewed?.id !== id) return;
   const { request } = visit;
   const mayApprove = !BEYOND_APPROVAL.includes(request.outcome);
   reviewed = request;
@@ -105,6 +106,7 @@ async function review(id) {
     ),
   );
   form.hidden = !mayApprove;
+  form.learn.checked = false;
   byId("refuse").hidden = Boolean(request.outcome);
   byId("learn").hidden = !finding || finding.reason === "replay";
   dialog.showModal();
@@ -130,7 +132,8 @@ form.onsubmit = (event) => event.preventDefault();
 byId("refuse").onclick = action(() => decide("refuse", { reason: form.reason.value }));
 byId("approve").onclick = action(() => {
   if (!form.reason.value.trim()) throw new Error("Say how you know who this is.");
-  return decide("approve", { reason: form.reason.value, learn: form.learn.checked });
+  const seen = { status: reviewed.status, tries: reviewed.tries };
+  return decide("approve", { reason: form.reason.value, learn: form.learn.checked, seen });
 });
 dialog.onclose = () => {
   if (dialog.open) return; // The event comes late, and another visit may be showing by now.

@@ -1,0 +1,99 @@
+"""`demo --serve`: the real verifier, flow and emulated pad, with a customer who plays along."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from kiosk.api.till_messages import Stage
+from kiosk.demo.till_cast import Part
+from kiosk.service.visit import Outcome
+from tests.kiosk.api.support import eventually, refusal
+
+DOCS = Path(__file__).parents[3] / "docs" / "till.md"
+
+JOURNEYS = [
+    ({"signer": "test-accept"}, "accept"),
+    ({"signer": "TEST-ACCEPT", "text": "A long contract.\n" * 50}, "accept"),
+    ({}, "accept"),
+    ({"signer": "test-reject"}, "reject"),
+    ({"signer": "test-refer", "unattended": True}, "reject"),
+    ({"signer": "test-staff-approved"}, "staff-approved"),
+    ({"signer": "test-declined"}, "declined"),
+    ({"signer": "test-expired"}, "expired"),
+    ({"signer": "test-locked"}, "locked"),
+    ({"signer": "test-locked", "allow_capture": True}, "locked"),
+    ({"signer": "test-suspended"}, "suspended"),
+    ({"signer": "test-failed"}, "failed"),
+    ({"signer": "a-stranger"}, "unknown-signer"),
+    ({"signer": "a-stranger", "allow_capture": True}, "captured"),
+    ({"allow_capture": True}, "captured"),
+    ({"kind": "capture", "signer": "test-accept"}, "captured"),
+    ({"kind": "enrol"}, "enrolled"),
+    ({"kind": "enrol", "signer": "test-enrolment-failed"}, "enrolment-failed"),
+]
+
+
+@pytest.mark.parametrize(("body", "outcome"), JOURNEYS, ids=lambda case: str(case)[:60])
+def test_a_request_ends_as_its_test_signer_promises(demo_till, body, outcome):
+    request = demo_till.until("finished", demo_till.create(amount="9.90", currency="EUR", **body))
+    assert request["outcome"] == outcome
+    signed = outcome in ("accept", "reject", "staff-approved", "captured")
+    image = demo_till.get(f"/v1/requests/{request['id']}/signature.png")
+    assert (request["has_signature"], image.status_code) == (signed, 200 if signed else 409)
+
+
+def test_the_journeys_leave_out_no_outcome():
+    assert {outcome for _, outcome in JOURNEYS} | {"cancelled"} == set(Outcome)
+
+
+def test_someone_enrolled_by_a_till_is_then_accepted(demo_till):
+    assert demo_till.outcome(demo_till.create(kind="enrol", signer="Nia")) == "enrolled"
+    assert demo_till.outcome(demo_till.create(signer="nia")) == "accept"
+
+
+def test_test_signers_do_not_wear_out(demo_till):
+    for _ in range(7):
+        demo_till.cancel(demo_till.until("referred", demo_till.create(signer="test-refer")))
+    for _ in range(3):
+        assert demo_till.outcome(demo_till.create(signer="test-reject")) == "reject"
+
+
+def test_the_terminal_can_be_made_busy_and_then_to_lose_its_pad(demo_till):
+    dawdler = demo_till.until("active", demo_till.create(signer="test-busy"))
+    assert refusal(demo_till.ask()) == (409, "busy")
+    assert demo_till.cancel(dawdler)["outcome"] == "cancelled"
+
+    assert demo_till.outcome(demo_till.create(signer="test-no-pad")) == "expired"
+    assert refusal(demo_till.ask(signer="a-stranger")) == (503, "no-pad")
+    eventually(lambda: demo_till.get("/v1/status").json()["ready"])
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="no curl on the PATH")
+def test_the_payment_in_the_docs_runs_as_written(demo, tmp_path):
+    section = DOCS.read_text().partition("## A payment in curl")[2].partition("\n## ")[0]
+    script = "\n".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", script],
+        env={"URL": demo["address"], "TOKEN": demo["token"], "PATH": path},
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count('"outcome":"accept"') == 2
+    assert (tmp_path / "signature.png").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / "signature.svg").read_text().startswith("<svg")
+
+
+def test_the_docs_name_every_outcome_status_and_test_signer():
+    docs = DOCS.read_text()
+    table = docs.partition("## Outcomes")[2].partition("\n## ")[0]
+    rows = set(re.findall(r"^\| `([a-z-]+)`", table, re.MULTILINE))
+    assert rows == {*Outcome, *Stage, "busy", "no-pad"} - {"finished"}
+    assert [part for part in Part if f"`{part}`" not in docs] == []

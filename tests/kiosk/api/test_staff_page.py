@@ -1,0 +1,145 @@
+"""The staff page, in headless Chromium."""
+
+from playwright.sync_api import expect
+
+from kiosk.api.scope import staff_link
+from kiosk.flow.states import Event, State
+from tests.kiosk.api.support import OPERATOR, PIN
+from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF
+
+MARKUP = '<img src=x onerror="document.title=1"><b>Bo</b> & Co'
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def sign_in(page, operator=OPERATOR, pin=PIN):
+    page.get_by_label("Operator").fill(operator)
+    page.get_by_label("PIN").fill(pin)
+    press(page, "Sign in")
+
+
+def open_desk(page, counter):
+    counter.service.operators.add(OPERATOR, PIN, STAFF)
+    page.goto(staff_link(counter.url, counter.token("desk-1", "staff")))
+    sign_in(page)
+    expect(page.locator("#terminal-state")).to_have_text("Ready")
+
+
+def test_it_needs_a_staff_token_and_a_pin_and_forgets_all_on_signing_out(page, counter):
+    counter.service.operators.add(OPERATOR, PIN, STAFF)
+    counter.desk.once(REFER)
+    page.goto(counter.url)
+    for token, pin, problem in [
+        (counter.token("lane-1"), PIN, "not a staff token"),
+        (counter.token("desk-1", "staff"), "9999", "The name or the PIN is wrong"),
+    ]:
+        page.get_by_label("Staff token").fill(token)
+        press(page, "Link")
+        sign_in(page, pin=pin)
+        expect(page.get_by_role("alert").filter(has_text=problem)).to_be_visible()
+    sign_in(page)
+    expect(page.locator("#open")).to_contain_text("Ana Lima")
+    press(page, "Sign out")
+    assert "Ana" not in page.content()
+
+    sign_in(page)
+    press(page, "Decide")
+    expect(page.get_by_alt_text("Reference 1")).to_be_visible()
+    counter.service.operators.reset_pin(OPERATOR, "1470", STAFF)
+    expect(page.locator("#sign-in")).to_contain_text("You were signed out")
+    expect(page.locator("img")).to_have_count(0)
+    assert "Ana" not in page.content()
+
+
+def test_a_teller_enrols_a_customer_and_then_asks_them_to_sign(page, counter):
+    stage = counter.stage
+    open_desk(page, counter)
+    assert "token" not in page.url
+    form = page.locator("#enrol")
+    form.get_by_label("Customer ID").fill("ana")
+    press(form, "Ask for consent and samples")
+    expect(form.get_by_role("alert")).to_contain_text("already enrolled")
+    form.get_by_label("Customer ID").fill("2002")
+    form.get_by_label("Name").fill("Bo Chen")
+    press(form, "Ask for consent and samples")
+    stage.until(State.CONSENT)
+    stage.press(Event.NEXT)
+    while stage.state is State.SAMPLE:
+        stage.sign(counter.desk.ink(writer=2))
+    counter.clear_screen()
+    expect(page.locator("#recent li").filter(has_text="Bo Chen")).to_contain_text("Enrolled")
+
+    form = page.locator("#visit")
+    for label, text in [("Customer ID", "2002"), ("Amount", "1250.00"), ("Currency", "eur")]:
+        form.get_by_label(label).fill(text)
+    press(form, "Ask for a signature")
+    counter.sign(ACCEPT)
+    paid = page.locator("#recent li").filter(has_text="Bo Chen · 2002 · 1250.00 EUR")
+    expect(paid).to_contain_text("Accepted")
+
+
+def test_a_teller_decides_the_demos_refer_from_what_the_verifier_saw(page, demo, demo_till):
+    request = demo_till.create(signer="test-refer", amount="80.00", currency="EUR")
+    page.goto(demo["staff_page"])
+    sign_in(page, demo["operator"], demo["pin"])
+    press(page, "Decide")
+
+    review = page.locator("#review")
+    expect(review).to_contain_text("too simple")
+    expect(review.get_by_alt_text("numbered blobs")).to_have_js_property("naturalWidth", 1024)
+    expect(review.get_by_alt_text("This signature")).to_be_visible()
+    expect(review.get_by_alt_text("Reference 5")).to_be_visible()
+    for expert in ("hmm-nat", "hmm-len", "seven-features"):
+        expect(review.get_by_role("row", name=expert)).to_contain_text(".")
+    press(review, "Approve")
+    expect(review.get_by_role("alert")).to_have_text("Say how you know who this is.")
+    review.get_by_label("How do you know").fill("Identity card")
+    press(review, "Approve")
+
+    assert demo_till.outcome(request) == "staff-approved"
+    expect(review).to_be_hidden()
+
+
+def test_an_open_review_follows_its_visit(page, counter):
+    open_desk(page, counter)
+    request = counter.till.create(signer="ana")
+    counter.sign(REFER)
+    press(page, "Decide")
+    expect(page.get_by_role("button", name="Approve")).to_be_visible()
+    counter.till.cancel(request)
+    expect(page.locator("#review .badge")).to_have_text("Cancelled")
+    expect(page.get_by_role("button", name="Approve")).to_be_hidden()
+
+
+def test_a_teller_finds_unlocks_suspends_and_erases_and_typed_text_stays_text(page, counter):
+    counter.desk.enrol("<i>7</i>", name=MARKUP)
+    for _ in range(4):
+        counter.desk.once(REJECT, "<i>7</i>")
+    referred = counter.desk.once(REFER, "<i>7</i>", text=MARKUP)
+    open_desk(page, counter)
+    press(page, "Decide")
+    expect(page.locator("#review-title")).to_contain_text(MARKUP)
+    page.get_by_label("How do you know").fill(MARKUP)
+    press(page, "Refuse")
+    expect(page.locator("#open li")).to_have_count(0)
+    assert counter.service.visits.get(referred.id).staff_reason == MARKUP
+
+    page.get_by_label("ID or name").fill("bo</B>")
+    press(page, "Find")
+    found = page.locator("#found")
+    expect(found).to_contain_text("Locked for 1 min")
+    for change, state in [("Unlock", "active"), ("Suspend", "suspended"), ("Resume", "active")]:
+        press(found, change)
+        expect(page.locator("#confirm-title")).to_contain_text(MARKUP)
+        press(page.locator("#confirm"), change)
+        expect(found.locator(".badge")).to_have_text(state.title())
+        assert counter.service.signers.get("<i>7</i>").state == state
+    assert page.locator("b, i, img[src=x]").count() == 0
+
+    press(found, "Erase")
+    press(page.locator("#confirm"), "Erase")
+    expect(page.locator("#found-note")).to_have_text("Erased.")
+    assert not counter.service.signers.exists("<i>7</i>")
+    expect(page.locator("#recent")).not_to_contain_text("Bo")
