@@ -48,7 +48,7 @@ class Stage:
         self.after_each: Callable[[], None] = lambda: None
         # A mouse has no pressure, and the emulator's constant must not pass for one.
         self.pen_is_mouse = False
-        self._pen_left = threading.Event()
+        self.pen_left = threading.Event()
         self._running = ExitStack()
 
     def __enter__(self) -> Self:
@@ -83,9 +83,9 @@ class Stage:
 
     def move_pen(self, movement: list[PenSample], real_time: bool = False) -> None:
         self.pen_is_mouse = False
-        self._pen_left.clear()
+        self.pen_left.clear()
         self.pad.play(movement, real_time)
-        self.wait(self._pen_left.is_set)
+        self.wait(self.pen_left.is_set)
         self._settle()
 
     def sign(self, ink: Ink, real_time: bool = False) -> None:
@@ -116,6 +116,6 @@ class Stage:
                 event = replace(event, pressure=None)
             deliver(event)
             if isinstance(event, PenSample) and not (event.in_range or event.assumed):
-                self.terminal.post(self._pen_left.set)
+                self.terminal.post(self.pen_left.set)
 
         return PadReader(self.pad.connect, relay)

@@ -20,6 +20,13 @@ from models.verification.enrolment import SAMPLES_ASKED, review_enrolment
 _MOST_REPEATS = 3
 
 
+def take_invitation(service: Service, session: Session) -> Finding:
+    """The operator has given their PIN on the staff page."""
+    invitation = present(present(session.visit).invitation)
+    session = replace(session, staff=invitation.by)
+    return Event.NEEDS_CONSENT, _begin(service, session, invitation.enrolment)[1]
+
+
 def note_id(service: Service, session: Session) -> Finding:
     asked_for = session.visit and session.visit.request.signer
     enrolment = Enrolment(asked_for or session.typed).checked()

@@ -58,6 +58,7 @@ class Flow:
         self._prepare: tuple[float, str] | None = None
         self._failed = False
         self._pad_is_marked = True
+        self._shown: tuple[object, View] | None = None
 
     @property
     def busy(self) -> bool:
@@ -68,18 +69,20 @@ class Flow:
         return self.session.capture is not None and not self.busy
 
     def view(self) -> View:
+        """Asked for at every frame, so the same object comes back until something changes."""
         now_s, capture = self._clock(), self.session.capture
-        around = Surroundings(
-            self._settings.walk_up,
-            self._news.refers,
-            self.no_pad.cause if self.no_pad else Cause.NOT_FOUND,
-            has_ink=bool(capture and capture.has_ink),
-        )
-        view = compose(self.state, self.session, around)
+        cause = self.no_pad.cause if self.no_pad else Cause.NOT_FOUND
+        around = self._settings.walk_up, self._news.refers, cause, bool(capture and capture.has_ink)
         if self._busy_since_s is None:
-            return replace(view, closing_in_s=self._patience.warning_s(self.state, now_s))
-        slow = now_s - self._busy_since_s > _SLOW_JOB_S and self.state is not State.STARTING
-        return replace(view, waiting=slow)
+            closing_in_s, waiting = self._patience.warning_s(self.state, now_s), False
+        else:
+            slow = now_s - self._busy_since_s > _SLOW_JOB_S
+            closing_in_s, waiting = None, slow and self.state is not State.STARTING
+        basis = self.state, self.session, around, closing_in_s, waiting
+        if self._shown is None or self._shown[0] != basis:
+            view = compose(self.state, self.session, Surroundings(*around))
+            self._shown = basis, replace(view, closing_in_s=closing_in_s, waiting=waiting)
+        return self._shown[1]
 
     def start(self) -> None:
         self._fire(Event.STARTED)

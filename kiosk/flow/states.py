@@ -86,6 +86,8 @@ class Event(Enum):
     GAVE_UP = auto()
     LONG_REQUEST = auto()
     ENROL_REQUEST = auto()
+    INVITED = auto()
+    NEEDS_CONSENT = auto()
     NEEDS_ID = auto()
     NEEDS_INK = auto()
     MISMATCH = auto()

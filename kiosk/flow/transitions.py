@@ -49,6 +49,8 @@ TRANSITIONS: dict[S, Row] = {
         E.NEXT: S.ASK_ID,
         E.TYPED: S.ASK_ID,
         E.REQUESTED: visit.claim,
+        E.INVITED: enrol.take_invitation,
+        E.NEEDS_CONSENT: S.CONSENT,
         E.PAD_LOST: S.NO_PAD,
     },
     S.NO_PAD: {**_CALL_STAFF, E.PAD_FOUND: S.IDLE},

@@ -38,6 +38,8 @@ def warm_up(service: Service, session: Session) -> Finding:
 def claim(service: Service, session: Session) -> Finding:
     visit = service.visits.claim_next()
     event, session = where_next(replace(session, visit=visit))
+    if visit and event is Event.ENROL_REQUEST and visit.invitation:
+        return Event.INVITED, session
     if visit and event in (Event.NEEDS_ID, Event.NEEDS_INK) and _is_long(visit):
         return Event.LONG_REQUEST, session
     return event, session
@@ -97,7 +99,5 @@ def _is_long(visit: Visit) -> bool:
 
 
 def _breadth(text: str) -> float:
-    return sum(
-        2 if unicodedata.east_asian_width(letter) in "WF" else 1.4 if letter.isupper() else 1
-        for letter in text
-    )
+    wide = sum(one in "mwMW@%" or unicodedata.east_asian_width(one) in "WF" for one in text)
+    return len(text) + wide + 0.4 * sum(map(str.isupper, text))

@@ -21,7 +21,7 @@ BASELINE = 0.74
 
 def draw_notice(page: Page, notice: Notice, box: FRect) -> None:
     canvas = page.canvas
-    box = box.inflate(min(0, 660 - box.width), 0)
+    box = box.inflate(min(-24, 660 - box.width), 0)
     heights = [
         min(canvas.height(notice.title, 36, box.width, bold=True), 140 if canvas.portrait else 47),
         42 if notice.amount else 0,
@@ -86,7 +86,7 @@ def _progress(canvas: Canvas, done: int, asked: int, box: FRect) -> None:
         if index < done:
             canvas.icon(Icon.TICK, centre, 20, WHITE)
         else:
-            canvas.disc(centre, 22 if index == done else 27, WHITE)
+            canvas.disc(centre, 22 if index == done else 26, WHITE)
 
 
 def draw_reading(page: Page, reading: Reading, box: FRect) -> None:
@@ -126,11 +126,11 @@ def draw_reading(page: Page, reading: Reading, box: FRect) -> None:
 
 def draw_menu(page: Page, menu: Menu, box: FRect) -> None:
     canvas = page.canvas
-    across = 1 if canvas.portrait else 2
+    across = 1 if canvas.portrait else 3 if len(menu.choices) == 3 else 2
     down = -(-len(menu.choices) // across)
     heading = 50 + (min(canvas.height(menu.text, 21, box.width), 84) if menu.text else 0)
-    box = box.inflate(0, min(0, heading + 12 + down * 100 - box.height))
-    heading_box, grid = off_top(box, heading, 12)
+    box = box.inflate(0, min(0, heading + 20 + down * 100 - box.height))
+    heading_box, grid = off_top(box, heading, 20)
     title, text = off_top(heading_box, 48)
     canvas.write(menu.title, title, 29, bold=True)
     canvas.write(menu.text, text, 21, QUIET_TEXT)

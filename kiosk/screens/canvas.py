@@ -49,10 +49,9 @@ class Canvas:
         self.written: list[Written] = []
 
     def px(self, box: FRect) -> Rect:
-        left, top, right, bottom = (
-            round(edge * self.unit_px) for edge in (*box.topleft, *box.bottomright)
-        )
-        return Rect(left, top, right - left, bottom - top)
+        unit_px = self.unit_px
+        left, top = round(box.left * unit_px), round(box.top * unit_px)
+        return Rect(left, top, round(box.right * unit_px) - left, round(box.bottom * unit_px) - top)
 
     def length_px(self, units: float) -> int:
         return max(1, round(units * self.unit_px))
@@ -78,7 +77,8 @@ class Canvas:
         _rounded(self.surface, rect, colour, radius_px)
 
     def disc(self, centre: tuple[float, float], diameter: float, colour: Colour) -> None:
-        image = disc_image(self.length_px(diameter), colour)
+        # Always even, so that discs with one centre are concentric to the pixel.
+        image = disc_image(2 * self.length_px(diameter / 2), colour)
         self.surface.blit(image, image.get_rect(center=self.px(FRect(centre, (0, 0))).topleft))
 
     def icon(self, icon: Icon, centre: tuple[float, float], size: float, colour: Colour) -> None:
@@ -109,6 +109,8 @@ class Canvas:
         align: Align = Align.CENTRE,
     ) -> None:
         """Wraps and shrinks to fit the box. What fits at no legible size ends in an ellipsis."""
+        if words == "":
+            return
         longest = max(translate(words, self.language).split(), key=len, default="")
         while size > SMALLEST_TEXT and (
             self.height(words, size, box.width, bold) > box.height + 1
@@ -128,7 +130,8 @@ class Canvas:
         """One bold line, as small as it takes: for an amount, which must never be cut."""
         while size > 1 and self.width(words, size, bold=True) > box.width:
             size *= 0.94
-        line = text.one_line(translate(words, self.language))
+        # Left to right even beside an Arabic currency sign, or a minus would change sides.
+        line = Line(text.one_line(translate(words, self.language)).text)
         place = FRect(box.left, box.centery - size * LINE_HEIGHT / 2, box.width, 0)
         self.write_lines((line,), place, size, TEXT, True, Align.CENTRE)
 
@@ -149,7 +152,8 @@ class Canvas:
             width_px = text.width_px(line, style)
             share = 1 - align.value if line.right_to_left else align.value
             rect = Rect(row.left + (row.width - width_px) * share, row.top, width_px, row.height)
-            ground = self.surface.get_at(Rect(rect.center, (1, 1)).clamp(self.px(self.box)).topleft)
+            middle = Rect(rect.center, (1, 1)).clamp(self.surface.get_rect())
+            ground = self.surface.get_at(middle.topleft)
             self.written.append(
                 Written(line.text, rect, colour, (ground.r, ground.g, ground.b), cut)
             )

@@ -7,7 +7,7 @@ from kiosk.flow.view import Entry, Icon, Tone
 from kiosk.locale.phrases import Words, _
 from kiosk.screens.canvas import Align, Canvas, columns, off_bottom, off_top, rows
 from kiosk.screens.controls import Action, Page, Position
-from kiosk.screens.theme import WHITE
+from kiosk.screens.theme import TEXT, WHITE
 
 _LETTERS = ["q w e r t y u i o p", "a s d f g h j k l -", "⇧ z x c v b n m . ⌫", "123 áñ ␣ ' @"]
 _ACCENTS = ["á à ä é è í ì ó ò ö", "ú ù ü ñ ç ã õ â ê ô", "⇧ _ / + # & ( ) , ⌫", "123 abc ␣ : ?"]
@@ -31,12 +31,12 @@ def draw_entry(page: Page, entry: Entry, box: FRect) -> None:
         form, keys = off_top(box, 60, 10)
     if form.height < 100:
         label, field = columns(form, [1, 1.15], 16)
-        colour = canvas.theme.strong(Tone.BAD if entry.problem else Tone.PLAIN)
+        colour = canvas.theme.strong(Tone.BAD) if entry.problem else TEXT
         canvas.write(entry.problem or entry.prompt, label, 23, colour, bold=True, align=Align.START)
     else:
         form = form.inflate(0, min(0, 240 - form.height))
         label, field, problem = rows(form, [76, 68, 76], 8)
-        canvas.write(entry.prompt, label, 29, bold=True)
+        canvas.write(entry.prompt, label.inflate(-24, 0), 28, bold=True)
         canvas.write(entry.problem, problem, 20, canvas.theme.strong(Tone.BAD), bold=True)
     _field(canvas, entry.typed, field)
     gap = 8 if layout == "123" else 5

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from io import BytesIO
 from pathlib import Path
 
 import pygame
@@ -46,10 +47,17 @@ def face_for(character: str, bold: bool) -> Face:
 @lru_cache(maxsize=128)
 def font(face: Face, size_px: int) -> pygame.Font:
     pygame.font.init()
-    loaded = pygame.Font(face.path, size_px)
+    # From memory, so that no frame waits for the card. The system's fonts are too large for that.
+    bundled = Path(face.path).parent == _BUNDLED
+    loaded = pygame.Font(BytesIO(_contents(face.path)) if bundled else face.path, size_px)
     loaded.set_script(face.script)
     loaded.set_direction(pygame.DIRECTION_RTL if face.right_to_left else pygame.DIRECTION_LTR)
     return loaded
+
+
+@cache
+def _contents(path: str) -> bytes:
+    return Path(path).read_bytes()
 
 
 def _has(path: str, character: str) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pygame import FRect, Rect, Vector2
+from pygame import FRect, Vector2
 
 from drivers.pen import PadInfo, PenSample
 from kiosk.screens.controls import Page
@@ -23,7 +23,7 @@ class PadMap:
 
     def pointer_px(self, sample: PenSample) -> Vector2:
         row = self.page.button_row
-        if self.page.paper and row and self._in_strip(sample):
+        if self.page.paper and row and self.in_strip(sample):
             return Vector2(row.left + row.width * sample.x_mm / self.pad.width_mm, row.centery)
         return self.ink_px(sample)
 
@@ -34,15 +34,7 @@ class PadMap:
             (point_px.y - area.top) / area.height * self.pad.height_mm,
         )
 
-    def pointer_mm(self, button: Rect) -> tuple[float, float]:
-        """Where to tap the pad to press that button."""
-        row = self.page.button_row
-        if self.page.paper and row and not self.pad.overlays_display:
-            across = (button.centerx - row.left) / row.width
-            return across * self.pad.width_mm, (1 + WRITING_SHARE) / 2 * self.pad.height_mm
-        return self.ink_mm(Vector2(button.center))
-
-    def _in_strip(self, sample: PenSample) -> bool:
+    def in_strip(self, sample: PenSample) -> bool:
         return not self.pad.overlays_display and sample.y_mm > WRITING_SHARE * self.pad.height_mm
 
     def _area(self) -> FRect:

@@ -21,7 +21,7 @@ _MARGIN = 16
 class Painter:
     def __init__(self, surface: pygame.Surface, name: str, settings: ScreenSettings) -> None:
         self._canvas = Canvas(surface, theme_for(settings.colour), settings.language)
-        self._name = name
+        self._name = name or ("" if settings.logo else "sigkiosk")
         self._logo = self._load_logo(settings)
         self.theme = self._canvas.theme
         self.unit_px = self._canvas.unit_px
@@ -39,10 +39,11 @@ class Painter:
         _body(page, view, box)
         if row:
             page.button_row = canvas.px(row)
-            row = row.inflate(min(0, 400 * len(view.buttons) - row.width), 0)
+            if len(view.buttons) == 1 and not canvas.portrait:
+                row = row.inflate(400 - row.width, 0)
             places = columns(row, [1] * len(view.buttons), 12)
             for button, place in zip(view.buttons, places, strict=True):
-                page.button(button, place)
+                page.button(button, place, 24 if place.width > 130 else 18)
         self._header(page, view, header)
         return page
 

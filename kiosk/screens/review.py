@@ -86,7 +86,7 @@ def _signature(canvas: Canvas, ink: Ink, box: FRect, colour: Colour) -> None:
 
 
 def _blobs(canvas: Canvas, analysis: Analysis, box: FRect) -> None:
-    """The numbers stand above and below the image, so that they hide none of it."""
+    """The largest blobs' numbers stand above and below the image, and hide none of it."""
     source = pygame.image.load(BytesIO(analysis.png))
     frame = FRect(source.get_rect()).fit(box.inflate(0, -2 * (_BADGE_HEIGHT + 6)))
     image = pygame.Surface(source.size)
@@ -95,7 +95,7 @@ def _blobs(canvas: Canvas, analysis: Analysis, box: FRect) -> None:
     canvas.surface.blit(pygame.transform.smoothscale(image, rect.size), rect)
     scale = frame.width / source.width
     width = max((canvas.width(blob.number, 14, bold=True) for blob in analysis.blobs), default=0)
-    room = int(box.width / (width + 12))
+    room = min(int(box.width / (width + 12)), 6)
     largest = sorted(analysis.blobs, key=lambda blob: -blob.area_px)[: 2 * room]
     downward = sorted(largest, key=lambda blob: blob.y_px)
     half = (len(downward) + 1) // 2

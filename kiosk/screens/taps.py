@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
 from pygame import Vector2
 
@@ -14,19 +15,27 @@ AFTER_INK_S = 0.35
 # What lands this soon on a new screen was meant for the one before.
 SETTLE_S = 0.25
 _TAP_MM = 2.5
+_FINGER_TAP_MM = 5.0
 _TAP_UNITS = 30
-_LONGEST_TAP_S = 1.5
 _DWELL_S = 0.4
+# Anything longer is a hand at rest. Away from the paper, slow and unsteady fingers get more time.
+_LONGEST_ON_PAPER_S, _LONGEST_S = 1.5, 4.0
+
+
+class _Role(Enum):
+    INK = auto()
+    POINTER = auto()
+    # In the strip of a pad that stands for the buttons: ink if it moves, else a tap.
+    UNDECIDED = auto()
 
 
 @dataclass
 class _PenContact:
-    target: Target | None
-    since_s: float
+    role: _Role
+    may_press: bool
     anchor: PenSample
     anchored_s: float
     moved: bool = False
-    stale: bool = False
     held: list[PenSample] = field(default_factory=list)
 
 
@@ -42,12 +51,12 @@ class PenTaps:
 
     @property
     def writing(self) -> bool:
-        return self._contact is not None and self._contact.target is None
+        return self._contact is not None and self._contact.role is _Role.INK
 
     def new_screen(self, now_s: float) -> None:
-        self._settled_s = now_s + SETTLE_S
+        self._settled_s, self._inked_s = now_s + SETTLE_S, -math.inf
         if self._contact:
-            self._contact.stale = True
+            self._contact.role, self._contact.may_press = _Role.POINTER, False
 
     def forget(self) -> None:
         """The pad has gone or lost data, so the pen's next lift may not be this touch's."""
@@ -57,45 +66,49 @@ class PenTaps:
         self, sample: PenSample, pad_map: PadMap, now_s: float
     ) -> tuple[list[PenSample], Target | None]:
         """Gives the samples to record, with no touch in those of a press, and what was pressed."""
-        page, contact = pad_map.page, self._contact
+        contact = self._contact
         if not sample.touching:
             self._contact = None
-            return self._lift(contact, sample, pad_map, now_s) if contact else ([sample], None)
+            if contact is None or contact.role is _Role.INK:
+                return [sample], None
+            lifted = [*map(_hovering, contact.held), replace(sample, was_hand=False)]
+            deliberate = contact.may_press and not (sample.assumed or sample.was_hand)
+            return lifted, _pressed(contact, pad_map, now_s) if deliberate else None
         self.touched_s = now_s
-        if contact is None:
-            target = page.target_at(pad_map.pointer_px(sample))
-            if now_s < max(self._settled_s, self._inked_s + AFTER_INK_S if page.paper else 0):
-                target = None
-            contact = self._contact = _PenContact(target, now_s, sample, now_s)
-        if (
-            math.hypot(sample.x_mm - contact.anchor.x_mm, sample.y_mm - contact.anchor.y_mm)
-            > _TAP_MM
-        ):
+        contact = self._contact = contact or self._land(sample, pad_map, now_s)
+        slid_mm = math.hypot(sample.x_mm - contact.anchor.x_mm, sample.y_mm - contact.anchor.y_mm)
+        if slid_mm > (_FINGER_TAP_MM if pad_map.pad.overlays_display else _TAP_MM):
             contact.anchor, contact.anchored_s, contact.moved = sample, now_s, True
-        if contact.stale or not page.paper:
+        if contact.role is _Role.POINTER:
             return [_hovering(sample)], None
-        contact.held.append(sample)
-        if contact.target and not contact.moved:
+        if contact.role is _Role.UNDECIDED and not contact.moved:
+            if now_s - contact.anchored_s < _LONGEST_ON_PAPER_S:
+                contact.held.append(sample)
             return [], None
         self._inked_s = now_s
-        ink, contact.held, contact.target = contact.held, [], None
+        ink, contact.held, contact.role = [*contact.held, sample], [], _Role.INK
         return ink, None
 
-    def _lift(
-        self, contact: _PenContact, sample: PenSample, pad_map: PadMap, now_s: float
-    ) -> tuple[list[PenSample], Target | None]:
-        pressed = contact.target
-        if contact.stale or sample.assumed or sample.was_hand:
-            pressed = None
-        elif pad_map.page.paper:
-            pressed = pressed if now_s - contact.since_s < _LONGEST_TAP_S else None
-        elif contact.moved:
-            rested = now_s - contact.anchored_s > _DWELL_S
-            pressed = pad_map.page.target_at(pad_map.pointer_px(contact.anchor)) if rested else None
-        # Of a hand that left no ink there is nothing to take back.
-        inked = contact.target is None and not contact.stale
-        lift = sample if inked else replace(sample, was_hand=False)
-        return [*map(_hovering, contact.held), lift], pressed
+    def _land(self, sample: PenSample, pad_map: PadMap, now_s: float) -> _PenContact:
+        paper, after_ink = pad_map.page.paper, now_s < self._inked_s + AFTER_INK_S
+        if paper is None:
+            role = _Role.POINTER
+        elif pad_map.pad.overlays_display:
+            role = _Role.INK if paper.collidepoint(pad_map.ink_px(sample)) else _Role.POINTER
+        else:
+            role = _Role.UNDECIDED if pad_map.in_strip(sample) and not after_ink else _Role.INK
+        return _PenContact(role, now_s >= self._settled_s and not after_ink, sample, now_s)
+
+
+def _pressed(contact: _PenContact, pad_map: PadMap, now_s: float) -> Target | None:
+    page, still_s = pad_map.page, now_s - contact.anchored_s
+    if still_s > _longest_s(page) or (contact.moved and (page.paper or still_s < _DWELL_S)):
+        return None
+    return page.target_at(pad_map.pointer_px(contact.anchor))
+
+
+def _longest_s(page: Page) -> float:
+    return _LONGEST_ON_PAPER_S if page.paper else _LONGEST_S
 
 
 def _hovering(sample: PenSample) -> PenSample:
@@ -131,7 +144,7 @@ class Touches:
         for other in self._touches.values():
             # A palm lands as several fingers at once. So, on keys, does a quick typist.
             typing = target and target.key and other.target and other.target.key
-            if now_s - other.since_s < _LONGEST_TAP_S and not typing:
+            if now_s - other.since_s < _LONGEST_ON_PAPER_S and not typing:
                 other.target = target = None
         self._touches[name] = _Touch(target, point_px, now_s)
 
@@ -148,6 +161,6 @@ class Touches:
         # While the pen is at work, what touches the glass is the hand that holds it.
         if touch is None or pen_used_s > touch.since_s - AFTER_INK_S:
             return None
-        if page.paper and (touch.strayed or now_s - touch.since_s > _LONGEST_TAP_S):
+        if (page.paper and touch.strayed) or now_s - touch.since_s > _longest_s(page):
             return None
         return touch.target if page.target_at(point_px) == touch.target else None

@@ -1,0 +1,92 @@
+"""A whole terminal on an emulated pad and a real store. Only its verdicts are scripted."""
+
+import time
+from contextlib import contextmanager
+from itertools import count
+
+from kiosk.demo.cast import OPERATOR, PIN
+from kiosk.demo.stage import Stage
+from kiosk.flow.states import Event, State
+from kiosk.locale.phrases import translate
+from kiosk.screens.settings import ScreenSettings
+from kiosk.service.enrolment import Enrolment
+from kiosk.service.service import Service
+from kiosk.service.visit import Request
+from kiosk.settings import Settings
+from models.synthetic.writer import Writer
+from tests.kiosk.records_support import STAFF, ScriptedVerifier
+
+WRITER = Writer(3)
+
+
+class Counter(Stage):
+    """Its clock stands still until `pass_time`, so that a slow machine times nothing out."""
+
+    def __init__(self, service, device=None):
+        self.now_s = 1000.0
+        super().__init__(service, device, clock=lambda: self.now_s)
+        self.pump = lambda: self.terminal.step(0.01)
+        self.attempts = count(100)
+        self.flow = self.terminal.flow
+        self.asked = None
+
+    def wait(self, condition):
+        give_up_s = time.monotonic() + 60
+
+        def met():
+            assert time.monotonic() < give_up_s, f"stuck in {self.state}"
+            return condition()
+
+        super().wait(met)
+
+    def pass_time(self, seconds):
+        self.now_s += seconds
+        self.until_quiet()
+
+    def until_quiet(self):
+        """The worker takes its work in order, so this outlasts all that it was given."""
+        for _ in range(2):
+            self._settle()
+            done = []
+            self.terminal._worker.submit(lambda: True, done.append)
+            self.wait(done.__len__)
+        self._settle()
+
+    def ink(self):
+        return WRITER.genuine(next(self.attempts))
+
+    def sign_for(self, decision):
+        self.service.verifier.script.append(decision)
+        self.sign(self.ink())
+
+    def till_asks(self, **request):
+        self.asked = self.service.visits.open(Request(till="till", **request))
+        self.until_quiet()
+
+    def walk_up(self, signer="42"):
+        self.press(Event.NEXT)
+        self.enter(signer)
+
+    @property
+    def visit(self):
+        """As it stands on disk."""
+        self.until_quiet()
+        visits = self.service.visits
+        return visits.get(self.asked.id) if self.asked else visits.latest(1)[0]
+
+    @property
+    def problem(self):
+        return translate(self.flow.view().body.problem, "en")
+
+
+@contextmanager
+def open_counter(data, device=None, operator=True, consent_text="", **screen):
+    settings = Settings(name="Shop", consent_text=consent_text, screen=ScreenSettings(**screen))
+    with Service.open(data, create=True, settings=settings, verifier=ScriptedVerifier()) as service:
+        if operator:
+            service.operators.add(OPERATOR, PIN, STAFF)
+        samples = [WRITER.genuine(attempt) for attempt in range(5)]
+        service.signers.enrol(Enrolment("42", "Ana Private"), samples, STAFF)
+        with Counter(service, device) as counter:
+            counter.until(State.IDLE)
+            yield counter

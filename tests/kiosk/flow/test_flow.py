@@ -1,0 +1,240 @@
+import logging
+import random
+import threading
+
+import pytest
+
+from drivers.emulators.stu import StuDevice
+from drivers.events import DataLost
+from drivers.pen import PenSample
+from kiosk.demo import scenes
+from kiosk.demo.cast import OPERATOR, PIN
+from kiosk.flow import enrol_jobs, staff_jobs
+from kiosk.flow.states import STAFF_ONLY, SUPERVISED, Event, Press, State
+from kiosk.flow.transitions import ANYWHERE, TRANSITIONS
+from kiosk.flow.view import Analysis, Comparison
+from kiosk.service.visit import Outcome, Status
+from kiosk.store.errors import StoreError
+from models.verification.enrolment import OUTLIER, Dropped, EnrolmentReview
+from tests.kiosk.flow.counter import open_counter
+from tests.kiosk.flow.test_journeys import DOT
+from tests.kiosk.records_support import ACCEPT, REFER, REJECT
+
+
+def test_the_pin_is_the_only_way_to_a_staff_screen():
+    ways_in = [
+        (state, event)
+        for state in set(State) - STAFF_ONLY
+        for event, step in (ANYWHERE | TRANSITIONS[state]).items()
+        if step in STAFF_ONLY
+    ]
+    assert ways_in == [(State.ASK_PIN, Event.OK)]
+    jobs = [step for step in TRANSITIONS[State.ASK_PIN].values() if callable(step)]
+    assert jobs == [staff_jobs.sign_in]
+
+
+def test_what_a_job_finds_cannot_be_pressed(counter):
+    counter.press(Event.STAFF)
+    counter.enter(OPERATOR)
+    counter.press(Event.OK)
+    assert counter.state is State.ASK_PIN
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_use_never_fails_or_shows_a_customer_what_is_for_staff(counter, seed):
+    rng, seen = random.Random(seed), set()
+    for _ in range(150):
+        view = counter.flow.view()
+        seen.add(view.state)
+        assert view.state is not State.FAILSAFE
+        if view.state not in STAFF_ONLY:
+            assert not isinstance(view.body, Comparison | Analysis)
+            assert "Ana Private" not in repr(view)
+            assert view.state in SUPERVISED or counter.flow.session.staff is None
+        onward = [press for press in view.offered if press.event is not Event.CANCEL]
+        typed = {State.ASK_OPERATOR: OPERATOR, State.ASK_PIN: PIN}.get(view.state)
+        if rng.random() < 0.1:
+            counter.press(Event.CANCEL)
+        elif view.state is State.SIGN:
+            counter.sign_for(rng.choice([REFER, REJECT, ACCEPT]))
+        elif hasattr(view.body, "typed"):
+            counter.enter(typed or rng.choice(["42", "42", "9", " x"]))
+        else:
+            press = rng.choice(onward or view.offered)
+            counter.press(press.event, press.value)
+    assert len(seen) > 10
+
+
+def test_a_warning_comes_before_the_timeout_and_a_touch_ends_it(counter):
+    counter.walk_up()
+    counter.pass_time(49)
+    assert counter.flow.view().closing_in_s is None
+    counter.pass_time(3)
+    assert counter.flow.view().closing_in_s == 8
+    counter.flow.stir()
+    counter.pass_time(49)
+    assert (counter.state, counter.flow.view().closing_in_s) == (State.SIGN, None)
+
+
+def test_a_pen_in_use_holds_off_the_timeout_but_one_left_lying_does_not(counter):
+    counter.walk_up()
+    for _ in range(3):
+        counter.flow.hear_pad(PenSample(0, 50, 20, touching=True))
+        counter.pass_time(45)
+    assert counter.state is State.SIGN
+    for tremble_mm in (0.1, -0.1):
+        counter.flow.hear_pad(PenSample(0, 50 + tremble_mm, 20, touching=False))
+        counter.pass_time(10)
+    assert counter.state is State.IDLE
+    assert counter.flow.session.capture is None
+
+
+def test_a_long_pause_does_not_end_a_signature(counter):
+    counter.walk_up()
+    first, second = counter.ink(), counter.ink()
+    counter.write(first)
+    counter.pass_time(40)
+    counter.sign(second)
+    judged = counter.service.visits.ink(counter.visit.id)
+    assert len(judged.strokes) == len(first.strokes) + len(second.strokes)
+
+
+def test_a_capture_that_lost_data_is_asked_for_again(counter):
+    counter.walk_up()
+    counter.write(counter.ink())
+    counter.flow.hear_pad(DataLost(0, "overflow"))
+    counter.press(Event.NEXT)
+    assert "missed part" in counter.problem
+    assert counter.visit.tries == ()
+
+
+def test_an_enrolment_shows_progress_says_why_and_records_the_consent(tmp_path):
+    with open_counter(tmp_path, consent_text="I {agree} 100%.") as counter:
+        scenes.begin_enrolment(counter, "77", "Bea")
+        assert counter.flow.view().body.text == "I {agree} 100%."
+        counter.press(Event.NEXT)
+        counter.sign(counter.ink())
+        counter.sign(DOT)
+        assert counter.flow.view().body.progress == (1, 5)
+        assert "too small" in counter.problem
+        assert counter.flow.session.enrolment.consent == "I {agree} 100%."
+
+
+def test_a_sample_unlike_the_others_is_asked_for_again_but_not_for_ever(counter, monkeypatch):
+    review = EnrolmentReview([0, 1, 3, 4], {2: Dropped(OUTLIER, "")}, too_simple=False)
+    monkeypatch.setattr(enrol_jobs, "review_enrolment", lambda inks: review)
+    scenes.begin_enrolment(counter, "77", "Bea")
+    counter.press(Event.NEXT)
+    for _ in range(5):
+        counter.sign(counter.ink())
+    for _ in range(3):
+        assert counter.flow.view().body.progress == (4, 5)
+        assert "unlike the others" in counter.problem
+        counter.sign(counter.ink())
+    assert counter.visit.outcome is Outcome.ENROLLED
+
+
+def test_staff_resume_unlock_and_erase_a_signer(counter):
+    signers = counter.service.signers
+    counter.walk_up()
+    counter.sign_for(REJECT)
+    counter.press(Event.CANCEL)
+    scenes.sign_in(counter)
+    counter.press(Event.FIND)
+    counter.enter("42")
+    for event, state in ((Event.SUSPEND, "suspended"), (Event.RESUME, "active")):
+        counter.press(event)
+        assert signers.get("42").state == state
+    counter.press(Event.UNLOCK)
+    assert signers.get("42").signer.lockout.failures == 0
+    counter.press(Event.ERASE)
+    assert signers.exists("42")
+    counter.press(Event.ERASE)
+    assert (counter.state, signers.exists("42")) == (State.ERASED, False)
+
+
+def test_with_no_operator_the_screen_says_how_to_add_one(tmp_path):
+    with open_counter(tmp_path, operator=False) as counter:
+        counter.press(Event.STAFF)
+        assert counter.state is State.NO_OPERATORS
+
+
+def test_with_walk_up_off_only_a_till_or_staff_start_a_visit(tmp_path):
+    with open_counter(tmp_path, walk_up=False) as counter:
+        counter.enter("42")
+        assert counter.state is State.IDLE
+
+
+def test_the_flow_goes_on_while_the_verifier_is_slow_and_takes_done_once(counter):
+    release = threading.Event()
+    counter.service.verifier.script.append(lambda: release.wait(60) and ACCEPT)
+    counter.walk_up()
+    counter.write(counter.ink())
+    for event in (Event.NEXT, Event.NEXT, Event.CANCEL):
+        counter.flow.press(Press(event))
+    counter.now_s += 100
+    counter.terminal.step(0)
+    assert (counter.state, counter.flow.view().waiting) == (State.SIGN, True)
+    release.set()
+    assert (counter.visit.outcome, len(counter.visit.tries)) == (Outcome.ACCEPT, 1)
+
+
+def test_a_cancel_in_the_moment_of_done_wins(counter):
+    counter.till_asks(signer="42")
+    counter.sign_for(lambda: counter.service.visits.cancel(counter.asked.id) and ACCEPT)
+    assert counter.state is State.RESULT
+    assert counter.flow.session.visit.outcome is Outcome.CANCELLED
+
+
+def test_the_failsafe_stays_while_the_store_is_broken_and_then_ends_the_visit(counter, monkeypatch):
+    def broken(*_):
+        raise StoreError("the disk is full")
+
+    counter.till_asks(signer="42")
+    with monkeypatch.context() as patch:
+        patch.setattr(counter.service.records, "writing", broken)
+        counter.sign_for(ACCEPT)
+        for _ in range(2):
+            assert (counter.state, counter.terminal.status.ready) == (State.FAILSAFE, False)
+            counter.pass_time(6)
+    counter.pass_time(6)
+    assert (counter.state, counter.visit.outcome) == (State.IDLE, Outcome.FAILED)
+
+
+def test_an_exception_on_the_flows_own_thread_is_survived_and_its_text_not_logged(counter, caplog):
+    name = "Ana Private"
+
+    def fall():
+        raise ValueError(name)
+
+    counter.walk_up()
+    with caplog.at_level(logging.ERROR):
+        counter.terminal.post(fall)
+        counter.until(State.FAILSAFE)
+    counter.pass_time(6)
+    assert counter.state is State.IDLE
+    assert "ValueError" in caplog.text
+    assert name not in caplog.text
+
+
+def test_stopping_ends_the_visit_on_the_screen_but_not_a_refer(tmp_path):
+    with open_counter(tmp_path) as counter:
+        counter.walk_up()
+        counter.sign_for(REFER)
+        referred = counter.visit
+        counter.press(Event.CANCEL)
+        counter.till_asks(signer="42")
+        counter._running.close()
+        assert counter.service.visits.get(counter.asked.id).outcome is Outcome.FAILED
+        assert counter.service.visits.get(referred.id).status is Status.REFERRED
+
+
+def test_a_pads_own_screen_is_wiped_after_the_signature(tmp_path):
+    device = StuDevice(serial=True)
+    with open_counter(tmp_path, device) as counter:
+        counter.walk_up()
+        counter.write(counter.ink())
+        before = device.clears
+        counter.press(Event.NEXT)
+        counter.wait(lambda: device.clears > before)
+        assert counter.state is State.RESULT

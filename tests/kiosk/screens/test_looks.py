@@ -1,0 +1,183 @@
+from dataclasses import replace
+from functools import cache
+from itertools import combinations
+
+import pygame
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kiosk.demo import gallery
+from kiosk.errors import RefusedError
+from kiosk.flow import visit_jobs, wording
+from kiosk.flow.view import Tone
+from kiosk.screens import text, theme
+from kiosk.screens.fonts import face_for
+from kiosk.screens.settings import ScreenSettings
+from kiosk.screens.text import Line, Style
+from kiosk.screens.theme import contrast, theme_for
+from kiosk.service.visit import Outcome, Request
+from models.verification.decision import Reason
+
+SIZES = [(480, 320), (320, 480), (800, 480), (720, 720), (1920, 1080)]
+exhibits = cache(gallery.exhibits)
+needs_noto = pytest.mark.skipif(
+    not pygame.font.match_font("notosansarabic"), reason="install fonts-noto-core"
+)
+
+
+def drawn(name, size_px=(480, 320), language="en", **body):
+    view = exhibits(language)[name].view
+    exhibit = gallery.Exhibit(replace(view, body=replace(view.body, **body)))
+    return gallery.draw(exhibit, size_px, "Shop", ScreenSettings(language=language))
+
+
+def faults(page):
+    lines = [line for line in page.canvas.written if line.text]
+    screen = page.canvas.surface.get_rect()
+    for line in lines:
+        if line.cut or not screen.contains(line.rect):
+            yield f"{line.text!r} does not fit"
+        if contrast(line.colour, line.ground) < 4.5:
+            yield f"{line.text!r} is too faint"
+        for target in page.targets:
+            core = line.rect.inflate(0, -line.rect.height // 4)
+            if target.rect.colliderect(core) and not target.rect.contains(core):
+                yield f"{line.text!r} crosses a button's edge"
+    for one, other in combinations(lines, 2):
+        if one.rect.inflate(0, -4).colliderect(other.rect):
+            yield f"{one.text!r} is over {other.text!r}"
+    for one, other in combinations(page.targets, 2):
+        if one.rect.colliderect(other.rect):
+            yield f"{one.action} is over {other.action}"
+    for target in page.targets:
+        if not screen.contains(target.rect) or min(target.rect.size) < (24 if target.key else 40):
+            yield f"{target.action} is hard to hit"
+
+
+@pytest.mark.parametrize("language", ["en", "es", "it"])
+@pytest.mark.parametrize("size_px", SIZES)
+def test_every_screen_fits_and_is_legible(size_px, language):
+    found = {
+        name: list(
+            faults(
+                gallery.draw(
+                    replace(exhibit, ink=None), size_px, "Shop", ScreenSettings(language=language)
+                )
+            )
+        )
+        for name, exhibit in exhibits(language).items()
+    }
+    assert {name: each for name, each in found.items() if each} == {}
+
+
+@pytest.mark.parametrize("language", ["en", "es", "it"])
+@pytest.mark.parametrize("size_px", SIZES[:2])
+def test_every_reason_and_problem_fits(size_px, language):
+    pages = [drawn("review", size_px, language, reason=wording.REASONS[why]) for why in Reason]
+    pages += [drawn("sample", size_px, language, problem=why) for why in wording._FLAWS.values()]
+    pages += [
+        drawn("no-pad", size_px, language, text=why) for why in wording._PAD_REMEDIES.values()
+    ]
+    pages += [
+        drawn("ask-pin", size_px, language, problem=wording.why_no_pin(s)) for s in (None, 90)
+    ]
+    assert [fault for page in pages for fault in faults(page)] == []
+
+
+def test_the_check_notices_text_that_does_not_fit():
+    assert list(faults(drawn("sign", heading="word " * 200)))
+
+
+@pytest.mark.parametrize("size_px", SIZES[:2])
+@pytest.mark.parametrize("name", ["sign", "read-request", "result"])
+def test_the_longest_amount_is_never_cut(name, size_px):
+    amount = "8" * 40 + " " + "W" * 10
+    page = drawn(name, size_px, amount=amount)
+    assert amount in [line.text for line in page.canvas.written]
+    assert not list(faults(page))
+
+
+@pytest.mark.parametrize(
+    "word", ["Repair", "WAREHOUSE", "mmmm", "Rückzahlungsvereinbarung", "支付"]
+)
+def test_a_text_that_gets_no_screen_of_its_own_fits_above_the_paper(word):
+    visit = gallery._session("en").visit
+    for count in range(1, 30):
+        request = Request(amount="1,000,000.00", currency="EUR", text=" ".join([word] * count))
+        if not visit_jobs._is_long(replace(visit, request=request)):
+            page = drawn("sign", heading=request.text, amount="1,000,000.00 EUR")
+            assert not list(faults(page))
+
+
+def test_verdicts_differ_in_icon_and_words_and_not_only_in_colour():
+    outcomes = (Outcome.ACCEPT, Outcome.REJECT, Outcome.CAPTURED, Outcome.STAFF_APPROVED)
+    notices = [wording.OUTCOMES[outcome] for outcome in outcomes]
+    notices.append(exhibits("en")["referred"].view.body)
+    assert len({one.icon for one in notices}) == len({one.title for one in notices}) == 5
+
+
+def test_contrast_is_wcags():
+    assert contrast((0, 0, 0), theme.WHITE) == pytest.approx(21)
+    assert contrast((0x76, 0x76, 0x76), theme.WHITE) == pytest.approx(4.54, abs=0.01)
+
+
+@given(st.binary(min_size=3, max_size=3) | st.just(b"\xff\xff\xff"))
+def test_any_colour_of_the_owners_stays_legible(rgb):
+    chosen = theme_for(f"#{rgb.hex()}")
+    for tone in Tone:
+        for ground in (theme.WHITE, theme.GROUND, chosen.tint(tone)):
+            assert contrast(chosen.strong(tone), ground) >= 4.5
+    assert contrast(theme.OUTLINE, theme.GROUND) >= 3
+
+
+@pytest.mark.parametrize("suffix", [".png", ".svg"])
+def test_the_logo_is_in_the_header(tmp_path, suffix):
+    logo = tmp_path / f"logo{suffix}"
+    if suffix == ".svg":
+        logo.write_text('<svg width="9" height="3"><rect width="9" height="3" fill="#f00"/></svg>')
+    else:
+        pygame.image.save(pygame.mask.Mask((900, 300), fill=True).to_surface(setcolor="red"), logo)
+    page = gallery.draw(exhibits("en")["idle"], (800, 480), "Shop", ScreenSettings(logo=logo))
+    red, green, _, _ = page.canvas.surface.get_at((70, 30))
+    assert red > 240 > 20 > green
+    assert not list(faults(page))
+
+
+def test_a_logo_that_is_no_picture_is_named(tmp_path):
+    (logo := tmp_path / "logo.png").write_text("not a picture")
+    with pytest.raises(RefusedError, match=r"logo\.png"):
+        gallery.draw(exhibits("en")["idle"], (800, 480), "Shop", ScreenSettings(logo=logo))
+
+
+@needs_noto
+@pytest.mark.parametrize(
+    ("line", "left_to_right"),
+    [
+        (Line("Pay שרה כהן now"), ["Pay ", "כהן", " ", "שרה", " now"]),
+        (Line("رقم 42 (Visa)", True), ["(Visa) 42 ", "رقم"]),
+        (Line("علی\u200cقلی", True), ["علی\u200cقلی"]),
+    ],
+)
+def test_right_to_left_words_are_ordered_and_kept_whole_for_shaping(line, left_to_right):
+    assert [run for _, run in text.visual_runs(line, bold=False)] == left_to_right
+
+
+@needs_noto
+def test_other_scripts_get_their_own_fonts_and_arabic_letters_join():
+    for letter, family in (("ع", "Arabic"), ("ש", "Hebrew"), ("अ", "Devanagari"), ("ก", "Thai")):
+        assert family in face_for(letter, bold=False).path
+    style = Style(40)
+    assert text.width_px(Line("ببب"), style) < 0.8 * 3 * text.width_px(Line("ب"), style)
+
+
+def test_a_direction_override_cannot_reverse_an_amount():
+    assert text.one_line("\u202e100\u202c\x00EUR") == Line("100 EUR")
+
+
+@given(st.text(max_size=80) | st.text("aé 1-(ش،א王\u0301\u200d\u2067\n", max_size=80))
+def test_any_text_draws_and_wrapping_loses_none_of_it(anything):
+    drawn("sign", heading=anything)
+    wrapped = "".join(line.text for line in text.wrap(anything, Style(14), 120))
+    whole = "".join(text.one_line(part).text for part in anything.splitlines())
+    assert wrapped.replace(" ", "") == whole.replace(" ", "")
