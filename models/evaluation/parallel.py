@@ -1,7 +1,7 @@
 """Work spread over the cores, with a progress bar."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
@@ -10,9 +10,14 @@ from tqdm import tqdm
 Result = TypeVar("Result")
 
 
+def as_they_finish(
+    work: Callable[..., Result], tasks: Sequence[Sequence[Any]], jobs: int
+) -> Iterator[Result]:
+    """`work(*task)` for each task, in order. `jobs` of -1 means every core."""
+    return iter(Parallel(jobs, return_as="generator")(delayed(work)(*task) for task in tasks))
+
+
 def in_parallel(
     work: Callable[..., Result], tasks: Sequence[Sequence[Any]], jobs: int, label: str
 ) -> list[Result]:
-    """`work(*task)` for each task, in order. `jobs` of -1 means every core."""
-    results = Parallel(jobs, return_as="generator")(delayed(work)(*task) for task in tasks)
-    return list(tqdm(results, desc=label, total=len(tasks), file=sys.stderr))
+    return list(tqdm(as_they_finish(work, tasks, jobs), label, len(tasks), file=sys.stderr))

@@ -1,4 +1,4 @@
-"""Experts that warp a sequence of frames onto each reference's and weigh the cost along the path."""
+"""Experts that warp a sequence of frames onto each reference's and read the cost on the path."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -20,7 +20,7 @@ _SPAN = 4.4
 @dataclass(frozen=True)
 class GradientGrid(Matcher):
     name: str = "gradient-grid"
-    usual_spread: float = -1.0
+    usual_spread: float = -0.85
 
     def describe(self, specimen: Specimen) -> Floats:
         picture = _centred(specimen.view(image_of).pixels)

@@ -8,12 +8,16 @@ import numpy as np
 from models.arrays import Arrays, Floats
 from models.experts.expert import Evidence, Specimen
 
+# How far a signer's spread is believed, either side of the usual. Beyond it the references are
+# near copies of each other, or are not one signature.
+_SPREAD_LIMITS = (-0.6, 0.4)
+
 
 class Matcher(ABC):
     """A subclass says how to describe a signature and what each part of a comparison costs."""
 
     name: str
-    # Stands in for the signer's own spread when there is only one reference.
+    # The distance between one signer's signatures, for the median signer.
     usual_spread: float
 
     @abstractmethod
@@ -36,7 +40,9 @@ class Matcher(ABC):
                 _distance(self._costs(probe, references[:index] + references[index + 1 :]))
                 for index, probe in enumerate(references)
             ]
-            spread = float(np.mean(left_out))
+            if learned:
+                left_out.remove(max(left_out[len(enrolled) :]))  # it could be a forgery
+            spread = self.usual_spread + np.clip(np.mean(left_out) - spread, *_SPREAD_LIMITS)
         return {
             "rows": np.concatenate(references).astype(np.float16),
             "ends": np.cumsum([len(reference) for reference in references]),

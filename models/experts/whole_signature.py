@@ -18,7 +18,7 @@ class WholeSignature(Matcher):
     """Size in millimetres is left out, since people sign to fit the pad in front of them."""
 
     name: str = "whole-signature"
-    usual_spread: float = -2.2
+    usual_spread: float = -2.5
 
     def describe(self, specimen: Specimen) -> Floats:
         track = specimen.view(track_view)

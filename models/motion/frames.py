@@ -1,4 +1,4 @@
-"""The sequences that the alignment experts compare. None depends on place, size or pressure level."""
+"""The sequences that alignment experts compare. None depends on place, size or pressure level."""
 
 import numpy as np
 

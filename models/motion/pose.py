@@ -29,11 +29,15 @@ def sketch(ink: Ink) -> Floats:
 
 def tilt(probe: Floats, anchor: Floats) -> float:
     """The turn, within MAX_TILT, that best lays one sketch on another."""
-    pairs = warping_path(probe, anchor)
-    ours = probe[pairs[:, 0], :2] @ [1, 1j]
-    theirs = anchor[pairs[:, 1], :2] @ [1, 1j]
-    angle = np.angle(np.vdot(ours - ours.mean(), theirs - theirs.mean()))
-    return float(np.clip(angle, -MAX_TILT, MAX_TILT))
+    ours, theirs = probe.view(complex), anchor.view(complex)[:, 0]
+    angle = 0.0
+    # Warping absorbs some of a tilt, so a second round starts from the first one's answer.
+    for _ in range(2):
+        pairs = warping_path((ours * np.exp(1j * angle)).view(float), anchor)
+        paired = ours[pairs[:, 0], 0], theirs[pairs[:, 1]]
+        best = np.angle(np.vdot(*(points - points.mean() for points in paired)))
+        angle = float(np.clip(best, -MAX_TILT, MAX_TILT))
+    return angle
 
 
 def turned(ink: Ink, angle: float) -> Ink:

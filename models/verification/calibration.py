@@ -1,64 +1,64 @@
-"""The fitted numbers that turn the experts' evidence into a log-likelihood ratio and a verdict."""
+"""The file that holds every fitted number: a fusion and thresholds for each basis."""
 
-import math
-from collections.abc import Mapping
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
+from typing import Literal, Self
 
-import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import ValidationError, model_validator
 
-from models.verification.decision import Preset
+from models.verification.fusion import Basis, Fitted, Fusion, Thresholds
 
-
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Term(_Frozen):
-    """One input's share of the score.
-
-    It adds at most `most`, so that no freak value of one input can outvote all the others.
-    """
-
-    weight: float
-    centre: float
-    most: float
+WEIGHTS = Path(__file__).parents[1] / "weights"
+SHIPPED = WEIGHTS / "calibration.json"
 
 
-class Fusion(_Frozen):
-    bias: float
-    terms: dict[str, Term]
-
-    def score(self, inputs: Mapping[str, float]) -> float:
-        return self.bias + sum(
-            min(term.weight * (inputs[name] - term.centre), term.most)
-            for name, term in self.terms.items()
-        )
+class CalibrationError(ValueError):
+    """A calibration cannot be read, or cannot be fitted on the data given."""
 
 
-class Thresholds(_Frozen):
-    """Scores from which to accept, below which to reject, and from which to learn."""
-
-    accept: dict[Preset, float]
-    reject: float
-    learn: float
-
-    def accept_at(self, preset: Preset, chances: int = 1) -> float:
-        """A forger with several templates to match gets a share of the rate at each."""
-        rates = [math.log(each.false_accept_rate) for each in self.accept]
-        per_halving = -np.polyfit(rates, list(self.accept.values()), 1)[0] if chances > 1 else 0
-        return self.accept[preset] + max(float(per_halving), 1) * math.log(chances)
+class Scale(Fitted):
+    fusion: Fusion
+    thresholds: Thresholds
 
 
-class Calibration(_Frozen):
-    """A fusion and its thresholds for each set of shared channels, and for the papers alone."""
+Scales = dict[Basis, Scale]
 
-    fusions: dict[str, Fusion]
-    thresholds: dict[str, Thresholds]
+
+class Fold(Fitted):
+    """Scales fitted without these writers, who are named by `CorpusWriter.digest`."""
+
+    left_out: list[str]
+    scales: Scales
+
+
+class Calibration(Fitted):
+    """Verdicts use `scales`. The folds let `evaluate` keep every writer out of their own fit."""
+
+    format: Literal[1] = 1
+    experts_version: str
+    scales: Scales
+    folds: list[Fold]
+
+    @model_validator(mode="after")
+    def _has_every_basis(self) -> Self:
+        if missing := set(Basis) - set(self.scales):
+            raise ValueError(f"no scale for {', '.join(sorted(missing))}")
+        return self
+
+    def scales_without(self, writer_digest: str) -> Scales:
+        folds = (fold.scales for fold in self.folds if writer_digest in fold.left_out)
+        return next(folds, self.scales)
+
+
+def read_calibration(path: Path) -> Calibration:
+    try:
+        return Calibration.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise CalibrationError(f"{path} is not a calibration: {where} {first['msg']}") from error
 
 
 @cache
 def shipped_calibration() -> Calibration:
-    text = files("models").joinpath("weights/calibration.json").read_bytes()
-    return Calibration.model_validate_json(text)
+    return read_calibration(SHIPPED)

@@ -1,4 +1,4 @@
-"""Which samples make a sound enrolment."""
+"""Which samples make a sound enrolment. Screens import this, so the models load on demand."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,11 +12,22 @@ SAMPLES_ASKED = 5
 SAMPLES_NEEDED = 3
 
 OUTLIER = "outlier"
+COPY = "copy"
+
+# Log distances between sketches. One signer's lie near -1.2, and two strangers' near -0.1.
+_NEVER_ODD = -0.7
+_ALWAYS_ODD = -0.5
+_ODD_MARGIN = 0.45
+
+# A dash, tick, cross or ring falls short of one of these.
+_LEAST_LENGTH_IN_DIAGONALS = 1.4
+_LEAST_HALF_TURNS = 3.0
+_TURNING_POINTS = 64
 
 
 @dataclass(frozen=True)
 class Dropped:
-    """`code` is a Flaw's value or OUTLIER."""
+    """`code` is a Flaw's value, OUTLIER or COPY."""
 
     code: str
     message: str
@@ -24,6 +35,8 @@ class Dropped:
 
 @dataclass(frozen=True)
 class EnrolmentReview:
+    """Samples by position. A mark that is `too_simple` enrols, and is always referred."""
+
     kept: list[int]
     dropped: dict[int, Dropped]
     too_simple: bool
@@ -35,15 +48,63 @@ class EnrolmentReview:
 
 def review_enrolment(inks: Sequence[Ink]) -> EnrolmentReview:
     dropped = {}
-    for index, ink in enumerate(inks):
+    usable = {}
+    for position, ink in enumerate(inks):
         try:
             require_usable(ink)
+            usable[position] = ink
         except UnusableInkError as error:
-            dropped[index] = Dropped(error.flaw, str(error))
-    kept = [index for index in range(len(inks)) if index not in dropped]
-    return EnrolmentReview(kept, dropped, bool(kept) and is_too_simple([inks[i] for i in kept]))
+            dropped[position] = Dropped(error.flaw, str(error))
+    # One dash is so like another that copies and outliers cannot be told, and nothing hangs on it.
+    if usable and not is_too_simple(list(usable.values())):
+        for position in _copies(usable):
+            dropped[position] = Dropped(COPY, "it is a copy of an earlier sample")
+            del usable[position]
+        for position in _outliers(usable):
+            dropped[position] = Dropped(OUTLIER, "it is an outlier, unlike the other samples")
+            del usable[position]
+    too_simple = bool(usable) and is_too_simple(list(usable.values()))
+    return EnrolmentReview(list(usable), dict(sorted(dropped.items())), too_simple)
 
 
 def is_too_simple(inks: Sequence[Ink]) -> bool:
-    ratios = [drawn_length_mm(ink) / np.hypot(*np.ptp(ink.xy_mm, axis=0)) for ink in inks]
-    return bool(np.median(ratios) < 1.3)
+    lengths = [
+        drawn_length_mm(ink) / np.hypot(*np.ptp(ink.xy_mm[ink.down], axis=0)) for ink in inks
+    ]
+    return bool(
+        np.median(lengths) < _LEAST_LENGTH_IN_DIAGONALS
+        or np.median([_half_turns(ink) for ink in inks]) < _LEAST_HALF_TURNS
+    )
+
+
+def _half_turns(ink: Ink) -> float:
+    from models.motion.pose import route
+
+    points = route(ink, _TURNING_POINTS) @ [1, 1j]
+    chords = points[4::2] - points[:-4:2]  # long enough to pass over a shaky hand
+    return float(np.abs(np.angle(chords[1:] * chords[:-1].conj())).sum() / np.pi)
+
+
+def _copies(inks: dict[int, Ink]) -> list[int]:
+    """Copies would make the signer seem steadier than anyone is, and lock them out."""
+    from models.verification.replay import fingerprint, is_replay
+
+    prints = [fingerprint(ink) for ink in inks.values()]
+    return [position for at, position in enumerate(inks) if is_replay(prints[at], prints[:at])]
+
+
+def _outliers(inks: dict[int, Ink]) -> list[int]:
+    """Samples that are far from the nearer half of the others, so that two odd ones both show."""
+    from models.motion.pose import sketch
+    from models.motion.warping import costs_along
+
+    if len(inks) < SAMPLES_NEEDED:
+        return []
+    sketches = [sketch(ink).astype(np.float32) for ink in inks.values()]
+    distances = [
+        [np.log(costs_along(one, other, 0.1) + 0.05).mean() for other in sketches]
+        for one in sketches
+    ]
+    oddness = np.sort(distances, axis=1)[:, (len(inks) - 1) // 2]
+    limit = np.clip(np.median(oddness) + _ODD_MARGIN, _NEVER_ODD, _ALWAYS_ODD)
+    return [position for position, odd in zip(inks, oddness, strict=True) if odd > limit]

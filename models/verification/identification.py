@@ -1,5 +1,6 @@
 """Who signed? A cheap shortlist over all signers, then the verifier on those few."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -8,25 +9,44 @@ import numpy as np
 
 from models.arrays import Floats
 from models.ink.ink import Ink
-from models.ink.usability import require_usable
-from models.motion.pose import sketch
-from models.verification.decision import Verdict
+from models.ink.usability import drawn_length_mm, require_usable
+from models.motion.pose import route
+from models.motion.track import standardised
+from models.papers.identification import rank_signers
+from models.papers.seven_features import features_of
+from models.verification.decision import Verdict, VerifierKind
+from models.verification.enrolment import SAMPLES_ASKED
 from models.verification.template import Template
 from models.verification.verifier import Verifier
 
-SHORTLIST = 8
+SHORTLIST = 5
+
+# Chance likenesses add up over a large store, so this many signers count as one skilled forger.
+_STRANGERS_TO_A_FORGER = 100
+
+_POINTS, _STRETCHES, _HEADINGS, _WAYPOINTS = 256, 5, 12, 16
+_ALONG = np.linspace(0, _STRETCHES, _POINTS - 1)
+_STRETCH_WINDOWS = np.exp(-np.square(_ALONG - 0.5 - np.arange(_STRETCHES)[:, None]))
 
 Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
 class Identification(Generic[Key]):
+    """The shortlist with the verifier's scores, best first. `match` is None for "nobody"."""
+
     candidates: list[tuple[Key, float]]
     match: Key | None
 
 
-def signer_vector(inks: Sequence[Ink]) -> Floats:
-    return np.mean([sketch(ink)[::3].ravel() for ink in inks], axis=0).astype(np.float32)
+def signer_vector(inks: Sequence[Ink], kind: VerifierKind = VerifierKind.FUSED) -> Floats:
+    """What the shortlist knows of a signer: always of one length for each kind of verifier."""
+    if kind is VerifierKind.PAPERS:
+        rows = [features_of(ink) for ink in inks[:SAMPLES_ASKED]]
+        missing = [np.full_like(rows[0], np.nan)] * (SAMPLES_ASKED - len(rows))
+        return np.concatenate(rows + missing, dtype=np.float32)
+    vector: Floats = np.mean([_outline(ink) for ink in inks], axis=0, dtype=np.float32)
+    return vector
 
 
 def identify(
@@ -36,11 +56,46 @@ def identify(
     vectors: Floats,
     template_of: Callable[[Key], Template],
 ) -> Identification[Key]:
+    """`vectors` has each signer's `signer_vector` as a row."""
     require_usable(ink)
     if not signers:
         return Identification([], None)
-    nearest = np.argsort(np.square(vectors - signer_vector([ink])).sum(axis=1))[:SHORTLIST]
-    judged = [(signers[i], verifier.verify(template_of(signers[i]), ink)) for i in nearest]
+    chances = math.ceil(len(signers) / _STRANGERS_TO_A_FORGER)
+    listed = [signers[position] for position in _ranked(ink, vectors, verifier.kind)[:SHORTLIST]]
+    judged = [(signer, verifier.verify(template_of(signer), ink, chances)) for signer in listed]
     judged.sort(key=lambda pair: -pair[1].score)
-    match = judged[0][0] if judged[0][1].verdict is Verdict.ACCEPT else None
-    return Identification([(signer, decision.score) for signer, decision in judged], match)
+    best, decision = judged[0]
+    return Identification(
+        [(signer, decision.score) for signer, decision in judged],
+        best if decision.verdict is Verdict.ACCEPT else None,
+    )
+
+
+def _ranked(ink: Ink, vectors: Floats, kind: VerifierKind) -> list[int]:
+    if kind is VerifierKind.PAPERS:
+        signers = vectors.reshape(len(vectors), SAMPLES_ASKED, -1).astype(float)
+        references = [rows[np.isfinite(rows[:, 0])] for rows in signers]
+        return [position for position, _ in rank_signers(features_of(ink), references)]
+    return list(np.square(vectors - signer_vector([ink])).sum(axis=1).argsort())
+
+
+def _outline(ink: Ink) -> Floats:
+    """Shape alone, so that it serves any pad: headings by stretch, waypoints and proportions."""
+    points = route(ink, _POINTS)
+    angles = np.angle(np.diff(points @ [1, 1j]))
+    likeness = np.exp(3 * np.cos(angles[:, None] - np.arange(_HEADINGS) * 2 * np.pi / _HEADINGS))
+    headings = _STRETCH_WINDOWS @ likeness
+    waypoints = standardised(points).reshape(_WAYPOINTS, -1, 2).mean(axis=1)
+    width, height = points.std(axis=0) + 0.1
+    proportions = [
+        width / height,
+        drawn_length_mm(ink) / np.hypot(width, height),
+        (len(ink.strokes) + 2) ** 0.7,
+    ]
+    return np.concatenate(
+        [
+            1.5 * np.sqrt(headings / headings.sum()).ravel(),
+            0.05 * waypoints.ravel(),
+            0.4 * np.log(proportions),
+        ]
+    )

@@ -1,110 +1,72 @@
-"""The experts that a verifier consults, and what each is allowed to see."""
+"""Builds a template with every expert, and hears each of them on a probe."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from models.arrays import Floats
-from models.experts.alignment import Alignment
-from models.experts.blob_hmm import BlobHmm
-from models.experts.expert import Evidence, Expert, Specimen
-from models.experts.gradient_grid import GradientGrid
-from models.experts.seven_features import SevenFeatures
-from models.experts.whole_signature import WholeSignature
-from models.image.blobs import Order
-from models.ink.ink import Channels, Ink
-from models.ink.timing import at_100_hz
-from models.ink.usability import require_usable
-from models.motion.frames import broad_motion, encoded_motion, fine_motion, route_shape
+from models.experts.expert import Evidence, Specimen
+from models.ink.ink import Channels, Flaw, Ink, UnusableInkError
+from models.ink.timing import STEP_MS, at_100_hz
+from models.ink.usability import drawn_length_mm, require_usable
 from models.motion.pose import sketch, tilt, turned
-from models.verification.decision import VerifierKind
-from models.verification.enrolment import is_too_simple
+from models.verification.enrolment import SAMPLES_NEEDED, is_too_simple
+from models.verification.findings import Findings
+from models.verification.seats import FULL, SHAPE, TIMING, Seat
 from models.verification.template import Template
 
-SHAPE = Channels.SHAPE
-TIMING = Channels.TIMING
-FULL = Channels.TIMING | Channels.PRESSURE
-CHANNEL_SETS = {"pressure": FULL, "timing": TIMING, "shape": SHAPE}
+# A mouse or a tip switch fills the pressure column with a value or two.
+_LEAST_PRESSURE_LEVELS = 4
 
 
 @dataclass(frozen=True)
-class Seat:
-    """An expert and the channels that it sees. It sits out unless all the ink has them."""
-
-    expert: Expert[Any]
-    channels: Channels = SHAPE
-
-    @property
-    def key(self) -> str:
-        return f"{self.expert.name}@{self.channels.value}"
-
-
-def _with_and_without_pressure(expert: Expert[Any], channels: Channels) -> tuple[Seat, Seat]:
-    return Seat(expert, channels | Channels.PRESSURE), Seat(expert, channels)
-
-
-# Where an expert has two seats, the first that can be filled is used.
-PAPER_SEATS = (
-    Seat(BlobHmm(Order.NAT)),
-    Seat(BlobHmm(Order.LEN)),
-    *_with_and_without_pressure(SevenFeatures(), SHAPE),
-)
-ALL_SEATS = (
-    *PAPER_SEATS,
-    Seat(GradientGrid()),
-    Seat(Alignment("route", route_shape, 0.1, 2.5, -1.0)),
-    Seat(WholeSignature(), TIMING),
-    *_with_and_without_pressure(Alignment("fine-motion", fine_motion, 0.4, 2.6, -0.7), TIMING),
-    *_with_and_without_pressure(Alignment("broad-motion", broad_motion, 0.4, 2.0, -1.0), TIMING),
-    *_with_and_without_pressure(Alignment("encoder", encoded_motion, 0.2, 2.0, -1.0), TIMING),
-)
-
-
-@dataclass(frozen=True)
-class Findings:
-    """The experts' evidence on one probe, before it is weighed."""
-
-    channel_set: str
-    reference_count: int
-    evidence: dict[str, Evidence]
-
-
 class Panel:
-    def __init__(self, kind: VerifierKind) -> None:
-        self.seats = PAPER_SEATS if kind is VerifierKind.PAPERS else ALL_SEATS
+    seats: Sequence[Seat]
 
     def build(self, enrolled: Sequence[Ink], learned: Sequence[Ink] = ()) -> Template:
-        """A channel that any enrolment reference lacks is ignored in all of them."""
+        """Each seat learns from the references that have its channels, if enough of them do."""
         if not enrolled:
-            raise ValueError("a template needs at least one reference")
-        channels = FULL
-        for ink in enrolled:
-            channels &= ink.channels
-        learned = [ink for ink in learned if channels in ink.channels]
+            raise UnusableInkError("at least one reference is needed", Flaw.BLANK)
         inks = [_prepared(ink) for ink in (*enrolled, *learned)]
         anchor = sketch(inks[0])
         references = [_Specimens(ink, anchor) for ink in inks]
+        groups = references[: len(enrolled)], references[len(enrolled) :]
+        quorum = min(SAMPLES_NEEDED, len(enrolled))
+        channels = next(
+            channels
+            for channels in (FULL, TIMING, Channels.PRESSURE, SHAPE)
+            if sum(channels in reference.channels for reference in groups[0]) >= quorum
+        )
         parts = {}
         for seat in self.seats:
             if seat.channels in channels:
-                described = [reference.described(seat) for reference in references]
-                parts[seat.key] = seat.expert.build(
-                    described[: len(enrolled)], described[len(enrolled) :]
+                first, later = (
+                    [each.described(seat) for each in group if seat.channels in each.channels]
+                    for group in groups
                 )
-        return Template(channels, len(inks), is_too_simple(inks[: len(enrolled)]), anchor, parts)
+                parts[seat.key] = seat.expert.build(first, later)
+        timed = [ink for ink in inks if ink.time_ms is not None]
+        return Template(
+            channels=channels,
+            reference_count=len(inks),
+            pace=float(np.median([_pace(ink) for ink in timed])) if timed else None,
+            too_simple=is_too_simple(inks[: len(enrolled)]),
+            anchor=anchor,
+            parts=parts,
+        )
 
     def examine(self, template: Template, ink: Ink) -> Findings:
         return self.examine_as(template, ink, [FULL])[0]
 
-    def examine_as(
-        self, template: Template, ink: Ink, pads: Iterable[Channels]
-    ) -> list[Findings]:
+    def examine_as(self, template: Template, ink: Ink, pads: Iterable[Channels]) -> list[Findings]:
         """The findings had the probe come from each of these pads, with no seat heard twice."""
         probe = _Specimens(_prepared(ink), template.anchor)
         heard: dict[str, Evidence] = {}
         findings = []
         for pad in pads:
-            shared = pad & ink.channels & template.channels
+            shared = pad & probe.channels & template.channels
             evidence: dict[str, Evidence] = {}
             for seat in self.seats:
                 if seat.channels in shared and seat.expert.name not in evidence:
@@ -112,20 +74,28 @@ class Panel:
                         part = template.parts[seat.key]
                         heard[seat.key] = seat.expert.compare(part, probe.described(seat))
                     evidence[seat.expert.name] = heard[seat.key]
-            channel_set = next(name for name, needs in CHANNEL_SETS.items() if needs in shared)
-            findings.append(Findings(channel_set, template.reference_count, evidence))
+            findings.append(Findings(shared, template.reference_count, template.pace, evidence))
         return findings
 
 
 def _prepared(ink: Ink) -> Ink:
     require_usable(ink)
+    if ink.pressure is not None and len(np.unique(ink.pressure[ink.down])) < _LEAST_PRESSURE_LEVELS:
+        ink = ink.keeping(TIMING)
     return at_100_hz(ink)
+
+
+def _pace(ink: Ink) -> float:
+    """How many of its own radii the pen covers in a second."""
+    radius_mm = np.sqrt(ink.xy_mm[ink.down].var(axis=0).sum())
+    return float(drawn_length_mm(ink) / radius_mm / (ink.down.sum() * STEP_MS / 1000))
 
 
 class _Specimens:
     """One signature, turned to match the anchor, as each seat sees it."""
 
     def __init__(self, ink: Ink, anchor: Floats) -> None:
+        self.channels = ink.channels
         self._ink = turned(ink, tilt(sketch(ink), anchor))
         self._by_channels: dict[Channels, Specimen] = {}
 

@@ -1,6 +1,7 @@
 """What the experts derive from a signer's references. It can always be built again from them."""
 
 import io
+import json
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,10 +15,14 @@ from models.ink.ink import Channels
 
 @dataclass(frozen=True)
 class Template:
-    """`parts` holds each seat's arrays, and `anchor` the sketch that probes are turned to match."""
+    """`parts` holds each seat's arrays, and `anchor` the sketch that probes are turned to match.
+
+    `pace` is the signer's speed in radii a second, and None when no reference has timing.
+    """
 
     channels: Channels
     reference_count: int
+    pace: float | None
     too_simple: bool
     anchor: Floats
     parts: Mapping[str, Arrays]
@@ -28,7 +33,7 @@ class Template:
             for seat, part in self.parts.items()
             for name, array in part.items()
         }
-        facts = [self.channels.value, self.reference_count, self.too_simple]
+        facts = json.dumps([self.channels.value, self.reference_count, self.pace, self.too_simple])
         file = io.BytesIO()
         np.savez(file, facts=facts, anchor=self.anchor, **arrays)
         return file.getvalue()
@@ -37,10 +42,10 @@ class Template:
     def from_bytes(cls, data: bytes) -> Self:
         with np.load(io.BytesIO(data), allow_pickle=False) as file:
             arrays = dict(file)
-        channels, reference_count, too_simple = arrays.pop("facts").tolist()
+        channels, reference_count, pace, too_simple = json.loads(arrays.pop("facts").item())
         anchor = arrays.pop("anchor")
         parts: dict[str, dict[str, Any]] = defaultdict(dict)
         for key, array in arrays.items():
             seat, name = key.split("/", 1)
             parts[seat][name] = array
-        return cls(Channels(channels), reference_count, bool(too_simple), anchor, dict(parts))
+        return cls(Channels(channels), reference_count, pace, too_simple, anchor, dict(parts))

@@ -1,12 +1,23 @@
 """The one verifier, behind the kiosk, `score` and `evaluate` alike."""
 
+import copy
+import hashlib
 import math
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
+from typing import Self
 
 from models.ink.ink import Channels, Ink, UnusableInkError
 from models.synthetic.writer import Writer
-from models.verification.calibration import shipped_calibration
+from models.verification.calibration import (
+    SHIPPED,
+    WEIGHTS,
+    CalibrationError,
+    Scales,
+    read_calibration,
+    shipped_calibration,
+)
 from models.verification.decision import (
     DEFAULT_PRESET,
     Decision,
@@ -16,8 +27,21 @@ from models.verification.decision import (
     VerifierKind,
 )
 from models.verification.enrolment import SAMPLES_NEEDED
+from models.verification.findings import Findings
+from models.verification.fusion import Basis
 from models.verification.panel import Panel
+from models.verification.seats import ALL_SEATS, PAPER_SEATS
 from models.verification.template import Template
+
+# Raise it when a change to the code changes any expert's scores, then fit the calibration again.
+_EXPERTS_REVISION = 1
+
+
+@cache
+def experts_version() -> str:
+    """Changes with the experts' code or weights, and so with every template."""
+    weights = b"".join(path.read_bytes() for path in sorted(WEIGHTS.iterdir()) if path != SHIPPED)
+    return f"{_EXPERTS_REVISION}.{_short_hash(weights)}"
 
 
 class Verifier:
@@ -29,9 +53,27 @@ class Verifier:
     ) -> None:
         self.kind = kind
         self.preset = preset
-        self.calibration = shipped_calibration()
-        self.panel = Panel(kind)
-        self.version = f"{kind}-1"
+        self.calibration = read_calibration(calibration) if calibration else shipped_calibration()
+        if calibration and self.calibration.experts_version != experts_version():
+            raise CalibrationError(
+                f"{calibration} was fitted for another version of the experts: "
+                "run `sigkiosk calibrate` again, or delete it to use the shipped one"
+            )
+        self.scales = self.calibration.scales
+        self.panel = Panel(PAPER_SEATS if kind is VerifierKind.PAPERS else ALL_SEATS)
+        fitted = _short_hash((calibration or SHIPPED).read_bytes())
+        self.version = f"{kind}-{experts_version()}-{fitted}"
+
+    def leaving_out(self, writer_digest: str) -> Self:
+        """This verifier as it would be had that writer been no part of its calibration."""
+        other = copy.copy(self)
+        other.scales = self.calibration.scales_without(writer_digest)
+        return other
+
+    def at(self, preset: Preset) -> Self:
+        other = copy.copy(self)
+        other.preset = preset
+        return other
 
     def warm_up(self) -> None:
         """Loads and compiles everything now, so that the first customer does not wait."""
@@ -41,28 +83,62 @@ class Verifier:
     def build_template(self, enrolled: Sequence[Ink], learned: Sequence[Ink] = ()) -> Template:
         return self.panel.build(enrolled, learned)
 
-    def verify(self, template: Template, ink: Ink) -> Decision:
-        return self.verify_any([template], ink)[1]
+    def verify(self, template: Template, ink: Ink, chances: int = 1) -> Decision:
+        """`chances` counts the templates that this ink is tried against, this one included."""
+        return self.decide(template, self.panel.examine(template, ink), chances)
 
     def verify_any(self, templates: Sequence[Template], ink: Ink) -> tuple[int, Decision]:
-        decisions = [self._decide(template, ink, len(templates)) for template in templates]
-        return max(enumerate(decisions), key=lambda pair: pair[1].score)
+        """The best decision over a signer's several signatures, and which one gave it."""
+        decisions = [self.verify(template, ink, len(templates)) for template in templates]
+        return max(enumerate(decisions), key=lambda pair: _rank(pair[1]))
 
-    def _decide(self, template: Template, ink: Ink, chances: int) -> Decision:
-        findings = self.panel.examine(template, ink)
-        experts = {name: evidence.score for name, evidence in findings.evidence.items()}
-        score = self.calibration.fusions['papers' if self.kind=='papers' else findings.channel_set].score(experts)
-        if not math.isfinite(score):
+    def basis(self, findings: Findings) -> Basis:
+        return Basis.PAPERS if self.kind is VerifierKind.PAPERS else Basis.of(findings.shared)
+
+    def decide(self, template: Template, findings: Findings, chances: int = 1) -> Decision:
+        basis = self.basis(findings)
+        thresholds = self.scales[basis].thresholds
+        score = self.scales[basis].fusion.score(findings)
+        if not all(map(math.isfinite, (score, *findings.inputs.values()))):
             raise UnusableInkError("it could not be scored")
-        thresholds = self.calibration.thresholds[findings.channel_set]
-        if score < thresholds.reject:
-            return Decision(Verdict.REJECT, score, Reason.SHAPE_DIFFERS, experts)
-        if Channels.TIMING in template.channels and ink.time_ms is None:
-            return Decision(Verdict.REFER, score, Reason.NO_TIMING, experts)
+        if basis is Basis.TIMING and Channels.PRESSURE in template.channels:
+            chances *= 2  # or a forger could pick whichever kind of pad suits them
+        accept_from = thresholds.accept(self.preset, chances)
+
         if template.too_simple:
-            return Decision(Verdict.REFER, score, Reason.SIMPLE_MARK, experts)
-        if template.reference_count < SAMPLES_NEEDED:
-            return Decision(Verdict.REFER, score, Reason.FEW_REFERENCES, experts)
-        if score < thresholds.accept_at(self.preset, chances):
-            return Decision(Verdict.REFER, score, Reason.CLOSE_CALL, experts)
-        return Decision(Verdict.ACCEPT, score, Reason.MATCH, experts, score >= thresholds.learn)
+            verdict, reason = Verdict.REFER, Reason.SIMPLE_MARK
+        elif score < min(thresholds.reject, accept_from):
+            verdict, reason = Verdict.REJECT, _what_differs(findings, basis, self.scales)
+        elif doubt := _standing_doubt(template, findings):
+            verdict, reason = Verdict.REFER, doubt
+        elif score < accept_from:
+            verdict, reason = Verdict.REFER, Reason.CLOSE_CALL
+        else:
+            verdict, reason = Verdict.ACCEPT, Reason.MATCH
+        confident = verdict is Verdict.ACCEPT and score >= thresholds.learn
+        return Decision(verdict, score, reason, findings.scores, confident)
+
+
+def _standing_doubt(template: Template, findings: Findings) -> Reason | None:
+    """A reason not to accept that no score can overcome."""
+    if template.pace is not None and Channels.TIMING not in findings.shared:
+        return Reason.NO_TIMING
+    if template.reference_count < SAMPLES_NEEDED:
+        return Reason.FEW_REFERENCES
+    return None
+
+
+def _what_differs(findings: Findings, basis: Basis, scales: Scales) -> Reason:
+    if basis in (Basis.PRESSURE, Basis.TIMING):
+        shape = scales[Basis.SHAPE]
+        if shape.fusion.score(findings) >= shape.thresholds.reject:
+            return Reason.MOTION_DIFFERS
+    return Reason.SHAPE_DIFFERS
+
+
+def _rank(decision: Decision) -> tuple[bool, bool, float]:
+    return decision.verdict is Verdict.ACCEPT, decision.verdict is Verdict.REFER, decision.score
+
+
+def _short_hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:8]

@@ -1,0 +1,136 @@
+"""`evaluate` and `calibrate`: the verifier against signatures with known answers."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from kiosk.cli import options
+from kiosk.cli.main import Exit
+from kiosk.cli.stateless import calibration_option, jobs_option, verifier_from
+from kiosk.errors import RefusedError
+from models.verification.decision import Preset, VerifierKind
+
+_IDENTIFICATION = "identification"
+_PROTOCOLS = ("first5", "random5", "lifelong", "paper", _IDENTIFICATION)
+
+_corpus_argument = click.argument(
+    "corpus", nargs=-1, required=True, type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+
+
+def _in_a_folder(ctx: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """Checked first, or minutes of work would end with nowhere to go."""
+    if path and not path.parent.is_dir():
+        raise click.BadParameter(f"the folder {path.parent} does not exist")
+    return path
+
+
+@click.command()
+@_corpus_argument
+@click.option(
+    "--protocol",
+    "protocols",
+    type=click.Choice(_PROTOCOLS),
+    multiple=True,
+    default=_PROTOCOLS[:3],
+    show_default=True,
+    help="May be given more than once.",
+)
+@click.option("--no-pressure", is_flag=True, help="Remove pressure from every signature first.")
+@click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="sigkiosk-report.html",
+    show_default=True,
+    callback=_in_a_folder,
+    help="Where to write the HTML report.",
+)
+@options.verifier
+@options.preset
+@calibration_option
+@jobs_option
+@options.as_json
+def evaluate(
+    corpus: tuple[Path, ...],
+    protocols: tuple[str, ...],
+    no_pressure: bool,
+    report: Path,
+    verifier: VerifierKind | None,
+    preset: Preset | None,
+    calibration: Path | None,
+    jobs: int,
+    as_json: bool,
+) -> None:
+    """Measure error rates on each CORPUS, and write a report.
+
+    A corpus is SVC2004 or SigComp files as published, or a folder for each signer with any
+    skilled forgeries in a 'forgeries' folder inside it. A folder of corpora stands for them all.
+    """
+    from models.evaluation import evaluate as evaluating
+    from models.evaluation.corpus import load_corpora
+    from models.evaluation.protocols import Protocol
+    from models.evaluation.report import to_html, to_text
+    from models.formats.atomic import write_atomically
+    from models.verification.seats import FULL, TIMING
+
+    evaluation = evaluating.evaluate(
+        verifier_from(verifier, preset, calibration),
+        [each for folder in corpus for each in load_corpora(folder)],
+        [Protocol(name) for name in dict.fromkeys(protocols) if name != _IDENTIFICATION],
+        TIMING if no_pressure else FULL,
+        _IDENTIFICATION in protocols,
+        jobs,
+    )
+    options.report(as_json, evaluation.to_fields() | {"report": str(report)}, to_text(evaluation))
+    write_atomically(report, to_html(evaluation).encode())
+    click.echo(f"The report is in {report}.", err=True)
+
+
+@click.command()
+@_corpus_argument
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=_in_a_folder,
+    help="Write the calibration here, however it compares, and leave the terminal as it is.",
+)
+@options.data
+@jobs_option
+@options.as_json
+def calibrate(
+    corpus: tuple[Path, ...], out: Path | None, data: Path, jobs: int, as_json: bool
+) -> Exit:
+    """Refit the fusion and its thresholds on your own signatures and skilled forgeries.
+
+    The terminal takes the new calibration from its next start. It is not installed, and the exit
+    status is 1, if it does clearly worse than the shipped one on writers left out of the fit.
+    """
+    from kiosk.settings import CALIBRATION_FILE
+    from kiosk.store.files import write_file
+    from models.calibrating.calibrate import calibrate as fit
+    from models.evaluation.corpus import load_corpora
+    from models.verification.calibration import CalibrationError, shipped_calibration
+
+    if out is None and not data.is_dir():
+        raise RefusedError(f"there is no terminal in {data}: name one with --data, or use --out")
+    corpora = [each for folder in corpus for each in load_corpora(folder)]
+    try:
+        calibration, comparisons = fit(corpora, shipped_calibration(), jobs)
+    except CalibrationError as error:
+        raise RefusedError(str(error)) from error
+    target = out or data / CALIBRATION_FILE
+    written = out is not None or not any(each.clearly_worse for each in comparisons.values())
+    if written:
+        write_file(target, calibration.model_dump_json().encode() + b"\n")
+    lines = [
+        f"{basis}: skilled EER {each.before:.2f} % as shipped, {each.after:.2f} % refitted"
+        for basis, each in comparisons.items()
+    ]
+    lines.append(f"Written to {target}." if written else "The shipped calibration does better.")
+    fields = {
+        "written": str(target) if written else None,
+        "skilled_eer": {basis: asdict(each) for basis, each in comparisons.items()},
+    }
+    options.report(as_json, fields, "\n".join(lines))
+    return Exit.DONE if written else Exit.NOT_ACCEPTED

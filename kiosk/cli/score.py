@@ -1,0 +1,50 @@
+"""`sigkiosk score`: the kiosk's verifier over a batch of files, with no store."""
+
+import json
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from kiosk.cli import options
+from kiosk.cli.stateless import EVERY_CORE, calibration_option, jobs_option, verifier_from
+from kiosk.errors import RefusedError
+from models.verification.decision import Preset, VerifierKind
+
+# Below this, starting more processes takes longer than the scoring.
+_QUERIES_WORTH_SHARING = 400
+
+
+@click.command()
+@click.argument("trials", type=click.File(encoding="utf-8-sig"))
+@click.option("--adapt", is_flag=True, help="Learn between queries, as from visits on later days.")
+@options.verifier
+@options.preset
+@calibration_option
+@jobs_option
+@click.option("--json", is_flag=True, expose_value=False, help="The output is JSON in any case.")
+def score(
+    trials: TextIO,
+    adapt: bool,
+    verifier: VerifierKind | None,
+    preset: Preset | None,
+    calibration: Path | None,
+    jobs: int,
+) -> None:
+    """Score the files that TRIALS lists, and print a line of JSON for each query.
+
+    Each line of TRIALS is one signer: {"references": [paths], "queries": [paths]}.
+    """
+    from models.evaluation.batch import BatchError, read_batch, score_signer
+    from models.evaluation.parallel import as_they_finish
+
+    try:
+        signers = read_batch(trials)
+    except (BatchError, UnicodeDecodeError) as error:
+        raise RefusedError(f"{trials.name}: {error}") from error
+    if jobs == EVERY_CORE and sum(len(each.queries) for each in signers) < _QUERIES_WORTH_SHARING:
+        jobs = 1
+    judge = verifier_from(verifier, preset, calibration)
+    for results in as_they_finish(score_signer, [(judge, each, adapt) for each in signers], jobs):
+        for result in results:
+            click.echo(json.dumps(result, allow_nan=False))

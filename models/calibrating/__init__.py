@@ -1,0 +1,1 @@
+"""Fits the fusion and its thresholds on signatures with known answers."""

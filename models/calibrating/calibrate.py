@@ -1,0 +1,106 @@
+"""A whole calibration from corpora of genuine signatures and skilled forgeries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.calibrating.examples import Example, examples_of
+from models.calibrating.fitting import FOLDS, Table, cross_validate, fit_fusion
+from models.calibrating.thresholds import fit_thresholds
+from models.evaluation.corpus import Corpus
+from models.evaluation.parallel import in_parallel
+from models.evaluation.queries import Truth, strangers_to
+from models.evaluation.rates import equal_error_rate
+from models.verification.calibration import Calibration, CalibrationError, Fold, Scale, Scales
+from models.verification.enrolment import SAMPLES_ASKED
+from models.verification.fusion import Basis
+from models.verification.panel import Panel
+from models.verification.seats import ALL_SEATS, PAPER_SEATS, SHAPE
+from models.verification.verifier import experts_version
+
+LEAST_WRITERS = 10
+LEAST_FORGERIES = 200
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Skilled equal error rates in percent, each with the writers left out of the fit."""
+
+    before: float
+    after: float
+
+    @property
+    def clearly_worse(self) -> bool:
+        """By more than a point, which is noise with a few dozen writers."""
+        return self.after > self.before + 1
+
+
+def calibrate(
+    corpora: Sequence[Corpus], before: Calibration, jobs: int
+) -> tuple[Calibration, dict[Basis, Comparison]]:
+    """A basis for which the corpora have too little keeps the scale that it had `before`."""
+    forged = [
+        (writer, corpus)
+        for corpus in corpora
+        for writer in corpus.writers
+        if writer.forgeries and len(writer.genuine) > SAMPLES_ASKED
+    ]
+    forgeries = sum(len(writer.forgeries) for writer, _ in forged)
+    if len(forged) < LEAST_WRITERS or forgeries < LEAST_FORGERIES:
+        raise CalibrationError(
+            f"calibrating needs {LEAST_WRITERS} signers who each have {SAMPLES_ASKED + 1} genuine "
+            f"signatures and some skilled forgeries, with {LEAST_FORGERIES} forgeries in all: "
+            f"found {len(forged)} such signers and {forgeries} forgeries"
+        )
+    panel = Panel(ALL_SEATS)
+    tasks = [(panel, writer, strangers_to(writer, corpus)) for writer, corpus in forged]
+    found = in_parallel(examples_of, tasks, jobs, "calibrating")
+    return fit_calibration([example for examples in found for example in examples], before)
+
+
+def fit_calibration(
+    examples: Sequence[Example], before: Calibration
+) -> tuple[Calibration, dict[Basis, Comparison]]:
+    writers = list(dict.fromkeys(example.writer for example in examples))
+    scales = dict(before.scales)
+    fold_scales: list[Scales] = [dict(before.scales) for _ in range(FOLDS)]
+    comparisons = {}
+    for basis in Basis:
+        chosen = [example for example in examples if _serves(example, basis)]
+        if len({example.writer for example in chosen}) < LEAST_WRITERS:
+            continue
+        table = Table.of(chosen, _input_names(chosen[0], basis), writers)
+        fusions, scores = cross_validate(table, chosen)
+        everyone = np.ones(len(chosen), bool)
+        scales[basis] = Scale(
+            fusion=fit_fusion(table, everyone),
+            thresholds=fit_thresholds(basis, table, scores, everyone),
+        )
+        for fold, fusion in enumerate(fusions):
+            thresholds = fit_thresholds(basis, table, scores, table.fold != fold)
+            fold_scales[fold][basis] = Scale(fusion=fusion, thresholds=thresholds)
+        earlier = np.array(
+            [
+                before.scales_without(each.writer)[basis].fusion.score(each.findings)
+                for each in chosen
+            ]
+        )
+        genuine, skilled = table.truth == Truth.GENUINE, table.truth == Truth.SKILLED
+        comparisons[basis] = Comparison(
+            *(100 * equal_error_rate(each[genuine], each[skilled]) for each in (earlier, scores))
+        )
+    folds = [Fold(left_out=writers[fold::FOLDS], scales=fold_scales[fold]) for fold in range(FOLDS)]
+    return Calibration(experts_version=experts_version(), scales=scales, folds=folds), comparisons
+
+
+def _serves(example: Example, basis: Basis) -> bool:
+    if basis is Basis.PAPERS:
+        return example.findings.shared == SHAPE
+    return Basis.of(example.findings.shared) is basis
+
+
+def _input_names(example: Example, basis: Basis) -> list[str]:
+    if basis is Basis.PAPERS:
+        return list(dict.fromkeys(seat.expert.name for seat in PAPER_SEATS))
+    return list(example.findings.inputs)

@@ -1,0 +1,102 @@
+"""One writer put through one protocol, by the kiosk's own verifier."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from models.evaluation.corpus import CorpusWriter
+from models.evaluation.other_pads import OtherPad
+from models.evaluation.protocols import Draw, Protocol, draws
+from models.evaluation.queries import Truth, queries_for
+from models.ink.ink import Channels, Ink, UnusableInkError
+from models.verification.decision import Preset, Verdict
+from models.verification.enrolment import review_enrolment
+from models.verification.findings import Findings
+from models.verification.follower import Follower
+from models.verification.seats import FULL
+from models.verification.verifier import Verifier
+
+# What could not be scored, or had no enrolment to be scored against, is a reject at any threshold.
+UNSCORED = -1e9
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """`channels` are kept in references and queries. `query_pad` re-records the queries only."""
+
+    channels: Channels = FULL
+    query_pad: OtherPad | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`quickness` is all that a stopwatch would know: the log of usual duration over this one."""
+
+    writer: str
+    draw: int
+    truth: Truth
+    enrolled: bool
+    score: float = UNSCORED
+    verdicts: Mapping[Preset, Verdict] = field(default_factory=dict)
+    findings: Findings | None = None
+    quickness: float = UNSCORED
+
+
+def run_protocol(
+    verifier: Verifier,
+    protocol: Protocol,
+    conditions: Conditions,
+    writer: CorpusWriter,
+    strangers: Sequence[Ink],
+) -> list[Trial]:
+    verifier, rng = verifier.leaving_out(writer.digest), writer.rng()
+    genuine = [ink.keeping(conditions.channels) for ink in writer.genuine]
+    planned = draws(protocol, len(genuine), rng)
+    limits = {Truth.RANDOM: math.ceil(len(strangers) / len(planned))}
+    trials = []
+    for number, draw in enumerate(planned):
+        follower = _enrolled(verifier, genuine, draw)
+        for truth, ink in queries_for(writer, draw, strangers, rng, limits):
+            unscored = Trial(writer.name, number, truth, enrolled=follower is not None)
+            if follower is None:
+                trials.append(unscored)
+                continue
+            try:
+                probe = conditions.query_pad.record(ink, rng) if conditions.query_pad else ink
+                probe = probe.keeping(conditions.channels)
+                template = follower.template
+                findings = verifier.panel.examine(template, probe)
+                decisions = {each: verifier.at(each).decide(template, findings) for each in Preset}
+            except UnusableInkError:
+                trials.append(unscored)
+                continue
+            decision = decisions[verifier.preset]
+            if protocol is Protocol.LIFELONG:
+                follower.follow(probe, decision)
+            verdicts = {preset: each.verdict for preset, each in decisions.items()}
+            usual = np.mean([_log_duration(genuine[at]) for at in draw.enrolled])
+            quickness = float(usual - _log_duration(probe))
+            trials.append(
+                Trial(
+                    writer.name, number, truth, True, decision.score, verdicts, findings, quickness
+                )
+            )
+    return trials
+
+
+def _enrolled(verifier: Verifier, genuine: Sequence[Ink], draw: Draw) -> Follower | None:
+    samples = [genuine[at] for at in draw.enrolled]
+    review = review_enrolment(samples)
+    if not review.enough:
+        return None
+    try:
+        kept = [samples[at] for at in review.kept]
+        return Follower(verifier, kept, [genuine[at] for at in draw.learned])
+    except UnusableInkError:
+        return None
+
+
+def _log_duration(ink: Ink) -> float:
+    return 0.0 if ink.time_ms is None else math.log1p(np.ptp(ink.time_ms[ink.down]))

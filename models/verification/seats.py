@@ -1,0 +1,51 @@
+"""The experts, and what each is allowed to see. A new expert is one more line here."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from models.experts.alignment import Alignment
+from models.experts.blob_hmm import BlobHmm
+from models.experts.expert import Expert
+from models.experts.gradient_grid import GradientGrid
+from models.experts.seven_features import SevenFeatures
+from models.experts.whole_signature import WholeSignature
+from models.image.blobs import Order
+from models.ink.ink import Channels
+from models.motion.frames import broad_motion, encoded_motion, fine_motion, route_shape
+
+SHAPE = Channels.SHAPE
+TIMING = Channels.TIMING
+FULL = Channels.TIMING | Channels.PRESSURE
+
+
+@dataclass(frozen=True)
+class Seat:
+    """An expert and the channels that it sees. It sits out unless all the ink has them."""
+
+    expert: Expert[Any]
+    channels: Channels = SHAPE
+
+    @property
+    def key(self) -> str:
+        return f"{self.expert.name}@{self.channels.value}"
+
+
+def _with_and_without_pressure(expert: Expert[Any], channels: Channels) -> tuple[Seat, Seat]:
+    return Seat(expert, channels | Channels.PRESSURE), Seat(expert, channels)
+
+
+# Where an expert has two seats, the first that can be filled is used.
+PAPER_SEATS = (
+    Seat(BlobHmm(Order.NAT)),
+    Seat(BlobHmm(Order.LEN)),
+    *_with_and_without_pressure(SevenFeatures(), SHAPE),
+)
+ALL_SEATS = (
+    *PAPER_SEATS,
+    Seat(GradientGrid()),
+    Seat(Alignment("route", route_shape, 0.1, 2.5, -1.25)),
+    Seat(WholeSignature(), TIMING),
+    *_with_and_without_pressure(Alignment("fine-motion", fine_motion, 0.4, 2.6, -0.85), TIMING),
+    *_with_and_without_pressure(Alignment("broad-motion", broad_motion, 0.4, 2.0, -1.25), TIMING),
+    *_with_and_without_pressure(Alignment("encoder", encoded_motion, 0.2, 2.0, -0.85), TIMING),
+)

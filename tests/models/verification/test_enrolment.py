@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+from models.evaluation.corpus import load_corpora
+from models.synthetic.writer import Writer
+from models.verification.enrolment import COPY, OUTLIER, review_enrolment
+from tests.models.marks import dot, drawn, samples
+
+RING = [(20 * np.cos(angle), 20 * np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 30)]
+
+
+def codes(review):
+    return {position: dropped.code for position, dropped in review.dropped.items()}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_five_good_samples_are_all_kept(seed):
+    review = review_enrolment(samples(seed))
+    assert (review.kept, review.too_simple) == ([0, 1, 2, 3, 4], False)
+
+
+def test_two_odd_samples_are_dropped_with_a_reason():
+    own = samples(1, 3)
+    review = review_enrolment([Writer(2).genuine(0), *own, own[0].select(slice(len(own[0]) // 3))])
+    assert codes(review) == {0: OUTLIER, 4: OUTLIER}
+    assert review.enough
+    assert "unlike the other" in review.dropped[0].message
+
+
+def test_a_dot_and_a_copy_do_not_count():
+    first, second = samples(1, 2)
+    review = review_enrolment([first, dot(), second, first])
+    assert codes(review) == {1: "too-small", 3: COPY}
+    assert not review.enough
+
+
+def test_five_different_signatures_are_no_enrolment():
+    assert not review_enrolment([Writer(seed).genuine(0) for seed in range(5)]).enough
+
+
+def test_nothing_is_not_enough():
+    assert not review_enrolment([]).enough
+
+
+@pytest.mark.parametrize(
+    "corners",
+    [
+        [(0, 0), (50, 2)],
+        [(0, 10), (8, 20), (30, 0)],
+        [(0, 0), (20, 20), (20, 0), (0, 20)],
+        RING,
+    ],
+    ids=["dash", "tick", "cross", "ring"],
+)
+def test_a_simple_mark_enrols_as_too_simple(corners):
+    review = review_enrolment([drawn(*corners, seed=seed, shake_mm=0.1) for seed in range(5)])
+    assert review.enough
+    assert review.too_simple
+
+
+def test_at_most_two_percent_of_real_writers_fail_to_enrol(shared):
+    writers = [each for corpus in load_corpora(shared / "corpora/pen") for each in corpus.writers]
+    reviews = [review_enrolment(writer.genuine[:5]) for writer in writers]
+    assert len(reviews) == 97
+    assert sum(review.too_simple or not review.enough for review in reviews) <= 1

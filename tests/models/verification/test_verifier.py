@@ -1,0 +1,252 @@
+import math
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from models.evaluation.other_pads import OtherPad
+from models.experts.expert import Evidence
+from models.ink.ink import Channels, Ink, UnusableInkError
+from models.synthetic.writer import Writer
+from models.verification.calibration import SHIPPED, CalibrationError, shipped_calibration
+from models.verification.decision import Preset, Reason, Verdict, VerifierKind
+from models.verification.follower import Follower
+from models.verification.fusion import Basis
+from models.verification.identification import identify, signer_vector
+from models.verification.template import Template
+from models.verification.verifier import Verifier, experts_version
+from tests.models.marks import dot, drawn, samples
+
+VERIFIER = Verifier()
+SIGNER = Writer(1)
+GENUINE = SIGNER.genuine(7)
+PAPERS = {"hmm-nat", "hmm-len", "seven-features"}
+
+
+@cache
+def template(seed=1, count=5):
+    return VERIFIER.build_template(samples(seed, count))
+
+
+def outcome(decision):
+    return decision.verdict, decision.reason
+
+
+@pytest.mark.parametrize("count", [3, 5, 12])
+def test_the_signer_passes_and_others_do_not(count):
+    own = template(count=count)
+    assert outcome(VERIFIER.verify(own, SIGNER.genuine(20))) == (Verdict.ACCEPT, Reason.MATCH)
+    assert VERIFIER.verify(own, SIGNER.forgery(0)).verdict is not Verdict.ACCEPT
+    stranger = VERIFIER.verify(own, Writer(2).genuine(0))
+    assert outcome(stranger) == (Verdict.REJECT, Reason.SHAPE_DIFFERS)
+    assert set(stranger.experts) > PAPERS
+
+
+def test_a_perfect_tracing_is_rejected_for_its_motion():
+    steps_mm = np.hypot(*np.diff(GENUINE.xy_mm, axis=0, prepend=GENUINE.xy_mm[:1]).T)
+    traced = replace(GENUINE, time_ms=np.cumsum(steps_mm + 0.05) * 30)
+    assert outcome(VERIFIER.verify(template(), traced)) == (Verdict.REJECT, Reason.MOTION_DIFFERS)
+
+
+@pytest.mark.parametrize("kind", VerifierKind)
+@pytest.mark.parametrize("channels", [Channels.SHAPE, Channels.PRESSURE])
+def test_a_picture_is_referred_at_best(kind, channels):
+    verifier, references = Verifier(kind), samples(1)
+    picture = references[0].keeping(channels)
+    decision = verifier.verify(verifier.build_template(references), picture)
+    assert outcome(decision) == (Verdict.REFER, Reason.NO_TIMING)
+
+
+def test_one_reference_with_no_clock_does_not_open_the_door_to_pictures():
+    references = [ink.keeping(Channels.SHAPE) for ink in samples(1, 1)] + samples(1)[1:]
+    mixed = VERIFIER.build_template(references)
+    assert VERIFIER.verify(mixed, references[0]).reason is Reason.NO_TIMING
+    assert VERIFIER.verify(mixed, GENUINE).verdict is Verdict.ACCEPT
+
+
+def test_references_with_no_clock_are_matched_by_shape():
+    shapes = VERIFIER.build_template([ink.keeping(Channels.SHAPE) for ink in samples(1)])
+    own, other = (VERIFIER.verify(shapes, ink) for ink in (samples(1)[2], Writer(2).genuine(0)))
+    assert (own.verdict, other.verdict) == (Verdict.ACCEPT, Verdict.REJECT)
+
+
+def test_constant_pressure_is_no_pressure():
+    mouse = replace(GENUINE, pressure=np.full(len(GENUINE), 0.5))
+    without = VERIFIER.verify(template(), GENUINE.keeping(Channels.TIMING))
+    assert VERIFIER.verify(template(), mouse) == without
+    assert without.verdict is Verdict.ACCEPT
+
+
+def findings_scoring(score, own, ink):
+    """The findings on the ink, under a verifier whose fusion is shifted to give them this score."""
+    verifier = VERIFIER.at(Preset.FAR_2)
+    findings = verifier.panel.examine(own, ink)
+    scale = verifier.scales[verifier.basis(findings)]
+    shift = score - scale.fusion.score(findings)
+    bias = {end: value + shift for end, value in scale.fusion.bias}
+    fusion = scale.fusion.model_copy(update={"bias": scale.fusion.bias.model_copy(update=bias)})
+    shifted = scale.model_copy(update={"fusion": fusion})
+    verifier.scales = verifier.scales | {verifier.basis(findings): shifted}
+    return verifier, findings
+
+
+def test_presets_and_several_chances_raise_the_bar():
+    score = VERIFIER.scales[Basis.PRESSURE].thresholds.accept_far_2 + 0.01
+    verifier, findings = findings_scoring(score, template(), GENUINE)
+    verdicts = [verifier.at(preset).decide(template(), findings).verdict for preset in Preset]
+    assert verdicts == [Verdict.ACCEPT, Verdict.ACCEPT, Verdict.REFER]
+    assert verifier.decide(template(), findings, chances=2).reason is Reason.CLOSE_CALL
+    assert not verifier.decide(template(), findings).confident
+
+
+def test_dropping_pressure_raises_the_bar():
+    score = VERIFIER.scales[Basis.TIMING].thresholds.accept_far_2 + 0.01
+    verifier, findings = findings_scoring(score, template(), GENUINE.keeping(Channels.TIMING))
+    assert verifier.decide(template(), findings).verdict is Verdict.REFER
+    pressureless = replace(template(), channels=Channels.TIMING)
+    assert verifier.decide(pressureless, findings).verdict is Verdict.ACCEPT
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_too_few_references_refer_at_best(count):
+    decision = VERIFIER.verify(template(count=count), samples(1)[0])
+    assert outcome(decision) == (Verdict.REFER, Reason.FEW_REFERENCES)
+
+
+def test_a_simple_mark_is_always_referred():
+    dashes = [drawn((0, 0), (50, 2), seed=seed) for seed in range(6)]
+    own = VERIFIER.build_template(dashes[:5])
+    for ink in (dashes[5], GENUINE):
+        assert outcome(VERIFIER.verify(own, ink)) == (Verdict.REFER, Reason.SIMPLE_MARK)
+
+
+def test_references_that_agree_on_nothing_let_nobody_in():
+    muddle = VERIFIER.build_template([Writer(seed).genuine(0) for seed in range(10, 15)])
+    verdicts = {VERIFIER.verify(muddle, Writer(seed).genuine(0)).verdict for seed in range(6)}
+    assert verdicts == {Verdict.REJECT}
+
+
+@pytest.mark.parametrize("value", [math.nan, math.inf])
+@pytest.mark.parametrize("expert", ["hmm-nat", "fine-motion"])
+def test_a_score_that_is_not_a_number_is_an_error(expert, value):
+    findings = VERIFIER.panel.examine(template(), GENUINE)
+    broken = Evidence(value, findings.evidence[expert].measures)
+    with pytest.raises(UnusableInkError, match="could not be scored"):
+        VERIFIER.decide(
+            template(), replace(findings, evidence={**findings.evidence, expert: broken})
+        )
+
+
+def test_a_dot_is_not_judged():
+    with pytest.raises(UnusableInkError, match="dot"):
+        VERIFIER.verify(template(), dot())
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 3), st.integers(0, 3), st.integers(0, 2), st.integers(-2, 400)),
+        min_size=8,
+        max_size=30,
+    )
+)
+def test_any_scribble_is_scored_or_refused_and_never_accepted(rows):
+    x, y, stroke, steps_ms = np.array(rows).T
+    try:
+        ink = Ink(9.0 * x, 9.0 * y, stroke, np.cumsum(steps_ms, dtype=float), x / 3)
+        decision = VERIFIER.verify(template(), ink)
+    except UnusableInkError as error:
+        assert "could not be scored" not in str(error)  # noqa: PT017
+    else:
+        assert decision.verdict is Verdict.REJECT
+
+
+@pytest.mark.parametrize(
+    "pad",
+    [
+        OtherPad(rate_hz=60, jitter_ms=2),
+        OtherPad(rate_hz=400, jitter_ms=1),
+        OtherPad(resolution_mm=0.1),
+        OtherPad(pressure_power=0.5),
+        OtherPad(pressure_power=2, pressure_levels=256),
+        OtherPad(tilt_degrees=10, shift_mm=80),
+        OtherPad(tilt_degrees=-10),
+    ],
+    ids=str,
+)
+def test_another_pad_gives_the_same_verdicts(pad):
+    rng = np.random.default_rng(0)
+    genuine, forgery = (pad.record(ink, rng) for ink in (GENUINE, SIGNER.forgery(0)))
+    assert VERIFIER.verify(template(), genuine).verdict is Verdict.ACCEPT
+    assert VERIFIER.verify(template(), forgery).verdict is not Verdict.ACCEPT
+
+
+def test_a_template_is_the_same_when_built_again_or_read_back():
+    again = Template.from_bytes(VERIFIER.build_template(samples(1)).to_bytes())
+    assert VERIFIER.verify(again, GENUINE) == VERIFIER.verify(template(), GENUINE)
+
+
+def test_one_learned_forgery_gives_its_author_no_foothold():
+    forgery = SIGNER.forgery(0)
+    before = VERIFIER.verify(template(), forgery)
+    poisoned = VERIFIER.build_template(samples(1), [forgery])
+    after = VERIFIER.verify(poisoned, forgery)
+    assert after.verdict is not Verdict.ACCEPT
+    assert after.score < before.score + 2
+    assert VERIFIER.verify(poisoned, GENUINE).verdict is Verdict.ACCEPT
+
+
+def test_a_template_follows_a_drift_and_learns_from_confident_accepts_only():
+    def slanted(attempt, slant):
+        ink = SIGNER.genuine(attempt)
+        return replace(ink, x_mm=ink.x_mm - slant * ink.y_mm)
+
+    follower = Follower(VERIFIER, samples(1))
+    follower.follow(SIGNER.forgery(0), VERIFIER.verify(template(), SIGNER.forgery(0)))
+    assert follower.template.reference_count == 5
+    for day in range(1, 8):
+        ink = slanted(10 + day, 0.04 * day)
+        follower.follow(ink, VERIFIER.verify(follower.template, ink))
+    assert follower.template.reference_count == 10
+    drifted = slanted(30, 0.32)
+    stale, followed = (VERIFIER.verify(each, drifted) for each in (template(), follower.template))
+    assert followed.score > stale.score
+
+
+def test_the_best_of_several_signatures_decides():
+    position, decision = VERIFIER.verify_any([template(2), template(1)], GENUINE)
+    assert (position, decision.verdict) == (1, Verdict.ACCEPT)
+
+
+@pytest.mark.parametrize("kind", VerifierKind)
+def test_identify_finds_the_signer_or_nobody(kind):
+    verifier, signers = Verifier(kind), list(range(20))
+    vectors = np.array([signer_vector(samples(seed, 3 + seed % 3), kind) for seed in signers])
+    template_of = cache(lambda seed: verifier.build_template(samples(seed)))
+    found = identify(verifier, samples(4)[0], signers, vectors, template_of)
+    assert found.match == found.candidates[0][0] == 4
+    unknown = identify(verifier, Writer(99).genuine(0), signers, vectors, template_of)
+    assert unknown.match is None
+    assert len(unknown.candidates) == 5
+
+
+def test_the_shipped_calibration_was_fitted_for_these_experts():
+    assert shipped_calibration().experts_version == experts_version()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"experts_version":"', '"experts_version":"0', "another version"),
+        ('"reject":', '"rejekt":', "not a calibration"),
+        ('"papers"', '"shape"', "no scale for papers"),
+    ],
+)
+def test_a_bad_calibration_is_refused(tmp_path, old, new, cause):
+    path = tmp_path / "calibration.json"
+    path.write_text(SHIPPED.read_text().replace(old, new))
+    with pytest.raises(CalibrationError, match=cause):
+        Verifier(calibration=path)
