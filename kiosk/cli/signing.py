@@ -15,9 +15,7 @@ from kiosk.service.service import Service
 from kiosk.service.signer import MAIN_SIGNATURE, EnrolMode
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Outcome, Request
-from models.formats.files import read_ink
-from models.ink.ink import Ink, UnusableInkError
-from models.ink.usability import require_usable
+from models.formats.files import read_ink, read_signature
 from models.verification.decision import Preset, VerifierKind
 
 _FILE = click.Path(path_type=Path)
@@ -117,7 +115,7 @@ def verify(
         unattended=unattended,
     )
     with Service.open(data, kind=verifier, preset=preset) as service:
-        visit = service.visits.verify_once(request, _usable_ink(file))
+        visit = service.visits.verify_once(request, read_signature(file))
         if visit.outcome is Outcome.SUSPENDED:
             raise SuspendedError(f"{signer} is suspended until `sigkiosk signers resume`")
         if not visit.tries:
@@ -151,20 +149,11 @@ def identify(
 ) -> None:
     """Rank the signers who may have made the signature in FILE."""
     with Service.open(data, kind=verifier, preset=preset) as service:
-        found = service.identify(_usable_ink(file), Staff.at_command_line())
+        found = service.identify(read_signature(file), Staff.at_command_line())
     candidates = [{"signer": signer, "score": score} for signer, score in found.candidates]
     ranking = columns([[f"{s:+7.2f}", signer] for signer, s in found.candidates], "No signers.")
     text = f"Match: {found.match or 'nobody'}\n{ranking}"
     options.report(as_json, {"candidates": candidates, "match": found.match}, text)
-
-
-def _usable_ink(path: Path) -> Ink:
-    ink = read_ink(path)
-    try:
-        require_usable(ink)
-    except UnusableInkError as error:
-        raise UnusableInkError(f"{path}: {error}", error.flaw) from error
-    return ink
 
 
 def _refit(service: Service, signer: str) -> None:

@@ -53,7 +53,7 @@ def write_csv(rows: Iterable[Row], file: TextIO) -> int:
     count = 0
     for row in rows:
         facts = dict(row["facts"] or {})
-        entry = {**row, "zone": f"UTC{row['zone']}", "visit": facts.pop("visit", "")}
+        entry = {**row, "zone": _as_text(row["zone"]), "visit": facts.pop("visit", "")}
         named = [_as_text(facts.pop(name, None) or "") for name in _FACT_COLUMNS]
         details = _guarded(json.dumps(facts, ensure_ascii=False)) if facts else ""
         writer.writerow([*(entry[name] for name in _ENTRY_COLUMNS), *named, details, row["hash"]])

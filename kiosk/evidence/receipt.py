@@ -86,7 +86,9 @@ def check_receipt(token: str, keys: PublicKeys, hashes: Mapping[str, str]) -> Re
             fault = f"this is NOT the {name} that it names" if bound else f"it names NO {name}"
             return ReceiptCheck(f"{name}-changed", f"The receipt is genuine, but {fault}.", claims)
     unchanged = "".join(f" The {name} is unchanged." for name in hashes)
-    return ReceiptCheck("valid", f"The receipt is genuine.{unchanged}", claims)
+    return ReceiptCheck(
+        "valid", f"The receipt is genuine, and says {claims['outcome']}.{unchanged}", claims
+    )
 
 
 def token_in(text: str) -> str:

@@ -103,6 +103,7 @@ def back_up(service: Service, destination: Path, by: Staff, keep: int | None = N
 @contextmanager
 def _snapshot(store: Store, fallback: Path) -> Iterator[Store]:
     """In the data folder if it can be, where an erasure removes what a killed backup leaves."""
+    shutil.rmtree(store.folder / files.SCRATCH, ignore_errors=True)
     with explaining_failures(store.folder):
         has_room = shutil.disk_usage(store.folder).free > 2 * store.size_bytes()
         in_data = has_room and os.access(store.folder, os.W_OK)
@@ -120,7 +121,7 @@ def _snapshot(store: Store, fallback: Path) -> Iterator[Store]:
         except CannotRunError:
             if Path(scratch).exists():
                 raise
-            raise CannotRunError("an erasure overtook this backup: run it again") from None
+            raise CannotRunError("an erasure or another backup cut in: run it again") from None
 
 
 def _files_to_keep(service: Service) -> dict[str, bytes]:

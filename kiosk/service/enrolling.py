@@ -67,7 +67,7 @@ def signer_to_enrol(tx: Transaction, enrolment: Enrolment) -> Signer | None:
 
 
 def record_enrolment(
-    tx: Transaction, visit: Visit, enrolment: Enrolment, inks: bytes, by: str
+    tx: Transaction, visit: Visit, enrolment: Enrolment, inks: bytes, by: str, outliers: bytes = b""
 ) -> tuple[Signer, Visit]:
     asked_for = visit.request.signer or enrolment.signer
     if visit.request.kind is not VisitKind.ENROL or folded(asked_for) != folded(enrolment.signer):
@@ -88,6 +88,8 @@ def record_enrolment(
         "by": by,
     }
     signer, entry = history.record(tx, signer, Kind.ENROLLED, facts, inks)
+    if outliers:
+        signer, _ = history.record(tx, signer, Kind.SAMPLES_LEFT_OUT, {"visit": visit.id}, outliers)
     visit = visit_steps.for_signer(tx, visit, signer.id, signer)
     visit = replace(visit, decided_by=by, ink_entry=entry.id, ink_sha256=sha256_hex(inks))
     return signer, visit_steps.finish(tx, visit, Outcome.ENROLLED)

@@ -74,3 +74,7 @@ class LockedError(CannotRunError):
 
 class SuspendedError(CannotRunError):
     code = "suspended"
+
+
+class BadCalibrationError(CannotRunError):
+    code = "bad-calibration"

@@ -6,6 +6,7 @@ from enum import StrEnum
 class Kind(StrEnum):
     # About a signer, or about someone who signed without being enrolled.
     ENROLLED = "enrolled"
+    SAMPLES_LEFT_OUT = "samples-left-out"
     SIGNATURE_REMOVED = "signature-removed"
     # Two kinds, so that a count of failures does not depend on payloads that retention deletes.
     TRY_ACCEPTED = "try-accepted"

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,31 +40,33 @@ def identify_signer(records: Records, judge: Judge, ink: Ink, by: Staff) -> Iden
 
 def _identify(records: Records, judge: Judge, ink: Ink, by: Staff) -> Identified:
     require_usable(ink)
-    width = len(signer_vector([ink]))
+    width = len(signer_vector([ink], judge.verifier.kind))
     cached = _vectors(records, judge)
     # A signer has one vector for each signature, in the order of their signatures.
     keys = [
         (subject, n) for subject, data in cached.items() for n in range(len(data) // 4 // width)
     ]
     vectors = np.frombuffer(b"".join(cached.values()), np.float32).reshape(-1, width)
-    listed: dict[tuple[str, int], tuple[Signer, Signature]] = {}
 
-    def template_of(key: tuple[str, int]) -> "Template":
+    @cache
+    def listed(key: tuple[str, int]) -> tuple[Signer, Signature]:
         with records.reading() as tx:
             signer = history.current(tx, Signer, key[0])
         if key[1] >= len(signer.signatures):
             raise SignerGoneError
-        listed[key] = signer, signer.signatures[key[1]]
-        return judge.template(signer.subject, signer.signatures[key[1]])
+        return signer, signer.signatures[key[1]]
+
+    def template_of(key: tuple[str, int]) -> "Template":
+        return judge.template(key[0], listed(key)[1])
 
     found = identify(judge.verifier, ink, keys, vectors, template_of)
     scores: dict[str, float] = {}
     for key, score in found.candidates:
-        scores.setdefault(listed[key][0].id, float(score))
+        scores.setdefault(listed(key)[0].id, float(score))
     with records.writing() as tx:
         match = None
         if found.match is not None:
-            signer, signature = listed[found.match]
+            signer, signature = listed(found.match)
             if not signer.suspended and signature in signer.valid_signatures(tx.now):
                 match = signer
         tx.note(Kind.IDENTIFIED, {"match": match and match.subject, "by": by.checked(tx)})
@@ -71,7 +74,8 @@ def _identify(records: Records, judge: Judge, ink: Ink, by: Staff) -> Identified
 
 
 def _vectors(records: Records, judge: Judge) -> dict[str, bytes]:
-    name, stamp = f"vectors {judge.verifier.kind}", judge.verifier.version
+    kind = judge.verifier.kind
+    name, stamp = f"vectors {kind}", judge.verifier.version
     with records.reading() as tx:
         cached = dict(tx.derived.of_all(SubjectKind.SIGNER, name, stamp))
     missing = [subject for subject, data in cached.items() if data is None]
@@ -82,7 +86,7 @@ def _vectors(records: Records, judge: Judge) -> dict[str, bytes]:
             for subject in filter(tx.subjects.kind_of, missing[start : start + _BATCH]):
                 signer = history.current(tx, Signer, subject)
                 inks = (reference_inks(tx, [one.enrolment]) for one in signer.signatures)
-                vectors = np.array([signer_vector(samples) for samples in inks], np.float32)
+                vectors = np.array([signer_vector(samples, kind) for samples in inks], np.float32)
                 computed[subject] = signer.signatures, vectors.tobytes()
         with records.writing() as tx:
             for subject, (signatures, data) in computed.items():

@@ -98,7 +98,7 @@ class Judge:
         learned = (entry for signature in signer.signatures for entry in signature.learned)
         fingerprints = {
             entry: known.fingerprints.get(entry) or self._fingerprints(entry)
-            for entry in (*signer.enrolments, *learned, *signer.recent_tries)
+            for entry in (*signer.samples, *learned, *signer.recent_tries)
         }
         ready = _Ready(templates, fingerprints)
         with self._lock:

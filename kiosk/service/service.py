@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from kiosk.service import visit_steps
-from kiosk.service.errors import BadValueError
+from kiosk.service.errors import BadCalibrationError, BadValueError
 from kiosk.service.events import Kind
 from kiosk.service.judge import Judge
 from kiosk.service.operators import Operators
@@ -66,11 +66,15 @@ class Service:
             chosen = settings or load_settings(data)
 
         def make_verifier() -> "Verifier":
+            from models.verification.calibration import CalibrationError
             from models.verification.verifier import Verifier
 
             usual = chosen.verification
             calibration = chosen.calibration_file(data)
-            return Verifier(kind or usual.verifier, preset or usual.preset, calibration)
+            try:
+                return Verifier(kind or usual.verifier, preset or usual.preset, calibration)
+            except CalibrationError as error:
+                raise BadCalibrationError(str(error)) from error
 
         store = Store.open(data, clock, create=create)
         return cls(store, chosen, (lambda: verifier) if verifier else make_verifier)

@@ -45,14 +45,14 @@ class Signature:
 
 @dataclass(frozen=True)
 class Signer:
-    """`enrolments` includes replaced ones, whose samples can still be replayed."""
+    """`samples` are all that were ever given at an enrolment, since any could be replayed."""
 
     subject: str
     id: str = ""
     name: str = ""
     enrolled_utc: str = ""
     signatures: tuple[Signature, ...] = ()
-    enrolments: tuple[str, ...] = ()
+    samples: tuple[str, ...] = ()
     recent_tries: tuple[str, ...] = ()
     lockout: Lockout = field(default_factory=Lockout)
     suspended: bool = False
@@ -66,6 +66,8 @@ class Signer:
         match entry.kind:
             case Kind.ENROLLED if facts:
                 return self._enrolled(entry, facts)
+            case Kind.SAMPLES_LEFT_OUT:
+                return replace(self, samples=(*self.samples, entry.id))
             case Kind.SIGNATURE_REMOVED if facts:
                 kept = (s for s in self.signatures if s.enrolment != facts["enrolment"])
                 return replace(self, signatures=tuple(kept))
@@ -93,7 +95,7 @@ class Signer:
             name=facts["name"] or self.name,
             enrolled_utc=self.enrolled_utc or entry.utc,
             signatures=(*self.signatures, signature) if adding else (signature,),
-            enrolments=(*self.enrolments, entry.id),
+            samples=(*self.samples, entry.id),
             lockout=self.lockout if adding else Lockout(),
         )
 

@@ -108,6 +108,8 @@ class Signers:
 
         `names` are what messages call the samples.
         """
+        from models.verification.enrolment import OUTLIER
+
         enrolment = enrolment.checked()
         try:
             review = reviewed(inks, names)
@@ -118,13 +120,14 @@ class Signers:
                     visit_steps.settle(tx, replace(visit, hold=Outcome.ENROLMENT_FAILED))
             raise
         kept = encode_inks([inks[index] for index in review.kept])
+        odd = encode_inks([inks[at] for at, why in review.dropped.items() if why.code == OUTLIER])
         with self._records.writing() as tx:
             if visit_id:
                 visit = visit_steps.load_unfinished(tx, visit_id)
             else:
                 request = Request(VisitKind.ENROL, enrolment.signer)
                 visit = visit_steps.begin(tx, request, Status.ACTIVE, self._records.settings.name)
-            signer, visit = record_enrolment(tx, visit, enrolment, kept, by.checked(tx))
+            signer, visit = record_enrolment(tx, visit, enrolment, kept, by.checked(tx), odd)
             tx.derived.clear(signer.subject)
         return Enrolled(signer, visit, review)
 

@@ -139,13 +139,15 @@ def finish(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
 def _claims(visit: Visit) -> Facts:
     """A till holds these, so they have no score and none of staff's own words."""
     request, judged = visit.request, visit.telling_try
+    # Otherwise a till could turn any id into a name by asking and cancelling.
+    is_proven = visit.outcome in (Outcome.ACCEPT, Outcome.ENROLLED, Outcome.STAFF_APPROVED)
     return {
         "id": visit.id,
         "kind": request.kind,
         "outcome": visit.outcome,
         "verdict": judged and judged.verdict,
         "signer": visit.signer,
-        "signer_name": visit.signer_name,
+        "signer_name": visit.signer_name if is_proven else "",
         "merchant": visit.merchant,
         "amount": request.amount,
         "currency": request.currency,

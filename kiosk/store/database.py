@@ -33,7 +33,7 @@ def connect(path: Path) -> sqlite3.Connection:
     try:
         for pragma in ("synchronous=FULL", "fullfsync=ON", "secure_delete=ON", "temp_store=MEMORY"):
             db.execute(f"PRAGMA {pragma}")
-    except sqlite3.Error:
+    except BaseException:
         db.close()
         raise
     return db
@@ -130,6 +130,9 @@ def explaining_failures(folder: Path) -> Iterator[None]:
         raise
     except (sqlite3.DatabaseError, OSError) as error:
         raise _explain(error, folder) from error
+    except UnicodeDecodeError as error:
+        # SQLite's own message quoted the garbage that it found.
+        raise StoreDamagedError("its schema is unreadable") from error
 
 
 def _explain(error: sqlite3.DatabaseError | OSError, folder: Path) -> StoreError:

@@ -20,7 +20,7 @@ SCRATCH = "scratch"
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Gives an owner-only file that takes the place of `path` once it is whole and on disk."""
     try:
-        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.partial-")
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     partial = Path(name)

@@ -1,5 +1,6 @@
 """Where the master key is kept: a systemd credential, or a file that only its owner can read."""
 
+import glob
 import os
 import re
 from collections.abc import Sequence
@@ -47,6 +48,9 @@ class KeyFile:
         return [bytes.fromhex(key) for key in _HEX_KEY.findall(text)]
 
     def write(self, keys: Sequence[bytes]) -> None:
+        # What a power cut left of an earlier write would stay behind when the key is moved away.
+        for partial in self.path.parent.glob(f".{glob.escape(self.path.name)}.partial-*"):
+            partial.unlink()
         files.write_file(self.path, "".join(f"{key.hex()}\n" for key in keys).encode())
 
     def read_or_make(self) -> bytes:

@@ -62,6 +62,8 @@ class Subjects:
 
     def idle_since(self, kind: SubjectKind, position: int) -> list[str]:
         """Those with no event after that position in the log."""
+        if not position:
+            return []
         query = """SELECT id FROM subjects WHERE kind = ?
             AND (SELECT max(position) FROM events WHERE subject = subjects.id) <= ?"""
         return [subject for (subject,) in self._db.execute(query, [kind, position])]

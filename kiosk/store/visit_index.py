@@ -72,7 +72,7 @@ class VisitIndex:
         return self._ids("sealed NOT NULL ORDER BY number DESC LIMIT ?", [limit])
 
     def unchanged_since(self, status: str, position: int) -> list[str]:
-        return self._ids("status = ? AND position <= ?", [status, position])
+        return self._ids("status = ? AND position <= ?", [status, position]) if position else []
 
     def erase(self, visit_id: str) -> None:
         self._db.execute(f"{_ERASE} WHERE id = ?", [visit_id])

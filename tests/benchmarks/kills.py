@@ -36,7 +36,8 @@ from tests.kiosk.records_support import (
 )
 
 KILLS_PER_STORE = 20
-LONGEST_LIFE_S = 0.08
+MOST_STEPS = 10
+LONGEST_DELAY_S = 0.02
 
 
 def work(data, rng, say):
@@ -87,11 +88,12 @@ def live_and_die(data, seed):
             os._exit(1)
     os.close(write_end)
     with os.fdopen(read_end) as pipe:
-        pipe.readline()
-        time.sleep(rng.uniform(0, LONGEST_LIFE_S))
+        # Counting steps first keeps the kills spread over the work on a fast or a loaded machine.
+        lines = [pipe.readline() for _ in range(rng.randint(1, MOST_STEPS))]
+        time.sleep(rng.uniform(0, LONGEST_DELAY_S))
         os.kill(child, signal.SIGKILL)
         assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
-        return [json.loads(line) for line in pipe], writing[0]
+        return [json.loads(line) for line in [*lines[1:], *pipe]], writing[0]
 
 
 def mark_writes(flag):

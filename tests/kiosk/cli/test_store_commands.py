@@ -18,6 +18,7 @@ from kiosk.service.service import Service
 from kiosk.service.visit import Request
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer
+from models.verification.decision import VerifierKind
 from models.verification.verifier import Verifier
 from tests.kiosk.records_support import STAFF, command
 
@@ -119,6 +120,23 @@ def test_identify_export_and_erase(sigkiosk, tmp_path):
     assert sigkiosk("verify", "bo", query)[0] == sigkiosk("erase", "bo", "--yes")[0] == 2
     assert sigkiosk("erase", "ana", "--yes")[0] == sigkiosk("audit", "verify")[0] == 0
     assert sigkiosk("identify", query) == (0, {"candidates": [], "match": None})
+
+
+def test_the_papers_alone_can_decide_and_the_log_says_so(sigkiosk, tmp_path):
+    (tmp_path / "data" / "settings.toml").write_text('[verification]\nverifier = "papers"')
+    query = saved(tmp_path, BO.genuine(9))
+    assert {one["signer"] for one in sigkiosk("identify", query)[1]["candidates"]} == {"ana", "bo"}
+    assert sigkiosk("verify", "bo", query)[0] in (0, 1)
+    assert sigkiosk("audit", "export", "log.jsonl")[0] == 0
+    rows = map(json.loads, (tmp_path / "log.jsonl").read_text().splitlines())
+    (tried,) = (row["facts"] for row in rows if row["kind"].startswith("try-"))
+    assert tried["model"] == Verifier(VerifierKind.PAPERS).version != Verifier().version
+
+
+def test_a_damaged_calibration_judges_nobody(sigkiosk, tmp_path):
+    (tmp_path / "data" / "calibration.json").write_text("{")
+    status, answer = sigkiosk("verify", "ana", saved(tmp_path, ANA.genuine(5)))
+    assert (status, answer["error"]) == (3, "bad-calibration")
 
 
 def test_enrolling_again_must_be_asked_for(sigkiosk, tmp_path):

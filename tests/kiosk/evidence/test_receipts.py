@@ -71,6 +71,12 @@ def test_an_approval_is_never_an_accept_and_keeps_staffs_words_from_the_till(des
     assert "X123" not in json.dumps(claims)
 
 
+def test_a_receipt_names_the_signer_only_once_they_are_proven(desk, visit):
+    visits = [visit, desk.visits.cancel(desk.start().id)]
+    claims = [check_receipt(one.receipt, keys(desk), {}).claims for one in visits]
+    assert [one["signer_name"] for one in claims] == ["Ana <script>Ruiz", ""]
+
+
 def test_a_forged_receipt_is_told_from_a_changed_document(desk, visit):
     def result(token, document=DOCUMENT):
         return check_receipt(token, keys(desk), {"document": document}).result

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from kiosk.service.enrolment import Enrolment
 from kiosk.service.signer import EnrolMode
 from kiosk.service.visit import Outcome, Request
 from tests.kiosk.records_support import ACCEPT, DAY_S, REFER, REJECT, STAFF, scribble
@@ -110,6 +111,13 @@ def test_a_replay_of_an_enrolment_sample_is_a_failure_also_after_enrolling_again
         (attempt,) = desk.once(ACCEPT, ink=disguised(scribble(writer, 0))).tries
         assert (attempt.verdict, attempt.reason) == ("reject", "replay")
     assert desk.signers.get("ana").signer.lockout.failures == 2
+
+
+def test_a_sample_that_was_left_out_cannot_be_replayed_either(desk):
+    samples = [*(scribble(1, attempt) for attempt in range(4)), scribble(2, 0)]
+    assert desk.signers.enrol(Enrolment("bo"), samples, STAFF).review.kept == [0, 1, 2, 3]
+    assert desk.once(ACCEPT, "bo", samples[4]).tries[0].reason == "replay"
+    assert desk.verifier.compared_with == [4]
 
 
 def test_the_last_twenty_tries_are_remembered_across_a_restart(desk):

@@ -11,4 +11,5 @@ def test_kills_lose_nothing_that_was_acknowledged(pytestconfig):
     line = [sys.executable, "-m", "tests.benchmarks.kills", "30", "7"]
     done = subprocess.run(line, cwd=pytestconfig.rootpath, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout)["kills"] == 30
+    totals = json.loads(done.stdout)
+    assert totals["acknowledgements"] > totals["kills"] == 30
