@@ -1,5 +1,6 @@
 """Starts and stops the API beside a running terminal."""
 
+import errno
 import logging
 import os
 import select
@@ -111,9 +112,10 @@ def _listen(settings: TillSettings) -> socket.socket:
             dualstack_ipv6=settings.address == "::",
         )
     except OSError as error:
+        hint = " Is sigkiosk running already?" if error.errno == errno.EADDRINUSE else ""
         raise CannotListenError(
             f"the till API cannot listen on {settings.address} port {settings.port}:"
-            f" {os.strerror(error.errno or 0)}. Is sigkiosk running already?"
+            f" {os.strerror(error.errno or 0)}.{hint}"
             " `address` and `port` are in the settings' [till] section"
         ) from None
     # Connections inherit it. Without it, an answer's body waits 40 ms behind its headers.

@@ -126,6 +126,9 @@ class Customer:
             self._stage.press(Event.APPROVE)
             self._stage.press(Event.SKIP)
             self._stage.enter("Identity card")
+        elif signer == Part.REJECT:
+            scenes.sign_in(self._stage)
+            self._stage.press(Event.REFUSE)
         elif signer != Part.REFER and visit.tries_left:
             self._stage.press(Event.NEXT)
         else:

@@ -1,6 +1,7 @@
-"""Times the till API against `demo --serve`, as a till sees it: python -m tests.benchmarks.till_api
+"""Times the till API against `demo --serve`: python -m tests.benchmarks.till_api
 
-Each call is also given as a multiple of the cheapest one, for the public key, in the same run.
+It gives the latency that a till sees, and the CPU time that the terminal's whole process spends,
+also as a multiple of that for the cheapest call in the same run.
 """
 
 import http.client
@@ -8,13 +9,14 @@ import json
 import statistics
 import time
 import uuid
+from functools import partial
 from urllib.parse import urlsplit
 
 from kiosk.api.watch import MAX_WAITS_PER_TILL
 from tests.kiosk.api.support import served_demo
 
-CALLS = 200
-PAYMENTS = 40
+CALLS = 300
+VISITS = 40
 SALE = {"amount": "42.50", "currency": "EUR", "text": "Three books"}
 
 
@@ -44,50 +46,68 @@ class Till:
         request = self.call("/v1/requests", {**SALE, "signer": signer, **more})
         return f"/v1/requests/{request['id']}"
 
-    def metric(self, name):
+    def pay(self):
+        path = self.create("test-accept", reference=uuid.uuid4().hex)
+        request = self.call(f"{path}?wait=60")
+        assert request["outcome"] == "accept"
+        return path, request["reference"]
+
+    def server_cpu_ms(self):
+        self.connection.close()  # The server may have closed it, if it was idle.
         lines = self.call("/metrics").decode().splitlines()
-        return next(float(line.split()[1]) for line in lines if line.startswith(name))
+        return next(
+            1000 * float(line.split()[1]) for line in lines if line.startswith("process_cpu")
+        )
 
 
-def timed_ms(work, times=CALLS):
-    taken = []
-    for _ in range(times + 1):
-        began = time.perf_counter()
+def taken_ms(work):
+    began = time.perf_counter()
+    work()
+    return 1000 * (time.perf_counter() - began)
+
+
+class Table:
+    def __init__(self, till):
+        self.till = till
+        self.cheapest_ms = None
+        print(f"{'ms':40} {'median':>7} {'95th':>7} {'CPU':>7} {'ratio':>7}")
+
+    def measure(self, name, work, times=CALLS):
         work()
-        taken.append(1000 * (time.perf_counter() - began))
-    return taken[1:]
+        before_ms = self.till.server_cpu_ms()
+        latencies_ms = [taken_ms(work) for _ in range(times)]
+        cpu_ms = (self.till.server_cpu_ms() - before_ms) / times
+        self.cheapest_ms = self.cheapest_ms or cpu_ms
+        self.row(name, latencies_ms, cpu_ms, cpu_ms / self.cheapest_ms)
+
+    def row(self, name, latencies_ms, *more):
+        spread = statistics.median(latencies_ms), statistics.quantiles(latencies_ms, n=20)[-1]
+        print(f"{name:40}", *(f"{value:7.2f}" for value in (*spread, *more)), flush=True)
+
+    def idle(self, name, seconds=20):
+        before_ms = self.till.server_cpu_ms()
+        time.sleep(seconds)
+        print(f"{name}: {(self.till.server_cpu_ms() - before_ms) / seconds / 10:.2f} % of a core")
+
+
+def wake_ms(till, waiter):
+    """From sending a cancel, which must reach the disk, to the answer of a waiting poll."""
+    path = till.create("test-busy")
+    waiter.send(f"{path}?wait=60")
+    time.sleep(0.1)
+    till.send(f"{path}/cancel", {})
+    heard_ms = taken_ms(waiter.receive)
+    till.receive()
+    return heard_ms
 
 
 def main():
     with served_demo() as demo:
         till, staff = (Till(demo["address"], demo[name]) for name in ("token", "staff_token"))
-
-        def report(name, taken_ms):
-            median, slow = statistics.median(taken_ms), statistics.quantiles(taken_ms, n=20)[-1]
-            print(f"{name:44} {median:7.2f} {slow:7.2f} {median / cheapest_ms:7.1f}", flush=True)
-
-        def pay():
-            path = till.create("test-accept", reference=uuid.uuid4().hex)
-            request = till.call(f"{path}?wait=60")
-            assert request["outcome"] == "accept"
-            return path, request["reference"]
-
-        def create_and_cancel(created_ms, heard_ms, **more):
-            began = time.perf_counter()
-            path = till.create("test-busy", **more)
-            created_ms.append(1000 * (time.perf_counter() - began))
-            polls[0].send(f"{path}?wait=60")
-            time.sleep(0.05)
-            began = time.perf_counter()
-            till.send(f"{path}/cancel", {})
-            polls[0].receive()
-            heard_ms.append(1000 * (time.perf_counter() - began))
-            till.receive()
-            time.sleep(0.05)
-
-        paid, reference = pay()
-        cheapest_ms = statistics.median(timed_ms(lambda: till.call("/v1/public-key")))
-        print(f"{'ms':44} {'median':>7} {'95th':>7} {'x key':>7}")
+        polls = [Till(demo["address"], demo["token"]) for _ in range(MAX_WAITS_PER_TILL)]
+        paid, reference = till.pay()
+        time.sleep(2)  # The template is refitted after a first accept.
+        table = Table(till)
         for name, path in {
             "public key": "/v1/public-key",
             "read a request": paid,
@@ -98,46 +118,30 @@ def main():
             "status": "/v1/status",
             "metrics": "/metrics",
         }.items():
-            report(name, timed_ms(lambda path=path: till.call(path)))
-        stranger = {**SALE, "signer": "a-stranger"}
-        report(
-            "retry with the same key", timed_ms(lambda: till.call("/v1/requests", stranger, "k"))
+            table.measure(name, partial(till.call, path))
+        table.measure("retry", partial(till.call, "/v1/requests", {"signer": "nobody"}, "key"))
+        # An unknown signer's request is finished, with its receipt, in the same commit.
+        table.measure("create", partial(till.create, "nobody"))
+        table.measure(
+            "create, 20,000 characters", partial(till.create, "nobody", text="咖" * 20_000)
         )
-
-        polls = [Till(demo["address"], demo["token"]) for _ in range(MAX_WAITS_PER_TILL)]
-        created_ms, long_ms, heard_ms = [], [], []
-        for _ in range(PAYMENTS):
-            create_and_cancel(created_ms, heard_ms)
-            create_and_cancel(long_ms, [], text="咖" * 20_000)
-        report("create", created_ms)
-        report("create, with 20,000 characters", long_ms)
-        report("from a cancel to its long poll's answer", heard_ms)
-        report("a whole payment, signed at once", timed_ms(pay, PAYMENTS))
+        table.row("a cancel reaches a long poll", [wake_ms(till, polls[0]) for _ in range(VISITS)])
+        table.measure("a whole payment, signed at once", till.pay, VISITS)
 
         sign_in = {"operator": demo["operator"], "pin": demo["pin"]}
         staff.headers["Staff-Session"] = staff.call("/v1/staff/session", sign_in)["session"]
-        report("staff: the desk", timed_ms(lambda: staff.call("/v1/staff/desk")))
+        table.measure("staff: the desk", partial(staff.call, "/v1/staff/desk"))
         review = paid.replace("requests", "staff/visits")
-        report("staff: a review", timed_ms(lambda: staff.call(review), PAYMENTS))
+        table.measure("staff: a review", partial(staff.call, review), VISITS)
 
-        till.connection.close()  # It has been idle for longer than the server allows.
+        table.idle("Idle")
         waited_for = till.create("test-busy")
         for poll in polls:
             poll.connection.close()
             poll.send(f"{waited_for}?wait=60")
         time.sleep(1)
-        report(f"read a request beside {len(polls)} long polls", timed_ms(lambda: till.call(paid)))
-        print(f"Process CPU with those polls waiting: {idle_percent(till):.2f} % of a core")
-        till.call(f"{waited_for}/cancel", {})
-        time.sleep(1)
-        print(f"Process CPU when idle: {idle_percent(till):.2f} % of a core")
-
-
-def idle_percent(till, seconds=20):
-    before_s = till.metric("process_cpu_seconds_total")
-    till.connection.close()
-    time.sleep(seconds)
-    return 100 * (till.metric("process_cpu_seconds_total") - before_s) / seconds
+        table.measure(f"read, beside {len(polls)} long polls", partial(till.call, paid))
+        table.idle(f"With {len(polls)} long polls waiting")
 
 
 if __name__ == "__main__":
