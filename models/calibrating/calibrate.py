@@ -70,6 +70,9 @@ def fit_calibration(
         chosen = [example for example in examples if _serves(example, basis)]
         if len({example.writer for example in chosen}) < LEAST_WRITERS:
             continue
+        if basis is Basis.PRESSURE:
+            # The public corpora with pressure have no slow writers, so others stand in for them.
+            chosen += [one for one in examples if _serves(one, Basis.TIMING) and not one.stripped]
         table = Table.of(chosen, _input_names(chosen[0], basis), writers)
         fusions, scores = cross_validate(table, chosen)
         everyone = np.ones(len(chosen), bool)

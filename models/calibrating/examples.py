@@ -15,16 +15,18 @@ from models.verification.findings import Findings
 from models.verification.panel import Panel
 from models.verification.seats import FULL, SHAPE, TIMING
 
-_MOST_QUERIES = 20
-_STRANGERS = 3
+_MOST_QUERIES = {Truth.GENUINE: 20, Truth.SKILLED: 20, Truth.RANDOM: 3}
 
 
 @dataclass(frozen=True)
 class Example:
+    """`stripped` marks findings from which a channel that the pad recorded was held back."""
+
     writer: str
     draw: int
     truth: Truth
     findings: Findings
+    stripped: bool = False
 
 
 def examples_of(panel: Panel, writer: CorpusWriter, strangers: Sequence[Ink]) -> list[Example]:
@@ -39,15 +41,15 @@ def examples_of(panel: Panel, writer: CorpusWriter, strangers: Sequence[Ink]) ->
             )
         except UnusableInkError:
             continue
-        limits = {Truth.GENUINE: _MOST_QUERIES, Truth.SKILLED: _MOST_QUERIES}
-        for truth, ink in queries_for(
-            writer, draw, strangers, rng, limits | {Truth.RANDOM: _STRANGERS}
-        ):
+        for truth, ink in queries_for(writer, draw, strangers, rng, _MOST_QUERIES):
             with suppress(UnusableInkError):
                 probe = OtherPad.any(rng).record(ink, rng) if on_other_pad else ink
                 views = panel.examine_as(template, probe, (FULL, TIMING, SHAPE))
                 distinct = {findings.shared: findings for findings in views}
-                examples += [Example(digest, number, truth, each) for each in distinct.values()]
+                examples += [
+                    Example(digest, number, truth, each, stripped=shared != views[0].shared)
+                    for shared, each in distinct.items()
+                ]
     return examples
 
 
@@ -65,7 +67,7 @@ def _enrolments(count: int, rng: np.random.Generator) -> list[tuple[Draw, bool]]
         (Draw(at_random(5, count, rng)), False),
         (Draw(run(5, 3)), False),
         (Draw(at_random(12, count, rng)), False),
-        (Draw(first_five, run(5, 3)), False),
+        (Draw(first_five, run(5, 5)), False),
         (Draw(first_five, later), False),
         (Draw(run(max(count - 5, 0), 5)), True),
         (Draw(at_random(4, count, rng)), True),

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
 from models.arrays import Bools, Floats, Ints
 from models.calibrating.examples import Example
 from models.evaluation.queries import Truth
-from models.verification.fusion import Fusion, Term, Weight, log_references, slowness_of
+from models.verification.fusion import Fusion, Term, Weight, counts_of, slowness_of
 
 FOLDS = 8
 
@@ -27,8 +28,8 @@ class Table:
     names: list[str]
     inputs: Floats
     slowness: Floats
-    log_references: Floats
-    truth: Floats
+    counts: Floats
+    truth: NDArray[np.str_]
     writer: Ints
 
     @classmethod
@@ -40,7 +41,7 @@ class Table:
             names=names,
             inputs=np.array([[row[name] for name in names] for row in inputs]),
             slowness=np.array([slowness_of(each) for each in findings]),
-            log_references=np.array([log_references(each) for each in findings]),
+            counts=np.array([counts_of(each) for each in findings]),
             truth=np.array([example.truth.value for example in examples]),
             writer=np.array([number[example.writer] for example in examples]),
         )
@@ -62,14 +63,12 @@ def fit_fusion(table: Table, rows: Bools) -> Fusion:
     inputs = np.minimum(table.inputs[rows], ceilings)
     centres, scales = inputs.mean(axis=0), inputs[genuine].std(axis=0) + 1e-9
     standard = np.column_stack([(inputs - centres) / scales, np.ones(len(inputs))])
-    design = np.column_stack(
-        [standard * (1 - slowness), standard * slowness, table.log_references[rows]]
-    )
+    design = np.column_stack([standard * (1 - slowness), standard * slowness, table.counts[rows]])
     shares = np.zeros(len(truth))
     for kind, share in _CLASS_SHARES.items():
-        shares[truth == kind] = share / max(np.count_nonzero(truth == kind), 1)
+        shares[truth == kind] = share / max(int((truth == kind).sum()), 1)
     signs = np.where(genuine, 1.0, -1.0)
-    is_term = np.append(np.tile(np.arange(standard.shape[1]) < len(table.names), 2), False)
+    is_term = np.append(np.tile(np.arange(standard.shape[1]) < len(table.names), 2), [False] * 2)
     penalties = np.where(is_term, _SHRINKAGE, _SHRINKAGE / 100)
 
     def loss(weights: Floats) -> tuple[float, Floats]:
@@ -79,12 +78,13 @@ def fit_fusion(table: Table, rows: Bools) -> Fusion:
 
     bounds = [(0 if term else None, None) for term in is_term]
     weights = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
-    ends = weights[:-1].reshape(2, -1)
+    ends = weights[:-2].reshape(2, -1)
     slopes = ends[:, :-1] / scales
     biases = ends[:, -1] - slopes @ centres
     return Fusion(
         bias=Weight(brisk=round(biases[0], 4), slow=round(biases[1], 4)),
-        per_log_reference=round(weights[-1], 4),
+        per_log_enrolled=round(weights[-2], 4),
+        per_learned=round(weights[-1], 4),
         terms={
             name: Term(brisk=round(brisk, 4), slow=round(slow, 4), ceiling=round(ceiling, 4))
             for name, brisk, slow, ceiling in zip(table.names, *slopes, ceilings, strict=True)

@@ -14,7 +14,7 @@ def as_they_finish(
     work: Callable[..., Result], tasks: Sequence[Sequence[Any]], jobs: int
 ) -> Iterator[Result]:
     """`work(*task)` for each task, in order. `jobs` of -1 means every core."""
-    return iter(Parallel(jobs, return_as="generator")(delayed(work)(*task) for task in tasks))
+    yield from Parallel(jobs, return_as="generator")(delayed(work)(*task) for task in tasks)
 
 
 def in_parallel(

@@ -28,4 +28,5 @@ class Alignment(Matcher):
     def log_costs(self, probe: Floats, reference: Floats) -> Floats:
         costs = costs_along(probe, reference, self.stretch_cost)
         # The floor keeps a resting pen, which matches any other exactly, from proving anything.
-        return np.log(smoothed(costs, self.pooling) + 0.03)
+        logs: Floats = np.log(smoothed(costs, self.pooling) + 0.03)
+        return logs

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Floats, Pixels
 from models.experts.expert import Specimen
 from models.experts.matcher import Matcher
 from models.image.views import image_of
@@ -45,7 +45,7 @@ class GradientGrid(Matcher):
         return costs
 
 
-def _centred(pixels: Floats) -> Floats:
+def _centred(pixels: Pixels) -> Floats:
     small = cv2.pyrDown(pixels).astype(np.float32)
     moments = cv2.moments(small)
     centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
@@ -60,4 +60,4 @@ def _pooling(length: int, cells: int) -> Floats:
     """Each row holds one cell's soft window over an axis."""
     width = length / cells
     offsets = (np.arange(length) + 0.5) / width - (np.arange(cells)[:, None] + 0.5)
-    return np.exp(-2 * offsets**2).astype(np.float32)
+    return np.asarray(np.exp(-2 * offsets**2), np.float32)

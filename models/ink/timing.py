@@ -39,21 +39,18 @@ def at_100_hz(ink: Ink) -> Ink:
     instants = times[starts][segment] + step * spacing[segment]
     ticks = _increasing(np.rint(times[starts] / STEP_MS)[segment] + step, 1)
 
-    def sampled(values: Floats) -> Floats:
-        return np.interp(instants, times, values[written])
-
-    return Ink(
-        x_mm=sampled(ink.x_mm),
-        y_mm=sampled(ink.y_mm),
-        stroke=stroke[starts][segment],
-        time_ms=ticks * STEP_MS,
-        pressure=None if ink.pressure is None else np.clip(sampled(ink.pressure), 0, 1),
-    )
+    columns = {
+        name: np.interp(instants, times, each[written]) for name, each in ink.measured.items()
+    }
+    if "pressure" in columns:
+        columns["pressure"] = columns["pressure"].clip(0, 1)  # against rounding
+    return Ink(stroke=stroke[starts][segment], **columns | {"time_ms": ticks * STEP_MS})
 
 
 def _increasing(values: Floats, least_step: float) -> Floats:
     ramp = np.arange(len(values)) * least_step
-    return np.maximum.accumulate(values - ramp) + ramp
+    increasing: Floats = np.maximum.accumulate(values - ramp) + ramp
+    return increasing
 
 
 def _repaired(stamps: Floats, xy_mm: Floats, stroke_starts: Ints) -> Floats:

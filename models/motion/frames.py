@@ -7,7 +7,7 @@ from models.encoder.runtime import embed
 from models.experts.expert import Specimen
 from models.ink.usability import drawn_length_mm
 from models.motion.pose import route
-from models.motion.track import Track, rate_of, smoothed, standardised, track_of
+from models.motion.track import Track, rate_of, standardised, track_of
 
 _ROUTE_POINTS_PER_RADIUS = 10
 _ROUTE_POINTS = (64, 500)
@@ -17,7 +17,7 @@ def track_view(specimen: Specimen) -> Track:
     return track_of(specimen.ink)
 
 
-def fine_motion(specimen: Specimen) -> Floats:
+def time_functions(specimen: Specimen) -> Floats:
     """The small, quick changes of force that a practised hand repeats and a forger cannot see."""
     track = specimen.view(track_view)
     velocity = rate_of(track.xy_mm, 1.0)
@@ -37,23 +37,6 @@ def fine_motion(specimen: Specimen) -> Floats:
     if track.grip is not None:
         channels.append((2.2, _tamed(rate_of(track.grip, 1.4))))
     return _weighted(channels)
-
-
-def broad_motion(specimen: Specimen) -> Floats:
-    """Position and velocity at 50 Hz, which hold up in slow writing and on a coarse pad."""
-    track = specimen.view(track_view)
-    velocity = rate_of(track.xy_mm, 2.0)
-    speed = np.hypot(*velocity.T)
-    channels = [
-        (1.0, standardised(track.xy_mm)),
-        (1.5, _heading(velocity, track)),
-        (1.0, standardised(velocity / np.sqrt(speed + 0.1 * speed.mean() + 1e-9)[:, None])),
-        (0.7, standardised(speed)),
-        (0.7, standardised(rate_of(velocity, 1.6))),
-    ]
-    if track.grip is not None:
-        channels.append((1.0, standardised(smoothed(track.grip, 2.0))))
-    return _weighted(channels)[::2]
 
 
 def encoded_motion(specimen: Specimen) -> Floats:

@@ -60,10 +60,11 @@ def standardised(values: Floats) -> Floats:
 def _gaussian(sigma: float, derivative: bool) -> Floats:
     offsets = np.arange(-round(4 * sigma), round(4 * sigma) + 1)
     bell = np.exp(-0.5 * (offsets / sigma) ** 2)
-    return bell / bell.sum() * (offsets / sigma**2 if derivative else 1.0)
+    kernel: Floats = bell / bell.sum() * (offsets / sigma**2 if derivative else 1.0)
+    return kernel
 
 
 def _filtered(values: Floats, kernel: Floats) -> Floats:
     columns = values.reshape(len(values), -1)  # OpenCV takes a 1-D array for a row
     filtered = cv2.filter2D(columns, -1, kernel[:, None], borderType=cv2.BORDER_REPLICATE)
-    return np.asarray(filtered).reshape(values.shape)
+    return np.asarray(filtered, float).reshape(values.shape)

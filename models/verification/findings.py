@@ -12,7 +12,8 @@ class Findings:
     """`shared` are the channels that probe and references both have. `pace` is the template's."""
 
     shared: Channels
-    reference_count: int
+    enrolled_count: int
+    learned_count: int
     pace: float | None
     evidence: Mapping[str, Evidence]
 

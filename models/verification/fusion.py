@@ -11,7 +11,7 @@ from models.verification.findings import Findings
 
 # Radii a second, from a dashed-off scrawl to characters drawn stroke by stroke.
 _BRISK_PACE, _SLOW_PACE = 20.0, 1.0
-_REFERENCE_COUNTS = (3, 12)
+_FEWEST_FITTED = 3
 
 
 class Basis(StrEnum):
@@ -51,7 +51,8 @@ class Term(Weight):
 
 class Fusion(Fitted):
     bias: Weight
-    per_log_reference: float
+    per_log_enrolled: float
+    per_learned: float
     terms: dict[str, Term]
 
     def score(self, findings: Findings) -> float:
@@ -59,7 +60,9 @@ class Fusion(Fitted):
         evidence = sum(
             term.at(slowness) * min(inputs[name], term.ceiling) for name, term in self.terms.items()
         )
-        return evidence + self.bias.at(slowness) + self.per_log_reference * log_references(findings)
+        log_enrolled, learned = counts_of(findings)
+        for_counts = self.per_log_enrolled * log_enrolled + self.per_learned * learned
+        return evidence + self.bias.at(slowness) + for_counts
 
 
 class Thresholds(Fitted):
@@ -90,6 +93,7 @@ def slowness_of(findings: Findings) -> float:
     return max(position / math.log(_BRISK_PACE / _SLOW_PACE), 0)
 
 
-def log_references(findings: Findings) -> float:
-    fewest, most = _REFERENCE_COUNTS
-    return math.log(min(max(findings.reference_count, fewest), most) / 5)
+def counts_of(findings: Findings) -> tuple[float, float]:
+    """More references bring every probe nearer to one of them, a forger's too."""
+    log_enrolled = math.log(max(findings.enrolled_count, _FEWEST_FITTED) / 5)
+    return log_enrolled, max(findings.learned_count - 1, 0)  # the nearest one is set aside

@@ -50,7 +50,8 @@ class Panel:
         timed = [ink for ink in inks if ink.time_ms is not None]
         return Template(
             channels=channels,
-            reference_count=len(inks),
+            enrolled_count=len(enrolled),
+            learned_count=len(learned),
             pace=float(np.median([_pace(ink) for ink in timed])) if timed else None,
             too_simple=is_too_simple(inks[: len(enrolled)]),
             anchor=anchor,
@@ -74,7 +75,8 @@ class Panel:
                         part = template.parts[seat.key]
                         heard[seat.key] = seat.expert.compare(part, probe.described(seat))
                     evidence[seat.expert.name] = heard[seat.key]
-            findings.append(Findings(shared, template.reference_count, template.pace, evidence))
+            counts = template.enrolled_count, template.learned_count
+            findings.append(Findings(shared, *counts, template.pace, evidence))
         return findings
 
 

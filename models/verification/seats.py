@@ -11,7 +11,7 @@ from models.experts.seven_features import SevenFeatures
 from models.experts.whole_signature import WholeSignature
 from models.image.blobs import Order
 from models.ink.ink import Channels
-from models.motion.frames import broad_motion, encoded_motion, fine_motion, route_shape
+from models.motion.frames import encoded_motion, route_shape, time_functions
 
 SHAPE = Channels.SHAPE
 TIMING = Channels.TIMING
@@ -45,7 +45,6 @@ ALL_SEATS = (
     Seat(GradientGrid()),
     Seat(Alignment("route", route_shape, 0.1, 2.5, -1.25)),
     Seat(WholeSignature(), TIMING),
-    *_with_and_without_pressure(Alignment("fine-motion", fine_motion, 0.4, 2.6, -0.85), TIMING),
-    *_with_and_without_pressure(Alignment("broad-motion", broad_motion, 0.4, 2.0, -1.25), TIMING),
+    *_with_and_without_pressure(Alignment("motion", time_functions, 0.4, 2.6, -0.85), TIMING),
     *_with_and_without_pressure(Alignment("encoder", encoded_motion, 0.2, 2.0, -0.85), TIMING),
 )

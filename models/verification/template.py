@@ -21,7 +21,8 @@ class Template:
     """
 
     channels: Channels
-    reference_count: int
+    enrolled_count: int
+    learned_count: int
     pace: float | None
     too_simple: bool
     anchor: Floats
@@ -33,7 +34,15 @@ class Template:
             for seat, part in self.parts.items()
             for name, array in part.items()
         }
-        facts = json.dumps([self.channels.value, self.reference_count, self.pace, self.too_simple])
+        facts = json.dumps(
+            [
+                self.channels.value,
+                self.enrolled_count,
+                self.learned_count,
+                self.pace,
+                self.too_simple,
+            ]
+        )
         file = io.BytesIO()
         np.savez(file, facts=facts, anchor=self.anchor, **arrays)
         return file.getvalue()
@@ -42,10 +51,10 @@ class Template:
     def from_bytes(cls, data: bytes) -> Self:
         with np.load(io.BytesIO(data), allow_pickle=False) as file:
             arrays = dict(file)
-        channels, reference_count, pace, too_simple = json.loads(arrays.pop("facts").item())
+        channels, enrolled, learned, pace, too_simple = json.loads(arrays.pop("facts").item())
         anchor = arrays.pop("anchor")
         parts: dict[str, dict[str, Any]] = defaultdict(dict)
         for key, array in arrays.items():
             seat, name = key.split("/", 1)
             parts[seat][name] = array
-        return cls(Channels(channels), reference_count, pace, too_simple, anchor, dict(parts))
+        return cls(Channels(channels), enrolled, learned, pace, too_simple, anchor, dict(parts))

@@ -123,7 +123,7 @@ def _standing_doubt(template: Template, findings: Findings) -> Reason | None:
     """A reason not to accept that no score can overcome."""
     if template.pace is not None and Channels.TIMING not in findings.shared:
         return Reason.NO_TIMING
-    if template.reference_count < SAMPLES_NEEDED:
+    if template.enrolled_count < SAMPLES_NEEDED:
         return Reason.FEW_REFERENCES
     return None
 

@@ -18,7 +18,9 @@ MEANS = {Truth.GENUINE: 1.5, Truth.SKILLED: -1.5, Truth.RANDOM: -1.5}
 
 
 def findings(good, backwards=0.0):
-    return Findings(Channels.TIMING, 5, 5.0, {"good": Evidence(good), "back": Evidence(backwards)})
+    return Findings(
+        Channels.TIMING, 5, 0, 5.0, {"good": Evidence(good), "back": Evidence(backwards)}
+    )
 
 
 def examples(seed, writers=16, each=100):
@@ -62,7 +64,7 @@ def test_a_fold_knows_nothing_of_the_writers_that_it_leaves_out():
     def with_the_shipped_inputs(example):
         names = [name for name in before.scales[Basis.TIMING].fusion.terms if "." not in name]
         score = example.findings.evidence["good"].score
-        evidence = dict.fromkeys(names, Evidence(score, {"nearness": 0}))
+        evidence = dict.fromkeys(names, Evidence(score, {"nearness": 0, "briskness": 0}))
         return replace(example, findings=replace(example.findings, evidence=evidence))
 
     before = shipped_calibration()

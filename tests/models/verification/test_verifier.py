@@ -130,7 +130,7 @@ def test_references_that_agree_on_nothing_let_nobody_in():
 
 
 @pytest.mark.parametrize("value", [math.nan, math.inf])
-@pytest.mark.parametrize("expert", ["hmm-nat", "fine-motion"])
+@pytest.mark.parametrize("expert", ["hmm-nat", "motion"])
 def test_a_score_that_is_not_a_number_is_an_error(expert, value):
     findings = VERIFIER.panel.examine(template(), GENUINE)
     broken = Evidence(value, findings.evidence[expert].measures)
@@ -206,11 +206,11 @@ def test_a_template_follows_a_drift_and_learns_from_confident_accepts_only():
 
     follower = Follower(VERIFIER, samples(1))
     follower.follow(SIGNER.forgery(0), VERIFIER.verify(template(), SIGNER.forgery(0)))
-    assert follower.template.reference_count == 5
+    assert follower.template.learned_count == 0
     for day in range(1, 8):
         ink = slanted(10 + day, 0.04 * day)
         follower.follow(ink, VERIFIER.verify(follower.template, ink))
-    assert follower.template.reference_count == 10
+    assert follower.template.learned_count == 5
     drifted = slanted(30, 0.32)
     stale, followed = (VERIFIER.verify(each, drifted) for each in (template(), follower.template))
     assert followed.score > stale.score
