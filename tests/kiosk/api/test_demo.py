@@ -10,9 +10,12 @@ from pathlib import Path
 import pytest
 
 from kiosk.api.till_messages import Stage
-from kiosk.demo.till_cast import Part
-from kiosk.service.visit import Outcome
+from kiosk.demo import cast
+from kiosk.demo.serve import performing, unmanned_stage
+from kiosk.demo.till_cast import Part, enrol_cast
+from kiosk.service.visit import Outcome, Request
 from tests.kiosk.api.support import eventually, refusal
+from tests.kiosk.records_support import REFER, STAFF
 
 DOCS = Path(__file__).parents[3] / "docs" / "till.md"
 
@@ -61,6 +64,17 @@ def test_test_signers_do_not_wear_out(demo_till):
         demo_till.cancel(demo_till.until("referred", demo_till.create(signer="test-refer")))
     for _ in range(3):
         assert demo_till.outcome(demo_till.create(signer="test-reject")) == "reject"
+
+
+def test_a_close_call_does_not_spoil_a_test_signers_promise(stopped_counter):
+    service, verifier = stopped_counter.service, stopped_counter.desk.verifier
+    service.operators.add(cast.OPERATOR, cast.PIN, STAFF)
+    enrol_cast(service)
+    with performing(*unmanned_stage(service)):
+        for signer, outcome in [("test-accept", "accept"), ("test-reject", "reject")]:
+            verifier.script.append(REFER)
+            visit_id = service.visits.open(Request(signer=signer)).id
+            assert eventually(lambda at=visit_id: service.visits.get(at).outcome) == outcome
 
 
 def test_the_terminal_can_be_made_busy_and_then_to_lose_its_pad(demo_till):
