@@ -1,69 +1,48 @@
-"""The time functions that the encoder reads, free of place, size and the pad's pressure scale."""
+"""The time functions that the encoder reads, free of place, size and the pad's pressure curve."""
 
 import numpy as np
 
 from models.arrays import Floats
 from models.ink.ink import Ink
+from models.motion.track import rate_of, smoothed, standardised, track_of
 
-STEP_MS = 10
-MAX_GAP_MS = 400
 NAMES = (
-    "x", "y", "vx", "vy", "speed", "cos", "sin", "push", "swerve", "turning", "down",
-    "pressure", "pressure_change", "has_pressure",
+    "x", "y", "vx", "vy", "ax", "ay", "jx", "jy", "speed", "push", "swerve", "swerve_change",
+    "cos", "sin", "turning", "down", "grip", "grip_change", "has_pressure",
 )  # fmt: skip
-PRESSURE = slice(NAMES.index("pressure"), None)
-
-_BELL = np.exp(-0.5 * np.arange(-3, 4) ** 2)
-_BELL /= _BELL.sum()
-_SLOPE = -np.arange(-3, 4) * _BELL
+SAMPLES_PER_FRAME = 2
+PRESSURE = slice(NAMES.index("grip"), None)
 
 
 def time_functions(ink: Ink) -> Floats:
-    """One row of NAMES every 10 ms. The pen crosses each gap in a straight line, in real time."""
+    """One float32 row of NAMES every 10 ms. Without pressure, the PRESSURE columns are 0."""
     if ink.time_ms is None:
         raise ValueError("the encoder needs ink with timing")
-    touching = ink.down
-    steps_ms = np.diff(ink.time_ms[touching]).clip(0, MAX_GAP_MS)
-    known_ms = np.concatenate([[0], np.cumsum(steps_ms)])
-    time_ms = np.arange(0, known_ms[-1] + STEP_MS / 2, STEP_MS)
-    stroke = np.interp(time_ms, known_ms, ink.stroke[touching])
-    down = stroke == np.rint(stroke)
-
-    point = np.interp(time_ms, known_ms, (ink.x_mm + 1j * ink.y_mm)[touching])
-    velocity = _filter(point, _SLOPE)
-    velocity /= np.abs(velocity[down]).mean() + 1e-6
-    speed = np.abs(velocity)
+    track = track_of(ink)
+    velocity = rate_of(track.xy_mm, 1.0)
+    speed = np.hypot(*velocity.T)
+    usual_speed = speed[track.down].mean() + 1e-6
     # The direction fades out as the pen stops, where it would be only the pad's noise.
-    direction = velocity / (speed + 0.1)
-    acceleration = _filter(velocity, _SLOPE) * direction.conj()
-    point -= point[down].mean()
-    point /= np.sqrt(np.mean(np.abs(point[down]) ** 2)) + 1e-6
+    cos, sin = velocity.T / (speed + 0.1 * usual_speed)
+    acceleration = rate_of(velocity, 0.8)
+    ax, ay = acceleration.T
+    push, swerve = ax * cos + ay * sin, ay * cos - ax * sin
+    motion = [track.xy_mm, velocity, acceleration, rate_of(acceleration, 1.2)]
+    motion += [speed, push, swerve, rate_of(swerve, 1.0)]
 
-    rows = np.zeros((len(NAMES), len(time_ms)), np.float32)
-    rows[: PRESSURE.start] = [
-        point.real,
-        2 * point.imag,
-        np.arcsinh(velocity.real),
-        np.arcsinh(velocity.imag),
-        1.5 * np.log(speed + 0.2),
-        1.5 * direction.real,
-        1.5 * direction.imag,
-        np.arcsinh(4 * acceleration.real),
-        np.arcsinh(4 * acceleration.imag),
-        np.arcsinh(4 * acceleration.imag / (speed + 0.1)),
-        2.0 * down - 1,
-    ]
-    if ink.pressure is not None and np.ptp(ink.pressure[touching]) > 0:
-        pressure = np.interp(time_ms, known_ms, ink.pressure[touching])
-        pressure = (pressure - pressure[down].mean()) / (pressure[down].std() + 1e-6)
-        rows[PRESSURE] = [
-            np.arcsinh(pressure) * down,
-            np.arcsinh(4 * _filter(pressure, _SLOPE)) * down,
-            np.ones(len(down)),
-        ]
-    return rows.T
+    columns = [np.arcsinh(standardised(np.column_stack(motion))), 1.4 * cos, 1.4 * sin]
+    columns += [np.arcsinh(5 * swerve / (speed + 0.2 * usual_speed)), 2.0 * track.down - 1]
+    if track.grip is None or np.ptp(track.grip) == 0:
+        columns.append(np.zeros((len(speed), len(NAMES[PRESSURE]))))
+    else:
+        change = rate_of(track.grip, 1.2)
+        columns += [3 * smoothed(track.grip - 0.5, 1.0)]
+        columns += [1.6 * np.tanh(change / (1.5 * np.abs(change).mean() + 1e-9))]
+        columns += [np.ones(len(speed))]
+    return np.column_stack(columns).astype(np.float32)
 
 
-def _filter(values: np.ndarray, kernel: Floats) -> np.ndarray:
-    padded = np.concatenate([values[[0, 0, 0]], values, values[[-1, -1, -1]]])
-    return np.convolve(padded, kernel, "valid")
+def framed(rows: Floats) -> Floats:
+    """Neighbouring rows side by side, one frame every 20 ms. An odd last row is repeated."""
+    whole = np.concatenate([rows, rows[len(rows) - len(rows) % SAMPLES_PER_FRAME :]])
+    return whole.reshape(-1, SAMPLES_PER_FRAME * len(NAMES))

@@ -5,14 +5,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from models.arrays import Floats
-from models.encoder.inputs import time_functions
+from models.encoder.inputs import framed, time_functions
 from models.ink.ink import Ink
 
 WEIGHTS = Path(__file__).parents[1] / "weights" / "encoder.onnx"
-FRAME_MS = 20
 
 
 def embed(ink: Ink, weights: Path = WEIGHTS) -> Floats:
@@ -20,7 +17,7 @@ def embed(ink: Ink, weights: Path = WEIGHTS) -> Floats:
 
     Only embed both sides of a comparison with pressure, or both without.
     """
-    inputs = np.ascontiguousarray(time_functions(ink))
+    inputs = framed(time_functions(ink))
     frames: Floats = _session(weights).run(None, {"inputs": inputs})[0]
     return frames
 

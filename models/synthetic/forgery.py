@@ -7,10 +7,14 @@ from numpy.random import Generator
 
 from models.synthetic.hand import Design, draw_hand, plan_movements
 from models.synthetic.plan import Plan
-from models.synthetic.variation import Spread, vary
+from models.synthetic.variation import Spread, split, vary
 
 # What a forger gets wrong at every attempt, besides having another hand.
-COPY = Spread(0.1, 0.04, 0.13, 0.35, 0.0, 0.05, 0.0, 0.0, 0.35, 0.0)
+COPY = Spread(
+    size=0.12, slant=0.048, reach=0.165, bend=1.0, tempo=0, rhythm=0.086,
+    overlap=0, force=0, contact=0.68, lag_s=0,
+)  # fmt: skip
+SPLIT_CHANCE = 0.28
 
 
 @dataclass(frozen=True)
@@ -21,8 +25,8 @@ class Forger:
 
 
 def copy_plan(rng: Generator, original: Plan, forger: Forger) -> Plan:
-    design = Design(original.target, original.turn, original.contact)
-    own = plan_movements(rng, design, draw_hand(rng))
+    turn = original.turn + rng.normal(0, 0.14 * forger.carelessness, len(original))
+    own = plan_movements(rng, Design(original.target, turn, original.contact), draw_hand(rng))
     seen = forger.imitation
     duration_s = own.duration_s ** (1 - seen) * original.duration_s**seen
     # A forger's time goes first into the air, where they look at the model.
@@ -33,8 +37,8 @@ def copy_plan(rng: Generator, original: Plan, forger: Forger) -> Plan:
         duration_s=duration_s,
         pause_s=own.pause_s * forger.slowness**2,
         # Overlap and lag show in the ink, as round corners and hooks, so they can be copied.
-        overlap=np.sqrt(own.overlap * original.overlap),
+        overlap=0.95 * np.sqrt(own.overlap * original.overlap),
         lag_s=(own.lag_s + original.lag_s) / 2,
-        force=own.force * (1 - seen / 2) + original.force * seen / 2,
+        force=own.force + 0.6 * seen * (original.force - own.force),
     )
-    return vary(rng, plan, COPY, forger.carelessness)
+    return vary(rng, split(rng, plan, SPLIT_CHANCE), COPY, forger.carelessness)

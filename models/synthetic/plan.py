@@ -28,7 +28,8 @@ class Plan:
     pause_s: Floats  # a wait before the movement
     overlap: Floats  # the spread of a movement's speed over its duration
     skew: Floats  # the lognormal's sigma
-    force: Floats  # log pressure
+    force: Floats  # log pressure in the middle of the movement
+    end_force: Floats  # how far it is off its course at the end
     lag_s: Floats  # how late the pen lands or lifts, if it does so at this movement's end
     ramp_s: Floats  # how long its pressure then takes to come or go
 

@@ -1,6 +1,7 @@
 """How one performance of a signature differs from the next."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -25,44 +26,55 @@ class Spread:
     lag_s: float
 
 
-ATTEMPT = Spread(0.04, 0.02, 0.085, 0.22, 0.04, 0.08, 0.07, 0.06, 0.15, 0.008)
-DAY = Spread(0.06, 0.025, 0.06, 0.14, 0.05, 0.06, 0.05, 0.06, 0.12, 0.006)
+ATTEMPT = Spread(
+    size=0.03, slant=0.015, reach=0.068, bend=0.4, tempo=0.06, rhythm=0.086,
+    overlap=0.095, force=0.06, contact=0.18, lag_s=0.0075,
+)  # fmt: skip
+DAY = Spread(
+    size=0.036, slant=0.015, reach=0.038, bend=0.2, tempo=0.065, rhythm=0.052,
+    overlap=0.054, force=0.048, contact=0.12, lag_s=0.0045,
+)  # fmt: skip
 
 _FADING = 0.65 ** np.arange(10)
+_SLIP_ODDS = np.array([2, 1, 1, 0.5, 0.3])
+_EASY_PUSH_S = 0.12
 
 
 def vary(rng: Generator, plan: Plan, spread: Spread, amount: float = 1.0) -> Plan:
+    """The plan with every movement a little off, by `amount` times the spread."""
     # Heavy tails: most movements come out as usual, and now and then one is well off.
-    noise = rng.standard_t(5, (15, len(plan))).clip(-5, 5) * 0.8 * amount
-    whole = rng.normal(0, amount, 9)
+    rows = iter(rng.standard_t(5, (15, len(plan))).clip(-5, 5) * 0.8 * amount)
+    each = partial(next, rows)
+    whole = partial(rng.normal, 0, amount)
 
     step = np.diff(plan.target, prepend=plan.target[0])
     length = np.abs(step)
-    # A long sweep is aimed better, for its length, than a small wiggle.
-    aim = (0.25 + length / length.mean()) ** -0.5
-    miss = spread.reach * length.mean() / aim * (noise[0] + 1j * noise[1]) * 0.7
-    swell = spread.reach * 0.8 * wander(noise[2])
+    # A long sweep is aimed and timed better, for its length, than a small wiggle.
+    slack = (0.25 + length / length.mean()) ** -0.5
+    miss = length.mean() / slack * (each() + 1j * each()) * np.where(plan.down, 0.56, 0.84)
+    error = spread.reach * (miss + 0.66 * step * slack * wander(each()))
     # The eye brings the pen back to its place, so a miss fades over the next few movements.
-    error = step * swell * aim + miss * np.where(plan.down, 0.8, 1.1)
     target = plan.target + np.convolve(error, _FADING)[: len(plan)]
-    x = target.real * np.exp(spread.size * (whole[0] + 0.6 * whole[1]))
-    y = target.imag * np.exp(spread.size * (whole[0] + 0.6 * whole[2]))
-    target = (x + 1.5 * spread.slant * whole[3] * y + 1j * y) * np.exp(1j * spread.slant * whole[4])
+    width, height = np.exp(spread.size * (whole() + 0.6 * whole(2)))
+    x, y = target.real * width, target.imag * height
 
-    rhythm = spread.rhythm * (noise[3] * np.where(plan.down, 0.8, 1.6) + 0.6 * wander(noise[4]))
-    pace = np.exp(spread.tempo * whole[5] + rhythm + 0.3 * swell)
-    drift = whole[6] + whole[7] * np.linspace(-1, 1, len(plan))
+    rhythm = each() * np.where(plan.down, 0.8 * np.sqrt(slack), 2) + 0.42 * wander(each())
+    pace = np.exp(spread.tempo * whole() + spread.rhythm * rhythm)
+    drift = whole() + whole() * np.linspace(-1, 1, len(plan))
     return Plan(
-        target=target,
-        turn=np.clip(plan.turn + spread.bend * aim**1.5 * noise[5], -4, 4),
-        contact=plan.contact + spread.contact * noise[6],
+        target=(x + (1.5 * spread.slant * whole() + 1j) * y) * np.exp(1j * spread.slant * whole()),
+        turn=np.clip(plan.turn + spread.bend * slack**1.7 * each(), -4, 4),
+        contact=plan.contact + spread.contact * each(),
         duration_s=plan.duration_s * pace,
-        pause_s=plan.pause_s * pace * np.exp(4 * spread.rhythm * noise[7]),
-        overlap=plan.overlap * np.exp(spread.overlap * (noise[8] + 0.5 * whole[8])),
-        skew=np.clip(plan.skew * np.exp(spread.overlap * noise[9]), 0.04, 0.5),
-        force=plan.force + spread.force * (0.6 * noise[10] + wander(noise[11]) + drift),
-        lag_s=plan.lag_s + spread.lag_s * noise[12],
-        ramp_s=plan.ramp_s * np.exp(4 * spread.force * noise[13]),
+        pause_s=plan.pause_s * pace * np.exp(3.7 * spread.rhythm * each()),
+        overlap=plan.overlap * np.exp(spread.overlap * (np.sqrt(slack) * each() + 0.5 * whole())),
+        skew=np.clip(
+            plan.skew * np.exp(spread.overlap * (0.75 * each() + 1.5 * whole())), 0.04, 0.5
+        ),
+        force=plan.force + spread.force * (0.75 * each() + wander(each()) + drift),
+        end_force=plan.end_force + 0.37 * spread.force * each(),
+        lag_s=plan.lag_s + spread.lag_s * each(),
+        ramp_s=plan.ramp_s * np.exp(4 * spread.force * each()),
     )
 
 
@@ -92,4 +104,22 @@ def slip(rng: Generator, plan: Plan, chance: float) -> Plan:
     return plan.take(order)
 
 
-_SLIP_ODDS = np.array([2, 1, 1, 0.5, 0.3])
+def split(rng: Generator, plan: Plan, chance: float) -> Plan:
+    """The plan with some movements made in two pushes. The slower one is, the likelier."""
+    odds = chance * (plan.duration_s / _EASY_PUSH_S) ** 2
+    twice = (rng.random(len(plan)) < odds / (1 + odds)) & plan.down
+    pushes = plan.take(np.repeat(np.arange(len(plan)), 1 + twice))
+    first = np.flatnonzero(twice) + np.arange(twice.sum())
+    share = rng.uniform(0.25, 0.75, len(first))
+    start, turn = pushes.target[first - 1], pushes.turn[first]
+    chord = share * np.sinc(share * turn / (2 * np.pi)) / np.sinc(turn / (2 * np.pi))
+    heading = np.exp(0.5j * turn * (share - 1))
+    pushes.target[first] = start + (pushes.target[first] - start) * chord * heading
+    kink = rng.normal(0, 0.036, (2, len(first)))
+    pushes.target[first] += (pushes.target[first] - start) * (kink[0] + 1j * kink[1])
+    pushes.pause_s[first + 1] = 0
+    for push, part in ((first, share), (first + 1, 1 - share)):
+        pushes.turn[push] *= part
+        pushes.duration_s[push] *= (part + 0.5) / 2
+        pushes.overlap[push] *= 1.5
+    return pushes

@@ -10,7 +10,7 @@ from models.ink.ink import Ink
 from models.synthetic.forgery import Forger, copy_plan
 from models.synthetic.hand import draw_design, draw_hand, plan_movements
 from models.synthetic.layout import cursive
-from models.synthetic.pen import write
+from models.synthetic.pen import Pad, write
 from models.synthetic.plan import Plan
 from models.synthetic.variation import ATTEMPT, DAY, vary
 
@@ -26,21 +26,21 @@ class Writer:
     seed: int
 
     def genuine(self, attempt: int, day: int = 0) -> Ink:
-        today = vary(default_rng([self.seed, _DAY, day]), self._plan, DAY, 0.3)
+        today = vary(default_rng([self.seed, _DAY, day]), self._plan, DAY, 0.4)
         rng = default_rng([self.seed, _ATTEMPT, day, attempt])
         return _signed(rng, today)
 
     def forgery(self, attempt: int) -> Ink:
         """Close in shape, but slower and with another rhythm and pressure."""
         rng = default_rng([self.seed, _FORGERY, attempt])
-        forger = Forger(slowness=rng.uniform(1.6, 2.1), imitation=0, carelessness=0.5)
+        forger = Forger(slowness=rng.uniform(1.6, 2.1), imitation=0, carelessness=0.35)
         return _signed(rng, copy_plan(rng, self._plan, forger))
 
     @cached_property
     def _plan(self) -> Plan:
         rng = default_rng([self.seed, _PLAN])
         moves = cursive(rng, words=2, letters=3, lift_chance=0.05)
-        design = draw_design(rng, moves, whim=0.035, width_mm=rng.uniform(65, 85))
+        design = draw_design(rng, moves, whim=0.04, width_mm=rng.uniform(65, 85))
         # No stroke of these signers is ever joined or broken by chance.
         design = replace(design, contact=np.copysign(np.inf, design.contact))
         hand = replace(
@@ -54,6 +54,6 @@ class Writer:
 
 
 def _signed(rng: Generator, plan: Plan) -> Ink:
-    ink = write(rng, vary(rng, plan, ATTEMPT, 0.55))
+    ink = write(rng, vary(rng, plan, ATTEMPT, 0.6), Pad())
     scale = min(1, *(_ROOM_MM / ink.xy_mm.max(axis=0)))
     return replace(ink, x_mm=_MARGIN_MM + scale * ink.x_mm, y_mm=_MARGIN_MM + scale * ink.y_mm)

@@ -1,0 +1,110 @@
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from models.encoder import runtime
+from models.encoder.runtime import embed
+from models.evaluation.other_pads import OtherPad
+from models.evaluation.rates import equal_error_rate
+from models.ink.ink import Channels
+from models.ink.timing import at_100_hz
+from models.motion.warping import costs_along
+from models.synthetic.population import draw_signer
+from models.synthetic.writer import Writer
+
+INK = Writer(0).genuine(0)
+
+
+def distance(a, b):
+    return costs_along(embed(a), embed(b), 0.0).mean()
+
+
+@pytest.mark.parametrize("samples", [200, 201])
+def test_frames_come_every_20_ms_with_a_mean_square_length_of_one(samples):
+    ink = replace(INK.select(slice(samples)), time_ms=10.0 * np.arange(samples))
+    frames = embed(ink)
+    assert frames.shape == ((samples + 1) // 2, 32)
+    assert frames.dtype == np.float32
+    assert np.square(frames).sum(axis=1).mean() == pytest.approx(1, abs=0.01)
+
+
+def test_place_size_and_pressure_curve_change_nothing():
+    other = replace(INK, x_mm=2 * INK.x_mm + 300, y_mm=2 * INK.y_mm - 40, pressure=INK.pressure**2)
+    assert distance(other, INK) < 0.03
+
+
+@pytest.mark.parametrize(
+    "pad",
+    [
+        OtherPad(rate_hz=60, jitter_ms=2),
+        OtherPad(rate_hz=400, jitter_ms=1),
+        OtherPad(resolution_mm=0.2, pressure_levels=128),
+        OtherPad(tilt_degrees=10),
+        OtherPad(tilt_degrees=-10),
+    ],
+)
+def test_another_pad_matters_less_than_signing_again(pad):
+    rng = np.random.default_rng(0)
+    for writer in map(Writer, range(4)):
+        ink = writer.genuine(0)
+        assert distance(at_100_hz(pad.record(ink, rng)), ink) < distance(writer.genuine(1), ink)
+
+
+def test_pressure_counts_unless_it_never_changes():
+    without = embed(INK.keeping(Channels.TIMING))
+    assert np.array_equal(embed(replace(INK, pressure=np.ones(len(INK)))), without)
+    assert np.abs(embed(INK) - without).max() > 0.1
+
+
+@pytest.mark.parametrize("channels", [Channels.TIMING, Channels.TIMING | Channels.PRESSURE])
+def test_forgers_as_fast_as_the_owner_are_told_apart(channels):
+    """Fails too if the inputs have changed since the weights were trained."""
+    rng = np.random.default_rng(12345)
+    genuine, forged = [], []
+    for _ in range(60):
+        signer = draw_signer(rng)
+        hands = signer, signer.on_a_day(rng), signer.forger(rng, fluency=1)
+        reference, later, forgery = (hand.sign(rng).keeping(channels) for hand in hands)
+        genuine.append(-distance(later, reference))
+        forged.append(-distance(forgery, reference))
+    assert equal_error_rate(genuine, forged) < 0.15
+
+
+@pytest.mark.parametrize("samples", [2, 3, 50])
+def test_a_resting_pen_gives_finite_frames(samples):
+    ink = replace(INK.select(slice(samples)), x_mm=np.zeros(samples), y_mm=np.zeros(samples))
+    assert np.isfinite(embed(ink)).all()
+
+
+def test_ink_without_timing_is_refused():
+    with pytest.raises(ValueError, match="timing"):
+        embed(INK.keeping(Channels.PRESSURE))
+
+
+def test_one_thread_runs_it_and_does_not_spin():
+    options = runtime._session(runtime.WEIGHTS).get_session_options()
+    assert (options.intra_op_num_threads, options.inter_op_num_threads) == (1, 1)
+    assert options.get_session_config_entry("session.intra_op.allow_spinning") == "0"
+
+
+WATCH_THE_IMPORT = """
+import os, sys
+def watch(event, arguments):
+    if event == "import" and arguments[0].split(".")[0] == "onnxruntime":
+        print(os.environ["ORT_DISABLE_TELEMETRY"], flush=True)
+        os._exit(0)
+sys.addaudithook(watch)
+from models.encoder.runtime import embed
+from models.synthetic.writer import Writer
+embed(Writer(0).genuine(0))
+"""
+
+
+def test_telemetry_is_off_before_onnxruntime_loads_whatever_the_environment_says():
+    environment = os.environ | {"ORT_DISABLE_TELEMETRY": "0"}
+    seen = subprocess.check_output([sys.executable, "-c", WATCH_THE_IMPORT], env=environment)
+    assert seen.strip() == b"1"
