@@ -43,6 +43,9 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "capture": ("capture:capture", "Save one signature from a pad."),
     "convert": ("convert:convert", "Convert ink or a pad recording to CSV, SVG or PNG."),
     "pad": ("pad:pad", "Find, try, calibrate or record a pad."),
+    "setup": ("setup:setup", "Make a terminal's settings, keys and first operator."),
+    "doctor": ("doctor:doctor", "Check the installation, and say how to mend each fault."),
+    "bench": ("bench:bench", "Time this board."),
 }
 
 

@@ -1,0 +1,67 @@
+"""What a check looks at, and what it says."""
+
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Self
+
+from kiosk.appliance import layout
+
+_PROPERTIES = "ActiveState,UnitFileState,StatusText,NRestarts,IPAddressAllow,IPAddressDeny"
+
+
+class Level(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    FAULT = "fault"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Level
+    message: str
+    remedy: str | None = None
+
+
+def ok(message: str) -> Finding:
+    return Finding(Level.OK, message)
+
+
+def warning(message: str, remedy: str) -> Finding:
+    return Finding(Level.WARNING, message, remedy)
+
+
+def fault(message: str, remedy: str) -> Finding:
+    return Finding(Level.FAULT, message, remedy)
+
+
+@dataclass(frozen=True)
+class Patient:
+    """`unit` is what systemd says of the kiosk's service, and is empty unless it is installed."""
+
+    data: Path
+    unit: Mapping[str, str] = field(default_factory=dict)
+    pad: str | None = None
+
+    @classmethod
+    def of(cls, data: Path, pad: str | None) -> Self:
+        if not layout.is_installed_store(data):
+            return cls(data, pad=pad)
+        command = ["systemctl", "show", layout.SERVICE, f"--property={_PROPERTIES}"]
+        lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        return cls(data, dict(line.partition("=")[::2] for line in lines.splitlines()), pad)
+
+    @property
+    def installed(self) -> bool:
+        return bool(self.unit)
+
+    @property
+    def running(self) -> bool:
+        return self.unit.get("ActiveState") == "active"
+
+    def lacking(self, message: str, remedy: str) -> Finding:
+        """A terminal cannot do without it. A developer's machine can."""
+        return Finding(Level.FAULT if self.installed else Level.WARNING, message, remedy)

@@ -1,0 +1,76 @@
+"""Checks of what is in the data folder. None of them makes or logs anything."""
+
+from kiosk.appliance import layout
+from kiosk.appliance.board import OtherBoardError
+from kiosk.appliance.doctor.finding import Finding, Level, Patient, fault, ok, warning
+from kiosk.appliance.mounts import on_same_disk
+from kiosk.errors import KioskError
+from kiosk.service.backup import has_recovery_key, last_backup
+from kiosk.service.service import Service
+from kiosk.settings import SETTINGS_FILE, load_settings
+from kiosk.store import files
+from kiosk.store.errors import WrongKeyError
+from kiosk.store.timeline import DAY_MS, HOUR_MS
+
+_FRESH_MS = 2 * DAY_MS
+NO_STORE = Finding(Level.SKIPPED, "it needs the store")
+
+
+def settings(patient: Patient) -> Finding:
+    try:
+        chosen = load_settings(patient.data)
+    except KioskError as error:
+        return fault(str(error), f"Correct {SETTINGS_FILE}; docs/commands.md lists the settings")
+    return ok(f"{len(chosen.by_dotted_name(changed_only=True))} differ from the defaults")
+
+
+def unopened(patient: Patient, error: KioskError) -> dict[str, Finding]:
+    """What a store that does not open says about the checks that need it."""
+    if isinstance(error, WrongKeyError):
+        remedy = "Plug in or name the key (SIGKIOSK_KEY_FILE). If it is lost, restore a backup"
+        return {"key": fault(str(error), remedy)}
+    if isinstance(error, OtherBoardError):
+        return {"store": fault(str(error), "Then give out `sigkiosk key public` again")}
+    if not any((patient.data / name).exists() for name in (files.DATABASE, files.PUBLIC_KEY)):
+        remedy = "Mount its disk or `sigkiosk restore` a backup. `sigkiosk setup` makes a new one"
+        return {"store": patient.lacking(f"there is no store in {patient.data}", remedy)}
+    return {"store": fault(str(error), "If that cannot be mended, `sigkiosk restore` a backup")}
+
+
+def key(_: Patient, service: Service) -> Finding:
+    return ok(f"{service.store.key_file.path} opens the store")
+
+
+def store(patient: Patient, service: Service) -> Finding:
+    service.store.check_pages()
+    if not service.operators.all():
+        return patient.lacking("there is no operator", "Run `sigkiosk operators add NAME`")
+    signers, size_mb = service.signers.count(), service.store.size_bytes() / 1e6
+    return ok(f"terminal {service.terminal[:8]}, {signers:,} signers, {size_mb:.1f} MB, whole")
+
+
+def clock(_: Patient, service: Service) -> Finding:
+    now = service.now()
+    if now.trusted:
+        return ok(f"{now.utc}, zone {now.zone}")
+    remedy = "If it is right, run `sigkiosk time confirm`, and otherwise `sigkiosk time set`"
+    return warning(f"it says {now.utc}, and receipts mark that as not trusted", remedy)
+
+
+def backup(patient: Patient, service: Service) -> Finding:
+    stick = f"Mount a stick at {layout.BACKUPS}, and run `sudo systemctl start sigkiosk-backup`"
+    remedy = stick if patient.installed else "Run `sigkiosk backup FOLDER`, onto another disk"
+    if not has_recovery_key(service):
+        return patient.lacking("there is no recovery key", "Run `sigkiosk key recovery`")
+    if (last := last_backup(service)) is None:
+        return patient.lacking("no backup has been made", remedy)
+    now = service.now()
+    # Even a clock that is not trusted is believed when it says that the backup is old.
+    age_ms = max(now.proven_ms_since(last.made), now.utc_ms - last.made.utc_ms)
+    if age_ms > _FRESH_MS:
+        return patient.lacking(f"the last backup is {age_ms // DAY_MS} days old", remedy)
+    if not last.path.exists():
+        return warning(f"the last backup, {last.path}, is not there now", "Check that it is safe")
+    if on_same_disk(last.path, patient.data):
+        return patient.lacking(f"the last backup, {last.path}, is on the store's own disk", remedy)
+    return ok(f"{last.path}, {age_ms // HOUR_MS} hours old")

@@ -1,0 +1,1 @@
+"""Installs, upgrades and removes. It runs before any library is there, so it uses none."""

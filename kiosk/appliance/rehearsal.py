@@ -1,0 +1,36 @@
+"""Run once in a new release: proves that it works, and compiles all that a visit will need."""
+
+import compileall
+import os
+import pkgutil
+import re
+import sys
+import sysconfig
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from kiosk.appliance.launch import cache_variables
+
+# Little of these is ever imported, and importing compiles that part.
+_LARGE = re.compile(r"/(tests|fontTools|llvmlite|matplotlib|numba|numpy|onnxruntime|scipy|sklearn)/")
+
+
+def rehearse() -> None:
+    from kiosk.appliance.bench import measure
+
+    for package in ("drivers", "kiosk"):
+        for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+            import_module(module.name)
+    with tempfile.TemporaryDirectory() as folder:
+        measure(Path(folder), rounds=1)
+    # A dispute page's plots, and the list of fonts that they need.
+    import_module("matplotlib.figure")
+    import_module("matplotlib.backends.backend_svg")
+
+
+if __name__ == "__main__":
+    os.environ.pop("SIGKIOSK_KEY_FILE", None)
+    os.environ.update(cache_variables(Path(sys.argv[1])), PYGAME_HIDE_SUPPORT_PROMPT="1")
+    rehearse()
+    compileall.compile_dir(sysconfig.get_path("purelib"), rx=_LARGE, quiet=2)

@@ -1,0 +1,99 @@
+"""A terminal's first set-up, and a card's move to another board."""
+
+import tomllib
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from pydantic import ValidationError
+
+from kiosk.appliance.board import BOARD_FILE, board_serial, tie_to_this_board
+from kiosk.errors import RefusedError
+from kiosk.service.backup import has_recovery_key, make_recovery_key
+from kiosk.service.service import Service
+from kiosk.service.staff import Staff
+from kiosk.settings import SETTINGS_FILE, Settings
+from kiosk.store import files
+from kiosk.store.clock import system_clock
+from kiosk.store.store import Store
+
+MOVED = "moved"
+
+
+@dataclass(frozen=True)
+class FirstOperator:
+    name: str
+    pin: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class RollOut:
+    settings: dict[str, Any]
+    operator: FirstOperator
+
+
+def read_roll_out(text: str, serial: str | None) -> RollOut:
+    """Settings and an `[operator]`, with what `[boards.SERIAL]` changes for this board."""
+    try:
+        table = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise RefusedError(f"the roll-out file is not valid TOML: {error}") from None
+    if (boards := table.pop("boards", None)) is not None:
+        own = boards.get(serial) if isinstance(boards, dict) else None
+        if not isinstance(own, dict):
+            raise RefusedError(f"the roll-out file has no [boards.{serial}] for this board")
+        table = _merged(table, own)
+    match table.pop("operator", None):
+        case {"name": str(name), "pin": str(pin), **others} if not others:
+            return RollOut(table, FirstOperator(name, pin))
+    raise RefusedError("the roll-out file needs an [operator] with a name and a pin, both in quotes")
+
+
+def _merged(common: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    both = {**common, **own}
+    for name, value in own.items():
+        if isinstance(value, dict) and isinstance(common.get(name), dict):
+            both[name] = _merged(common[name], value)
+    return both
+
+
+def check_settings(chosen: Mapping[str, Any], data: Path) -> None:
+    try:
+        Settings.model_validate(chosen, context=data)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
+        raise RefusedError("; ".join(faults)) from None
+
+
+def write_settings(chosen: Mapping[str, Any], data: Path) -> None:
+    check_settings(chosen, data)
+    data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    files.write_file(data / SETTINGS_FILE, tomli_w.dumps(chosen).encode())
+
+
+def make_keys(service: Service, by: Staff, show_recovery_key: Callable[[str], None]) -> None:
+    if not (service.store.folder / BOARD_FILE).exists():
+        tie_to_this_board(service.store.folder)
+    if not has_recovery_key(service):
+        make_recovery_key(service, by, show_recovery_key)
+
+
+def adopt_moved_card(data: Path, by: Staff) -> None:
+    """Keeps the records and becomes a new terminal, since the other board may live on."""
+    tied = data / BOARD_FILE
+    old_board = tied.read_text().strip() if tied.exists() else None
+    if not board_serial() or old_board in (None, board_serial()):
+        raise RefusedError("this card has not come from another board")
+    with closing(Store.open(data, system_clock)) as store:
+        old_terminal, old_head = store.start_new_chain()
+        with store.writing() as tx:
+            old = {"terminal": old_terminal, "board": old_board, **vars(old_head)}
+            tx.note(MOVED, {"from": old, "board": board_serial(), "by": by.name})
+        files.write_file(data / files.PUBLIC_KEY, tx.identity.public_pem())
+        # A key that is kept elsewhere was not copied, and may be in use there.
+        if store.key_file.path == data / files.MASTER_KEY:
+            store.rotate_key(by.name)
+    tie_to_this_board(data)

@@ -1,0 +1,81 @@
+"""`sigkiosk setup`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from drivers.discovery import find_pads
+from kiosk.appliance import setting_up
+from kiosk.appliance.board import board_serial, require_own_board
+from kiosk.cli import options
+from kiosk.cli.parameters import EXISTING_FILE, read_small
+from kiosk.errors import RefusedError
+from kiosk.service.service import Service
+from kiosk.service.staff import Staff
+from kiosk.settings import SETTINGS_FILE
+
+_ANY_PAD = "auto"
+
+
+@click.command()
+@click.option("--from", "file", type=EXISTING_FILE, help="A roll-out file, so as to ask nothing.")
+@click.option("--moved", is_flag=True, help="Give a card from another board a new identity.")
+@options.data
+@options.as_json
+def setup(file: Path | None, moved: bool, data: Path, as_json: bool) -> None:
+    """Make this terminal's settings, keys and first operator. What it has already stays."""
+    by = Staff.at_command_line()
+    roll_out = setting_up.read_roll_out(read_small(file), board_serial()) if file else None
+    if moved:
+        setting_up.adopt_moved_card(data, by)
+    require_own_board(data)
+    if not (data / SETTINGS_FILE).exists():
+        setting_up.write_settings(roll_out.settings if roll_out else _ask_settings(data), data)
+    elif roll_out:
+        click.echo(f"{data / SETTINGS_FILE} is there already, and stays as it is.", err=True)
+
+    with Service.open(data, create=True) as service:
+        if roll_out and not service.operators.all():
+            service.operators.add(roll_out.operator.name, roll_out.operator.pin, by)
+        while not service.operators.all():
+            _ask_operator(service, by)
+        fields = {"terminal": service.terminal, "board": board_serial(), "recovery_key": None}
+
+        def show(key: str) -> None:
+            fields["recovery_key"] = key
+            click.echo("The recovery key is shown only now. No backup opens without it.", err=True)
+            if not as_json:
+                click.echo(key)
+
+        setting_up.make_keys(service, by, show)
+        options.report(as_json, fields, f"This is terminal {service.terminal}.")
+
+
+def _ask_settings(data: Path) -> dict[str, Any]:
+    for pad in find_pads():
+        click.echo(f"Found {pad.name}: {pad.description}", err=True)
+    while True:
+        name = click.prompt("The terminal's name, as customers see it", err=True)
+        question = f"Pad, as KIND:PATH, or {_ANY_PAD} for the best one plugged in"
+        device = click.prompt(question, default=_ANY_PAD, err=True).strip()
+        turns = click.Choice(["0", "90", "180", "270"])
+        rotation = int(click.prompt("Rotation, clockwise", default="0", type=turns, err=True))
+        chosen = {"name": name.strip(), "screen": {"rotation": rotation}}
+        if device != _ANY_PAD:
+            chosen["pad"] = {"device": device}
+        try:
+            setting_up.check_settings(chosen, data)
+        except RefusedError as error:
+            click.echo(error, err=True)
+        else:
+            return chosen
+
+
+def _ask_operator(service: Service, by: Staff) -> None:
+    name = click.prompt("The first operator's name", err=True)
+    pin = click.prompt("Their PIN", hide_input=True, confirmation_prompt=True, err=True)
+    try:
+        service.operators.add(name, pin, by)
+    except RefusedError as error:
+        click.echo(error, err=True)
