@@ -35,6 +35,7 @@ class PadReader:
         self._stopping = threading.Event()
         self._clear_wanted = threading.Event()
         self._told: Disconnected | None = None
+        self.turns = 0  # keeps rising unless the thread hangs, for a watchdog
         self._thread = threading.Thread(target=self._run, name="pad", daemon=True)
 
     def start(self) -> None:
@@ -62,6 +63,7 @@ class PadReader:
 
     def _run(self) -> None:
         while not self._stopping.is_set():
+            self.turns += 1
             try:
                 with closing(self._connect()) as connection:
                     self._read(connection)
@@ -80,6 +82,7 @@ class PadReader:
         self._told = None
         self._deliver(Connected(calibration.pad(connection.pad) if calibration else connection.pad))
         while True:
+            self.turns += 1
             stopping = self._stopping.is_set()
             if self._clear_wanted.is_set():
                 self._clear_wanted.clear()

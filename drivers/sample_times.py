@@ -75,7 +75,7 @@ def _split_at_silences(
 ) -> _Bools:
     """A wait is a silence unless the packets that follow it fill it."""
     unfilled = np.diff(_latest(arrived, 0.97 * period_s)) > period_s + burst_s + _JITTER_S
-    ends = run_ends | np.append(unfilled, False)
+    ends: _Bools = run_ends | np.append(unfilled, False)
     for before, last in pairwise(np.flatnonzero(ends)):
         # A run's last few packets cannot fill a long hold-up, but they do come all at once.
         if last > before + 1 and arrived[last] - arrived[before + 1] <= _SAME_BURST_S:

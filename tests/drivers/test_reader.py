@@ -87,6 +87,7 @@ def test_unplugging_mid_stroke_refuses_the_capture_and_replugging_recovers(use_p
         pad.set_pen(20, 20, touching=True)
         events.until(pen_down)
         assert reader.alive
+        assert reader.turns >= 4
     assert not reader.alive
 
 
