@@ -41,8 +41,8 @@ def characters(rng: Generator, count: int, strokes: int, join_chance: float) -> 
     """Square characters of about `strokes` strokes each; a quick hand joins some of them up."""
     moves: list[Move] = []
     for index in range(count):
-        parts = rng.integers(1, 3)
-        per_part = max(1, (strokes + rng.integers(-2, 3)) // parts)
+        parts = int(rng.integers(1, 3))
+        per_part = max(1, (strokes + int(rng.integers(-2, 3))) // parts)
         for part, step in np.ndindex(parts, per_part):
             x = 3.6 * index + 1.5 * part + rng.uniform(0, 1.2)
             y = 3.2 - 2.4 * step / per_part + rng.normal(0, 0.4)

@@ -77,7 +77,8 @@ def _positions(
         point = np.interp(moment_s, trace.time_s, trace.point)
     point += 0.04 * _coloured(rng, count, _TREMOR) + 0.09 * _coloured(rng, count, _SWAY)
     point += (pad.noise_mm + 20 * stale_s) * _white(rng, count)
-    return np.round(point / pad.grid_mm) * pad.grid_mm
+    reported: Points = np.round(point / pad.grid_mm) * pad.grid_mm
+    return reported
 
 
 def _force(rng: Generator, plan: Plan, trace: Trace, time_s: Floats) -> Floats:

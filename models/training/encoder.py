@@ -61,7 +61,7 @@ def _as_inputs(rng: Generator, signatures: list[Floats]) -> list[Floats]:
 
 @click.command(context_settings={"show_default": True})
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=WEIGHTS)
-@click.option("--writers", type=click.IntRange(1), default=5000)
+@click.option("--writers", type=click.IntRange(1), default=4000)
 @click.option("--steps", type=click.IntRange(20), default=3000)
 @click.option("--seed", type=click.IntRange(0), default=0)
 def main(out: Path, writers: int, steps: int, seed: int) -> None:

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from models.encoder import runtime
+from models.encoder.inputs import framed, time_functions
 from models.encoder.runtime import embed
 from models.evaluation.other_pads import OtherPad
 from models.evaluation.rates import equal_error_rate
-from models.ink.ink import Channels
+from models.ink.ink import Channels, Ink
 from models.ink.timing import at_100_hz
 from models.motion.warping import costs_along
 from models.synthetic.population import draw_signer
@@ -61,17 +62,36 @@ def test_pressure_counts_unless_it_never_changes():
 
 
 @pytest.mark.parametrize("channels", [Channels.TIMING, Channels.TIMING | Channels.PRESSURE])
-def test_forgers_as_fast_as_the_owner_are_told_apart(channels):
-    """Fails too if the inputs have changed since the weights were trained."""
+def test_fluent_forgers_are_told_apart_better_than_by_the_inputs_alone(channels):
     rng = np.random.default_rng(12345)
-    genuine, forged = [], []
-    for _ in range(60):
+    trials = []
+    for _ in range(150):
         signer = draw_signer(rng)
         hands = signer, signer.on_a_day(rng), signer.forger(rng, fluency=1)
-        reference, later, forgery = (hand.sign(rng).keeping(channels) for hand in hands)
-        genuine.append(-distance(later, reference))
-        forged.append(-distance(forgery, reference))
-    assert equal_error_rate(genuine, forged) < 0.15
+        trials.append([hand.sign(rng).keeping(channels) for hand in hands])
+
+    def error(describe):
+        described = [[describe(ink) for ink in trial] for trial in trials]
+        scores = [
+            [-costs_along(one, first, 0.0).mean() for one in rest] for first, *rest in described
+        ]
+        return equal_error_rate(*np.transpose(scores))
+
+    assert error(embed) < error(lambda ink: framed(time_functions(ink)))
+
+
+def test_the_inputs_are_still_those_that_the_weights_were_trained_on():
+    """If this fails on purpose, train the encoder again and then update the values."""
+    t = np.delete(np.arange(160), slice(60, 95))
+    x_mm, y_mm = 0.2 * t + 4 * np.cos(t / 5), 9 * np.sin(t / 4)
+    ink = Ink(x_mm, y_mm, 1 + (t > 60), 10.0 * t, 0.5 + 0.3 * np.sin(t / 9))
+    rows = time_functions(ink)
+    assert rows.shape == (144, 19)
+    expected = [
+        0.756, 0.774, 0.756, 0.763, 0.749, 0.746, 0.725, 0.740, 0.729, 0.736,
+        0.649, 0.674, 0.483, 1.059, 0.484, 1.000, 0.746, 0.910, 1.000,
+    ]  # fmt: skip
+    assert np.abs(rows).mean(axis=0) == pytest.approx(expected, abs=0.001)
 
 
 @pytest.mark.parametrize("samples", [2, 3, 50])
