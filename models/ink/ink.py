@@ -46,6 +46,7 @@ class Ink:
 
     x grows to the right and y downward. `stroke` counts from 1, and 0 is the pen in the air.
     `pressure` runs from 0 to 1. A channel that the source lacks is None.
+    Without `true_size` the source did not say how large it was, and the millimetres are nominal.
     """
 
     x_mm: Floats
@@ -53,6 +54,7 @@ class Ink:
     stroke: Ints
     time_ms: Floats | None = None
     pressure: Floats | None = None
+    true_size: bool = True
 
     def __post_init__(self) -> None:
         if len(self) > MAX_POINTS:

@@ -1,5 +1,6 @@
 """Any pad's samples, brought to one time base."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -44,7 +45,7 @@ def at_100_hz(ink: Ink) -> Ink:
     }
     if "pressure" in columns:
         columns["pressure"] = columns["pressure"].clip(0, 1)  # against rounding
-    return Ink(stroke=stroke[starts][segment], **columns | {"time_ms": ticks * STEP_MS})
+    return replace(ink, stroke=stroke[starts][segment], **columns | {"time_ms": ticks * STEP_MS})
 
 
 def _increasing(values: Floats, least_step: float) -> Floats:

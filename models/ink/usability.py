@@ -3,6 +3,7 @@
 import numpy as np
 
 from models.ink.ink import Flaw, Ink, UnusableInkError
+from models.ink.size import with_a_size
 
 MIN_EXTENT_MM = 2.0
 MIN_POINTS = 8
@@ -12,6 +13,7 @@ MAX_STROKES = 1_000
 
 def require_usable(ink: Ink) -> None:
     """Raises UnusableInkError for a dot, a flick of the pen and the like."""
+    ink = with_a_size(ink)
     written = ink.xy_mm[ink.down]
     extent_mm = np.ptp(written, axis=0).max()
     if extent_mm < MIN_EXTENT_MM:

@@ -1,5 +1,7 @@
 """The pen's route with time taken out, and the tilt between two signatures."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from models.arrays import Floats
@@ -44,4 +46,4 @@ def turned(ink: Ink, angle: float) -> Ink:
     xy = ink.xy_mm @ [1, 1j]
     centre = xy.mean()
     xy = centre + (xy - centre) * np.exp(1j * angle)
-    return Ink(xy.real, xy.imag, ink.stroke, ink.time_ms, ink.pressure)
+    return replace(ink, x_mm=xy.real, y_mm=xy.imag)

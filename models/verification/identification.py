@@ -9,6 +9,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.ink.ink import Ink
+from models.ink.size import with_a_size
 from models.ink.usability import drawn_length_mm, require_usable
 from models.motion.pose import route
 from models.motion.track import standardised
@@ -41,6 +42,7 @@ class Identification(Generic[Key]):
 
 def signer_vector(inks: Sequence[Ink], kind: VerifierKind = VerifierKind.FUSED) -> Floats:
     """What the shortlist knows of a signer: always of one length for each kind of verifier."""
+    inks = [with_a_size(ink) for ink in inks]
     if kind is VerifierKind.PAPERS:
         rows = [features_of(ink) for ink in inks[:SAMPLES_ASKED]]
         missing = [np.full_like(rows[0], np.nan)] * (SAMPLES_ASKED - len(rows))
@@ -58,6 +60,7 @@ def identify(
 ) -> Identification[Key]:
     """`vectors` has each signer's `signer_vector` as a row."""
     require_usable(ink)
+    ink = with_a_size(ink)
     if not signers:
         return Identification([], None)
     chances = math.ceil(len(signers) / _STRANGERS_TO_A_FORGER)

@@ -9,6 +9,7 @@ import numpy as np
 from models.arrays import Floats
 from models.experts.expert import Evidence, Specimen
 from models.ink.ink import Channels, Flaw, Ink, UnusableInkError
+from models.ink.size import USUAL_RADIUS_MM, at_radius, radius_mm, with_a_size
 from models.ink.timing import STEP_MS, at_100_hz
 from models.ink.usability import drawn_length_mm, require_usable
 from models.motion.pose import sketch, tilt, turned
@@ -30,6 +31,9 @@ class Panel:
         if not enrolled:
             raise UnusableInkError("at least one reference is needed", Flaw.BLANK)
         inks = [_prepared(ink) for ink in (*enrolled, *learned)]
+        radii = [radius_mm(ink) for ink in inks if ink.true_size]
+        radius = float(np.median(radii)) if radii else None
+        inks = [_comparable(ink, radius) for ink in inks]
         anchor = sketch(inks[0])
         references = [_Specimens(ink, anchor) for ink in inks]
         groups = references[: len(enrolled)], references[len(enrolled) :]
@@ -53,6 +57,7 @@ class Panel:
             enrolled_count=len(enrolled),
             learned_count=len(learned),
             pace=float(np.median([_pace(ink) for ink in timed])) if timed else None,
+            radius_mm=radius,
             too_simple=is_too_simple(inks[: len(enrolled)]),
             anchor=anchor,
             parts=parts,
@@ -63,7 +68,7 @@ class Panel:
 
     def examine_as(self, template: Template, ink: Ink, pads: Iterable[Channels]) -> list[Findings]:
         """The findings had the probe come from each of these pads, with no seat heard twice."""
-        probe = _Specimens(_prepared(ink), template.anchor)
+        probe = _Specimens(_comparable(_prepared(ink), template.radius_mm), template.anchor)
         heard: dict[str, Evidence] = {}
         findings = []
         for pad in pads:
@@ -84,13 +89,19 @@ def _prepared(ink: Ink) -> Ink:
     require_usable(ink)
     if ink.pressure is not None and len(np.unique(ink.pressure[ink.down])) < _LEAST_PRESSURE_LEVELS:
         ink = ink.keeping(TIMING)
-    return at_100_hz(ink)
+    return at_100_hz(with_a_size(ink))
+
+
+def _comparable(ink: Ink, references_radius_mm: float | None) -> Ink:
+    """Size counts only where both sides have a true one."""
+    if references_radius_mm is None:
+        return at_radius(ink, USUAL_RADIUS_MM)
+    return ink if ink.true_size else at_radius(ink, references_radius_mm)
 
 
 def _pace(ink: Ink) -> float:
     """How many of its own radii the pen covers in a second."""
-    radius_mm = np.sqrt(ink.xy_mm[ink.down].var(axis=0).sum())
-    return float(drawn_length_mm(ink) / radius_mm / (ink.down.sum() * STEP_MS / 1000))
+    return float(drawn_length_mm(ink) / radius_mm(ink) / (ink.down.sum() * STEP_MS / 1000))
 
 
 class _Specimens:

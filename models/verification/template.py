@@ -18,12 +18,14 @@ class Template:
     """`parts` holds each seat's arrays, and `anchor` the sketch that probes are turned to match.
 
     `pace` is the signer's speed in radii a second, and None when no reference has timing.
+    `radius_mm` is their signature's size, and None when no reference has a true size.
     """
 
     channels: Channels
     enrolled_count: int
     learned_count: int
     pace: float | None
+    radius_mm: float | None
     too_simple: bool
     anchor: Floats
     parts: Mapping[str, Arrays]
@@ -40,6 +42,7 @@ class Template:
                 self.enrolled_count,
                 self.learned_count,
                 self.pace,
+                self.radius_mm,
                 self.too_simple,
             ]
         )
@@ -51,10 +54,13 @@ class Template:
     def from_bytes(cls, data: bytes) -> Self:
         with np.load(io.BytesIO(data), allow_pickle=False) as file:
             arrays = dict(file)
-        channels, enrolled, learned, pace, too_simple = json.loads(arrays.pop("facts").item())
+        facts = json.loads(arrays.pop("facts").item())
+        channels, enrolled, learned, pace, radius_mm, too_simple = facts
         anchor = arrays.pop("anchor")
         parts: dict[str, dict[str, Any]] = defaultdict(dict)
         for key, array in arrays.items():
             seat, name = key.split("/", 1)
             parts[seat][name] = array
-        return cls(Channels(channels), enrolled, learned, pace, too_simple, anchor, dict(parts))
+        return cls(
+            Channels(channels), enrolled, learned, pace, radius_mm, too_simple, anchor, dict(parts)
+        )
