@@ -7,6 +7,7 @@ from kiosk.appliance import layout
 from kiosk.appliance.mounts import is_lost_at_reboot
 from kiosk.errors import CannotRunError
 from kiosk.store import files
+from models.formats.atomic import write_atomically
 
 BOARD_FILE = "board"
 _PI_SERIAL = "/sys/firmware/devicetree/base/serial-number"
@@ -24,7 +25,7 @@ def board_serial() -> str | None:
 
 def tie_to_this_board(data: Path) -> None:
     if serial := board_serial():
-        files.write_file(data / BOARD_FILE, f"{serial}\n".encode())
+        write_atomically(data / BOARD_FILE, f"{serial}\n".encode(), private=True)
 
 
 def require_own_board(data: Path) -> None:

@@ -24,18 +24,15 @@ _PINS = "systemd/pins.txt"
 _CHECKOUT = Path(__file__).parents[2]
 
 
-def build_bundle(
-    source: Path, folder: Path, machine: str, pythons: Sequence[str], extras: Sequence[str] = ()
-) -> Bundle:
+def build_bundle(source: Path, folder: Path, machine: str, pythons: Sequence[str]) -> Bundle:
     if folder.exists() and any(folder.iterdir()):
         raise RefusedError(f"{folder} is not empty")
     bundle = Bundle(folder, machine)
     bundle.requirements.parent.mkdir(parents=True)
     run(*_UV, "build", "--wheel", "--no-create-gitignore", "--out-dir", bundle.wheels, source)
-    project = [source / "pyproject.toml", *(f"--extra={extra}" for extra in extras)]
     for python in pythons:
         say(f"Fetching wheels for {machine}, Python {python}")
-        _fetch(project, source / _PINS, Bundle(folder, machine, python))
+        _fetch(_project(source), source / _PINS, Bundle(folder, machine, python))
     with tempfile.TemporaryDirectory() as scratch:
         tool = Bundle(Path(scratch), machine, pythons[0])
         tool.requirements.parent.mkdir()
@@ -45,6 +42,11 @@ def build_bundle(
     (folder / "systemd/install.sh").rename(folder / "install.sh")
     seal(folder)
     return bundle
+
+
+def _project(source: Path) -> list[object]:
+    """With the fleet's libraries, so that any installed terminal can join one."""
+    return [source / "pyproject.toml", "--extra=fleet"]
 
 
 def _naming_uv(folder: Path) -> Path:
@@ -84,11 +86,11 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def repin(source: Path, extras: Sequence[str]) -> None:
+def repin(source: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        project = source / "pyproject.toml", *(f"--extra={extra}" for extra in extras)
+        wanted = *_project(source), _naming_uv(Path(scratch))
         everywhere = "--universal", "--python-version", PYTHONS[0], "--upgrade"
-        run(*_COMPILE, *project, _naming_uv(Path(scratch)), *everywhere, "-o", source / _PINS)
+        run(*_COMPILE, *wanted, *everywhere, "-o", source / _PINS)
 
 
 def main() -> None:
@@ -98,14 +100,13 @@ def main() -> None:
     goal.add_argument("--repin", action="store_true", help=f"renew the versions in {_PINS}")
     parser.add_argument("--machine", choices=("aarch64", "x86_64"), default="aarch64")
     parser.add_argument("--python", choices=PYTHONS, action="append", help="default: both")
-    parser.add_argument("--extra", action="append", default=[], help="an optional extra to include")
     chosen = parser.parse_args()
     try:
         if chosen.repin:
-            repin(_CHECKOUT, chosen.extra)
+            repin(_CHECKOUT)
         else:
             pythons = chosen.python or PYTHONS
-            bundle = build_bundle(_CHECKOUT, chosen.folder, chosen.machine, pythons, chosen.extra)
+            bundle = build_bundle(_CHECKOUT, chosen.folder, chosen.machine, pythons)
             print(f"Wrote {bundle.folder}. `sha256sum {CHECKSUMS}` there: {bundle.fingerprint}")
     except (KioskError, OSError) as error:
         sys.exit(f"Error: {error}")

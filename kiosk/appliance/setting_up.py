@@ -13,14 +13,14 @@ from pydantic import ValidationError
 from kiosk.appliance.board import BOARD_FILE, board_serial, tie_to_this_board
 from kiosk.errors import RefusedError
 from kiosk.service.backup import has_recovery_key, make_recovery_key
+from kiosk.service.events import Kind
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 from kiosk.settings import SETTINGS_FILE, Settings
 from kiosk.store import files
 from kiosk.store.clock import system_clock
 from kiosk.store.store import Store
-
-MOVED = "moved"
+from models.formats.atomic import write_atomically
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,9 @@ def read_roll_out(text: str, serial: str | None) -> RollOut:
     match table.pop("operator", None):
         case {"name": str(name), "pin": str(pin), **others} if not others:
             return RollOut(table, FirstOperator(name, pin))
-    raise RefusedError("the roll-out file needs an [operator] with a name and a pin, both in quotes")
+    raise RefusedError(
+        "the roll-out file needs an [operator] with a name and a pin, both in quotes"
+    )
 
 
 def _merged(common: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
@@ -71,7 +73,7 @@ def check_settings(chosen: Mapping[str, Any], data: Path) -> None:
 def write_settings(chosen: Mapping[str, Any], data: Path) -> None:
     check_settings(chosen, data)
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    files.write_file(data / SETTINGS_FILE, tomli_w.dumps(chosen).encode())
+    write_atomically(data / SETTINGS_FILE, tomli_w.dumps(chosen).encode(), private=True)
 
 
 def make_keys(service: Service, by: Staff, show_recovery_key: Callable[[str], None]) -> None:
@@ -91,8 +93,8 @@ def adopt_moved_card(data: Path, by: Staff) -> None:
         old_terminal, old_head = store.start_new_chain()
         with store.writing() as tx:
             old = {"terminal": old_terminal, "board": old_board, **vars(old_head)}
-            tx.note(MOVED, {"from": old, "board": board_serial(), "by": by.name})
-        files.write_file(data / files.PUBLIC_KEY, tx.identity.public_pem())
+            tx.note(Kind.MOVED, {"from": old, "board": board_serial(), "by": by.name})
+        write_atomically(data / files.PUBLIC_KEY, tx.identity.public_pem(), private=True)
         # A key that is kept elsewhere was not copied, and may be in use there.
         if store.key_file.path == data / files.MASTER_KEY:
             store.rotate_key(by.name)

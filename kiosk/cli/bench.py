@@ -22,7 +22,9 @@ _MODEL = Path("/sys/firmware/devicetree/base/model")
 def bench(writers: int, data: Path, as_json: bool) -> None:
     """Time this board, with made-up signers in a throwaway store on the data folder's disk."""
     settings = Settings(verification=load_settings(data).verification)
-    with tempfile.TemporaryDirectory(prefix="bench-", dir=data if data.is_dir() else None) as folder:
+    with tempfile.TemporaryDirectory(
+        prefix="bench-", dir=data if data.is_dir() else None
+    ) as folder:
         times_ms = measure(Path(folder), writers, settings)
     board = _MODEL.read_text().strip("\0") if _MODEL.exists() else platform.machine()
     steps = {

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from kiosk.appliance.board import require_own_board
 from kiosk.appliance.doctor import machine, records, trial
 from kiosk.appliance.doctor.finding import Finding, Level, Patient, fault
 from kiosk.errors import KioskError
@@ -32,7 +31,6 @@ def examine(patient: Patient) -> Iterator[tuple[str, Finding]]:
 
 def _of_the_store(patient: Patient) -> Iterator[tuple[str, Finding]]:
     try:
-        require_own_board(patient.data)
         service = Service.open(patient.data, settings=Settings())
     except KioskError as error:
         found = records.unopened(patient, error)

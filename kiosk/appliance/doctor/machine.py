@@ -130,7 +130,9 @@ def disk(patient: Patient) -> Finding:
     folder = _nearest(patient.data)
     free_mb = shutil.disk_usage(folder).free // 1_000_000
     if os.name == "posix" and os.statvfs(folder).f_flag & os.ST_RDONLY:
-        remedy = "Mount the data partition. If `dmesg` shows disk errors, back up and change the card"
+        remedy = (
+            "Mount the data partition. If `dmesg` shows disk errors, back up and change the card"
+        )
         return fault(f"{folder} is read-only", remedy)
     if is_lost_at_reboot(folder):
         remedy = "Give the data a partition of its own (see docs/install.md)"

@@ -13,6 +13,7 @@ from kiosk.appliance import layout
 from kiosk.appliance.installer import system
 from kiosk.errors import CannotRunError
 from kiosk.store import files
+from models.formats.atomic import replacing
 
 _PLACES = {
     "*.service": layout.UNITS,
@@ -56,7 +57,7 @@ class Installation:
             gone.unlink(missing_ok=True)
         for path, source in placed.items():
             path.parent.mkdir(parents=True, exist_ok=True)
-            with files.replacing(path) as file:
+            with replacing(path) as file:
                 os.fchmod(file.fileno(), 0o755 if path.name == layout.COMMAND.name else 0o644)
                 file.write(source.read_bytes())
         link = self._link.with_name("next")
@@ -118,7 +119,7 @@ def _format_kept_on_failure(database: Path) -> Iterator[None]:
         except BaseException:
             if _settle(database) != before:
                 copy.seek(0)
-                with files.replacing(database) as file:
+                with replacing(database, private=True) as file:
                     shutil.copyfileobj(copy, file)
             raise
 

@@ -1,0 +1,152 @@
+"""The rig's steps for the installer: a first install, upgrades good and bad, and removal."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from kiosk.appliance.bundle import build_bundle
+from kiosk.appliance.layout import DATA
+from tests.rig import images
+from tests.rig.images import sh
+
+CHECKOUT = Path(__file__).parents[2]
+OPERATOR, PIN = "Robin Okafor", "739154"
+ROLL_OUT = f"""
+name = "Any branch"
+pad.device = "wacom4:/dev/ttyS1"
+screen.timeout_s = 3600
+operator = {{ name = "{OPERATOR}", pin = "{PIN}" }}
+
+[boards.rig0001]
+name = "Harbour Street"
+"""
+_DATA_PARTITION = "/dev/vdb /var/lib/sigkiosk ext4 defaults,noatime,nofail 0 2\n"
+# As docs/install.md has them.
+_READ_ONLY_ROOT = """/dev/vda / ext4 defaults,noatime,ro 0 0
+tmpfs /tmp tmpfs nosuid,nodev 0 0
+tmpfs /var/tmp tmpfs nosuid,nodev 0 0
+tmpfs /var/log tmpfs nosuid,nodev,mode=755 0 0
+"""
+# The only change to the real unit: an emulated start takes minutes on a busy host.
+_SLOW_START = "[Service]\nTimeoutStartSec=30min\n"
+_FAILS_TO_START = """
+import sqlite3
+with sqlite3.connect("/var/lib/sigkiosk/store.db") as db:
+    db.execute("PRAGMA user_version = 999")
+raise RuntimeError("this release migrates the store, and then does not start")
+"""
+
+
+def build(machine):
+    """The guest's blank disks, and the bundle that it will install."""
+    machine.cut_power()
+    work = machine.work
+    if not (work / "root/opt").exists() or not any((work / "root/opt").glob("*.deb")):
+        images.build_guest_root(work / "root")
+    images.make_guest_disk(work / "root", work / "root.img")
+    images.make_disk(work / "data.img", "400M")
+    shutil.rmtree(machine.share, ignore_errors=True)
+    bundle = build_bundle(CHECKOUT, machine.share / "first", "x86_64", ["3.11"])
+    shutil.copytree(work / "root/opt", bundle.folder / "debs")
+    sh(sys.executable, "-m", "pip", "install", "-q", "--target", machine.share / "site", "pytest")
+    return {"bundle": bundle.release_name}
+
+
+def _next_bundle(machine, name, run_command=None):
+    """Another release, made from the checkout as it is now."""
+    folder = machine.share / name
+    shutil.rmtree(folder, ignore_errors=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        source = Path(scratch, "source")
+        shutil.copytree(
+            CHECKOUT, source, ignore=shutil.ignore_patterns(".*", "tests", "__pycache__")
+        )
+        with (source / "kiosk/__init__.py").open("a") as file:
+            file.write(f"# {name}\n")
+        if run_command:
+            (source / "kiosk/cli/run.py").write_text(
+                f"import sys\nif sys.argv[1:] == ['run']:\n    exec({run_command!r})\n"
+            )
+        build_bundle(source, folder, "x86_64", ["3.11"])
+    return f"/run/rig/{name}/install.sh"
+
+
+def install(machine):
+    machine.ensure_running()
+    machine.run(f"mountpoint {DATA} || mount --mkdir /dev/vdb {DATA}")
+    machine.write("/etc/rig-board", "rig0001\n")
+    machine.write("/etc/sigkiosk/environment", "SIGKIOSK_BOARD_ID_FILE=/etc/rig-board\n")
+    machine.write("/etc/systemd/system/sigkiosk.service.d/rig.conf", _SLOW_START)
+    machine.write("/run/roll-out.toml", ROLL_OUT)
+    said = machine.run("sh /run/rig/first/install.sh --from /run/roll-out.toml")
+    assert "AGE-SECRET-KEY-" in said
+    assert f"Installing system packages: {images.LEFT_OUT}" in said
+    assert "Harbour Street" in machine.run("cat /var/lib/sigkiosk/settings.toml")
+    size = machine.run("du -sm /opt/sigkiosk").split()[0]
+    machine.write("/etc/fstab", _READ_ONLY_ROOT + _DATA_PARTITION)
+    machine.shut_down()
+    return {"release": _release(said), "megabytes": int(size)}
+
+
+def _release(said):
+    return said.splitlines()[-1].split()[0]
+
+
+def _what_runs(machine):
+    assert machine.unit("ActiveState") == "active"
+    program = machine.run(f"tr '\\0' '\\n' < /proc/{machine.unit('MainPID')}/cmdline | head -1")
+    assert program == machine.run("readlink -f /opt/sigkiosk/current") + "/bin/python"
+    return Path(program).parents[1].name
+
+
+def _data(machine):
+    return machine.run("cd /var/lib/sigkiosk; sha256sum master.key terminal.pem settings.toml")
+
+
+def upgrade(machine):
+    machine.ensure_running()
+    machine.run("systemctl start sigkiosk")
+    old, data, script = _what_runs(machine), _data(machine), _next_bundle(machine, "second")
+    assert "read-only" in machine.run(f"sh {script}", status=3)
+    machine.run("mount -o remount,rw /")
+    new = _release(machine.run(f"sh {script}"))
+    assert _what_runs(machine) == new != old
+    assert _data(machine) == data
+    assert OPERATOR in machine.run("sigkiosk operators list")
+    machine.run("mount -o remount,ro /")
+    return {"from": old, "to": new}
+
+
+def failed_upgrade(machine):
+    machine.ensure_running()
+    machine.run("systemctl start sigkiosk; mount -o remount,rw /")
+    old, pid = _what_runs(machine), machine.unit("MainPID")
+    script = _next_bundle(machine, "broken", _FAILS_TO_START)
+    (wheel,) = machine.share.glob("broken/wheels/sigkiosk-*")
+    whole = wheel.read_bytes()
+    wheel.write_bytes(whole[:-1] + b"?")
+    assert "damaged" in machine.run(f"sh {script}", status=3)
+    assert machine.unit("MainPID") == pid
+
+    wheel.write_bytes(whole)
+    said = machine.run(f"sh {script}", status=3)
+    assert "and then does not start" in machine.run("journalctl -u sigkiosk")
+    assert _what_runs(machine) == old
+    assert OPERATOR in machine.run("sigkiosk operators list")
+    machine.run("mount -o remount,ro /")
+    return {"said": said.splitlines()[-1]}
+
+
+def remove(machine):
+    machine.ensure_running()
+    data = _data(machine)
+    machine.run("mount -o remount,rw /; sh /run/rig/first/install.sh --remove")
+    assert machine.unit("LoadState") == "not-found"
+    left = "find /opt /usr/local/bin /etc/udev /etc/systemd -name '*sigkiosk*' ! -name '*.d'"
+    assert not machine.run(left)
+    assert _data(machine) == data
+    machine.run("sh /run/rig/first/install.sh --remove --purge")
+    assert not machine.run("ls -A /var/lib/sigkiosk; getent passwd sigkiosk", status=2)
+    machine.cut_power()
+    return {"kept the data": True, "purged on request": True}
