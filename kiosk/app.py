@@ -57,16 +57,16 @@ class Terminal:
         self._inbox: SimpleQueue[Call] = SimpleQueue()
         self._stepped = threading.Condition()
         self._running = ExitStack()
-        self._worker = Worker(self.post)
-        self._reader = make_reader(self._deliver)
-        self.flow = Flow(service, self._worker, clock, self._reader.clear_screen)
+        self.worker = Worker(self.post)
+        self.reader = make_reader(self._deliver)
+        self.flow = Flow(service, self.worker, clock, self.reader.clear_screen)
         # A screen puts itself here, to see the pen before the flow does.
         self.on_pad: Callable[[PadEvent], None] = self.flow.hear_pad
 
     def __enter__(self) -> Self:
-        self._worker.start()
-        self._running.callback(self._worker.stop)
-        self._running.enter_context(self._reader)
+        self.worker.start()
+        self._running.callback(self.worker.stop)
+        self._running.enter_context(self.reader)
         self._running.callback(self.service.subscribe(lambda: self.post(self.flow.hear_of_change)))
         self.flow.start()
         return self
@@ -74,14 +74,14 @@ class Terminal:
     def __exit__(self, *exception: object) -> None:
         """The visit on the screen ends as `failed`, so that no till waits for it."""
         self.stop()
-        while self.flow.busy and self._worker.alive:
+        while self.flow.busy and self.worker.alive:
             self._take(_TICK_S)
         self.flow.stop()
         self._running.close()
 
     @property
     def alive(self) -> bool:
-        return self._reader.alive and self._worker.alive
+        return self.reader.alive and self.worker.alive
 
     def post(self, call: Call) -> None:
         """Runs `call` on the flow's thread."""

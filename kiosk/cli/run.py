@@ -22,9 +22,14 @@ _SWITCH_INTERVAL_S = 0.0005
 
 
 def prepare_process(stop: Callable[[], None]) -> None:
+    def on_signal(number: int, _: object) -> None:
+        # A clean stop waits for the worker, which may be compiling. A second Ctrl-C does not.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        stop()
+
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop())
+        signal.signal(number, on_signal)
 
 
 @click.command()
@@ -50,6 +55,7 @@ def run(name: str | None, data: Path, verifier: VerifierKind | None, preset: Pre
     with Service.open(
         data, create=True, kind=verifier, preset=preset, settings=settings
     ) as service:
+        service.check_calibration()
         terminal = Terminal(service, partial(pad_reader, name, data))
         screen = Screen(terminal, window)
         screen.show()

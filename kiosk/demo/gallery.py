@@ -34,7 +34,11 @@ from models.ink.ink import Flaw, Ink, UnusableInkError
 from models.verification.decision import Reason, Verdict
 
 _PAD = PadInfo("wacom4", "gallery", 130, 52, has_pressure=True, rate_hz=100)
-_SCORES = {"motion": -1.4, "encoder": 0.6, "hmm-nat": 1.1, "hmm-len": 0.3, "seven-features": -0.2}
+_EXPERTS = (
+    "hmm-nat hmm-len seven-features gradient-grid route whole-signature fine-motion broad-motion "
+    "encoder"
+)
+_SCORES = {name: (place * 7 % 11 - 5) / 4 for place, name in enumerate(_EXPERTS.split())}
 _TERMS = "Withdrawal from savings account 0042 7781.\n\n" + (
     "I confirm that I have received the amount shown, in cash, and that I have counted it. " * 9
 )

@@ -8,7 +8,6 @@ import pygame
 from kiosk.demo import scenes
 from kiosk.demo.cast import SAMPLES, SIGNERS
 from kiosk.demo.stage import KIOSK_PX, Stage
-from kiosk.errors import CannotRunError
 from kiosk.flow.states import Event, State
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
@@ -25,8 +24,7 @@ class Album:
 
     def save_if_changed(self) -> None:
         self.screen.show()
-        if self.screen.view.state is State.FAILSAFE:
-            raise CannotRunError("the kiosk failed, for the reason given above")
+        scenes.require_working(self.screen.view.state)
         surface = self.screen.window.surface
         if (pixels := surface.get_buffer().raw) != self._last:
             self._last = pixels

@@ -2,6 +2,7 @@
 
 from kiosk.demo.cast import OPERATOR, PIN, SAMPLES
 from kiosk.demo.stage import Stage
+from kiosk.errors import CannotRunError
 from kiosk.flow.states import Event, State
 from kiosk.service.visit import Request, Visit
 from models.ink.ink import Ink
@@ -12,7 +13,13 @@ def go_idle(stage: Stage) -> None:
     stage.wait(lambda: stage.state is not State.STARTING)
     while stage.state not in (State.IDLE, State.NO_PAD, State.FAILSAFE):
         stage.press(Event.CANCEL)
-    stage.until(State.IDLE)
+    stage.until(State.IDLE, State.FAILSAFE)
+    require_working(stage.state)
+
+
+def require_working(state: State) -> None:
+    if state is State.FAILSAFE:
+        raise CannotRunError("the kiosk failed, for the reason given above")
 
 
 def sign_in(stage: Stage) -> None:

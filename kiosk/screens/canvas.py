@@ -12,7 +12,7 @@ from kiosk.locale.phrases import Words, translate
 from kiosk.screens import text
 from kiosk.screens.icons import icon_image
 from kiosk.screens.text import Line, Style
-from kiosk.screens.theme import TEXT, Colour, Theme
+from kiosk.screens.theme import TEXT, WHITE, Colour, Theme
 
 LINE_HEIGHT = 1.3
 SMALLEST_TEXT = 16
@@ -195,6 +195,16 @@ def off_left(box: FRect, width: float, gap: float = 0) -> tuple[FRect, FRect]:
 def off_right(box: FRect, width: float, gap: float = 0) -> tuple[FRect, FRect]:
     rest, strip = off_left(box, box.width - width - gap, gap)
     return strip, rest
+
+
+def scaled_on_white(picture: pygame.Surface, size_px: tuple[int, int]) -> pygame.Surface:
+    whole = pygame.Surface(picture.size)
+    whole.fill(WHITE)
+    whole.blit(picture)
+    scaled = pygame.transform.smoothscale(whole, size_px)
+    # Its rounding leaves white a faint, striped grey.
+    scaled.fill((4, 4, 4), special_flags=pygame.BLEND_RGB_ADD)
+    return scaled
 
 
 @lru_cache(maxsize=128)

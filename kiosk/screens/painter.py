@@ -8,7 +8,16 @@ from kiosk.flow.states import Press
 from kiosk.flow.view import Analysis, Comparison, Entry, Menu, Notice, Paper, Reading, Tone, View
 from kiosk.locale.phrases import _
 from kiosk.screens import bodies, entry, review
-from kiosk.screens.canvas import Align, Canvas, columns, off_bottom, off_left, off_right, off_top
+from kiosk.screens.canvas import (
+    Align,
+    Canvas,
+    columns,
+    off_bottom,
+    off_left,
+    off_right,
+    off_top,
+    scaled_on_white,
+)
 from kiosk.screens.controls import Page, Position, Target
 from kiosk.screens.settings import ScreenSettings
 from kiosk.screens.theme import GROUND, QUIET_TEXT, RULE, STAFF_HEADER, TEXT, WHITE, theme_for
@@ -86,10 +95,7 @@ class Painter:
             source = pygame.image.load(settings.logo)
         except (pygame.error, OSError) as error:
             raise RefusedError(f"the logo {settings.logo} cannot be read: {error}") from error
-        logo = pygame.Surface(source.size)
-        logo.fill(WHITE)
-        logo.blit(source)
-        return pygame.transform.smoothscale(logo, logo.get_rect().fit(room).size)
+        return scaled_on_white(source, source.get_rect().fit(room).size)
 
 
 def _body(page: Page, view: View, box: FRect) -> None:

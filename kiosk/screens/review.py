@@ -9,12 +9,22 @@ from pygame import FRect
 
 from kiosk.flow.view import Analysis, Comparison, Tone
 from kiosk.locale.phrases import Words, _
-from kiosk.screens.canvas import Align, Canvas, columns, off_left, off_right, off_top, rows
+from kiosk.screens.canvas import (
+    LINE_HEIGHT,
+    Align,
+    Canvas,
+    columns,
+    off_left,
+    off_right,
+    off_top,
+    rows,
+    scaled_on_white,
+)
 from kiosk.screens.controls import Page
 from kiosk.screens.theme import INK, OUTLINE, QUIET_TEXT, RULE, TEXT, WHITE, Colour
 from models.ink.ink import Ink
 
-_FULL_BAR = 4.0
+_FULL_BAR = 3.0
 _BADGE_HEIGHT = 19
 
 
@@ -43,16 +53,17 @@ def draw_analysis(page: Page, analysis: Analysis, box: FRect) -> None:
     canvas = page.canvas
     title, box = off_top(box, 64 if canvas.portrait else 32, 10)
     canvas.write(analysis.title, title, 24, bold=True)
-    picture, scores = (rows if canvas.portrait else columns)(box, [1.15, 1], 10)
+    picture, scores = rows(box, [1, 1.2], 10) if canvas.portrait else columns(box, [1.1, 1], 10)
     _blobs(canvas, analysis, _card(canvas, _("Image and its blobs"), picture))
     table = _card(canvas, _("Score: {score}", score=f"{analysis.score:+.1f}"), scores)
     table.height = min(table.height, 40 * len(analysis.experts))
     places = rows(table, [1] * len(analysis.experts), 0) if analysis.experts else []
     for (name, score), row in zip(analysis.experts.items(), places, strict=True):
-        label, row = off_left(row, 130, 4)
+        label, row = off_left(row, 142, 4)
         figure, track = off_right(row, 52, 4)
-        canvas.write(name, label, 17, align=Align.START)
-        canvas.write(f"{score:+.1f}", figure, 17, bold=True, align=Align.END)
+        size = min(17, row.height / LINE_HEIGHT)
+        canvas.write(name, label, size, align=Align.START)
+        canvas.write(f"{score:+.1f}", figure, size, bold=True, align=Align.END)
         track = track.inflate(0, 10 - track.height)
         canvas.panel(track, RULE, 5)
         length = track.width / 2 * min(abs(score) / _FULL_BAR, 1)
@@ -89,10 +100,8 @@ def _blobs(canvas: Canvas, analysis: Analysis, box: FRect) -> None:
     """The largest blobs' numbers stand above and below the image, and hide none of it."""
     source = pygame.image.load(BytesIO(analysis.png))
     frame = FRect(source.get_rect()).fit(box.inflate(0, -2 * (_BADGE_HEIGHT + 6)))
-    image = pygame.Surface(source.size)
-    image.blit(source)
     rect = canvas.px(frame)
-    canvas.surface.blit(pygame.transform.smoothscale(image, rect.size), rect)
+    canvas.surface.blit(scaled_on_white(source, rect.size), rect)
     scale = frame.width / source.width
     width = max((canvas.width(blob.number, 14, bold=True) for blob in analysis.blobs), default=0)
     room = min(int(box.width / (width + 12)), 6)

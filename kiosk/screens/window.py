@@ -68,6 +68,9 @@ def open_window(size_px: tuple[int, int] | None, rotation: int = 0) -> Window:
         pygame.display.init()
         if pygame.display.get_driver() in _INVISIBLE_DRIVERS:
             raise NoDisplayError("there is no display to draw on")
+        if pygame.display.get_driver() == "x11":
+            # X can take just the changed pixels. KMSDRM and Wayland have only the way through GL.
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         pygame.display.set_caption("sigkiosk")
         if size_px:
             return Window(pygame.display.set_mode(size_px), rotation)

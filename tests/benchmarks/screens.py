@@ -6,6 +6,7 @@ Run from the project's root: python -m tests.benchmarks.screens
 import os
 import tempfile
 import time
+from collections import deque
 from pathlib import Path
 
 import numpy as np
@@ -29,8 +30,29 @@ def report(what, seconds):
     print(f"{what:48} median {median:6.2f}  p99 {high:6.2f}  max {most:6.2f} ms  n={len(seconds)}")
 
 
+def clocks():
+    """The wall clock, and the CPU time of all threads, which a busy machine hardly changes."""
+    return np.array([time.monotonic(), time.process_time()])
+
+
+def report_both(what, pairs):
+    for name, seconds in zip(("wall", "CPU"), np.transpose(pairs), strict=True):
+        report(f"{what} ({name})", seconds)
+
+
+class StampingStage(Stage):
+    def _reader(self, deliver):
+        self.arrivals = deque()
+
+        def stamp(event):
+            self.arrivals.append(clocks())
+            deliver(event)
+
+        return super()._reader(stamp)
+
+
 class Probe:
-    """Frames are timed in the drawing thread's CPU time; latencies by the wall clock."""
+    """Frames are timed in the drawing thread's CPU time, the copy to the X server included."""
 
     def __init__(self, stage):
         self.window = open_window(KIOSK_PX)
@@ -43,8 +65,9 @@ class Probe:
         start_s = time.thread_time()
         self._hear(event)
         self._spent_s += time.thread_time() - start_s
+        arrived = self._stage.arrivals.popleft()
         if isinstance(event, PenSample) and event.touching:
-            self._unshown.append(event.time_s)
+            self._unshown.append(arrived)
 
     def step(self):
         page, self._spent_s = self.screen.page, 0.0
@@ -57,13 +80,13 @@ class Probe:
             self.page_frames.setdefault(self.screen.view.state, []).append(spent_s)
         elif self._unshown:
             self.ink_frames.append(spent_s)
-        self.latencies += [time.monotonic() - arrived_s for arrived_s in self._unshown]
+        self.latencies += [clocks() - arrived for arrived in self._unshown]
         self._unshown = []
 
 
 def visits():
     writer, verdicts = cast.SIGNERS["1001"][1], []
-    with cast.throwaway_service() as service, Stage(service) as stage:
+    with cast.throwaway_service() as service, StampingStage(service) as stage:
         prepare_process(stage.terminal.stop)
         probe = Probe(stage)
         stage.pump = probe.step
@@ -74,10 +97,10 @@ def visits():
             stage.write(
                 writer.forgery(attempt) if attempt % 2 else writer.genuine(9 + attempt), True
             )
-            start_s = time.monotonic()
+            start = clocks()
             stage.terminal.press(Press(Event.NEXT))
             stage.wait(lambda: probe.screen.view.state is not State.SIGN)
-            verdicts.append(time.monotonic() - start_s)
+            verdicts.append(clocks() - start)
             scenes.show_staff(stage)
             stage.press(Event.SWITCH)
             stage.press(Event.REFUSE)
@@ -85,8 +108,8 @@ def visits():
     report("frame with new ink", probe.ink_frames)
     for state, frames in probe.page_frames.items():
         report(f"frame with a new page: {state.name}", frames)
-    report("sample's arrival to ink in the window", probe.latencies)
-    report("Done to verdict in the window", verdicts)
+    report_both("sample's arrival to ink in the window", probe.latencies)
+    report_both("Done to verdict in the window", verdicts)
 
 
 def start_and_idle(display, folder):

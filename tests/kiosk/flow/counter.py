@@ -48,7 +48,7 @@ class Counter(Stage):
         for _ in range(2):
             self._settle()
             done = []
-            self.terminal._worker.submit(lambda: True, done.append)
+            self.terminal.worker.submit(lambda: True, done.append)
             self.wait(done.__len__)
         self._settle()
 
