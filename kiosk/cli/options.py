@@ -56,7 +56,10 @@ def _shared(name: str, convert: Callable[[Any], object]) -> Callable[[_Command],
 
 def _data_folder(given: Path | None) -> Path:
     if named := given or os.environ.get("SIGKIOSK_DATA"):
-        return Path(named).expanduser()
+        from kiosk.appliance.board import require_access
+
+        require_access(folder := Path(named).expanduser())
+        return folder
     import platformdirs
 
     return platformdirs.user_data_path("sigkiosk", appauthor=False)

@@ -43,6 +43,9 @@ def run(name: str | None, data: Path, verifier: VerifierKind | None, preset: Pre
 
     from kiosk.api.server import serving
     from kiosk.app import Terminal
+    from kiosk.appliance.board import require_lasting_store
+    from kiosk.appliance.layout import is_installed_store
+    from kiosk.appliance.watchdog import Watchdog
     from kiosk.capture.pads import pad_reader
     from kiosk.screens.screen import Screen
     from kiosk.screens.window import open_window
@@ -50,14 +53,16 @@ def run(name: str | None, data: Path, verifier: VerifierKind | None, preset: Pre
     from kiosk.settings import load_settings
 
     logging.basicConfig(level=logging.INFO, format="%(message)s")
+    if installed := is_installed_store(data):
+        require_lasting_store(data)
     settings = load_settings(data)
     window = open_window(None, settings.screen.rotation)
     with Service.open(
-        data, create=True, kind=verifier, preset=preset, settings=settings
+        data, create=not installed, kind=verifier, preset=preset, settings=settings
     ) as service:
         service.check_calibration()
         terminal = Terminal(service, partial(pad_reader, name, data))
-        screen = Screen(terminal, window)
+        screen, watchdog = Screen(terminal, window), Watchdog(terminal)
         screen.show()
         prepare_process(terminal.stop)
         # The server stops last, so that a waiting till hears how its request ended.
@@ -70,3 +75,5 @@ def run(name: str | None, data: Path, verifier: VerifierKind | None, preset: Pre
                 for event in pygame.event.get():
                     screen.handle(event)
                 screen.step()
+                watchdog.tick()
+            watchdog.stopping()
