@@ -47,6 +47,7 @@ class Ink:
     x grows to the right and y downward. `stroke` counts from 1, and 0 is the pen in the air.
     `pressure` runs from 0 to 1. A channel that the source lacks is None.
     Without `true_size` the source did not say how large it was, and the millimetres are nominal.
+    `scanned` ink was traced from a picture, so its strokes' order and direction mean nothing.
     """
 
     x_mm: Floats
@@ -55,6 +56,7 @@ class Ink:
     time_ms: Floats | None = None
     pressure: Floats | None = None
     true_size: bool = True
+    scanned: bool = False
 
     def __post_init__(self) -> None:
         if len(self) > MAX_POINTS:
