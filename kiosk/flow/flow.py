@@ -20,7 +20,7 @@ from kiosk.flow.visit_jobs import Finding, Job
 from kiosk.flow.worker import Worker
 from kiosk.service.service import Service
 from kiosk.service.text import MAX_NAME
-from kiosk.service.visit import Outcome
+from kiosk.service.visit import Outcome, Visit
 
 # Most jobs end sooner, and saying "one moment" for them would only flicker.
 _SLOW_JOB_S = 0.3
@@ -143,6 +143,10 @@ class Flow:
         elif visit and self._news.ended and self._news.ended.id == visit.id:
             self.session = Session(visit=self._news.ended)
             self._fire(Event.ENDED)
+        elif self.state is State.HELD and visit and _is_release(self._news.released, visit):
+            self.session = Session(visit=self._news.released)
+            self._news = replace(self._news, released=None)
+            self._fire(Event.RELEASED)
         elif self._patience.left_s(self.state, self._news.queued, now_s) <= 0:
             self._fire(Event.TIMED_OUT)
         elif self.pad or self.no_pad:
@@ -223,6 +227,11 @@ class Flow:
                 partial(lookout.leave, self._service, visit, outcome), None, self.fail
             )
         self.session = Session()
+
+
+def _is_release(released: Visit | None, held: Visit) -> bool:
+    """News from before the last try is about an earlier hold."""
+    return released is not None and (released.id, released.tries) == (held.id, held.tries)
 
 
 def _run_job(job: Job, service: Service, session: Session) -> Finding:

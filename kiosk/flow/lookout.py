@@ -13,12 +13,17 @@ class News:
     queued: bool = False
     refers: int = 0
     ended: Visit | None = None
+    # The visit was held, and staff have since unlocked or resumed its signer.
+    released: Visit | None = None
 
 
 def look(service: Service, visit: Visit | None) -> News:
     visits = service.visits
-    ended = ended_elsewhere(service, visit)
-    return News(bool(visits.waiting()), len(visits.referred()), ended)
+    news = News(bool(visits.waiting()), len(visits.referred()), ended_elsewhere(service, visit))
+    if visit and visit.hold and not news.ended:
+        now = visits.get(visit.id)
+        return replace(news, released=now if now.tries_left and not now.hold else None)
+    return news
 
 
 def ended_elsewhere(service: Service, visit: Visit | None) -> Visit | None:

@@ -76,6 +76,7 @@ class Event(Enum):
     PAD_LOST = auto()
     PAD_FOUND = auto()
     REQUESTED = auto()
+    RELEASED = auto()
     FAILED = auto()
     # What a job finds
     OK = auto()

@@ -62,7 +62,7 @@ TRANSITIONS: dict[S, Row] = {
     S.SIGN_NO_PAD: {E.PAD_FOUND: S.SIGN},
     S.RETRY: {**_CALL_STAFF, E.NEXT: S.SIGN},
     S.REFERRED: {**_CALL_STAFF, E.NEXT: S.SIGN},
-    S.HELD: _CALL_STAFF,
+    S.HELD: {**_CALL_STAFF, E.RELEASED: visit.carry_on},
     S.RESULT: {E.TYPED: S.ASK_ID},
     # A customer's part of an enrolment
     S.ENROL_REQUEST: _CALL_STAFF,

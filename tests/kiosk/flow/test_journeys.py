@@ -323,6 +323,14 @@ AT_THE_DESK = {
         [*LOCK_OUT, REVIEW, (press(E.UNLOCK), S.SIGN), (sign(ACCEPT), S.RESULT)],
         Outcome.ACCEPT,
     ),
+    "locked out, and unlocked on the staff page": (
+        [
+            *LOCK_OUT,
+            (lambda c: c.service.signers.unlock("42", STAFF), S.SIGN),
+            (sign(ACCEPT), S.RESULT),
+        ],
+        Outcome.ACCEPT,
+    ),
     "suspended": (
         [
             MENU,
