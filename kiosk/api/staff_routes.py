@@ -1,5 +1,6 @@
 """What the staff page can do. Ids and names travel in bodies, since addresses get logged."""
 
+from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Literal
 
@@ -74,7 +75,8 @@ def get_desk(here: Here, token: StaffToken, secret: SessionSecret) -> messages.D
 @router.post("/visits", status_code=201)
 def start_visit(here: Here, token: StaffToken, by: Operator, body: NewRequest) -> StaffVisit:
     """Ask for a signature, as a till would."""
-    return StaffVisit.of(here.open(body.for_service(token.name, None)))
+    request = replace(body.for_service(token.name, None), operator=by.name)
+    return StaffVisit.of(here.open(request))
 
 
 @router.post("/enrolments", status_code=201)
@@ -111,7 +113,7 @@ def refuse_visit(here: Here, by: Operator, id: str, body: messages.Refusal) -> S
 @router.post("/visits/{id}/cancel")
 def cancel_visit(here: Here, by: Operator, id: str) -> StaffVisit:
     """Cancel any till's request."""
-    return StaffVisit.of(here.service.visits.cancel(id))
+    return StaffVisit.of(here.service.visits.cancel(id, by))
 
 
 @router.post("/signers/search")

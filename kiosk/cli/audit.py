@@ -80,7 +80,7 @@ def export(service: Service, out: Path, as_json: bool) -> None:
         raise RefusedError(f"{out} must end in .jsonl or .csv")
     with private_output(out, service) as file:
         text = io.TextIOWrapper(file, "utf-8", newline="")
-        count = write(audit_export.log_rows(service.store), text)
+        count = write(service.store, text)
         text.detach()
     options.report(as_json, {"file": str(out), "entries": count}, f"Wrote {count:,} entries.")
 

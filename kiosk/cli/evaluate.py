@@ -107,9 +107,9 @@ def calibrate(
     status is 1, if it does clearly worse than the shipped one on writers left out of the fit.
     """
     from kiosk.settings import CALIBRATION_FILE
-    from kiosk.store.files import write_file
     from models.calibrating.calibrate import calibrate as fit
     from models.evaluation.corpus import load_corpora
+    from models.formats.atomic import write_atomically
     from models.verification.calibration import CalibrationError, shipped_calibration
 
     if out is None and not data.is_dir():
@@ -122,7 +122,7 @@ def calibrate(
     target = out or data / CALIBRATION_FILE
     written = out is not None or not any(each.clearly_worse for each in comparisons.values())
     if written:
-        write_file(target, calibration.model_dump_json().encode() + b"\n")
+        write_atomically(target, calibration.model_dump_json().encode() + b"\n")
     lines = [
         f"{basis}: skilled EER {each.before:.2f} % as shipped, {each.after:.2f} % refitted"
         for basis, each in comparisons.items()

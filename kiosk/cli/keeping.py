@@ -41,7 +41,7 @@ def backup(service: Service, destination: Path, keep: int | None, as_json: bool)
     "--erasures",
     type=EXISTING_FILE,
     multiple=True,
-    help="A later audit export (.jsonl) or erasures.jsonl to learn erasures from.",
+    help="A later audit export (.jsonl) or erasures.jsonl, for its erasures and suspensions.",
 )
 @click.option("--replace", is_flag=True, help="Set aside the store that is there.")
 @options.data
@@ -62,9 +62,10 @@ def restore(
     by = Staff.at_command_line()
     done = restore_backup(file, secret, data, by, replace=replace, erasure_lists=erasures)
     lines = [
-        f"Restored terminal {done.old_terminal} up to entry {done.old_sequence}.",
+        f"Restored terminal {done.old_terminal} up to entry {done.old_sequence}, {done.old_utc}.",
         f"It is now terminal {done.terminal}: give out `sigkiosk key public` again.",
-        f"Erasures applied again: {done.erasures_applied}.",
+        f"Erasures applied again: {done.erasures_applied}. Suspensions: {done.suspensions_applied}.",
+        "Repeat any others made since, and later enrolments, removed signatures and PIN resets.",
     ]
     if done.set_aside:
         lines.append(f"The store that was here is in {done.set_aside}, encrypted like a backup.")

@@ -14,7 +14,7 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 _SHARED: dict[str, dict[str, Any]] = {
     "data": {
-        "type": click.Path(file_okay=False, path_type=Path),
+        "type": click.Path(file_okay=False, readable=False, path_type=Path),
         "metavar": "DIR",
         "help": "The data folder. Default: $SIGKIOSK_DATA, or the platform's usual place.",
     },

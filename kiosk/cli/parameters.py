@@ -12,7 +12,7 @@ import click
 from kiosk.cli import options
 from kiosk.errors import RefusedError
 from kiosk.service.service import Service
-from kiosk.store.files import replacing
+from models.formats.atomic import replacing
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -55,7 +55,7 @@ def private_output(path: Path, service: Service) -> Iterator[BinaryIO]:
         raise RefusedError(f"there is no folder {path.parent}")
     if path.exists() and not path.is_file():
         raise RefusedError(f"{path} is not an ordinary file")
-    with replacing(path) as file:
+    with replacing(path, private=True) as file:
         yield file
 
 

@@ -58,6 +58,7 @@ def enroll(
     inks = [read_ink(path) for path in files]
     names = [str(path) for path in files]
     with Service.open(data, create=mode is EnrolMode.NEW, kind=verifier, preset=preset) as service:
+        service.check_calibration()
         enrolled = service.signers.enrol(enrolment, inks, Staff.at_command_line(), names=names)
         review = enrolled.review
         dropped = [{"file": names[at], **vars(why)} for at, why in review.dropped.items()]

@@ -90,7 +90,7 @@ def refuse(service: Service, visit: str, reason: str, as_json: bool) -> None:
 @with_service
 def cancel(service: Service, visit: str, as_json: bool) -> None:
     """Cancel a visit that has not ended."""
-    _report(service.visits.cancel(visit), as_json)
+    _report(service.visits.cancel(visit, Staff.at_command_line()), as_json)
 
 
 @click.command()
@@ -126,6 +126,7 @@ def _fields(visit: Visit) -> dict[str, Any]:
         "text": request.text,
         "till": request.till,
         "reference": request.reference,
+        "asked_by": request.operator,
         "decided_by": visit.decided_by,
         "staff_reason": visit.staff_reason,
         "follows": visit.follows,

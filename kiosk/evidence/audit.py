@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kiosk.errors import RefusedError
+from kiosk.evidence.audit_export import SEAL, ExportSeal
 from kiosk.evidence.chain import ChainCheck, Witness
 from kiosk.evidence.receipt import CHECKPOINT, PublicKeys, sign_for_next_entry
 from kiosk.service.events import Kind
@@ -72,6 +73,8 @@ def _check_payload(tx: Transaction, event: Event, check: ChainCheck, gaps: _Gaps
     entry = event.entry
     if entry.kind == TOMBSTONE:
         gaps.by_subject.pop(entry.subject, None)
+        if tx.subjects.kind_of(entry.subject):
+            check.fault(f"entry {entry.id} erased someone whose key has been put back")
     if event.sealed is None:
         if entry.payload_sha256:
             gaps.by_subject[entry.subject].append(entry.id)
@@ -94,8 +97,9 @@ def _is_same(token: str, logged: str | None) -> bool:
 
 
 def verify_export(path: Path, keys: PublicKeys, vouchers: Sequence[str] = ()) -> AuditReport:
-    """Checks the entries of a JSON Lines export. Their decrypted facts are not signed."""
+    """Checks a JSON Lines export: its entries, and the seal over all that it says of them."""
     check = ChainCheck(keys, [Witness.of(token, keys) for token in vouchers])
+    seal, signature = ExportSeal(), None
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
             if not line.strip():
@@ -103,11 +107,17 @@ def verify_export(path: Path, keys: PublicKeys, vouchers: Sequence[str] = ()) ->
             try:
                 fields = json.loads(line)
                 check.add(Entry(*(fields[column] for column in COLUMNS)))
+                signature = fields.pop(SEAL, None)
+                seal.add(fields)
             except (ValueError, KeyError, TypeError, RecursionError):
                 if not check.count:
                     raise RefusedError(f"{path} is not a log in JSON Lines") from None
                 check.fault(f"line {number} is not an entry")
     check.finish()
+    if signature is None:
+        check.fault("the last line has no seal: the export's tail was cut")
+    elif not check.faults and not seal.holds(signature, keys.values()):
+        check.fault("the seal does not hold: the facts of some entry were edited")
     return AuditReport(check.count, check.faults)
 
 

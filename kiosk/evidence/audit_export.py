@@ -1,21 +1,46 @@
 """The log for an auditor, as JSON Lines or CSV. It holds no ink."""
 
 import csv
+import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 from typing import Any, TextIO
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from kiosk.store.entry import canonical, signature_holds
 from kiosk.store.log import Event
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
 
 Row = dict[str, Any]
+SEAL = "seal"
 
 _ENTRY_COLUMNS = ("terminal", "sequence", "utc", "zone", "trusted", "kind", "subject", "visit")
 _FACT_COLUMNS = ("signer", "verdict", "outcome", "reason", "by")
 # A spreadsheet in a language that splits at semicolons starts new cells in the middle of ours.
 _FORMULA_AFTER_BREAK = re.compile(r'(?<=[;\t\r\n])(?=[\s"]*[=+\-@])')
+
+
+class ExportSeal:
+    """An entry signs only its encrypted payload. This vouches for the facts as exported."""
+
+    def __init__(self) -> None:
+        self._digest = hashlib.sha256()
+
+    def add(self, row: Row) -> None:
+        self._digest.update(canonical(row) + b"\n")
+
+    def _signed_bytes(self) -> bytes:
+        return f"sigkiosk-export {self._digest.hexdigest()}".encode()
+
+    def signed_by(self, key: Ed25519PrivateKey) -> str:
+        return key.sign(self._signed_bytes()).hex()
+
+    def holds(self, signature: object, keys: Iterable[Ed25519PublicKey]) -> bool:
+        return any(signature_holds(key, str(signature), self._signed_bytes()) for key in keys)
 
 
 def row_of(tx: Transaction, event: Event) -> Row:
@@ -37,21 +62,26 @@ def log_rows(store: Store) -> Iterator[Row]:
         yield from rows
 
 
-def write_json_lines(rows: Iterable[Row], file: TextIO) -> int:
-    count = 0
-    for row in rows:
-        file.write(f"{json.dumps(row)}\n")
-        count += 1
+def write_json_lines(store: Store, file: TextIO) -> int:
+    with store.reading() as tx:
+        key = tx.identity.signing_key
+    seal, count = ExportSeal(), 0
+    for row, following in pairwise(chain(log_rows(store), [None])):
+        if row is not None:
+            seal.add(row)
+            sealed = row if following else {**row, SEAL: seal.signed_by(key)}
+            file.write(f"{json.dumps(sealed)}\n")
+            count += 1
     return count
 
 
-def write_csv(rows: Iterable[Row], file: TextIO) -> int:
+def write_csv(store: Store, file: TextIO) -> int:
     # Without the byte-order mark, spreadsheets garble names that are not ASCII.
     file.write("\ufeff")
     writer = csv.writer(file)
     writer.writerow([*_ENTRY_COLUMNS, *_FACT_COLUMNS, "details", "hash"])
     count = 0
-    for row in rows:
+    for row in log_rows(store):
         facts = dict(row["facts"] or {})
         entry = {**row, "zone": _as_text(row["zone"]), "visit": facts.pop("visit", "")}
         named = [_as_text(facts.pop(name, None) or "") for name in _FACT_COLUMNS]

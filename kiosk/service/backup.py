@@ -9,16 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kiosk.errors import CannotRunError, RefusedError
+from kiosk.evidence.audit import verify_log
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 from kiosk.settings import CALIBRATION_FILE, SETTINGS_FILE
 from kiosk.store import archive, files
 from kiosk.store.database import explaining_failures
-from kiosk.store.erasure_list import append_erasures, read_erasures
-from kiosk.store.errors import DiskFullError, ReadOnlyError
+from kiosk.store.errors import DiskFullError, ReadOnlyError, StoreDamagedError
+from kiosk.store.notices import complete_notices, notices_in
 from kiosk.store.store import Store
 from kiosk.store.timeline import Moment
+from models.formats.atomic import give_to_folder_owner
 
 _RECIPIENT = "recovery-recipient"
 _LAST_BACKUP = "last-backup"
@@ -77,19 +79,23 @@ def back_up(service: Service, destination: Path, by: Staff, keep: int | None = N
         raise RefusedError(f"--keep needs a folder, and {destination} is not one")
 
     with _snapshot(service.store, folder) as snapshot:
-        # A damaged store must not push the good backups out.
-        snapshot.check_pages()
+        # A flipped bit is no reason to go without a backup, but must not push good ones out.
+        faults = verify_log(snapshot).faults
         with snapshot.reading() as tx:
             sequence, now = tx.log.head.sequence, tx.now
-            erased = tx.log.erased_subjects()
+            notices = list(notices_in(snapshot.db))
             manifest = archive.Manifest([tx.keyring.master], _files_to_keep(service))
         snapshot.close()
         path = folder / f"{prefix}{sequence:012}.age" if into_folder else destination
         with explaining_failures(folder):
             archive.write_archive(path, recipient, manifest, snapshot.path)
-    _list_erasures(folder / f"{prefix}{files.ERASURES}", erased)
+    # Beside the backups, so that restoring an older one does not bring anyone back.
+    complete_notices(folder / f"{prefix}{files.ERASURES}", notices)
+    if faults:
+        raise StoreDamagedError(f"{faults[0]}; {path} holds it as it is, and none was deleted")
     if keep:
-        for old in sorted(folder.glob(f"{prefix}{'[0-9]' * 12}.age"))[:-keep]:
+        others = sorted(set(folder.glob(f"{prefix}{'[0-9]' * 12}.age")) - {path}, reverse=True)
+        for old in others[keep - 1 :]:
             old.unlink()
 
     backup = Backup(path.absolute(), sequence, now)
@@ -110,9 +116,9 @@ def _snapshot(store: Store, fallback: Path) -> Iterator[Store]:
         parent = store.folder / files.SCRATCH if in_data else fallback
         parent.mkdir(mode=0o700, exist_ok=True)
         if in_data:
-            files.give_to_folder_owner(parent, store.folder)
+            give_to_folder_owner(parent, store.folder)
     with tempfile.TemporaryDirectory(dir=parent, prefix=".", ignore_cleanup_errors=True) as scratch:
-        files.give_to_folder_owner(Path(scratch), parent)
+        give_to_folder_owner(Path(scratch), parent)
         try:
             with explaining_failures(parent):
                 snapshot = store.copy_to(Path(scratch, files.DATABASE))
@@ -134,10 +140,3 @@ def _files_to_keep(service: Service) -> dict[str, bytes]:
     return {
         path.name: path.read_bytes() for path in paths if path.parent == data and path.is_file()
     }
-
-
-def _list_erasures(path: Path, erased: list[str]) -> None:
-    """Beside the backups, so that restoring an older one does not bring anyone back."""
-    listed = read_erasures(path) if path.exists() else set()
-    if unlisted := [subject for subject in erased if subject not in listed]:
-        append_erasures(path, unlisted)

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from kiosk.store import entry
+
 
 class Kind(StrEnum):
     # About a signer, or about someone who signed without being enrolled.
@@ -14,8 +16,8 @@ class Kind(StrEnum):
     LEARNED = "learned"
     CAPTURED = "captured"
     VISIT_FINISHED = "visit-finished"
-    SUSPENDED = "suspended"
-    RESUMED = "resumed"
+    SUSPENDED = entry.SUSPENDED
+    RESUMED = entry.RESUMED
     UNLOCKED = "unlocked"
     DISCLOSED = "disclosed"
 
@@ -35,4 +37,5 @@ class Kind(StrEnum):
     CHECKPOINT = "checkpoint"
     BACKED_UP = "backed-up"
     RESTORED = "restored"
+    MOVED = "moved"
     RECOVERY_KEY_MADE = "recovery-key-made"

@@ -53,6 +53,8 @@ def _identify(records: Records, judge: Judge, ink: Ink, by: Staff) -> Identified
         with records.reading() as tx:
             signer = history.current(tx, Signer, key[0])
         if key[1] >= len(signer.signatures):
+            with records.writing() as tx:  # or stale vectors would lead here again for ever
+                tx.derived.clear(key[0])
             raise SignerGoneError
         return signer, signer.signatures[key[1]]
 

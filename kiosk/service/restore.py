@@ -8,18 +8,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kiosk.errors import RefusedError
-from kiosk.service import visit_steps
+from kiosk.service import history, visit_steps
 from kiosk.service.events import Kind
+from kiosk.service.signer import Signer
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Outcome, Status
 from kiosk.store import archive, database, files
 from kiosk.store.clock import Clock, system_clock
 from kiosk.store.entry import TOMBSTONE
-from kiosk.store.erasure_list import append_erasures, read_erasures
 from kiosk.store.errors import StoreBusyError, WrongKeyError
 from kiosk.store.master_key import KeyFile
+from kiosk.store.notices import Notice, complete_notices, notices_in, read_notices
 from kiosk.store.store import Store
+from kiosk.store.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
+from models.formats.atomic import move_into_place, write_atomically
 
 _WAL = f"{files.DATABASE}-wal"
 
@@ -31,7 +34,9 @@ class Restored:
     terminal: str
     old_terminal: str
     old_sequence: int
+    old_utc: str
     erasures_applied: int
+    suspensions_applied: int
     set_aside: Path | None
 
 
@@ -50,68 +55,94 @@ def restore(
     if (data / files.DATABASE).exists() and not replace:
         raise RefusedError(f"{data} holds a store; --replace sets it aside")
     lists = [*erasure_lists, *backup.parent.glob(f"*{files.ERASURES}"), *data.glob(files.ERASURES)]
-    erased = {subject for path in lists for subject in read_erasures(path)}
+    heard = {notice for path in lists for notice in read_notices(path)}
     staging = data / files.SCRATCH / "restore"
     with database.explaining_failures(data):
-        erased |= _tombstones_of_stopped_store(data)
+        heard |= _notices_of_stopped_store(data)
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir(mode=0o700, parents=True)
         try:
             manifest = archive.read_archive(backup, recovery_key, staging / files.DATABASE)
             for name, content in manifest.files.items():
-                files.write_file(staging / name, content)
+                write_atomically(staging / name, content, private=True)
             with closing(Store(staging / files.DATABASE, KeyFile.of(data), clock)) as store:
                 store.masters = list(manifest.master_keys)
                 store.upgrade()
                 store.check_pages()
-                old_terminal, old_head = store.start_new_chain()
+                old_terminal, old_head = store.start_new_chain(max(heard)[0] if heard else 0)
                 with store.writing() as tx:
                     old = {"terminal": old_terminal, **vars(old_head)}
                     tx.note(Kind.RESTORED, {"from": old, "by": by.name})
-                    applied = _catch_up(tx, erased)
-                    tombstones = tx.log.erased_subjects()
+                    last = tx.log.get(f"{old_terminal}:{old_head.sequence}")
+                    erased = _erase_again(tx, heard, set(notices_in(store.db)))
+                    later = sorted(notice for notice in heard if notice.clock > old_head.clock)
+                    suspended = _suspend_again(tx, later, by)
+                    _end_open_visits(tx)
+                    notices = list(notices_in(store.db))
                 set_aside = _set_aside(data, recovery_key, tx.identity.terminal)
                 with store.writing() as tx:
                     tx.keyring.rewrap(_master_key_for(data))
             _install(staging, data, manifest, tx.identity.public_pem())
-            append_erasures(data / files.ERASURES, tombstones)
+            complete_notices(data / files.ERASURES, notices)
         finally:
             shutil.rmtree(data / files.SCRATCH, ignore_errors=True)
-    return Restored(tx.identity.terminal, old_terminal, old_head.sequence, applied, set_aside)
+    old_utc = last.entry.utc if last else ""
+    return Restored(
+        tx.identity.terminal, old_terminal, old_head.sequence, old_utc, erased, suspended, set_aside
+    )
 
 
-def _catch_up(tx: Transaction, erased: set[str]) -> int:
-    """Does what must have happened since the backup, and counts the erasures that found someone."""
-    unapplied = sorted(erased - {tx.local.subject, *tx.log.erased_subjects()})
+def _erase_again(tx: Transaction, heard: set[Notice], logged: set[Notice]) -> int:
+    """Counts the erasures that found someone."""
+    unapplied = sorted(_erased(heard) - _erased(logged) - {tx.local.subject})
     applied = sum(tx.subjects.kind_of(subject) is not None for subject in unapplied)
     for subject in unapplied:
         tx.erase(subject)
-    # These may have ended since, and must not be approved a second time.
-    for status in (Status.WAITING, Status.ACTIVE, Status.REFERRED):
-        for visit_id in tx.visits.with_status(status):
-            visit_steps.finish(tx, visit_steps.load(tx, visit_id), Outcome.FAILED)
     return applied
 
 
-def _tombstones_of_stopped_store(data: Path) -> set[str]:
-    """As many as can still be read. They are not encrypted, so no key is needed."""
-    erased: set[str] = set()
+def _erased(notices: set[Notice]) -> set[str]:
+    return {notice.subject for notice in notices if notice.kind == TOMBSTONE}
+
+
+def _suspend_again(tx: Transaction, in_order: list[Notice], by: Staff) -> int:
+    """A list is not signed, so it can suspend a signer and never resume one."""
+    count = 0
+    for subject, kind in {notice.subject: notice.kind for notice in in_order}.items():
+        if kind == Kind.SUSPENDED and tx.subjects.kind_of(subject) == SubjectKind.SIGNER:
+            signer = history.current(tx, Signer, subject)
+            if not signer.suspended:
+                facts = {"signer": signer.id, "by": by.name, "reason": "suspended after the backup"}
+                history.record(tx, signer, Kind.SUSPENDED, facts)
+                count += 1
+    return count
+
+
+def _end_open_visits(tx: Transaction) -> None:
+    """They may have ended since, and must not be approved a second time."""
+    for status in (Status.WAITING, Status.ACTIVE, Status.REFERRED):
+        for visit_id in tx.visits.with_status(status):
+            visit_steps.finish(tx, visit_steps.load(tx, visit_id), Outcome.FAILED)
+
+
+def _notices_of_stopped_store(data: Path) -> set[Notice]:
+    """As many as can still be read."""
+    notices: set[Notice] = set()
     if not (path := data / files.DATABASE).exists() or not path.stat().st_size:
-        return erased
+        return notices
     with suppress(sqlite3.DatabaseError), closing(database.connect(path)) as db:
         if not database.take_sole_use(db):
             raise StoreBusyError(f"the store in {data} is in use: stop the kiosk first")
-        for (subject,) in db.execute("SELECT subject FROM events WHERE kind = ?", [TOMBSTONE]):
-            erased.add(subject)
-    return erased
+        notices.update(notices_in(db))
+    return notices
 
 
 def _set_aside(data: Path, recovery_key: str, terminal: str) -> Path | None:
     """Encrypted to the recovery key, so nothing is lost and the board cannot read it."""
     if not (data / files.DATABASE).exists():
         return None
-    _tombstones_of_stopped_store(data)  # The kiosk may have been started meanwhile.
+    _notices_of_stopped_store(data)  # The kiosk may have been started meanwhile.
     manifest = archive.Manifest(
         KeyFile.of(data).salvage(), {path.name: path.read_bytes() for path in data.glob(_WAL)}
     )
@@ -134,9 +165,9 @@ def _master_key_for(data: Path) -> bytes:
 def _install(staging: Path, data: Path, manifest: archive.Manifest, public_pem: bytes) -> None:
     for name in manifest.files.keys() - {_WAL}:
         if not (data / name).exists():
-            files.move_into_place(staging / name, data / name)
+            move_into_place(staging / name, data / name)
     # In this order, a power cut leaves a store that is whole or says that it is gone.
-    files.write_file(data / files.PUBLIC_KEY, public_pem)
+    write_atomically(data / files.PUBLIC_KEY, public_pem, private=True)
     for name in (files.DATABASE, _WAL, f"{files.DATABASE}-shm"):
         (data / name).unlink(missing_ok=True)
-    files.move_into_place(staging / files.DATABASE, data / files.DATABASE)
+    move_into_place(staging / files.DATABASE, data / files.DATABASE)

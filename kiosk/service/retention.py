@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from kiosk.errors import CannotRunError
-from kiosk.service import visit_steps
+from kiosk.service import history, visit_steps
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
+from kiosk.service.signer import Signer
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Outcome, Status
 from kiosk.store.subjects import SubjectKind
@@ -82,7 +83,19 @@ def _erase_visits(tx: Transaction, visit_ids: list[str], by: str) -> None:
             captured = visit.ink_entry if visit.outcome is Outcome.CAPTURED else None
             entries |= {captured, visit.finish_entry, *(one.entry for one in visit.tries)}
             tx.visits.erase(visit.id)
+    for subject in {visit.subject for visit in visits if visit.enrolled}:
+        entries |= _unused_learned(tx, subject)
     if deleted := sorted(filter(None, entries)):
         tx.log.delete_payloads(deleted)
         tx.note(Kind.PAYLOADS_DELETED, {"entries": deleted, "by": by, "cause": "retention"})
         tx.scrub_after_commit()
+
+
+def _unused_learned(tx: Transaction, subject: str) -> set[str]:
+    """Copies of visits' ink that are references no longer, and judged no visit that is kept."""
+    signatures = history.current(tx, Signer, subject).signatures
+    kept = (visit_steps.load(tx, visit) for visit in tx.visits.of_subject(subject))
+    used = {entry for signature in signatures for entry in signature.learned}
+    used.update(entry for visit in kept for one in visit.tries for entry in one.references)
+    events = tx.log.about(subject)
+    return {one.entry.id for one in events if one.entry.kind == Kind.LEARNED and one.sealed} - used

@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from kiosk.appliance.board import require_own_board
 from kiosk.service import visit_steps
 from kiosk.service.errors import BadCalibrationError, BadValueError
 from kiosk.service.events import Kind
@@ -63,6 +64,7 @@ class Service:
         """`kind` and `preset` override the settings. No model loads until one is needed."""
         data = data.resolve()
         with explaining_failures(data):
+            require_own_board(data)
             chosen = settings or load_settings(data)
 
         def make_verifier() -> "Verifier":
@@ -92,8 +94,14 @@ class Service:
     def verifier(self) -> "Verifier":
         return self._judge.verifier
 
+    def check_calibration(self) -> None:
+        """Raises now, if a calibration of the owner's would stop every verdict later."""
+        if self.settings.calibration_file(self.store.folder):
+            self.verifier  # noqa: B018
+
     def recover(self) -> None:
         """For the kiosk as it starts: ends what was on the screen when it last stopped."""
+        self.store.start_serving()
         with self.records.writing() as tx:
             tx.log.mark_time()
             for visit_id in tx.visits.with_status(Status.ACTIVE):

@@ -88,7 +88,7 @@ class Signers:
     def invite(self, enrolment: Enrolment, by: Staff, till: str = "") -> Visit:
         """Queues an enrolment for the screen, on the word of staff who have given their PIN."""
         enrolment = enrolment.checked()
-        request = Request(VisitKind.ENROL, enrolment.signer, till=till).checked()
+        request = Request(VisitKind.ENROL, enrolment.signer, till=till, operator=by.name).checked()
         with self._records.writing() as tx:
             by.checked(tx)
             signer_to_enrol(tx, enrolment)
@@ -163,7 +163,8 @@ class Signers:
         with self._records.writing() as tx:
             signer = require_signer(tx, signer_id)
             facts = {"signer": signer.id, "by": by.checked(tx), "reason": reason}
-            history.record(tx, signer, kind, facts)
+            signer, _ = history.record(tx, signer, kind, facts)
+            visit_steps.release_held(tx, signer)
 
     def erase(self, signer_id: str, by: Staff) -> None:
         with self._records.writing() as tx:

@@ -51,7 +51,7 @@ class Request:
     """`till` names who asks: each till has its own references and idempotency keys.
 
     With `allow_capture`, someone who is not enrolled may sign. With `unattended`, nothing waits
-    for staff, so a refer counts as a reject.
+    for staff, so a refer counts as a reject. `operator` names the staff who asked, if any did.
     """
 
     kind: VisitKind = VisitKind.VERIFY
@@ -67,6 +67,7 @@ class Request:
     allow_capture: bool = False
     unattended: bool = False
     expires_in_s: int = 300
+    operator: str | None = None
 
     def checked(self) -> "Request":
         """Not done on construction, so that tighter limits never make an old visit unreadable."""

@@ -69,9 +69,11 @@ def begin(tx: Transaction, request: Request, status: Status, merchant: str) -> V
 
 
 def for_signer(tx: Transaction, visit: Visit, signer_id: str, signer: Signer | None) -> Visit:
-    """Moves a visit that has no events yet under its signer's key."""
+    """Moves a visit that has no ink yet under its signer's key."""
     if visit.subject and not visit.enrolled:
-        tx.keyring.destroy(visit.subject)
+        # An export or a dispute page may have been logged under the key that it had so far.
+        was_logged = tx.log.last_position_about(visit.subject)
+        (tx.erase if was_logged else tx.keyring.destroy)(visit.subject)
     if signer is None:
         visit = replace(visit, subject="", signer=signer_id, signer_name="", enrolled=False)
     else:
@@ -95,6 +97,14 @@ def with_standing(tx: Transaction, visit: Visit, signer: Signer | None) -> Visit
     if signer.suspended:
         return replace(visit, hold=Outcome.SUSPENDED, wait_s=wait_s)
     return replace(visit, hold=None if wait_s == 0 else Outcome.LOCKED, wait_s=wait_s)
+
+
+def release_held(tx: Transaction, signer: Signer) -> None:
+    """Staff have just changed the signer's standing, so a visit that it held may go on."""
+    for visit_id in tx.visits.with_status(Status.ACTIVE):
+        visit = load(tx, visit_id)
+        if visit.subject == signer.subject and visit.hold in (Outcome.LOCKED, Outcome.SUSPENDED):
+            save(tx, with_standing(tx, visit, signer))
 
 
 def settle(tx: Transaction, visit: Visit) -> Visit:

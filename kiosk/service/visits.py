@@ -151,11 +151,14 @@ class Visits:
             visit = load(tx, visit_id)
             return visit if visit.outcome else visit_steps.walk_away(tx, visit, outcome)
 
-    def cancel(self, visit_id: str) -> Visit:
+    def cancel(self, visit_id: str, by: Staff | None = None) -> Visit:
         """A visit that has ended stays as it ended, so look at the outcome."""
         with self._records.writing() as tx:
             visit = load(tx, visit_id)
-            return visit if visit.outcome else visit_steps.finish(tx, visit, Outcome.CANCELLED)
+            if visit.outcome:
+                return visit
+            visit = replace(visit, decided_by=by.checked(tx) if by else None)
+            return visit_steps.finish(tx, visit, Outcome.CANCELLED)
 
     def approve(self, visit_id: str, by: Staff, reason: str, *, learn: bool = False) -> Visit:
         """Finishes a visit on other proof of identity. With `learn`, its ink becomes a reference.
@@ -238,6 +241,8 @@ class Visits:
         with self._records.reading() as tx:
             visit = load(tx, visit_id)
             entries = visit.telling_try.references if visit.telling_try else ()
+            if visit.outcome is Outcome.ENROLLED and visit.ink_entry:
+                entries = (visit.ink_entry,)
             if not entries and (signer := visit_steps.signer_of(tx, visit)):
                 entries = signer.signatures[0].references
             return Review(visit, _ink_of(tx, visit), reference_inks(tx, entries))

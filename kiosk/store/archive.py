@@ -16,7 +16,7 @@ from typing import BinaryIO
 import pyrage
 
 from kiosk.errors import RefusedError
-from kiosk.store.files import replacing
+from models.formats.atomic import replacing
 
 FORMAT = 1
 
@@ -59,7 +59,7 @@ def write_archive(path: Path, recipient: str, manifest: Manifest, database: Path
         "master_keys": [key.hex() for key in manifest.master_keys],
         "files": {name: base64.b64encode(data).decode() for name, data in manifest.files.items()},
     }
-    with database.open("rb") as rest, replacing(path) as file:
+    with database.open("rb") as rest, replacing(path, private=True) as file:
         source = _Joined(f"{json.dumps(first_line)}\n".encode(), rest)
         sink = _Sink(file)
         try:
@@ -70,7 +70,7 @@ def write_archive(path: Path, recipient: str, manifest: Manifest, database: Path
 
 def read_archive(path: Path, recovery_key: str, database: Path) -> Manifest:
     """Writes the database out. Raises unless the whole file is as it was written."""
-    with path.open("rb") as source, replacing(database) as file:
+    with path.open("rb") as source, replacing(database, private=True) as file:
         sink = _Sink(file, first_line=bytearray())
         try:
             pyrage.decrypt_io(source, sink, [pyrage.x25519.Identity.from_str(recovery_key)])

@@ -38,9 +38,13 @@ def adapter(shape: type) -> TypeAdapter[Any]:
 
 def encode_inks(inks: Sequence["Ink"]) -> bytes:
     """One line for each ink, with every bit of each number. Receipts hash exactly these bytes."""
-    columns = ({**ink.measured, "stroke": ink.stroke} for ink in inks)
-    lines = (to_json({name: values.tolist() for name, values in ink.items()}) for ink in columns)
-    return b"".join(line + b"\n" for line in lines)
+    return b"".join(to_json(_fields(ink)) + b"\n" for ink in inks)
+
+
+def _fields(ink: "Ink") -> dict[str, Any]:
+    columns = {**ink.measured, "stroke": ink.stroke}
+    fields = {name: values.tolist() for name, values in columns.items()}
+    return fields if ink.true_size else {**fields, "true_size": False}
 
 
 def decode_inks(content: bytes) -> list["Ink"]:
@@ -48,8 +52,12 @@ def decode_inks(content: bytes) -> list["Ink"]:
 
     from models.ink.ink import Ink
 
-    columns = map(from_json, content.splitlines())
-    return [Ink(**{name: np.array(values) for name, values in ink.items()}) for ink in columns]
+    inks = []
+    for fields in map(from_json, content.splitlines()):
+        true_size = fields.pop("true_size", True)
+        columns = {name: np.array(values) for name, values in fields.items()}
+        inks.append(Ink(**columns, true_size=true_size))
+    return inks
 
 
 @dataclass(frozen=True)

@@ -40,9 +40,9 @@ def connect(path: Path) -> sqlite3.Connection:
 
 
 def _is_frozen(path: Path) -> bool:
-    """An auditor's read-only mount, where SQLite could not make its shared-memory file."""
-    read_only = os.name == "posix" and os.statvfs(path).f_flag & os.ST_RDONLY
-    return bool(read_only) and not Path(f"{path}-wal").exists()
+    """An auditor's read-only copy or mount, where SQLite must not make its two side files."""
+    writable = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+    return not writable and not Path(f"{path}-wal").exists()
 
 
 @contextmanager

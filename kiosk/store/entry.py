@@ -11,8 +11,9 @@ EVENT_VERSION = 1
 NO_PREVIOUS = "0" * 64
 # The kind of the entry that stays behind when a subject is erased. It has no payload.
 TOMBSTONE = "erased"
+SUSPENDED, RESUMED = "suspended", "resumed"
 
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+_to_json = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
 @dataclass(frozen=True)
@@ -40,23 +41,31 @@ class Entry:
     def signed_bytes(self) -> bytes:
         header = vars(self).copy()
         del header["signature"]
-        return _canonical(header).encode()
+        return canonical(header)
 
     @property
     def hash(self) -> str:
         """It covers the signature, so one good signature vouches for all entries before it."""
-        return sha256_hex(_canonical(vars(self)).encode())
+        return sha256_hex(canonical(vars(self)))
 
     def is_signed_by(self, key: Ed25519PublicKey) -> bool:
-        try:
-            signature = bytes.fromhex(self.signature)
-            key.verify(signature, self.signed_bytes)
-        except (InvalidSignature, ValueError):
-            return False
-        return signature.hex() == self.signature
+        return signature_holds(key, self.signature, self.signed_bytes)
 
 
 COLUMNS = tuple(field.name for field in fields(Entry))
+
+
+def canonical(fields: object) -> bytes:
+    return _to_json(fields).encode()
+
+
+def signature_holds(key: Ed25519PublicKey, in_hex: str, signed: bytes) -> bool:
+    try:
+        signature = bytes.fromhex(in_hex)
+        key.verify(signature, signed)
+    except (InvalidSignature, ValueError, TypeError):
+        return False
+    return signature.hex() == in_hex
 
 
 def sha256_hex(content: bytes) -> str:

@@ -36,7 +36,7 @@ class Identity:
     def terminal(self) -> str:
         return terminal_id(self.signing_key.public_key())
 
-    @property
+    @cached_property
     def public_keys(self) -> dict[str, Ed25519PublicKey]:
         """By terminal, this one first."""
         older = (Ed25519PublicKey.from_public_bytes(bytes.fromhex(key)) for key in self.ancestors)

@@ -7,10 +7,12 @@ from functools import cached_property
 
 from kiosk.store.clock import Clock
 from kiosk.store.codec import Payload
-from kiosk.store.entry import COLUMNS, EVENT_VERSION, NO_PREVIOUS, TOMBSTONE, Entry, sha256_hex
+from kiosk.store.entry import COLUMNS, EVENT_VERSION, NO_PREVIOUS, Entry, sha256_hex
+from kiosk.store.errors import StoreDamagedError
 from kiosk.store.identity import Identity
 from kiosk.store.keyring import Keyring
 from kiosk.store.local import Local
+from kiosk.store.notices import NOTICED, Notice
 from kiosk.store.timeline import DAY_MS, HOUR_MS, Moment, Timeline
 
 _INSERT = f"INSERT INTO events ({', '.join(COLUMNS)}) VALUES ({', '.join('?' * len(COLUMNS))})"
@@ -52,6 +54,7 @@ class Log:
         self._local = local
         self._identity = identity
         self._clock = clock
+        self.new_notices: list[Notice] = []
 
     @cached_property
     def head(self) -> Head:
@@ -99,6 +102,8 @@ class Log:
         if sealed:
             self._db.execute("INSERT INTO payloads VALUES (?, ?)", [position, sealed])
         self.head = Head(entry.sequence, entry.hash, entry.clock)
+        if entry.kind in NOTICED:
+            self.new_notices.append(Notice(entry.clock, entry.kind, subject))
         return entry
 
     def save(self) -> None:
@@ -134,9 +139,12 @@ class Log:
         """In the order that every terminal agrees on."""
         return self._select("subject = ? ORDER BY clock, terminal", [subject])
 
-    def last_position_about(self, subject: str) -> int:
-        query = "SELECT max(position) FROM events WHERE subject = ?"
-        return self._db.execute(query, [subject]).fetchone()[0] or 0
+    def last_position_about(self, subject: str, but_for: Sequence[str] = ()) -> int:
+        """0 if there is no event, leaving aside those of the kinds in `but_for`."""
+        query = f"""SELECT position FROM events WHERE subject = ?
+            AND kind NOT IN ({", ".join("?" * len(but_for))}) ORDER BY position DESC LIMIT 1"""
+        row = self._db.execute(query, [subject, *but_for]).fetchone()
+        return row[0] if row else 0
 
     def page_after(self, earlier: Sequence[Event]) -> list[Event]:
         """Read one page a transaction, so that a long read never holds up an erasure."""
@@ -146,12 +154,16 @@ class Log:
     def of_kind(self, kind: str, after: int = 0) -> Iterator[Event]:
         return self._select("position > ? AND kind = ?", [after, kind])
 
-    def erased_subjects(self) -> list[str]:
-        return [event.entry.subject for event in self.of_kind(TOMBSTONE)]
+    def require_genuine(self, entry: Entry) -> None:
+        key = self._identity.public_keys.get(entry.terminal)
+        if key is None or not entry.is_signed_by(key):
+            raise StoreDamagedError(f"entry {entry.id} was edited")
 
     def open(self, event: Event | None) -> Payload | None:
         if event is None or event.sealed is None:
             return None
+        if sha256_hex(event.sealed) != event.entry.payload_sha256:
+            raise StoreDamagedError(f"entry {event.entry.id} has an edited payload")
         plain = self._keyring.unseal(event.entry.subject, f"event {event.entry.kind}", event.sealed)
         return Payload.from_bytes(plain)
 

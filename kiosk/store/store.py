@@ -14,7 +14,6 @@ from typing import Self
 from kiosk.store import database, files
 from kiosk.store.cipher import new_key
 from kiosk.store.clock import Clock
-from kiosk.store.erasure_list import append_erasures
 from kiosk.store.errors import (
     StoreBusyError,
     StoreDamagedError,
@@ -27,10 +26,16 @@ from kiosk.store.keyring import Keyring
 from kiosk.store.local import Local
 from kiosk.store.log import Head
 from kiosk.store.master_key import KeyFile
+from kiosk.store.notices import append_notices
+from kiosk.store.page_check import PageCheck
 from kiosk.store.schema import MIGRATIONS
 from kiosk.store.subjects import SubjectKind
 from kiosk.store.timeline import Timeline
 from kiosk.store.transaction import NEEDS_SCRUB, Transaction
+from models.formats.atomic import give_to_folder_owner, write_atomically
+
+# Set from the kiosk's start until it stops cleanly.
+_SERVING = "serving"
 
 
 class Store:
@@ -43,6 +48,8 @@ class Store:
         self._clock = clock
         self._lock = threading.RLock()
         self._identity: Identity | None = None
+        self._serving = False
+        self.page_check: PageCheck | None = None
 
     @classmethod
     def open(cls, folder: Path, clock: Clock, *, create: bool = False) -> Self:
@@ -69,7 +76,7 @@ class Store:
         with self.reading() as tx:
             needs_scrub = tx.local.get(NEEDS_SCRUB, bool)
         if create and not was_made:
-            files.write_file(public_key, tx.identity.public_pem())
+            write_atomically(public_key, tx.identity.public_pem(), private=True)
         if needs_scrub:
             with suppress(StoreError):
                 self.scrub(patience_s=0)
@@ -96,8 +103,25 @@ class Store:
                 database.migrate(self.db)
                 self._unlock()  # With the wrong key, nothing changes.
 
+    def start_serving(self) -> None:
+        """If the kiosk last stopped uncleanly, the pages are checked. Damage stops all use."""
+        if self._serving:
+            return
+        with self.writing() as tx:
+            if tx.local.get(_SERVING, bool):
+                self.page_check = self.page_check or PageCheck(self.path)
+            tx.local.put(_SERVING, True)
+        self._serving = True
+
     def close(self) -> None:
         with self._lock:
+            if self.page_check:
+                self.page_check.stop()
+            if self._serving and (self.page_check is None or self.page_check.passed):
+                with suppress(StoreError), self.writing() as tx:
+                    tx.log.mark_time()
+                    tx.local.remove(_SERVING)
+            self._serving = False
             self.db.close()
 
     def reading(self) -> AbstractContextManager[Transaction]:
@@ -109,15 +133,17 @@ class Store:
         with self._transaction(write=True) as tx:
             yield tx
             tx.log.save()
-        if tx.erased:
-            # The log holds the tombstones, so a full disk need not fail the erasure here.
+        if tx.log.new_notices:
+            # The log holds them too, so a full disk need not fail the commit here.
             with suppress(OSError):
-                append_erasures(self.folder / files.ERASURES, tx.erased)
+                append_notices(self.folder / files.ERASURES, tx.log.new_notices)
         if tx.must_scrub:
             self.scrub(database.PATIENCE_S)
 
     @contextmanager
     def _transaction(self, *, write: bool) -> Iterator[Transaction]:
+        if self.page_check and self.page_check.damage:
+            raise self.page_check.damage.with_traceback(None)
         with (
             self._lock,
             database.explaining_failures(self.folder),
@@ -204,12 +230,15 @@ class Store:
         snapshot.masters = self.masters
         return snapshot
 
-    def start_new_chain(self) -> tuple[str, Head]:
-        """Becomes a new terminal, whose first entry links to the old head. Gives the old end."""
+    def start_new_chain(self, latest_clock: int = 0) -> tuple[str, Head]:
+        """Becomes a new terminal, whose first entry links to the old head. Gives the old end.
+
+        Its events come after `latest_clock`, the latest that the old terminal is known to reach.
+        """
         with self.writing() as tx:
             old, reading = tx.log.head, self._clock()
             tx.local.put("identity", tx.identity.successor())
-            tx.local.put("head", replace(old, sequence=0))
+            tx.local.put("head", Head(0, old.hash, max(old.clock, latest_clock)))
             # Neither this board's uptime nor the old board's correction says anything here.
             timeline = tx.local.require("timeline", Timeline)
             here = Timeline(reading.boot, reading.uptime_ms, timeline.running_ms)
@@ -244,4 +273,4 @@ def _require_database(folder: Path, create: bool) -> None:
         # Never opened if it exists: closing a descriptor would drop this process's SQLite locks.
         with suppress(FileExistsError):
             os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
-            files.give_to_folder_owner(path, folder)
+            give_to_folder_owner(path, folder)

@@ -2,8 +2,10 @@
 
 import sqlite3
 import unicodedata
+from contextlib import suppress
 from enum import StrEnum
 
+from kiosk.store.errors import StoreDamagedError
 from kiosk.store.identity import Identity
 from kiosk.store.keyring import Keyring
 
@@ -68,11 +70,14 @@ class Subjects:
             AND (SELECT max(position) FROM events WHERE subject = subjects.id) <= ?"""
         return [subject for (subject,) in self._db.execute(query, [kind, position])]
 
-    def state(self, subject: str) -> bytes | None:
-        """What its events add up to, saved so that a long history costs nothing."""
+    def state(self, subject: str, position: int) -> bytes | None:
+        """What its events up to `position` add up to. A stale or damaged one is simply absent."""
         row = self._db.execute("SELECT state FROM subjects WHERE id = ?", [subject]).fetchone()
-        return self._keyring.unseal(subject, "state", row[0]) if row and row[0] else None
+        if row and row[0]:
+            with suppress(StoreDamagedError):
+                return self._keyring.unseal(subject, f"state {position}", row[0])
+        return None
 
-    def save_state(self, subject: str, state: bytes) -> None:
-        sealed = self._keyring.seal(subject, "state", state)
+    def save_state(self, subject: str, position: int, state: bytes) -> None:
+        sealed = self._keyring.seal(subject, f"state {position}", state)
         self._db.execute("UPDATE subjects SET state = ? WHERE id = ?", [sealed, subject])

@@ -34,7 +34,6 @@ class Transaction:
         self.log = Log(db, keyring, local, identity, clock)
         self.derived = Derived(db, keyring)
         self.visits = VisitIndex(db, keyring, identity)
-        self.erased: list[str] = []
         self.must_scrub = False
 
     @property
@@ -52,7 +51,6 @@ class Transaction:
         self.visits.erase_of_subject(subject)
         self.keyring.destroy(subject)
         self.log.append(TOMBSTONE, subject, None)
-        self.erased.append(subject)
         self.scrub_after_commit()
 
     def scrub_after_commit(self) -> None:

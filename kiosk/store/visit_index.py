@@ -36,7 +36,8 @@ class VisitIndex:
                 (id, subject, status, retry_hash, reference_hash, sealed, position)
             VALUES (?, ?, ?, ?, ?, ?, (SELECT max(position) FROM events))
             ON CONFLICT (id) DO UPDATE SET subject = excluded.subject, status = excluded.status,
-                sealed = excluded.sealed, position = excluded.position""",
+                reference_hash = excluded.reference_hash, sealed = excluded.sealed,
+                position = excluded.position""",
             [visit_id, subject, status, *hashes, sealed],
         )
 

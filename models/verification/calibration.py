@@ -53,10 +53,15 @@ class Calibration(Fitted):
 def read_calibration(path: Path) -> Calibration:
     try:
         return Calibration.model_validate_json(path.read_bytes())
+    except OSError as error:
+        raise CalibrationError(f"cannot read the calibration {path}: {error.strerror}") from error
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
-        raise CalibrationError(f"{path} is not a calibration: {where} {first['msg']}") from error
+        raise CalibrationError(
+            f"{path} is not a calibration ({where} {first['msg']}): "
+            "run `sigkiosk calibrate` again, or delete it to use the shipped one"
+        ) from error
 
 
 @cache

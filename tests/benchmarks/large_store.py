@@ -14,13 +14,13 @@ import sys
 import time
 from pathlib import Path
 
-from kiosk.service import visit_steps
+from kiosk.service import history, visit_steps
 from kiosk.service.enrolling import record_enrolment
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
 from kiosk.service.visit import Request, Status, VisitKind
-from kiosk.store.codec import Payload, encode_inks
+from kiosk.store.codec import encode_inks
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer
 from models.verification.verifier import Verifier
@@ -32,7 +32,6 @@ WRITER = Writer(11)
 
 def build(data, signers):
     stub = encode_inks([scribble(1, 0).select(slice(0, 3))])
-    attempt = Payload.of({"verdict": "accept"}, stub)
     with Service.open(data, create=True) as service:
         service.store.db.execute("PRAGMA cache_size=-500000")
         for start in range(1, signers, 5000):
@@ -41,7 +40,7 @@ def build(data, signers):
                     visit = visit_steps.begin(tx, Request(VisitKind.ENROL), Status.ACTIVE, "")
                     signer, _ = record_enrolment(tx, visit, Enrolment(str(number)), stub, "Tess")
                     for _ in range(ENTRIES_PER_SIGNER - 2):
-                        tx.log.append(Kind.TRY_ACCEPTED, signer.subject, attempt)
+                        signer, _ = history.record(tx, signer, Kind.TRY_ACCEPTED, {}, stub)
         service.signers.enrol(Enrolment("ana"), [WRITER.genuine(n) for n in range(5)], STAFF)
         with service.records.writing() as tx:
             while tx.log.head.sequence < signers * ENTRIES_PER_SIGNER:

@@ -18,6 +18,7 @@ from kiosk.service.service import Service
 from kiosk.service.visit import Request
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer
+from models.verification.calibration import SHIPPED
 from models.verification.decision import VerifierKind
 from models.verification.verifier import Verifier
 from tests.kiosk.records_support import STAFF, command
@@ -133,10 +134,25 @@ def test_the_papers_alone_can_decide_and_the_log_says_so(sigkiosk, tmp_path):
     assert tried["model"] == Verifier(VerifierKind.PAPERS).version != Verifier().version
 
 
-def test_a_damaged_calibration_judges_nobody(sigkiosk, tmp_path):
-    (tmp_path / "data" / "calibration.json").write_text("{")
-    status, answer = sigkiosk("verify", "ana", saved(tmp_path, ANA.genuine(5)))
-    assert (status, answer["error"]) == (3, "bad-calibration")
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("calibration.json", "{"),
+        (
+            "calibration.json",
+            json.dumps(json.loads(SHIPPED.read_text()) | {"experts_version": "0"}),
+        ),
+        ("settings.toml", '[verification]\ncalibration = "gone.json"'),
+    ],
+    ids=["damaged", "outdated", "missing"],
+)
+def test_a_bad_calibration_judges_nobody(sigkiosk, tmp_path, name, content):
+    (tmp_path / "data" / name).write_text(content)
+    files = [saved(tmp_path, ANA.genuine(attempt)) for attempt in range(5, 8)]
+    for line in (["verify", "ana", files[0]], ["identify", files[0]], ["enroll", "cy", *files]):
+        status, answer = sigkiosk(*line)
+        assert (status, answer["error"]) == (3, "bad-calibration")
+    assert sigkiosk("erase", "ana", "--yes")[0] == 0
 
 
 def test_enrolling_again_must_be_asked_for(sigkiosk, tmp_path):
@@ -241,3 +257,8 @@ def test_the_command_line_and_a_running_terminal_share_the_store(sigkiosk, tmp_p
         serving.result()
         assert [one.signer.id for one in service.signers.search()] == ["ana", "cy"]
         assert verify_log(service.store, receipts).faults == []
+
+
+def test_a_data_folder_that_cannot_be_read_is_not_bad_usage(sigkiosk, tmp_path, monkeypatch):
+    monkeypatch.setattr("os.access", lambda *_, **__: False)
+    assert sigkiosk("signers", "suspend", "ana", "--data", tmp_path / "data")[0] == 3

@@ -8,7 +8,7 @@ import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
 from kiosk.evidence.audit import make_checkpoint, verify_export
-from kiosk.evidence.audit_export import write_csv
+from kiosk.evidence.audit_export import write_csv, write_json_lines
 from kiosk.evidence.receipt import ForgedError, read_public_keys
 from kiosk.store.entry import COLUMNS, Entry
 from tests.kiosk.records_support import ACCEPT, REJECT, STAFF, Desk
@@ -59,6 +59,24 @@ def test_an_edit_with_every_later_link_mended_is_found(desk, tmp_path):
     (tmp_path / "log.jsonl").write_text("\n".join(json.dumps(vars(entry)) for entry in entries))
     keys = read_public_keys(desk.service.public_key_pem().decode())
     assert "signature does not hold" in verify_export(tmp_path / "log.jsonl", keys).faults[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "faults"),
+    [
+        (lambda lines: lines, []),
+        (lambda lines: [json.dumps(json.loads(line), sort_keys=True) for line in lines], []),
+        (lambda lines: [line.replace('"reject"', '"accept"') for line in lines], ["facts"]),
+        (lambda lines: lines[:-1], ["tail was cut"]),
+    ],
+)
+def test_an_export_shows_edited_facts_and_a_cut_tail(desk, tmp_path, change, faults):
+    file = io.StringIO()
+    assert write_json_lines(desk.service.store, file) == len(desk.log())
+    (tmp_path / "log.jsonl").write_text("\r\n".join(change(file.getvalue().splitlines())))
+    keys = read_public_keys(desk.service.public_key_pem().decode())
+    found = verify_export(tmp_path / "log.jsonl", keys).faults
+    assert all(part in fault for part, fault in zip(faults, found, strict=True))
 
 
 @pytest.mark.parametrize("grown_again", [0, 1, 2])
@@ -116,7 +134,7 @@ def test_text_stays_text_in_a_spreadsheet(desk):
     for signer in ("=1+1", "007", "@x", "Zoë;=2+2"):
         desk.enrol(signer, name='a;"=3+3')
     desk.signers.suspend("007", STAFF, "-2+3")
-    write_csv(desk.log(), file := io.StringIO(newline=""))
+    write_csv(desk.service.store, file := io.StringIO(newline=""))
     text = file.getvalue().removeprefix("\ufeff")
     rows = list(csv.DictReader(io.StringIO(text)))
     signers = [row["signer"] for row in rows if row["kind"] == "enrolled"]

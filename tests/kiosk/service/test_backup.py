@@ -72,7 +72,7 @@ def test_the_key_and_a_backup_alone_restore_a_blank_board(desk, key, stick):
     assert desk.faults(accepted.receipt) == []
     assert "tail was cut" in desk.faults(lost.receipt)[0]
     assert sorted(snapshot(desk.data)) == [
-        *["erasures.jsonl", "master.key", "settings.toml"],
+        *["master.key", "settings.toml"],
         *["store.db", "store.db-shm", "store.db-wal", "terminal.pem"],
     ]
     desk.sql(
@@ -82,12 +82,18 @@ def test_the_key_and_a_backup_alone_restore_a_blank_board(desk, key, stick):
 
 
 @pytest.mark.parametrize("source", ["later backup", "audit export", "old store", "ruined store"])
-def test_an_erasure_is_applied_again(desk, key, stick, tmp_path, source):
-    desk.enrol("bo")
+def test_erasures_and_suspensions_are_applied_again(desk, key, stick, tmp_path, source):
+    for signer in ("bo", "cy", "di"):
+        desk.enrol(signer)
+    desk.signers.suspend("di", STAFF)
     token = desk.service.tokens.issue("lane", "till", STAFF)
     backup = back_up(desk.service, stick, STAFF).path
     desk.signers.erase("ana", STAFF)
     desk.service.tokens.revoke("lane", STAFF)
+    for signer in ("bo", "cy"):
+        desk.signers.suspend(signer, STAFF)
+    for signer in ("cy", "di"):
+        desk.signers.resume(signer, STAFF)
     if source == "later backup":
         back_up(desk.service, stick, STAFF)
         restored = move_to_a_blank_board(desk, backup, key)
@@ -100,10 +106,25 @@ def test_an_erasure_is_applied_again(desk, key, stick, tmp_path, source):
             (desk.data / name).write_bytes(b"ruined" * 1000)
         restored = restore(backup, key, desk.data, STAFF, replace=True)
         desk.restart()
-    assert restored.erasures_applied == 2
-    assert [one.signer.id for one in desk.signers.search()] == ["bo"]
+    assert (restored.erasures_applied, restored.suspensions_applied) == (2, 1)
+    states = {one.signer.id: one.state for one in desk.signers.search()}
+    assert states == {"bo": "suspended", "cy": "active", "di": "suspended"}
     assert desk.service.tokens.check(token) is None
     assert desk.faults() == []
+
+
+def test_a_suspension_that_was_lifted_after_one_restore_stays_lifted_after_the_next(
+    desk, key, stick
+):
+    backup = back_up(desk.service, stick, STAFF).path
+    for _ in range(9):
+        desk.once(ACCEPT)
+    desk.signers.suspend("ana", STAFF)
+    back_up(desk.service, stick, STAFF)
+    assert move_to_a_blank_board(desk, backup, key).suspensions_applied == 1
+    desk.signers.resume("ana", STAFF)
+    move_to_a_blank_board(desk, back_up(desk.service, stick, STAFF).path, key)
+    assert desk.once(ACCEPT).outcome == "accept"
 
 
 def test_a_store_is_replaced_only_when_asked_and_stopped_and_is_not_lost(
@@ -177,3 +198,11 @@ def test_a_backup_overwrites_nothing_and_a_damaged_store_pushes_none_out(desk, k
     with pytest.raises(StoreDamagedError):
         back_up(desk.service, stick, STAFF, keep=1)
     assert list(stick.iterdir()) == [good]
+
+
+def test_a_store_with_a_flipped_bit_is_backed_up_but_pushes_none_out(desk, key, stick):
+    good = back_up(desk.service, stick, STAFF).path
+    desk.sql("UPDATE payloads SET sealed = zeroblob(length(sealed)) WHERE position = 3")
+    with pytest.raises(StoreDamagedError, match="none was deleted"):
+        back_up(desk.service, stick, STAFF, keep=1)
+    assert [path == good for path in sorted(stick.iterdir())] == [True, False]

@@ -1,9 +1,11 @@
+import io
 import random
 import sqlite3
 from contextlib import closing
 
 import pytest
 
+from kiosk.evidence.personal_export import export_person
 from kiosk.service.errors import BadValueError, ErasedVisitError, UnknownSignerError
 from kiosk.service.visit import Request, VisitKind
 from kiosk.store import database
@@ -138,3 +140,11 @@ def test_a_stranger_is_erased_by_receipt_and_a_late_retry_does_not_start_again(d
         desk.visits.open(request)
     with pytest.raises(BadValueError, match="who is enrolled"):
         desk.signers.erase_stranger(desk.enrol().visit.id, STAFF)
+
+
+def test_an_export_in_the_middle_of_an_enrolment_leaves_the_log_whole(desk):
+    visit = desk.start(ID, kind=VisitKind.ENROL, reference="form-7")
+    export_person(desk.service, io.BytesIO(), STAFF, signer_id=ID)
+    enrolled = desk.enrol(ID, visit_id=visit.id).visit
+    assert desk.faults() == []
+    assert desk.visits.with_reference("", "form-7") == [enrolled]

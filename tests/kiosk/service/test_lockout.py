@@ -137,3 +137,13 @@ def test_one_signature_sent_twice_at_once_is_accepted_once(desk):
         return ACCEPT
 
     assert desk.once(the_other_commits_first, ink=ink).tries[0].reason == "replay"
+
+
+def test_a_held_visit_is_released_once_nothing_holds_its_signer(desk):
+    fail(desk, 5)
+    desk.signers.suspend("ana", STAFF)
+    visit, holds = desk.start(), []
+    for change in (desk.signers.resume, desk.signers.unlock):
+        change("ana", STAFF)
+        holds.append(desk.visits.get(visit.id).hold)
+    assert holds == ["locked", None]

@@ -130,3 +130,20 @@ def test_network_time_is_trusted_and_wins(desk):
     assert (now.utc_ms, now.trusted) == (desk.clock().wall_ms, True)
     with pytest.raises(BadValueError, match="the network keeps"):
         confirm_time(desk)
+
+
+def test_a_learned_copy_of_an_old_visits_ink_goes_once_nothing_rests_on_it(desk):
+    desk.restart("[retention]\nvisit_days = 3")
+    desk.enrol()
+    for _ in range(12):
+        desk.clock.wait(DAY_S)
+        desk.signers.prepare("ana")
+        desk.once(CONFIDENT)
+    before = desk.signers.get("ana")
+    apply_retention(desk.service, STAFF)
+    # Five references, and the three that they replaced in the three visits that are kept.
+    assert [bool(row["facts"]) for row in desk.log("learned")] == [False] * 4 + [True] * 8
+    assert [len(desk.visits.review(one.id).references) for one in desk.visits.latest()] == [8] * 3
+    desk.sql("UPDATE subjects SET state = NULL")
+    assert desk.signers.get("ana") == before
+    assert desk.faults() == []

@@ -12,9 +12,10 @@ from kiosk.service.errors import (
     UnknownVisitError,
     VisitStateError,
 )
+from kiosk.service.signer import EnrolMode
 from kiosk.service.visit import Outcome, Request, Status, VisitKind
 from models.ink.ink import Ink, UnusableInkError
-from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF
+from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF, scribble
 
 
 @pytest.fixture(autouse=True)
@@ -255,3 +256,15 @@ def test_each_outcome_is_counted_once(desk):
     outcomes, revision = desk.visits.outcomes_since(start)
     assert outcomes == {"accept": 2, "reject": 1}
     assert desk.visits.outcomes_since(revision) == ({}, revision)
+
+
+def test_an_old_enrolment_is_reviewed_with_its_own_samples(desk):
+    first = desk.enrol("zed", writer=3).visit
+    desk.enrol("zed", writer=4, mode=EnrolMode.REPLACE)
+    assert desk.visits.review(first.id).references[0].x_mm.tolist() == scribble(3, 0).x_mm.tolist()
+
+
+def test_the_log_names_the_staff_who_asked_and_who_cancelled(desk):
+    desk.visits.cancel(desk.start(operator="Ann").id, STAFF)
+    facts = desk.log("visit-finished")[-1]["facts"]
+    assert (facts["request"]["operator"], facts["by"]) == ("Ann", "Tess")

@@ -1,5 +1,6 @@
 """A full or read-only disk, a damaged database and a wrong key accept nobody and lose nothing."""
 
+import os
 import random
 import shutil
 import subprocess
@@ -128,15 +129,45 @@ def test_damage_anywhere_is_a_store_error_and_never_lifts_a_suspension(desk):
     assert noticed > 10
 
 
-def test_a_record_moved_to_another_signer_does_not_open(desk):
-    ana, bo = (desk.enrol(signer).signer.subject for signer in ("ana", "bo"))
-    desk.sql(
-        "UPDATE subjects SET state = (SELECT state FROM subjects WHERE id = ?) WHERE id = ?",
-        bo,
-        ana,
-    )
+def test_after_an_unclean_stop_damage_anywhere_stops_every_verdict(desk):
+    desk.enrol()
+    ((page,),) = desk.sql("SELECT rootpage FROM sqlite_schema WHERE name = 'visits_by_reference'")
+    desk.service.recover()
+    desk.restart()
+    desk.service.recover()
+    assert desk.service.store.page_check is None
+
+    for is_damaged in (False, True):
+        desk.service.store.db.close()  # All that a kill does.
+        if is_damaged:
+            with (desk.data / "store.db").open("r+b") as file:
+                file.seek((page - 1) * 4096)
+                file.write(b"\xff" * 4096)
+        desk.service = desk.another()
+        with suppress(StoreDamagedError):
+            desk.service.recover()
+        desk.service.store.page_check.wait()
+        assert desk.service.store.page_check.passed != is_damaged
     with pytest.raises(StoreDamagedError):
+        desk.signers.get("ana")
+    desk.restart()
+    with suppress(StoreDamagedError):
+        desk.service.recover()
+    assert desk.service.store.page_check
+
+
+def test_a_read_only_copy_can_be_audited_and_is_left_as_it_is(desk, monkeypatch):
+    desk.enrol()
+    desk.service.close()
+    before = snapshot(desk.data)
+    monkeypatch.setattr(
+        os, "access", lambda path, mode: mode != os.W_OK
+    )  # Root may write anything.
+    desk.restart()
+    assert desk.faults() == []
+    with pytest.raises(ReadOnlyError):
         desk.once(ACCEPT)
+    assert snapshot(desk.data) == before
 
 
 def test_a_damaged_cache_is_just_built_again(desk):

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -51,6 +53,27 @@ def test_the_key_can_be_moved_off_the_card(desk, tmp_path, monkeypatch):
     assert desk.signers.exists("ana")
 
 
+def test_the_key_is_not_moved_to_a_disk_that_it_could_not_be_read_from(desk, tmp_path, monkeypatch):
+    desk.enrol()
+    (tmp_path / "stick").mkdir()
+    with monkeypatch.context() as fat:
+        fat.setattr(os, "fsync", lambda descriptor: os.fchmod(descriptor, 0o755))
+        with pytest.raises(WrongKeyError, match="umask=077"):
+            desk.service.store.rotate_key("Tess", tmp_path / "stick" / "key")
+    assert list((tmp_path / "stick").iterdir()) == []
+    desk.restart()
+    assert desk.signers.exists("ana")
+
+
+def test_rotation_does_not_bring_a_linked_key_onto_the_card(desk, tmp_path):
+    link = desk.data / "master.key"
+    link.symlink_to(link.rename(tmp_path / "on-a-stick.key"))
+    desk.service.store.rotate_key("Tess")
+    assert link.is_symlink()
+    desk.restart()
+    assert desk.faults() == []
+
+
 def test_a_systemd_credential_keeps_the_key_out_of_the_data_folder(tmp_path, monkeypatch):
     (tmp_path / "sigkiosk-key").write_text("ab" * 32)
     (tmp_path / "sigkiosk-key").chmod(0o440)
@@ -71,10 +94,11 @@ def test_a_key_that_others_can_read_is_refused(desk):
 @given(st.lists(st.floats(-2000, 2000), min_size=1), st.booleans(), st.text())
 def test_stored_ink_and_text_come_back_bit_for_bit(values, timed, text):
     x = np.array(values)
-    ink = Ink(x, -x, np.ones(len(x), int), x if timed else None)
+    ink = Ink(x, -x, np.ones(len(x), int), x if timed else None, true_size=timed)
     payload = Payload.from_bytes(Payload.of({"text": text}, encode_inks([ink, ink])).to_bytes())
     assert payload.facts == {"text": text}
     columns = [
         {name: v.tobytes() for name, v in one.measured.items()} for one in [ink, *payload.inks]
     ]
     assert columns == [columns[0]] * 3
+    assert all(one.true_size is timed for one in payload.inks)

@@ -1,0 +1,62 @@
+"""What a restore must not undo, in lists outside the database. They hold only random UUIDs."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from kiosk.store.entry import RESUMED, SUSPENDED, TOMBSTONE
+from models.formats.atomic import give_to_folder_owner
+
+NOTICED = (TOMBSTONE, SUSPENDED, RESUMED)
+_MAX_CLOCK = 2**53
+
+
+class Notice(NamedTuple):
+    """Those fields of an entry, so an audit export serves as a list too."""
+
+    clock: int
+    kind: str
+    subject: str
+
+
+def notices_in(db: sqlite3.Connection) -> Iterator[Notice]:
+    """Entries are not encrypted, so no key is needed."""
+    query = "SELECT clock, kind, subject FROM events WHERE kind IN (?, ?, ?)"
+    return (Notice(*row) for row in db.execute(query, NOTICED))
+
+
+def read_notices(path: Path) -> set[Notice]:
+    """A line that a power cut tore is passed over."""
+    notices = set()
+    with path.open(encoding="utf-8-sig", errors="replace") as lines:
+        for line in lines:
+            with suppress(ValueError, KeyError, TypeError, OverflowError):
+                if any(kind in line for kind in NOTICED):
+                    entry = json.loads(line)
+                    notice = Notice(int(entry["clock"]), entry["kind"], str(entry["subject"]))
+                    if notice.kind in NOTICED and notice.clock < _MAX_CLOCK:
+                        notices.add(notice)
+    return notices
+
+
+def append_notices(path: Path, notices: Iterable[Notice]) -> None:
+    with open(path, "a", encoding="utf-8", opener=_owner_only) as file:
+        # Each line starts with its own line break, so a torn one cannot swallow the next.
+        file.writelines(f"\n{json.dumps(notice._asdict())}" for notice in notices)
+        file.flush()
+        os.fsync(file.fileno())
+    give_to_folder_owner(path, path.parent)
+
+
+def complete_notices(path: Path, notices: Iterable[Notice]) -> None:
+    """Appends those that the list lacks."""
+    if unlisted := set(notices) - (read_notices(path) if path.exists() else set()):
+        append_notices(path, sorted(unlisted))
+
+
+def _owner_only(name: str, flags: int) -> int:
+    return os.open(name, flags, 0o600)
