@@ -64,7 +64,8 @@ def restore(
     lines = [
         f"Restored terminal {done.old_terminal} up to entry {done.old_sequence}, {done.old_utc}.",
         f"It is now terminal {done.terminal}: give out `sigkiosk key public` again.",
-        f"Erasures applied again: {done.erasures_applied}. Suspensions: {done.suspensions_applied}.",
+        f"Erasures applied again: {done.erasures_applied}.",
+        f"Suspensions applied again: {done.suspensions_applied}.",
         "Repeat any others made since, and later enrolments, removed signatures and PIN resets.",
     ]
     if done.set_aside:

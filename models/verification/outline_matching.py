@@ -18,6 +18,8 @@ HOPELESS = 0.2
 PROMISING = 6
 # Any path fits a dot, and many fit a line, if it may be squashed flat.
 MIN_AREA_RATIO = 0.25
+# How much of the possible slip to try at a path's head and at its tail.
+SLIPS = ((0.0, 0.0), (0.0, 0.4), (0.0, 0.8), (0.5, 0.0), (0.5, 0.5))
 
 
 @njit(cache=True, error_model="numpy", inline="always")
@@ -46,13 +48,40 @@ def _smoothed_gap(offsets: Floats, weights: Floats) -> float:
 
 
 @njit(cache=True)
+def _best_start(
+    start: Floats, points: Floats, least_squares: Floats, weights: Floats, path: Floats, slip: float
+) -> Floats:
+    """The points of `path` that those of `start` most likely stand for.
+
+    In a quick scrawl, one sample lost at an end puts whole loops out of step.
+    """
+    least, best = math.inf, path[::STRIDE].copy()
+    if slip == 0:
+        return best
+    last = len(path) - 1
+    for head, tail in SLIPS:
+        targets = np.empty_like(start)
+        for i in range(len(start)):
+            at = head * slip + i * STRIDE * (1 - (head + tail) * slip / last)
+            j = min(int(at), last - 1)
+            for axis in range(2):
+                targets[i, axis] = path[j, axis] + (at - j) * (path[j + 1, axis] - path[j, axis])
+        fitted = start + points @ (least_squares @ (targets - start))
+        gap = _smoothed_gap(fitted - targets, weights)
+        if gap < least:
+            least, best = gap, targets
+    return best
+
+
+@njit(cache=True)
 def gaps_to_paths(
-    moving: Floats, weights: Floats, paths: Floats, bands: Ints, limits: Floats
+    moving: Floats, weights: Floats, paths: Floats, bands: Ints, limits: Floats, slips: Floats
 ) -> Floats:
     """The mean distance from each path of the best affine image of `moving`.
 
     By iterative closest point, in which a point may slide `bands` points along the path. A search
-    stops once it is clear on which side of its limit the answer lies.
+    stops once it is clear on which side of its limit the answer lies. `moving` may lack up to
+    `slips` points at either end of a path.
     """
     start = moving[::STRIDE].copy()
     points = np.ones((len(start), 3))
@@ -62,7 +91,7 @@ def gaps_to_paths(
     least_squares = np.linalg.inv(weighted @ points + 1e-7 * np.eye(3)) @ weighted
     gaps = np.full(len(paths), np.inf)
     for k, path in enumerate(paths):
-        targets = path[::STRIDE].copy()
+        targets = _best_start(start, points, least_squares, weights, path, slips[k])
         change = least_squares @ (targets - start)
         area_ratio = (1 + change[0, 0]) * (1 + change[1, 1]) - change[0, 1] * change[1, 0]
         if abs(area_ratio) < MIN_AREA_RATIO:

@@ -12,7 +12,6 @@ import numpy as np
 from models.arrays import Floats
 from models.ink.ink import Ink
 
-FINGERPRINT_VERSION = 1
 POINTS = 512
 SMOOTHING_POINTS = 5
 # A copy lies within this share of the signature's radius. Past this many samples, noise and
@@ -22,13 +21,21 @@ FEW_SAMPLES = 120
 TIGHTENING = 0.3
 # Dashes are all much alike, so the limit also tightens for paths thinner than this.
 THIN = 0.12
+# A long rest of the pen leaves few points to tell paths apart by: the limit tightens below this.
+FEW_IN_MOTION = 32
 # Resampling cuts the ends off strokes, which lets a copy slip by this many of its samples.
 SLIP_SAMPLES = 2.5
 SLIP_LIMITS_POINTS = (3, 20)
+# A probe with this many times fewer samples may be a copy at a lower rate.
+THINNED = 1.25
+# Of noise that the probe has and the earlier path lacks, this share survives the smoothing.
+NOISE_LEFT = 0.45
+# Noise widens the limit no more than this, or a jittery pad would make every signature a copy.
+MAX_WIDENING = 1.7
 
 
 def fingerprint(ink: Ink) -> Floats:
-    """The path at even steps of time, the same at even steps of samples, and the samples' count.
+    """The path at even steps of time and of samples, the samples' count, and their noise.
 
     It shows the signature, so it is as private as the ink.
     """
@@ -38,7 +45,7 @@ def fingerprint(ink: Ink) -> Floats:
     paths = [
         _at_even_steps(xy, clock if np.ptp(clock) else by_sample) for clock in (by_time, by_sample)
     ]
-    return np.append(paths, len(xy)).astype(np.float32)
+    return np.append(paths, [len(xy), _noise(xy)]).astype(np.float32)
 
 
 def is_replay(probe: Floats, earlier: Sequence[Floats]) -> bool:
@@ -51,23 +58,29 @@ def gaps(probe: Floats, earlier: Sequence[Floats]) -> Floats:
     from models.verification.outline_matching import STRIDE, gaps_to_paths  # numba loads slowly
 
     rows = np.array([probe, *earlier], np.float32)
-    paths = rows[:, :-1].reshape(len(rows), 2, POINTS, 2)
-    samples = np.minimum(rows[0, -1], rows[1:, -1]).astype(float)
+    paths = rows[:, :-2].reshape(len(rows), 2, POINTS, 2)
+    counts, noises = rows[:, -2:].T.astype(float)
+    samples = np.minimum(counts[0], counts[1:])
+    slips = np.where(counts[1:] > THINNED * counts[0], POINTS / samples, 0.0)
     bands = np.clip(SLIP_SAMPLES * POINTS / samples, *SLIP_LIMITS_POINTS).astype(np.int64)
     limits = MAX_GAP * np.minimum(FEW_SAMPLES / samples, 1) ** TIGHTENING
     limits *= np.clip(_thickness(paths[0, 1]) / THIN, 0.05, 1)
+    added_noise = np.sqrt(np.maximum(noises[0] ** 2 - noises[1:] ** 2, 0))
+    limits = np.minimum(np.hypot(limits, NOISE_LEFT * added_noise), MAX_WIDENING * limits)
     by_clock = []
     for clock in (0, 1):
         moving = paths[0, clock].astype(float)
         weights = _motion_weights(moving[::STRIDE])
         others = paths[1:, clock].astype(float)
-        by_clock.append(gaps_to_paths(moving, weights, others, bands, limits))
-    return np.asarray(np.minimum(*by_clock) / limits)
+        in_motion = float(1 / (weights @ weights))
+        within = limits * min(in_motion / FEW_IN_MOTION, 1) ** 2
+        by_clock.append(gaps_to_paths(moving, weights, others, bands, within, slips) / within)
+    return np.asarray(np.minimum(*by_clock))
 
 
 def warm_up() -> None:
     """Load the compiled search, so that the first customer does not wait for it."""
-    gaps(np.ones(4 * POINTS + 1), [])
+    gaps(np.ones(4 * POINTS + 2), [])
 
 
 def _at_even_steps(xy: Floats, clock: Floats) -> Floats:
@@ -80,6 +93,18 @@ def _at_even_steps(xy: Floats, clock: Floats) -> Floats:
     weights = _motion_weights(path)
     path -= weights @ path
     return np.asarray(path / max(np.sqrt((weights @ path**2).sum()), 1e-6))
+
+
+def _noise(xy: Floats) -> float:
+    """The deviation of white noise on each axis, as a share of the radius.
+
+    A hand's smooth motion all but vanishes from the fourth difference, and noise grows by the
+    root of 70. The median passes over corners and lifts.
+    """
+    if len(xy) < 5:
+        return 0.0
+    deviation = np.median(abs(np.diff(xy, 4, axis=0))) / (0.6745 * np.sqrt(70))
+    return float(deviation / max(np.hypot(*xy.std(axis=0)), 1e-6))
 
 
 def _thickness(path: Floats) -> float:

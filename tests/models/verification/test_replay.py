@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from models.formats.files import read_ink
+from models.ink.ink import Ink
 from models.synthetic.writer import Writer
 from models.verification.replay import fingerprint, is_replay, warm_up
 from tests.models.image.shapes import ink_of
-from tests.models.verification.disguises import DISGUISES
+from tests.models.verification.disguises import DISGUISES, mapped, noised, resampled
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)
@@ -18,7 +19,25 @@ def test_a_disguised_copy_is_found_among_the_signers_other_tries(disguise):
         tries = [Writer(seed).genuine(attempt) for attempt in range(3)]
         copy = DISGUISES[disguise](tries[1], random)
         found.append(is_replay(fingerprint(copy), [fingerprint(ink) for ink in tries]))
-    assert sum(found) >= (8 if disguise == "noise of 0.2 mm" else 9)
+    assert sum(found) >= 9
+
+
+def test_a_quick_scrawl_is_found_though_resampling_cuts_off_its_end():
+    for loops in range(7, 12):
+        t = np.arange(197) / 200
+        turns = 2 * np.pi * loops * t
+        scrawl = Ink(8 * np.cos(turns) + 9 * t, 6 * np.sin(turns + t), np.ones(197, int), 1000 * t)
+        assert is_replay(fingerprint(resampled(scrawl, 60)), [fingerprint(scrawl)])
+
+
+def test_noise_hides_no_small_signature_and_makes_no_new_one_a_copy():
+    random = np.random.default_rng(0)
+    for seed in range(10):
+        first, second = (Writer(seed).genuine(attempt) for attempt in range(2))
+        to_6_mm = np.eye(2) * 6 / np.hypot(*first.xy_mm.std(axis=0))
+        copy, new = (noised(mapped(ink, to_6_mm), 0.2, random) for ink in (first, second))
+        assert is_replay(fingerprint(copy), [fingerprint(first)])
+        assert not is_replay(fingerprint(new), [fingerprint(first)])
 
 
 def test_signing_again_is_no_replay():
