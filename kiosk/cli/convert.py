@@ -1,5 +1,6 @@
 """`sigkiosk convert`: ink from one file format to another."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -10,21 +11,32 @@ from kiosk.cli import options
 @click.command()
 @click.argument("source", metavar="IN", type=click.Path(path_type=Path))
 @click.argument("target", metavar="OUT", type=click.Path(path_type=Path))
+@click.option("--flip-y", is_flag=True, help="Turn over ink whose y axis points the other way.")
 @options.as_json
-def convert(source: Path, target: Path, as_json: bool) -> None:
+def convert(source: Path, target: Path, flip_y: bool, as_json: bool) -> None:
     """Convert the ink in IN, a signature file or a pad's recording, to OUT.
 
-    OUT's extension chooses the format: .csv, .svg, or .png for the 512 x 256 image.
+    OUT's extension chooses the format: .csv, .inkml, .sdi (ISO/IEC 19794-7), .json
+    (signature_pad), .sigstring (Topaz), .svg, or .png for the 512 x 256 image.
     """
     from drivers.recordings.files import is_recording
     from kiosk.capture.recordings import read_recording
-    from models.formats.files import read_ink, require_writable, write_ink
+    from models.formats.channels import mirrored
+    from models.formats.files import READERS, read_ink, require_writable, write_ink
 
     require_writable(target)
     # Writing it back would drop whatever the file holds beside the ink, such as a title or notes.
     if source.exists() and target.exists() and source.samefile(target):
         raise click.UsageError("IN and OUT are the same file")
-    ink = read_recording(source) if is_recording(source) else read_ink(source)
-    write_ink(ink, target)
+    # A recording is known by its content, which a title or a binary sample could happen to match.
+    may_be_recording = source.suffix.lower() not in READERS.keys() - {".json", ".txt"}
+    ink = read_recording(source) if may_be_recording and is_recording(source) else read_ink(source)
+    write_ink(replace(ink, y_mm=mirrored(ink.y_mm)) if flip_y else ink, target)
+    if not ink.true_size and target.suffix.lower() == ".csv":
+        click.echo(
+            f"{source} has no true size, which a CSV cannot say: its millimetres are nominal. "
+            "Enrol and verify from the original, or from .inkml.",
+            err=True,
+        )
     fields = {"output": str(target), "strokes": len(ink.strokes), "points": len(ink)}
     options.report(as_json, fields, "{output}: strokes {strokes}, points {points}".format(**fields))

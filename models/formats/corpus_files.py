@@ -5,6 +5,8 @@ from collections.abc import Collection
 import numpy as np
 
 from models.arrays import Floats
+from models.formats.channels import mirrored
+from models.formats.limits import require_point_count
 from models.formats.text import (
     are_sane,
     decode,
@@ -39,7 +41,7 @@ def read_svc2004(data: bytes) -> Ink:
     starts[0] = True
     return Ink(
         x_mm=x / WACOM_UNITS_PER_MM,
-        y_mm=_downward(y) / WACOM_UNITS_PER_MM,
+        y_mm=mirrored(y) / WACOM_UNITS_PER_MM,
         stroke=np.cumsum(starts),
         time_ms=time_ms,
         pressure=_pressure(rows[:, 6]) if rows.shape[1] == 7 else None,
@@ -66,7 +68,7 @@ def _read_sigcomp2009(lines: Lines) -> Ink:
     x, y, pressure = rows[placed].T[:3]
     return Ink(
         x_mm=x / WACOM_UNITS_PER_MM,
-        y_mm=_downward(y) / WACOM_UNITS_PER_MM,
+        y_mm=mirrored(y) / WACOM_UNITS_PER_MM,
         stroke=stroke[placed],
         time_ms=time_ms[placed],
         pressure=_pressure(pressure),
@@ -96,6 +98,7 @@ def _lines(text: str) -> Lines:
 def _counted_rows(lines: Lines, widths: Collection[int]) -> Floats:
     (number, header), *body = lines
     count = finite_number(header.split()[-1], f"the count of points on line {number}")
+    require_point_count(count)
     if len(body) != count:
         cause = "it is cut off" if len(body) < count else "it has rows to spare"
         raise UnusableInkError(f"{cause}: it announces {count:.0f} points and holds {len(body)}")
@@ -125,10 +128,6 @@ def _rows(lines: Lines, widths: Collection[int]) -> Floats:
         for column, cell in enumerate(cells, start=1):
             finite_number(cell, f"value {column} on line {number}")
     raise UnusableInkError("its rows are not plain numbers")
-
-
-def _downward(y: Floats) -> Floats:
-    return np.asarray(y.max() + y.min() - y)
 
 
 def _pressure(levels: Floats) -> Floats:

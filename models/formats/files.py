@@ -6,7 +6,11 @@ from typing import TypeVar
 
 from models.formats.atomic import write_atomically
 from models.formats.corpus_files import read_hwr, read_svc2004
+from models.formats.inkml import read_inkml, to_inkml
+from models.formats.iso19794 import read_iso, to_iso
 from models.formats.signature_csv import is_csv, read_csv, to_csv
+from models.formats.signature_pad import read_signature_pad, to_signature_pad
+from models.formats.sigstring import is_sigstring, read_sigstring, to_sigstring
 from models.formats.svg import to_svg
 from models.ink.ink import Flaw, Ink, UnusableInkError
 from models.ink.usability import require_usable
@@ -17,7 +21,9 @@ Handler = TypeVar("Handler")
 
 
 def _read_txt(data: bytes) -> Ink:
-    # Spreadsheets give tab-separated text this extension too.
+    """Any text may have this extension: spreadsheets give it to tab-separated values."""
+    if is_sigstring(data):
+        return read_sigstring(data)
     return read_csv(data) if is_csv(data) else read_svc2004(data)
 
 
@@ -32,9 +38,22 @@ READERS: Mapping[str, Callable[[bytes], Ink]] = {
     ".tsv": read_csv,
     ".txt": _read_txt,
     ".hwr": read_hwr,
+    ".inkml": read_inkml,
+    ".xml": read_inkml,
+    ".sdi": read_iso,
+    ".iso": read_iso,
+    ".sign": read_iso,
+    ".json": read_signature_pad,
+    ".sigstring": read_sigstring,
 }
 WRITERS: Mapping[str, Callable[[Ink], bytes]] = {
     ".csv": lambda ink: to_csv(ink).encode(),
+    ".inkml": lambda ink: to_inkml(ink).encode(),
+    ".xml": lambda ink: to_inkml(ink).encode(),
+    ".sdi": to_iso,
+    ".iso": to_iso,
+    ".json": lambda ink: to_signature_pad(ink).encode(),
+    ".sigstring": lambda ink: to_sigstring(ink).encode(),
     ".svg": lambda ink: to_svg(ink).encode(),
     ".png": _to_png,
 }

@@ -9,15 +9,16 @@ from itertools import islice
 import numpy as np
 
 from models.arrays import Floats
+from models.formats.channels import require_forward
+from models.formats.limits import require_point_count
 from models.formats.spreadsheet_numbers import decimal_mark, to_numbers
-from models.formats.text import decode, ends_mid_line, no_points, numbered_lines
-from models.ink.ink import MAX_POINTS, Flaw, Ink, UnusableInkError
+from models.formats.text import decode, ends_mid_line, no_points, numbered_lines, to_decimals
+from models.ink.ink import MAX_POINTS, Ink, UnusableInkError
 
 REQUIRED = ("x_mm", "y_mm", "stroke")
 OPTIONAL = ("time_ms", "pressure")
 DELIMITERS = ",;\t| "
 MAX_TITLE_LINES = 50
-DECIMALS_WRITTEN = 6
 
 _COLUMN_BY_LETTERS = {name.replace("_", ""): name for name in REQUIRED + OPTIONAL}
 _NUMERIC = re.compile(r"-?[\d.,]+%?")
@@ -30,11 +31,7 @@ class _Header:
 
 
 def to_csv(ink: Ink) -> str:
-    # Adding zero turns a rounded -0.0 into 0.0.
-    columns = [
-        [np.format_float_positional(v, trim="-") for v in values.round(DECIMALS_WRITTEN) + 0.0]
-        for values in ink.measured.values()
-    ]
+    columns = map(to_decimals, ink.measured.values())
     rows = [[*ink.measured, "stroke"], *zip(*columns, map(str, ink.stroke), strict=True)]
     return "".join(",".join(row) + "\n" for row in rows)
 
@@ -60,8 +57,10 @@ def read_csv(data: bytes) -> Ink:
         _check_last_number(header.names[-1], cells[header.names[-1]], lines[-1], mark)
     values = {name: to_numbers(name, column, lines, mark) for name, column in cells.items()}
     _check_values(values, lines)
-    stroke = values.pop("stroke").astype(int)
-    return Ink(stroke=stroke, **values)
+    stroke = values["stroke"].astype(int)
+    return Ink(
+        values["x_mm"], values["y_mm"], stroke, values.get("time_ms"), values.get("pressure")
+    )
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -109,14 +108,18 @@ def _read_cells(
             )
         filled_above = bool(lines) and cells[header.names[needed - 1]][-1] != ""
         if len(row) < needed or (filled_above and not row[needed - 1]):
+            if not any(map(_NUMERIC.match, row)):
+                raise UnusableInkError(
+                    f"line {number} is {line.strip()[:30]!r}, not a point: remove it, "
+                    "or start it with #"
+                )
             cause = "it is cut off: " if next(remaining, None) is None else ""
             missing = [name for name, i in known.items() if i >= len(row) or not row[i]]
             raise UnusableInkError(f"{cause}line {number} has no {', '.join(missing)}")
         if not lines:
             _check_other_columns(header.names, row)
-        if len(lines) == MAX_POINTS:
-            raise UnusableInkError(f"it has more than {MAX_POINTS:,} points", Flaw.TOO_LARGE)
         lines.append(number)
+        require_point_count(len(lines))
         for name, i in known.items():
             cells[name].append(row[i])
     if not lines:
@@ -177,3 +180,4 @@ def _check_values(values: Mapping[str, Floats], lines: Sequence[int]) -> None:
         time_ms = values["time_ms"]
         if np.mean(time_ms[10:] < time_ms[:-10]) > 0.25:
             raise UnusableInkError("time_ms runs backward: put the rows in the order written")
+        require_forward(time_ms, "time_ms")

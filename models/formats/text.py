@@ -1,13 +1,14 @@
 """What the formats made of rows of numbers have in common."""
 
 import io
-import json
 import math
 from collections.abc import Iterator
 
 import numpy as np
+import webencodings
 
 from models.arrays import Bools, Floats, Ints
+from models.formats.limits import require_at_most
 from models.ink.ink import MAX_POINTS, Flaw, UnusableInkError
 
 MAX_LINE_CHARACTERS = 10_000
@@ -15,28 +16,29 @@ MAX_LINE_CHARACTERS = 10_000
 MAX_LINES = 2 * MAX_POINTS + 1_000
 # Above any clock's milliseconds, and far below where arithmetic overflows.
 LARGEST_NUMBER = 1e15
+DECIMALS_WRITTEN = 6
 
 
 def decode(data: bytes) -> str:
     """UTF-8, or the UTF-16 of a spreadsheet. Other encodings differ only in titles and notes."""
-    return data.decode(json.detect_encoding(data), errors="replace")
+    return webencodings.decode(data, "utf-8")[0]
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """The lines that hold anything, each with its number in the file."""
+    require_at_most(max(map(text.count, "\r\n")), MAX_LINES, "lines")
     for number, line in enumerate(io.StringIO(text, newline=None), start=1):
-        if number > MAX_LINES:
-            raise UnusableInkError(f"it has more than {MAX_POINTS:,} points", Flaw.TOO_LARGE)
         if len(line) > MAX_LINE_CHARACTERS:
             raise UnusableInkError(
                 f"line {number} is longer than {MAX_LINE_CHARACTERS:,} characters", Flaw.TOO_LARGE
             )
-        if not line.isspace():
+        # A file pasted from a chat or a wiki comes between Markdown's fences.
+        if not line.isspace() and not line.startswith("```"):
             yield number, line.rstrip("\n")
 
 
 def ends_mid_line(text: str) -> bool:
-    return not text[-1:].isspace()
+    return not text[-1:].isspace() and not text.endswith("```")
 
 
 def finite_number(cell: str, place: str) -> float:
@@ -49,6 +51,16 @@ def finite_number(cell: str, place: str) -> float:
     if abs(value) > LARGEST_NUMBER:
         raise UnusableInkError(f"{place} is {value:g}, which is far too large", Flaw.TOO_LARGE)
     return value
+
+
+def rounded(values: Floats) -> list[int | float]:
+    """Each as it is written. NumPy's rounding would blur the milliseconds of a wall clock."""
+    numbers = (round(value, DECIMALS_WRITTEN) for value in values.astype(float).tolist())
+    return [int(number) if number.is_integer() else number for number in numbers]
+
+
+def to_decimals(values: Floats) -> list[str]:
+    return [np.format_float_positional(number, trim="-") for number in rounded(values)]
 
 
 def are_sane(values: Floats) -> bool:

@@ -43,6 +43,7 @@ SAVED_AS = {
     "a column of notes": each_row(CLEAN, lambda row: [*row, "note"]).encode(),
     "title in a Windows code page": ("Unterschrift Müller;;\n\n" + EUROPEAN).encode("cp1252"),
     "empty rows": CLEAN.replace("\n", "\n\n,,,,\n").encode(),
+    "a Markdown fence": f"```csv\n{CLEAN}```".encode(),
     "thousands": EUROPEAN.replace("\n10", "\n1.0").encode(),
     "percentages": CLEAN.replace("0.31", "31%").encode(),
     "true minus signs": CLEAN.replace("-", "\N{MINUS SIGN}").encode(),
@@ -98,12 +99,19 @@ FIXED_DECIMALS = "stroke,x_mm,y_mm\n" + "1,2.00,3.25\n" * 30
         (CLEAN.replace("0.44", "4" + "%" * 2000), "pressure on line 3 .* not a number"),
         (CLEAN + CLEAN, "line 6 is 'time_ms'"),
         (HEADER + "".join(f"{900 - 10 * i},{i},0,1,1\n" for i in range(50)), "order written"),
+        (HEADER + "".join(f"{i % 100}0,{i},0,1,1\n" for i in range(200)), "backward at point 101"),
+        (CLEAN + "End of export\n", "line 6 is 'End of export', not a point"),
         (HEADER + "1" * 20_000, "line 2 is longer"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(text, cause):
     with pytest.raises(UnusableInkError, match=cause):
         read_csv(text.encode())
+
+
+def test_a_wall_clocks_milliseconds_are_written_whole():
+    text = "time_ms,x_mm,y_mm,stroke\n1523730548690,0,-1.5,1\n"
+    assert to_csv(read_csv(text.encode())) == text
 
 
 def test_too_many_points_are_refused():

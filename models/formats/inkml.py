@@ -1,0 +1,147 @@
+"""W3C InkML, as Office, handwriting data sets and pad drivers write it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from models.arrays import Bools, Floats
+from models.formats.channels import (
+    MM_PER_CSS_PIXEL,
+    nominal_mm,
+    pressure_share,
+    require_forward,
+)
+from models.formats.inkml_contexts import TraceFormat, traces_of
+from models.formats.inkml_values import decode_trace
+from models.formats.limits import require_point_count
+from models.formats.text import finite_number, no_points, to_decimals
+from models.formats.xml_tree import parse_xml
+from models.ink.ink import Ink, UnusableInkError
+
+NAMESPACE = "http://www.w3.org/2003/InkML"
+# Stands in for the pause before a trace whose clock starts again from nothing.
+USUAL_PAUSE_MS = 150
+
+
+@dataclass(frozen=True)
+class _Trace:
+    columns: dict[str, Floats]
+    down: Bools
+    format: TraceFormat
+    offset_ms: float
+    continues: bool
+
+
+def read_inkml(data: bytes) -> Ink:
+    if not data.strip():
+        raise no_points()
+    root = parse_xml(data)
+    # Office wraps its ink in elements of its own.
+    pages = list(root.iter("ink"))
+    if len(pages) != 1:
+        raise UnusableInkError(f"it has {len(pages)} <ink> elements, where InkML has one")
+    found = traces_of(pages[0])
+    if not found:
+        raise no_points()
+    require_point_count(sum((each.text or "").count(",") + 1 for each, _ in found))
+    traces = []
+    for number, (element, trace_format) in enumerate(found, start=1):
+        try:
+            traces.append(_read_trace(element, trace_format))
+        except UnusableInkError as error:
+            raise UnusableInkError(f"in trace {number}, {error}", error.flaw) from error
+    return _joined(traces)
+
+
+def to_inkml(ink: Ink) -> str:
+    """A trace for each stroke, and a `penUp` one for each spell in the air."""
+    units, per_mm = (' units="mm"', 1.0) if ink.true_size else ("", 1 / MM_PER_CSS_PIXEL)
+    offered = {
+        f'name="X"{units}': ink.x_mm * per_mm,
+        f'name="Y"{units}': ink.y_mm * per_mm,
+        'name="F" min="0" max="1"': ink.pressure,
+        'name="T" units="ms"': ink.time_ms,
+    }
+    channels = {key: to_decimals(values) for key, values in offered.items() if values is not None}
+    points = [" ".join(point) for point in zip(*channels.values(), strict=True)]
+    bounds = np.flatnonzero(np.diff(ink.stroke, prepend=-1, append=-1))
+    lines = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        f'<ink xmlns="{NAMESPACE}">',
+        "  <context>",
+        "    <traceFormat>",
+        *(f'      <channel {attributes} type="decimal"/>' for attributes in channels),
+        "    </traceFormat>",
+        "  </context>",
+    ]
+    for start, stop in pairwise(bounds):
+        kind = "" if ink.down[start] else ' type="penUp"'
+        lines.append(f"  <trace{kind}>{', '.join(points[start:stop])}</trace>")
+    return "\n".join([*lines, "</ink>", ""])
+
+
+def _read_trace(element: Element, trace_format: TraceFormat) -> _Trace:
+    columns = decode_trace(element.text or "", trace_format.layout, ("X", "Y", "F", "T", "S"))
+    if "X" not in columns or "Y" not in columns:
+        raise UnusableInkError("the points have no X and Y")
+    down = np.full(len(columns["X"]), element.get("type") != "penUp")
+    if "S" in columns:
+        down &= columns["S"] != 0
+    elif "F" in columns and element.get("type") == "indeterminate":
+        down &= columns["F"] > (trace_format.channels["F"].least or 0)
+    offset_ms = finite_number(element.get("timeOffset", "0"), "timeOffset")
+    continues = element.get("continuation") in ("middle", "end")
+    return _Trace(columns, down, trace_format, offset_ms, continues)
+
+
+def _joined(traces: Sequence[_Trace]) -> Ink:
+    """A channel counts only if every trace has it."""
+    sized = {trace.format.channels[axis].unit is not None for trace in traces for axis in "XY"}
+    if len(sized) > 1:
+        raise UnusableInkError("only some of its coordinates have a unit, which is ambiguous")
+    true_size = sized.pop()
+    xy = np.column_stack([np.concatenate([_scaled(t, axis) for t in traces]) for axis in "XY"])
+    x_mm, y_mm = (xy if true_size else nominal_mm(xy)).T
+
+    down = np.concatenate([trace.down for trace in traces])
+    starts = np.diff(down.astype(int), prepend=0) > 0
+    firsts = np.cumsum([0, *(len(trace.down) for trace in traces[:-1])])
+    starts[firsts] |= down[firsts] & [not trace.continues for trace in traces]
+    stroke = np.where(down, np.cumsum(starts), 0)
+
+    timed, pressed = (all(name in trace.columns for trace in traces) for name in "TF")
+    time_ms = _time_ms(traces) if timed else None
+    return Ink(x_mm, y_mm, stroke, time_ms, _pressure(traces) if pressed else None, true_size)
+
+
+def _scaled(trace: _Trace, name: str) -> Floats:
+    channel = trace.format.channels[name]
+    return trace.columns[name] * channel.sign * (channel.unit or 1)
+
+
+def _time_ms(traces: Sequence[_Trace]) -> Floats:
+    """T may count from the file's origin or from its trace's start, which `timeOffset` gives."""
+    clocks = [_scaled(trace, "T") for trace in traces]
+    clocks = [
+        clock + max(trace.offset_ms - clock[0], 0) if trace.offset_ms else clock
+        for trace, clock in zip(traces, clocks, strict=True)
+    ]
+    if all(clock[0] == 0 for clock in clocks) and any(clock[-1] for clock in clocks[:-1]):
+        for earlier, clock in pairwise(clocks):
+            clock += earlier[-1] + USUAL_PAUSE_MS
+    time_ms = np.concatenate(clocks)
+    require_forward(time_ms, "T")
+    return time_ms
+
+
+def _pressure(traces: Sequence[_Trace]) -> Floats:
+    # A range that must be guessed is guessed from all of the traces that share it.
+    force = np.concatenate([trace.columns["F"] for trace in traces])
+    kinds = {each: at for at, each in enumerate({t.format.channels["F"] for t in traces})}
+    kind = np.concatenate([np.full(len(t.down), kinds[t.format.channels["F"]]) for t in traces])
+    for channel, at in kinds.items():
+        force[kind == at] = pressure_share(force[kind == at], channel.least, channel.most)
+    return force

@@ -1,0 +1,180 @@
+"""Which channels an InkML trace has, and in what units: the format that its context gives it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element
+
+from models.formats.channels import MM_PER_INCH
+from models.formats.inkml_values import Layout
+from models.formats.limits import require_at_most, require_nesting
+from models.formats.text import finite_number
+from models.ink.ink import UnusableInkError
+
+MAX_CONTEXTS = 1_000
+MAX_CHANNELS = 32
+
+_MM_PER_UNIT = {
+    "m": 1000,
+    "cm": 10,
+    "mm": 1,
+    "himetric": 0.01,
+    "in": MM_PER_INCH,
+    "pt": MM_PER_INCH / 72,
+    "pc": MM_PER_INCH / 6,
+}
+_MS_PER_UNIT = {"s": 1000, "ms": 1, "": 1}
+_DEFAULTS = ("DefaultContext", "DefaultTraceFormat")
+_CONTEXT_TAGS = ("context", "traceFormat", "inkSource")
+
+
+@dataclass(frozen=True)
+class Channel:
+    """`unit` is the millimetres or milliseconds in one step, where the file says."""
+
+    unit: float | None = None
+    sign: int = 1
+    least: float | None = None
+    most: float | None = None
+
+
+@dataclass(frozen=True)
+class TraceFormat:
+    layout: Layout
+    channels: Mapping[str, Channel]
+
+
+_PLAIN = TraceFormat(Layout(("X", "Y"), 2), {"X": Channel(), "Y": Channel()})
+
+
+@dataclass(frozen=True)
+class _Context:
+    trace_format: Element | None = None
+    source: Element | None = None
+
+
+def traces_of(root: Element) -> list[tuple[Element, TraceFormat]]:
+    """Those on the page in order or, if the page only has views, those that are defined."""
+    document = _Document(root)
+    return list(document.traces(root, document.start)) or [
+        trace
+        for definitions in root.findall("definitions")
+        for trace in document.traces(definitions, document.start)
+    ]
+
+
+class _Document:
+    def __init__(self, root: Element) -> None:
+        contexts = sum(element.tag in _CONTEXT_TAGS for element in root.iter())
+        require_at_most(contexts, MAX_CONTEXTS, "contexts and trace formats")
+        if any(
+            each.get("type") not in (None, "identity", "unknown") for each in root.iter("mapping")
+        ):
+            raise UnusableInkError("it transforms its ink with a <mapping>, which is not supported")
+        self._by_id = {each.get("xml:id", each.get("id")): each for each in root.iter()}
+        self._defined: dict[Element, _Context] = {}
+        self._formats: dict[_Context, TraceFormat] = {}
+        self._resolutions = {source: _resolutions(source) for source in root.iter("inkSource")}
+        # Programs often define their one format and never refer to it.
+        formats, sources = list(root.iter("traceFormat")), list(self._resolutions)
+        self.start = _Context(*(each[0] if len(each) == 1 else None for each in (formats, sources)))
+
+    def traces(self, parent: Element, context: _Context) -> Iterator[tuple[Element, TraceFormat]]:
+        for element in parent:
+            if element.tag in _CONTEXT_TAGS:
+                context = self._changed(context, element, 0)
+            elif element.tag == "traceGroup":
+                yield from self.traces(element, self._referred(element, context, 0))
+            elif element.tag == "trace" and (element.text or "").strip():
+                yield element, self._format(self._referred(element, context, 0))
+
+    def _referred(self, element: Element, otherwise: _Context, depth: int) -> _Context:
+        if "contextRef" not in element.attrib:
+            return otherwise
+        require_nesting(depth)
+        if (target := self._target(element, "context")) is None:
+            return _Context()
+        if target not in self._defined:
+            self._defined[target] = self._changed(self.start, target, depth + 1)
+        return self._defined[target]
+
+    def _changed(self, context: _Context, element: Element, depth: int) -> _Context:
+        context = self._referred(element, context, depth)
+        source = self._part(element, "inkSource")
+        trace_format = self._part(element, "traceFormat")
+        if trace_format is None and source is not None:
+            trace_format = source.find("traceFormat")
+        return _Context(
+            context.trace_format if trace_format is None else trace_format,
+            context.source if source is None else source,
+        )
+
+    def _part(self, element: Element, tag: str) -> Element | None:
+        if element.tag == tag:
+            return element
+        child = element.find(tag)
+        return self._target(element, tag) if child is None else child
+
+    def _target(self, element: Element, tag: str) -> Element | None:
+        name = element.get(f"{tag}Ref", "").removeprefix("#")
+        if not name or name in _DEFAULTS:
+            return None
+        target = self._by_id.get(name)
+        if target is None or target.tag != tag:
+            raise UnusableInkError(
+                f"it refers to the {tag} {name[:30]!r}, which is not in the file"
+            )
+        return target
+
+    def _format(self, context: _Context) -> TraceFormat:
+        if context.trace_format is None:
+            return _PLAIN
+        if context not in self._formats:
+            resolutions = {} if context.source is None else self._resolutions[context.source]
+            self._formats[context] = _trace_format(context.trace_format, resolutions)
+        return self._formats[context]
+
+
+def _resolutions(source: Element) -> dict[str, Element]:
+    properties = source.iter("channelProperty")
+    return {
+        each.get("channel", ""): each for each in properties if each.get("name") == "resolution"
+    }
+
+
+def _trace_format(element: Element, resolutions: Mapping[str, Element]) -> TraceFormat:
+    channels = list(element.iter("channel"))
+    require_at_most(len(channels), MAX_CHANNELS, "channels")
+    names = [channel.get("name", "") for channel in channels]
+    if len(set(names)) < len(names):
+        raise UnusableInkError("two of its channels have the same name, which is ambiguous")
+    return TraceFormat(
+        Layout(names, len(element.findall("channel"))),
+        {
+            name: _channel(channel, name, resolutions.get(name))
+            for name, channel in zip(names, channels, strict=True)
+        },
+    )
+
+
+def _channel(element: Element, name: str, resolution: Element | None) -> Channel:
+    if name == "F":
+        return Channel(least=_number(element, "min"), most=_number(element, "max"))
+    if name not in ("X", "Y", "T"):
+        return Channel()
+    known = _MS_PER_UNIT if name == "T" else _MM_PER_UNIT
+    units, steps = element.get("units", ""), 1.0
+    # Whole numbers count the device's steps, whatever unit the channel names.
+    counts_steps = element.get("type") == "integer" or units not in known
+    if resolution is not None and counts_steps:
+        per, stated = resolution.get("units", f"1/{units}"), _number(resolution, "value") or 0
+        if per.startswith("1/") and per[2:] in known and stated > 1e-9:
+            units, steps = per[2:], stated
+    if name == "T" and units not in known:
+        raise UnusableInkError(f"its time is in {units[:30]!r}, not in s or ms")
+    sign = -1 if element.get("orientation") == "-ve" else 1
+    return Channel(known[units] / steps if units in known else None, sign)
+
+
+def _number(element: Element, attribute: str) -> float | None:
+    text = element.get(attribute)
+    return None if text is None else finite_number(text, f"the {attribute} of a {element.tag}")
