@@ -30,12 +30,15 @@ tmpfs /var/log tmpfs nosuid,nodev,mode=755 0 0
 """
 # The only change to the real unit: an emulated start takes minutes on a busy host.
 _SLOW_START = "[Service]\nTimeoutStartSec=30min\n"
-_FAILS_TO_START = """
+# A release that migrates the store and then fails. It skips the minutes that compiling takes here.
+_BROKEN = {
+    "kiosk/appliance/rehearsal.py": "import os, sys; os.mkdir(sys.argv[1])",
+    "kiosk/cli/run.py": """
 import sqlite3
-with sqlite3.connect("/var/lib/sigkiosk/store.db") as db:
-    db.execute("PRAGMA user_version = 999")
-raise RuntimeError("this release migrates the store, and then does not start")
-"""
+sqlite3.connect("/var/lib/sigkiosk/store.db").execute("PRAGMA user_version = 999")
+raise RuntimeError("this release does not start")
+""",
+}
 
 
 def build(machine):
@@ -53,7 +56,7 @@ def build(machine):
     return {"bundle": bundle.release_name}
 
 
-def _next_bundle(machine, name, run_command=None):
+def _next_bundle(machine, name, changes):
     """Another release, made from the checkout as it is now."""
     folder = machine.share / name
     shutil.rmtree(folder, ignore_errors=True)
@@ -62,12 +65,8 @@ def _next_bundle(machine, name, run_command=None):
         shutil.copytree(
             CHECKOUT, source, ignore=shutil.ignore_patterns(".*", "tests", "__pycache__")
         )
-        with (source / "kiosk/__init__.py").open("a") as file:
-            file.write(f"# {name}\n")
-        if run_command:
-            (source / "kiosk/cli/run.py").write_text(
-                f"import sys\nif sys.argv[1:] == ['run']:\n    exec({run_command!r})\n"
-            )
+        for path, text in changes.items():
+            (source / path).write_text(text)
         build_bundle(source, folder, "x86_64", ["3.11"])
     return f"/run/rig/{name}/install.sh"
 
@@ -107,22 +106,23 @@ def _data(machine):
 def upgrade(machine):
     machine.ensure_running()
     machine.run("systemctl start sigkiosk")
-    old, data, script = _what_runs(machine), _data(machine), _next_bundle(machine, "second")
-    assert "read-only" in machine.run(f"sh {script}", status=3)
+    old, data = _what_runs(machine), _data(machine)
+    script = _next_bundle(machine, "second", {"kiosk/news.py": ""})
     machine.run("mount -o remount,rw /")
     new = _release(machine.run(f"sh {script}"))
     assert _what_runs(machine) == new != old
     assert _data(machine) == data
     assert OPERATOR in machine.run("sigkiosk operators list")
-    machine.run("mount -o remount,ro /")
     return {"from": old, "to": new}
 
 
 def failed_upgrade(machine):
     machine.ensure_running()
-    machine.run("systemctl start sigkiosk; mount -o remount,rw /")
+    machine.run("systemctl start sigkiosk")
     old, pid = _what_runs(machine), machine.unit("MainPID")
-    script = _next_bundle(machine, "broken", _FAILS_TO_START)
+    assert "read-only" in machine.run("sh /run/rig/first/install.sh", status=3)
+    machine.run("mount -o remount,rw /")
+    script = _next_bundle(machine, "broken", _BROKEN)
     (wheel,) = machine.share.glob("broken/wheels/sigkiosk-*")
     whole = wheel.read_bytes()
     wheel.write_bytes(whole[:-1] + b"?")
@@ -131,10 +131,9 @@ def failed_upgrade(machine):
 
     wheel.write_bytes(whole)
     said = machine.run(f"sh {script}", status=3)
-    assert "and then does not start" in machine.run("journalctl -u sigkiosk")
+    assert "this release does not start" in machine.run("journalctl -u sigkiosk")
     assert _what_runs(machine) == old
     assert OPERATOR in machine.run("sigkiosk operators list")
-    machine.run("mount -o remount,ro /")
     return {"said": said.splitlines()[-1]}
 
 
