@@ -18,12 +18,12 @@ def embed(ink: Ink, weights: Path = WEIGHTS) -> Floats:
     Only embed both sides of a comparison with pressure, or both without.
     """
     inputs = framed(time_functions(ink))
-    frames: Floats = _session(weights).run(None, {"inputs": inputs})[0]
+    frames: Floats = session(weights).run(None, {"inputs": inputs})[0]
     return frames
 
 
 @cache
-def _session(weights: Path) -> Any:
+def session(weights: Path) -> Any:
     # onnxruntime reads this as it loads; its own switch comes too late.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime

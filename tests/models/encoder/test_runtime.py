@@ -106,7 +106,7 @@ def test_ink_without_timing_is_refused():
 
 
 def test_one_thread_runs_it_and_does_not_spin():
-    options = runtime._session(runtime.WEIGHTS).get_session_options()
+    options = runtime.session(runtime.WEIGHTS).get_session_options()
     assert (options.intra_op_num_threads, options.inter_op_num_threads) == (1, 1)
     assert options.get_session_config_entry("session.intra_op.allow_spinning") == "0"
 
