@@ -83,6 +83,10 @@ class Terminal:
     def alive(self) -> bool:
         return self.reader.alive and self.worker.alive
 
+    @property
+    def is_idle(self) -> bool:
+        return self.status.state in (State.IDLE, State.NO_PAD)
+
     def post(self, call: Call) -> None:
         """Runs `call` on the flow's thread."""
         self._inbox.put(call)

@@ -1,5 +1,6 @@
 """The settings: one TOML file in the data folder, in which everything is optional."""
 
+import json
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from models.verification.decision import DEFAULT_PRESET, Preset, VerifierKind
 
 SETTINGS_FILE = "settings.toml"
 CALIBRATION_FILE = "calibration.json"
+# Written by sync. What it names overrides the settings file.
+POLICY_FILE = "fleet-policy.json"
 
 
 class SettingsError(RefusedError):
@@ -70,6 +73,24 @@ class Settings(Section):
 
 
 def load_settings(data: Path) -> Settings:
+    own, path = load_own_settings(data), data / POLICY_FILE
+    try:
+        return under_policy(own, json.loads(path.read_bytes()))
+    except FileNotFoundError:
+        return own
+    except (ValueError, TypeError, AttributeError):
+        raise SettingsError(f"{path} is damaged: delete it, and sync writes it again") from None
+
+
+def under_policy(own: Settings, policy: dict[str, Any]) -> Settings:
+    merged = own.model_dump(exclude_unset=True)
+    for name, value in policy.items():
+        merged[name] = merged.get(name, {}) | value if isinstance(value, dict) else value
+    checked = Settings.model_validate(merged)
+    return own.model_copy(update={name: getattr(checked, name) for name in policy})
+
+
+def load_own_settings(data: Path) -> Settings:
     path = data / SETTINGS_FILE
     try:
         return Settings.model_validate(tomllib.loads(path.read_text("utf-8-sig")), context=data)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Sequence
 from enum import IntEnum
@@ -24,6 +25,7 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "enroll": ("signing:enroll", "Enrol a signer from signature files."),
     "erase": ("signers:erase", "Remove a person's biometric and personal data."),
     "export": ("signers:export", "Hand a person their data."),
+    "fleet": ("fleet:fleet", "Share signers among terminals, through a PostgreSQL hub."),
     "identify": ("signing:identify", "Rank the signers who may have made a signature."),
     "key": ("keeping:key", "Show the public key, make a recovery key, rotate the master key."),
     "operators": ("operators:operators", "Manage the staff who have a PIN."),
@@ -47,6 +49,8 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "doctor": ("doctor:doctor", "Check the installation, and say how to mend each fault."),
     "bench": ("bench:bench", "Time this board."),
 }
+
+_PASSWORD = re.compile(r"(?<=://).*(?=@)|(?<=password=).*")
 
 
 class Exit(IntEnum):
@@ -89,6 +93,9 @@ def run(arguments: Sequence[str]) -> int:
     except Exception as error:
         if os.environ.get("SIGKIOSK_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)
+        if isinstance(error, click.ClickException):
+            # Click quotes a misplaced argument, which may be a hub's URL.
+            error.message = _PASSWORD.sub("***", error.message)
         status, code, message = _explain(error)
         if isinstance(error, click.ClickException):
             error.show()

@@ -47,6 +47,7 @@ def run(name: str | None, data: Path, verifier: VerifierKind | None, preset: Pre
     from kiosk.appliance.layout import is_installed_store
     from kiosk.appliance.watchdog import Watchdog
     from kiosk.capture.pads import pad_reader
+    from kiosk.fleet.background import syncing
     from kiosk.screens.screen import Screen
     from kiosk.screens.window import open_window
     from kiosk.service.service import Service
@@ -66,7 +67,7 @@ def run(name: str | None, data: Path, verifier: VerifierKind | None, preset: Pre
         screen.show()
         prepare_process(terminal.stop)
         # The server stops last, so that a waiting till hears how its request ended.
-        with serving(terminal) as server, terminal:
+        with serving(terminal) as server, terminal, syncing(service, lambda: terminal.is_idle):
             while not terminal.stopping:
                 if not terminal.alive:
                     raise CannotRunError("the pad's reader or the worker has stopped")

@@ -118,6 +118,9 @@ def verify(
     with Service.open(data, kind=verifier, preset=preset) as service:
         visit = service.visits.verify_once(request, read_signature(file))
         if visit.outcome is Outcome.SUSPENDED:
+            service.signers.require_uncontested(signer)
+            if not service.signers.get(signer).signer.suspended:
+                raise SuspendedError(f"{signer} has no signature left: `sigkiosk enroll --replace`")
             raise SuspendedError(f"{signer} is suspended until `sigkiosk signers resume`")
         if not visit.tries:
             raise locked(signer, visit.wait_s, "`sigkiosk signers unlock`")

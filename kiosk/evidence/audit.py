@@ -33,9 +33,9 @@ def verify_log(store: Store, vouchers: Sequence[str] = ()) -> AuditReport:
     """`vouchers` are receipts or checkpoints. Only they show that a whole copy is an old one."""
     store.check_pages()
     with store.reading() as tx:
-        keys = tx.identity.public_keys
+        keys = tx.peers.public_keys()
     check = ChainCheck(keys, [Witness.of(token, keys) for token in vouchers])
-    gaps = _Gaps()
+    gaps = Gaps()
     events: list[Event] = []
     while True:
         with store.reading() as tx:
@@ -57,27 +57,33 @@ def verify_log(store: Store, vouchers: Sequence[str] = ()) -> AuditReport:
     return AuditReport(check.count, check.faults)
 
 
-class _Gaps:
-    """Missing payloads, each of which a later entry must account for."""
+class Gaps:
+    """Missing payloads, each of which another entry must account for."""
 
     def __init__(self) -> None:
         self.by_subject: dict[str, list[str]] = defaultdict(list)
         self.deleted: set[str] = set()
+        self.erased: set[str] = set()
+
+    def add(self, entry: Entry, has_payload: bool) -> None:
+        # In a fleet, a late terminal's entries can come after the tombstone.
+        if entry.kind == TOMBSTONE:
+            self.erased.add(entry.subject)
+            self.by_subject.pop(entry.subject, None)
+        elif entry.payload_sha256 and not has_payload and entry.subject not in self.erased:
+            self.by_subject[entry.subject].append(entry.id)
 
     def unexplained(self) -> Iterator[str]:
         missing = (entry_id for ids in self.by_subject.values() for entry_id in ids)
         return (entry_id for entry_id in missing if entry_id not in self.deleted)
 
 
-def _check_payload(tx: Transaction, event: Event, check: ChainCheck, gaps: _Gaps) -> None:
+def _check_payload(tx: Transaction, event: Event, check: ChainCheck, gaps: Gaps) -> None:
     entry = event.entry
-    if entry.kind == TOMBSTONE:
-        gaps.by_subject.pop(entry.subject, None)
-        if tx.subjects.kind_of(entry.subject):
-            check.fault(f"entry {entry.id} erased someone whose key has been put back")
+    gaps.add(entry, event.sealed is not None)
+    if entry.kind == TOMBSTONE and tx.subjects.kind_of(entry.subject):
+        check.fault(f"entry {entry.id} erased someone whose key has been put back")
     if event.sealed is None:
-        if entry.payload_sha256:
-            gaps.by_subject[entry.subject].append(entry.id)
         return
     if sha256_hex(event.sealed) != entry.payload_sha256:
         check.fault(f"entry {entry.id} has an edited payload")

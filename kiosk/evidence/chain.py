@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from kiosk.evidence.receipt import CHECKPOINT, RECEIPT, PublicKeys, verified_claims
+from kiosk.service.events import Kind
 from kiosk.store.entry import NO_PREVIOUS, Entry
 
 MAX_FAULTS = 50
@@ -36,6 +37,7 @@ class ChainCheck:
         self.witnesses = {witness.entry_id: witness for witness in witnesses}
         self._unmet = set(self.witnesses)
         self._keys = keys
+        self._in_fleet = False
 
     def fault(self, message: str) -> None:
         if len(self.faults) < MAX_FAULTS and message not in self.faults:
@@ -49,7 +51,11 @@ class ChainCheck:
         last, last_hash = self.ends.get(entry.terminal, (None, NO_PREVIOUS))
         expected = last.sequence + 1 if last else 1
         # A restored terminal's first entry links to the end of the chain before it.
-        restored = last is None and any(entry.previous == end for _, end in self.ends.values())
+        # In a fleet that chain may have gone on, or not be here yet: `fleet audit` covers it.
+        restored = last is None and (
+            self._in_fleet or any(entry.previous == end for _, end in self.ends.values())
+        )
+        self._in_fleet |= entry.kind == Kind.FLEET_JOINED
         if entry.sequence != expected or (entry.previous != last_hash and not restored):
             self._explain_break(last, entry, expected)
         self.ends[entry.terminal] = entry, entry.hash

@@ -10,6 +10,7 @@ from kiosk.service.events import Kind
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 from kiosk.store.codec import Payload
+from kiosk.store.identity import public_pem
 from models.formats.signature_csv import to_csv
 from models.formats.svg import to_svg
 
@@ -42,7 +43,7 @@ def export_person(
     rows = []
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as bundle, service.store.reading() as tx:
         bundle.writestr("README.txt", _README)
-        bundle.writestr("terminal.pem", tx.identity.public_pem())
+        bundle.writestr("terminal.pem", public_pem(tx.peers.public_keys().values()))
         for event in (event for subject in subjects for event in tx.log.about(subject)):
             rows.append(row_of(tx, event))
             if payload := tx.log.open(event):

@@ -13,7 +13,7 @@ from kiosk.service.errors import (
     VisitStateError,
 )
 from kiosk.service.events import Kind
-from kiosk.service.signer import EnrolMode, Signer, find_signer, require_signer
+from kiosk.service.signer import EnrolMode, Signer, find_signer, require_uncontested
 from kiosk.service.visit import Outcome, Visit, VisitKind
 from kiosk.store.entry import sha256_hex
 from kiosk.store.subjects import SubjectKind, folded
@@ -57,7 +57,7 @@ def signer_to_enrol(tx: Transaction, enrolment: Enrolment) -> Signer | None:
                 f"{enrolment.signer!r} is already enrolled: replace their signatures, or add one"
             )
         return None
-    signer = require_signer(tx, enrolment.signer)
+    signer = require_uncontested(tx, enrolment.signer)
     if enrolment.mode is EnrolMode.ADD:
         if any(folded(one.label) == folded(enrolment.label) for one in signer.signatures):
             raise SignerExistsError(f"they already have a signature labelled {enrolment.label!r}")

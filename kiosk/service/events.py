@@ -20,6 +20,7 @@ class Kind(StrEnum):
     RESUMED = entry.RESUMED
     UNLOCKED = "unlocked"
     DISCLOSED = "disclosed"
+    SET_ASIDE = "set-aside"
 
     # About an operator or a token.
     PIN_SET = "pin-set"
@@ -39,3 +40,9 @@ class Kind(StrEnum):
     RESTORED = "restored"
     MOVED = "moved"
     RECOVERY_KEY_MADE = "recovery-key-made"
+    FLEET_JOINED = "fleet-joined"
+    TERMINAL_APPROVED = "terminal-approved"
+    TERMINAL_REVOKED = "terminal-revoked"
+    POLICY_PUBLISHED = "policy-published"
+    LOG_WENT_BACKWARDS = "log-went-backwards"
+    ROLLBACK_EXPLAINED = "rollback-explained"

@@ -1,5 +1,6 @@
 """A subject's state is a function of its events. This keeps the two in step."""
 
+from datetime import datetime
 from typing import Protocol, Self, TypeVar
 
 from kiosk.service.events import Kind
@@ -9,12 +10,16 @@ from kiosk.store.errors import StoreDamagedError
 from kiosk.store.transaction import Transaction
 
 # These change no state, so they are logged without `record`.
-_INERT = (Kind.VISIT_FINISHED, Kind.CAPTURED, Kind.DISCLOSED)
+INERT = (Kind.VISIT_FINISHED, Kind.CAPTURED, Kind.DISCLOSED)
 
 
 class State(Protocol):
     @property
     def subject(self) -> str: ...
+
+    @property
+    def marks(self) -> tuple[str, ...]:
+        """The ids of the failures and suspensions that still stand."""
 
     def __init__(self, subject: str) -> None: ...
 
@@ -34,9 +39,35 @@ def replayed(tx: Transaction, shape: type[_State], subject: str) -> _State:
         tx.log.require_genuine(event.entry)
         if event.entry.kind == TOMBSTONE:
             raise StoreDamagedError(f"{subject} was erased, and has been put back")
-        payload = tx.log.open(event)
-        state = state.after(event.entry, payload.facts if payload else None)
+        if tx.peers.counts(event.entry):
+            payload, arrived_ms = tx.log.open(event), tx.log.arrived_running_ms(event.position)
+            facts = in_local_time(event.entry, payload.facts if payload else None, arrived_ms)
+            state = state.after(event.entry, facts)
     return state
+
+
+def in_local_time(entry: Entry, facts: Facts | None, arrived_ms: int | None) -> Facts | None:
+    """What another terminal did is timed from its arrival, so no clock can shorten a wait."""
+    if facts is None or arrived_ms is None:
+        return facts
+    local = {**facts, "running_ms": arrived_ms}
+    if entry.kind == Kind.LEARNED:
+        local["at"] = {**facts["at"], "running_ms": arrived_ms}
+    if entry.kind == Kind.ENROLLED and facts["until_running_ms"]:
+        made_utc_ms = round(datetime.fromisoformat(entry.utc).timestamp() * 1000)
+        local["until_running_ms"] = arrived_ms + facts["until_utc_ms"] - made_utc_ms
+    return local
+
+
+def unseen(marks: tuple[str, ...], entry: Entry, facts: Facts | None) -> tuple[str, ...]:
+    """The marks that an entry which clears them knew nothing of, and so leaves standing."""
+    if facts is None:
+        return ()
+    return tuple(m for m in _not_by(entry.terminal, marks) if m not in facts.get("seen", ()))
+
+
+def _not_by(terminal: str, marks: tuple[str, ...]) -> list[str]:
+    return [mark for mark in marks if not mark.startswith(terminal)]
 
 
 def current(tx: Transaction, shape: type[_State], subject: str) -> _State:
@@ -44,14 +75,21 @@ def current(tx: Transaction, shape: type[_State], subject: str) -> _State:
 
     A migration that changes a state's shape need only clear the saved ones.
     """
-    saved = tx.subjects.state(subject, tx.log.last_position_about(subject, but_for=_INERT))
+    saved = tx.subjects.state(subject, tx.log.last_position_about(subject, but_for=INERT))
     return decode(shape, saved) if saved else replayed(tx, shape, subject)
+
+
+def save(tx: Transaction, state: State) -> None:
+    position = tx.log.last_position_about(state.subject, but_for=INERT)
+    tx.subjects.save_state(state.subject, position, encode(state))
 
 
 def record(
     tx: Transaction, state: _State, kind: str, facts: Facts, ink: bytes = b""
 ) -> tuple[_State, Entry]:
+    if seen := _not_by(tx.identity.terminal, state.marks):
+        facts = {**facts, "seen": seen}
     entry = tx.log.append(kind, state.subject, Payload.of(facts, ink))
     state = state.after(entry, facts)
-    tx.subjects.save_state(state.subject, tx.log.position, encode(state))
+    save(tx, state)
     return state, entry

@@ -11,7 +11,7 @@ from kiosk.service import history
 from kiosk.service.events import Kind
 from kiosk.service.judge import Judge, SignerGoneError, reference_inks
 from kiosk.service.records import Records
-from kiosk.service.signer import Signature, Signer
+from kiosk.service.signer import Signature, Signer, is_barred
 from kiosk.service.staff import Staff
 from kiosk.store.subjects import SubjectKind
 from models.ink.ink import Ink
@@ -69,7 +69,7 @@ def _identify(records: Records, judge: Judge, ink: Ink, by: Staff) -> Identified
         match = None
         if found.match is not None:
             signer, signature = listed(found.match)
-            if not signer.suspended and signature in signer.valid_signatures(tx.now):
+            if not is_barred(tx, signer) and signature in signer.valid_signatures(tx.now):
                 match = signer
         tx.note(Kind.IDENTIFIED, {"match": match and match.subject, "by": by.checked(tx)})
     return Identified(list(scores.items()), match.id if match else None)

@@ -64,6 +64,13 @@ class Judge:
     def verifier(self) -> "Verifier":
         return self._make_verifier()
 
+    def renew_verifier(self) -> None:
+        """After the preset has changed. The old one serves until the new one is ready."""
+        if "verifier" in vars(self):
+            renewed = self._make_verifier()
+            renewed.warm_up()
+            self.verifier = renewed
+
     def forget(self) -> None:
         with self._lock:
             self._ready.clear()

@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass
 
 from kiosk.service.errors import LockedError
+from kiosk.service.history import unseen
+from kiosk.store.codec import Facts
+from kiosk.store.entry import Entry
 from kiosk.store.timeline import Moment
 
 FAILURES_BEFORE_WAIT = 5
@@ -16,11 +19,21 @@ LONGEST_WAIT_S = 15 * 60
 class Lockout:
     """Waits are in running time, which neither a reboot nor a clock jump can push ahead."""
 
-    failures: int = 0
+    failed: tuple[str, ...] = ()
     last_failure_running_ms: int = 0
 
-    def after_failure(self, running_ms: int) -> "Lockout":
-        return Lockout(self.failures + 1, running_ms)
+    def after_failure(self, entry: Entry, facts: Facts | None) -> "Lockout":
+        running_ms = max(self.last_failure_running_ms, facts["running_ms"] if facts else 0)
+        return Lockout((*self.failed, entry.id), running_ms)
+
+    def cleared_by(self, entry: Entry, facts: Facts | None) -> "Lockout":
+        """Failures that other terminals had not yet told of still count."""
+        failed = unseen(self.failed, entry, facts)
+        return Lockout(failed, self.last_failure_running_ms if failed else 0)
+
+    @property
+    def failures(self) -> int:
+        return len(self.failed)
 
     @property
     def needs_staff(self) -> bool:

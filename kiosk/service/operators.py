@@ -33,14 +33,20 @@ class Operator:
     pin_hash: str = field(default="", repr=False)
     lockout: Lockout = field(default_factory=Lockout)
 
+    @property
+    def marks(self) -> tuple[str, ...]:
+        return self.lockout.failed
+
     def after(self, entry: Entry, facts: Facts | None) -> "Operator":
         match entry.kind:
             case Kind.PIN_SET if facts:
                 return Operator(self.subject, facts["operator"], facts["secret"])
+            case Kind.PIN_SET:
+                return replace(self, pin_hash="")
             case Kind.PIN_ACCEPTED:
-                return replace(self, lockout=Lockout())
-            case Kind.PIN_FAILED if facts:
-                return replace(self, lockout=self.lockout.after_failure(facts["running_ms"]))
+                return replace(self, lockout=self.lockout.cleared_by(entry, facts))
+            case Kind.PIN_FAILED:
+                return replace(self, lockout=self.lockout.after_failure(entry, facts))
         return self
 
 
@@ -63,17 +69,19 @@ class Operators:
             _set_pin(tx, operator, pin_hash, by)
 
     def reset_pin(self, name: str, pin: str, by: Staff) -> None:
-        """Also ends a lockout."""
+        """Also ends a lockout, and leaves one operator where two terminals each added one."""
         pin_hash = _hash(_checked(pin))
         with self._records.writing() as tx:
-            _set_pin(tx, _require(tx, name), pin_hash, by)
+            _set_pin(tx, operator := _require(tx, name), pin_hash, by)
+            if twins := tx.subjects.named(SubjectKind.OPERATOR, name)[1:]:
+                erase_subjects(tx, twins, by.checked(tx), f"operator {operator.name} added twice")
 
     def remove(self, name: str, by: Staff) -> None:
         """An erasure, so that restoring a backup does not let them back in."""
         with self._records.writing() as tx:
             operator = _require(tx, name)
             cause = f"operator {operator.name} removed"
-            erase_subjects(tx, [operator.subject], by.checked(tx), cause)
+            erase_subjects(tx, tx.subjects.named(SubjectKind.OPERATOR, name), by.checked(tx), cause)
 
     def sign_in(self, name: str, pin: str) -> Staff:
         """Right or wrong, the answer comes only once the attempt is on disk."""
@@ -81,6 +89,8 @@ class Operators:
         with self._records.reading() as tx:
             if not tx.subjects.count(SubjectKind.OPERATOR):
                 raise NoOperatorsError("there are no operators yet: `sigkiosk operators add NAME`")
+            if len(tx.subjects.named(SubjectKind.OPERATOR, name)) > 1:
+                raise WrongPinError("two terminals added that name: `sigkiosk operators reset`")
             checked = _find(tx, name)
             if checked:
                 _require_unlocked(tx, checked)

@@ -29,6 +29,13 @@ class Records:
                 _log_settings(tx, self._unlogged_settings)
             yield tx
         self._unlogged_settings = None
+        self.tell_listeners()
+
+    def change_settings(self, settings: Settings) -> None:
+        self.settings = settings
+        self._unlogged_settings = self._settings_in_force()
+
+    def tell_listeners(self) -> None:
         for listener in list(self.listeners):
             try:
                 listener()

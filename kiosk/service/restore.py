@@ -95,7 +95,8 @@ def restore(
 
 def _erase_again(tx: Transaction, heard: set[Notice], logged: set[Notice]) -> int:
     """Counts the erasures that found someone."""
-    unapplied = sorted(_erased(heard) - _erased(logged) - {tx.local.subject})
+    own = tx.subjects.all(SubjectKind.TERMINAL)
+    unapplied = sorted(_erased(heard).difference(_erased(logged), own))
     applied = sum(tx.subjects.kind_of(subject) is not None for subject in unapplied)
     for subject in unapplied:
         tx.erase(subject)

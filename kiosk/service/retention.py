@@ -34,7 +34,9 @@ class Due:
 def due(service: Service) -> Due:
     limits = service.settings.retention
     with service.store.reading() as tx:
-        signers_position = _position(tx, limits.signer_idle_days)
+        # A terminal that is cut off from its fleet cannot tell who has signed elsewhere.
+        idle_days = limits.signer_idle_days if tx.peers.is_caught_up(tx.now) else None
+        signers_position = _position(tx, idle_days)
         signers = tx.subjects.idle_since(SubjectKind.SIGNER, signers_position)
         visits = tx.visits.unchanged_since(Status.FINISHED, _position(tx, limits.visit_days))
         # A follow-up rests on the same ink, so the visit before it waits until both are due.
@@ -89,6 +91,9 @@ def _erase_visits(tx: Transaction, visit_ids: list[str], by: str) -> None:
         tx.log.delete_payloads(deleted)
         tx.note(Kind.PAYLOADS_DELETED, {"entries": deleted, "by": by, "cause": "retention"})
         tx.scrub_after_commit()
+        if tx.peers.all:  # Its peers work these states out anew, and it must agree with them.
+            for subject in {visit.subject for visit in visits if visit.enrolled}:
+                history.save(tx, history.replayed(tx, Signer, subject))
 
 
 def _unused_learned(tx: Transaction, subject: str) -> set[str]:
@@ -97,5 +102,8 @@ def _unused_learned(tx: Transaction, subject: str) -> set[str]:
     kept = (visit_steps.load(tx, visit) for visit in tx.visits.of_subject(subject))
     used = {entry for signature in signatures for entry in signature.learned}
     used.update(entry for visit in kept for one in visit.tries for entry in one.references)
-    events = tx.log.about(subject)
+    events = list(tx.log.about(subject))
+    elsewhere = (one for one in events if one.entry.terminal not in tx.identity.public_keys)
+    for payload in filter(None, map(tx.log.open, elsewhere)):
+        used.update(payload.facts.get("references", ()))
     return {one.entry.id for one in events if one.entry.kind == Kind.LEARNED and one.sealed} - used

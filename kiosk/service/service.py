@@ -41,7 +41,6 @@ class Service:
         self, store: Store, settings: Settings, make_verifier: Callable[[], "Verifier"]
     ) -> None:
         self.store = store
-        self.settings = settings
         self.records = Records(store, settings)
         self._judge = Judge(store, make_verifier)
         self.signers = Signers(self.records, self._judge)
@@ -71,7 +70,7 @@ class Service:
             from models.verification.calibration import CalibrationError
             from models.verification.verifier import Verifier
 
-            usual = chosen.verification
+            usual = service.settings.verification
             calibration = chosen.calibration_file(data)
             try:
                 return Verifier(kind or usual.verifier, preset or usual.preset, calibration)
@@ -79,7 +78,19 @@ class Service:
                 raise BadCalibrationError(str(error)) from error
 
         store = Store.open(data, clock, create=create)
-        return cls(store, chosen, (lambda: verifier) if verifier else make_verifier)
+        service = cls(store, chosen, (lambda: verifier) if verifier else make_verifier)
+        return service
+
+    @property
+    def settings(self) -> Settings:
+        return self.records.settings
+
+    def change_settings(self, settings: Settings) -> None:
+        """For a fleet's policy, which takes effect without a restart."""
+        is_new_preset = settings.verification.preset != self.settings.verification.preset
+        self.records.change_settings(settings)
+        if is_new_preset:
+            self._judge.renew_verifier()
 
     def close(self) -> None:
         self.store.close()

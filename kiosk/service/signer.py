@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from kiosk.service import history, text
-from kiosk.service.errors import UnknownSignerError
+from kiosk.service.errors import SuspendedError, UnknownSignerError
 from kiosk.service.events import Kind
 from kiosk.service.lockout import Lockout
 from kiosk.store.codec import Facts
@@ -55,8 +55,17 @@ class Signer:
     samples: tuple[str, ...] = ()
     recent_tries: tuple[str, ...] = ()
     lockout: Lockout = field(default_factory=Lockout)
-    suspended: bool = False
+    suspensions: tuple[str, ...] = ()
     learned_at: Moment | None = None
+    set_aside: bool = False
+
+    @property
+    def suspended(self) -> bool:
+        return bool(self.suspensions)
+
+    @property
+    def marks(self) -> tuple[str, ...]:
+        return (*self.lockout.failed, *self.suspensions)
 
     def valid_signatures(self, now: Moment) -> tuple[Signature, ...]:
         return tuple(signature for signature in self.signatures if not signature.has_lapsed(now))
@@ -71,17 +80,25 @@ class Signer:
             case Kind.SIGNATURE_REMOVED if facts:
                 kept = (s for s in self.signatures if s.enrolment != facts["enrolment"])
                 return replace(self, signatures=tuple(kept))
+            case Kind.ENROLLED | Kind.SIGNATURE_REMOVED:
+                # It may have ended any signature, so none can be trusted without its payload.
+                return replace(self, signatures=())
+            case Kind.SET_ASIDE:
+                return replace(self, set_aside=True)
             case Kind.LEARNED if facts:
                 return self._learned(entry, facts)
             case Kind.TRY_ACCEPTED:
-                return replace(self, recent_tries=recent, lockout=Lockout())
+                lockout = self.lockout.cleared_by(entry, facts)
+                return replace(self, recent_tries=recent, lockout=lockout)
             case Kind.TRY_FAILED:
-                lockout = self.lockout.after_failure(facts["running_ms"] if facts else 0)
+                lockout = self.lockout.after_failure(entry, facts)
                 return replace(self, recent_tries=recent, lockout=lockout)
             case Kind.UNLOCKED:
-                return replace(self, lockout=Lockout())
-            case Kind.SUSPENDED | Kind.RESUMED:
-                return replace(self, suspended=entry.kind == Kind.SUSPENDED)
+                return replace(self, lockout=self.lockout.cleared_by(entry, facts))
+            case Kind.SUSPENDED:
+                return replace(self, suspensions=(*self.suspensions, entry.id))
+            case Kind.RESUMED:
+                return replace(self, suspensions=history.unseen(self.suspensions, entry, facts))
         return self
 
     def _enrolled(self, entry: Entry, facts: Facts) -> "Signer":
@@ -96,7 +113,7 @@ class Signer:
             enrolled_utc=self.enrolled_utc or entry.utc,
             signatures=(*self.signatures, signature) if adding else (signature,),
             samples=(*self.samples, entry.id),
-            lockout=self.lockout if adding else Lockout(),
+            lockout=self.lockout if adding else self.lockout.cleared_by(entry, facts),
         )
 
     def _learned(self, entry: Entry, facts: Facts) -> "Signer":
@@ -112,6 +129,25 @@ class Signer:
 def find_signer(tx: Transaction, signer_id: str) -> Signer | None:
     found = tx.subjects.named(SubjectKind.SIGNER, text.identifier("signer's id", signer_id))
     return history.current(tx, Signer, found[0]) if found else None
+
+
+def is_contested(tx: Transaction, signer: Signer) -> bool:
+    """Two terminals of a fleet enrolled this id before either heard of the other."""
+    return len(tx.subjects.named(SubjectKind.SIGNER, signer.id)) > 1
+
+
+def is_barred(tx: Transaction, signer: Signer) -> bool:
+    """No signature of theirs may be accepted until staff have acted."""
+    is_unusable = signer.set_aside or not signer.valid_signatures(tx.now)
+    return signer.suspended or is_unusable or is_contested(tx, signer)
+
+
+def require_uncontested(tx: Transaction, signer_id: str) -> Signer:
+    if is_contested(tx, signer := require_signer(tx, signer_id)):
+        raise SuspendedError(
+            f"{signer.id!r} was enrolled at two terminals: `sigkiosk fleet conflicts` shows both"
+        )
+    return signer
 
 
 def require_signer(tx: Transaction, signer_id: str) -> Signer:

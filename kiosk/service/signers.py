@@ -13,11 +13,12 @@ from kiosk.service.errors import BadValueError, EnrolmentFailedError, UnknownNam
 from kiosk.service.events import Kind
 from kiosk.service.judge import Judge, SignerGoneError
 from kiosk.service.records import Records
-from kiosk.service.signer import Signer, find_signer, require_signer
+from kiosk.service.signer import Signer, find_signer, is_barred, require_signer, require_uncontested
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Outcome, Request, Status, Visit, VisitKind
 from kiosk.store.codec import encode_inks
 from kiosk.store.subjects import SubjectKind, folded
+from kiosk.store.transaction import Transaction
 
 if TYPE_CHECKING:
     from models.ink.ink import Ink
@@ -31,10 +32,15 @@ class Standing:
 
     signer: Signer
     wait_s: int | None
+    barred: bool = False
+
+    @classmethod
+    def of(cls, tx: Transaction, signer: Signer) -> "Standing":
+        return cls(signer, signer.lockout.wait_s(tx.now), is_barred(tx, signer))
 
     @property
     def state(self) -> str:
-        if self.signer.suspended:
+        if self.barred or self.signer.suspended:
             return "suspended"
         return "active" if self.wait_s == 0 else "locked"
 
@@ -46,8 +52,7 @@ class Signers:
 
     def get(self, signer_id: str) -> Standing:
         with self._records.reading() as tx:
-            signer = require_signer(tx, signer_id)
-            return Standing(signer, signer.lockout.wait_s(tx.now))
+            return Standing.of(tx, require_signer(tx, signer_id))
 
     def exists(self, signer_id: str) -> bool:
         with self._records.reading() as tx:
@@ -66,10 +71,9 @@ class Signers:
             with self._records.reading() as tx:
                 present = filter(tx.subjects.kind_of, subjects[start : start + _BATCH])
                 signers = [history.current(tx, Signer, subject) for subject in present]
-                now = tx.now
-            for signer in signers:
-                if wanted in folded(f"{signer.id}\n{signer.name}"):
-                    yield Standing(signer, signer.lockout.wait_s(now))
+                matching = (one for one in signers if wanted in folded(f"{one.id}\n{one.name}"))
+                found = [Standing.of(tx, signer) for signer in matching]
+            yield from found
 
     def prepare(self, signer_id: str) -> None:
         """Loads or builds the templates. Call it when a signer is named, and after a verdict."""
@@ -79,6 +83,22 @@ class Signers:
         if signer:
             with suppress(SignerGoneError):
                 self._judge.prepare(signer, signatures)
+
+    def build_templates(self, subject: str) -> None:
+        """Puts a signer's templates in the cache on disk, ahead of their next visit."""
+        with self._records.reading() as tx:
+            signatures = history.current(tx, Signer, subject).valid_signatures(tx.now)
+        with suppress(SignerGoneError):
+            for signature in signatures:
+                self._judge.template(subject, signature)
+
+    def forget(self) -> None:
+        """Drops what is kept ready in memory, after another terminal has erased someone."""
+        self._judge.forget()
+
+    def require_uncontested(self, signer_id: str) -> None:
+        with self._records.reading() as tx:
+            require_uncontested(tx, signer_id)
 
     def check_enrolment(self, enrolment: Enrolment) -> None:
         """Raises now what `enrol` would raise about the id, before anyone signs five times."""
@@ -134,7 +154,7 @@ class Signers:
     def remove_signature(self, signer_id: str, label: str, by: Staff) -> None:
         """It is no longer accepted. Its ink stays, as evidence for the visits that it judged."""
         with self._records.writing() as tx:
-            signer = require_signer(tx, signer_id)
+            signer = require_uncontested(tx, signer_id)
             found = [one for one in signer.signatures if folded(one.label) == folded(label)]
             if not found:
                 raise UnknownNameError(f"{signer.id!r} has no signature labelled {label!r}")
@@ -161,7 +181,7 @@ class Signers:
     def _record(self, kind: Kind, signer_id: str, by: Staff, reason: str) -> None:
         reason = text.line("reason", reason, text.MAX_REASON)
         with self._records.writing() as tx:
-            signer = require_signer(tx, signer_id)
+            signer = require_uncontested(tx, signer_id)
             facts = {"signer": signer.id, "by": by.checked(tx), "reason": reason}
             signer, _ = history.record(tx, signer, kind, facts)
             visit_steps.release_held(tx, signer)

@@ -23,6 +23,10 @@ class Token:
     issued_utc: str = ""
     sha256: str = field(default="", repr=False)
 
+    @property
+    def marks(self) -> tuple[str, ...]:
+        return ()
+
     def after(self, entry: Entry, facts: Facts | None) -> "Token":
         if entry.kind == Kind.TOKEN_ISSUED and facts:
             return Token(self.subject, facts["name"], facts["scope"], entry.utc, facts["secret"])

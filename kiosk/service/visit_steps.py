@@ -7,7 +7,7 @@ from kiosk.evidence.receipt import RECEIPT, sign_for_next_entry
 from kiosk.service import history
 from kiosk.service.errors import ErasedVisitError, UnknownVisitError, VisitStateError
 from kiosk.service.events import Kind
-from kiosk.service.signer import Signer, find_signer
+from kiosk.service.signer import Signer, find_signer, is_barred
 from kiosk.service.visit import Outcome, Request, Status, Visit, VisitKind
 from kiosk.store.codec import Facts, Payload, decode, encode
 from kiosk.store.subjects import SubjectKind
@@ -94,7 +94,7 @@ def with_standing(tx: Transaction, visit: Visit, signer: Signer | None) -> Visit
     if signer is None:
         return replace(visit, hold=Outcome.UNKNOWN_SIGNER)
     wait_s = signer.lockout.wait_s(tx.now)
-    if signer.suspended:
+    if is_barred(tx, signer):
         return replace(visit, hold=Outcome.SUSPENDED, wait_s=wait_s)
     return replace(visit, hold=None if wait_s == 0 else Outcome.LOCKED, wait_s=wait_s)
 

@@ -119,7 +119,7 @@ class Visits:
                 if visit.is_capture or visit_steps.with_standing(tx, visit, judged).hold:
                     judged = None
                 signatures = judged.valid_signatures(tx.now) if judged else ()
-            finding = None
+            finding, verifier = None, self._judge.verifier if judged else None
             with suppress(SignerGoneError):
                 finding = judged and self._judge.judge(judged, signatures, ink)
             ink_bytes = encode_inks([ink])
@@ -131,8 +131,7 @@ class Visits:
                     return tries.record_capture(tx, visit, ink_bytes)
                 if visit.hold:
                     visit = visit_steps.settle(tx, visit)
-                elif finding and signer and signer == judged:
-                    verifier = self._judge.verifier
+                elif finding and signer and signer == judged and verifier is self._judge.verifier:
                     visit = tries.record_try(tx, visit, signer, ink_bytes, finding, verifier)
                 else:
                     continue
@@ -215,7 +214,9 @@ class Visits:
     def outcomes_since(self, revision: int) -> tuple[Counter[Outcome], int]:
         """Those of the visits that ended after `Service.revision`, and the revision to ask next."""
         with self._records.reading() as tx:
-            payloads = map(tx.log.open, tx.log.of_kind(Kind.VISIT_FINISHED, after=revision))
+            events = tx.log.of_kind(Kind.VISIT_FINISHED, after=revision)
+            own = (event for event in events if event.entry.terminal in tx.identity.public_keys)
+            payloads = map(tx.log.open, own)
             return Counter(Outcome(p.facts["outcome"]) for p in payloads if p), tx.log.position
 
     def _fresh(self, ids_in: Callable[[Transaction], list[str]]) -> list[Visit]:
@@ -243,8 +244,10 @@ class Visits:
             entries = visit.telling_try.references if visit.telling_try else ()
             if visit.outcome is Outcome.ENROLLED and visit.ink_entry:
                 entries = (visit.ink_entry,)
-            if not entries and (signer := visit_steps.signer_of(tx, visit)):
+            if not entries and (signer := visit_steps.signer_of(tx, visit)) and signer.signatures:
                 entries = signer.signatures[0].references
+            if tx.peers.all:  # Another terminal's retention may have taken a learned reference.
+                entries = tuple(filter(tx.log.payload, entries))
             return Review(visit, _ink_of(tx, visit), reference_inks(tx, entries))
 
 

@@ -1,6 +1,7 @@
 """Who this terminal is. It is made on the board, and kept encrypted in the store."""
 
 import hmac
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -43,12 +44,13 @@ class Identity:
         return {terminal_id(key): key for key in (self.signing_key.public_key(), *older)}
 
     def public_pem(self) -> bytes:
-        from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
-
-        keys = self.public_keys.values()
-        return b"".join(
-            k.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo) for k in keys
-        )
+        return public_pem(self.public_keys.values())
 
     def keyed_hash(self, text: str) -> bytes:
         return hmac.digest(bytes.fromhex(self.lookup_key), text.encode(errors="replace"), "sha256")
+
+
+def public_pem(keys: Iterable[Ed25519PublicKey]) -> bytes:
+    from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+    return b"".join(k.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo) for k in keys)

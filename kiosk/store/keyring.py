@@ -19,13 +19,16 @@ class Keyring:
 
     def add(self, kind: str) -> str:
         """Makes a subject with a key of its own, and gives its random UUID."""
-        subject, key = uuid.uuid4().hex, new_key()
+        subject = uuid.uuid4().hex
+        self.adopt(subject, kind, new_key())
+        return subject
+
+    def adopt(self, subject: str, kind: str, key: bytes) -> None:
         wrapped = seal(self.master, f"key {subject}", key)
         slot = self._db.execute("INSERT INTO keys (wrapped) VALUES (?)", [wrapped]).lastrowid
         query = "INSERT INTO subjects (id, kind, slot) VALUES (?, ?, ?)"
         self._db.execute(query, [subject, kind, slot])
         self._keys[subject] = key
-        return subject
 
     def unwrap(self, subject: str, wrapped: bytes) -> bytes:
         return unseal(self.master, f"key {subject}", wrapped)

@@ -5,14 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from kiosk.store.cipher import unseal
 from kiosk.store.clock import Clock
 from kiosk.store.codec import Payload
-from kiosk.store.entry import COLUMNS, EVENT_VERSION, NO_PREVIOUS, Entry, sha256_hex
+from kiosk.store.entry import COLUMNS, EVENT_VERSION, NO_PREVIOUS, TOMBSTONE, Entry, sha256_hex
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.identity import Identity
 from kiosk.store.keyring import Keyring
 from kiosk.store.local import Local
 from kiosk.store.notices import NOTICED, Notice
+from kiosk.store.peers import Peers
 from kiosk.store.timeline import DAY_MS, HOUR_MS, Moment, Timeline
 
 _INSERT = f"INSERT INTO events ({', '.join(COLUMNS)}) VALUES ({', '.join('?' * len(COLUMNS))})"
@@ -20,6 +22,8 @@ _SELECT = (
     f"SELECT position, sealed, {', '.join(COLUMNS)} FROM events LEFT JOIN payloads USING (position)"
 )
 _BY_ID = "terminal = ? AND sequence = ?"
+# No honest clock gets here, and a dishonest one must not push ours past what others accept.
+_MAX_CLOCK_FOLLOWED = 2**52
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,12 @@ class Event:
     sealed: bytes | None
 
 
+def open_payload(entry: Entry, sealed: bytes, key: bytes) -> Payload:
+    if sha256_hex(sealed) != entry.payload_sha256:
+        raise StoreDamagedError(f"entry {entry.id} has an edited payload")
+    return Payload.from_bytes(unseal(key, f"event {entry.kind}", sealed))
+
+
 class Log:
     def __init__(
         self,
@@ -54,6 +64,8 @@ class Log:
         self._local = local
         self._identity = identity
         self._clock = clock
+        self._first_received: int | None = None
+        self.peers = Peers(local, identity)
         self.new_notices: list[Notice] = []
 
     @cached_property
@@ -98,13 +110,39 @@ class Log:
         )
         signature = self._identity.signing_key.sign(unsigned.signed_bytes)
         entry = replace(unsigned, signature=signature.hex())
-        position = self._db.execute(_INSERT, list(vars(entry).values())).lastrowid
+        self._insert(entry, sealed)
+        return entry
+
+    def receive(self, entry: Entry, sealed: bytes | None) -> None:
+        """Adds an entry that was signed elsewhere, and that the caller has checked."""
+        position = self._insert(entry, sealed)
+        self._first_received = self._first_received or position
+
+    def _insert(self, entry: Entry, sealed: bytes | None) -> int:
+        position = self._db.execute(_INSERT, list(vars(entry).values())).lastrowid or 0
         if sealed:
             self._db.execute("INSERT INTO payloads VALUES (?, ?)", [position, sealed])
-        self.head = Head(entry.sequence, entry.hash, entry.clock)
+        if entry.terminal == self._identity.terminal:
+            self.head = Head(entry.sequence, entry.hash, max(entry.clock, self.head.clock))
+        elif self.head.clock < entry.clock <= _MAX_CLOCK_FOLLOWED:
+            self.head = Head(self.head.sequence, self.head.hash, entry.clock)
         if entry.kind in NOTICED:
-            self.new_notices.append(Notice(entry.clock, entry.kind, subject))
-        return entry
+            self.new_notices.append(Notice(entry.clock, entry.kind, entry.subject))
+        return position
+
+    def mark_arrival(self) -> None:
+        """After the last `receive` of a transaction."""
+        arrival = [self.position, self._first_received, self.now.running_ms]
+        self._db.execute("INSERT INTO arrivals VALUES (?, ?, ?)", arrival)
+        self._first_received = None
+
+    def arrived_running_ms(self, position: int) -> int | None:
+        """None for an event that was made here."""
+        if self._first_received and position >= self._first_received:
+            return self.now.running_ms
+        query = "SELECT * FROM arrivals WHERE last_position >= ? ORDER BY last_position LIMIT 1"
+        row = self._db.execute(query, [position]).fetchone()
+        return row[2] if row and row[1] <= position else None
 
     def save(self) -> None:
         """Before a commit: keeps the head and the time, if this transaction used them."""
@@ -146,6 +184,31 @@ class Log:
         row = self._db.execute(query, [subject, *but_for]).fetchone()
         return row[0] if row else 0
 
+    def comes_last(self, entry: Entry) -> bool:
+        """Whether that entry belongs after all that are here about its subject."""
+        query = "SELECT 1 FROM events WHERE subject = ? AND (clock, terminal) >= (?, ?)"
+        return not self._db.execute(query, [entry.subject, entry.clock, entry.terminal]).fetchone()
+
+    def has_tombstone(self, subject: str) -> bool:
+        return any(list(self._select("subject = ? AND kind = ? LIMIT 1", [subject, TOMBSTONE])))
+
+    def end_of(self, terminal: str) -> Head:
+        last = list(self._select("terminal = ? ORDER BY sequence DESC LIMIT 1", [terminal]))
+        return Head(last[0].entry.sequence, last[0].entry.hash) if last else Head()
+
+    def hash_at(self, terminal: str, sequence: int) -> str:
+        event = self.get(f"{terminal}:{sequence}")
+        return event.entry.hash if event else NO_PREVIOUS
+
+    def kinds_and_subjects(self, terminal: str, after: int) -> list[tuple[str, str]]:
+        query = "SELECT DISTINCT kind, subject FROM events WHERE terminal = ? AND sequence > ?"
+        return self._db.execute(query, [terminal, after]).fetchall()
+
+    def first_between(self, after: int, up_to: int, kinds: Sequence[str]) -> Event | None:
+        among = f"position > ? AND position <= ? AND kind IN ({', '.join('?' * len(kinds))})"
+        found = list(self._select(f"{among} ORDER BY position LIMIT 1", [after, up_to, *kinds]))
+        return found[0] if found else None
+
     def page_after(self, earlier: Sequence[Event]) -> list[Event]:
         """Read one page a transaction, so that a long read never holds up an erasure."""
         position = earlier[-1].position if earlier else -(2**63)
@@ -155,17 +218,14 @@ class Log:
         return self._select("position > ? AND kind = ?", [after, kind])
 
     def require_genuine(self, entry: Entry) -> None:
-        key = self._identity.public_keys.get(entry.terminal)
+        key = self.peers.key_of(entry.terminal)
         if key is None or not entry.is_signed_by(key):
             raise StoreDamagedError(f"entry {entry.id} was edited")
 
     def open(self, event: Event | None) -> Payload | None:
         if event is None or event.sealed is None:
             return None
-        if sha256_hex(event.sealed) != event.entry.payload_sha256:
-            raise StoreDamagedError(f"entry {event.entry.id} has an edited payload")
-        plain = self._keyring.unseal(event.entry.subject, f"event {event.entry.kind}", event.sealed)
-        return Payload.from_bytes(plain)
+        return open_payload(event.entry, event.sealed, self._keyring.key_of(event.entry.subject))
 
     def payload(self, entry_id: str) -> Payload | None:
         return self.open(self.get(entry_id))

@@ -55,6 +55,12 @@ _FIRST = (
     "CREATE INDEX visits_by_subject ON visits (subject)",
     "CREATE INDEX visits_by_status ON visits (status)",
     "CREATE INDEX visits_by_reference ON visits (reference_hash)",
+    # When each run of other terminals' events came, since their running times mean nothing here.
+    """CREATE TABLE arrivals (
+        last_position INTEGER PRIMARY KEY,
+        first_position INTEGER NOT NULL,
+        running_ms INTEGER NOT NULL
+    ) STRICT""",
     """CREATE TABLE milestones (
         running_hour INTEGER NOT NULL,
         trusted_day INTEGER NOT NULL,

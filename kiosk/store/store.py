@@ -31,7 +31,7 @@ from kiosk.store.page_check import PageCheck
 from kiosk.store.schema import MIGRATIONS
 from kiosk.store.subjects import SubjectKind
 from kiosk.store.timeline import Timeline
-from kiosk.store.transaction import NEEDS_SCRUB, Transaction
+from kiosk.store.transaction import NEEDS_SCRUB, NOTES, Transaction
 from models.formats.atomic import give_to_folder_owner, write_atomically
 
 # Set from the kiosk's start until it stops cleanly.
@@ -91,6 +91,7 @@ class Store:
             local = Local(self.db, keyring, keyring.add(SubjectKind.TERMINAL))
             identity = Identity.new()
             local.put("identity", identity)
+            local.put(NOTES, keyring.add(SubjectKind.TERMINAL))
             local.put("head", Head())
             local.put("timeline", Timeline())
             tx = Transaction(self.db, keyring, local, identity, self._clock)

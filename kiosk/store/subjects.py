@@ -16,6 +16,10 @@ class SubjectKind(StrEnum):
     STRANGER = "stranger"
     OPERATOR = "operator"
     TOKEN = "token"
+    # Only in a fleet: an enrolment that staff did not keep or that a revocation made void, and
+    # what is another terminal's own, such as its tokens.
+    SET_ASIDE = "set-aside"
+    FOREIGN = "foreign"
 
 
 def folded(name: str) -> str:
@@ -32,22 +36,38 @@ class Subjects:
     def add(self, kind: SubjectKind, name: str | None = None) -> str:
         subject = self._keyring.add(kind)
         if name is not None:
+            self.label(subject, kind, name)
+        return subject
+
+    def label(self, subject: str, kind: SubjectKind, name: str | None = None) -> None:
+        """With no name, it keeps the one that it has."""
+        self._db.execute("UPDATE subjects SET kind = ? WHERE id = ?", [kind, subject])
+        if name is not None:
             sealed = self._keyring.seal(subject, "name", name.encode())
             query = "UPDATE subjects SET bucket = ?, name = ? WHERE id = ?"
             self._db.execute(query, [self._bucket(name), sealed, subject])
-        return subject
 
     def _bucket(self, name: str) -> int:
         # Only 16 bits, so a stale copy in an index page cannot single out an erased id.
         return int.from_bytes(self._identity.keyed_hash(f"name {folded(name)}")[:2])
 
     def named(self, kind: SubjectKind, name: str) -> list[str]:
-        query = "SELECT id, name FROM subjects WHERE kind = ? AND bucket = ?"
+        query = "SELECT id, name FROM subjects WHERE kind = ? AND bucket = ? ORDER BY id"
         return [
             subject
             for subject, sealed in self._db.execute(query, [kind, self._bucket(name)]).fetchall()
             if folded(self._keyring.unseal(subject, "name", sealed).decode()) == folded(name)
         ]
+
+    def namesakes(self, kind: SubjectKind) -> list[list[str]]:
+        """The groups that share a name. Only terminals that were apart can make one."""
+        query = """SELECT id, name FROM subjects WHERE kind = ?1 AND bucket IN (
+            SELECT bucket FROM subjects WHERE kind = ?1 GROUP BY bucket HAVING count(*) > 1)"""
+        groups: dict[str, list[str]] = {}
+        for subject, sealed in self._db.execute(query, [kind]):
+            name = folded(self._keyring.unseal(subject, "name", sealed).decode())
+            groups.setdefault(name, []).append(subject)
+        return sorted(sorted(group) for group in groups.values() if len(group) > 1)
 
     def kind_of(self, subject: str) -> str | None:
         """None when it was erased, or never was."""

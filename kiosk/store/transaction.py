@@ -16,6 +16,8 @@ from kiosk.store.visit_index import VisitIndex
 
 # Set until old pages have left the write-ahead log, so that a crash cannot cut an erasure short.
 NEEDS_SCRUB = "needs-scrub"
+# The subject of a terminal's notes. A fleet gets its key, so it is not the one that guards `local`.
+NOTES = "notes"
 
 
 class Transaction:
@@ -32,6 +34,7 @@ class Transaction:
         self.identity = identity
         self.subjects = Subjects(db, keyring, identity)
         self.log = Log(db, keyring, local, identity, clock)
+        self.peers = self.log.peers
         self.derived = Derived(db, keyring)
         self.visits = VisitIndex(db, keyring, identity)
         self.must_scrub = False
@@ -42,15 +45,19 @@ class Transaction:
 
     def note(self, kind: str, facts: Facts) -> Entry:
         """Logs an event about the terminal itself. It is never erased, so it names no signer."""
-        return self.log.append(kind, self.local.subject, Payload.of(facts))
+        return self.log.append(kind, self.local.require(NOTES, str), Payload.of(facts))
 
     def erase(self, subject: str) -> None:
         """Destroys a subject's key and all that is under it, and leaves a tombstone."""
+        self.destroy(subject)
+        self.log.append(TOMBSTONE, subject, None)
+
+    def destroy(self, subject: str) -> None:
+        """On its own, this is for a tombstone that another terminal has logged."""
         self.log.delete_payloads_about(subject)
         self.derived.clear(subject)
         self.visits.erase_of_subject(subject)
         self.keyring.destroy(subject)
-        self.log.append(TOMBSTONE, subject, None)
         self.scrub_after_commit()
 
     def scrub_after_commit(self) -> None:

@@ -1,0 +1,235 @@
+"""`fleet`: many terminals that share their signers through a PostgreSQL hub."""
+
+import functools
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kiosk.cli import options
+from kiosk.cli.main import Exit
+from kiosk.cli.parameters import columns, with_service
+from kiosk.fleet.errors import require_psycopg
+from kiosk.service.conflicts import conflicts, keep_enrolment
+from kiosk.service.service import Service
+from kiosk.service.staff import Staff
+from kiosk.store.identity import public_pem
+
+if TYPE_CHECKING:
+    from kiosk.fleet.address import Address
+    from kiosk.fleet.exchange import Exchange
+
+
+@click.group()
+@options.data_group
+def fleet() -> None:
+    """Share signers among terminals, through a PostgreSQL hub that cannot read them.
+
+    URL is such as postgresql://USER:PASSWORD@HOST/DATABASE. Give - to have it asked for, or read
+    from standard input, so that the password stays out of the shell's history.
+    """
+
+
+def _with_hub(command: Callable[..., int | None]) -> Callable[..., int | None]:
+    @functools.wraps(command)
+    def connected(service: Service, **arguments: Any) -> int | None:
+        require_psycopg()
+        from kiosk.fleet.exchange import Exchange
+
+        with Exchange(service) as exchange:
+            return command(exchange, **arguments)
+
+    return with_service(connected)
+
+
+def _address(url: str) -> "Address":
+    require_psycopg()
+    from kiosk.fleet.address import parse_address
+
+    if url == "-" and sys.stdin.isatty():
+        url = click.prompt("URL", hide_input=True, err=True)
+    return parse_address(sys.stdin.readline(10_000) if url == "-" else url)
+
+
+@fleet.command()
+@click.argument("url")
+@options.data
+@options.as_json
+def create(url: str, data: Path, as_json: bool) -> None:
+    """Start a fleet in an empty database, with this terminal as its first administrator."""
+    address = _address(url)
+    from kiosk.fleet import administration
+    from kiosk.fleet.exchange import Exchange
+
+    with Service.open(data, create=True) as service:
+        fingerprint = administration.create(service, address, Staff.at_command_line())
+        with Exchange(service) as exchange:
+            _sync(exchange)
+    text = f"Fleet {fingerprint}\nOn the others: sigkiosk fleet join URL --fleet {fingerprint}"
+    options.report(as_json, {"fleet": fingerprint, "terminal": exchange.terminal}, text)
+
+
+@fleet.command()
+@click.argument("url")
+@click.option("--fleet", "pinned", required=True, metavar="FINGERPRINT", help="From `create`.")
+@options.data
+@options.as_json
+def join(url: str, pinned: str, data: Path, as_json: bool) -> None:
+    """Ask to join that fleet and no other. On a member, change the hub's URL."""
+    address = _address(url)
+    from kiosk.fleet import administration
+
+    pinned = administration.checked_fingerprint(pinned)
+    with Service.open(data, create=True) as service:
+        administration.join(service, address, pinned, Staff.at_command_line())
+        terminal = service.terminal
+        with service.store.reading() as tx:
+            is_known = terminal in tx.peers.all
+    next_step = f"On an administrator: sigkiosk fleet approve {terminal}"
+    text = f"Terminal {terminal}\n{'It has the new URL.' if is_known else next_step}"
+    options.report(as_json, {"terminal": terminal, "fleet": pinned}, text)
+
+
+@fleet.command()
+@click.argument("terminal")
+@click.option("--admin", is_flag=True, help="Let it approve, revoke and set policy too.")
+@_with_hub
+def approve(exchange: "Exchange", terminal: str, admin: bool, as_json: bool) -> None:
+    """Let a terminal in. Take its fingerprint from that terminal, and not from `status`."""
+    from kiosk.fleet import administration
+
+    terminal = administration.checked_fingerprint(terminal)
+    administration.approve(exchange, terminal, Staff.at_command_line(), administrator=admin)
+    exchange.run()
+    fields = {"terminal": terminal, "administrator": exchange.roster.is_administrator(terminal)}
+    options.report(as_json, fields, f"Approved {terminal}.")
+
+
+@fleet.command()
+@click.argument("terminal")
+@click.option(
+    "--after",
+    type=click.IntRange(min=0),
+    metavar="SEQUENCE",
+    help="Its last entry to count. Default: the last that has reached the hub.",
+)
+@_with_hub
+def revoke(exchange: "Exchange", terminal: str, after: int | None, as_json: bool) -> None:
+    """Shut a stolen or dead terminal out for good, and change the fleet's key."""
+    from kiosk.fleet import administration
+
+    terminal = administration.checked_fingerprint(terminal)
+    last = administration.revoke(exchange, terminal, Staff.at_command_line(), after)
+    exchange.run()
+    text = (
+        f"Revoked {terminal} after its entry {last}, and changed the fleet's key.\n"
+        "If it was stolen, change its database password and the operators' PINs."
+    )
+    options.report(as_json, {"terminal": terminal, "after": last}, text)
+
+
+@fleet.command()
+@_with_hub
+def sync(exchange: "Exchange", as_json: bool) -> None:
+    """Make one full exchange with the hub. A running kiosk does this by itself."""
+    _sync(exchange)
+    contested = len(conflicts(exchange.service.records))
+    if contested:
+        click.echo("Some ids were enrolled twice: see `sigkiosk fleet conflicts`.", err=True)
+    fields = {"sent": exchange.sent, "received": exchange.received, "conflicts": contested}
+    text = f"Sent {exchange.sent:,} events and received {exchange.received:,}."
+    options.report(as_json, fields, text)
+
+
+def _sync(exchange: "Exchange") -> None:
+    from tqdm import tqdm
+
+    with tqdm(unit=" events", delay=2, disable=None, leave=False) as bar:
+        exchange.sync(lambda: bar.update(exchange.sent + exchange.received - bar.n))
+
+
+@fleet.command()
+@_with_hub
+def status(exchange: "Exchange", as_json: bool) -> None:
+    """Show each terminal's version, last contact and backlog."""
+    from kiosk.fleet.status import terminals
+
+    found = [asdict(one) for one in terminals(exchange)]
+    contested = [rivals[0].id for rivals in conflicts(exchange.service.records)]
+    shown = ["terminal", "name", "role", "version", "last_contact", "sequence", "backlog", "unsent"]
+    rows: list[list[object]] = [[name.replace("_", " ") for name in shown]]
+    rows += [[one[name] for name in shown] for one in found]
+    lines = [f"Fleet {exchange.roster.fleet}, seen from {exchange.terminal}", columns(rows, "")]
+    if contested:
+        lines.append("Some ids were enrolled twice: see `sigkiosk fleet conflicts`.")
+    fields = {"fleet": exchange.roster.fleet, "terminal": exchange.terminal}
+    options.report(
+        as_json, {**fields, "terminals": found, "conflicts": contested}, "\n".join(lines)
+    )
+
+
+@fleet.command()
+@_with_hub
+def audit(exchange: "Exchange", as_json: bool) -> int:
+    """Verify every terminal's log on the hub. Exit status 0 when all are whole."""
+    from kiosk.fleet.audit import audit_fleet
+
+    report = audit_fleet(exchange)
+    fields = {"whole": report.whole, "entries": report.entries, "faults": report.faults}
+    text = "\n".join(report.faults) or f"All logs are whole: {report.entries:,} entries."
+    options.report(as_json, fields, text)
+    return Exit.DONE if report.whole else Exit.NOT_ACCEPTED
+
+
+@fleet.command()
+@click.argument("entry")
+@click.option("--reason", required=True, help="For the audit log.")
+@_with_hub
+def explain(exchange: "Exchange", entry: str, reason: str, as_json: bool) -> None:
+    """Record why an old copy of a terminal was put back, so that `audit` passes again."""
+    from kiosk.fleet.audit import explain_rollback
+
+    explain_rollback(exchange, entry, reason, Staff.at_command_line())
+    options.report(as_json, {"entry": entry}, "Recorded.")
+
+
+@fleet.command("conflicts")
+@with_service
+def list_conflicts(service: Service, as_json: bool) -> None:
+    """List the ids that were enrolled at two terminals at once. None is accepted until `keep`."""
+    found = [
+        {
+            "signer": one.id,
+            "enrolment": one.subject,
+            "name": one.name,
+            "enrolled": one.enrolled_utc,
+            "terminal": one.samples[0].partition(":")[0],
+        }
+        for rivals in conflicts(service.records)
+        for one in rivals
+    ]
+    rows: list[list[object]] = [list(one) for one in found[:1]]
+    rows += [list(one.values()) for one in found]
+    options.report(as_json, {"conflicts": found}, columns(rows, "No conflicts."))
+
+
+@fleet.command()
+@click.argument("signer")
+@click.argument("enrolment")
+@with_service
+def keep(service: Service, signer: str, enrolment: str, as_json: bool) -> None:
+    """Keep one of an id's enrolments, and set the others aside."""
+    keep_enrolment(service.records, signer, enrolment, Staff.at_command_line())
+    options.report(as_json, {"signer": signer, "enrolment": enrolment}, f"Kept {enrolment}.")
+
+
+@fleet.command()
+@with_service
+def keys(service: Service, as_json: bool) -> None:
+    """Print the public keys that check the fleet's exported log. Revoked ones are among them."""
+    with service.store.reading() as tx:
+        pem = public_pem(tx.peers.public_keys().values()).decode()
+    options.report(as_json, {"keys": pem}, pem.rstrip())

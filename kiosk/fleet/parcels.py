@@ -1,0 +1,115 @@
+"""Events as the hub holds them, encrypted once more under the fleet's key.
+
+Each body carries its subject's key. So events open in any order, and when the hub drops a
+subject's bodies it drops the key with them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from kiosk.fleet.errors import BrokenChainError
+from kiosk.service.events import Kind
+from kiosk.store.cipher import KEY_BYTES, seal, unseal
+from kiosk.store.codec import Facts, adapter, encode
+from kiosk.store.entry import EVENT_VERSION, TOMBSTONE, Entry
+from kiosk.store.errors import StoreDamagedError
+from kiosk.store.log import Head, open_payload
+from kiosk.store.peers import Peer
+from kiosk.store.transaction import Transaction
+
+# A verdict may have to wait for the store while one batch is written, so batches are small.
+BATCH_EVENTS = 100
+BATCH_BYTES = 1_000_000
+_MAX_CLOCK = 2**62
+
+
+class Parcel(NamedTuple):
+    position: int
+    terminal: str
+    sequence: int
+    epoch: int
+    header: bytes
+    body: bytes | None
+
+
+@dataclass
+class Shipment:
+    """A run of one chain's events, and what the hub is to delete because of them."""
+
+    terminal: str
+    epoch: int
+    after: Head
+    last: Head
+    subjects: list[str] = field(default_factory=list)
+    headers: list[bytes] = field(default_factory=list)
+    bodies: list[bytes | None] = field(default_factory=list)
+    tombstones: list[str] = field(default_factory=list)
+    deleted: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """An event whose signature holds. Without a body, it has no key, payload or facts."""
+
+    entry: Entry
+    hash: str
+    key: bytes = field(default=b"", repr=False)
+    sealed: bytes | None = None
+    facts: Facts | None = None
+
+
+def pack(tx: Transaction, terminal: str, after: Head, keys: Sequence[bytes]) -> Shipment:
+    shipment, size = Shipment(terminal, len(keys) - 1, after, after), 0
+    for sequence in range(after.sequence + 1, after.sequence + 1 + BATCH_EVENTS):
+        event = tx.log.get(f"{terminal}:{sequence}")
+        if event is None or size >= BATCH_BYTES or not tx.peers.counts(event.entry):
+            break
+        entry, body = event.entry, None
+        # Damage must stop here: on the hub it would hold up this chain for everyone.
+        tx.log.require_genuine(entry)
+        if event.sealed and (payload := tx.log.open(event)):
+            content = tx.keyring.key_of(entry.subject) + event.sealed
+            body = seal(keys[-1], f"body {entry.id}", content)
+            size += len(body)
+            if entry.kind == Kind.PAYLOADS_DELETED:
+                shipment.deleted += payload.facts["entries"]
+        if entry.kind == TOMBSTONE:
+            shipment.tombstones.append(entry.subject)
+        shipment.subjects.append(entry.subject)
+        shipment.headers.append(seal(keys[-1], f"header {entry.id}", encode(entry)))
+        shipment.bodies.append(body)
+        shipment.last = Head(sequence, entry.hash)
+    return shipment
+
+
+def unpack(parcel: Parcel, keys: Sequence[bytes], author: Peer) -> Delivery:
+    name = f"{parcel.terminal}:{parcel.sequence}"
+    unreadable = BrokenChainError(f"entry {name} on the hub is forged or damaged")
+    if not 0 <= parcel.epoch < len(keys):
+        raise unreadable
+    try:
+        header = unseal(keys[parcel.epoch], f"header {name}", parcel.header)
+        entry: Entry = adapter(Entry).validate_json(header)
+        in_range = 0 < entry.clock < _MAX_CLOCK and entry.trusted in (0, 1) and entry.version > 0
+        if entry.id != name or not in_range or not entry.is_signed_by(author.key):
+            raise unreadable
+        if entry.version > EVENT_VERSION:
+            raise BrokenChainError(f"entry {name} is from a later sigkiosk: upgrade this one")
+        if parcel.body is None:
+            return Delivery(entry, entry.hash)
+        body = unseal(keys[parcel.epoch], f"body {name}", parcel.body)
+        key, sealed = body[:KEY_BYTES], body[KEY_BYTES:]
+        return Delivery(entry, entry.hash, key, sealed, open_payload(entry, sealed, key).facts)
+    except (StoreDamagedError, ValidationError, ValueError):
+        raise unreadable from None
+
+
+def require_link(end: Head, entry: Entry) -> None:
+    """A chain's first entry may name anything before it, since a restored terminal's does."""
+    if entry.sequence != end.sequence + 1:
+        raise BrokenChainError(f"entry {entry.terminal}:{end.sequence + 1} is missing from the hub")
+    if end.sequence and entry.previous != end.hash:
+        raise BrokenChainError(f"entry {entry.id} on the hub does not follow the entry before it")

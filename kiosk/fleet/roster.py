@@ -1,0 +1,184 @@
+"""Who is in the fleet: one hash-chained list of decrees, each signed by an administrator.
+
+The fleet's fingerprint is the hash of the first. So whoever has pinned it can check all the rest,
+and the hub can add nobody.
+"""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import TypeVar, cast
+
+import pyrage
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from kiosk.fleet.errors import BrokenChainError, UnknownTerminalError, WrongFleetError
+from kiosk.store.cipher import KEY_BYTES
+from kiosk.store.codec import adapter, encode
+from kiosk.store.entry import NO_PREVIOUS, sha256_hex, signature_holds
+from kiosk.store.peers import Peer
+
+
+class Act(StrEnum):
+    APPROVE = "approve"
+    REVOKE = "revoke"
+    POLICY = "policy"
+
+
+@dataclass(frozen=True)
+class Application:
+    """A terminal asks to join. `recipient` is the age key to which the fleet's keys are sent.
+
+    `ancestors` are the ended chains in its log, of the terminals that it was restored from.
+    """
+
+    fleet: str
+    public_key: str
+    recipient: str
+    name: str
+    ancestors: tuple[Peer, ...] = ()
+
+
+@dataclass(frozen=True)
+class Decree:
+    """`grant` is all the fleet's keys so far: for the applicant, or for all who remain."""
+
+    act: Act
+    previous: str = NO_PREVIOUS
+    by: str = ""
+    applicant: Application | None = None
+    administrator: bool = False
+    revoked: Peer | None = None
+    grant: str = ""
+    policy: str = ""
+
+
+@dataclass(frozen=True)
+class Member:
+    application: Application
+    approved_by: str
+    administrator: bool
+    grant: str
+    revoked: bool = False
+
+
+_Signed = TypeVar("_Signed", Application, Decree)
+
+
+def sign(document: Application | Decree, key: Ed25519PrivateKey) -> bytes:
+    content = f"sigkiosk {type(document).__name__}\n".encode() + encode(document)
+    return key.sign(content).hex().encode() + b"\n" + content
+
+
+def _read(shape: type[_Signed], signed: bytes) -> _Signed:
+    _, title, content = signed.split(b"\n", 2)
+    if title.decode() != f"sigkiosk {shape.__name__}":
+        raise ValueError("another kind of document")
+    document: _Signed = adapter(cast(type, shape)).validate_json(content)
+    return document
+
+
+def _require_signed(signed: bytes, author: Peer) -> None:
+    signature, _, content = signed.partition(b"\n")
+    if not signature_holds(author.key, signature.decode(), content):
+        raise ValueError("the signature does not hold")
+
+
+def read_application(signed: bytes, terminal: str, fleet: str) -> Application:
+    """Only the terminal with that fingerprint can have made it, so the hub cannot swap its keys."""
+    try:
+        application = _read(Application, signed)
+        author = Peer(application.public_key)
+        _require_signed(signed, author)
+        pyrage.x25519.Recipient.from_str(application.recipient)
+        if (author.terminal, application.fleet) == (terminal, fleet) and all(
+            one.terminal and one.last_sequence is not None for one in application.ancestors
+        ):
+            return application
+    except (ValueError, pyrage.RecipientError):
+        pass
+    raise UnknownTerminalError(f"the hub's request to join was not made by terminal {terminal}")
+
+
+def fingerprint(first_decree: bytes) -> str:
+    return sha256_hex(first_decree)[:32]
+
+
+def grant_to(applications: Sequence[Application], keys: Sequence[bytes]) -> str:
+    recipients = [pyrage.x25519.Recipient.from_str(one.recipient) for one in applications]
+    return base64.b64encode(pyrage.encrypt(b"".join(keys), recipients)).decode()
+
+
+def open_grant(grant: str, secret: str) -> list[bytes]:
+    joined = pyrage.decrypt(base64.b64decode(grant), [pyrage.x25519.Identity.from_str(secret)])
+    return [joined[start : start + KEY_BYTES] for start in range(0, len(joined), KEY_BYTES)]
+
+
+@dataclass
+class Roster:
+    """`peers` are all whose chains count: members, revoked members and members' ancestors.
+
+    `policy` is encrypted under the key of `policy_epoch`. Each revocation begins an epoch.
+    """
+
+    fleet: str
+    decrees: list[bytes] = field(default_factory=list)
+    members: dict[str, Member] = field(default_factory=dict)
+    peers: dict[str, Peer] = field(default_factory=dict)
+    epoch: int = 0
+    policy: str = ""
+    policy_epoch: int = 0
+
+    @property
+    def last_hash(self) -> str:
+        return sha256_hex(self.decrees[-1]) if self.decrees else NO_PREVIOUS
+
+    def is_active(self, terminal: str) -> bool:
+        return terminal in self.members and not self.members[terminal].revoked
+
+    def is_administrator(self, terminal: str) -> bool:
+        return self.is_active(terminal) and self.members[terminal].administrator
+
+    def add(self, signed: bytes) -> None:
+        if not self.decrees and fingerprint(signed) != self.fleet:
+            raise WrongFleetError(f"that hub holds another fleet, not {self.fleet}")
+        try:
+            decree = _read(Decree, signed)
+            if self.decrees:
+                if decree.previous != self.last_hash or not self.is_administrator(decree.by):
+                    raise ValueError("out of place, or not by an administrator")
+                _require_signed(signed, self.peers[decree.by])
+        except ValueError:
+            raise BrokenChainError(
+                f"change {len(self.decrees) + 1} to the fleet's roster is forged, damaged, or from"
+                " a later sigkiosk"
+            ) from None
+        self.decrees.append(signed)
+        if decree.act is Act.APPROVE and decree.applicant:
+            self._approve(decree, decree.applicant)
+        elif decree.act is Act.REVOKE and decree.revoked:
+            self._revoke(decree, decree.revoked)
+        elif decree.act is Act.POLICY:
+            self.policy, self.policy_epoch = decree.policy, self.epoch
+
+    def _approve(self, decree: Decree, applicant: Application) -> None:
+        peer = Peer(applicant.public_key)
+        self.peers[peer.terminal] = peer
+        self.members[peer.terminal] = Member(
+            applicant, decree.by, decree.administrator, decree.grant
+        )
+        for ancestor in applicant.ancestors:
+            known = self.peers.get(ancestor.terminal, ancestor)
+            is_as_long = (ancestor.last_sequence or 0) >= (known.last_sequence or 0)
+            if ancestor.terminal not in self.members and is_as_long:
+                self.peers[ancestor.terminal] = ancestor
+
+    def _revoke(self, decree: Decree, revoked: Peer) -> None:
+        self.epoch += 1
+        self.peers[revoked.terminal] = revoked
+        for terminal, member in self.members.items():
+            if terminal == revoked.terminal:
+                self.members[terminal] = replace(member, revoked=True)
+            elif not member.revoked:
+                self.members[terminal] = replace(member, grant=decree.grant)

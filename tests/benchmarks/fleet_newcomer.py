@@ -1,0 +1,129 @@
+"""A real `sigkiosk run` joins a large fleet while customers sign at it. It needs Xvfb and xdotool.
+
+    python -m tests.benchmarks.fleet_newcomer [SIGNERS]
+
+Each signer is a real enrolment of five full-size samples (the same five), so 100,000 take about
+8 GB of temporary files. Then enrolments at another terminal are timed up to a verdict here.
+"""
+
+import json
+import socket
+import statistics
+import sys
+import tempfile
+import time
+import zlib
+from functools import cache
+from itertools import count
+from pathlib import Path
+from unittest.mock import patch
+from urllib.request import ProxyHandler, build_opener
+from urllib.request import Request as HttpRequest
+
+from drivers.emulators.live import EmulatedPad
+from kiosk.fleet.background import syncing
+from kiosk.service import visit_steps
+from kiosk.service.enrolling import record_enrolment
+from kiosk.service.enrolment import Enrolment
+from kiosk.service.service import Service
+from kiosk.service.visit import Request, Status, VisitKind
+from kiosk.store.codec import encode_inks
+from models.synthetic.writer import Writer
+from tests.benchmarks.shared_store import CUSTOMER, visit
+from tests.kiosk.fleet.branch import Branch, sync
+from tests.kiosk.fleet.postgres import running_postgres
+from tests.kiosk.records_support import STAFF
+from tests.kiosk.screens.x11 import until, x_server
+
+
+def fill(service, signers):
+    samples = encode_inks(list(map(Writer(3).genuine, range(5))))
+    with patch("zlib.compress", cache(zlib.compress)):
+        for start in range(0, signers, 1000):
+            with service.records.writing() as tx:
+                for number in range(start, min(start + 1000, signers)):
+                    begun = visit_steps.begin(tx, Request(VisitKind.ENROL), Status.ACTIVE, "")
+                    record_enrolment(tx, begun, Enrolment(str(number)), samples, "Tess")
+    print(f"{signers:,} signers, each {len(zlib.compress(samples, 1)):,} bytes of ink", flush=True)
+
+
+def usage(pid):
+    """Processor seconds so far, and resident MiB: now and at the peak."""
+    status = dict(line.split(":") for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return sum(map(int, ticks)) / 100, *(
+        int(status[n].split()[0]) / 1024 for n in ("VmRSS", "VmHWM")
+    )
+
+
+def time_enrolments(there, here, rounds=15):
+    here.warm_up()
+    arrived_s, judged_s = [], []
+    with syncing(there, lambda: False):
+        for writer in map(Writer, range(20, 20 + rounds)):
+            name, probe = f"new {len(arrived_s)}", writer.genuine(9)
+            there.signers.enrol(Enrolment(name), list(map(writer.genuine, range(5))), STAFF)
+            start = time.monotonic()
+            until(lambda name=name: here.signers.exists(name), "the enrolment", every_s=0.02)
+            arrived_s.append(time.monotonic() - start)
+            assert here.visits.verify_once(Request(signer=name, unattended=True), probe).tries
+            judged_s.append(time.monotonic() - start)
+            time.sleep(0.13 * len(arrived_s) % 0.4)  # at every phase of the polling
+    for label, times in [("arrives", arrived_s), ("is judged", judged_s)]:
+        print(
+            f"enrolment {label}: median {statistics.median(times):.2f} s, worst {max(times):.2f} s"
+        )
+
+
+def main(signers=100_000):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with (
+        running_postgres(durable=True) as server,
+        tempfile.TemporaryDirectory() as name,
+        x_server(Path(name), (800, 480)) as display,
+        EmulatedPad() as pad,
+    ):
+        branch = Branch(server, Path(name))
+        fill(branch.first.service, signers)
+        sync(branch.first)
+        new = branch.lone_desk()
+        new.service.close()
+        new.service = here = Service.open(new.data)
+        (new.data / "settings.toml").write_text(f"[till]\nport = {port}\n")
+        here.signers.enrol(Enrolment("customer"), list(map(CUSTOMER.genuine, range(5))), STAFF)
+        headers = {"Authorization": f"Bearer {here.tokens.issue('lane', 'till', STAFF)}"}
+
+        def ask(body):
+            more = {"Content-Type": "application/json", "Idempotency-Key": body["reference"]}
+            url = f"http://127.0.0.1:{port}/v1/requests"
+            request = HttpRequest(url, json.dumps(body).encode(), headers | more)
+            with build_opener(ProxyHandler({})).open(request) as answer:
+                return json.load(answer)
+
+        with display.sigkiosk("run", "--data", new.data, "--pad", pad.name) as kiosk:
+            display.do("mousemove", 400, 20)
+            visit(here, ask, display, pad, 9)
+            cpu_before_s, before_mib, peak_before_mib = usage(kiosk.pid)
+            branch.ask_to_join(new)
+            branch.approve(new)
+            start = time.monotonic()
+            for served in count():
+                if here.signers.exists(str(signers - 1)):
+                    break
+                here.signers.unlock("customer", STAFF)
+                assert visit(here, ask, display, pad, 10 + served).tries
+            wall_s, (cpu_s, _, peak_mib) = time.monotonic() - start, usage(kiosk.pid)
+            assert here.signers.count() == signers + 1
+            print(f"taken in within {wall_s:.0f} s, with {served} visits served meanwhile")
+            print(f"the kiosk's processor time, visits included: {cpu_s - cpu_before_s:.0f} s")
+            print(f"MiB: {before_mib:.0f} before (peak {peak_before_mib:.0f}), peak {peak_mib:.0f}")
+            print(f"its store: {here.store.size_bytes() / 1e9:.2f} GB", flush=True)
+            time_enrolments(branch.first.service, here)
+            kiosk.terminate()
+            assert kiosk.wait(60) == 0
+        branch.close()
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

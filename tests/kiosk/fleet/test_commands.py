@@ -1,0 +1,112 @@
+"""`sigkiosk fleet`, as the docs give it."""
+
+import io
+import json
+import sys
+
+import pytest
+
+from kiosk.cli.main import run
+from models.formats.files import write_ink
+from tests.kiosk.fleet.branch import sync
+from tests.kiosk.fleet.postgres import PASSWORD
+from tests.kiosk.records_support import ACCEPT, Desk, scribble, snapshot
+
+
+@pytest.fixture
+def sigkiosk(capsys, monkeypatch):
+    monkeypatch.setenv("SIGKIOSK_DEBUG", "1")
+
+    def call(data, *arguments, status=0, as_json=True):
+        capsys.readouterr()
+        got = run(["--data", str(data), *map(str, arguments), *["--json"] * as_json])
+        printed = capsys.readouterr()
+        assert got == status, printed
+        assert PASSWORD not in printed.out + printed.err
+        return json.loads(printed.out) if as_json else printed.out
+
+    return call
+
+
+def test_a_fleet_from_founding_to_replacing_a_board(server, sigkiosk, tmp_path, monkeypatch):
+    url, (a, b, c) = server.url(server.new_database()), (tmp_path / name for name in "abc")
+    fleet = sigkiosk(a, "fleet", "create", url)["fleet"]
+    assert sigkiosk(a, "fleet", "create", url)["fleet"] == fleet
+    monkeypatch.setattr(sys, "stdin", io.StringIO(f"{url}\n"))
+    terminal = sigkiosk(b, "fleet", "join", "-", "--fleet", fleet.upper())["terminal"]
+    assert sigkiosk(b, "fleet", "sync", status=3)["error"] == "not-approved"
+    assert sigkiosk(a, "fleet", "status")["terminals"][1]["role"] == "waiting"
+    assert sigkiosk(a, "fleet", "approve", terminal[:8], status=2)["error"] == "bad-value"
+    assert sigkiosk(a, "fleet", "approve", "0" * 32, status=2)["error"] == "unknown-terminal"
+    sigkiosk(a, "fleet", "approve", terminal)
+    sigkiosk(a, "fleet", "approve", terminal)
+    assert sigkiosk(b, "fleet", "sync")["received"] == 3
+    assert sigkiosk(b, "fleet", "revoke", terminal, status=2)["error"] == "not-administrator"
+
+    for data in (a, b):
+        desk = Desk(data)
+        subject = desk.enrol("ana").signer.subject
+        desk.service.close()
+    sigkiosk(a, "fleet", "sync")
+    own = sigkiosk(b, "fleet", "status")["terminals"][1]
+    assert (own["terminal"], own["version"], own["backlog"], own["unsent"]) == (
+        terminal,
+        "0.1.0",
+        2,
+        2,
+    )
+    assert own["last_contact"] in sigkiosk(a, "fleet", "status", as_json=False)
+    assert sigkiosk(b, "fleet", "sync") == {"sent": 2, "received": 2, "conflicts": 1}
+    write_ink(scribble(1, 50), tmp_path / "ink.csv")
+    refused = sigkiosk(b, "verify", "ana", tmp_path / "ink.csv", status=3)
+    assert "fleet conflicts" in refused["message"]
+    assert subject in sigkiosk(b, "fleet", "conflicts", as_json=False)
+    sigkiosk(b, "fleet", "keep", "ana", "0" * 32, status=2)
+    sigkiosk(b, "fleet", "keep", "ana", subject)
+    sigkiosk(b, "fleet", "sync")
+
+    assert sigkiosk(a, "fleet", "revoke", terminal, "--after", 99, status=2)["error"] == "bad-value"
+    sigkiosk(a, "fleet", "revoke", terminal)
+    assert sigkiosk(b, "fleet", "sync", status=3)["error"] == "revoked"
+    sigkiosk(a, "fleet", "approve", sigkiosk(c, "fleet", "join", url, "--fleet", fleet)["terminal"])
+    assert sigkiosk(c, "fleet", "sync")["conflicts"] == 0
+    assert sigkiosk(c, "fleet", "audit")["whole"]
+    assert sigkiosk(c, "audit", "verify")["whole"]
+    (tmp_path / "fleet.pem").write_text(sigkiosk(c, "fleet", "keys", as_json=False))
+    sigkiosk(c, "audit", "export", tmp_path / "log.jsonl")
+    sigkiosk(
+        c, "audit", "verify", "--file", tmp_path / "log.jsonl", "--key", tmp_path / "fleet.pem"
+    )
+    desk = Desk(c)
+    assert desk.once(ACCEPT).outcome == "accept"
+    desk.service.close()
+    assert (
+        PASSWORD.encode()
+        not in b"".join(snapshot(c).values()) + (tmp_path / "log.jsonl").read_bytes()
+    )
+
+
+def test_a_failed_audit_exits_with_1(branch, pair, sigkiosk):
+    sync(*pair)
+    branch.sql("DELETE FROM sigkiosk.events WHERE position = (SELECT position FROM sigkiosk.hub)")
+    assert "went backwards" in sigkiosk(branch.first.data, "fleet", "audit", status=1)["faults"][0]
+
+
+def test_what_goes_wrong_is_named(branch, server, sigkiosk, tmp_path, monkeypatch):
+    new, fleet = tmp_path / "new", ("--fleet", branch.fleet)
+    assert sigkiosk(new, "fleet", "sync", status=3)["error"] == "store-missing"
+    wrong = sigkiosk(new, "fleet", "join", branch.url.replace("@", "!@"), *fleet, status=3)
+    assert "password authentication failed" in wrong["message"]
+    assert sigkiosk(new, "fleet", "sync", status=3)["error"] == "no-fleet"
+    used = server.new_database()
+    assert (
+        "no fleet" in sigkiosk(new, "fleet", "join", server.url(used), *fleet, status=2)["message"]
+    )
+    server.sql("CREATE TABLE ledger (n int)", database=used)
+    assert "not empty" in sigkiosk(new, "fleet", "create", server.url(used), status=2)["message"]
+    assert sigkiosk(new, "fleet", "sync", status=3)["error"] == "no-fleet"
+    monkeypatch.delenv("SIGKIOSK_DEBUG")
+    for misplaced in (["sync", branch.url], [branch.url], ["create", f"--url={branch.url}"]):
+        assert sigkiosk(new, "fleet", *misplaced, status=2)["error"] == "usage"
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    assert "sigkiosk[fleet]" in sigkiosk(new, "fleet", "create", branch.url, status=3)["message"]

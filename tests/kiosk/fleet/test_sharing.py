@@ -1,0 +1,246 @@
+"""What one desk does reaches the others, and they agree whatever happened while they were apart."""
+
+import pytest
+
+from kiosk.evidence.audit import verify_export
+from kiosk.evidence.audit_export import write_json_lines
+from kiosk.service.conflicts import conflicts, keep_enrolment
+from kiosk.service.errors import SuspendedError, UnknownSignerError, WrongPinError
+from kiosk.service.retention import apply_retention, due
+from kiosk.service.signer import EnrolMode
+from kiosk.service.visit import Request, VisitKind
+from kiosk.settings import load_settings
+from tests.kiosk.fleet.branch import settle, sync
+from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REJECT, STAFF, snapshot
+
+
+def fail(desk, times):
+    for _ in range(times):
+        assert desk.once(REJECT).outcome == "reject"
+
+
+def test_enrol_at_one_desk_and_sign_at_another(branch, pair):
+    a, b = pair
+    ink = b.ink()
+    assert b.once(CONFIDENT, ink=ink).outcome == "accept"
+    settle(a, b)
+    assert a.once(ACCEPT, ink=ink).tries[0].reason == "replay"
+    assert a.verifier.compared_with == [4]
+    assert a.visits.outcomes_since(0)[0] == {"enrolled": 1, "reject": 1}
+    settle(a, b)
+    again = sync(a)
+    assert (again.sent, again.received) == (0, 0)
+    assert branch.faults() == []
+
+
+def test_a_desk_brings_the_signers_that_it_had_on_its_own(branch):
+    late = branch.lone_desk()
+    late.enrol("bo")
+    settle(branch.first, branch.add(late))
+    assert branch.first.once(ACCEPT, "bo").outcome == "accept"
+
+
+def test_failures_add_up_and_the_wait_runs_on_each_desks_own_time(pair):
+    a, b = pair
+    fail(a, 3)
+    fail(b, 2)
+    settle(a, b)
+    for desk in pair:
+        assert desk.once(ACCEPT).outcome == "locked"
+        desk.clock.jump(DAY_S)
+        desk.clock.wait(29)
+        assert desk.signers.get("ana").wait_s == 1
+        desk.clock.wait(1)
+        assert desk.signers.get("ana").wait_s == 0
+    a.signers.unlock("ana", STAFF)
+    settle(a, b)
+    assert b.signers.get("ana").signer.lockout.failures == 0
+
+
+@pytest.mark.parametrize("busier", [0, 1])
+def test_an_accept_or_a_resume_does_not_undo_what_it_never_saw(pair, busier):
+    a, b = pair
+    for number in range(6):
+        pair[busier].enrol(f"other {number}")  # so that either logical clock is ahead
+    fail(b, 4)
+    b.signers.suspend("ana", STAFF)
+    a.once(ACCEPT)
+    a.signers.suspend("ana", STAFF)
+    a.signers.resume("ana", STAFF)
+    settle(a, b)
+    signer = a.signers.get("ana").signer
+    assert (signer.lockout.failures, signer.suspended) == (4, True)
+    held = b.start()
+    assert held.hold == "suspended"
+    a.signers.resume("ana", STAFF)
+    a.once(ACCEPT)
+    settle(a, b)
+    assert b.signers.get("ana").signer.marks == ()
+    assert b.visits.get(held.id).hold is None
+
+
+def test_a_temporary_signature_lasts_as_long_on_a_desk_whose_date_is_behind(pair):
+    a, b = pair
+    a.enrol("ana", 2, mode=EnrolMode.ADD, label="cast", valid_days=2)
+    settle(a, b)
+    for seconds, signatures in [(2 * DAY_S - 1, 2), (1, 1)]:
+        b.clock.wait(seconds)
+        b.once(ACCEPT)
+        assert len(b.verifier.compared_with) == signatures
+
+
+def test_two_desks_that_each_remove_a_signature_leave_none_to_accept(pair):
+    a, b = pair
+    a.enrol("ana", 2, mode=EnrolMode.ADD, label="initials")
+    settle(a, b)
+    a.signers.remove_signature("ana", "main", STAFF)
+    b.signers.remove_signature("ana", "initials", STAFF)
+    settle(a, b)
+    assert a.once(ACCEPT).outcome == "suspended"
+    a.enrol("ana", 3, mode=EnrolMode.REPLACE)
+    settle(a, b)
+    assert b.once(ACCEPT).outcome == "accept"
+
+
+def test_two_enrolments_of_one_id_wait_for_staff(branch, pair):
+    a, b = pair
+    kept = a.enrol("bo", 2, name="Bo One").signer
+    lost = b.enrol("BO", 3, name="Bo Two").signer
+    settle(a, b)
+    for desk in pair:
+        assert desk.once(ACCEPT, "bo").outcome == "suspended"
+        assert desk.signers.get("bo").state == "suspended"
+        (rivals,) = conflicts(desk.service.records)
+        assert {one.name for one in rivals} == {"Bo One", "Bo Two"}
+        with pytest.raises(SuspendedError, match="two terminals"):
+            desk.enrol("bo", mode=EnrolMode.REPLACE)
+    keep_enrolment(b.service.records, "bo", kept.subject, STAFF)
+    settle(a, b, c := branch.add())
+    for desk in (a, b, c):
+        assert desk.once(ACCEPT, "bo").tries[0].references == (kept.signatures[0].enrolment,)
+    assert branch.bodies_about(lost.subject)
+    c.signers.erase("bo", STAFF)
+    settle(a, b, c)
+    assert branch.bodies_about(lost.subject) == branch.bodies_about(kept.subject) == 0
+
+
+@pytest.mark.parametrize("eraser_syncs_first", [True, False])
+def test_an_erasure_wins_over_everything_done_meanwhile(branch, pair, eraser_syncs_first):
+    a, b = pair
+    subject = a.signers.get("ana").signer.subject
+    a.signers.erase("ana", STAFF)
+    b.once(CONFIDENT)
+    b.enrol("ana", 2, mode=EnrolMode.REPLACE)
+    sealed = [
+        row[0]
+        for row in b.sql(
+            "SELECT sealed FROM payloads JOIN events USING (position) WHERE subject = ?", subject
+        )
+    ]
+    settle(*(pair if eraser_syncs_first else reversed(pair)))
+    assert branch.bodies_about(subject) == 0
+    on_card = b"".join(snapshot(b.data).values())
+    assert sealed
+    assert not any(one[:64] in on_card for one in sealed)
+    for desk in (a, b, branch.add()):
+        assert not desk.signers.exists("ana")
+        assert desk.faults() == []
+    assert branch.faults() == []
+    b.enrol("ana", 3)
+    settle(a, b)
+    assert a.once(ACCEPT).outcome == "accept"
+
+
+def test_a_visit_by_someone_not_enrolled_is_erased_from_any_desk(branch, pair):
+    a, b = pair
+    visit = b.visits.submit(b.visits.open(Request(VisitKind.CAPTURE)).id, b.ink())
+    named = b.visits.submit(b.start("cy", allow_capture=True).id, b.ink())
+    settle(a, b)
+    a.signers.erase_stranger(visit.id, STAFF)
+    a.signers.erase("cy", STAFF)
+    settle(a, b)
+    assert b.visits.latest() == []
+    assert branch.bodies_about(visit.subject) == branch.bodies_about(named.subject) == 0
+
+
+def test_operators_are_shared_and_tokens_are_not(pair):
+    a, b = pair
+    a.service.operators.add("Ann", "2580", STAFF)
+    token = a.service.tokens.issue("lane", "till", STAFF)
+    settle(a, b)
+    assert b.service.operators.sign_in("Ann", "2580").name == "Ann"
+    assert b.service.tokens.check(token) is None
+    for desk in pair:
+        with pytest.raises(WrongPinError):
+            desk.service.operators.sign_in("Ann", "1111")
+        desk.service.operators.add("Max", "7391", STAFF)
+    settle(a, b)
+    assert b.service.operators.all()[0].lockout.failures == 2
+    with pytest.raises(WrongPinError, match="two terminals"):
+        a.service.operators.sign_in("Max", "7391")
+    a.service.operators.reset_pin("Max", "8462", STAFF)
+    b.service.operators.remove("Ann", STAFF)
+    settle(a, b)
+    assert [one.name for one in a.service.operators.all()] == ["Max"]
+    assert b.service.operators.sign_in("Max", "8462")
+
+
+def test_an_administrators_policy_reaches_a_running_desk(pair):
+    a, b = pair
+    b.restart('name = "Desk 2"\n[verification]\npreset = "far-5"\n[retention]\nvisit_days = 9\n')
+    settle(a, b)
+    assert a.service.settings.verification.preset == "far-2"
+    (a.data / "settings.toml").write_text('name = "Desk 1"\n[verification]\npreset = "far-0.5"\n')
+    settle(a, b)
+    for settings in (b.service.settings, load_settings(b.data)):
+        assert (settings.name, settings.retention.visit_days) == ("Desk 2", 9)
+        assert settings.verification.preset == "far-0.5"
+    b.once(ACCEPT)
+    assert (
+        b.log("settings-changed")[-1]["facts"]["changes"]["verification.preset"]["to"] == "far-0.5"
+    )
+    (a.data / "settings.toml").write_text("")
+    settle(a, b)
+    assert b.service.settings.verification.preset == "far-5"
+
+
+def test_retention_reaches_the_hub_and_the_other_desks(branch, pair):
+    a, b = pair
+    b.restart("[retention]\nvisit_days = 30\n")
+    entry = b.once(REJECT).tries[0].entry
+    settle(a, b)
+    b.clock.wait(31 * DAY_S)
+    apply_retention(b.service, STAFF)
+    settle(a, b, c := branch.add())
+    for desk in (a, c):
+        with desk.service.store.reading() as tx:
+            assert tx.log.get(entry).sealed is None
+        assert desk.signers.get("ana").signer.lockout.failures == 1
+    assert branch.faults() == []
+
+
+def test_a_desk_that_is_cut_off_erases_nobody_as_idle(pair):
+    a, b = pair
+    b.restart("[retention]\nsigner_idle_days = 30\n")
+    b.enrol("bo")
+    b.clock.wait(31 * DAY_S)
+    a.once(ACCEPT)
+    assert due(b.service).signers == []
+    sync(a, b)
+    apply_retention(b.service, STAFF)
+    settle(a, b)
+    assert a.signers.exists("ana")
+    with pytest.raises(UnknownSignerError):
+        a.signers.get("bo")
+
+
+def test_any_desk_exports_the_whole_fleets_log(pair, tmp_path):
+    a, b = pair
+    b.once(ACCEPT)
+    settle(a, b)
+    with (tmp_path / "log.jsonl").open("w") as file:
+        write_json_lines(a.service.store, file)
+    with a.service.store.reading() as tx:
+        assert verify_export(tmp_path / "log.jsonl", tx.peers.public_keys()).faults == []
+    (accepted,) = a.log("try-accepted")
+    assert (accepted["terminal"], accepted["facts"]["signer"]) == (b.service.terminal, "ana")
