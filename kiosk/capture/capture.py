@@ -8,8 +8,8 @@ import numpy as np
 from drivers.events import DataLost, Disconnected, PadEvent
 from drivers.pen import PadInfo, PenSample
 from drivers.sample_times import sample_times_s
-from kiosk.capture.line_noise import lost_to_noise, without_glitches
-from models.arrays import Floats, Ints
+from kiosk.capture.line_noise import lost_on_the_line, unseen_moves, without_glitches
+from models.arrays import Bools, Floats, Ints
 from models.ink.ink import MAX_POINTS, Flaw, Ink, UnusableInkError
 from models.ink.timing import at_100_hz
 
@@ -17,8 +17,6 @@ from models.ink.timing import at_100_hz
 _LEAD_IN_SAMPLES = 50
 # A loss this soon before the first touch may have taken the start of the signature.
 _LOSS_MATTERS_S = 1.0
-# A pen that falls silent and then touches somewhere else was lifted without the pad saying so.
-_UNREPORTED_LIFT_S, _UNREPORTED_LIFT_MM = 0.08, 2.0
 
 
 class DataLostError(UnusableInkError):
@@ -78,14 +76,15 @@ class Capture:
         if not touched:
             raise UnusableInkError("it is blank: the pen never touched the pad", Flaw.BLANK)
         times_s = sample_times_s(samples, self._pad.rate_hz)
-        if why := lost_to_noise(samples, times_s):
+        unseen = unseen_moves(samples, times_s)
+        if why := lost_on_the_line(samples, times_s, unseen):
             raise DataLostError(why)
 
         written = slice(touched[0], touched[-1] + 1)
         samples, times_s = samples[written], times_s[written]
         x_mm = np.array([sample.x_mm for sample in samples])
         y_mm = np.array([sample.y_mm for sample in samples])
-        stroke = _stroke_numbers(samples, times_s, np.hypot(np.diff(x_mm), np.diff(y_mm)))
+        stroke = _stroke_numbers(samples, unreported_lifts=unseen[touched[0] : touched[-1]])
         time_ms = (times_s - times_s[0]) * 1000
         ink = Ink(x_mm, y_mm, stroke, time_ms, _pressures(samples, time_ms))
         return at_100_hz(ink.select(np.array([sample.in_range for sample in samples])))
@@ -98,11 +97,9 @@ def ink_from(events: Iterable[PadEvent], pad: PadInfo) -> Ink:
     return capture.ink()
 
 
-def _stroke_numbers(samples: list[PenSample], times_s: Floats, steps_mm: Floats) -> Ints:
+def _stroke_numbers(samples: list[PenSample], unreported_lifts: Bools) -> Ints:
     touching = np.array([sample.touching for sample in samples])
-    lifted = (np.diff(times_s) > _UNREPORTED_LIFT_S) & (steps_mm > _UNREPORTED_LIFT_MM)
-    lifted &= not samples[0].clocked
-    begins = touching & np.append(True, ~touching[:-1] | lifted)
+    begins = touching & np.append(True, ~touching[:-1] | unreported_lifts)
     return np.where(touching, np.cumsum(begins), 0)
 
 

@@ -1,4 +1,4 @@
-"""What noise on a line without checksums does to a signature.
+"""What noise and silence on a line without checksums do to a signature.
 
 Noise forges some packets and breaks others. A few missing points are bridged, which changes a
 smooth stroke no more than resampling does. Anything worse is lost data.
@@ -10,7 +10,7 @@ from math import hypot
 import numpy as np
 
 from drivers.pen import PenSample
-from models.arrays import Floats
+from models.arrays import Bools, Floats
 
 # No hand goes this far and comes back within two packets.
 _SPIKE_MM = 5.0
@@ -18,6 +18,8 @@ _BRIDGED_S = 0.045
 _BRIDGED_SHARE = 0.2
 # Junk of this length, where no packets came, may have been a whole stroke.
 _STROKE_OF_JUNK_BYTES = 200
+# A pen that stood still through a silence is found no farther off than this.
+_STILL_MM = 2.0
 
 
 def without_glitches(samples: list[PenSample]) -> list[PenSample]:
@@ -72,8 +74,20 @@ def _distance_mm(a: PenSample, b: PenSample) -> float:
     return hypot(a.x_mm - b.x_mm, a.y_mm - b.y_mm)
 
 
-def lost_to_noise(samples: list[PenSample], times_s: Floats) -> str | None:
-    """Says why, if noise took more of the signature than can be bridged."""
+def unseen_moves(samples: list[PenSample], times_s: Floats) -> Bools:
+    """For each step: whether the pen touched, fell silent, and then touched somewhere else."""
+    touching = np.array([sample.touching and not sample.clocked for sample in samples])
+    steps_mm = np.abs(np.diff([complex(sample.x_mm, sample.y_mm) for sample in samples]))
+    written, silent = touching[:-1] & touching[1:], np.diff(times_s) > _BRIDGED_S
+    # After a mere hold-up, a fast pen is one of its usual steps away.
+    usual_mm = np.pad(np.where(written & ~silent, steps_mm, 0), 1)
+    reach_mm = _STILL_MM + 2 * np.maximum(usual_mm[:-2], usual_mm[2:])
+    moved: Bools = written & silent & (steps_mm > reach_mm)
+    return moved
+
+
+def lost_on_the_line(samples: list[PenSample], times_s: Floats, unseen: Bools) -> str | None:
+    """Says why, if more of the signature is missing than can be bridged."""
     touching = np.array([sample.touching for sample in samples])
     junk_bytes = np.array([sample.junk_bytes for sample in samples[1:]])
     gaps_s = np.diff(times_s)
@@ -84,6 +98,9 @@ def lost_to_noise(samples: list[PenSample], times_s: Floats) -> str | None:
     holes_s = gaps_s[(in_stroke | hiding_a_stroke) & (gaps_s > _BRIDGED_S)]
     if len(holes_s):
         return f"noise on the line hid the pen for {holes_s.max() * 1000:.0f} ms"
+    # A pad that reports one lift reports them all, so the pen was writing.
+    if unseen.any() and (touching[:-1] & ~touching[1:]).any():
+        return f"the pad was silent for {gaps_s[unseen].max() * 1000:.0f} ms of a stroke"
     if in_stroke.any():
         written_s = gaps_s[touching[:-1]]
         missing_s = (gaps_s[in_stroke] - np.percentile(written_s, 25)).sum()

@@ -1,6 +1,7 @@
 """Tells a press from a stroke, a resting hand or the second half of a double tap."""
 
 import math
+from collections import deque
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
@@ -20,6 +21,8 @@ _TAP_UNITS = 30
 _DWELL_S = 0.4
 # Anything longer is a hand at rest. Away from the paper, slow and unsteady fingers get more time.
 _LONGEST_ON_PAPER_S, _LONGEST_S = 1.5, 4.0
+# Of a pen that rests in the strip, only the latest samples can be the start of a stroke.
+_MOST_HELD = 600
 
 
 class _Role(Enum):
@@ -36,7 +39,7 @@ class _PenContact:
     anchor: PenSample
     anchored_s: float
     moved: bool = False
-    held: list[PenSample] = field(default_factory=list)
+    held: deque[PenSample] = field(default_factory=lambda: deque(maxlen=_MOST_HELD))
 
 
 class PenTaps:
@@ -82,11 +85,11 @@ class PenTaps:
         if contact.role is _Role.POINTER:
             return [_hovering(sample)], None
         if contact.role is _Role.UNDECIDED and not contact.moved:
-            if now_s - contact.anchored_s < _LONGEST_ON_PAPER_S:
-                contact.held.append(sample)
+            contact.held.append(sample)
             return [], None
         self._inked_s = now_s
-        ink, contact.held, contact.role = [*contact.held, sample], [], _Role.INK
+        ink, contact.role = [*contact.held, sample], _Role.INK
+        contact.held.clear()
         return ink, None
 
     def _land(self, sample: PenSample, pad_map: PadMap, now_s: float) -> _PenContact:

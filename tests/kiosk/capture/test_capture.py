@@ -101,6 +101,21 @@ def test_a_pad_that_is_silent_while_the_pen_stands_still():
     )
 
 
+@pytest.mark.parametrize("name", ["wacom4", "wacom5", "isdv4", "topaz", "topaz-hsb", "epad"])
+@pytest.mark.parametrize("silent_s", [0.09, 0.3])
+def test_a_stroke_of_which_a_part_never_came_is_refused(name, silent_s):
+    def drop(reports):
+        return [one for one in reports if not 0 < one[0] - reports[0][0] - 0.2 < silent_s]
+
+    with pytest.raises(DataLostError, match="silent"):
+        altered(SimulatedPad(DEVICES[name]()), drop)
+
+
+def test_a_fast_stroke_that_was_only_held_up_stays_whole():
+    samples = [PenSample(n / 100 + 0.2 * (n > 20), 3.0 * n, 9, touching=n < 40) for n in range(45)]
+    assert len(ink_from(samples, wacom().pad).strokes) == 1
+
+
 def test_a_pad_that_never_says_the_pen_lifted():
     simulated = wacom()
     ink = altered(simulated, lambda reports: [r for r in reports if r[1][3] & 8])
