@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from models.encoder.inputs import NAMES, time_functions
+from models.encoder.inputs import NAMES, PRESSURE, time_functions
 from models.evaluation.corpus import CorpusWriter, load_corpus
 from models.ink.ink import Ink
 from models.ink.timing import at_100_hz
@@ -91,12 +91,15 @@ def _against(probe: Ink, reference: Ink) -> Measures:
     ours, theirs = time_functions(probe), time_functions(reference)
     pairs = warping_path(ours, theirs)
     residuals = np.abs(ours[pairs[:, 0]] - theirs[pairs[:, 1]]).mean(axis=0)
+    known = [
+        name for name in _RESIDUALS if probe.pressure is not None or name not in NAMES[PRESSURE]
+    ]
     lead = pairs[:, 0] / len(ours) - pairs[:, 1] / len(theirs)
     return {
         "duration ratio": len(ours) / len(theirs),
         "stroke count difference": abs(len(probe.strokes) - len(reference.strokes)),
         "warp": lead.std(),
-    } | {f"residual of {name}": residuals[NAMES.index(name)] for name in _RESIDUALS}
+    } | {f"residual of {name}": residuals[NAMES.index(name)] for name in known}
 
 
 @click.command()
