@@ -10,7 +10,9 @@ from models.verification.decision import Preset
 from models.verification.fusion import Basis, Thresholds
 
 # The share of each kind of forgery that may pass, in multiples of a preset's named rate.
-_ALLOWED = {Truth.SKILLED: 1.0, Truth.RANDOM: 0.05}
+# Skilled ones get less than all of it, since references from several days let through about a
+# third more than the average enrolment does.
+_ALLOWED = {Truth.SKILLED: 0.75, Truth.RANDOM: 0.05}
 # Held to that, the papers' pipelines alone would turn most customers away.
 _ALLOWED_BY_PAPERS = {Truth.SKILLED: 10.0, Truth.RANDOM: 1.0}
 # A few easily forged writers set the rate, so it must hold in this share of resampled populations.

@@ -40,7 +40,7 @@ def time_functions(specimen: Specimen) -> Floats:
 
 
 def encoded_motion(specimen: Specimen) -> Floats:
-    return _weighted([(1.0, embed(specimen.ink))])
+    return embed(specimen.ink)
 
 
 def route_shape(specimen: Specimen) -> Floats:

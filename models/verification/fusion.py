@@ -87,7 +87,7 @@ class Thresholds(Fitted):
 
 def slowness_of(findings: Findings) -> float:
     """From 0 to 1. It comes from the references alone, so a forger cannot choose it."""
-    if findings.pace is None:
+    if findings.pace is None or Channels.TIMING not in findings.shared:
         return 0.5
     position = math.log(_BRISK_PACE / max(findings.pace, _SLOW_PACE))
     return max(position / math.log(_BRISK_PACE / _SLOW_PACE), 0)

@@ -40,7 +40,7 @@ class Panel:
         quorum = min(SAMPLES_NEEDED, len(enrolled))
         channels = next(
             channels
-            for channels in (FULL, TIMING, Channels.PRESSURE, SHAPE)
+            for channels in (FULL, TIMING, SHAPE)
             if sum(channels in reference.channels for reference in groups[0]) >= quorum
         )
         parts = {}
@@ -87,6 +87,8 @@ class Panel:
 
 def _prepared(ink: Ink) -> Ink:
     require_usable(ink)
+    if ink.time_ms is None:
+        ink = ink.keeping(SHAPE)  # no fusion is fitted for pressure without timing
     if ink.pressure is not None and len(np.unique(ink.pressure[ink.down])) < _LEAST_PRESSURE_LEVELS:
         ink = ink.keeping(TIMING)
     return at_100_hz(with_a_size(ink))

@@ -46,5 +46,5 @@ ALL_SEATS = (
     Seat(Alignment("route", route_shape, 0.1, 2.5, -1.25)),
     Seat(WholeSignature(), TIMING),
     *_with_and_without_pressure(Alignment("motion", time_functions, 0.4, 2.6, -0.85), TIMING),
-    *_with_and_without_pressure(Alignment("encoder", encoded_motion, 0.2, 2.0, -0.85), TIMING),
+    *_with_and_without_pressure(Alignment("encoder", encoded_motion, 0.15, 2.0, -0.38), TIMING),
 )

@@ -57,7 +57,7 @@ def test_thresholds_hold_their_rates_on_new_forgeries():
         (thresholds.accept_far_2, 0.02),
         (thresholds.accept_far_half, 0.005),
     ):
-        assert rate / 3 < (forged >= threshold).mean() < rate * 1.1
+        assert rate / 4 < (forged >= threshold).mean() < rate
 
 
 def test_a_fold_knows_nothing_of_the_writers_that_it_leaves_out():
