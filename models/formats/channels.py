@@ -43,7 +43,11 @@ def mirrored(values: Floats) -> Floats:
 
 def require_forward(time_ms: Floats, name: str) -> None:
     """Repairing a clock that was sorted, reset or set back would squeeze strokes into no time."""
-    late = np.maximum.accumulate(time_ms) - time_ms > MAX_STEP_BACK_MS
+    behind_ms = np.maximum.accumulate(time_ms) - time_ms
+    late = behind_ms > MAX_STEP_BACK_MS
+    # A real pad's clock steps back now and then; a sorted sheet's does so all the time.
+    if len(time_ms) > 20 and np.mean(time_ms[10:] < time_ms[:-10]) > 0.25:
+        late = behind_ms > 0
     if late.sum() > MAX_LATE_STAMPS:
         raise UnusableInkError(
             f"{name} runs backward at point {np.argmax(late) + 1}: "

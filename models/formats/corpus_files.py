@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from models.arrays import Floats
-from models.formats.channels import mirrored
+from models.formats.channels import mirrored, require_forward
 from models.formats.limits import require_point_count
 from models.formats.text import (
     are_sane,
@@ -36,6 +36,7 @@ def read_svc2004(data: bytes) -> Ink:
         raise UnusableInkError("it does not start with a count of points, as SVC2004 files do")
     rows = _counted_rows(lines, widths=(4, 7))
     x, y, time_ms, button = rows.T[:4]
+    require_forward(time_ms, "its time")
     # There are no in-air rows: an even button marks the first point of a stroke.
     starts = button % 2 == 0
     starts[0] = True

@@ -175,9 +175,5 @@ def _check_values(values: Mapping[str, Floats], lines: Sequence[int]) -> None:
             raise UnusableInkError(
                 f"{name} on line {lines[row]} is {values[name][row]:g}, but it must {rule}"
             )
-    # A real pad's clock steps back now and then; a sorted sheet's does so all the time.
-    if "time_ms" in values and len(lines) > 20:
-        time_ms = values["time_ms"]
-        if np.mean(time_ms[10:] < time_ms[:-10]) > 0.25:
-            raise UnusableInkError("time_ms runs backward: put the rows in the order written")
-        require_forward(time_ms, "time_ms")
+    if "time_ms" in values:
+        require_forward(values["time_ms"], "time_ms")

@@ -76,7 +76,9 @@ def _parse(text: str) -> list[Any]:
     try:
         document = json.loads(text, parse_int=float)
     except json.JSONDecodeError as error:
-        raise UnusableInkError(f"it is cut off, or is not JSON: {error}") from error
+        cut = text.lstrip().startswith("[") and not text.rstrip().endswith("]")
+        cause = "cut off" if cut else "not valid JSON"
+        raise UnusableInkError(f"it is {cause}: {error}") from error
     except RecursionError as error:  # brackets inside strings can hide the depth
         raise UnusableInkError("it has too many levels of nesting") from error
     if not isinstance(document, list):

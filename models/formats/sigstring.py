@@ -36,9 +36,8 @@ def read_sigstring(data: bytes) -> Ink:
     try:
         content = bytes.fromhex(digits)
     except ValueError as error:
-        raise UnusableInkError(
-            "it is cut off, or is not a SigString, which is pairs of hexadecimal digits"
-        ) from error
+        cause = "is not a SigString" if re.search("[^0-9A-Fa-f]", digits) else "is cut off"
+        raise UnusableInkError(f"it {cause}: expected pairs of hexadecimal digits") from error
     counts = _COUNTS.match(content)
     xy, stroke = _read_plain(content, counts) if counts else _read_compressed(content)
     x_mm, y_mm = xy.T / UNITS_PER_MM
@@ -47,8 +46,10 @@ def read_sigstring(data: bytes) -> Ink:
 
 def to_sigstring(ink: Ink) -> str:
     """Compression mode 0, the default of Topaz's software."""
-    xy = ink.xy_mm[ink.down]
-    points = np.rint((xy - np.minimum(xy.min(axis=0), 0)) * UNITS_PER_MM).astype(int)
+    xy = ink.xy_mm[ink.down] * UNITS_PER_MM
+    # A pad's window starts at 0 and fits in 16 bits. Ink that lies outside is moved to its edge.
+    outside = (xy.min(axis=0) < 0) | (xy.max(axis=0) >= 2**15)
+    points = np.rint(xy - xy.min(axis=0) * outside).astype(int)
     starts = np.cumsum([0, *(stroke.stop - stroke.start for stroke in ink.strokes[:-1])])
     lines = [len(points), len(starts), *(f"{x} {y}" for x, y in points.tolist()), *starts]
     text = "".join(f"{line}\r\n" for line in lines)

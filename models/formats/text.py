@@ -1,7 +1,7 @@
 """What the formats made of rows of numbers have in common."""
 
-import io
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,27 +18,30 @@ MAX_LINES = 2 * MAX_POINTS + 1_000
 LARGEST_NUMBER = 1e15
 DECIMALS_WRITTEN = 6
 
+# What surrounds a file that was pasted from a chat or a wiki.
+_MARKDOWN_FENCE = re.compile(r"^```\w*", re.MULTILINE)
+
 
 def decode(data: bytes) -> str:
     """UTF-8, or the UTF-16 of a spreadsheet. Other encodings differ only in titles and notes."""
-    return webencodings.decode(data, "utf-8")[0]
+    text, _ = webencodings.decode(data, "utf-8")
+    return _MARKDOWN_FENCE.sub("", text, count=2) if "```" in text else text
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """The lines that hold anything, each with its number in the file."""
     require_at_most(max(map(text.count, "\r\n")), MAX_LINES, "lines")
-    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
         if len(line) > MAX_LINE_CHARACTERS:
             raise UnusableInkError(
                 f"line {number} is longer than {MAX_LINE_CHARACTERS:,} characters", Flaw.TOO_LARGE
             )
-        # A file pasted from a chat or a wiki comes between Markdown's fences.
-        if not line.isspace() and not line.startswith("```"):
-            yield number, line.rstrip("\n")
+        if line.strip():
+            yield number, line
 
 
 def ends_mid_line(text: str) -> bool:
-    return not text[-1:].isspace() and not text.endswith("```")
+    return not text[-1:].isspace()
 
 
 def finite_number(cell: str, place: str) -> float:

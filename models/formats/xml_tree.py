@@ -9,6 +9,8 @@ from models.ink.ink import UnusableInkError
 MAX_TAGS = 100_000
 MAX_ATTRIBUTES = 200_000
 
+_ENDS_EARLY = (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN)
+
 
 def parse_xml(data: bytes) -> Element:
     """The root, with prefixes taken off the tags. Attributes keep theirs, as in `xml:id`."""
@@ -43,5 +45,6 @@ def parse_xml(data: bytes) -> Element:
     except UnusableInkError:
         raise
     except (expat.ExpatError, LookupError, ValueError) as error:  # the last two: its encoding
-        raise UnusableInkError(f"it is cut off, or is not XML: {str(error)[:80]}") from error
+        cause = "cut off" if str(error).startswith(_ENDS_EARLY) else "not valid XML"
+        raise UnusableInkError(f"it is {cause}: {str(error)[:80]}") from error
     return builder.close()

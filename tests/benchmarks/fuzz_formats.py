@@ -14,6 +14,7 @@ import atheris
 
 with atheris.instrument_imports(include=["models.formats", "models.ink"]):
     from models.formats.files import READERS, WRITERS
+    from models.formats.limits import near_zero
     from models.ink.ink import UnusableInkError
 
 from tests.models.formats.samples import samples
@@ -29,7 +30,7 @@ def try_input(data):
         return
     choice, reader = divmod(data[0], len(READ))
     try:
-        ink = READERS[READ[reader]](data[1:])
+        ink = near_zero(READERS[READ[reader]](data[1:]))
     except UnusableInkError:
         return
     target = WRITTEN[choice % len(WRITTEN)]

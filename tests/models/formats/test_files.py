@@ -73,6 +73,8 @@ def test_a_spreadsheets_text_file_is_a_csv(tmp_path):
         ("a.hwr", "LABEL 1\n0 0 -4 0 0\n", "blank"),
         ("a.hwr", JAPANESE[:-6], "cut off: line 5"),
         ("a.hwr", JAPANESE[:-2], "cut off inside the last number"),
+        ("a.csv", "x_mm,y_mm,stroke\n9e14,1,1\n", "far too large"),
+        ("a.txt", "80\n" + "".join(f"1 1 {i % 40}0 1\n" for i in range(80)), "runs backward"),
         ("a.doc", "", "cannot read .doc files"),
     ],
 )

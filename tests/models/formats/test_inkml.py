@@ -106,7 +106,7 @@ def test_entities_are_never_expanded(encoding):
         (document(""), "blank"),
         (document("<trace>1 1</trace>")[:-3], "cut off"),
         ("<svg/>", "0 <ink> elements"),
-        ('<?xml version="1.0" encoding="martian"?><ink/>', "not XML"),
+        ('<?xml version="1.0" encoding="martian"?><ink/>', "not valid XML"),
         (document("<trace>1 1</trace><trace>1 1,2</trace>"), "trace 2, point 2 has 1 values"),
         (document("<trace>1 NaN</trace>"), "Y is NaN"),
         (document("<trace>1 1e999</trace>"), "Y is infinite"),

@@ -55,6 +55,12 @@ def test_a_bad_file_is_refused_with_its_cause(document, cause):
         read(document)
 
 
+@pytest.mark.parametrize(("text", "cause"), [('[[{"x":1', "cut off"), ("[[],]", "not valid JSON")])
+def test_only_a_file_that_ends_early_is_called_cut_off(text, cause):
+    with pytest.raises(UnusableInkError, match=f"it is {cause}:"):
+        read_signature_pad(text.encode())
+
+
 @pytest.mark.parametrize("name", ["face.v5.json", "square.v5.json"])
 def test_the_librarys_own_fixtures_come_back_point_for_point(shared, name):
     path = shared / "formats/signature_pad" / name

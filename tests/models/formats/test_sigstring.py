@@ -5,7 +5,7 @@ import pytest
 
 from models.formats.files import read_ink
 from models.formats.sigstring import UNITS_PER_MM, read_sigstring, to_sigstring
-from models.ink.ink import Channels, UnusableInkError
+from models.ink.ink import Channels, Ink, UnusableInkError
 
 PLAIN = "320D0A310D0A31302032300D0A33302034300D0A300D0A" + "00" * 34
 COMPRESSED = "010002000A0014001414" + "00" * 34
@@ -39,6 +39,12 @@ def test_strokes_are_told_apart(text):
     ink = read_sigstring(text.encode())
     assert np.rint(ink.xy_mm * UNITS_PER_MM).tolist() == [[10, 20], [9, 18], [5, 5]]
     assert ink.stroke.tolist() == [1, 1, 2]
+
+
+@pytest.mark.parametrize("left_mm", [-3, 1e10])
+def test_ink_outside_any_pads_window_is_moved_into_it(left_mm):
+    ink = Ink(left_mm + np.array([0, 25.4]), np.full(2, 25.4), np.ones(2, int))
+    assert bytes.fromhex(to_sigstring(ink)).split(b"\r\n")[2:4] == [b"0 410", b"410 410"]
 
 
 @pytest.mark.parametrize(
