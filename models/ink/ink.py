@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import Flag, StrEnum, auto
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -111,7 +111,7 @@ class Ink:
         return timing if self.pressure is None else timing | Channels.PRESSURE
 
     def select(self, samples: Bools | Ints | slice) -> Self:
-        columns = {name: values[samples] for name, values in self.measured.items()}
+        columns: dict[str, Any] = {name: values[samples] for name, values in self.measured.items()}
         return replace(self, stroke=self.stroke[samples], **columns)
 
     def keeping(self, channels: Channels) -> Self:

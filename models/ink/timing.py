@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -40,12 +41,13 @@ def at_100_hz(ink: Ink) -> Ink:
     instants = times[starts][segment] + step * spacing[segment]
     ticks = _increasing(np.rint(times[starts] / STEP_MS)[segment] + step, 1)
 
-    columns = {
+    columns: dict[str, Any] = {
         name: np.interp(instants, times, each[written]) for name, each in ink.measured.items()
     }
     if "pressure" in columns:
         columns["pressure"] = columns["pressure"].clip(0, 1)  # against rounding
-    return replace(ink, stroke=stroke[starts][segment], **columns | {"time_ms": ticks * STEP_MS})
+    columns["time_ms"] = ticks * STEP_MS
+    return replace(ink, stroke=stroke[starts][segment], **columns)
 
 
 def _increasing(values: Floats, least_step: float) -> Floats:
