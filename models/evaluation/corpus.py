@@ -13,10 +13,14 @@ from models.ink.ink import Ink, UnusableInkError
 
 _SVC_NAME = re.compile(r"U(?:SER)?(\d+)[S_](\d+)\.txt", re.IGNORECASE)
 _SVC_GENUINE_COUNT = 20
-_SIGCOMP_NAME = re.compile(r"NFI-(\d{3})\d{2}(\d{3})\.hwr", re.IGNORECASE)
-_GENUINE_FOLDERS = {"genuine", "genuines"}
-_FORGERY_FOLDERS = {"forged", "forgery", "forgeries"}
-_NOTES = re.compile(r"\..*|readme.*|licen[cs]e.*|thumbs\.db|desktop\.ini", re.IGNORECASE)
+_SIGCOMP_NAME = re.compile(r"NFI-(\d{3})\d{2}(\d{3})\.(?:hwr|png)", re.IGNORECASE)
+_CEDAR_NAME = re.compile(r"(original|forgeries)_(\d+)_\d+\.png", re.IGNORECASE)
+_BHSIG_NAME = re.compile(r"[BH]-S-(\d+)-([GF])-\d+\.(?:png|tif)", re.IGNORECASE)
+_GENUINE_FOLDERS = {"genuine", "genuines", "full_org"}
+FORGERY_FOLDERS = {"forged", "forgery", "forgeries", "full_forg"}
+_NOTES = re.compile(
+    r"\..*|(readme|licen[cs]e)(\..*)?|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class CorpusWriter:
     genuine: list[Ink] = field(default_factory=list)
     forgeries: list[Ink] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
+    genuine_names: list[str] = field(default_factory=list)
 
     @property
     def digest(self) -> str:
@@ -44,30 +49,37 @@ class Corpus:
     name: str
     writers: list[CorpusWriter]
 
+    @property
+    def has_scans(self) -> bool:
+        return any(ink.scanned for each in self.writers for ink in each.genuine + each.forgeries)
+
 
 def load_corpus(folder: Path) -> Corpus:
-    """Reads SVC2004, SigComp2009, SigWiComp2013 or a folder per signer, in natural name order."""
+    """Reads a public corpus by its files' names, or a folder per signer, in natural order."""
     writers: dict[str, CorpusWriter] = {}
     for name, files in _files_by_writer(folder).items():
         writer = writers[name] = CorpusWriter(name)
         for path, genuine in files:
             try:
                 (writer.genuine if genuine else writer.forgeries).append(read_ink(path))
+                writer.genuine_names.extend([path.stem] if genuine else [])
             except UnusableInkError as error:
                 writer.unreadable.append(str(error))
     if not any(writer.genuine for writer in writers.values()):
         raise UnusableInkError(
-            f"{folder} holds no readable signatures: expected SVC2004 or SigComp files, "
-            "or a folder for each signer with any forgeries in a 'forgeries' folder inside it"
+            f"{folder} holds no readable signatures: expected SVC2004, SigComp, CEDAR or BHSig "
+            "files, or a folder for each signer with any forgeries in a 'forgeries' folder inside it"
         )
-    return Corpus(folder.resolve().name, [writers[name] for name in sorted(writers, key=_natural)])
+    return Corpus(
+        folder.resolve().name, [writers[name] for name in sorted(writers, key=natural_order)]
+    )
 
 
 def load_corpora(folder: Path) -> list[Corpus]:
     """The corpus in `folder` or, where it is a shelf of corpora, each of them."""
     parts = sorted(part for part in folder.iterdir() if part.is_dir() and part.name[0] != ".")
     is_shelf = parts and all(
-        part.name.lower() not in _GENUINE_FOLDERS | _FORGERY_FOLDERS
+        part.name.lower() not in _GENUINE_FOLDERS | FORGERY_FOLDERS
         and len(_files_by_writer(part)) > 1
         for part in parts
     )
@@ -76,9 +88,9 @@ def load_corpora(folder: Path) -> list[Corpus]:
 
 def _files_by_writer(folder: Path) -> dict[str, list[tuple[Path, bool]]]:
     files = defaultdict(list)
-    for path in sorted(folder.rglob("*"), key=lambda path: _natural(str(path))):
+    for path in sorted(folder.rglob("*"), key=lambda path: natural_order(str(path))):
         relative = path.relative_to(folder)
-        if path.is_file() and not any(_NOTES.fullmatch(part) for part in relative.parts):
+        if path.is_file() and not any(is_note(part) for part in relative.parts):
             writer, genuine = _placed(relative)
             if writer:
                 files[writer].append((path, genuine))
@@ -91,13 +103,22 @@ def _placed(relative: Path) -> tuple[str | None, bool]:
         return svc[1], int(svc[2]) <= _SVC_GENUINE_COUNT
     if sigcomp := _SIGCOMP_NAME.fullmatch(relative.name):
         return sigcomp[2], sigcomp[1] == sigcomp[2]
+    if cedar := _CEDAR_NAME.fullmatch(relative.name):
+        return cedar[2], cedar[1].lower() == "original"
+    if bhsig := _BHSIG_NAME.fullmatch(relative.name):
+        return bhsig[1], bhsig[2].upper() == "G"
     folders = relative.parts[:-1]
-    names = [name for name in folders if name.lower() not in _GENUINE_FOLDERS | _FORGERY_FOLDERS]
-    forged = any(name.lower() in _FORGERY_FOLDERS for name in folders)
+    names = [name for name in folders if name.lower() not in _GENUINE_FOLDERS | FORGERY_FOLDERS]
+    forged = any(name.lower() in FORGERY_FOLDERS for name in folders)
     return (names[0] if names else None), not forged
 
 
-def _natural(text: str) -> list[int | str]:
+def is_note(name: str) -> bool:
+    """A file or folder that people and systems leave among signatures."""
+    return bool(_NOTES.fullmatch(name))
+
+
+def natural_order(text: str) -> list[int | str]:
     """A sort key that puts S2 before S10."""
     parts = re.split(r"(\d+)", text.lower())
     return [int(part) if position % 2 else part for position, part in enumerate(parts)]

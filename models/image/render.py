@@ -42,12 +42,23 @@ def place(ink: Ink) -> tuple[Floats, float]:
 def render(ink: Ink) -> Image:
     """The shape alone, with no trace of pressure or time."""
     xy_px, mm_per_px = place(ink)
+    return Image(_lines(ink, xy_px, (HEIGHT_PX, WIDTH_PX), PEN_THICKNESS), mm_per_px)
+
+
+def drawn(ink: Ink, px_per_mm: float, thickness: int = PEN_THICKNESS) -> Pixels:
+    """At a chosen scale, on a picture that is just large enough."""
+    xy_px = (ink.xy_mm - ink.xy_mm[ink.down].min(axis=0)) * px_per_mm + thickness + 1
+    width, height = xy_px[ink.down].max(axis=0).astype(int) + thickness + 2
+    return _lines(ink, xy_px, (height, width), thickness)
+
+
+def _lines(ink: Ink, xy_px: Floats, shape: tuple[int, int], thickness: int) -> Pixels:
     points = np.rint(xy_px * 2**_SUBPIXEL_BITS).astype(np.int32)
     # OpenCV draws nothing for a line of one point, and a dot for one of no length.
     lines = [points[s] if s.stop - s.start > 1 else points[[s.start] * 2] for s in ink.strokes]
-    pixels = np.zeros((HEIGHT_PX, WIDTH_PX), np.uint8)
-    cv2.polylines(pixels, lines, False, (INK,), PEN_THICKNESS, cv2.LINE_8, _SUBPIXEL_BITS)
-    return Image(pixels, mm_per_px)
+    pixels = np.zeros(shape, np.uint8)
+    cv2.polylines(pixels, lines, False, (INK,), thickness, cv2.LINE_8, _SUBPIXEL_BITS)
+    return pixels
 
 
 def to_png(ink: Ink) -> bytes:

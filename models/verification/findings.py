@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from models.experts.expert import Evidence
 from models.ink.ink import Channels
+from models.verification.pairing import Pairing
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Findings:
     learned_count: int
     pace: float | None
     evidence: Mapping[str, Evidence]
+    pairing: Pairing | None = None  # None is pen against pen
 
     @property
     def scores(self) -> dict[str, float]:

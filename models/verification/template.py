@@ -4,7 +4,7 @@ import io
 import json
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +19,8 @@ class Template:
 
     `pace` is the signer's speed in radii a second, and None when no reference has timing.
     `radius_mm` is their signature's size, and None when no reference has a true size.
+    A template that `began_on_paper` is `of_scans` until it has enough pen references.
+    `for_pictures` is filled, in memory only, when a scan is first offered against pen references.
     """
 
     channels: Channels
@@ -29,6 +31,9 @@ class Template:
     too_simple: bool
     anchor: Floats
     parts: Mapping[str, Arrays]
+    of_scans: bool = False
+    began_on_paper: bool = False
+    for_pictures: dict[str, Arrays] = field(default_factory=dict)
 
     def to_bytes(self) -> bytes:
         arrays: dict[str, Any] = {
@@ -44,6 +49,8 @@ class Template:
                 self.pace,
                 self.radius_mm,
                 self.too_simple,
+                self.of_scans,
+                self.began_on_paper,
             ]
         )
         file = io.BytesIO()
@@ -55,12 +62,13 @@ class Template:
         with np.load(io.BytesIO(data), allow_pickle=False) as file:
             arrays = dict(file)
         facts = json.loads(arrays.pop("facts").item())
-        channels, enrolled, learned, pace, radius_mm, too_simple = facts
+        channels, enrolled, learned, pace, radius_mm, simple, *paper = facts
         anchor = arrays.pop("anchor")
         parts: dict[str, dict[str, Any]] = defaultdict(dict)
         for key, array in arrays.items():
             seat, name = key.split("/", 1)
             parts[seat][name] = array
+        parts = dict(parts)
         return cls(
-            Channels(channels), enrolled, learned, pace, radius_mm, too_simple, anchor, dict(parts)
+            Channels(channels), enrolled, learned, pace, radius_mm, simple, anchor, parts, *paper
         )

@@ -1,0 +1,49 @@
+"""The texture of a hand: how often the ink's outline bends from each direction into each other.
+
+This is Bulacu and Schomaker's contour hinge. It ignores where anything lies, so it still speaks
+when a signer has spaced their letters differently.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from models.arrays import Floats
+from models.experts.expert import Specimen
+from models.experts.matcher import Matcher
+from models.image.render import drawn
+from models.ink.size import radius_mm
+
+_RADIUS_PX = 85
+_MOST_PX = 1_000
+_LEGS_PX = (3, 6, 12)
+_BINS = 48
+
+
+@dataclass(frozen=True)
+class ContourHinge(Matcher):
+    name: str = "contour-hinge"
+    usual_spread: float = -2.85
+
+    def describe(self, specimen: Specimen) -> Floats:
+        ink = specimen.ink
+        px_per_mm = min(_RADIUS_PX / radius_mm(ink), _MOST_PX / np.ptp(ink.xy_mm))
+        found, _ = cv2.findContours(drawn(ink, px_per_mm), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+        points = np.concatenate(found).reshape(-1, 2) @ [1, 1j]
+        sizes = np.array([len(outline) for outline in found])
+        first, size = np.repeat(np.cumsum(sizes) - sizes, sizes), np.repeat(sizes, sizes)
+        rows = []
+        for leg in _LEGS_PX:
+            ends = first + (np.arange(len(points)) - first + [[leg], [-leg]]) % size
+            turns = np.angle(points[ends] - points) / (2 * np.pi)
+            ahead, behind = np.rint(turns * _BINS).astype(int) % _BINS
+            counts = np.bincount(ahead * _BINS + behind, minlength=_BINS**2).astype(np.float32)
+            around = np.pad(counts.reshape(_BINS, _BINS), 4, "wrap")
+            smooth = cv2.GaussianBlur(around, (0, 0), 1.1)[4:-4:2, 4:-4:2]
+            rows.append(np.sqrt(smooth / smooth.sum()).ravel())
+        return np.array(rows, np.float32)
+
+    def log_costs(self, probe: Floats, reference: Floats) -> Floats:
+        costs: Floats = np.log(np.square(probe - reference).sum(axis=1) + 1e-3)
+        return costs

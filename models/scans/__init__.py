@@ -1,0 +1,1 @@
+"""A picture of a signature becomes ink: the centre lines of its strokes."""

@@ -1,0 +1,129 @@
+"""Finds the one signature among a picture's marks, or says why there is none."""
+
+import cv2
+import numpy as np
+
+from models.arrays import Bools, Floats, Ints, Pixels
+from models.ink.ink import Flaw, UnusableInkError
+from models.scans.tracing import pen_width_px
+
+MIN_EXTENT_PX = 40
+MAX_PIECES = 100
+SEVERAL = "it has writing in several places. Crop it to one signature"
+
+# Stains and print that shows through are this much fainter than the signature.
+_LEAST_STRENGTH = 0.3
+# In pen widths: a piece under the first is dirt, and one under the second may be.
+_SPECK, _DOT = 0.8, 3.0
+# More strays than this make a dirty page, where no dot can be trusted.
+_FEW_STRAYS = 3
+# Shares of the signature's longer side.
+_NEAR = 0.12
+_EDGE = 0.015
+_WIDEST_PEN = 0.1
+# A piece with this share of the ink is part of the signature wherever it lies.
+_SURE_SHARE = 0.04
+_MOST_COVER = 0.6
+# Gaps that part two signatures, as shares of the rows and of the columns that have ink. A name in
+# two lines or in two words has narrower ones.
+_ROWS_APART, _COLUMNS_APART = 0.12, 0.7
+
+
+def not_a_signature(why: str) -> UnusableInkError:
+    return UnusableInkError(f"the image is not one signature: {why}")
+
+
+def signature_in(marks: Pixels, darkness: Floats) -> Pixels:
+    """The signature's own marks, cropped."""
+    count, labels, boxes, _ = cv2.connectedComponentsWithStats(marks)
+    boxes = np.asarray(boxes, np.int64)
+    area, extent = boxes[:, 4], boxes[:, 2:4].max(axis=1)
+    marked = marks.view(bool)
+    strength = np.bincount(np.asarray(labels[marked], np.intp), darkness[marked], count)
+    strength = strength / area.clip(1)
+    real = (np.arange(count) > 0) & ~_along_the_edge(boxes, marks.shape)
+    if not real.any():
+        raise UnusableInkError("the image is blank: no pen line shows on it", Flaw.BLANK)
+    main = int(np.argmax(real * strength**2 * extent))
+    if extent[main] < MIN_EXTENT_PX / 4:
+        raise UnusableInkError("the image is blank but for specks", Flaw.BLANK)
+    pen_px = pen_width_px(np.asarray(labels[_window(boxes[[main]])] == main, np.uint8))
+    real &= (strength >= _LEAST_STRENGTH * strength[main]) & (area >= (_SPECK * pen_px) ** 2)
+    lines = real & (extent >= _DOT * pen_px)
+    if not lines.any():
+        raise not_a_signature("it has blots or dots, and no pen line")
+    if lines.sum() > MAX_PIECES:
+        raise not_a_signature(f"it has {lines.sum():,} separate marks. Crop it to the signature")
+
+    kept = _gathered(boxes, lines, lines & (area >= _SURE_SHARE * area[lines].sum()), main)
+    dots = real & ~lines
+    near = _gaps_px(boxes, boxes[kept]) < _NEAR * _longer_side_px(boxes[kept])
+    if (dots & ~near).sum() <= _FEW_STRAYS and dots.sum() <= MAX_PIECES / 4:
+        kept |= dots & near
+    signature: Pixels = kept.view(np.uint8)[labels[_window(boxes[kept])]]
+    _require_one(signature, pen_px)
+    return signature
+
+
+def _along_the_edge(boxes: Ints, shape: tuple[int, ...]) -> Bools:
+    """The shadow of the sheet's edge, or what is left of a box that the crop cut through."""
+    margin, size = _EDGE * max(shape), np.array(shape[::-1])
+    hugging = (boxes[:, :2] + boxes[:, 2:4] <= margin) | (boxes[:, :2] >= size - margin)
+    return np.asarray(hugging.any(axis=1))
+
+
+def _gathered(boxes: Ints, lines: Bools, sure: Bools, main: int) -> Bools:
+    kept = sure.copy()
+    kept[main] = True
+    while True:
+        near = _gaps_px(boxes[lines], boxes[kept]) < _NEAR * _longer_side_px(boxes[kept])
+        if kept[lines][near].all():
+            return kept
+        kept[lines] |= near
+
+
+def _gaps_px(boxes: Ints, others: Ints) -> Floats:
+    """From each box to the nearest of the others."""
+    gaps = np.full(len(boxes), np.inf)
+    for other in others:
+        before, after = other[:2] - boxes[:, :2] - boxes[:, 2:4], boxes[:, :2] - other[:2]
+        gaps = np.minimum(gaps, np.hypot(*np.maximum(before, after - other[2:4]).clip(0).T))
+    return gaps
+
+
+def _window(boxes: Ints) -> tuple[slice, slice]:
+    (left, top), (right, bottom) = boxes[:, :2].min(axis=0), (boxes[:, :2] + boxes[:, 2:4]).max(0)
+    return slice(top, bottom), slice(left, right)
+
+
+def _longer_side_px(boxes: Ints) -> int:
+    return int(max(side.stop - side.start for side in _window(boxes)))
+
+
+def _require_one(signature: Pixels, pen_px: float) -> None:
+    extent_px = max(signature.shape)
+    if extent_px < MIN_EXTENT_PX:
+        raise UnusableInkError(
+            f"the mark in the image is too small for a signature: {extent_px} pixels across",
+            Flaw.TOO_SMALL,
+        )
+    if pen_px > _WIDEST_PEN * extent_px or signature.mean() > _MOST_COVER:
+        raise not_a_signature("it has solid shapes, not pen lines")
+    if _falls_in_two(signature, _ROWS_APART, stacked=True) or _falls_in_two(
+        signature.T, _COLUMNS_APART, stacked=False
+    ):
+        raise not_a_signature(SEVERAL)
+
+
+def _falls_in_two(marks: Pixels, least_gap: float, *, stacked: bool) -> bool:
+    """Whether a wide band of empty rows has much of the ink on either side of it."""
+    profile = marks.sum(axis=1)
+    filled = np.flatnonzero(profile)
+    share_before = np.cumsum(profile[filled])[:-1] / profile.sum()
+    parting = (np.diff(filled) > least_gap * len(filled)) & (np.abs(share_before - 0.5) < 0.25)
+    for row in filled[1:][parting]:
+        above, below = marks[:row].any(axis=0), marks[row:].any(axis=0)
+        # The two words of a sloping signature also have empty rows between them.
+        if not stacked or (above & below).sum() > min(above.sum(), below.sum()) / 2:
+            return True
+    return False
