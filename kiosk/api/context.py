@@ -85,10 +85,16 @@ class Context:
     def _require_room(self) -> None:
         if no_pad := self.terminal.status.no_pad:
             raise problems.NoPadError(f"the terminal has no pad: {no_pad}")
-        # In this order, a visit that is claimed between the two looks is still counted.
-        ahead = {one.id for one in (*self.service.visits.waiting(), *self.service.visits.active())}
-        if len(ahead) > self.settings.queue:
+        if self.is_busy():
             raise problems.BusyError("the terminal is serving someone else")
+
+    def is_busy(self) -> bool:
+        """A refer counts while its customer is still at the screen, which no record tells."""
+        visits, on_screen = self.service.visits, self.terminal.status.visit_id
+        # In this order, a visit that moves on between two looks is still counted.
+        ahead = {one.id for one in (*visits.waiting(), *visits.active())}
+        ahead |= {one.id for one in visits.referred() if one.id == on_screen}
+        return len(ahead) > self.settings.queue
 
 
 class _Bearer(HTTPBearer):

@@ -47,7 +47,7 @@ def status_of(here: "Context") -> TerminalStatus:
     waiting, active = len(visits.waiting()), len(visits.active())
     return TerminalStatus(
         ready=screen.ready and screen.pad is not None and fault is None,
-        busy=waiting + active > here.settings.queue,
+        busy=here.is_busy(),
         terminal=service.terminal,
         name=service.settings.name,
         time=now.utc,

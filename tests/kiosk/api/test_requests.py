@@ -173,6 +173,17 @@ def test_busy_and_no_pad_record_nothing_and_spare_a_retry(counter):
     assert till.create(key="second", **SALE | {"amount": "1"})["id"] != first["id"]
 
 
+def test_a_refer_keeps_the_terminal_busy_until_its_customer_leaves(counter):
+    till = counter.till
+    till.create(**SALE)
+    counter.sign(REFER)
+    assert refusal(till.ask(**SALE)) == (409, "busy")
+    assert till.get("/v1/status").json()["busy"]
+    counter.stage.press(Event.CANCEL)
+    assert not till.get("/v1/status").json()["busy"]
+    till.until("active", till.create(**SALE))
+
+
 def test_a_queue_takes_its_limit_in_order_and_a_request_expires_in_it(stopped_counter):
     counter = stopped_counter.start("queue = 2")
     till = counter.till

@@ -102,6 +102,18 @@ def test_a_teller_decides_the_demos_refer_from_what_the_verifier_saw(page, demo,
     expect(review).to_be_hidden()
 
 
+def test_a_teller_can_have_an_approved_signature_learned(page, counter):
+    counter.desk.clock.wait(2 * 86_400)
+    counter.desk.once(REFER, "ana")
+    open_desk(page, counter)
+    press(page, "Decide")
+    page.get_by_label("How do you know").fill("Identity card")
+    page.get_by_label("Keep this signature").check()
+    press(page, "Approve")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert len(counter.service.signers.get("ana").signer.signatures[0].learned) == 1
+
+
 def test_an_open_review_follows_its_visit(page, counter):
     open_desk(page, counter)
     request = counter.till.create(signer="ana")
