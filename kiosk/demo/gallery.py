@@ -34,10 +34,7 @@ from models.ink.ink import Flaw, Ink, UnusableInkError
 from models.verification.decision import Reason, Verdict
 
 _PAD = PadInfo("wacom4", "gallery", 130, 52, has_pressure=True, rate_hz=100)
-_EXPERTS = (
-    "hmm-nat hmm-len seven-features gradient-grid route whole-signature fine-motion broad-motion "
-    "encoder"
-)
+_EXPERTS = "hmm-nat hmm-len seven-features gradient-grid route whole-signature motion encoder"
 _SCORES = {name: (place * 7 % 11 - 5) / 4 for place, name in enumerate(_EXPERTS.split())}
 _TERMS = "Withdrawal from savings account 0042 7781.\n\n" + (
     "I confirm that I have received the amount shown, in cash, and that I have counted it. " * 9
@@ -133,6 +130,7 @@ def _variants(session: Session) -> Iterator[tuple[str, Exhibit]]:
     too_small = wording.why_unusable(UnusableInkError("", Flaw.TOO_SMALL))
     yield "sample-again", of(State.SAMPLE, replace(session, problem=too_small))
     yield "sign-closing", Exhibit(replace(of(State.SIGN, session).view, closing_in_s=8))
+    yield "failsafe", Exhibit(replace(of(State.FAILSAFE, nobody).view, closing_in_s=4))
     yield "sign-waiting", Exhibit(replace(of(State.SIGN, session).view, waiting=True))
     arabic = Request(amount="1,250.00", currency="د.إ", text="دفع فاتورة رقم 42 (Visa)")
     yield (

@@ -45,6 +45,8 @@ class Flow:
         self.no_pad: Disconnected | None = None
         # Counts every entry into a state, the same one included. Each starts with no ink.
         self.entries = 0
+        # A screen puts here what it must read from the disk to draw a text. The worker calls it.
+        self.read_ahead: Callable[[str], None] = lambda _texts: None
         self._service = service
         self._worker = worker
         self._clock = clock
@@ -191,7 +193,7 @@ class Flow:
             self._enter(step, event)
         elif step:
             self._busy_since_s = self._clock()
-            work = partial(_run_job, step, self._service, self.session)
+            work = partial(_run_job, step, self._service, self.session, self.read_ahead)
             self._worker.submit(
                 work, self._finish, partial(self._finish, (Event.FAILED, self.session))
             )
@@ -234,11 +236,15 @@ def _is_release(released: Visit | None, held: Visit) -> bool:
     return released is not None and (released.id, released.tries) == (held.id, held.tries)
 
 
-def _run_job(job: Job, service: Service, session: Session) -> Finding:
+def _run_job(
+    job: Job, service: Service, session: Session, read_ahead: Callable[[str], None]
+) -> Finding:
     try:
-        return job(service, session)
+        event, session = job(service, session)
     except RefusedError:
         # A till may cancel in the very moment that the customer presses Done.
         if ended := lookout.ended_elsewhere(service, session.open_visit):
             return Event.ENDED, Session(visit=ended)
         raise
+    read_ahead(session.texts)
+    return event, session

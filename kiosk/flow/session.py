@@ -50,3 +50,15 @@ class Session:
     @property
     def open_visit(self) -> Visit | None:
         return self.visit if self.visit and not self.visit.outcome else None
+
+    @property
+    def texts(self) -> str:
+        """Whatever tills and people wrote that a screen may come to show, run together."""
+        signer = self.desk.standing and self.desk.standing.signer
+        texts: list[str | None] = [self.staff.name if self.staff else ""]
+        texts += [signer.id, signer.name] if signer else []
+        texts += [self.enrolment.consent] if self.enrolment else []
+        for visit in filter(None, (self.visit, *self.desk.refers)):
+            texts += [visit.merchant, visit.signer, visit.signer_name]
+            texts += [visit.request.text, visit.request.currency]
+        return "".join(filter(None, texts))

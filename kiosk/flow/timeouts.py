@@ -42,6 +42,6 @@ class Patience:
         """The whole seconds to count down, once it is time to."""
         left_s = self.left_s(state, False, now_s)
         warn_at_s = _BRIEF_WARNING_S if state is State.RESULT else WARNING_S
-        if left_s > warn_at_s or state is State.FAILSAFE:
+        if left_s > warn_at_s:
             return None
         return max(1, math.ceil(left_s))

@@ -44,6 +44,13 @@ def face_for(character: str, bold: bool) -> Face:
     return bundled
 
 
+def find_faces(text: str) -> None:
+    """Does the part of drawing a text that waits for the disk, on any thread."""
+    for character in set(text):
+        for bold in (False, True):
+            face_for(character, bold)
+
+
 @lru_cache(maxsize=128)
 def font(face: Face, size_px: int) -> pygame.Font:
     pygame.font.init()
@@ -67,5 +74,9 @@ def _has(path: str, character: str) -> bool:
 
 @cache
 def _outlines(path: str) -> pygame.freetype.Font:
+    # FreeType would hold up every thread while it read. This leaves the file in the page cache.
+    with Path(path).open("rb") as file:
+        while file.read(1 << 20):
+            pass
     pygame.freetype.init()
     return pygame.freetype.Font(path, 10)

@@ -4,7 +4,7 @@ import pygame
 from pygame import FRect
 
 from kiosk.errors import RefusedError
-from kiosk.flow.states import Press
+from kiosk.flow.states import Press, State
 from kiosk.flow.view import Analysis, Comparison, Entry, Menu, Notice, Paper, Reading, Tone, View
 from kiosk.locale.phrases import _
 from kiosk.screens import bodies, entry, review
@@ -61,7 +61,10 @@ class Painter:
         inside = box.inflate(-2 * _MARGIN - 8, -8)
         if view.closing_in_s is not None:
             canvas.fill(box, canvas.theme.strong(Tone.CAUTION))
-            warning = _("Closing in {seconds} s. Tap to stay.", seconds=view.closing_in_s)
+            if view.state is State.FAILSAFE:
+                warning = _("Starting again in {seconds} s.", seconds=view.closing_in_s)
+            else:
+                warning = _("Closing in {seconds} s. Tap to stay.", seconds=view.closing_in_s)
             canvas.write(warning, inside, 22, WHITE, bold=True)
             return
         canvas.fill(box, STAFF_HEADER if view.operator else WHITE)

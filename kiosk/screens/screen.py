@@ -13,6 +13,7 @@ from kiosk.flow.states import Press
 from kiosk.flow.view import View
 from kiosk.screens import keyboard
 from kiosk.screens.controls import Action, Page, Position, Target
+from kiosk.screens.fonts import find_faces
 from kiosk.screens.marks import Mark, cursor_mark, ring_mark
 from kiosk.screens.pad_map import PadMap
 from kiosk.screens.painter import Painter
@@ -50,6 +51,7 @@ class Screen:
         self._drawn = self.view, self._position, False
         self.page: Page = self._draw()
         terminal.on_pad = self._hear_pad
+        self._flow.read_ahead = find_faces
 
     @property
     def pad_map(self) -> PadMap | None:

@@ -211,7 +211,9 @@ def test_an_exception_on_the_flows_own_thread_is_survived_and_its_text_not_logge
     with caplog.at_level(logging.ERROR):
         counter.terminal.post(fall)
         counter.until(State.FAILSAFE)
-    counter.pass_time(6)
+    counter.pass_time(2)
+    assert counter.flow.view().closing_in_s == 3
+    counter.pass_time(4)
     assert counter.state is State.IDLE
     assert "ValueError" in caplog.text
     assert name not in caplog.text

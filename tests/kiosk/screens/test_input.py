@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 
 import pygame
@@ -9,7 +10,7 @@ from drivers.pen import PenSample
 from kiosk.demo import scenes
 from kiosk.demo.cast import OPERATOR, PIN
 from kiosk.flow.states import Event, State
-from kiosk.screens import bodies
+from kiosk.screens import bodies, fonts
 from kiosk.service.visit import Outcome
 from tests.kiosk.records_support import REFER
 from tests.kiosk.screens.glass import open_glass
@@ -245,3 +246,17 @@ def test_a_screen_that_cannot_be_drawn_leads_to_the_failsafe_and_back(glass, mon
     assert "Something went wrong" in [line.text for line in glass.screen.page.canvas.written]
     counter.pass_time(6)
     assert (glass.state, counter.visit.outcome) == (State.IDLE, Outcome.FAILED)
+
+
+def test_the_drawing_thread_never_looks_for_a_font(glass, monkeypatch):
+    threads, match_font = set(), pygame.font.match_font
+
+    def noted(*names, **style):
+        threads.add(threading.current_thread().name)
+        return match_font(*names, **style)
+
+    monkeypatch.setattr(pygame.font, "match_font", noted)
+    fonts.face_for.cache_clear()
+    glass.counter.till_asks(signer="42", merchant="مكتبة", text="ספרים", amount="1", currency="฿")
+    assert glass.state is State.SIGN
+    assert threads == {"worker"}
