@@ -91,11 +91,11 @@ def run(arguments: Sequence[str]) -> int:
     try:
         status = sigkiosk.main(arguments, prog_name="sigkiosk", standalone_mode=False)
     except Exception as error:
-        if os.environ.get("SIGKIOSK_DEBUG"):
-            sys.excepthook(type(error), error, error.__traceback__)
         if isinstance(error, click.ClickException):
             # Click quotes a misplaced argument, which may be a hub's URL.
             error.message = _PASSWORD.sub("***", error.message)
+        elif os.environ.get("SIGKIOSK_DEBUG"):
+            sys.excepthook(type(error), error, error.__traceback__)
         status, code, message = _explain(error)
         if isinstance(error, click.ClickException):
             error.show()

@@ -120,7 +120,7 @@ def verify(
         if visit.outcome is Outcome.SUSPENDED:
             service.signers.require_uncontested(signer)
             if not service.signers.get(signer).signer.suspended:
-                raise SuspendedError(f"{signer} has no signature left: `sigkiosk enroll --replace`")
+                raise SuspendedError(f"{signer} must enrol again: `sigkiosk enroll --replace`")
             raise SuspendedError(f"{signer} is suspended until `sigkiosk signers resume`")
         if not visit.tries:
             raise locked(signer, visit.wait_s, "`sigkiosk signers unlock`")

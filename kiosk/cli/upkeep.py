@@ -24,7 +24,7 @@ def retention(service: Service, dry_run: bool, yes: bool, as_json: bool) -> None
     """Erase the signers and visits that are older than the limits in the settings."""
     by = Staff.at_command_line()
     found = due(service) if dry_run else apply_retention(service, by, confirmed=yes)
-    signers, visits, trusted = len(found.signers), len(found.visits), service.now().trusted
+    signers, visits, trusted = len(found.signers), found.visit_count, service.now().trusted
     if not trusted:
         click.echo("The clock is not trusted, so only running time counts as age.", err=True)
     fields = {"signers": signers, "visits": visits, "erased": not dry_run, "clock_trusted": trusted}

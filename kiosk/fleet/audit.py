@@ -93,7 +93,8 @@ class _Audit:
         may_explain = self._exchange.roster.is_administrator(terminal)
         try:
             for parcel in self._hub.chain(terminal, end.sequence, bodies=True):
-                # A revoked terminal's later entries are void, but what they erased is gone.
+                if not peer.counts(parcel.sequence):
+                    break
                 delivery = unpack(parcel, self._exchange.keys, peer)
                 entry = delivery.entry
                 require_link(end, entry)
@@ -121,7 +122,7 @@ class _Audit:
             ours = tx.log.hash_at(terminal, shared)
             is_ours = terminal in tx.identity.public_keys
         # This terminal's own entries may simply be unsent. Another's came from the hub.
-        known = max(claimed.sequence, 0 if is_ours else held if last is None else last)
+        known = max(claimed.sequence, 0 if is_ours else held) if last is None else last
         if end.sequence < known:
             yield (
                 f"the hub's log of terminal {terminal} went backwards: it ends at entry"

@@ -122,9 +122,10 @@ class Hub:
         return bool(taken)
 
     def first_position(self, wanted: Mapping[str, int]) -> int | None:
-        """The earliest of these events, given as the sequence number in each terminal's chain."""
+        """Where to start, to get each of these terminals' events from that sequence number on."""
         query = """SELECT min((SELECT position FROM sigkiosk.events e
-                WHERE e.terminal = w.terminal AND e.sequence = w.sequence))
+                WHERE e.terminal = w.terminal AND e.sequence >= w.sequence
+                ORDER BY sequence LIMIT 1))
             FROM unnest(%s::text[], %s::bigint[]) AS w (terminal, sequence)"""
         position: int | None = self._run(query, list(wanted), list(wanted.values()))[0][0]
         return position

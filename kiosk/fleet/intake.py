@@ -7,7 +7,7 @@ from kiosk.fleet.errors import BrokenChainError
 from kiosk.fleet.parcels import Delivery, require_link
 from kiosk.service import history, visit_steps
 from kiosk.service.erasure import erase_subjects
-from kiosk.service.events import Kind
+from kiosk.service.events import OF_A_VISIT, Kind
 from kiosk.service.operators import Operator
 from kiosk.service.signer import Signer
 from kiosk.store.entry import TOMBSTONE
@@ -20,10 +20,10 @@ _SHAPES: dict[str, type[history.State]] = {
     SubjectKind.SIGNER: Signer,
     SubjectKind.OPERATOR: Operator,
 }
-_NAMING = (Kind.ENROLLED, Kind.PIN_SET, Kind.SET_ASIDE)
+_RESHAPING = (Kind.ENROLLED, Kind.SIGNATURE_REMOVED, Kind.SET_ASIDE, Kind.PIN_SET)
 _UNNAMED = (SubjectKind.FOREIGN, SubjectKind.STRANGER)
 # What retention deletes. An order to delete anything else is not followed.
-_PERISHABLE = (Kind.TRY_ACCEPTED, Kind.TRY_FAILED, Kind.LEARNED, Kind.CAPTURED, Kind.VISIT_FINISHED)
+_PERISHABLE = (*OF_A_VISIT, Kind.LEARNED)
 # A member's facts that make no sense must stop that one subject, and not the whole fleet's sync.
 _NONSENSE = (KeyError, TypeError, ValueError, AttributeError)
 
@@ -32,6 +32,7 @@ def take_in(tx: Transaction, deliveries: Iterable[Delivery]) -> dict[str, str]:
     """Passes over what it has already. Gives the fault of each chain that does not link up."""
     ends: dict[str, Head] = {}
     faults: dict[str, str] = {}
+    stale: set[str] = set()
     for delivery in deliveries:
         entry = delivery.entry
         end = ends.get(entry.terminal) or tx.log.end_of(entry.terminal)
@@ -42,14 +43,17 @@ def take_in(tx: Transaction, deliveries: Iterable[Delivery]) -> dict[str, str]:
         except BrokenChainError as error:
             faults[entry.terminal] = str(error)
             continue
-        _take(tx, delivery)
+        _take(tx, delivery, stale)
         ends[entry.terminal] = Head(entry.sequence, delivery.hash)
+    for subject in stale:
+        _work_out(tx, subject)
     if ends:
         tx.log.mark_arrival()
     return faults
 
 
-def _take(tx: Transaction, delivery: Delivery) -> None:
+def _take(tx: Transaction, delivery: Delivery, stale: set[str]) -> None:
+    """`stale` gathers the subjects whose whole history must be read again, once for the batch."""
     entry, facts, sealed = delivery.entry, delivery.facts, delivery.sealed
     subject = entry.subject
     kind = tx.subjects.kind_of(subject)
@@ -67,7 +71,8 @@ def _take(tx: Transaction, delivery: Delivery) -> None:
 
     # Mostly an event follows all that is known of its subject, and costs one step.
     shape, before = _SHAPES.get(kind), None
-    if shape and entry.kind not in (*_NAMING, *history.INERT) and tx.log.comes_last(entry):
+    is_step = entry.kind not in (*_RESHAPING, *history.INERT) and subject not in stale
+    if shape and is_step and tx.log.comes_last(entry):
         with suppress(*_NONSENSE):
             before = history.current(tx, shape, subject)
     tx.log.receive(entry, sealed)
@@ -81,15 +86,21 @@ def _take(tx: Transaction, delivery: Delivery) -> None:
             history.save(tx, state := before.after(entry, local_facts))
             if isinstance(state, Signer) and entry.kind in (Kind.UNLOCKED, Kind.RESUMED):
                 visit_steps.release_held(tx, state)
-            if entry.kind == Kind.SIGNATURE_REMOVED:
-                tx.derived.clear(subject)
-        elif shape or entry.kind in _NAMING:
+        elif entry.kind in _RESHAPING:
             _work_out(tx, subject)
+            tx.derived.clear(subject)
+        elif shape:
+            stale.add(subject)
         elif entry.kind == Kind.PAYLOADS_DELETED and facts:
-            _delete_payloads(tx, facts["entries"])
+            stale |= _delete_payloads(tx, facts["entries"])
 
 
 def _work_out(tx: Transaction, subject: str) -> None:
+    with suppress(*_NONSENSE):
+        _label_and_save(tx, subject)
+
+
+def _label_and_save(tx: Transaction, subject: str) -> None:
     """What a subject is, its name and its state, from those of its events that count."""
     was = tx.subjects.kind_of(subject)
     if was in (None, SubjectKind.TERMINAL, SubjectKind.TOKEN):
@@ -106,17 +117,16 @@ def _work_out(tx: Transaction, subject: str) -> None:
         # Its enrolment is void. The name stays, so that an erasure still finds the ink.
         is_operator = was == SubjectKind.OPERATOR
         tx.subjects.label(subject, SubjectKind.FOREIGN if is_operator else SubjectKind.SET_ASIDE)
-    tx.derived.clear(subject)
 
 
-def _delete_payloads(tx: Transaction, entry_ids: Iterable[str]) -> None:
+def _delete_payloads(tx: Transaction, entry_ids: Iterable[str]) -> set[str]:
+    """Gives the subjects that lost one."""
     events = (tx.log.get(entry_id) for entry_id in entry_ids if entry_id.count(":") == 1)
     entries = [one.entry for one in events if one and one.sealed and one.entry.kind in _PERISHABLE]
     if entries:
         tx.log.delete_payloads(entry.id for entry in entries)
-        for subject in {entry.subject for entry in entries}:
-            _work_out(tx, subject)
         tx.scrub_after_commit()
+    return {entry.subject for entry in entries}
 
 
 def set_peers(tx: Transaction, peers: Mapping[str, Peer]) -> None:
@@ -129,8 +139,8 @@ def set_peers(tx: Transaction, peers: Mapping[str, Peer]) -> None:
             continue
         void = tx.log.kinds_and_subjects(terminal, after=last)
         for subject in {subject for _, subject in void}:
-            with suppress(*_NONSENSE):
-                _work_out(tx, subject)
+            _work_out(tx, subject)
+            tx.derived.clear(subject)
         # A destroyed key cannot come back, so the others must lose it too, or they would differ.
         gone = {one for kind, one in void if kind == TOMBSTONE and not tx.subjects.kind_of(one)}
         if gone:

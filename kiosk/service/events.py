@@ -46,3 +46,7 @@ class Kind(StrEnum):
     POLICY_PUBLISHED = "policy-published"
     LOG_WENT_BACKWARDS = "log-went-backwards"
     ROLLBACK_EXPLAINED = "rollback-explained"
+
+
+# The payloads that go when a visit is past its retention.
+OF_A_VISIT = (Kind.TRY_ACCEPTED, Kind.TRY_FAILED, Kind.CAPTURED, Kind.VISIT_FINISHED)

@@ -19,7 +19,7 @@ class State(Protocol):
 
     @property
     def marks(self) -> tuple[str, ...]:
-        """The ids of the failures and suspensions that still stand."""
+        """The ids of the entries that still stand, and that a later one may clear."""
 
     def __init__(self, subject: str) -> None: ...
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from kiosk.errors import CannotRunError
 from kiosk.service import history, visit_steps
 from kiosk.service.erasure import erase_subjects
-from kiosk.service.events import Kind
+from kiosk.service.events import OF_A_VISIT, Kind
 from kiosk.service.service import Service
 from kiosk.service.signer import Signer
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Outcome, Status
+from kiosk.store.entry import Entry
 from kiosk.store.subjects import SubjectKind
 from kiosk.store.timeline import DAY_MS
 from kiosk.store.transaction import Transaction
@@ -24,11 +25,19 @@ class NeedsStaffError(CannotRunError):
 
 @dataclass(frozen=True)
 class Due:
-    """`signers` have had no event since `signers_position` in the log."""
+    """`signers` have had no event since `signers_position` in the log.
+
+    `orphans` are the entries of visits at revoked terminals, which cannot erase their own.
+    """
 
     signers: list[str]
     signers_position: int
     visits: list[str]
+    orphans: list[Entry]
+
+    @property
+    def visit_count(self) -> int:
+        return len(self.visits) + sum(one.kind == Kind.VISIT_FINISHED for one in self.orphans)
 
 
 def due(service: Service) -> Due:
@@ -38,11 +47,20 @@ def due(service: Service) -> Due:
         idle_days = limits.signer_idle_days if tx.peers.is_caught_up(tx.now) else None
         signers_position = _position(tx, idle_days)
         signers = tx.subjects.idle_since(SubjectKind.SIGNER, signers_position)
-        visits = tx.visits.unchanged_since(Status.FINISHED, _position(tx, limits.visit_days))
+        signers += tx.subjects.idle_since(SubjectKind.SET_ASIDE, signers_position)
+        visits_position = _position(tx, limits.visit_days)
+        visits = tx.visits.unchanged_since(Status.FINISHED, visits_position)
         # A follow-up rests on the same ink, so the visit before it waits until both are due.
         old = {None, *visits}
         visits = [visit for visit in visits if tx.visits.with_retry_key(visit) in old]
-    return Due(signers, signers_position, visits)
+        orphans = [
+            event.entry
+            for terminal, peer in tx.peers.all.items()
+            if peer.last_sequence is not None and terminal not in tx.identity.public_keys
+            for event in tx.log.with_payload(terminal, visits_position)
+            if event.entry.kind in OF_A_VISIT
+        ]
+    return Due(signers, signers_position, visits, orphans)
 
 
 def _position(tx: Transaction, days: int | None) -> int:
@@ -51,7 +69,7 @@ def _position(tx: Transaction, days: int | None) -> int:
 
 def apply_retention(service: Service, by: Staff, *, confirmed: bool = False) -> Due:
     found, limits = due(service), service.settings.retention
-    counts = {"signers": len(found.signers), "visits": len(found.visits)}
+    counts = {"signers": len(found.signers), "visits": found.visit_count}
     is_many = counts["signers"] > limits.many_signers or counts["visits"] > limits.many_visits
     if is_many and not confirmed:
         with service.records.writing() as tx:
@@ -63,6 +81,9 @@ def apply_retention(service: Service, by: Staff, *, confirmed: bool = False) -> 
     for start in range(0, len(found.visits), _BATCH):
         with service.records.writing() as tx:
             _erase_visits(tx, found.visits[start : start + _BATCH], by.checked(tx))
+    for start in range(0, len(found.orphans), _BATCH):
+        with service.records.writing() as tx:
+            _erase_orphans(tx, found.orphans[start : start + _BATCH], by.checked(tx))
     for start in range(0, len(found.signers), _BATCH):
         with service.records.writing() as tx:
             if still_idle := [
@@ -85,14 +106,31 @@ def _erase_visits(tx: Transaction, visit_ids: list[str], by: str) -> None:
             captured = visit.ink_entry if visit.outcome is Outcome.CAPTURED else None
             entries |= {captured, visit.finish_entry, *(one.entry for one in visit.tries)}
             tx.visits.erase(visit.id)
-    for subject in {visit.subject for visit in visits if visit.enrolled}:
+    signers = {visit.subject for visit in visits if visit.enrolled}
+    for subject in signers:
         entries |= _unused_learned(tx, subject)
-    if deleted := sorted(filter(None, entries)):
+    _delete_payloads(tx, sorted(filter(None, entries)), signers, by)
+
+
+def _erase_orphans(tx: Transaction, entries: list[Entry], by: str) -> None:
+    kinds = {entry.subject: tx.subjects.kind_of(entry.subject) for entry in entries}
+    signers = {
+        subject
+        for subject, kind in kinds.items()
+        if kind in (SubjectKind.SIGNER, SubjectKind.SET_ASIDE)
+    }
+    if strangers := sorted(one for one, kind in kinds.items() if kind == SubjectKind.STRANGER):
+        erase_subjects(tx, strangers, by, "retention")
+    _delete_payloads(tx, [one.id for one in entries if one.subject not in strangers], signers, by)
+
+
+def _delete_payloads(tx: Transaction, deleted: list[str], signers: set[str], by: str) -> None:
+    if deleted:
         tx.log.delete_payloads(deleted)
         tx.note(Kind.PAYLOADS_DELETED, {"entries": deleted, "by": by, "cause": "retention"})
         tx.scrub_after_commit()
         if tx.peers.all:  # Its peers work these states out anew, and it must agree with them.
-            for subject in {visit.subject for visit in visits if visit.enrolled}:
+            for subject in signers:
                 history.save(tx, history.replayed(tx, Signer, subject))
 
 

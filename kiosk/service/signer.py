@@ -45,7 +45,10 @@ class Signature:
 
 @dataclass(frozen=True)
 class Signer:
-    """`samples` are all that were ever given at an enrolment, since any could be replayed."""
+    """`samples` are all that were ever given at an enrolment, since any could be replayed.
+
+    `enrolments` is the latest, or several that terminals made without having heard of each other.
+    """
 
     subject: str
     id: str = ""
@@ -58,6 +61,7 @@ class Signer:
     suspensions: tuple[str, ...] = ()
     learned_at: Moment | None = None
     set_aside: bool = False
+    enrolments: tuple[str, ...] = ()
 
     @property
     def suspended(self) -> bool:
@@ -65,7 +69,7 @@ class Signer:
 
     @property
     def marks(self) -> tuple[str, ...]:
-        return (*self.lockout.failed, *self.suspensions)
+        return (*self.lockout.failed, *self.suspensions, *self.enrolments)
 
     def valid_signatures(self, now: Moment) -> tuple[Signature, ...]:
         return tuple(signature for signature in self.signatures if not signature.has_lapsed(now))
@@ -106,12 +110,16 @@ class Signer:
         signature = Signature(
             facts["label"], entry.id, (), facts["until_utc_ms"], facts["until_running_ms"]
         )
+        signatures = (*self.signatures, signature) if adding else (signature,)
+        # They may be different people's, so they are not mixed, and staff must enrol again.
+        rivals = history.unseen(self.enrolments, entry, facts)
         return replace(
             self,
+            enrolments=(*rivals, entry.id),
             id=self.id or facts["signer"],
             name=facts["name"] or self.name,
             enrolled_utc=self.enrolled_utc or entry.utc,
-            signatures=(*self.signatures, signature) if adding else (signature,),
+            signatures=() if rivals else signatures,
             samples=(*self.samples, entry.id),
             lockout=self.lockout if adding else self.lockout.cleared_by(entry, facts),
         )

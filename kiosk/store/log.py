@@ -204,6 +204,10 @@ class Log:
         query = "SELECT DISTINCT kind, subject FROM events WHERE terminal = ? AND sequence > ?"
         return self._db.execute(query, [terminal, after]).fetchall()
 
+    def with_payload(self, terminal: str, up_to: int) -> Iterator[Event]:
+        """That terminal's, up to that position."""
+        return self._select("terminal = ? AND position <= ? AND sealed NOT NULL", [terminal, up_to])
+
     def first_between(self, after: int, up_to: int, kinds: Sequence[str]) -> Event | None:
         among = f"position > ? AND position <= ? AND kind IN ({', '.join('?' * len(kinds))})"
         found = list(self._select(f"{among} ORDER BY position LIMIT 1", [after, up_to, *kinds]))

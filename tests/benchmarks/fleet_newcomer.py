@@ -7,6 +7,7 @@ Each signer is a real enrolment of five full-size samples (the same five), so 10
 """
 
 import json
+import os
 import socket
 import statistics
 import sys
@@ -47,18 +48,19 @@ def fill(service, signers):
     print(f"{signers:,} signers, each {len(zlib.compress(samples, 1)):,} bytes of ink", flush=True)
 
 
-def usage(pid):
-    """Processor seconds so far, and resident MiB: now and at the peak."""
+def processor_s(pid):
+    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split(")")[-1].split()[11:13])) / 100
+
+
+def memory(pid):
+    """Resident at its peak, and now: the program's own, and the libraries' files."""
     status = dict(line.split(":") for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return sum(map(int, ticks)) / 100, *(
-        int(status[n].split()[0]) / 1024 for n in ("VmRSS", "VmHWM")
-    )
+    return {n: f"{int(status[n].split()[0]) // 1024} MiB" for n in ("VmHWM", "RssAnon", "RssFile")}
 
 
 def time_enrolments(there, here, rounds=15):
     here.warm_up()
-    arrived_s, judged_s = [], []
+    arrived_s, judged_s, work_s = [], [], []
     with syncing(there, lambda: False):
         for writer in map(Writer, range(20, 20 + rounds)):
             name, probe = f"new {len(arrived_s)}", writer.genuine(9)
@@ -66,10 +68,12 @@ def time_enrolments(there, here, rounds=15):
             start = time.monotonic()
             until(lambda name=name: here.signers.exists(name), "the enrolment", every_s=0.02)
             arrived_s.append(time.monotonic() - start)
+            work_from_s = time.thread_time()
             assert here.visits.verify_once(Request(signer=name, unattended=True), probe).tries
             judged_s.append(time.monotonic() - start)
+            work_s.append(time.thread_time() - work_from_s)
             time.sleep(0.13 * len(arrived_s) % 0.4)  # at every phase of the polling
-    for label, times in [("arrives", arrived_s), ("is judged", judged_s)]:
+    for label, times in [("arrives", arrived_s), ("is judged", judged_s), ("CPU", work_s)]:
         print(
             f"enrolment {label}: median {statistics.median(times):.2f} s, worst {max(times):.2f} s"
         )
@@ -104,7 +108,8 @@ def main(signers=100_000):
         with display.sigkiosk("run", "--data", new.data, "--pad", pad.name) as kiosk:
             display.do("mousemove", 400, 20)
             visit(here, ask, display, pad, 9)
-            cpu_before_s, before_mib, peak_before_mib = usage(kiosk.pid)
+            cpu_before_s = processor_s(kiosk.pid)
+            print("memory before:", memory(kiosk.pid), flush=True)
             branch.ask_to_join(new)
             branch.approve(new)
             start = time.monotonic()
@@ -113,12 +118,13 @@ def main(signers=100_000):
                     break
                 here.signers.unlock("customer", STAFF)
                 assert visit(here, ask, display, pad, 10 + served).tries
-            wall_s, (cpu_s, _, peak_mib) = time.monotonic() - start, usage(kiosk.pid)
+            wall_s, cpu_s = time.monotonic() - start, processor_s(kiosk.pid)
             assert here.signers.count() == signers + 1
             print(f"taken in within {wall_s:.0f} s, with {served} visits served meanwhile")
             print(f"the kiosk's processor time, visits included: {cpu_s - cpu_before_s:.0f} s")
-            print(f"MiB: {before_mib:.0f} before (peak {peak_before_mib:.0f}), peak {peak_mib:.0f}")
+            print("memory after:", memory(kiosk.pid))
             print(f"its store: {here.store.size_bytes() / 1e9:.2f} GB", flush=True)
+            print("load:", os.getloadavg())
             time_enrolments(branch.first.service, here)
             kiosk.terminate()
             assert kiosk.wait(60) == 0

@@ -105,7 +105,6 @@ def test_what_goes_wrong_is_named(branch, server, sigkiosk, tmp_path, monkeypatc
     server.sql("CREATE TABLE ledger (n int)", database=used)
     assert "not empty" in sigkiosk(new, "fleet", "create", server.url(used), status=2)["message"]
     assert sigkiosk(new, "fleet", "sync", status=3)["error"] == "no-fleet"
-    monkeypatch.delenv("SIGKIOSK_DEBUG")
     for misplaced in (["sync", branch.url], [branch.url], ["create", f"--url={branch.url}"]):
         assert sigkiosk(new, "fleet", *misplaced, status=2)["error"] == "usage"
     monkeypatch.setitem(sys.modules, "psycopg", None)

@@ -75,7 +75,7 @@ def test_an_accept_or_a_resume_does_not_undo_what_it_never_saw(pair, busier):
     a.signers.resume("ana", STAFF)
     a.once(ACCEPT)
     settle(a, b)
-    assert b.signers.get("ana").signer.marks == ()
+    assert b.signers.get("ana").signer.lockout.failures == 0
     assert b.visits.get(held.id).hold is None
 
 
@@ -100,6 +100,18 @@ def test_two_desks_that_each_remove_a_signature_leave_none_to_accept(pair):
     a.enrol("ana", 3, mode=EnrolMode.REPLACE)
     settle(a, b)
     assert b.once(ACCEPT).outcome == "accept"
+
+
+@pytest.mark.parametrize("mode", [EnrolMode.REPLACE, EnrolMode.ADD])
+def test_two_new_signatures_of_one_signer_are_not_mixed(pair, mode):
+    a, b = pair
+    a.enrol("ana", 2, mode=EnrolMode.REPLACE)
+    b.enrol("ana", 3, mode=mode, label="other")
+    settle(a, b)
+    assert [desk.once(ACCEPT).outcome for desk in pair] == ["suspended"] * 2
+    b.enrol("ana", 2, mode=EnrolMode.REPLACE)
+    settle(a, b)
+    assert a.once(ACCEPT).outcome == "accept"
 
 
 def test_two_enrolments_of_one_id_wait_for_staff(branch, pair):
@@ -216,6 +228,23 @@ def test_retention_reaches_the_hub_and_the_other_desks(branch, pair):
         with desk.service.store.reading() as tx:
             assert tx.log.get(entry).sealed is None
         assert desk.signers.get("ana").signer.lockout.failures == 1
+    assert branch.faults() == []
+
+
+def test_a_dead_boards_visits_expire_too(branch, pair):
+    a, dead = pair
+    tried = dead.once(ACCEPT)
+    captured = dead.visits.submit(dead.visits.open(Request(VisitKind.CAPTURE)).id, dead.ink())
+    sync(dead)
+    branch.revoke(dead)
+    a.restart("[retention]\nvisit_days = 30\n")
+    assert due(a.service).visit_count == 0
+    a.clock.wait(31 * DAY_S)
+    assert apply_retention(a.service, STAFF).visit_count == 3
+    settle(a, branch.add())
+    assert branch.bodies_about(captured.subject) == 0
+    assert branch.bodies_about(tried.subject) == 1
+    assert due(a.service).visit_count == 0
     assert branch.faults() == []
 
 

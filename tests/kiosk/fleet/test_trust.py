@@ -103,6 +103,7 @@ def test_an_event_signed_by_another_key_holds_up_that_chain_alone(branch, pair):
 )
 def test_a_changed_or_dropped_event_is_refused_and_reported(branch, pair, change, fault):
     a, b = pair
+    settle(a, b)
     a.signers.suspend("ana", STAFF)
     a.enrol("bo")
     sync(a)
@@ -200,6 +201,21 @@ def test_revoking_undoes_what_the_thief_did_and_changes_the_key(branch, pair):
     assert branch.faults() == []
     with pytest.raises(RefusedError, match="was revoked"):
         branch.approve(stolen)
+
+
+def test_a_thiefs_erasure_that_no_desk_has_heard_of_can_be_undone(branch, pair):
+    a, stolen = pair
+    settle(a, stolen)
+    with stolen.service.store.reading() as tx:
+        last_good = tx.log.head.sequence
+    stolen.signers.erase("ana", STAFF)
+    sync(stolen)
+    branch.revoke(stolen, after=last_good)
+    assert "lost its payload" in branch.faults()[0]
+    branch.sql("DROP SCHEMA sigkiosk CASCADE")
+    administration.create(a.service, parse_address(branch.url), STAFF)
+    assert branch.add().once(ACCEPT).outcome == "accept"
+    assert branch.faults() == []
 
 
 def test_a_sender_that_has_not_heard_of_the_new_key_is_turned_back(branch, pair):
