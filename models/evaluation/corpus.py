@@ -68,7 +68,7 @@ def load_corpus(folder: Path) -> Corpus:
     if not any(writer.genuine for writer in writers.values()):
         raise UnusableInkError(
             f"{folder} holds no readable signatures: expected SVC2004, SigComp, CEDAR or BHSig "
-            "files, or a folder for each signer with any forgeries in a 'forgeries' folder inside it"
+            "files, or a folder for each signer with any forgeries in a 'forgeries' folder in it"
         )
     return Corpus(
         folder.resolve().name, [writers[name] for name in sorted(writers, key=natural_order)]

@@ -62,13 +62,11 @@ class Template:
         with np.load(io.BytesIO(data), allow_pickle=False) as file:
             arrays = dict(file)
         facts = json.loads(arrays.pop("facts").item())
-        channels, enrolled, learned, pace, radius_mm, simple, *paper = facts
+        channels, enrolled, learned, pace, radius_mm, simple, of_scans, began_on_paper = facts
         anchor = arrays.pop("anchor")
         parts: dict[str, dict[str, Any]] = defaultdict(dict)
         for key, array in arrays.items():
             seat, name = key.split("/", 1)
             parts[seat][name] = array
-        parts = dict(parts)
-        return cls(
-            Channels(channels), enrolled, learned, pace, radius_mm, simple, anchor, parts, *paper
-        )
+        usual = Channels(channels), enrolled, learned, pace, radius_mm, simple
+        return cls(*usual, anchor, dict(parts), of_scans, began_on_paper)
