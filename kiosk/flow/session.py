@@ -34,6 +34,7 @@ class Session:
     """Frozen, so that a job on the worker and the screen can never disagree about it."""
 
     visit: Visit | None = None
+    has_read: bool = False
     typed: str = ""
     choice: str = ""
     problem: Words = ""

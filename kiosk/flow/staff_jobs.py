@@ -69,8 +69,10 @@ def refuse(service: Service, session: Session) -> Finding:
 
 
 def unlock_to_sign(service: Service, session: Session) -> Finding:
-    service.signers.unlock(present(present(session.visit).signer), present(session.staff))
-    return Event.NEEDS_INK, session
+    visit = present(session.visit)
+    service.signers.unlock(present(visit.signer), present(session.staff))
+    event, session = where_next(replace(session, visit=service.visits.get(visit.id)))
+    return Event.NEEDS_INK if event in (Event.MISMATCH, Event.REFERRED) else event, session
 
 
 def find(service: Service, session: Session) -> Finding:

@@ -56,7 +56,7 @@ TRANSITIONS: dict[S, Row] = {
     S.NO_PAD: {**_CALL_STAFF, E.PAD_FOUND: S.IDLE},
     S.FAILSAFE: {E.TIMED_OUT: visit.warm_up, E.CANCEL: visit.warm_up, E.OK: S.IDLE},
     # A customer's visit
-    S.READ_REQUEST: {E.NEXT: visit.carry_on},
+    S.READ_REQUEST: {E.NEXT: visit.have_read},
     S.ASK_ID: {E.NEXT: visit.give_id, E.AGAIN: S.ASK_ID, E.SKIP: S.SIGN},
     S.SIGN: {E.NEXT: visit.submit, E.AGAIN: S.SIGN, E.CLEAR: S.SIGN, E.PAD_LOST: S.SIGN_NO_PAD},
     S.SIGN_NO_PAD: {E.PAD_FOUND: S.SIGN},

@@ -40,13 +40,15 @@ def claim(service: Service, session: Session) -> Finding:
     event, session = where_next(replace(session, visit=visit))
     if visit and event is Event.ENROL_REQUEST and visit.invitation:
         return Event.INVITED, session
-    if visit and event in (Event.NEEDS_ID, Event.NEEDS_INK) and _is_long(visit):
-        return Event.LONG_REQUEST, session
     return event, session
 
 
 def carry_on(service: Service, session: Session) -> Finding:
     return where_next(session)
+
+
+def have_read(service: Service, session: Session) -> Finding:
+    return where_next(replace(session, has_read=True))
 
 
 def give_id(service: Service, session: Session) -> Finding:
@@ -80,6 +82,7 @@ def where_next(session: Session) -> Finding:
         (visit.status is Status.REFERRED, Event.REFERRED),
         (visit.hold, Event.HELD),
         (visit.tries, Event.MISMATCH),
+        (_is_long(visit) and not session.has_read, Event.LONG_REQUEST),
         (visit.needs_signer, Event.NEEDS_ID),
     ):
         if applies:

@@ -17,7 +17,7 @@ from kiosk.service.visit import Outcome, Status
 from kiosk.store.errors import StoreError
 from models.verification.enrolment import OUTLIER, Dropped, EnrolmentReview
 from tests.kiosk.flow.counter import open_counter
-from tests.kiosk.flow.test_journeys import DOT
+from tests.kiosk.flow.steps import DOT
 from tests.kiosk.records_support import ACCEPT, REFER, REJECT
 
 

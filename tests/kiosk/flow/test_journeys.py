@@ -1,6 +1,5 @@
 """Each journey is a list of (what happens, the screen that follows), and the outcome on disk."""
 
-import numpy as np
 import pytest
 
 from kiosk.demo import scenes
@@ -9,69 +8,23 @@ from kiosk.flow.states import Event as E  # noqa: N817
 from kiosk.flow.states import State as S  # noqa: N817
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.visit import Outcome, VisitKind
-from models.ink.ink import Ink
+from tests.kiosk.flow.steps import (
+    choose_oldest,
+    crash,
+    dot,
+    enter,
+    press,
+    replug,
+    sample,
+    scribble,
+    sign,
+    staff_page_approves,
+    till,
+    till_cancels,
+    unplug,
+    wait,
+)
 from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF
-
-DOT = Ink(np.full(12, 40.0), np.full(12, 20.0), np.ones(12, int), np.arange(12) * 10.0)
-
-
-def press(event, value=""):
-    return lambda c: c.press(event, value)
-
-
-def enter(text):
-    return lambda c: c.enter(text)
-
-
-def sign(decision):
-    return lambda c: c.sign_for(decision)
-
-
-def till(**request):
-    return lambda c: c.till_asks(amount="9.99", currency="EUR", **request)
-
-
-def wait(seconds):
-    return lambda c: c.pass_time(seconds)
-
-
-def sample(c):
-    c.sign(c.ink())
-
-
-def dot(c):
-    c.sign(DOT)
-
-
-def scribble(c):
-    c.write(c.ink())
-
-
-def unplug(c):
-    c.pad.unplug()
-    c.wait(lambda: c.terminal.status.pad is None)
-
-
-def replug(c):
-    c.pad.plug_in()
-    c.wait(lambda: c.terminal.status.pad)
-
-
-def till_cancels(c):
-    c.service.visits.cancel(c.visit.id)
-
-
-def staff_page_approves(c):
-    c.service.visits.approve(c.visit.id, STAFF, "passport")
-
-
-def choose_oldest(c):
-    c.press(E.CHOOSE, c.flow.view().body.choices[0].value)
-
-
-def crash():
-    raise RuntimeError("the model fell over")
-
 
 PAY = (till(signer="42"), S.SIGN)
 WALK_UP = [(press(E.NEXT), S.ASK_ID), (enter("42"), S.SIGN)]
@@ -331,6 +284,22 @@ AT_THE_DESK = {
         ],
         Outcome.ACCEPT,
     ),
+    **{
+        f"locked out, unlocked {where}, and still shown a long text": (
+            [
+                *LOCK_OUT[:-1],
+                (till(signer="42", text="Terms. " * 99), S.HELD),
+                *unlocking,
+                (press(E.NEXT), S.SIGN),
+                (sign(ACCEPT), S.RESULT),
+            ],
+            Outcome.ACCEPT,
+        )
+        for where, unlocking in {
+            "here": [REVIEW, (press(E.UNLOCK), S.READ_REQUEST)],
+            "elsewhere": [(lambda c: c.service.signers.unlock("42", STAFF), S.READ_REQUEST)],
+        }.items()
+    },
     "suspended": (
         [
             MENU,
