@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationInfo, field_validator
 
 from kiosk.service.text import MAX_NAME, MAX_TEXT
 from kiosk.service.visit import SUCCESSES, Outcome, Request, Status, Visit, VisitKind
@@ -63,6 +63,14 @@ class NewRequest(Body):
         strict=True,
         description="How long it may wait for the screen.",
     )
+
+    @field_validator("amount", "text", "document_sha256")
+    @classmethod
+    def _is_signed_for(cls, value: str | None, so_far: ValidationInfo) -> str | None:
+        """The receipt would bind what the customer never saw."""
+        if value and so_far.data.get("kind") is VisitKind.ENROL:
+            raise ValueError("an enrolment signs for nothing, so leave it out")
+        return value
 
     def for_service(self, till: str, idempotency_key: str | None) -> Request:
         given = self.model_dump(exclude_none=True)

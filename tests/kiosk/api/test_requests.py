@@ -173,6 +173,13 @@ def test_busy_and_no_pad_record_nothing_and_spare_a_retry(counter):
     assert till.create(key="second", **SALE | {"amount": "1"})["id"] != first["id"]
 
 
+def test_an_enrolment_takes_nothing_that_its_screens_would_not_show(counter):
+    for field, value in {"amount": "5", "text": "A loan", "document_sha256": "a" * 64}.items():
+        answer = counter.till.ask(kind="enrol", **{field: value})
+        assert refusal(answer) == (422, "bad-value")
+        assert answer.json()["message"].startswith(field)
+
+
 def test_a_refer_keeps_the_terminal_busy_until_its_customer_leaves(counter):
     till = counter.till
     till.create(**SALE)
