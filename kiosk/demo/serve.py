@@ -78,7 +78,12 @@ def unmanned_stage(service: Service) -> tuple[Stage, Customer]:
 
 @contextmanager
 def performing(stage: Stage, customer: Customer | None) -> Iterator[None]:
-    """Runs the terminal on a thread of its own. It is ready when this yields."""
+    """Runs the terminal on a thread of its own. It is ready when this yields, or stopping."""
+
+    def is_ready_or_stopped() -> bool:
+        status = stage.terminal.status
+        return stage.terminal.stopping or (status.state is not State.STARTING and bool(status.pad))
+
     stage.pump = None
     threads = [threading.Thread(target=stage.terminal.run, name="terminal", daemon=True)]
     threads += [customer.thread] if customer else []
@@ -86,7 +91,7 @@ def performing(stage: Stage, customer: Customer | None) -> Iterator[None]:
         for thread in threads:
             thread.start()
         try:
-            stage.wait(lambda: stage.state is not State.STARTING and stage.terminal.status.pad)
+            stage.wait(is_ready_or_stopped)
             yield
         finally:
             stage.terminal.stop()

@@ -77,6 +77,13 @@ def test_a_close_call_does_not_spoil_a_test_signers_promise(stopped_counter):
             assert eventually(lambda at=visit_id: service.visits.get(at).outcome) == outcome
 
 
+def test_stopping_while_it_starts_is_no_error(stopped_counter):
+    stage, customer = unmanned_stage(stopped_counter.service)
+    stage.terminal.stop()
+    with performing(stage, customer):
+        assert not stage.terminal.status.ready
+
+
 def test_the_terminal_can_be_made_busy_and_then_to_lose_its_pad(demo_till):
     dawdler = demo_till.until("active", demo_till.create(signer="test-busy"))
     assert refusal(demo_till.ask()) == (409, "busy")
