@@ -50,7 +50,7 @@ class Painter:
             page.button_row = canvas.px(row)
             if len(view.buttons) == 1 and not canvas.portrait:
                 row = row.inflate(400 - row.width, 0)
-            places = columns(row, [1] * len(view.buttons), 12)
+            places = columns(row, _button_widths(canvas, view, row.width), 12)
             for button, place in zip(view.buttons, places, strict=True):
                 page.button(button, place, 24 if place.width > 130 else 18)
         self._header(page, view, header)
@@ -99,6 +99,13 @@ class Painter:
         except (pygame.error, OSError) as error:
             raise RefusedError(f"the logo {settings.logo} cannot be read: {error}") from error
         return scaled_on_white(source, source.get_rect().fit(room).size)
+
+
+def _button_widths(canvas: Canvas, view: View, row_width: float) -> list[float]:
+    """Equal, unless a narrow screen would then break a word."""
+    needed = [canvas.width(button.label, 18, bold=True) + 24 for button in view.buttons]
+    crowded = len(needed) > 3 and (max(needed) + 12) * len(needed) > row_width
+    return needed if crowded else [1] * len(needed)
 
 
 def _body(page: Page, view: View, box: FRect) -> None:

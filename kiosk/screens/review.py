@@ -88,8 +88,9 @@ def _signature(canvas: Canvas, ink: Ink, box: FRect, colour: Colour) -> None:
     scale = float(((2 * np.array(rect.size) - 4 * width_px) / extent).min())
     large = pygame.Surface((extent * scale + 4 * width_px).tolist(), pygame.SRCALPHA)
     large.fill((*colour, 0))
+    points_px = ((ink.xy_mm - low) * scale + 2 * width_px).tolist()
     for stroke in ink.strokes:
-        line = ((ink.xy_mm[stroke] - low) * scale + 2 * width_px).tolist()
+        line = points_px[stroke]
         pygame.draw.circle(large, colour, line[0], width_px / 2)
         pygame.draw.lines(large, colour, False, [line[0], *line], width_px)
     image = pygame.transform.smoothscale_by(large, 0.5)

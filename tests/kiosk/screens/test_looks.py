@@ -1,6 +1,6 @@
 from dataclasses import replace
 from functools import cache
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import pygame
 import pytest
@@ -11,6 +11,7 @@ from kiosk.demo import gallery
 from kiosk.errors import RefusedError
 from kiosk.flow import visit_jobs, wording
 from kiosk.flow.view import Tone
+from kiosk.locale.phrases import translate
 from kiosk.screens import text, theme
 from kiosk.screens.fonts import face_for
 from kiosk.screens.settings import ScreenSettings
@@ -32,6 +33,14 @@ def drawn(name, size_px=(480, 320), language="en", **body):
     return gallery.draw(exhibit, size_px, "Shop", ScreenSettings(language=language))
 
 
+@cache
+def whole_words(language):
+    labels = (
+        button.label for exhibit in exhibits(language).values() for button in exhibit.view.buttons
+    )
+    return {word for label in labels for word in translate(label, language).split()}
+
+
 def faults(page):
     lines = [line for line in page.canvas.written if line.text]
     screen = page.canvas.surface.get_rect()
@@ -44,6 +53,9 @@ def faults(page):
             core = line.rect.inflate(0, -line.rect.height // 4)
             if target.rect.colliderect(core) and not target.rect.contains(core):
                 yield f"{line.text!r} crosses a button's edge"
+    for one, below in pairwise(lines):
+        if one.text.split()[-1] + below.text.split()[0] in whole_words(page.canvas.language):
+            yield f"{one.text!r} breaks off within a word"
     for one, other in combinations(lines, 2):
         if one.rect.inflate(0, -4).colliderect(other.rect):
             yield f"{one.text!r} is over {other.text!r}"
