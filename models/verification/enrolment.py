@@ -16,7 +16,7 @@ COPY = "copy"
 
 # Log distances between sketches. One signer's lie near -1.2, and two strangers' near -0.1.
 _NEVER_ODD = -0.7
-_ALWAYS_ODD = -0.5
+_ALWAYS_ODD = -0.45
 _ODD_MARGIN = 0.45
 # The like for scans, where one signer's lie near -1 and two strangers' near -0.1.
 _NEVER_ODD_ON_PAPER = -0.6
