@@ -24,7 +24,7 @@ from kiosk.screens.controls import Page
 from kiosk.screens.theme import INK, OUTLINE, QUIET_TEXT, RULE, TEXT, WHITE, Colour
 from models.ink.ink import Ink
 
-_FULL_BAR = 3.0
+_FULL_BAR = 1.5
 _BADGE_HEIGHT = 19
 
 
@@ -55,7 +55,7 @@ def draw_analysis(page: Page, analysis: Analysis, box: FRect) -> None:
     canvas.write(analysis.title, title, 24, bold=True)
     picture, scores = rows(box, [1, 1.2], 10) if canvas.portrait else columns(box, [1.1, 1], 10)
     _blobs(canvas, analysis, _card(canvas, _("Image and its blobs"), picture))
-    table = _card(canvas, _("Score: {score}", score=f"{analysis.score:+.1f}"), scores)
+    table = _card(canvas, _("Score: {score}", score=f"{analysis.score:+z.1f}"), scores)
     table.height = min(table.height, 40 * len(analysis.experts))
     places = rows(table, [1] * len(analysis.experts), 0) if analysis.experts else []
     for (name, score), row in zip(analysis.experts.items(), places, strict=True):
@@ -63,7 +63,7 @@ def draw_analysis(page: Page, analysis: Analysis, box: FRect) -> None:
         figure, track = off_right(row, 52, 4)
         size = min(17, row.height / LINE_HEIGHT)
         canvas.write(name, label, size, align=Align.START)
-        canvas.write(f"{score:+.1f}", figure, size, bold=True, align=Align.END)
+        canvas.write(f"{score:+z.1f}", figure, size, bold=True, align=Align.END)
         track = track.inflate(0, 10 - track.height)
         canvas.panel(track, RULE, 5)
         length = track.width / 2 * min(abs(score) / _FULL_BAR, 1)
