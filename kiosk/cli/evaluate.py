@@ -12,7 +12,16 @@ from kiosk.errors import RefusedError
 from models.verification.decision import Preset, VerifierKind
 
 _IDENTIFICATION = "identification"
-_PROTOCOLS = ("first5", "random5", "lifelong", "paper", _IDENTIFICATION)
+_PROTOCOLS = (
+    "first5",
+    "random5",
+    "lifelong",
+    "paper",
+    "first1",
+    "first3",
+    "first12",
+    _IDENTIFICATION,
+)
 
 _corpus_argument = click.argument(
     "corpus", nargs=-1, required=True, type=click.Path(exists=True, file_okay=False, path_type=Path)
@@ -64,8 +73,9 @@ def evaluate(
 ) -> None:
     """Measure error rates on each CORPUS, and write a report.
 
-    A corpus is SVC2004 or SigComp files as published, or a folder for each signer with any
-    skilled forgeries in a 'forgeries' folder inside it. A folder of corpora stands for them all.
+    A corpus is SVC2004, SigComp, CEDAR or BHSig files as published, or a folder for each signer
+    with any skilled forgeries in a 'forgeries' folder inside it. A folder of corpora stands for
+    them all.
     """
     from models.evaluation import evaluate as evaluating
     from models.evaluation.corpus import load_corpora
@@ -115,6 +125,8 @@ def calibrate(
     if out is None and not data.is_dir():
         raise RefusedError(f"there is no terminal in {data}: name one with --data, or use --out")
     corpora = [each for folder in corpus for each in load_corpora(folder)]
+    if any(each.has_scans for each in corpora):
+        raise RefusedError("`calibrate` takes pen signatures only, and there are scans among these")
     try:
         calibration, comparisons = fit(corpora, shipped_calibration(), jobs)
     except CalibrationError as error:

@@ -27,6 +27,7 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "export": ("signers:export", "Hand a person their data."),
     "fleet": ("fleet:fleet", "Share signers among terminals, through a PostgreSQL hub."),
     "identify": ("signing:identify", "Rank the signers who may have made a signature."),
+    "import": ("importing:import_folder", "Enrol a folder of signers, such as scanned cards."),
     "key": ("keeping:key", "Show the public key, make a recovery key, rotate the master key."),
     "operators": ("operators:operators", "Manage the staff who have a PIN."),
     "receipt": ("audit:receipt", "Check a receipt, or print one again."),

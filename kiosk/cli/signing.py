@@ -44,7 +44,7 @@ def enroll(
     preset: Preset | None,
     as_json: bool,
 ) -> None:
-    """Enrol SIGNER from signature FILES: five are best, and three are needed.
+    """Enrol SIGNER from signature FILES: five are best; three are needed, or one scan.
 
     By running this you attest that the signer has consented.
     """
@@ -66,11 +66,13 @@ def enroll(
             click.echo(f"Left out {sample['file']}: {sample['message']}", err=True)
         if review.too_simple:
             click.echo("This mark is too simple to prove anything: staff will decide.", err=True)
+        elif review.always_refer:
+            click.echo("With fewer than three references, staff will decide.", err=True)
         fields = {
             "signer": enrolled.signer.id,
             "references": len(review.kept),
             "dropped": dropped,
-            "always_refer": review.too_simple,
+            "always_refer": review.always_refer,
             "receipt": enrolled.visit.receipt,
         }
         text = f"Enrolled {enrolled.signer.id} from {len(review.kept)} signatures."

@@ -16,8 +16,8 @@ from kiosk.store.transaction import Transaction
 from models.verification.decision import Decision, Reason, Verdict
 
 if TYPE_CHECKING:
-    from models.arrays import Floats
     from models.ink.ink import Ink
+    from models.verification.copies import Imprint
     from models.verification.template import Template
     from models.verification.verifier import Verifier
 
@@ -37,7 +37,7 @@ class _Ready:
     """By the entry id of each enrolment, and of each ink that could be replayed."""
 
     templates: dict[str, tuple[Signature, "Template"]]
-    fingerprints: dict[str, list["Floats"]]
+    fingerprints: dict[str, list["Imprint"]]
 
 
 def reference_inks(tx: Transaction, entry_ids: Sequence[str]) -> list["Ink"]:
@@ -79,7 +79,7 @@ class Judge:
         self._get_ready(signer, signatures, refit=True)
 
     def judge(self, signer: Signer, signatures: Sequence[Signature], ink: "Ink") -> Finding:
-        from models.verification.replay import fingerprint, is_replay
+        from models.verification.copies import Imprint, is_copy
 
         ready = self._get_ready(signer, signatures, refit=False)
         built = [ready.templates[signature.enrolment] for signature in signatures]
@@ -87,7 +87,7 @@ class Judge:
         if not all(map(math.isfinite, [decision.score, *decision.experts.values()])):
             raise CannotRunError("the verifier gave a score that is not a number")
         earlier = [one for prints in ready.fingerprints.values() for one in prints]
-        if is_replay(fingerprint(ink), earlier):
+        if is_copy(Imprint(ink), earlier):
             decision = replace(
                 decision, verdict=Verdict.REJECT, reason=Reason.REPLAY, confident=False
             )
@@ -115,12 +115,12 @@ class Judge:
                 del self._ready[next(iter(self._ready))]
         return ready
 
-    def _fingerprints(self, entry_id: str) -> list["Floats"]:
-        from models.verification.replay import fingerprint
+    def _fingerprints(self, entry_id: str) -> list["Imprint"]:
+        from models.verification.copies import Imprint
 
         with self._store.reading() as tx:
             payload = tx.log.payload(entry_id)
-        return [fingerprint(ink) for ink in payload.inks] if payload else []
+        return [Imprint(ink) for ink in payload.inks] if payload else []
 
     def template(self, subject: str, signature: Signature) -> "Template":
         """From the cache on disk, or built from the references and put there."""

@@ -44,6 +44,8 @@ def encode_inks(inks: Sequence["Ink"]) -> bytes:
 def _fields(ink: "Ink") -> dict[str, Any]:
     columns = {**ink.measured, "stroke": ink.stroke}
     fields = {name: values.tolist() for name, values in columns.items()}
+    if ink.scanned:
+        fields["scanned"] = True
     return fields if ink.true_size else {**fields, "true_size": False}
 
 
@@ -54,9 +56,9 @@ def decode_inks(content: bytes) -> list["Ink"]:
 
     inks = []
     for fields in map(from_json, content.splitlines()):
-        true_size = fields.pop("true_size", True)
+        true_size, scanned = fields.pop("true_size", True), fields.pop("scanned", False)
         columns = {name: np.array(values) for name, values in fields.items()}
-        inks.append(Ink(**columns, true_size=true_size))
+        inks.append(Ink(**columns, true_size=true_size, scanned=scanned))
     return inks
 
 

@@ -10,7 +10,10 @@ _FIRST_FIVE = (0, 1, 2, 3, 4)
 
 
 class Protocol(StrEnum):
+    FIRST_1 = "first1"
+    FIRST_3 = "first3"
     FIRST_5 = "first5"
+    FIRST_12 = "first12"
     RANDOM_5 = "random5"
     LIFELONG = "lifelong"
     PAPER = "paper"
@@ -33,7 +36,8 @@ def draws(protocol: Protocol, genuine_count: int, rng: np.random.Generator) -> l
     if protocol is Protocol.PAPER:
         later = re_estimation_positions(genuine_count)
         return [Draw(_FIRST_FIVE[:genuine_count], later)]
-    return [Draw(_FIRST_FIVE[:genuine_count])]
+    count = 5 if protocol is Protocol.LIFELONG else int(protocol.removeprefix("first"))
+    return [Draw(tuple(range(min(count, genuine_count))))]
 
 
 def at_random(count: int, genuine_count: int, rng: np.random.Generator) -> tuple[int, ...]:

@@ -67,7 +67,7 @@ def run_protocol(
                 probe = conditions.query_pad.record(ink, rng) if conditions.query_pad else ink
                 probe = probe.keeping(conditions.channels)
                 template = follower.template
-                findings = verifier.panel.examine(template, probe)
+                findings = verifier.examine(template, probe)
                 decisions = {each: verifier.at(each).decide(template, findings) for each in Preset}
             except UnusableInkError:
                 trials.append(unscored)

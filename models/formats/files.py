@@ -17,6 +17,8 @@ from models.ink.ink import Flaw, Ink, UnusableInkError
 from models.ink.usability import require_usable
 
 MAX_FILE_BYTES = 24_000_000
+# An uncompressed colour photograph of 50 megapixels has 150 MB.
+MAX_SCAN_BYTES = 200_000_000
 
 Handler = TypeVar("Handler")
 
@@ -26,6 +28,12 @@ def _read_txt(data: bytes) -> Ink:
     if is_sigstring(data):
         return read_sigstring(data)
     return read_csv(data) if is_csv(data) else read_svc2004(data)
+
+
+def _read_scan(data: bytes) -> Ink:
+    from models.scans.reading import read_scan  # OpenCV is slow to load
+
+    return read_scan(data)
 
 
 def _to_png(ink: Ink) -> bytes:
@@ -46,6 +54,7 @@ READERS: Mapping[str, Callable[[bytes], Ink]] = {
     ".sign": read_iso,
     ".json": read_signature_pad,
     ".sigstring": read_sigstring,
+    **dict.fromkeys((".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp"), _read_scan),
 }
 WRITERS: Mapping[str, Callable[[Ink], bytes]] = {
     ".csv": lambda ink: to_csv(ink).encode(),
@@ -64,11 +73,13 @@ def read_ink(path: Path | str) -> Ink:
     """The ink in a file, with its time stamps as given. Every error names the file."""
     path = Path(path)
     read = _handler(READERS, path, "read")
+    limit = MAX_SCAN_BYTES if read is _read_scan else MAX_FILE_BYTES
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise UnusableInkError(f"it is over {MAX_FILE_BYTES // 10**6} MB", Flaw.TOO_LARGE)
+            # A pipe states no size, so the read is bounded too.
+            data = file.read(limit + 1) if path.stat().st_size <= limit else None
+        if data is None or len(data) > limit:
+            raise UnusableInkError(f"it is over {limit // 10**6} MB", Flaw.TOO_LARGE)
         return near_zero(read(data))
     except OSError as error:
         raise UnusableInkError(f"{path}: {error.strerror}") from error

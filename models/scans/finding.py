@@ -24,6 +24,8 @@ _WIDEST_PEN = 0.1
 # A piece with this share of the ink is part of the signature wherever it lies.
 _SURE_SHARE = 0.04
 _MOST_COVER = 0.6
+# Writing crosses at least this share of its columns twice, and an underline does not.
+_LEAST_LOOPS = 0.1
 # Gaps that part two signatures, as shares of the rows and of the columns that have ink. A name in
 # two lines or in two words has narrower ones.
 _ROWS_APART, _COLUMNS_APART = 0.12, 0.7
@@ -121,9 +123,11 @@ def _falls_in_two(marks: Pixels, least_gap: float, *, stacked: bool) -> bool:
     filled = np.flatnonzero(profile)
     share_before = np.cumsum(profile[filled])[:-1] / profile.sum()
     parting = (np.diff(filled) > least_gap * len(filled)) & (np.abs(share_before - 0.5) < 0.25)
-    for row in filled[1:][parting]:
-        above, below = marks[:row].any(axis=0), marks[row:].any(axis=0)
-        # The two words of a sloping signature also have empty rows between them.
-        if not stacked or (above & below).sum() > min(above.sum(), below.sum()) / 2:
-            return True
-    return False
+    return any(not stacked or _are_stacked(marks[:row], marks[row:]) for row in filled[1:][parting])
+
+
+def _are_stacked(upper: Pixels, lower: Pixels) -> bool:
+    """Not the two words of a sloping signature, nor a signature and its underline."""
+    above, below = (np.count_nonzero(each[1:] > each[:-1], axis=0) for each in (upper, lower))
+    overlap = np.count_nonzero(above * below) / max(min(map(np.count_nonzero, (above, below))), 1)
+    return bool(overlap > 0.5 and min(np.mean(each > 1) for each in (above, below)) > _LEAST_LOOPS)

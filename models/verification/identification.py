@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from models.arrays import Floats
+from models.image.patches import steps_of
 from models.ink.ink import Ink
 from models.ink.size import with_a_size
 from models.ink.usability import drawn_length_mm, require_usable
@@ -29,6 +30,10 @@ _POINTS, _STRETCHES, _HEADINGS, _WAYPOINTS = 256, 5, 12, 16
 _ALONG = np.linspace(0, _STRETCHES, _POINTS - 1)
 _STRETCH_WINDOWS = np.exp(-np.square(_ALONG - 0.5 - np.arange(_STRETCHES)[:, None]))
 
+_CELLS = np.stack(np.meshgrid([-2, -1.2, -0.4, 0.4, 1.2, 2], [-0.8, 0, 0.8]), -1).reshape(-1, 2)
+_SLOPES = 6
+_PICTURE_SIZE = len(_CELLS) * _SLOPES
+
 Key = TypeVar("Key")
 
 
@@ -47,8 +52,13 @@ def signer_vector(inks: Sequence[Ink], kind: VerifierKind = VerifierKind.FUSED) 
         rows = [features_of(ink) for ink in inks[:SAMPLES_ASKED]]
         missing = [np.full_like(rows[0], np.nan)] * (SAMPLES_ASKED - len(rows))
         return np.concatenate(rows + missing, dtype=np.float32)
-    vector: Floats = np.mean([_outline(ink) for ink in inks], axis=0, dtype=np.float32)
-    return vector
+    # A scan's lines have no order, so a signer with only scans has no outline.
+    pens = [ink for ink in inks if not ink.scanned]
+    outline = (
+        np.mean([_outline(ink) for ink in pens], axis=0) if pens else _outline(inks[0]) * np.nan
+    )
+    picture = np.mean([_picture(ink) for ink in inks], axis=0)
+    return np.concatenate([outline, picture], dtype=np.float32)
 
 
 def identify(
@@ -64,7 +74,7 @@ def identify(
     if not signers:
         return Identification([], None)
     chances = math.ceil(len(signers) / _STRANGERS_TO_A_FORGER)
-    listed = [signers[position] for position in _ranked(ink, vectors, verifier.kind)[:SHORTLIST]]
+    listed = [signers[position] for position in _shortlist(ink, vectors, verifier.kind)]
     judged = [(signer, verifier.verify(template_of(signer), ink, chances)) for signer in listed]
     judged.sort(key=lambda pair: -pair[1].score)
     best, decision = judged[0]
@@ -74,12 +84,28 @@ def identify(
     )
 
 
-def _ranked(ink: Ink, vectors: Floats, kind: VerifierKind) -> list[int]:
+def _shortlist(ink: Ink, vectors: Floats, kind: VerifierKind) -> list[int]:
     if kind is VerifierKind.PAPERS:
         signers = vectors.reshape(len(vectors), SAMPLES_ASKED, -1).astype(float)
         references = [rows[np.isfinite(rows[:, 0])] for rows in signers]
-        return [position for position, _ in rank_signers(features_of(ink), references)]
-    return list(np.square(vectors - signer_vector([ink])).sum(axis=1).argsort())
+        return [position for position, _ in rank_signers(features_of(ink), references)][:SHORTLIST]
+    squares = np.square(vectors - signer_vector([ink]))
+    by_outline, by_picture = (each.sum(axis=1) for each in np.hsplit(squares, [-_PICTURE_SIZE]))
+    on_paper = np.isnan(by_outline)
+    return [
+        *(at for at in by_outline.argsort()[:SHORTLIST] if not on_paper[at]),
+        *np.flatnonzero(on_paper)[by_picture[on_paper].argsort()[:SHORTLIST]],
+    ]
+
+
+def _picture(ink: Ink) -> Floats:
+    """How much line runs at each slope in each region, which paper shows as well as a pad."""
+    middles, steps = steps_of(ink)
+    nearness = np.exp(-3 * np.square(middles - _CELLS[:, None]).sum(axis=2))
+    slopes = np.arctan2(*steps.T)[:, None] - np.arange(_SLOPES) * np.pi / _SLOPES
+    lengths = nearness @ (np.exp(3 * np.cos(2 * slopes)) * np.hypot(*steps.T)[:, None])
+    picture: Floats = np.sqrt(lengths / (lengths.sum() + 1e-9)).ravel()
+    return picture
 
 
 def _outline(ink: Ink) -> Floats:

@@ -4,6 +4,7 @@ import copy
 import hashlib
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -14,6 +15,7 @@ from models.verification.calibration import (
     SHIPPED,
     WEIGHTS,
     CalibrationError,
+    Scale,
     Scales,
     read_calibration,
     shipped_calibration,
@@ -29,7 +31,16 @@ from models.verification.decision import (
 from models.verification.enrolment import SAMPLES_NEEDED
 from models.verification.findings import Findings
 from models.verification.fusion import Basis
+from models.verification.pairing import Pairing
 from models.verification.panel import Panel
+from models.verification.scan_calibration import scale_name, scan_calibration, scans_version
+from models.verification.scan_panel import (
+    ALL_EXPERTS,
+    OUTLINES,
+    PAPERS_EXPERTS,
+    ScanPanel,
+    outlines_of,
+)
 from models.verification.seats import ALL_SEATS, PAPER_SEATS
 from models.verification.template import Template
 
@@ -61,13 +72,16 @@ class Verifier:
             )
         self.scales = self.calibration.scales
         self.panel = Panel(PAPER_SEATS if kind is VerifierKind.PAPERS else ALL_SEATS)
-        fitted = _short_hash((calibration or SHIPPED).read_bytes())
+        self.scan_panel = ScanPanel(PAPERS_EXPERTS if kind is VerifierKind.PAPERS else ALL_EXPERTS)
+        self._left_out: str | None = None
+        fitted = _short_hash((calibration or SHIPPED).read_bytes() + scans_version().encode())
         self.version = f"{kind}-{experts_version()}-{fitted}"
 
     def leaving_out(self, writer_digest: str) -> Self:
         """This verifier as it would be had that writer been no part of its calibration."""
         other = copy.copy(self)
         other.scales = self.calibration.scales_without(writer_digest)
+        other._left_out = writer_digest
         return other
 
     def at(self, preset: Preset) -> Self:
@@ -79,13 +93,28 @@ class Verifier:
         """Loads and compiles everything now, so that the first customer does not wait."""
         ink = Writer(0).genuine(0)
         self.verify(self.build_template([ink]), ink)
+        self.verify(self.scan_panel.build([ink]), ink)
 
     def build_template(self, enrolled: Sequence[Ink], learned: Sequence[Ink] = ()) -> Template:
-        return self.panel.build(enrolled, learned)
+        """Scans serve as the references until there are three from the pen, which take over."""
+        scans = [ink for ink in (*enrolled, *learned) if ink.scanned]
+        pens, later = ([ink for ink in inks if not ink.scanned] for inks in (enrolled, learned))
+        began_on_paper = len(pens) < min(SAMPLES_NEEDED, len(enrolled))
+        if began_on_paper:
+            pens, later = pens + later, []
+            if len(pens) < SAMPLES_NEEDED:
+                return self.scan_panel.build(scans)
+        template = self.panel.build(pens, later)
+        parts = {**template.parts, OUTLINES: outlines_of(pens)}
+        return replace(template, parts=parts, began_on_paper=began_on_paper)
+
+    def examine(self, template: Template, ink: Ink) -> Findings:
+        panel = self.scan_panel if template.of_scans or ink.scanned else self.panel
+        return panel.examine(template, ink)
 
     def verify(self, template: Template, ink: Ink, chances: int = 1) -> Decision:
         """`chances` counts the templates that this ink is tried against, this one included."""
-        return self.decide(template, self.panel.examine(template, ink), chances)
+        return self.decide(template, self.examine(template, ink), chances)
 
     def verify_any(self, templates: Sequence[Template], ink: Ink) -> tuple[int, Decision]:
         """The best decision over a signer's several signatures, and which one gave it."""
@@ -95,10 +124,14 @@ class Verifier:
     def basis(self, findings: Findings) -> Basis:
         return Basis.PAPERS if self.kind is VerifierKind.PAPERS else Basis.of(findings.shared)
 
+    def scale(self, findings: Findings) -> Scale:
+        if findings.pairing is None:
+            return self.scales[self.basis(findings)]
+        return scan_calibration().scales_without(self._left_out)[scale_name(self.kind, findings)]
+
     def decide(self, template: Template, findings: Findings, chances: int = 1) -> Decision:
-        basis = self.basis(findings)
-        thresholds = self.scales[basis].thresholds
-        score = self.scales[basis].fusion.score(findings)
+        basis, scale = self.basis(findings), self.scale(findings)
+        thresholds, score = scale.thresholds, scale.fusion.score(findings)
         if not all(map(math.isfinite, (score, *findings.inputs.values()))):
             raise UnusableInkError("it could not be scored")
         if basis is Basis.TIMING and Channels.PRESSURE in template.channels:
@@ -115,12 +148,16 @@ class Verifier:
             verdict, reason = Verdict.REFER, Reason.CLOSE_CALL
         else:
             verdict, reason = Verdict.ACCEPT, Reason.MATCH
-        confident = verdict is Verdict.ACCEPT and score >= thresholds.learn
+        # Paper is too thin a proof to build on, so after a card only staff add references.
+        sure = score >= thresholds.learn and not template.began_on_paper
+        confident = verdict is Verdict.ACCEPT and sure
         return Decision(verdict, score, reason, findings.scores, confident)
 
 
 def _standing_doubt(template: Template, findings: Findings) -> Reason | None:
     """A reason not to accept that no score can overcome."""
+    if findings.pairing is Pairing.SCAN_TO_PEN:
+        return Reason.NO_TIMING
     if template.pace is not None and Channels.TIMING not in findings.shared:
         return Reason.NO_TIMING
     if template.enrolled_count < SAMPLES_NEEDED:

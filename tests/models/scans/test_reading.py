@@ -114,7 +114,7 @@ def test_a_scan_has_a_true_size_only_if_it_states_a_believable_one():
 def test_a_handwritten_underline_stays():
     cover = COVER.copy()
     x = np.arange(90, WIDTH - 90)
-    underline = np.column_stack([x, HEIGHT - 80 + 4 * np.sin(x / 90)]).astype(np.int32)
+    underline = np.column_stack([x, HEIGHT - 50 + 4 * np.sin(x / 90)]).astype(np.int32)
     cv2.polylines(cover, [underline], False, 1, 3)
     with_it, without = read_scan(saved(grey(cover))), read_scan(saved(grey(COVER)))
     assert len(with_it) > len(without) + 200

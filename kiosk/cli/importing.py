@@ -1,0 +1,60 @@
+"""`sigkiosk import`: enrol a folder of signers."""
+
+import sys
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+from tqdm import tqdm
+
+from kiosk.cli import options
+from kiosk.cli.main import Exit
+from kiosk.cli.stateless import jobs_option
+
+
+@click.command("import")
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Read and check every file, and enrol nobody.")
+@options.data
+@jobs_option
+@options.as_json
+def import_folder(folder: Path, dry_run: bool, data: Path, jobs: int, as_json: bool) -> Exit:
+    """Enrol each signer in FOLDER: a folder of their signatures, or one scan, named by their id.
+
+    Anyone already enrolled is skipped, so run it again to resume, or after mending what failed.
+    The exit status is 2 if any signer failed. By running this you attest that all have consented.
+    """
+    from kiosk.service.importing import Result, import_signers, signers_in
+    from kiosk.service.service import Service
+    from kiosk.store.errors import StoreMissingError
+
+    found = signers_in(folder)
+    with ExitStack() as stack:
+        signers = None
+        try:
+            signers = stack.enter_context(Service.open(data)).signers
+        except StoreMissingError:
+            if not dry_run:
+                raise
+        results = import_signers(signers, found, dry_run=dry_run, jobs=jobs)
+        stack.callback(results.close)
+        done = list(tqdm(results, "Importing", len(found), unit="signer", file=sys.stderr))
+    enrolled, skipped, failed = ([one for one in done if one.result is each] for each in Result)
+    lines = [f"Left out {message}" for one in done for message in one.left_out]
+    lines += [f"Failed {one.signer}: {one.why}" for one in failed]
+    lines.append(
+        f"{'Would enrol' if dry_run else 'Enrolled'} {len(enrolled)}, "
+        f"already enrolled {len(skipped)}, failed {len(failed)}."
+    )
+    if thin := sum(one.always_refer for one in enrolled):
+        lines.append(f"{thin} with too few references, or too simple a mark: staff will decide.")
+    fields = {
+        "dry_run": dry_run,
+        "enrolled": len(enrolled),
+        "skipped": len(skipped),
+        "failed": len(failed),
+        "signers": [asdict(one) for one in done],
+    }
+    options.report(as_json, fields, "\n".join(lines))
+    return Exit.BAD_INPUT if failed else Exit.DONE

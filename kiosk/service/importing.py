@@ -1,0 +1,126 @@
+"""Enrols a folder of signers. Each is one commit, so a run that was cut short can be repeated."""
+
+from collections import defaultdict
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
+
+from kiosk.errors import RefusedError
+from kiosk.service.enrolling import MAX_SAMPLES, reviewed
+from kiosk.service.enrolment import Enrolment
+from kiosk.service.errors import BadValueError
+from kiosk.service.signers import Signers
+from kiosk.service.staff import Staff
+from kiosk.store.subjects import folded
+from models.evaluation.corpus import FORGERY_FOLDERS, is_note, natural_order
+from models.evaluation.parallel import as_they_finish
+from models.formats.files import read_signature
+from models.ink.ink import Ink, UnusableInkError
+
+# Starting other processes takes as long as reading this many signers.
+_FEW_SIGNERS = 12
+# No more than this are read ahead of the store, which bounds the memory.
+_BATCH = 200
+
+
+class Result(StrEnum):
+    ENROLLED = "enrolled"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Imported:
+    """`why` explains a failure, and `left_out` each file that did not become a reference."""
+
+    signer: str
+    result: Result
+    why: str = ""
+    references: int = 0
+    always_refer: bool = False
+    left_out: list[str] = field(default_factory=list)
+
+
+def signers_in(folder: Path) -> list[tuple[str, list[Path]]]:
+    """A folder inside it is one signer, and so is a file, under its name less the extension."""
+    found: dict[str, list[Path]] = defaultdict(list)
+    for entry in sorted(folder.iterdir(), key=lambda path: natural_order(path.name)):
+        if is_note(entry.name):
+            continue
+        if entry.is_dir():
+            found[entry.name] += _files_in(entry)
+        else:
+            found[entry.stem].append(entry)
+    if not found:
+        raise BadValueError(f"{folder} is empty: it needs a folder or a file for each signer")
+    return list(found.items())
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Forgeries kept beside the references, as `evaluate` takes them, are never enrolled."""
+    files = [
+        path
+        for path in folder.rglob("*")
+        if not path.is_dir()
+        and not any(
+            is_note(part) or part.lower() in FORGERY_FOLDERS
+            for part in path.relative_to(folder).parts
+        )
+    ]
+    return sorted(files, key=lambda path: natural_order(str(path)))
+
+
+def import_signers(
+    signers: Signers | None, found: Sequence[tuple[str, list[Path]]], *, dry_run: bool, jobs: int
+) -> Generator[Imported, None, None]:
+    """One result for each signer. A dry run needs no store, and changes none."""
+    spellings = defaultdict(list)
+    for name, _ in found:
+        spellings[folded(name.strip())].append(name)
+    waiting = []
+    for name, files in found:
+        try:
+            if len(alike := spellings[folded(name.strip())]) > 1:
+                raise BadValueError(f"{' and '.join(map(repr, alike))} would be one id")
+            if signers and signers.exists(Enrolment(name).checked().signer):
+                yield Imported(name, Result.SKIPPED)
+            else:
+                waiting.append((name, files))
+        except RefusedError as error:
+            yield Imported(name, Result.FAILED, str(error))
+    for start in range(0, len(waiting), _BATCH):
+        batch = waiting[start : start + _BATCH]
+        for read, inks in as_they_finish(_read, batch, jobs if len(waiting) > _FEW_SIGNERS else 1):
+            try:
+                if signers and inks and not dry_run:
+                    signers.enrol(Enrolment(read.signer), inks, Staff.at_command_line())
+                yield read
+            except RefusedError as error:
+                yield replace(read, result=Result.FAILED, why=str(error), references=0)
+
+
+def _read(signer: str, files: Sequence[Path]) -> tuple[Imported, list[Ink]]:
+    inks, names, left_out = [], [], []
+    try:
+        Enrolment(signer).checked()
+        if len(files) > MAX_SAMPLES:
+            raise BadValueError(f"it has {len(files)} files, and {MAX_SAMPLES} is the most")
+        for path in files:
+            try:
+                if not path.is_file():
+                    raise UnusableInkError(f"{path}: it is not an ordinary file")
+                inks.append(read_signature(path))
+                names.append(str(path))
+            except UnusableInkError as error:
+                left_out.append(str(error))
+        if not inks:
+            raise BadValueError("it has no usable signature")
+        review = reviewed(inks, names)
+    except RefusedError as error:
+        return Imported(signer, Result.FAILED, str(error), left_out=left_out), []
+    left_out += [f"{names[at]}: {why.message}" for at, why in review.dropped.items()]
+    enrolled = Imported(
+        signer, Result.ENROLLED, "", len(review.kept), review.always_refer, left_out
+    )
+    return enrolled, inks

@@ -1,0 +1,174 @@
+"""Fits the shipped scales for paper: `python -m models.calibrating.scans CORPUS...`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import numpy as np
+
+from models.arrays import Floats
+from models.calibrating.examples import Example
+from models.calibrating.fitting import FOLDS, Table, fit_fusion
+from models.calibrating.scan_examples import RUNS, scan_examples_of
+from models.calibrating.thresholds import fit_thresholds
+from models.evaluation.corpus import Corpus, load_corpora
+from models.evaluation.parallel import in_parallel
+from models.evaluation.queries import Truth
+from models.evaluation.rates import equal_error_rate
+from models.evaluation.twins import media_of
+from models.verification.calibration import Scale
+from models.verification.decision import DEFAULT_PRESET, VerifierKind
+from models.verification.fusion import Basis, Fusion, Term, Thresholds, Weight
+from models.verification.pairing import Pairing
+from models.verification.scan_calibration import (
+    SHIPPED_FOR_SCANS,
+    ScanCalibration,
+    ScanFold,
+    scale_name,
+)
+from models.verification.scan_panel import PAPERS_EXPERTS
+
+_PARENT = Pairing.SCAN_TO_SCANS
+# The experts agree so closely that a freer fit bets on one of them, and does worse on a new corpus.
+# The slope that is fitted afterwards makes the score a likelihood ratio again.
+_SHRINKAGE = 0.1
+
+
+def examples_by_corpus(corpora: Sequence[Corpus], jobs: int) -> dict[str, list[Example]]:
+    pens = [corpus for corpus in corpora if not corpus.has_scans]
+    found = {}
+    for corpus in (corpus for corpus in corpora if corpus.has_scans):
+        # Forged writers first, so that the folds share them evenly.
+        writers = sorted(corpus.writers, key=lambda writer: not writer.forgeries)
+        tasks = [(writer.digest, *media_of(writer, corpus, pens)) for writer in writers]
+        results = in_parallel(scan_examples_of, tasks, jobs, corpus.name)
+        found[corpus.name] = [example for examples in results for example in examples]
+    return found
+
+
+def fit_scans(found: Mapping[str, Sequence[Example]]) -> ScanCalibration:
+    """Few forged writers were recorded on both pad and paper, too few to fit a weight each.
+
+    So those pairings take the weights of scan against scans, and fit only a slope, an offset and
+    their thresholds, which may be stricter than that pairing's but never more lenient.
+    """
+    examples = [example for some in found.values() for example in some]
+    corpus_of = {example.writer: corpus for corpus, some in found.items() for example in some}
+    writers = list(corpus_of)
+    fitted: dict[str, list[Scale]] = {}
+    for kind in VerifierKind:
+        groups = defaultdict(list)
+        for example in sorted(examples, key=lambda each: each.findings.pairing != _PARENT):
+            groups[scale_name(kind, example.findings)].append(example)
+        for name, group in groups.items():
+            parents = fitted.get(scale_name(kind, replace(group[0].findings, pairing=_PARENT)))
+            fitted[name] = _scales(kind, group, corpus_of, parents)
+    by_fold = [{name: each[fold] for name, each in fitted.items()} for fold in range(FOLDS + 1)]
+    folds = [ScanFold(left_out=writers[at::FOLDS], scales=by_fold[at]) for at in range(FOLDS)]
+    return ScanCalibration(scales=by_fold[FOLDS], folds=folds)
+
+
+def _scales(
+    kind: VerifierKind, group: list[Example], corpus_of: dict[str, str], parents: list[Scale] | None
+) -> list[Scale]:
+    """One without each fold's writers, and lastly one with everyone."""
+    papers = kind is VerifierKind.PAPERS
+    names = [expert.name for expert in PAPERS_EXPERTS] if papers else list(group[0].findings.inputs)
+    table = Table.of(group, names, list(corpus_of))
+    fusions, lines = [], []
+    for fold in range(FOLDS + 1):
+        rows = table.fold != fold
+        weights = parents[fold].fusion if parents else fit_fusion(table, rows, _SHRINKAGE)
+        weighed = _scores(weights, group)[:, None]
+        line = fit_fusion(
+            replace(table, names=["all"], inputs=weighed, counts=0 * table.counts), rows
+        )
+        lines.append((line.terms["all"].at(0.5), line.bias.at(0.5)))
+        fusions.append(_rescaled(weights, *lines[fold]))
+    scores = np.array(
+        [fusions[fold].score(each.findings) for fold, each in zip(table.fold, group, strict=True)]
+    )
+    corpora = np.array([corpus_of[example.writer] for example in group])
+    scales = []
+    for fold, fusion in enumerate(fusions):
+        basis = Basis.PAPERS if papers else Basis.SHAPE
+        rows = table.fold != fold
+        thresholds = fit_thresholds(basis, table, scores, rows)
+        # Forgers' skill differs from corpus to corpus, and the rate must hold in each.
+        for corpus in np.unique(corpora):
+            own = fit_thresholds(basis, table, scores, rows & (corpora == corpus))
+            thresholds = _no_laxer(thresholds, own)
+        if parents:
+            thresholds = _no_laxer(thresholds, parents[fold].thresholds, *lines[fold])
+        if papers:  # they accept or reject, with nothing between
+            thresholds = thresholds.model_copy(update={"reject": thresholds.accept_far_half})
+        scales.append(Scale(fusion=fusion, thresholds=thresholds))
+    return scales
+
+
+def _scores(fusion: Fusion, examples: Sequence[Example]) -> Floats:
+    return np.array([fusion.score(example.findings) for example in examples])
+
+
+def _rescaled(fusion: Fusion, slope: float, offset: float) -> Fusion:
+    def times(value: float, plus: float = 0.0) -> float:
+        return round(slope * value + plus, 4)
+
+    return Fusion(
+        bias=Weight(brisk=times(fusion.bias.brisk, offset), slow=times(fusion.bias.slow, offset)),
+        per_log_enrolled=times(fusion.per_log_enrolled),
+        per_learned=0,
+        terms={
+            name: Term(brisk=times(term.brisk), slow=times(term.slow), ceiling=term.ceiling)
+            for name, term in fusion.terms.items()
+        },
+    )
+
+
+def _no_laxer(
+    own: Thresholds, other: Thresholds, slope: float = 1, offset: float = 0
+) -> Thresholds:
+    inherited = {name: round(slope * value + offset, 3) for name, value in other}
+    stricter = {name: max(value, inherited[name]) for name, value in own if name != "reject"}
+    return own.model_copy(update=stricter)
+
+
+def left_out_figures(
+    found: Mapping[str, Sequence[Example]], calibration: ScanCalibration
+) -> Iterator[str]:
+    """In percent, each writer scored by the scales that were fitted without them."""
+    yield "EER, then accepted at the default preset (genuine, skilled, random), then rejected"
+    rows = defaultdict(list)
+    for corpus, examples in found.items():
+        for each in examples:
+            scales = calibration.scales_without(each.writer)
+            for kind in VerifierKind:
+                scale = scales[scale_name(kind, each.findings)]
+                score = scale.fusion.score(each.findings)
+                accepted = score >= scale.thresholds.accept(DEFAULT_PRESET)
+                row = each.truth, score, accepted, not accepted and score < scale.thresholds.reject
+                rows[kind, corpus, each.findings.pairing, RUNS[each.draw]].append(row)
+    for (kind, corpus, pairing, (first, count)), trials in sorted(rows.items()):
+        truth, scores, passed, rejected = map(np.array, zip(*trials, strict=True))
+        eer = equal_error_rate(scores[truth == Truth.GENUINE], scores[truth == Truth.SKILLED])
+        rates = [flags[truth == each].mean() for flags in (passed, rejected) for each in Truth]
+        label = f"{kind} {corpus} {pairing}, {count} from {first + 1}"
+        yield f"{label:<52}" + "".join(f"{100 * rate:6.1f}" for rate in (eer, *rates))
+
+
+@click.command()
+@click.argument("corpus", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=SHIPPED_FOR_SCANS)
+@click.option("--jobs", type=int, default=-1, help="Processes to use. Default: one a core.")
+def main(corpus: tuple[Path, ...], out: Path, jobs: int) -> None:
+    """Fit on each CORPUS of scans. A pen corpus among them supplies the scans' twins."""
+    found = examples_by_corpus([each for folder in corpus for each in load_corpora(folder)], jobs)
+    calibration = fit_scans(found)
+    out.write_text(calibration.model_dump_json() + "\n")
+    click.echo("\n".join(left_out_figures(found, calibration)))
+
+
+if __name__ == "__main__":
+    main()

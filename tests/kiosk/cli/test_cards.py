@@ -1,0 +1,136 @@
+"""A branch's signature cards, from the import to a pen template."""
+
+import json
+import zipfile
+
+import pytest
+
+from kiosk.cli.main import run
+from kiosk.service.enrolment import Enrolment
+from kiosk.service.service import Service
+from kiosk.service.signers import Signers
+from kiosk.service.visit import Request
+from models.formats.files import read_ink, write_ink
+from models.synthetic.writer import Writer
+from tests.kiosk.records_support import DAY_S, STAFF, FakeClock, command
+from tests.models.scans.paper import scan_file, stray_share
+
+ANA, BO, CY = Writer(11), Writer(12), Writer(13)
+
+
+@pytest.fixture
+def sigkiosk(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("SIGKIOSK_DATA", str(tmp_path / "data"))
+    monkeypatch.chdir(tmp_path)
+    Service.open(tmp_path / "data", create=True).close()
+    return lambda *arguments: command(capsys, *arguments)
+
+
+@pytest.fixture
+def cards(tmp_path):
+    folder = tmp_path / "cards"
+    for attempt in range(3):
+        scan_file(folder / "ana" / f"{attempt}.tif", ANA.genuine(attempt))
+    scan_file(folder / "ana" / "forgeries" / "1.png", ANA.forgery(0))
+    (folder / "ana" / "torn.jpg").write_bytes(b"not a picture")
+    scan_file(folder / "bo.JPG", BO.genuine(0))
+    (folder / "cy").mkdir()
+    (folder / "Thumbs.db").write_bytes(b"")
+    return folder
+
+
+def results(answer):
+    return {one["signer"]: (one["result"], one["references"]) for one in answer["signers"]}
+
+
+def test_import_lists_what_failed_and_a_second_run_takes_up_the_rest(sigkiosk, cards):
+    expected = {"ana": ("enrolled", 3), "bo": ("enrolled", 1), "cy": ("failed", 0)}
+    for options in (["--dry-run"], []):
+        status, answer = sigkiosk("import", cards, *options)
+        assert (status, results(answer)) == (2, expected)
+    ana, bo, cy = answer["signers"]
+    assert "torn.jpg: it is not a PNG" in ana["left_out"][0]
+    assert (ana["always_refer"], bo["always_refer"]) == (False, True)
+    assert cy["why"] == "it has no usable signature"
+
+    scan_file(cards / "cy" / "card.bmp", CY.genuine(0))
+    status, answer = sigkiosk("import", cards)
+    assert (status, answer["enrolled"], answer["skipped"]) == (0, 1, 2)
+    assert sigkiosk("audit", "verify")[0] == 0
+
+
+def test_an_interrupted_import_resumes(sigkiosk, cards, monkeypatch):
+    enrol = Signers.enrol
+
+    def until_bo(self, enrolment, *rest):
+        if enrolment.signer == "bo":
+            raise OSError("the disk is full")
+        return enrol(self, enrolment, *rest)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Signers, "enrol", until_bo)
+        assert sigkiosk("import", cards)[0] == 3
+    resumed = results(sigkiosk("import", cards)[1])
+    assert (resumed["ana"], resumed["bo"]) == (("skipped", 0), ("enrolled", 1))
+
+
+def test_a_dry_run_makes_no_store_and_two_spellings_of_an_id_both_fail(sigkiosk, cards, tmp_path):
+    scan_file(cards / "BO.png", CY.genuine(0))
+    _, answer = sigkiosk("import", cards, "--dry-run", "--data", tmp_path / "none")
+    assert results(answer)["bo"] == results(answer)["BO"] == ("failed", 0)
+    assert not (tmp_path / "none").exists()
+
+
+def test_a_card_is_checked_kept_and_erased_like_ink(sigkiosk, tmp_path):
+    card = scan_file(tmp_path / "card.png", ANA.genuine(0))
+    assert sigkiosk("enroll", "ana", card)[1]["always_refer"]
+    write_ink(ANA.genuine(1), tmp_path / "pad.csv")
+    _, first = sigkiosk("verify", "ana", "pad.csv")
+    assert (first["verdict"], first["reason"]) == ("refer", "few-references")
+    with Service.open(tmp_path / "data") as service:
+        (shown,) = service.visits.review(first["visit"]).references
+    assert shown.scanned
+    assert stray_share(shown, ANA.genuine(0)) < 0.1
+
+    copy = scan_file(tmp_path / "copy.jpg", ANA.genuine(0), dpi=300)
+    assert sigkiosk("verify", "ana", copy)[1]["reason"] == "replay"
+    assert sigkiosk("export", "ana", "--out", "ana.zip")[0] == 0
+    assert any(name.endswith(".csv") for name in zipfile.ZipFile("ana.zip").namelist())
+    assert sigkiosk("erase", "ana", "--yes")[0] == 0
+    assert sigkiosk("verify", "ana", card)[0] == 2
+
+
+def test_score_convert_and_evaluate_take_scans(sigkiosk, tmp_path, capsys):
+    for number, writer in enumerate((ANA, BO), 1):
+        for attempt in range(2):
+            scan_file(
+                tmp_path / f"cedar/full_org/original_{number}_{attempt}.png",
+                writer.genuine(attempt),
+            )
+        scan_file(tmp_path / f"cedar/full_forg/forgeries_{number}_1.png", writer.forgery(0))
+    first, second = (f"cedar/full_org/original_1_{attempt}.png" for attempt in range(2))
+    (tmp_path / "trials").write_text(json.dumps({"references": [first], "queries": [second]}))
+    assert run(["score", "trials", "--jobs", "1"]) == 0
+    assert json.loads(capsys.readouterr().out)["verdict"] == "refer"
+
+    assert sigkiosk("convert", first, "clean.png")[0] == 0
+    assert stray_share(read_ink("clean.png"), read_ink(first)) < 0.1
+
+    _, report = sigkiosk("evaluate", "cedar", "--protocol", "first1", "--jobs", "1")
+    assert report["results"][0]["trials"] == {"genuine": 2, "skilled": 2, "random": 2}
+    assert "scans" in sigkiosk("calibrate", "cedar")[1]["message"]
+
+
+def test_three_visits_that_staff_confirm_move_a_card_to_a_pen_template(tmp_path):
+    clock = FakeClock()
+    with Service.open(tmp_path / "data", create=True, clock=clock) as service:
+        card = read_ink(scan_file(tmp_path / "card.png", ANA.genuine(0)))
+        service.signers.enrol(Enrolment("ana"), [card], STAFF)
+        for attempt in range(1, 5):
+            service.signers.prepare("ana")
+            visit = service.visits.verify_once(Request(signer="ana"), ANA.genuine(attempt))
+            assert ("motion" in visit.tries[0].experts) == (attempt == 4)
+            if attempt < 4:
+                assert visit.tries[0].reason == "few-references"
+                service.visits.approve(visit.id, STAFF, "passport", learn=True)
+                clock.wait(DAY_S + 1)

@@ -1,0 +1,134 @@
+"""Verdicts with paper on one side or both."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from models.ink.ink import Channels, Ink
+from models.scans.reading import as_if_scanned, read_scan
+from models.synthetic.writer import Writer
+from models.verification.copies import Imprint, is_copy
+from models.verification.decision import Preset, Reason, Verdict, VerifierKind
+from models.verification.enrolment import COPY, OUTLIER, review_enrolment
+from models.verification.identification import identify, signer_vector
+from models.verification.scan_calibration import scan_calibration
+from models.verification.template import Template
+from models.verification.verifier import Verifier
+from tests.models.scans.paper import grey, saved, sheet
+
+VERIFIER = Verifier()
+ANA, BO = Writer(11), Writer(12)
+PENS = [ANA.genuine(attempt) for attempt in range(5)]
+
+
+@cache
+def scan(writer, attempt):
+    return read_scan(saved(grey(sheet(writer.genuine(attempt)))))
+
+
+@cache
+def card(count):
+    return VERIFIER.build_template([scan(ANA, attempt) for attempt in range(count)])
+
+
+def verdicts(template, inks):
+    return [VERIFIER.verify(template, ink).verdict for ink in inks]
+
+
+@pytest.mark.parametrize("signed", [scan, Writer.genuine], ids=["scan", "pad"])
+def test_scans_accept_their_signer_and_reject_a_stranger(signed):
+    own = [VERIFIER.verify(card(5), signed(ANA, attempt)) for attempt in (5, 6, 7)]
+    assert Verdict.ACCEPT in [decision.verdict for decision in own]
+    assert not any(decision.confident for decision in own)
+    assert {"hmm-nat", "hmm-len", "seven-features", "image-encoder"} <= set(own[0].experts)
+    assert verdicts(card(5), [signed(BO, 0), signed(BO, 1)]) == [Verdict.REJECT] * 2
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_fewer_than_three_scans_refer_at_best(count):
+    for ink in (scan(ANA, 5), ANA.genuine(5)):
+        assert VERIFIER.verify(card(count), ink).reason is Reason.FEW_REFERENCES
+    assert verdicts(card(count), [scan(BO, 0)]) == [Verdict.REJECT]
+
+
+@pytest.mark.parametrize("channels", [Channels.TIMING, Channels.SHAPE])
+def test_a_picture_against_pen_references_refers_at_best(channels):
+    built = VERIFIER.build_template([ink.keeping(channels) for ink in PENS])
+    template = Template.from_bytes(built.to_bytes())
+    assert verdicts(template, [scan(ANA, 0), scan(BO, 0)]) == [Verdict.REFER, Verdict.REJECT]
+
+
+def test_three_pen_references_take_over_from_a_card():
+    assert VERIFIER.build_template([scan(ANA, 9)], PENS[:2]).of_scans
+    moved = Template.from_bytes(VERIFIER.build_template([scan(ANA, 9)], PENS[:3]).to_bytes())
+    decision = VERIFIER.verify(moved, PENS[4])
+    assert decision.score == VERIFIER.verify(VERIFIER.build_template(PENS[:3]), PENS[4]).score
+    assert not decision.confident
+
+
+def test_scans_among_pen_references_change_no_pen_score():
+    mixed = VERIFIER.build_template([scan(ANA, 8), *PENS[:3]], [scan(ANA, 9)])
+    alone = VERIFIER.panel.build(PENS[:3])
+    assert VERIFIER.verify(mixed, PENS[4]) == VERIFIER.verify(alone, PENS[4])
+
+
+def test_neither_size_nor_the_order_of_lines_counts():
+    ink = scan(ANA, 5)
+    backward = ink.select(slice(None, None, -1))
+    larger = replace(ink, x_mm=2 * ink.x_mm, y_mm=2 * ink.y_mm, true_size=True)
+    own, turned, grown = (VERIFIER.verify(card(5), each).score for each in (ink, backward, larger))
+    assert turned == pytest.approx(own, abs=0.3)
+    assert grown == pytest.approx(own, abs=0.01)
+
+
+def test_the_papers_alone_judge_scans():
+    papers = Verifier(VerifierKind.PAPERS)
+    template = papers.build_template([scan(ANA, attempt) for attempt in range(3)])
+    own, other = (papers.verify(template, scan(writer, 5)) for writer in (ANA, BO))
+    assert set(own.experts) == {"hmm-nat", "hmm-len", "seven-features"}
+    assert own.score > other.score
+
+
+def test_every_pairing_has_scales_with_thresholds_in_order():
+    scales = scan_calibration().scales
+    assert len(scales) == len(VerifierKind) * 3 * 3
+    for scale in scales.values():
+        accepts = [scale.thresholds.accept(preset) for preset in Preset]
+        assert accepts == sorted(accepts)
+
+
+def test_a_second_scan_or_a_print_is_a_copy_and_a_new_signature_is_not():
+    again = grey(sheet(PENS[0], 300, 0.3)).rotate(5, expand=True, fillcolor=255)
+    rescanned = Imprint(read_scan(saved(again, "JPEG", quality=50)))
+    assert is_copy(rescanned, [Imprint(scan(ANA, 1)), Imprint(scan(ANA, 0))])
+    assert is_copy(rescanned, [Imprint(PENS[0])])
+    assert is_copy(Imprint(replace(scan(ANA, 0), scanned=False)), [Imprint(scan(ANA, 0))])
+    assert not is_copy(rescanned, [Imprint(scan(ANA, attempt)) for attempt in range(1, 6)])
+
+
+def test_one_scan_enrols_and_copies_and_strangers_are_dropped():
+    one = review_enrolment([scan(ANA, 0)])
+    assert (one.enough, one.always_refer, one.too_simple) == (True, True, False)
+    review = review_enrolment([*(scan(ANA, n) for n in (0, 1, 0, 2)), scan(BO, 0)])
+    assert {at: why.code for at, why in review.dropped.items()} == {2: COPY, 4: OUTLIER}
+    assert not review.always_refer
+
+
+def test_a_scanned_cross_is_too_simple():
+    x, y = np.array([0, 30, 0, 30.0]), np.array([0, 30, 30, 0.0])
+    assert review_enrolment([as_if_scanned(Ink(x, y, np.array([1, 1, 2, 2])))]).too_simple
+
+
+def test_identify_shortlists_cards_and_pens_for_either_probe():
+    references = {
+        seed: [scan(Writer(seed), 0) if seed % 2 else Writer(seed).genuine(0)]
+        for seed in range(10, 24)
+    }
+    vectors = np.array([signer_vector(inks) for inks in references.values()])
+    template_of = cache(lambda seed: VERIFIER.build_template(references[seed]))
+    for writer in (ANA, BO):
+        for ink in (scan(writer, 5), writer.genuine(5)):
+            found = identify(VERIFIER, ink, list(references), vectors, template_of)
+            assert found.candidates[0][0] == writer.seed
