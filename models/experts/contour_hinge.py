@@ -28,7 +28,7 @@ class ContourHinge(Matcher):
 
     def describe(self, specimen: Specimen) -> Floats:
         ink = specimen.ink
-        px_per_mm = min(_RADIUS_PX / radius_mm(ink), _MOST_PX / np.ptp(ink.xy_mm))
+        px_per_mm = min(_RADIUS_PX / radius_mm(ink), _MOST_PX / float(np.ptp(ink.xy_mm)))
         found, _ = cv2.findContours(drawn(ink, px_per_mm), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
         points = np.concatenate(found).reshape(-1, 2) @ [1, 1j]
         sizes = np.array([len(outline) for outline in found])

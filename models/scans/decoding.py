@@ -6,7 +6,7 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from models.arrays import Pixels
 from models.ink.ink import Flaw, UnusableInkError
@@ -39,7 +39,7 @@ def decode(data: bytes) -> Picture:
         raise
     except Image.DecompressionBombError as error:
         raise UnusableInkError(_TOO_LARGE, Flaw.TOO_LARGE) from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise UnusableInkError("it is not a PNG, JPEG, TIFF or BMP image") from error
     except Exception as error:  # Pillow's decoders raise errors of many types on damage
         raise UnusableInkError(f"the image is damaged or cut short ({error})") from error

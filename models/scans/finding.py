@@ -62,7 +62,7 @@ def signature_in(marks: Pixels, darkness: Floats) -> Pixels:
     near = _gaps_px(boxes, boxes[kept]) < _NEAR * _longer_side_px(boxes[kept])
     if (dots & ~near).sum() <= _FEW_STRAYS and dots.sum() <= MAX_PIECES / 4:
         kept |= dots & near
-    signature: Pixels = kept.view(np.uint8)[labels[_window(boxes[kept])]]
+    signature: Pixels = kept.view(np.uint8)[np.asarray(labels[_window(boxes[kept])], np.int32)]
     _require_one(signature, pen_px)
     return signature
 
@@ -129,5 +129,5 @@ def _falls_in_two(marks: Pixels, least_gap: float, *, stacked: bool) -> bool:
 def _are_stacked(upper: Pixels, lower: Pixels) -> bool:
     """Not the two words of a sloping signature, nor a signature and its underline."""
     above, below = (np.count_nonzero(each[1:] > each[:-1], axis=0) for each in (upper, lower))
-    overlap = np.count_nonzero(above * below) / max(min(map(np.count_nonzero, (above, below))), 1)
-    return bool(overlap > 0.5 and min(np.mean(each > 1) for each in (above, below)) > _LEAST_LOOPS)
+    overlap = 2 * np.count_nonzero(above * below) > min((above > 0).sum(), (below > 0).sum())
+    return bool(overlap and min(np.mean(each > 1) for each in (above, below)) > _LEAST_LOOPS)

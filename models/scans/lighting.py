@@ -23,7 +23,7 @@ def darkness_of(grey: Pixels) -> Floats:
     smooth = cv2.GaussianBlur(grey, (0, 0), 0.8)
     # Padding keeps a shadow that deepens toward the edge from passing for a stroke.
     reach = int(max(grey.shape) * _PAPER_REACH / 2) + 2
-    padded = cv2.copyMakeBorder(smooth, *[reach] * 4, cv2.BORDER_REPLICATE)
+    padded = cv2.copyMakeBorder(smooth, reach, reach, reach, reach, cv2.BORDER_REPLICATE)
     closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, _square(reach))
     paper = closed[reach:-reach, reach:-reach]
     darkness = cv2.subtract(paper, smooth) / np.maximum(paper, 40, dtype=np.float32)

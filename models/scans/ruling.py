@@ -53,7 +53,7 @@ def _erase_level_lines(marks: Pixels, width_px: float) -> list[float]:
     thin = runs.length <= max(_THICKEST * width_px, 6)
     middles = np.zeros(marks.shape, np.uint8)
     middles[middle[thin].astype(int), runs.column[thin]] = 1
-    rows = []
+    rows: list[float] = []
     for _ in range(_MOST_LINES):
         found = cv2.HoughLines(
             middles,

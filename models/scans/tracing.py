@@ -25,7 +25,7 @@ def centre_lines(marks: Pixels) -> tuple[Floats, Ints]:
     size = np.maximum(np.rint(np.array(marks.shape[::-1]) * zoom), 1).astype(int)
     method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
     resized = cv2.resize(marks * np.uint8(255), tuple(size), interpolation=method)
-    resized = cv2.copyMakeBorder(resized, *[_BORDER_PX] * 4, cv2.BORDER_CONSTANT)
+    resized = np.pad(resized, _BORDER_PX)
     pen_px = min(pen_width_px(marks) * zoom, 2 * _BORDER_PX)
     # Blurring closes a ballpoint's streaks, and a low threshold keeps a hairline whole.
     blurred = cv2.GaussianBlur(resized, (0, 0), max(_BLUR_IN_PEN_WIDTHS * pen_px, 0.5))
