@@ -13,9 +13,11 @@ from models.experts.expert import Expert, Specimen
 from models.experts.local_patches import LocalPatches
 from models.experts.seven_features import SevenFeatures
 from models.image.blobs import Order
+from models.image.patches import steps_of
 from models.ink.ink import Channels, Ink
 from models.ink.size import USUAL_RADIUS_MM, at_radius
 from models.ink.usability import require_usable
+from models.motion.pose import turned
 from models.verification.enrolment import is_too_simple
 from models.verification.findings import Findings
 from models.verification.pairing import Pairing
@@ -31,6 +33,12 @@ ALL_EXPERTS: tuple[Expert[Any], ...] = (
 
 # Where a pen template keeps its references' shapes, in case a picture is ever offered.
 OUTLINES = "outlines"
+_LIE = "lie"
+
+# People hold a pad at another angle than a sheet. A little of a tilt is their own, and is evidence.
+_OWN_TILT, _MOST_TURNED = np.radians(3), np.radians(10)
+# A rounder signature has no long axis to go by.
+_LEAST_ELONGATION = 0.3
 
 
 def on_paper(ink: Ink) -> Specimen:
@@ -73,7 +81,8 @@ class ScanPanel:
         return self.hear(template.for_pictures, template.enrolled_count, probe, Pairing.SCAN_TO_PEN)
 
     def parts_from(self, references: Sequence[Specimen]) -> dict[str, Arrays]:
-        return {
+        lie = np.mean([_lie(each.ink) for each in references], keepdims=True)
+        return {_LIE: {"mean": lie}} | {
             expert.name: expert.build([each.view(expert.describe) for each in references], [])
             for expert in self.experts
         }
@@ -81,11 +90,27 @@ class ScanPanel:
     def hear(
         self, parts: Mapping[str, Arrays], count: int, probe: Specimen, pairing: Pairing
     ) -> Findings:
+        if pairing is Pairing.PAD_TO_SCANS:
+            probe = _levelled(probe, complex(parts[_LIE]["mean"][0]))
         evidence = {
             expert.name: expert.compare(parts[expert.name], probe.view(expert.describe))
             for expert in self.experts
         }
         return Findings(Channels.SHAPE, count, 0, None, evidence, pairing)
+
+
+def _lie(ink: Ink) -> complex:
+    """Its angle is twice the long axis's, and its size runs from 0 for a ring to 1 for a dash."""
+    middles, steps = steps_of(ink)
+    return complex(np.average((middles @ [1, 1j]) ** 2, weights=np.hypot(*steps.T) + 1e-9) / 2)
+
+
+def _levelled(probe: Specimen, references_lie: complex) -> Specimen:
+    lie = _lie(probe.ink)
+    tilt = np.angle(references_lie * lie.conjugate()) / 2
+    if abs(tilt) <= _OWN_TILT or min(abs(lie), abs(references_lie)) < _LEAST_ELONGATION:
+        return probe
+    return Specimen(turned(probe.ink, np.sign(tilt) * min(abs(tilt) - _OWN_TILT, _MOST_TURNED)))
 
 
 def outlines_of(inks: Sequence[Ink]) -> Arrays:

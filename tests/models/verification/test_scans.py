@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from models.ink.ink import Channels, Ink
+from models.motion.pose import turned
 from models.scans.reading import as_if_scanned, read_scan
 from models.synthetic.writer import Writer
 from models.verification.copies import Imprint, is_copy
@@ -78,8 +79,10 @@ def test_neither_size_nor_the_order_of_lines_counts():
     ink = scan(ANA, 5)
     backward = ink.select(slice(None, None, -1))
     larger = replace(ink, x_mm=2 * ink.x_mm, y_mm=2 * ink.y_mm, true_size=True)
-    own, turned, grown = (VERIFIER.verify(card(5), each).score for each in (ink, backward, larger))
-    assert turned == pytest.approx(own, abs=0.3)
+    own, reordered, grown = (
+        VERIFIER.verify(card(5), each).score for each in (ink, backward, larger)
+    )
+    assert reordered == pytest.approx(own, abs=0.3)
     assert grown == pytest.approx(own, abs=0.01)
 
 
@@ -132,3 +135,11 @@ def test_identify_shortlists_cards_and_pens_for_either_probe():
         for ink in (scan(writer, 5), writer.genuine(5)):
             found = identify(VERIFIER, ink, list(references), vectors, template_of)
             assert found.candidates[0][0] == writer.seed
+
+
+@pytest.mark.parametrize("degrees", [-10, 10])
+def test_a_tilted_pad_still_matches_a_card(degrees):
+    tilted = turned(ANA.genuine(5), np.radians(degrees))
+    assert (
+        VERIFIER.verify(card(5), tilted).score > VERIFIER.verify(card(5), ANA.genuine(5)).score - 2
+    )
