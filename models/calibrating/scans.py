@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+from numpy.typing import NDArray
 
 from models.arrays import Floats
 from models.calibrating.examples import Example
@@ -34,6 +35,7 @@ _PARENT = Pairing.SCAN_TO_SCANS
 # The experts agree so closely that a freer fit bets on one of them, and does worse on a new corpus.
 # The slope that is fitted afterwards makes the score a likelihood ratio again.
 _SHRINKAGE = 0.1
+_STRANGERS_REJECTED, _MOST_GENUINE_REJECTED = 0.95, 0.04
 
 
 def examples_by_corpus(corpora: Sequence[Corpus], jobs: int) -> dict[str, list[Example]]:
@@ -102,10 +104,18 @@ def _scales(
             thresholds = _no_laxer(thresholds, own)
         if parents:
             thresholds = _no_laxer(thresholds, parents[fold].thresholds, *lines[fold])
-        if papers:  # they accept or reject, with nothing between
-            thresholds = thresholds.model_copy(update={"reject": thresholds.accept_far_half})
+        # The papers accept or reject, with nothing between.
+        reject = thresholds.accept_far_half if papers else _reject(scores[rows], table.truth[rows])
+        thresholds = thresholds.model_copy(update={"reject": max(reject, thresholds.reject)})
         scales.append(Scale(fusion=fusion, thresholds=thresholds))
     return scales
+
+
+def _reject(scores: Floats, truth: NDArray[np.str_]) -> float:
+    """Keeps most strangers from staff, as far as that turns away few who are genuine."""
+    strangers = np.quantile(scores[truth == Truth.RANDOM], _STRANGERS_REJECTED)
+    genuine = np.quantile(scores[truth == Truth.GENUINE], _MOST_GENUINE_REJECTED)
+    return round(float(min(strangers, genuine)), 3)
 
 
 def _scores(fusion: Fusion, examples: Sequence[Example]) -> Floats:
