@@ -14,7 +14,7 @@ from kiosk.cli import options
 @click.option("--flip-y", is_flag=True, help="Turn over ink whose y axis points the other way.")
 @options.as_json
 def convert(source: Path, target: Path, flip_y: bool, as_json: bool) -> None:
-    """Convert the ink in IN, a signature file or a pad's recording, to OUT.
+    """Convert the ink in IN, a signature file, a scan or a pad's recording, to OUT.
 
     OUT's extension chooses the format: .csv, .inkml, .sdi (ISO/IEC 19794-7), .json
     (signature_pad), .sigstring (Topaz), .svg, or .png for the 512 x 256 image.
@@ -32,7 +32,13 @@ def convert(source: Path, target: Path, flip_y: bool, as_json: bool) -> None:
     may_be_recording = source.suffix.lower() not in READERS.keys() - {".json", ".txt"}
     ink = read_recording(source) if may_be_recording and is_recording(source) else read_ink(source)
     write_ink(replace(ink, y_mm=mirrored(ink.y_mm)) if flip_y else ink, target)
-    if not ink.true_size and target.suffix.lower() == ".csv":
+    if ink.scanned and target.suffix.lower() not in (".png", ".svg"):
+        click.echo(
+            f"{source} is a picture, so the order of its strokes is not the pen's. "
+            "Enrol and verify from the original, or from .png.",
+            err=True,
+        )
+    elif not ink.true_size and target.suffix.lower() == ".csv":
         click.echo(
             f"{source} has no true size, which a CSV cannot say: its millimetres are nominal. "
             "Enrol and verify from the original, or from .inkml.",

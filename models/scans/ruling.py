@@ -13,6 +13,8 @@ from models.arrays import Bools, Floats, Ints, Pixels
 
 _MAX_SKEW = np.radians(6)
 _MOST_LINES = 12
+# With more, the picture is no signature, and searching it for lines would only delay saying so.
+_MOST_RUNS = 100_000
 # Shares of the width of all that is marked. A signature may overrun its baseline, and the gaps
 # allow for dots and dashes.
 _LEAST_BASELINE, _LEAST_LINE = 0.6, 0.85
@@ -51,6 +53,8 @@ def _erase_level_lines(marks: Pixels, width_px: float) -> list[float]:
     runs = _Runs(column[::2], row[::2], row[1::2] - row[::2])
     middle = runs.top + (runs.length - 1) / 2
     thin = runs.length <= max(_THICKEST * width_px, 6)
+    if thin.sum() > _MOST_RUNS:
+        return []
     middles = np.zeros(marks.shape, np.uint8)
     middles[middle[thin].astype(int), runs.column[thin]] = 1
     rows: list[float] = []
