@@ -6,6 +6,7 @@ unmounted and out of its cache. Each round thus mounts the partition just as the
 
 import json
 import random
+import secrets
 import time
 
 from tests.rig.images import sh
@@ -35,8 +36,9 @@ def _heard(machine):
     return [json.loads(line) for line in machine.acks.read_text().split("\n")[:-1]]
 
 
-def _round(machine, state, acknowledged, seed, unsynced=False):
+def _round(machine, state, acknowledged, unsynced=False):
     """Checks what was acknowledged before, and then cuts. Gives what was said in between."""
+    seed = secrets.token_hex()
     rng = random.Random(seed)
     machine.start(state)
     order = {"acknowledged": acknowledged, "seed": seed, "unsynced": unsynced}
@@ -66,15 +68,15 @@ def power_cuts(machine):
 
     # The rig must be able to fail: with SQLite's syncing off, a cut has to lose something.
     sh("cp", "--sparse=always", disk, spare)
-    unsafe = _round(machine, state, [], "control", unsynced=True)
+    unsafe = _round(machine, state, [], unsynced=True)
     assert unsafe[0] == ["checked"], unsafe
-    control = _round(machine, state, unsafe[1:], "control")
+    control = _round(machine, state, unsafe[1:])
     assert control[0][0] == "failed", "a cut lost nothing even with syncing off"
     spare.replace(disk)
 
     acknowledged = []
     for cut in range(CUTS + 1):
-        checked, *said = _round(machine, state, acknowledged, cut)
+        checked, *said = _round(machine, state, acknowledged)
         assert checked == ["checked"], checked
         assert said[-1][0] != "failed", said[-1]
         if cut < CUTS:

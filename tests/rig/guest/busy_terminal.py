@@ -1,5 +1,6 @@
 """Loads the service and waits. When told, it checks the store and writes until the power goes."""
 
+import fcntl
 import json
 import os
 import pwd
@@ -10,6 +11,8 @@ from pathlib import Path
 from kiosk.appliance import layout
 from kiosk.store import database
 from tests.benchmarks import kills
+
+RNDRESEEDCRNG = 0x5207
 
 
 def _unsynced(path, connect=database.connect):
@@ -23,13 +26,17 @@ def say(*said):
 
 
 acks = os.open("/dev/virtio-ports/acks", os.O_WRONLY)
-user = pwd.getpwnam(layout.USER)
-os.setgid(user.pw_gid)
-os.setuid(user.pw_uid)
 try:
     kills.warm_up()
     say("loaded")
     order = json.loads(Path("/run/order").read_text())
+    # Every resumed guest would otherwise draw the same random numbers, and so the same UUIDs.
+    with Path("/dev/urandom").open("wb", buffering=0) as pool:
+        pool.write(order["seed"].encode())
+        fcntl.ioctl(pool, RNDRESEEDCRNG)
+    user = pwd.getpwnam(layout.USER)
+    os.setgid(user.pw_gid)
+    os.setuid(user.pw_uid)
     kills.check(layout.DATA, order["acknowledged"])
     if order["unsynced"]:
         database.connect = _unsynced
