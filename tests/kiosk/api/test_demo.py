@@ -43,7 +43,8 @@ JOURNEYS = [
 
 @pytest.mark.parametrize(("body", "outcome"), JOURNEYS, ids=lambda case: str(case)[:60])
 def test_a_request_ends_as_its_test_signer_promises(demo_till, body, outcome):
-    request = demo_till.until("finished", demo_till.create(amount="9.90", currency="EUR", **body))
+    price = {} if body.get("kind") == "enrol" else {"amount": "9.90", "currency": "EUR"}
+    request = demo_till.until("finished", demo_till.create(**price, **body))
     assert request["outcome"] == outcome
     signed = outcome in ("accept", "reject", "staff-approved", "captured")
     image = demo_till.get(f"/v1/requests/{request['id']}/signature.png")
