@@ -1,5 +1,6 @@
 """The `sigkiosk` command: its table of subcommands, and its exit statuses."""
 
+import io
 import json
 import os
 import re
@@ -92,15 +93,16 @@ def run(arguments: Sequence[str]) -> int:
     try:
         status = sigkiosk.main(arguments, prog_name="sigkiosk", standalone_mode=False)
     except Exception as error:
-        if isinstance(error, click.ClickException):
-            # Click quotes a misplaced argument, which may be a hub's URL.
-            error.message = _PASSWORD.sub("***", error.message)
-        elif os.environ.get("SIGKIOSK_DEBUG"):
-            sys.excepthook(type(error), error, error.__traceback__)
         status, code, message = _explain(error)
         if isinstance(error, click.ClickException):
-            error.show()
+            shown = io.StringIO()
+            error.show(shown)
+            # Click quotes a misplaced argument, which may be a hub's URL.
+            usage, message = (_PASSWORD.sub("***", text) for text in (shown.getvalue(), message))
+            click.echo(usage, err=True, nl=False)
         else:
+            if os.environ.get("SIGKIOSK_DEBUG"):
+                sys.excepthook(type(error), error, error.__traceback__)
             click.echo(f"Error: {message}", err=True)
         if "--json" in arguments:
             click.echo(json.dumps({"error": code, "message": message}))

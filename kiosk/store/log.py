@@ -94,7 +94,9 @@ class Log:
         return self._db.execute("SELECT max(position) FROM events").fetchone()[0] or 0
 
     def append(self, kind: str, subject: str, payload: Payload | None) -> Entry:
-        sealed = payload and self._keyring.seal(subject, f"event {kind}", payload.to_bytes())
+        sealed = None
+        if payload:
+            sealed = self._keyring.seal(subject, f"event {kind}", payload.to_bytes())
         unsigned = Entry(
             terminal=self._identity.terminal,
             sequence=self.head.sequence + 1,
