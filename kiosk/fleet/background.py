@@ -23,7 +23,7 @@ _IDLE_S = 1.0
 _LONGEST_RETRY_S = 20.0
 _REPORT_WHEN_BUSY_S = 5.0
 _REPORT_WHEN_IDLE_S = 30.0
-# Templates are only a cache, and must not fill the disk that the records need.
+# Templates are only a cache. They leave this much for records, beside the room that a backup takes.
 _DISK_RESERVE_BYTES = 2_000_000_000
 _EVENTS_A_LOOK = 1000
 _PROGRESS = "templates built"
@@ -139,7 +139,7 @@ class _Builder:
     def _build_next(self) -> bool:
         store, verifier = self._service.store, self._service.verifier
         model = f"{verifier.kind} {verifier.version}"
-        if shutil.disk_usage(store.folder).free < _DISK_RESERVE_BYTES:
+        if shutil.disk_usage(store.folder).free < _DISK_RESERVE_BYTES + 2 * store.size_bytes():
             return False
         with store.reading() as tx:
             done = self._done or tx.local.get(_PROGRESS, _Progress)
