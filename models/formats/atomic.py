@@ -1,5 +1,6 @@
 """Write a file so that a failure or a power cut leaves the old one or the new one."""
 
+import errno
 import glob
 import os
 import secrets
@@ -17,6 +18,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     A `private` one is its owner's alone. A link is written through, and stays a link.
     """
     target = path.resolve()
+    _refuse_a_planted_link(path, target)
     draft = target.with_name(f"{_draft_prefix(target)}{secrets.token_hex(8)}")
     mode = 0o600 if private else 0o666
     try:
@@ -63,6 +65,13 @@ def give_to_folder_owner(path: Path, folder: Path) -> None:
     """A command run with sudo must not leave files that the kiosk's own user cannot open."""
     if os.name == "posix" and os.geteuid() == 0 and (owner := folder.stat()).st_uid != 0:
         os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
+
+
+def _refuse_a_planted_link(path: Path, target: Path) -> None:
+    """Under sudo, a link made by the kiosk's own user must not aim the write at others' files."""
+    linked_as_root = os.name == "posix" and os.geteuid() == 0 and path.is_symlink()
+    if linked_as_root and path.lstat().st_uid not in (0, target.parent.stat().st_uid):
+        raise OSError(errno.EPERM, "It is another user's link to a folder not theirs", str(path))
 
 
 def _draft_prefix(target: Path) -> str:
