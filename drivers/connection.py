@@ -12,6 +12,8 @@ from drivers.pen import PenSample
 # A still pen may send nothing, so a stroke outlasts far more silence than hovering does.
 _SILENT_STROKE_S = 1.0
 _IDLE_CHECK_S = 0.5
+# With no pen near there is no silence to time, and waking is all that an idle pad costs.
+_DOZE_S = 0.2
 
 
 class Connection:
@@ -33,6 +35,8 @@ class Connection:
 
     def poll(self) -> list[PenEvent]:
         """Waits briefly for the pad. Raises PadError once it is gone."""
+        if not self._pen_is_near and self.link.now_s() - self._heard_s > _SILENT_STROKE_S:
+            self.link.doze(_DOZE_S)
         data = self.link.read()
         now_s = self.link.now_s()
         if not data:
@@ -44,6 +48,10 @@ class Connection:
             if isinstance(event, PenSample):
                 self._last = event
         return events
+
+    @property
+    def _pen_is_near(self) -> bool:
+        return self._last is not None and self._last.in_range
 
     def _after_silence(self, now_s: float) -> list[PenEvent]:
         """Not every pad says that the pen has left."""

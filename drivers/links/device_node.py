@@ -25,6 +25,9 @@ class DeviceNode(Link):
     def read(self) -> bytes:
         return self._read_within(READ_WAIT_S)
 
+    def doze(self, seconds: float) -> None:
+        self._poll.poll(seconds * 1000)
+
     def close(self) -> None:
         os.close(self._fd)
 

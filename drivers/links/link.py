@@ -23,6 +23,9 @@ class Link(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def doze(self, seconds: float) -> None:  # noqa: B027
+        """Sleeps until there is something to read, for at most that long. A link may decline."""
+
     def now_s(self) -> float:
         return time.monotonic()
 

@@ -1,5 +1,6 @@
 """A serial port, through pyserial."""
 
+import select
 import sys
 import time
 from collections.abc import Iterator
@@ -9,8 +10,8 @@ import serial
 
 from drivers.links.link import READ_WAIT_S, SerialLink, cannot_open, group_remedy, unplugged
 
-# Waking costs more than decoding, so a fast line is read at most 80 times a second.
-_FAST_BAUD, _LEAST_WAIT_S = 19200, 0.0125
+# Waking costs more than decoding, so a fast line is read at most once a frame.
+_FAST_BAUD, _LEAST_WAIT_S = 19200, 0.016
 
 # pyserial lets termios's own error through when a port goes away.
 if sys.platform == "win32":
@@ -39,6 +40,11 @@ class SerialPort(SerialLink):
         if data:
             self._read_s = time.monotonic()
         return data
+
+    def doze(self, seconds: float) -> None:
+        if sys.platform != "win32":
+            with self._plugged_in():
+                select.select([self._port], [], [], seconds)
 
     def write(self, data: bytes) -> None:
         with self._plugged_in():

@@ -23,7 +23,7 @@ from kiosk.screens.window import Window
 
 # The pad and the worker wake the loop at once. SDL cannot, so its events are looked for this
 # often; its own wait would look every millisecond.
-_ATTENTIVE_S, _DOZING_S = 0.008, 0.06
+_ATTENTIVE_S, _DOZING_S = 0.008, 0.1
 _DOZE_AFTER_S = 2.0
 
 
