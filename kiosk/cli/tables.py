@@ -5,14 +5,15 @@ from pathlib import Path
 import click
 
 from kiosk.cli import options
+from kiosk.cli.stateless import jobs_option
 
 
 @click.command()
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--headline", is_flag=True, help="Leave out Tables 1 and 2, which take minutes.")
-@click.option("--jobs", type=click.IntRange(min=1), help="Processes to use. Default: one a core.")
+@jobs_option
 @options.as_json
-def tables(corpus: Path, headline: bool, jobs: int | None, as_json: bool) -> None:
+def tables(corpus: Path, headline: bool, jobs: int, as_json: bool) -> None:
     """Regenerate the two papers' results on the pen corpus in the folder CORPUS.
 
     Prints the first paper's Tables 1 and 2 with the two orders fused, and the second paper's
@@ -22,5 +23,5 @@ def tables(corpus: Path, headline: bool, jobs: int | None, as_json: bool) -> Non
     from models.evaluation.paper_tables.experiments import run_experiments
     from models.evaluation.paper_tables.report import to_fields, to_markdown
 
-    results = run_experiments(load_corpus(corpus), headline_only=headline, jobs=jobs or -1)
+    results = run_experiments(load_corpus(corpus), headline_only=headline, jobs=jobs)
     options.report(as_json, to_fields(results), to_markdown(results))
