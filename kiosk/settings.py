@@ -1,17 +1,21 @@
 """The settings: one TOML file in the data folder, in which everything is optional."""
 
 import json
+import re
 import tomllib
+from collections.abc import Mapping
+from enum import EnumType
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, get_args, get_type_hints
 
-from pydantic import Field, ValidationError
+import msgspec
+from msgspec import Meta
 
 from kiosk.api.settings import TillSettings
 from kiosk.capture.settings import PadSettings
 from kiosk.errors import RefusedError
 from kiosk.screens.settings import ScreenSettings
-from kiosk.settings_section import Section, SettingsPath
+from kiosk.settings_section import Section
 from models.verification.decision import DEFAULT_PRESET, Preset, VerifierKind
 
 SETTINGS_FILE = "settings.toml"
@@ -19,52 +23,52 @@ CALIBRATION_FILE = "calibration.json"
 # Written by sync. What it names overrides the settings file.
 POLICY_FILE = "fleet-policy.json"
 
+Table = Mapping[str, Any]
+_Days = Annotated[int, Meta(ge=1, le=36_500)]
+_Count = Annotated[int, Meta(ge=0)]
+
 
 class SettingsError(RefusedError):
     code = "bad-settings"
 
 
-class VerificationSettings(Section):
-    verifier: VerifierKind = Field(VerifierKind.FUSED, description="fused or papers.")
-    preset: Preset = Field(DEFAULT_PRESET, description="far-5, far-2 or far-0.5.")
-    calibration: SettingsPath | None = Field(
-        None, description=f"A file from `calibrate`. Default: {CALIBRATION_FILE}, if it is there."
-    )
+class VerificationSettings(Section, frozen=True):
+    verifier: VerifierKind = VerifierKind.FUSED
+    preset: Preset = DEFAULT_PRESET
+    calibration: Path | None = None
 
 
-class RetentionSettings(Section):
-    signer_idle_days: int | None = Field(
-        None, ge=1, le=36_500, strict=True, description="Erase signers not seen for this long."
-    )
-    visit_days: int | None = Field(
-        None, ge=1, le=36_500, strict=True, description="Erase visits that ended this long ago."
-    )
-    many_signers: int = Field(10, ge=0, description="A run that would erase more waits for staff.")
-    many_visits: int = Field(5000, ge=0, description="The same, for visits.")
+class RetentionSettings(Section, frozen=True):
+    signer_idle_days: _Days | None = None
+    visit_days: _Days | None = None
+    many_signers: _Count = 10
+    many_visits: _Count = 5000
 
 
-class Settings(Section):
-    name: str = Field(
-        "",
-        max_length=100,
-        pattern=r"^\P{Cc}*$",
-        description="The shop or branch, as customers see it.",
-    )
-    consent_text: str = Field(
-        "", max_length=20_000, description="What a customer agrees to at enrolment."
-    )
-    verification: VerificationSettings = Field(default_factory=VerificationSettings)
-    retention: RetentionSettings = Field(default_factory=RetentionSettings)
-    screen: ScreenSettings = Field(default_factory=ScreenSettings)
-    pad: PadSettings = Field(default_factory=PadSettings)
-    till: TillSettings = Field(default_factory=TillSettings)
+class Settings(Section, frozen=True):
+    name: Annotated[str, Meta(max_length=100)] = ""
+    consent_text: Annotated[str, Meta(max_length=20_000)] = ""
+    verification: VerificationSettings = VerificationSettings()
+    retention: RetentionSettings = RetentionSettings()
+    screen: ScreenSettings = ScreenSettings()
+    pad: PadSettings = PadSettings()
+    till: TillSettings = TillSettings()
+
+    def __post_init__(self) -> None:
+        if re.search("[\x00-\x1f\x7f-\x9f]", self.name):
+            raise ValueError("name: it must be one line, with no control character")
+
+    def as_table(self) -> dict[str, Any]:
+        """As JSON would hold them."""
+        return dict(json.loads(msgspec.json.encode(self, enc_hook=str)))
 
     def by_dotted_name(self, *, changed_only: bool = False) -> dict[str, Any]:
         flat: dict[str, Any] = {}
-        for name, value in self.model_dump(mode="json", exclude_defaults=changed_only).items():
+        for name, value in self.as_table().items():
             is_section = isinstance(value, dict)
             flat |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
-        return flat
+        usual = Settings().by_dotted_name() if changed_only else {}
+        return {name: value for name, value in flat.items() if (name, value) not in usual.items()}
 
     def calibration_file(self, data: Path) -> Path | None:
         """None means the calibration that ships."""
@@ -73,37 +77,63 @@ class Settings(Section):
 
 
 def load_settings(data: Path) -> Settings:
-    own, path = load_own_settings(data), data / POLICY_FILE
+    own, path = read_settings_file(data), data / POLICY_FILE
     try:
-        return under_policy(own, json.loads(path.read_bytes()))
+        return under_policy(own, json.loads(path.read_bytes()), data)
     except FileNotFoundError:
-        return own
-    except (ValueError, TypeError, AttributeError):
+        return settings_from(own, data)
+    except (SettingsError, ValueError, TypeError, AttributeError):
         raise SettingsError(f"{path} is damaged: delete it, and sync writes it again") from None
 
 
-def under_policy(own: Settings, policy: dict[str, Any]) -> Settings:
-    merged = own.model_dump(exclude_unset=True)
+def under_policy(own: Table, policy: Table, data: Path) -> Settings:
+    merged = dict(own)
     for name, value in policy.items():
         merged[name] = merged.get(name, {}) | value if isinstance(value, dict) else value
-    checked = Settings.model_validate(merged)
-    return own.model_copy(update={name: getattr(checked, name) for name in policy})
+    return settings_from(merged, data)
 
 
-def load_own_settings(data: Path) -> Settings:
+def read_settings_file(data: Path) -> Table:
+    """Just what the file names, once it is known to be valid."""
     path = data / SETTINGS_FILE
     try:
-        return Settings.model_validate(tomllib.loads(path.read_text("utf-8-sig")), context=data)
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+        settings_from(table, data)
     except FileNotFoundError:
-        return Settings()
+        return {}
     except UnicodeDecodeError:
         raise SettingsError(f"{path} is not UTF-8 text: save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise SettingsError(f"{path} is not valid TOML: {error}") from None
-    except ValidationError as error:
-        faults = (
-            ".".join(map(str, fault["loc"]))
-            + (" is not a setting" if fault["type"] == "extra_forbidden" else f": {fault['msg']}")
-            for fault in error.errors()
-        )
-        raise SettingsError(f"{path}: {'; '.join(faults)}") from None
+    except SettingsError as error:
+        raise SettingsError(f"{path}: {error}") from None
+    return table
+
+
+def settings_from(table: Table, data: Path) -> Settings:
+    """A relative path starts from the data folder, not from wherever the command was typed."""
+
+    def in_data_folder(_kind: type, name: object) -> Path:
+        if not isinstance(name, str):
+            raise ValueError("it must be a file's name, in quotes")
+        return data / Path(name).expanduser()
+
+    try:
+        return msgspec.convert(table, Settings, strict=False, dec_hook=in_data_folder)
+    except msgspec.ValidationError as error:
+        raise SettingsError(_in_the_files_terms(str(error))) from None
+
+
+def _in_the_files_terms(complaint: str) -> str:
+    fault, _, place = complaint.removesuffix("`").partition(" - at `$.")
+    if not place:
+        fault = complaint
+    if unknown := re.fullmatch("Object contains unknown field `(.*)`", fault):
+        return f"{place}.{unknown[1]} is not a setting".lstrip(".")
+    if fault.startswith("Invalid enum value"):
+        kind: Any = Settings
+        for name in place.split("."):
+            kind = get_type_hints(kind)[name]
+        choices: Any = kind if isinstance(kind, EnumType) else get_args(kind)
+        fault = f"it must be one of {', '.join(map(str, choices))}"
+    return f"{place}: {fault}" if place else fault

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from kiosk.api.settings import TillSettings
 from kiosk.errors import CannotRunError
 from kiosk.flow.worker import log_failure
@@ -37,7 +39,7 @@ class Server:
 
             self._tls = certificate_of(terminal.service).server_context()
         self._listener = _listen(settings)
-        self.settings = settings.model_copy(update={"port": self._listener.getsockname()[1]})
+        self.settings = replace(settings, port=self._listener.getsockname()[1])
         self.url = self.settings.url
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="till api", daemon=True)

@@ -3,10 +3,11 @@
 import re
 from contextlib import suppress
 from ipaddress import ip_address
-from typing import Annotated, Self
+from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, model_validator
+from msgspec import Meta
+from msgspec.structs import force_setattr
 
 from kiosk.settings_section import Section
 
@@ -23,7 +24,7 @@ def _host(text: str) -> str:
     with suppress(ValueError):
         return str(ip_address(text))
     if not re.fullmatch(r"[a-zA-Z0-9_-]{1,63}(\.[a-zA-Z0-9_-]{1,63})*", text):
-        raise ValueError("it must be a host name or an IP address, with no scheme or port")
+        raise ValueError(f"{text!r} must be a host name or an IP address, with no scheme or port")
     return text.lower()
 
 
@@ -40,34 +41,25 @@ def _bracketed(host: str) -> str:
     return f"[{host}]" if ":" in host else host
 
 
-class TillSettings(Section):
-    enabled: bool = Field(True, description="Whether the till API and the staff page are served.")
-    address: Annotated[str, AfterValidator(_address)] = Field(
-        "127.0.0.1", description="The IP address to listen on. Any but loopback turns TLS on."
-    )
-    port: int = Field(DEFAULT_PORT, ge=0, le=65_535, description="0 takes any free port.")
-    names: tuple[Annotated[str, AfterValidator(_host)], ...] = Field(
-        (), description="The host names and IP addresses by which tills reach this terminal."
-    )
-    tls_on_loopback: bool = Field(False, description="Use TLS on a loopback address too.")
-    origins: tuple[Annotated[str, AfterValidator(as_origin)], ...] = Field(
-        (), description="The web pages that may call the API, as https://till.example.com."
-    )
-    queue: int = Field(
-        0, ge=0, le=20, description="How many requests may wait behind the one on the screen."
-    )
-    staff_timeout_s: int = Field(
-        300, ge=30, le=3600, description="The staff page asks for the PIN again after this long."
-    )
+class TillSettings(Section, frozen=True):
+    enabled: bool = True
+    address: str = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65_535)] = DEFAULT_PORT
+    names: tuple[str, ...] = ()
+    tls_on_loopback: bool = False
+    origins: tuple[str, ...] = ()
+    queue: Annotated[int, Meta(ge=0, le=20)] = 0
+    staff_timeout_s: Annotated[int, Meta(ge=30, le=3600)] = 300
 
-    @model_validator(mode="after")
-    def _has_a_name(self) -> Self:
+    def __post_init__(self) -> None:
+        force_setattr(self, "address", _address(self.address))
+        force_setattr(self, "names", tuple(map(_host, self.names)))
+        force_setattr(self, "origins", tuple(map(as_origin, self.origins)))
         if ip_address(self.address).is_unspecified and not self.names:
             raise ValueError(
                 f"with address {self.address}, `names` must list the host names or IP addresses"
                 " that tills use, since the certificate is made out to them"
             )
-        return self
 
     @property
     def tls(self) -> bool:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
-from pydantic import ValidationError
 
 from kiosk.appliance.board import BOARD_FILE, board_serial, tie_to_this_board
 from kiosk.errors import RefusedError
@@ -16,7 +15,7 @@ from kiosk.service.backup import has_recovery_key, make_recovery_key
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
-from kiosk.settings import SETTINGS_FILE, Settings
+from kiosk.settings import SETTINGS_FILE, settings_from
 from kiosk.store import files
 from kiosk.store.clock import system_clock
 from kiosk.store.store import Store
@@ -62,16 +61,8 @@ def _merged(common: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]
     return both
 
 
-def check_settings(chosen: Mapping[str, Any], data: Path) -> None:
-    try:
-        Settings.model_validate(chosen, context=data)
-    except ValidationError as error:
-        faults = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
-        raise RefusedError("; ".join(faults)) from None
-
-
 def write_settings(chosen: Mapping[str, Any], data: Path) -> None:
-    check_settings(chosen, data)
+    settings_from(chosen, data)
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
     write_atomically(data / SETTINGS_FILE, tomli_w.dumps(chosen).encode(), private=True)
 

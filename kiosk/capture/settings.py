@@ -1,20 +1,13 @@
 """The `[pad]` section of the settings."""
 
-from pydantic import Field, field_validator
-
 from kiosk.settings_section import Section
 
 
-class PadSettings(Section):
-    device: str | None = Field(
-        None, description="KIND:PATH, as `sigkiosk pad list` prints it. Default: the first found."
-    )
+class PadSettings(Section, frozen=True):
+    device: str | None = None
 
-    @field_validator("device")
-    @classmethod
-    def _could_work(cls, name: str | None) -> str | None:
-        if name is not None:
+    def __post_init__(self) -> None:
+        if self.device is not None:
             from drivers.sources import source  # most commands need no driver
 
-            source(name)
-        return name
+            source(self.device)

@@ -48,13 +48,14 @@ def gallery(
 ) -> None:
     """Draw every screen into FOLDER, with this terminal's name, logo, colour and language."""
     import pygame
+    from msgspec.structs import replace
 
     from kiosk.demo import cast
     from kiosk.demo.gallery import draw, exhibits
     from kiosk.settings import load_settings
 
     settings = load_settings(data)
-    look = settings.screen.model_copy(update={"language": language} if language else {})
+    look = replace(settings.screen, language=language or settings.screen.language)
     paths = []
     for name, exhibit in exhibits(look.language).items():
         for width_px, height_px in sizes:

@@ -13,7 +13,7 @@ from kiosk.cli.parameters import EXISTING_FILE, read_small
 from kiosk.errors import RefusedError
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
-from kiosk.settings import SETTINGS_FILE
+from kiosk.settings import SETTINGS_FILE, settings_from
 
 _ANY_PAD = "auto"
 
@@ -65,7 +65,7 @@ def _ask_settings(data: Path) -> dict[str, Any]:
         if device != _ANY_PAD:
             chosen["pad"] = {"device": device}
         try:
-            setting_up.check_settings(chosen, data)
+            settings_from(chosen, data)
         except RefusedError as error:
             click.echo(error, err=True)
         else:

@@ -87,4 +87,4 @@ def settings(data: Path, as_json: bool) -> None:
         [name, "(not set)" if value is None else json.dumps(value, ensure_ascii=False)]
         for name, value in chosen.by_dotted_name().items()
     ]
-    options.report(as_json, chosen.model_dump(mode="json"), columns(rows, ""))
+    options.report(as_json, chosen.as_table(), columns(rows, ""))

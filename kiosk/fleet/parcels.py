@@ -8,12 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
 from kiosk.fleet.errors import BrokenChainError
 from kiosk.service.events import Kind
 from kiosk.store.cipher import KEY_BYTES, seal, unseal
-from kiosk.store.codec import Facts, adapter, encode
+from kiosk.store.codec import Facts, encode, parse
 from kiosk.store.entry import EVENT_VERSION, TOMBSTONE, Entry
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.log import Head, open_payload
@@ -92,7 +90,7 @@ def unpack(parcel: Parcel, keys: Sequence[bytes], author: Peer) -> Delivery:
         raise unreadable
     try:
         header = unseal(keys[parcel.epoch], f"header {name}", parcel.header)
-        entry: Entry = adapter(Entry).validate_json(header)
+        entry = parse(Entry, header)
         in_range = 0 < entry.clock < _MAX_CLOCK and entry.trusted in (0, 1) and entry.version > 0
         if entry.id != name or not in_range or not entry.is_signed_by(author.key):
             raise unreadable
@@ -103,7 +101,7 @@ def unpack(parcel: Parcel, keys: Sequence[bytes], author: Peer) -> Delivery:
         body = unseal(keys[parcel.epoch], f"body {name}", parcel.body)
         key, sealed = body[:KEY_BYTES], body[KEY_BYTES:]
         return Delivery(entry, entry.hash, key, sealed, open_payload(entry, sealed, key).facts)
-    except (StoreDamagedError, ValidationError, ValueError):
+    except (StoreDamagedError, ValueError):
         raise unreadable from None
 
 

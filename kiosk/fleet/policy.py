@@ -1,40 +1,62 @@
-"""The settings that a fleet shares. An administrator's file sets them for every terminal."""
+"""The settings that a fleet shares. Administrators' files set them for every terminal."""
 
 import json
 import logging
-from typing import Any
+from typing import Any, NamedTuple
+
+from msgspec import to_builtins
+from msgspec.structs import replace
 
 from kiosk.service.service import Service
-from kiosk.settings import POLICY_FILE, SettingsError, load_own_settings, under_policy
+from kiosk.settings import POLICY_FILE, SettingsError, Table, read_settings_file, under_policy
 from kiosk.store.transaction import Transaction
 from models.formats.atomic import write_atomically
 
 Policy = dict[str, Any]
 
-_SHARED: dict[str, Any] = {
-    "consent_text": True,
-    "verification": {"preset"},
-    "retention": True,
-}
 _SEEN = "own policy"
 
 _log = logging.getLogger(__name__)
 
 
+class Edit(NamedTuple):
+    before: Policy
+    after: Policy
+
+
 def own_policy(service: Service) -> Policy:
     """Only what the file names, so that a default never overrides another terminal's choice."""
-    settings = load_own_settings(service.store.folder)
-    named = settings.model_dump(mode="json", include=_SHARED, exclude_unset=True)
+    return _shared_part(read_settings_file(service.store.folder))
+
+
+def _shared_part(table: Table) -> Policy:
+    named = {name: table[name] for name in ("consent_text", "retention") if name in table}
+    if preset := table.get("verification", {}).get("preset"):
+        named["verification"] = {"preset": preset}
     return {name: value for name, value in named.items() if value != {}}
 
 
-def changed(service: Service) -> Policy | None:
+def own_edit(service: Service) -> Edit | None:
+    """How the file has changed since `mark_seen`."""
     try:
-        chosen = own_policy(service)
+        after = own_policy(service)
     except SettingsError:  # Someone is in the middle of editing it.
         return None
     with service.store.reading() as tx:
-        return None if chosen == (tx.local.get(_SEEN, dict) or {}) else chosen
+        before = tx.local.get(_SEEN, dict) or {}
+    return None if after == before else Edit(before, after)
+
+
+def amended(shared: Policy, before: Policy, after: Policy) -> Policy:
+    """What the edit left alone stays as it is, since another administrator may have set it."""
+    result = dict(shared)
+    for name in sorted(before | after):
+        old, new = before.get(name), after.get(name)
+        if isinstance(old or new, dict):
+            result[name] = amended(shared.get(name, {}), old or {}, new or {}) or None
+        elif old != new:
+            result[name] = new
+    return {name: value for name, value in result.items() if value is not None}
 
 
 def mark_seen(tx: Transaction, chosen: Policy) -> None:
@@ -45,14 +67,18 @@ def follow(service: Service, policy: Policy) -> None:
     """A policy that cannot be applied must not stop erasures from arriving."""
     path, content = service.store.folder / POLICY_FILE, json.dumps(policy).encode()
     try:
-        wanted = under_policy(load_own_settings(service.store.folder), policy)
+        own = read_settings_file(path.parent)
+    except SettingsError:
+        own = _shared_part(to_builtins(service.settings, enc_hook=str))
+    try:
+        wanted = under_policy(own, policy, path.parent)
     except (SettingsError, ValueError):
-        _log.warning("fleet: its policy is not applied: check the settings file, or upgrade")
+        _log.warning("fleet: its policy is from a later sigkiosk, and is not applied: upgrade")
         return
     if not path.exists() or path.read_bytes() != content:
         write_atomically(path, content, private=True)
     now = service.settings
-    verification = now.verification.model_copy(update={"preset": wanted.verification.preset})
+    verification = replace(now.verification, preset=wanted.verification.preset)
     shared = {"consent_text": wanted.consent_text, "retention": wanted.retention}
-    if (settings := now.model_copy(update={**shared, "verification": verification})) != now:
+    if (settings := replace(now, **shared, verification=verification)) != now:
         service.change_settings(settings)

@@ -8,14 +8,14 @@ import base64
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import pyrage
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from kiosk.fleet.errors import BrokenChainError, UnknownTerminalError, WrongFleetError
 from kiosk.store.cipher import KEY_BYTES
-from kiosk.store.codec import adapter, encode
+from kiosk.store.codec import encode, parse
 from kiosk.store.entry import NO_PREVIOUS, sha256_hex, signature_holds
 from kiosk.store.peers import Peer
 
@@ -75,8 +75,7 @@ def _read(shape: type[_Signed], signed: bytes) -> _Signed:
     _, title, content = signed.split(b"\n", 2)
     if title.decode() != f"sigkiosk {shape.__name__}":
         raise ValueError("another kind of document")
-    document: _Signed = adapter(cast(type, shape)).validate_json(content)
-    return document
+    return parse(shape, content)
 
 
 def _require_signed(signed: bytes, author: Peer) -> None:

@@ -1,10 +1,12 @@
 """The `[screen]` section of the settings."""
 
-from typing import Literal
+import re
+from pathlib import Path
+from typing import Annotated, Literal
 
-from pydantic import Field
+from msgspec import Meta
 
-from kiosk.settings_section import Section, SettingsPath
+from kiosk.settings_section import Section
 
 Language = Literal["en", "es", "it"]
 
@@ -12,18 +14,14 @@ Language = Literal["en", "es", "it"]
 WRITING_SHARE = 0.85
 
 
-class ScreenSettings(Section):
-    language: Language = Field("en", description="en, es or it.")
-    logo: SettingsPath | None = Field(None, description="A PNG, JPEG or SVG file for the header.")
-    colour: str = Field(
-        "#1d5fa8",
-        pattern="^#[0-9a-fA-F]{6}$",
-        description="The main buttons' colour, as #rrggbb. It is darkened if text needs that.",
-    )
-    rotation: Literal[0, 90, 180, 270] = Field(0, description="Degrees clockwise.")
-    timeout_s: int = Field(
-        60, ge=20, le=3600, description="How long a screen waits for someone who does nothing."
-    )
-    walk_up: bool = Field(
-        True, description="Whether customers may start a visit by giving their id."
-    )
+class ScreenSettings(Section, frozen=True):
+    language: Language = "en"
+    logo: Path | None = None
+    colour: str = "#1d5fa8"
+    rotation: Literal[0, 90, 180, 270] = 0
+    timeout_s: Annotated[int, Meta(ge=20, le=3600)] = 60
+    walk_up: bool = True
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch("#[0-9a-fA-F]{6}", self.colour):
+            raise ValueError("`colour` must look like #1d5fa8")

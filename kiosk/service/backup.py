@@ -132,10 +132,7 @@ def _snapshot(store: Store, fallback: Path) -> Iterator[Store]:
 
 def _files_to_keep(service: Service) -> dict[str, bytes]:
     data = service.store.folder
-    sections = [
-        value for value in service.settings.model_dump().values() if isinstance(value, dict)
-    ]
-    named = [value for section in sections for value in section.values() if isinstance(value, Path)]
+    named = filter(None, [service.settings.verification.calibration, service.settings.screen.logo])
     paths = [data / SETTINGS_FILE, *data.glob(f"*{CALIBRATION_FILE}"), *named]
     return {
         path.name: path.read_bytes() for path in paths if path.parent == data and path.is_file()

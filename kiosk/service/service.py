@@ -12,15 +12,13 @@ from kiosk.service.events import Kind
 from kiosk.service.judge import Judge
 from kiosk.service.operators import Operators
 from kiosk.service.records import Records
-from kiosk.service.signer import Signer
 from kiosk.service.signers import Signers
 from kiosk.service.staff import Staff
 from kiosk.service.tokens import Tokens
-from kiosk.service.visit import Outcome, Status, Visit
+from kiosk.service.visit import Outcome, Status
 from kiosk.service.visits import Visits
 from kiosk.settings import Settings, load_settings
 from kiosk.store.clock import Clock, system_clock
-from kiosk.store.codec import adapter
 from kiosk.store.database import explaining_failures
 from kiosk.store.store import Store
 from kiosk.store.timeline import Moment, iso_utc
@@ -126,8 +124,6 @@ class Service:
         replay.warm_up()
         for module in ("jwt", "models.verification.enrolment"):
             import_module(module)
-        adapter(Signer)
-        adapter(Visit)
 
     def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
         """Calls `listener` after each commit in this process, on the thread that made it.

@@ -3,11 +3,10 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
-from pydantic_core import from_json, to_json
+import msgspec
 
 from kiosk.store.errors import StoreDamagedError
 
@@ -19,26 +18,37 @@ Facts = Mapping[str, Any]
 
 
 def encode(record: object) -> bytes:
-    return to_json(record)
+    return msgspec.json.encode(record, enc_hook=_plain)
+
+
+def _plain(value: object) -> object:
+    """A numpy float is a float, but msgspec takes no subclass."""
+    if isinstance(value, float):
+        return float(value)
+    if isinstance(value, Path):
+        return str(value)
+    raise TypeError(f"a {type(value).__name__} cannot be stored")
+
+
+def parse(shape: type[_Record], content: bytes) -> _Record:
+    """Raises ValueError. For what others sent; `decode` is for what the store holds."""
+    try:
+        return msgspec.json.decode(content, type=shape, dec_hook=lambda kind, text: kind(text))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 def decode(shape: type[_Record], content: bytes) -> _Record:
     try:
-        record: _Record = adapter(cast(type, shape)).validate_json(content)
-    except ValidationError:
+        return parse(shape, content)
+    except ValueError:
         # Not the error's own text, which would quote personal data into the journal.
         raise StoreDamagedError(f"a record is not a valid {shape.__name__}") from None
-    return record
-
-
-@cache
-def adapter(shape: type) -> TypeAdapter[Any]:
-    return TypeAdapter(shape)
 
 
 def encode_inks(inks: Sequence["Ink"]) -> bytes:
     """One line for each ink, with every bit of each number. Receipts hash exactly these bytes."""
-    return b"".join(to_json(_fields(ink)) + b"\n" for ink in inks)
+    return b"".join(encode(_fields(ink)) + b"\n" for ink in inks)
 
 
 def _fields(ink: "Ink") -> dict[str, Any]:
@@ -55,7 +65,7 @@ def decode_inks(content: bytes) -> list["Ink"]:
     from models.ink.ink import Ink
 
     inks = []
-    for fields in map(from_json, content.splitlines()):
+    for fields in (parse(dict, line) for line in content.splitlines()):
         true_size, scanned = fields.pop("true_size", True), fields.pop("scanned", False)
         columns = {name: np.array(values) for name, values in fields.items()}
         inks.append(Ink(**columns, true_size=true_size, scanned=scanned))
@@ -76,10 +86,10 @@ class Payload:
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
         facts, _, packed_ink = content.partition(b"\n")
-        return cls(from_json(facts), packed_ink)
+        return cls(parse(dict, facts), packed_ink)
 
     def to_bytes(self) -> bytes:
-        return to_json(self.facts) + b"\n" + self.packed_ink
+        return encode(self.facts) + b"\n" + self.packed_ink
 
     @property
     def ink_bytes(self) -> bytes:

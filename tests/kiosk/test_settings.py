@@ -22,14 +22,23 @@ def test_a_file_saved_on_windows_reads_the_same_and_paths_start_in_the_data_fold
     assert (settings.name, settings.calibration_file(tmp_path)) == ("Café", tmp_path / "ours.json")
 
 
+def test_numbers_and_truth_may_stand_in_quotes(tmp_path):
+    screen = saved(tmp_path, b'[screen]\nrotation = "90"\nwalk_up = "false"').screen
+    assert (screen.rotation, screen.walk_up) == (90, False)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         (b"[retention]\nvisit_day = 5", "retention.visit_day is not a setting"),
-        (b"[retention]\nvisit_days = 0", "retention.visit_days: .* greater than or equal to 1"),
-        (b"[retention]\nvisit_days = true", "retention.visit_days: .* integer"),
+        (b"[retention]\nvisit_days = 0", "retention.visit_days: .* >= 1"),
+        (b"[retention]\nvisit_days = true", "retention.visit_days: .*int"),
         (b'[verification]\npreset = "far-9"', "verification.preset: .*far-0.5"),
         (b'name = "a\\u0007"', "name: "),
+        (b"nam = 1", ": nam is not a setting"),
+        (b"[screen]\nrotation = 45", "screen.rotation: .*0, 90, 180, 270"),
+        (b"[screen]\nlogo = 1", "screen.logo: .*file"),
+        (b'[screen]\ncolour = "red"', "screen: `colour` .*#1d5fa8"),
         (b"name = Shop", "not valid TOML.* line 1"),
         ('name = "Café"'.encode("cp1252"), "save it as UTF-8"),
     ],

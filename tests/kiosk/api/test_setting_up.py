@@ -5,17 +5,18 @@ import socket
 import ssl
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 import httpx
 import pytest
 from cryptography import x509
-from pydantic import ValidationError
 
 from drivers.emulators.live import EmulatedPad
 from kiosk.api.server import CannotListenError, serving
 from kiosk.api.settings import TillSettings
 from kiosk.cli.main import run
 from kiosk.service.service import Service
+from kiosk.settings import SettingsError, settings_from
 from tests.kiosk.api.support import PATIENCE_S, Caller, eventually, refusal
 from tests.kiosk.records_support import Desk, command
 from tests.kiosk.screens.x11 import HAVE_X, x_server
@@ -54,8 +55,8 @@ def test_only_loopback_goes_without_tls(given, url):
     ],
 )
 def test_settings_that_would_mislead_are_refused(given):
-    with pytest.raises(ValidationError):
-        TillSettings(**given)
+    with pytest.raises(SettingsError, match="till"):
+        settings_from({"till": given}, Path())
 
 
 def till(capsys, counter, *arguments):
