@@ -16,6 +16,11 @@ COMMAND = Path("/usr/local/bin/sigkiosk")
 UNITS = Path("/etc/systemd/system")
 UDEV_RULES = Path("/etc/udev/rules.d")
 
+LET_HUB_IN = (
+    "With `sudo systemctl edit sigkiosk`, give IPAddressAllow= the addresses of the hub and of the"
+    " name server, keep the hub's certificate in /etc/sigkiosk for all to read, and restart it"
+)
+
 # In a release: compiled kernels and font lists, made at install time.
 CACHE = "cache"
 

@@ -29,7 +29,7 @@ def fleet() -> None:
     """Share signers among terminals, through a PostgreSQL hub that cannot read them.
 
     URL is such as postgresql://USER:PASSWORD@HOST/DATABASE. Give - to have it asked for, or read
-    from standard input, so that the password stays out of the shell's history.
+    from standard input, so that the password stays out of the shell's history and sudo's log.
     """
 
 
@@ -54,6 +54,15 @@ def _address(url: str) -> "Address":
     return parse_address(sys.stdin.readline(10_000) if url == "-" else url)
 
 
+def _warn_if_shut_in(data: Path, address: "Address") -> None:
+    from kiosk.appliance.doctor.finding import Patient
+    from kiosk.appliance.layout import LET_HUB_IN
+    from kiosk.fleet.address import is_local
+
+    if not is_local(address) and Patient.of(data).shut_in:
+        click.echo(f"The kiosk's sandbox keeps it from the hub. {LET_HUB_IN}.", err=True)
+
+
 @fleet.command()
 @click.argument("url")
 @options.data
@@ -68,6 +77,7 @@ def create(url: str, data: Path, as_json: bool) -> None:
         fingerprint = administration.create(service, address, Staff.at_command_line())
         with Exchange(service) as exchange:
             _sync(exchange)
+    _warn_if_shut_in(data, address)
     text = f"Fleet {fingerprint}\nOn the others: sigkiosk fleet join URL --fleet {fingerprint}"
     options.report(as_json, {"fleet": fingerprint, "terminal": exchange.terminal}, text)
 
@@ -88,6 +98,7 @@ def join(url: str, pinned: str, data: Path, as_json: bool) -> None:
         terminal = service.terminal
         with service.store.reading() as tx:
             is_known = terminal in tx.peers.all
+    _warn_if_shut_in(data, address)
     next_step = f"On an administrator: sigkiosk fleet approve {terminal}"
     text = f"Terminal {terminal}\n{'It has the new URL.' if is_known else next_step}"
     options.report(as_json, {"terminal": terminal, "fleet": pinned}, text)

@@ -5,28 +5,19 @@ import os
 import ssl
 from pathlib import Path
 
-from psycopg import ProgrammingError
+from psycopg import ProgrammingError, pq
 from psycopg.conninfo import conninfo_to_dict
 
 from kiosk.fleet.errors import BadHubAddressError
 
 Address = dict[str, str]
 
-# libpq would read these at each connection. They are fixed once, so that the kiosk's own
-# environment can neither lack them nor send the password somewhere else.
-_FROM_ENVIRONMENT = {
-    "host": "PGHOST",
-    "hostaddr": "PGHOSTADDR",
-    "port": "PGPORT",
-    "dbname": "PGDATABASE",
-    "user": "PGUSER",
-    "password": "PGPASSWORD",
-    "service": "PGSERVICE",
-    "sslrootcert": "PGSSLROOTCERT",
-}
 _FILES = ("sslrootcert", "sslcert", "sslkey", "sslcrl", "passfile")
-# A line that dies in silence is given up within a minute.
-_PATIENCE = {
+_DEFAULTS = {
+    "application_name": "sigkiosk",
+    # Of several hosts, the one that is not a standby.
+    "target_session_attrs": "read-write",
+    # A line that dies in silence is given up within a minute.
     "connect_timeout": "10",
     "keepalives_idle": "20",
     "keepalives_interval": "10",
@@ -38,7 +29,7 @@ _PATIENCE = {
 def parse_address(url: str) -> Address:
     malformed = BadHubAddressError(
         "that is not a URL such as postgresql://USER:PASSWORD@HOST/DATABASE"
-        " (in a password, write @ as %40, / as %2F and % as %25)"
+        " (in a password, write a space as %20, @ as %40, / as %2F and % as %25)"
     )
     try:
         given = {name: str(value) for name, value in conninfo_to_dict(url.strip()).items()}
@@ -48,21 +39,25 @@ def parse_address(url: str) -> Address:
     spilled = "@" in given.get("host", "") + given.get("dbname", "")
     if not given or spilled or given.get("port", "").strip("0123456789,"):
         raise malformed
+    # libpq would read these at each connection, and the kiosk's environment is not this one.
     address = _from_environment() | given
     for name in _FILES:
         if address.get(name, "system") != "system":
             address[name] = str(Path(address[name]).expanduser().absolute())
-    if not _is_local(address) and address.get("sslmode", "verify-full") != "verify-full":
+    if not is_local(address) and address.get("sslmode", "verify-full") != "verify-full":
         raise BadHubAddressError(
             "a hub on another machine needs verified TLS: leave sslmode out, and name your"
             " certificate authority's file with ?sslrootcert=FILE"
         )
+    authority = address.get("sslrootcert", "system")
+    if authority != "system" and not os.access(authority, os.R_OK):
+        raise BadHubAddressError("the file that sslrootcert names cannot be read")
     return address
 
 
 def connection_settings(address: Address) -> Address:
-    settings = _PATIENCE | {"application_name": "sigkiosk"} | address
-    if _is_local(_from_environment() | address):
+    settings = _DEFAULTS | address
+    if is_local(_from_environment() | address):
         return settings
     # GSS encryption, if offered, would take the place of TLS and its check.
     settings |= {"sslmode": "verify-full", "gssencmode": "disable"}
@@ -78,11 +73,12 @@ def describe(address: Address) -> str:
 
 
 def _from_environment() -> Address:
-    names = _FROM_ENVIRONMENT.items()
-    return {name: value for name, variable in names if (value := os.environ.get(variable))}
+    options = (one for one in pq.Conninfo.get_defaults() if one.keyword != b"sslmode")
+    variables = {one.keyword.decode(): one.envvar.decode() for one in options if one.envvar}
+    return {name: value for name, one in variables.items() if (value := os.environ.get(one))}
 
 
-def _is_local(address: Address) -> bool:
+def is_local(address: Address) -> bool:
     hosts = f"{address.get('host', '')},{address.get('hostaddr', '')}".split(",")
     return "service" not in address and all(map(_is_local_host, hosts))
 

@@ -10,6 +10,7 @@ from kiosk.fleet.address import Address, describe
 from kiosk.fleet.errors import UnknownTerminalError, WrongFleetError
 from kiosk.fleet.exchange import Exchange
 from kiosk.fleet.hub import Hub
+from kiosk.fleet.link import Link
 from kiosk.fleet.membership import (
     Membership,
     find_membership,
@@ -96,9 +97,9 @@ def join(service: Service, address: Address, fleet: str, by: Staff) -> str:
             policy.mark_seen(tx, chosen)
             tx.note(Kind.FLEET_JOINED, {"fleet": roster.fleet, "by": by.checked(tx)})
         save_membership(tx, replace(membership, address=address))
-    with Exchange(service) as exchange:
-        if exchange.terminal not in roster.members:
-            exchange.ask_to_join()
+    with Link(service) as link:
+        if link.terminal not in roster.members:
+            link.ask_to_join()
     return roster.fleet
 
 

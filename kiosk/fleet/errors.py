@@ -49,4 +49,5 @@ def require_psycopg() -> None:
     try:
         import psycopg  # noqa: F401
     except ImportError:
-        raise MissingExtraError("a fleet needs psycopg: pip install 'sigkiosk[fleet]'") from None
+        message = "a fleet needs psycopg: in sigkiosk's folder, run pip install '.[fleet]'"
+        raise MissingExtraError(message) from None

@@ -1,75 +1,42 @@
-"""One connection's worth of sync.
+"""Sends and receives events, for as long as one connection lasts.
 
 No cursor is stored. Each connection compares the end of every chain here with its end on the hub,
 so a kill, a restored terminal and a restored hub all resume in the same way. Events are signed, so
 any terminal can give the hub what it has lost of any chain.
 """
 
-import json
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
-from typing import Self
 
 from kiosk.errors import CannotRunError
-from kiosk.fleet import intake, policy
-from kiosk.fleet.errors import (
-    BrokenChainError,
-    HubError,
-    NotAdministratorError,
-    NotApprovedError,
-    RevokedError,
-)
-from kiosk.fleet.hub import Hub
-from kiosk.fleet.membership import (
-    Credential,
-    load_roster,
-    require_membership,
-    save_membership,
-    save_roster,
-)
+from kiosk.fleet import intake
+from kiosk.fleet.errors import BrokenChainError, HubError
+from kiosk.fleet.hub import MAX_RETRIES
+from kiosk.fleet.link import Link
 from kiosk.fleet.parcels import Delivery, Parcel, pack, require_link, unpack
-from kiosk.fleet.roster import Act, Decree, fingerprint, sign
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
-from kiosk.store.cipher import seal, unseal
 from kiosk.store.entry import TOMBSTONE
 from kiosk.store.log import Head
 from kiosk.store.timeline import HOUR_MS
 
 _DIGEST_BYTES = 16
-# Each retry follows someone else's write, so this many in a row mean that the hub is lying.
-_MAX_RETRIES = 50
 
 
-class Exchange:
+class Exchange(Link):
     """`faults` are by terminal. A chain with a fault waits, and the others go on."""
 
     def __init__(self, service: Service) -> None:
-        self.service = service
-        with service.store.reading() as tx:
-            self.membership, self.terminal = require_membership(tx), tx.identity.terminal
-            self.roster = load_roster(tx, self.membership.fleet)
-        if self.membership.with_credential_for(tx.identity) != self.membership:
-            with service.records.writing() as tx:
-                self.membership = require_membership(tx).with_credential_for(tx.identity)
-                save_membership(tx, self.membership)
-        self.keys: list[bytes] = []
+        super().__init__(service)
         self.faults: dict[str, str] = {}
         self.sent = self.received = self.position = 0
-        self._planned = self._is_own_log_short = self._has_read_lost_branch = False
+        self._planned_for: tuple[int, int] | None = None
+        self._is_own_log_short = self._has_read_lost_branch = False
         self._to_send: dict[str, Head] = {}
         self._vouched: dict[str, tuple[int, bytes]] = {}
         self._refusals = 0
-        self.hub = Hub(self.membership.address)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.hub.close()
 
     def sync(self, progress: Callable[[], object] = lambda: None) -> None:
         """One full exchange. It raises only after doing all that can be done."""
@@ -87,11 +54,7 @@ class Exchange:
     def step(self) -> bool:
         """Moves at most one batch each way. False when there was nothing left to do."""
         state = self.hub.state()
-        if (
-            not self._planned
-            or state.decrees != len(self.roster.decrees)
-            or state.position < self.position
-        ):
+        if self._planned_for != (state.copy, state.decrees) or state.position < self.position:
             self._plan()
             return True
         # Receiving comes first, so that a late terminal hears of erasures early.
@@ -111,87 +74,14 @@ class Exchange:
                 tx.peers.mark_caught_up(tx.now)
         self.hub.report(self.terminal, _version(), own, self.position, self.terminal in self.faults)
 
-    def read_roster(self) -> None:
-        """Takes the hub's new decrees, and gives it those that it has lost."""
-        known = self.roster.decrees
-        shared = min(self.hub.state().decrees, len(known))
-        theirs = self.hub.decrees_from(shared)
-        if shared and theirs[:1] != [known[shared - 1]]:
-            is_ours = any(fingerprint(one) == self.roster.fleet for one in self.hub.decrees_from(1))
-            raise BrokenChainError(
-                "the hub's roster is not the one that this terminal has followed"
-                if is_ours
-                else f"the hub now holds another fleet, not {self.roster.fleet}"
-            )
-        for number, signed in enumerate(known[shared:], shared + 1):
-            self.hub.append_decree(number, signed)
-        if new := theirs[bool(shared) :]:
-            for signed in new:
-                self.roster.add(signed)
-            with self.service.store.writing() as tx:
-                if save_roster(tx, self.roster):
-                    intake.set_peers(tx, self.roster.peers)
-            self.service.signers.forget()
-        if self.hub.state().decrees < len(known):
-            raise HubError("the hub does not keep the fleet's roster")
-        self.keys = self.membership.keys(self.roster)
-        self._planned = False
-        if self.keys and self.roster.policy:
-            key, sealed = self.keys[self.roster.policy_epoch], bytes.fromhex(self.roster.policy)
-            policy.follow(self.service, json.loads(unseal(key, "policy", sealed)))
-
-    def ask_to_join(self) -> None:
-        with self.service.store.reading() as tx:
-            application = self.membership.application(tx)
-        self.hub.apply(self.terminal, sign(application, tx.identity.signing_key))
-
-    def authority(self) -> Credential | None:
-        mine = self.membership.credentials
-        return next((c for c in mine if self.roster.is_administrator(c.identity.terminal)), None)
-
-    def require_authority(self) -> Credential:
-        self.read_roster()
-        if (authority := self.authority()) is None:
-            raise NotAdministratorError("only an administrator terminal can do that")
-        return authority
-
-    def decree(self, draft: Callable[[], Decree]) -> None:
-        """`draft` is called again whenever another administrator has got in first."""
-        for _ in range(_MAX_RETRIES):
-            author = self.require_authority().identity
-            decree = replace(draft(), previous=self.roster.last_hash, by=author.terminal)
-            signed = sign(decree, author.signing_key)
-            if self.hub.append_decree(len(self.roster.decrees) + 1, signed):
-                self.read_roster()
-                return
-        raise HubError("the hub keeps refusing a change to the roster")
-
-    def publish_policy(self) -> None:
-        """An administrator passes on what has changed in its own settings file."""
-        if self.authority() and (chosen := policy.changed(self.service)) is not None:
-            content = json.dumps(chosen).encode()
-            self.decree(
-                lambda: Decree(Act.POLICY, policy=seal(self.keys[-1], "policy", content).hex())
-            )
-            with self.service.records.writing() as tx:
-                policy.mark_seen(tx, chosen)
-                tx.note(Kind.POLICY_PUBLISHED, {"policy": chosen})
-
-    def shut_out(self) -> RevokedError | NotApprovedError:
-        if self.terminal in self.roster.members:
-            return RevokedError("this terminal was revoked, and no longer syncs")
-        return NotApprovedError(
-            f"this terminal waits for an administrator: `sigkiosk fleet approve {self.terminal}`"
-        )
-
     def _plan(self) -> None:
         self.read_roster()
         if self.terminal not in self.roster.members:
             self.ask_to_join()
         if not self.keys:
             raise self.shut_out()
-        # In this order: whatever is appended between the two reads lies after `position`.
-        position = self.hub.state().position
+        # In this order: whatever is appended between the two reads lies after that position.
+        state = self.hub.state()
         on_hub = self.hub.chains()
         self.faults, self._to_send, wanted = {}, {}, {}
         with self.service.store.reading() as tx:
@@ -210,8 +100,8 @@ class Exchange:
                 self._vouch_for_ended_chain(terminal)
         self._is_own_log_short = self.terminal in wanted
         first = self.hub.first_position(wanted) if wanted else None
-        self.position = min(position, first - 1) if first else position
-        self._planned = True
+        self.position = min(state.position, first - 1) if first else state.position
+        self._planned_for = state.copy, len(self.roster.decrees)
 
     def _fault(self, terminal: str, message: str) -> None:
         self.faults.setdefault(terminal, message)
@@ -278,7 +168,7 @@ class Exchange:
             # An old copy of the store was put back, and has now caught up with its own past.
             with self.service.records.writing() as tx:
                 tx.note(Kind.LOG_WENT_BACKWARDS, {})
-            self._planned = False
+            self._planned_for = None
             return True
         return bool(parcels)
 
@@ -296,8 +186,8 @@ class Exchange:
                 self.sent += len(shipment.headers)
                 return True
             else:
-                self._planned, self._refusals = False, self._refusals + 1
-                if self._refusals > _MAX_RETRIES:
+                self._planned_for, self._refusals = None, self._refusals + 1
+                if self._refusals > MAX_RETRIES:
                     raise HubError("the hub keeps refusing this terminal's events")
                 return True
         return False

@@ -15,10 +15,20 @@ from kiosk.fleet.parcels import BATCH_BYTES, BATCH_EVENTS, Parcel, Shipment
 from kiosk.store.log import Head
 
 FORMAT = 1
+# Each retry follows someone else's write, so this many in a row mean that the hub is lying.
+MAX_RETRIES = 50
+# Whatever the server's defaults. A writer must see what the one before it committed, and the
+# connection of a terminal that lost its power must not keep its place for hours.
+_SESSION = """SET statement_timeout = '60s'; SET synchronous_commit = on;
+    SET default_transaction_isolation = 'read committed';
+    SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10; SET tcp_user_timeout = '90s'"""
 _PARCEL = "position, terminal, sequence, epoch, header"
 
 
 class HubState(NamedTuple):
+    """`copy` changes when the tables are restored or made again, even under an open connection."""
+
+    copy: int
     position: int
     decrees: int
 
@@ -40,7 +50,7 @@ class Hub:
             self._db = psycopg.connect(
                 make_conninfo(**connection_settings(address)), autocommit=True
             )
-        self._run("SET statement_timeout = '60s'; SET synchronous_commit = on", binary=False)
+        self._run(_SESSION, binary=False)
 
     def close(self) -> None:
         self._db.close()
@@ -56,6 +66,8 @@ class Hub:
             cause = " ".join((error.diag.message_primary or str(error)).split())
             if password := self.address.get("password"):
                 cause = cause.replace(password, "***")
+            if "certificate verify failed" in cause:
+                cause += ": check sslrootcert in the URL, and this terminal's date"
             raise HubError(f"cannot use the hub ({where}): {cause}") from None
 
     def _run(self, query: str, *values: object, binary: bool = True) -> list[Any]:
@@ -76,10 +88,21 @@ class Hub:
             yield
 
     def state(self) -> HubState:
-        ((version, *state),) = self._run("SELECT format, position, decrees FROM sigkiosk.hub")
+        rows = self._run("SELECT format, tableoid, position, decrees FROM sigkiosk.hub")
+        if len(rows) != 1:
+            raise HubError("the hub's tables are damaged, or are being restored")
+        version, *state = rows[0]
         if version > FORMAT:
             raise HubError(f"the hub has format {version}, from a later sigkiosk: upgrade this one")
         return HubState(*state)
+
+    def listen(self) -> None:
+        self._run("LISTEN sigkiosk", binary=False)
+
+    def has_news(self, wait_s: float) -> bool:
+        """Whether anyone has written since `listen` or the last call."""
+        with self._explaining():
+            return bool(list(self._db.notifies(timeout=wait_s, stop_after=1)))
 
     def decrees_from(self, number: int) -> list[bytes]:
         query = "SELECT signed FROM sigkiosk.decrees WHERE number >= %s ORDER BY number"

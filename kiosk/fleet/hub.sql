@@ -72,6 +72,7 @@ BEGIN
     INSERT INTO sigkiosk.chains VALUES (chain, after_sequence + cardinality(headers), last_hash)
     ON CONFLICT (terminal) DO UPDATE SET sequence = excluded.sequence, hash = excluded.hash;
     UPDATE sigkiosk.hub SET position = position + cardinality(headers);
+    NOTIFY sigkiosk;
     RETURN true;
 END $$;
 
@@ -83,5 +84,6 @@ BEGIN
         RETURN false;
     END IF;
     INSERT INTO sigkiosk.decrees VALUES (next_number, decree);
+    NOTIFY sigkiosk;
     RETURN true;
 END $$;

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC
 
 from kiosk.fleet.errors import UnknownTerminalError
-from kiosk.fleet.exchange import Exchange
-from kiosk.fleet.hub import Contact
+from kiosk.fleet.link import Link
 from kiosk.fleet.roster import read_application
 from kiosk.store.log import Head
 
@@ -26,19 +25,19 @@ class TerminalStatus:
     unsent: int | None = None
 
 
-def terminals(exchange: Exchange) -> list[TerminalStatus]:
-    exchange.read_roster()
-    hub, roster = exchange.hub, exchange.roster
+def terminals(link: Link) -> list[TerminalStatus]:
+    link.read_roster()
+    hub, roster = link.hub, link.roster
     contacts, chains, position = hub.contacts(), hub.chains(), hub.state().position
-    with exchange.service.store.reading() as tx:
+    with link.service.store.reading() as tx:
         own_sequence = tx.log.head.sequence
     found = []
     for terminal, member in roster.members.items():
         role = "administrator" if member.administrator else "terminal"
         sequence = chains.get(terminal, Head()).sequence
-        contact: Contact | None = contacts.get(terminal)
+        contact = contacts.get(terminal)
         written = contact.sequence if contact else 0
-        written = own_sequence if terminal == exchange.terminal else written
+        written = own_sequence if terminal == link.terminal else written
         backlog = max(0, position - (contact.position if contact else 0))
         found.append(
             TerminalStatus(

@@ -42,7 +42,6 @@ def terminal(hub, number, sizes, between_visits_s, until_s, sent_at):
     position, delays_s = hub.state().position, []
     reported_s, has_moved = time.monotonic() - rng.uniform(0, 30), False
     next_visit_s = time.monotonic() + rng.expovariate(1 / between_visits_s)
-    time.sleep(rng.uniform(0, background._POLL_S))
     while (now_s := time.monotonic()) < until_s:
         state, is_busy = hub.state(), False
         if state.position > position:
@@ -69,7 +68,7 @@ def terminal(hub, number, sizes, between_visits_s, until_s, sent_at):
             hub.report(name, "0", end.sequence, position, False)
             reported_s, has_moved = now_s, False
         if not is_busy:
-            time.sleep(background._POLL_S)
+            hub.has_news(min(background._REPORT_WHEN_BUSY_S, next_visit_s - now_s, until_s - now_s))
     return delays_s
 
 
@@ -92,6 +91,8 @@ def main(terminals=200, seconds=60):
         sizes = sizes_of_a_visit(branch)
         print(f"a visit is two events, {sum(map(sum, sizes)):,} bytes")
         hubs = [Hub(parse_address(branch.url)) for _ in range(terminals)]
+        for hub in hubs:
+            hub.listen()
         for run, (between_visits_s, lasts_s) in enumerate([(10**9, seconds / 3), (120, seconds)]):
             (cpu_s, _), start_s, sent_at = usage(server), time.monotonic(), {}
             with ThreadPoolExecutor(terminals) as pool:

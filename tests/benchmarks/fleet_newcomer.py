@@ -72,7 +72,7 @@ def time_enrolments(there, here, rounds=15):
             assert here.visits.verify_once(Request(signer=name, unattended=True), probe).tries
             judged_s.append(time.monotonic() - start)
             work_s.append(time.thread_time() - work_from_s)
-            time.sleep(0.13 * len(arrived_s) % 0.4)  # at every phase of the polling
+            time.sleep(0.5)
     for label, times in [("arrives", arrived_s), ("is judged", judged_s), ("CPU", work_s)]:
         print(
             f"enrolment {label}: median {statistics.median(times):.2f} s, worst {max(times):.2f} s"

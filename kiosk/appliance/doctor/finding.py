@@ -4,6 +4,7 @@ import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Self
 
@@ -47,7 +48,7 @@ class Patient:
     pad: str | None = None
 
     @classmethod
-    def of(cls, data: Path, pad: str | None) -> Self:
+    def of(cls, data: Path, pad: str | None = None) -> Self:
         if not layout.is_installed_store(data):
             return cls(data, pad=pad)
         command = ["systemctl", "show", layout.SERVICE, f"--property={_PROPERTIES}"]
@@ -61,6 +62,12 @@ class Patient:
     @property
     def running(self) -> bool:
         return self.unit.get("ActiveState") == "active"
+
+    @property
+    def shut_in(self) -> bool:
+        """Whether the service's sandbox allows no traffic but loopback."""
+        allowed = map(ip_network, self.unit.get("IPAddressAllow", "").split())
+        return bool(self.unit.get("IPAddressDeny")) and all(one.is_loopback for one in allowed)
 
     def lacking(self, message: str, remedy: str) -> Finding:
         """A terminal cannot do without it. A developer's machine can."""

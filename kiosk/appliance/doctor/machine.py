@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 from contextlib import closing
-from ipaddress import ip_address, ip_network
+from ipaddress import ip_address
 from pathlib import Path
 
 from drivers.events import Cause, PadError
@@ -30,9 +30,7 @@ def service(patient: Patient) -> Finding:
     if not patient.running:
         remedy = f"{_JOURNAL}, and `sudo systemctl start sigkiosk` starts it"
         return fault(f"the kiosk is not running ({unit['ActiveState']})", remedy)
-    allowed = [ip_network(one) for one in unit["IPAddressAllow"].split()]
-    shut_in = unit["IPAddressDeny"] and all(network.is_loopback for network in allowed)
-    if till.enabled and not ip_address(till.address).is_loopback and shut_in:
+    if till.enabled and not ip_address(till.address).is_loopback and patient.shut_in:
         remedy = "Run `sudo systemctl edit sigkiosk`, and give IPAddressAllow= the tills' addresses"
         return fault(f"it listens on {till.address}, but its sandbox lets no till in", remedy)
     if restarts := int(unit["NRestarts"]):

@@ -5,6 +5,7 @@ from kiosk.appliance.board import OtherBoardError
 from kiosk.appliance.doctor.finding import Finding, Level, Patient, fault, ok, warning
 from kiosk.appliance.mounts import on_same_disk
 from kiosk.errors import KioskError
+from kiosk.fleet.background import last_trouble
 from kiosk.service.backup import has_recovery_key, last_backup
 from kiosk.service.service import Service
 from kiosk.settings import SETTINGS_FILE, load_settings
@@ -74,3 +75,19 @@ def backup(patient: Patient, service: Service) -> Finding:
     if on_same_disk(last.path, patient.data):
         return patient.lacking(f"the last backup, {last.path}, is on the store's own disk", remedy)
     return ok(f"{last.path}, {age_ms // HOUR_MS} hours old")
+
+
+def fleet(patient: Patient, service: Service) -> Finding:
+    with service.store.reading() as tx:
+        has_joined, is_caught_up = bool(tx.peers.all), tx.peers.is_caught_up(tx.now)
+        trouble = last_trouble(tx)
+    if not has_joined:
+        return ok("this terminal is in none")
+    if trouble:
+        remedy = "Run `sigkiosk fleet sync`"
+        if patient.installed:
+            remedy += f". If that works, the kiosk's sandbox is in the way. {layout.LET_HUB_IN}"
+        return patient.lacking(f"the kiosk cannot sync: {trouble}", remedy)
+    if not is_caught_up:
+        return warning("it has not lately caught up with its hub", "See `sigkiosk fleet status`")
+    return ok("in step with its hub")

@@ -19,6 +19,7 @@ from kiosk.errors import CannotRunError
 
 CHECKOUT = Path(__file__).parents[3]
 SYSTEMD = CHECKOUT / "systemd"
+KIOSK_UNIT = SYSTEMD / layout.SERVICE
 
 
 class Board:
@@ -120,6 +121,8 @@ def test_each_service_is_sandboxed(unit):
     lines = unit.read_text()
     assert f"\nExecStart={layout.COMMAND} " in lines
     assert f"\nReadWritePaths={layout.DATA}" in lines
+    # Each holds it whole: as a shared drop-in, `systemctl revert` would delete it.
+    assert re.search(r"(?s)LimitCORE.*clock_adjtime", KIOSK_UNIT.read_text())[0] in lines
     if not shutil.which("systemd-analyze"):
         pytest.skip("no systemd here")
     command = ["systemd-analyze", "security", "--offline=yes", "--threshold=25", unit]

@@ -43,6 +43,16 @@ def test_the_environment_cannot_lead_round_the_rule(monkeypatch):
     assert connection_settings(stored)["sslmode"] == "verify-full"
 
 
+def test_what_the_environment_gave_is_kept_for_the_kiosk(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PGPASSFILE", "passwords")
+    monkeypatch.setenv("PGPORT", "5433")
+    stored = parse_address("postgresql://u@localhost/d")
+    assert (stored["passfile"], stored["port"]) == (str(tmp_path / "passwords"), "5433")
+    with pytest.raises(BadHubAddressError, match="sslrootcert"):
+        parse_address("postgresql://u@localhost/d?sslrootcert=nowhere.pem")
+
+
 @pytest.mark.parametrize("mode", ["disable", "allow", "prefer", "require", "verify-ca"])
 def test_a_weaker_mode_is_refused(mode):
     with pytest.raises(BadHubAddressError, match="verified TLS"):

@@ -5,7 +5,9 @@ import threading
 
 import pytest
 
-from kiosk.fleet import background
+from kiosk.appliance.doctor import records as doctor
+from kiosk.appliance.doctor.finding import Patient
+from kiosk.fleet import background, templates
 from kiosk.fleet.background import syncing
 from kiosk.service.service import Service
 from tests.kiosk.fleet.branch import sync
@@ -16,9 +18,13 @@ from tests.kiosk.screens.x11 import until
 
 @pytest.fixture(autouse=True)
 def hurried(monkeypatch):
-    for name in ("_POLL_S", "_IDLE_S", "_LONGEST_RETRY_S", "_REPORT_WHEN_IDLE_S"):
+    for name in ("_IDLE_S", "_LONGEST_RETRY_S", "_REPORT_WHEN_IDLE_S"):
         monkeypatch.setattr(background, name, 0.1)
-    monkeypatch.setattr(background, "_DISK_RESERVE_BYTES", 0)
+    monkeypatch.setattr(templates, "_DISK_RESERVE_BYTES", 0)
+
+
+def diagnosis(desk):
+    return doctor.fleet(Patient(desk.data), desk.service).message
 
 
 def test_a_running_desk_joins_and_rides_out_a_crash_of_the_hub(branch, caplog):
@@ -33,14 +39,28 @@ def test_a_running_desk_joins_and_rides_out_a_crash_of_the_hub(branch, caplog):
         branch.server.stop()
         try:
             until(lambda: "cannot use the hub" in caplog.text, "a word in the journal")
+            until(lambda: "cannot use the hub" in diagnosis(b), "the doctor to know")
             assert b.once(ACCEPT).outcome == "accept"
             a.signers.erase("ana", STAFF)
         finally:
             branch.server.start()
         until(lambda: not b.signers.exists("ana"), "the erasure")
         until(lambda: a.log("try-accepted"), "the other desk's log")
+        until(lambda: diagnosis(b) == "in step with its hub", "the doctor to know")
     assert PASSWORD not in caplog.text
     assert branch.faults() == []
+
+
+def test_news_travels_without_waiting_for_the_next_report(branch, pair, monkeypatch):
+    a, b = pair
+    monkeypatch.setattr(background, "_REPORT_WHEN_BUSY_S", 3600)
+    with syncing(a.service, lambda: False), syncing(b.service, lambda: False), a.another() as cli:
+        for change in (cli.signers.suspend, cli.signers.resume) * 2:
+            before = b.signers.get("ana").state
+            change("ana", STAFF)
+            until(lambda before=before: b.signers.get("ana").state != before, "the change")
+        branch.revoke(b)
+        until(lambda: "revoked" in diagnosis(b), "the revocation")
 
 
 def test_a_verdict_does_not_wait_for_a_hub_that_hangs(branch, pair):

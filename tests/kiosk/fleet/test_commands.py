@@ -108,4 +108,4 @@ def test_what_goes_wrong_is_named(branch, server, sigkiosk, tmp_path, monkeypatc
     for misplaced in (["sync", branch.url], [branch.url], ["create", f"--url={branch.url}"]):
         assert sigkiosk(new, "fleet", *misplaced, status=2)["error"] == "usage"
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    assert "sigkiosk[fleet]" in sigkiosk(new, "fleet", "create", branch.url, status=3)["message"]
+    assert ".[fleet]" in sigkiosk(new, "fleet", "create", branch.url, status=3)["message"]

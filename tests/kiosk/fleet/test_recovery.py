@@ -10,7 +10,7 @@ import pytest
 from kiosk.fleet import administration, intake
 from kiosk.fleet.address import parse_address
 from kiosk.fleet.audit import explain_rollback
-from kiosk.fleet.errors import BrokenChainError, NotApprovedError
+from kiosk.fleet.errors import BrokenChainError, HubError, NotApprovedError
 from kiosk.fleet.exchange import Exchange
 from kiosk.fleet.parcels import pack, unpack
 from kiosk.service.backup import back_up, make_recovery_key
@@ -27,6 +27,7 @@ def test_no_event_is_skipped_behind_a_transaction_that_commits_late(branch, pair
     settle(slow, quick, reader)
     slow.enrol("first")
     quick.enrol("second")
+    branch.sql(f"ALTER DATABASE {branch.database} SET default_transaction_isolation = serializable")
     waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
     with (
         Exchange(slow.service) as held,
@@ -125,6 +126,31 @@ def test_a_lost_hub_is_rebuilt_from_a_desk(branch, pair):
     settle(b, a)
     assert branch.add().signers.exists("ana")
     assert branch.faults() == []
+
+
+def test_a_hub_rebuilt_under_an_open_connection_is_read_afresh(branch, pair):
+    a, b = pair
+    c = branch.add()
+    b.enrol("bo"), b.enrol("cy")
+    settle(a, b, c)
+    with Exchange(c.service) as exchange:
+        exchange.run()
+        # The first desk's chain now comes first, and its new events take positions already read.
+        a.enrol("dee")
+        branch.sql("DROP SCHEMA sigkiosk CASCADE")
+        administration.create(a.service, parse_address(branch.url), STAFF)
+        sync(a)
+        exchange.run()
+    assert c.signers.exists("dee")
+
+
+@pytest.mark.parametrize(
+    "damage", ["UPDATE sigkiosk.hub SET decrees = 9", "DELETE FROM sigkiosk.hub"]
+)
+def test_a_damaged_hub_is_named_and_not_tried_for_ever(branch, damage):
+    branch.sql(damage)
+    with pytest.raises(HubError, match=r"roster|damaged"):
+        sync(branch.first)
 
 
 def restored(branch, desk, then):

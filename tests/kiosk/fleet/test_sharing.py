@@ -216,6 +216,29 @@ def test_an_administrators_policy_reaches_a_running_desk(pair):
     assert b.service.settings.verification.preset == "far-5"
 
 
+def test_an_administrators_edit_changes_only_what_it_touches(branch):
+    a, b = branch.first, branch.add(administrator=True)
+    (a.data / "settings.toml").write_text("verification.preset='far-0.5'\nretention.visit_days=9")
+    settle(a, b)
+    (b.data / "settings.toml").write_text("consent_text='I agree'\nretention.many_visits=7")
+    settle(b, a)
+    (a.data / "settings.toml").write_text("verification.preset='far-0.5'")
+    settle(a, b)
+    for settings in (a.service.settings, b.service.settings):
+        assert (settings.verification.preset, settings.consent_text) == ("far-0.5", "I agree")
+        assert (settings.retention.visit_days, settings.retention.many_visits) == (None, 7)
+
+
+def test_policy_reaches_a_desk_whose_own_file_is_half_edited(pair):
+    a, b = pair
+    b.restart("retention.visit_days = 9")
+    (b.data / "settings.toml").write_text("retention.visit_days =")
+    (a.data / "settings.toml").write_text("verification.preset = 'far-0.5'")
+    sync(a, b)
+    settings = b.service.settings
+    assert (settings.verification.preset, settings.retention.visit_days) == ("far-0.5", 9)
+
+
 def test_retention_reaches_the_hub_and_the_other_desks(branch, pair):
     a, b = pair
     b.restart("[retention]\nvisit_days = 30\n")

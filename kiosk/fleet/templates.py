@@ -1,0 +1,47 @@
+"""Builds the templates of the signers that arrive, while nobody is at the pad.
+
+A signer who is named does not wait in this queue: their visit builds theirs at once.
+"""
+
+import shutil
+from dataclasses import dataclass
+
+from kiosk.service.events import Kind
+from kiosk.service.service import Service
+
+# Templates are only a cache. They leave this much for records, beside the room that a backup takes.
+_DISK_RESERVE_BYTES = 2_000_000_000
+_EVENTS_A_LOOK = 1000
+_PROGRESS = "templates built"
+
+
+@dataclass(frozen=True)
+class _Progress:
+    """Signers whose references came up to this position in the log have a template."""
+
+    model: str
+    position: int
+
+
+class TemplateQueue:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._done: _Progress | None = None
+
+    def build_next(self) -> bool:
+        """False when there is nothing to do, or no room."""
+        store, verifier = self._service.store, self._service.verifier
+        model = f"{verifier.kind} {verifier.version}"
+        if shutil.disk_usage(store.folder).free < _DISK_RESERVE_BYTES + 2 * store.size_bytes():
+            return False
+        with store.reading() as tx:
+            done = self._done or tx.local.get(_PROGRESS, _Progress)
+            start = done.position if done and done.model == model else 0
+            end = min(start + _EVENTS_A_LOOK, tx.log.position)
+            found = tx.log.first_between(start, end, (Kind.ENROLLED, Kind.LEARNED))
+        self._done = _Progress(model, found.position if found else end)
+        if found:
+            self._service.signers.build_templates(found.entry.subject)
+            with store.writing() as tx:
+                tx.local.put(_PROGRESS, self._done)
+        return end > start
