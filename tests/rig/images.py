@@ -4,14 +4,14 @@ import shutil
 import subprocess
 from pathlib import Path
 
-# What Raspberry Pi OS Lite has of its own, the kernel's Wacom tool, and all but one of the
+# What Raspberry Pi OS Lite has of its own, the kernel's Wacom tool, a hub, and all but one of the
 # kiosk's system packages: the installer has to take `LEFT_OUT` from the bundle.
 GUEST_PACKAGES = (
     "systemd-sysv,udev,dbus,kmod,linux-image-amd64,initramfs-tools,zstd,e2fsprogs,procps,python3,"
-    "inputattach,libdrm2,libgbm1,libegl1,libgles2,libgl1-mesa-dri"
+    "sudo,iproute2,inputattach,postgresql,libdrm2,libgbm1,libegl1,libgles2,libgl1-mesa-dri"
 )
 LEFT_OUT = "libopengl0"
-ARM_SUITES = {"3.11": "bookworm", "3.13": "trixie"}
+SUITES = {"3.11": "bookworm", "3.13": "trixie"}
 
 _MODULES = "virtio_pci\nvirtio_blk\next4\ncrc32c_generic\n"
 _FSTAB = "/dev/vda / ext4 defaults,noatime 0 0\n"
@@ -43,7 +43,7 @@ def sh(*command, **options):
     return subprocess.run([str(part) for part in command], check=True, **options)
 
 
-def build_guest_root(root):
+def build_guest_root(root, python):
     shutil.rmtree(root, ignore_errors=True)
     conf = '"$1/etc/initramfs-tools"'
     sh(
@@ -56,7 +56,7 @@ def build_guest_root(root):
         f"--customize-hook=printf '{_MODULES}' >> {conf}/modules",
         '--customize-hook=chroot "$1" update-initramfs -u',
         f'--customize-hook=chroot "$1" sh -c "cd /opt && apt-get download {LEFT_OUT}"',
-        "bookworm",
+        SUITES[python],
         root,
     )
 
@@ -68,6 +68,7 @@ def make_guest_disk(root, disk):
     shutil.copy(Path(__file__).with_name("guest") / "agent.py", root / "usr/local/lib/rig-agent.py")
     (root / "etc/systemd/system/rig-agent.service").write_text(_AGENT_UNIT)
     sh("systemctl", "--root", root, "--quiet", "enable", "rig-agent.service")
+    sh("systemctl", "--root", root, "--quiet", "disable", "postgresql.service")
     sh("systemctl", "--root", root, "--quiet", "mask", "serial-getty@ttyS0.service")
     make_disk(disk, "5G", root)
 
@@ -88,7 +89,7 @@ def build_arm_root(root, python):
         "--arch=arm64",
         "--skip=check/qemu",
         "--include=python3,libstdc++6,libgcc-s1,zlib1g",
-        ARM_SUITES[python],
+        SUITES[python],
         root,
     )
     if not (root / "lib").exists():

@@ -46,11 +46,11 @@ def build(machine):
     machine.cut_power()
     work = machine.work
     if not (work / "root/opt").exists() or not any((work / "root/opt").glob("*.deb")):
-        images.build_guest_root(work / "root")
+        images.build_guest_root(work / "root", machine.python)
     images.make_guest_disk(work / "root", work / "root.img")
     images.make_disk(work / "data.img", "400M")
     shutil.rmtree(machine.share, ignore_errors=True)
-    bundle = build_bundle(CHECKOUT, machine.share / "first", "x86_64", ["3.11"])
+    bundle = build_bundle(CHECKOUT, machine.share / "first", "x86_64", [machine.python])
     shutil.copytree(work / "root/opt", bundle.folder / "debs")
     sh(sys.executable, "-m", "pip", "install", "-q", "--target", machine.share / "site", "pytest")
     return {"bundle": bundle.release_name}
@@ -67,7 +67,7 @@ def _next_bundle(machine, name, changes):
         )
         for path, text in changes.items():
             (source / path).write_text(text)
-        build_bundle(source, folder, "x86_64", ["3.11"])
+        build_bundle(source, folder, "x86_64", [machine.python])
     return f"/run/rig/{name}/install.sh"
 
 

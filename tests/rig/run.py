@@ -1,18 +1,17 @@
 """The virtual test rig. It needs root, mmdebstrap, qemu-system-x86 and qemu-user-static.
 
-    python -m tests.rig.run FOLDER [STEP...]
-
 With no steps it runs them all, in order. Each builds on what those before it left in FOLDER,
 where the guest stays paused if they are not all run. `stop` ends it.
 """
 
+import argparse
 import json
 import shutil
-import sys
 import time
 from pathlib import Path
 
-from tests.rig import arm, installing, power, serving
+from tests.rig import arm, fleet, installing, power, serving
+from tests.rig.images import SUITES
 from tests.rig.machine import Machine
 
 STEPS = {
@@ -24,6 +23,7 @@ STEPS = {
         serving.signature,
         serving.idle,
         serving.timers,
+        fleet.fleet,
         serving.watchdog,
         serving.hot_plug,
         serving.kernel_pads,
@@ -37,9 +37,8 @@ STEPS = {
 }
 
 
-def main(folder, *names):
-    machine = Machine(Path(folder).resolve())
-    if names == ("stop",):
+def main(machine, names):
+    if names == ["stop"]:
         machine.cut_power()
         return
     try:
@@ -55,6 +54,11 @@ def main(folder, *names):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or not {*sys.argv[2:]} <= {*STEPS, "stop"}:
-        sys.exit(f"{__doc__}\nSteps: {' '.join(STEPS)}")
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser("python -m tests.rig.run", description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("steps", nargs="*", help=" ".join(STEPS))
+    parser.add_argument("--python", choices=SUITES, default="3.13", help="3.11 is Debian 12")
+    chosen = parser.parse_args()
+    if unknown := {*chosen.steps} - {*STEPS, "stop"}:
+        parser.error(f"there is no step {unknown.pop()}")
+    main(Machine(chosen.folder.resolve(), chosen.python), chosen.steps)

@@ -17,6 +17,7 @@ from tests.rig.machine import wait_for
 
 SIGNER = "customer-4471"
 IDLE_S = 90
+_HURRIED = "[Timer]\nOnBootSec=\nOnBootSec=1\nOnUnitActiveSec=60\nAccuracySec=1\n"
 _BUTTON = theme.theme_for("#1d5fa8").brand
 
 
@@ -54,6 +55,10 @@ def wait_until_active(machine):
         return state == "running"
 
     wait_for(settled, "the kiosk", every_s=10)
+
+
+def wait_for_journal(machine, unit, words):
+    wait_for(lambda: words in machine.run(f"journalctl -bu {unit}"), repr(words), 900, 5)
 
 
 def _share_of(picture, colour):
@@ -148,14 +153,20 @@ def idle(machine):
 
 
 def timers(machine):
-    """Both jobs in their sandboxes, and then what the doctor makes of the terminal."""
+    """Both jobs in their sandboxes, started by their timers, and then the doctor's findings."""
     machine.ensure_running()
     assert machine.run("systemctl is-enabled " + " ".join(layout.TIMERS)).split() == ["enabled"] * 2
-    machine.run("! systemctl start sigkiosk-backup")
+    timers = " ".join(layout.TIMERS)
+    for timer in layout.TIMERS:
+        machine.write(f"/run/systemd/system/{timer}.d/rig.conf", _HURRIED)
+    machine.run(f"systemctl daemon-reload; systemctl restart {timers}")
+    # With no stick the backup must fail, and its timer must still fire again.
+    wait_for_journal(machine, "sigkiosk-backup", "Assertion failed")
     machine.run(f"mount -t tmpfs -o uid=$(id -u sigkiosk) stick {layout.BACKUPS}")
-    machine.run("systemctl start sigkiosk-backup sigkiosk-retention")
-    assert ".age" in machine.run(f"ls {layout.BACKUPS}")
-    assert "Erased: 0 signers" in machine.run("journalctl -u sigkiosk-retention")
+    wait_for_journal(machine, "sigkiosk-backup", "Finished")
+    wait_for_journal(machine, "sigkiosk-retention", "Erased: 0 signers")
+    machine.run(f"systemctl stop {timers}; rm -r /run/systemd/system/sigkiosk-*.timer.d")
+    assert ".age" in machine.run(f"systemctl daemon-reload; ls {layout.BACKUPS}")
     checks = json.loads(machine.run("sigkiosk doctor --json"))["checks"]
     assert "sudo" in machine.run("runuser -u nobody sigkiosk signers list", status=3)
     return {name: f"{check['level']}: {check['message']}" for name, check in checks.items()}
