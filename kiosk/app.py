@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -67,7 +67,8 @@ class Terminal:
         self.worker.start()
         self._running.callback(self.worker.stop)
         self._running.enter_context(self.reader)
-        self._running.callback(self.service.subscribe(lambda: self.post(self.flow.hear_of_change)))
+        hear_of_change = partial(self.post, self.flow.lookout.hear_of_change)
+        self._running.callback(self.service.subscribe(hear_of_change))
         self.flow.start()
         return self
 
@@ -75,7 +76,7 @@ class Terminal:
         """The visit on the screen ends as `failed`, so that no till waits for it."""
         self.stop()
         while self.flow.busy and self.worker.alive:
-            self._take(_TICK_S)
+            self.take(_TICK_S)
         self.flow.stop()
         self._running.close()
 
@@ -103,10 +104,12 @@ class Terminal:
         while not self.stopping:
             self.step()
 
-    def step(self, wait_s: float = _TICK_S) -> None:
+    def step(self, wait_s: float = _TICK_S, show: Call = lambda: None) -> None:
         """Sleeps until something happens, for at most `wait_s`, and deals with all that has."""
-        self._take(wait_s)
-        self.guarded(self.flow.tick)
+        self.take(wait_s)
+        # The worker competes for the interpreter, so it gets its chores once the frame is drawn.
+        for call in (self.flow.tick, show, self.flow.hand_out_chores):
+            self.guarded(call)
         flow, visit = self.flow, self.flow.session.visit
         with self._stepped:
             self.status = TerminalStatus(
@@ -126,11 +129,16 @@ class Terminal:
             log_failure(error)
             self.flow.fail()
 
-    def _take(self, wait_s: float) -> None:
-        with suppress(Empty):
-            self.guarded(self._inbox.get(timeout=wait_s))
-            for _ in range(self._inbox.qsize()):
-                self.guarded(self._inbox.get_nowait())
+    def take(self, wait_s: float) -> bool:
+        """Runs what was posted, and no more. False if nothing came within `wait_s`."""
+        try:
+            first = self._inbox.get(timeout=wait_s)
+        except Empty:
+            return False
+        self.guarded(first)
+        for _ in range(self._inbox.qsize()):
+            self.guarded(self._inbox.get_nowait())
+        return True
 
     def _deliver(self, event: PadEvent) -> None:
         if isinstance(event, Connected):

@@ -115,6 +115,13 @@ class EmulatedPad:
             self._playing = len(self._script)
             self._wake()
 
+    def send(self, data: bytes) -> None:
+        """Puts bytes on the line as they are: noise, or reports that were made earlier."""
+        with self._changed:
+            if self._wire is not None:
+                self._unsent += data
+                self._wake()
+
     @property
     def busy(self) -> bool:
         return bool(self._script or self._unsent)

@@ -51,7 +51,8 @@ class SerialPort(SerialLink):
             self._port.write(data)
 
     def set_baud(self, baud: int) -> None:
-        with self._plugged_in():
+        # pyserial's answers to an unusual speed that this port or system lacks. No pad replies.
+        with self._plugged_in(), suppress(ValueError, NotImplementedError):
             self._port.baudrate = baud
 
     def discard_input(self) -> None:

@@ -1,8 +1,7 @@
-"""What the routes share: the terminal, who is calling, and the way onto its screen."""
+"""What the routes share: the terminal, and who is calling."""
 
-import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated
 
@@ -20,9 +19,9 @@ from kiosk.api.settings import TillSettings
 from kiosk.api.watch import Watch
 from kiosk.app import Terminal
 from kiosk.flow.worker import log_failure
-from kiosk.service import visit
+from kiosk.service.lobby import Lobby
 from kiosk.service.tokens import Token
-from kiosk.store.errors import StoreBusyError, StoreError
+from kiosk.store.errors import StoreError
 
 
 class Context:
@@ -33,9 +32,7 @@ class Context:
         self.watch = Watch(self.service.visits.get)
         self.sessions = Sessions(self.service.operators, settings.staff_timeout_s, time.monotonic)
         self.metrics = Metrics(self.service)
-        # A full or read-only disk shows only in a write. The next good one clears this.
-        self.store_fault: str | None = None
-        self._admitting = threading.Lock()
+        self._logged_fault: str | None = None
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -46,14 +43,14 @@ class Context:
             unsubscribe()
 
     def _hear_of_commit(self) -> None:
-        self.store_fault = None
+        self._logged_fault = None
         self.watch.hear_of_change()
 
     def answer_for(self, error: Exception) -> Response:
-        if isinstance(error, StoreError) and not isinstance(error, StoreBusyError):
-            if self.store_fault != error.code:
-                log_failure(error)
-            self.store_fault = error.code
+        # Once, since a till retries every 2 s, and the journal may be on the disk that is full.
+        if isinstance(error, StoreError) and error.code != self._logged_fault:
+            self._logged_fault = error.code
+            log_failure(error)
         return problems.answer_for(error)
 
     def token_in(self, headers: Headers) -> Token:
@@ -64,37 +61,11 @@ class Context:
             raise problems.BadTokenError("the token is wrong, or was revoked")
         return token
 
-    def open(self, request: visit.Request) -> visit.Visit:
-        """A retry gets its first answer, whatever has become of the pad or the queue since."""
-        request, visits = request.checked(), self.service.visits
-        key = request.idempotency_key
-        return self.queue(
-            lambda: visits.open(request),
-            is_retry=lambda: bool(key and visits.with_idempotency_key(request.till, key)),
-        )
-
-    def queue(
-        self, make: Callable[[], visit.Visit], is_retry: Callable[[], bool] = lambda: False
-    ) -> visit.Visit:
-        """Makes a visit if the screen can take one."""
-        with self._admitting:
-            if not is_retry():
-                self._require_room()
-            return make()
-
-    def _require_room(self) -> None:
-        if no_pad := self.terminal.status.no_pad:
-            raise problems.NoPadError(f"the terminal has no pad: {no_pad}")
-        if self.is_busy():
-            raise problems.BusyError("the terminal is serving someone else")
-
-    def is_busy(self) -> bool:
-        """A refer counts while its customer is still at the screen, which no record tells."""
-        visits, on_screen = self.service.visits, self.terminal.status.visit_id
-        # In this order, a visit that moves on between two looks is still counted.
-        ahead = {one.id for one in (*visits.waiting(), *visits.active())}
-        ahead |= {one.id for one in visits.referred() if one.id == on_screen}
-        return len(ahead) > self.settings.queue
+    @property
+    def lobby(self) -> Lobby:
+        screen = self.terminal.status
+        no_pad = str(screen.no_pad) if screen.no_pad else None
+        return Lobby(self.settings.queue, screen.visit_id, no_pad)
 
 
 class _Bearer(HTTPBearer):

@@ -59,7 +59,7 @@ class Metrics:
                 self._open.labels(name).set(count)
             self._set("ready", "1 when it can take a signature.", status.ready)
             self._set("pad_connected", "1 when a pad is connected.", status.pad.connected)
-            self._set("store_ok", "0 after a failed call, until a good write.", status.store.ok)
+            self._set("store_ok", "0 from a failure until a write works.", status.store.ok)
             self._set("store_free_bytes", "Room on the store's disk.", status.store.free_bytes)
             self._set("clock_trusted", "1 when the network or staff set it.", status.clock_trusted)
             self._set("long_polls", "Calls that are waiting for a request.", long_polls)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from kiosk.errors import CannotRunError, KioskError, RefusedError
+from kiosk.errors import KioskError, RefusedError
 from kiosk.service import errors
 
 MAX_BODY_BYTES = 256 * 1024
@@ -60,14 +60,6 @@ class TooManyWaitsError(RefusedError):
     code = "too-many-waits"
 
 
-class BusyError(CannotRunError):
-    code = "busy"
-
-
-class NoPadError(CannotRunError):
-    code = "no-pad"
-
-
 # An error has the status of its nearest class here.
 _STATUSES: dict[type, int] = {
     BadTokenError: 401,
@@ -78,9 +70,9 @@ _STATUSES: dict[type, int] = {
     errors.WrongPinError: 403,
     errors.UnknownVisitError: 404,
     errors.UnknownSignerError: 404,
-    BusyError: 409,
     NoSignatureError: 409,
     NotFinishedError: 409,
+    errors.BusyError: 409,
     errors.IdempotencyError: 409,
     errors.NoOperatorsError: 409,
     errors.SignerExistsError: 409,
@@ -145,7 +137,8 @@ def _advice(error: KioskError, status: int) -> dict[str, str]:
         return {"WWW-Authenticate": "Bearer"}
     if isinstance(error, errors.LockedError):
         return {"Retry-After": str(error.wait_s)} if error.wait_s else {}
-    return {"Retry-After": "2"} if isinstance(error, BusyError) or status in (429, 503) else {}
+    may_pass = isinstance(error, errors.BusyError) or status in (429, 503)
+    return {"Retry-After": "2"} if may_pass else {}
 
 
 def _in_words(fault: Mapping[str, Any]) -> str:

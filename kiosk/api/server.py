@@ -66,9 +66,11 @@ class Server:
 
     def _wait_until_wanted(self) -> bool:
         """A terminal that has no till never pays the web framework's time and memory."""
-        wanted = bool(self._terminal.service.tokens.all())
-        while not wanted and not self._stopping.is_set():
-            wanted = bool(select.select([self._listener], [], [], _LOOK_UP_EVERY_S)[0])
+        has_till = bool(self._terminal.service.tokens.all())
+        # Unless someone calls, the models load first, since both need the interpreter.
+        while not (self._stopping.is_set() or (has_till and self._terminal.status.ready)):
+            if select.select([self._listener], [], [], _LOOK_UP_EVERY_S)[0]:
+                break
         return not self._stopping.is_set()
 
     def _serve(self) -> None:

@@ -76,7 +76,7 @@ def get_desk(here: Here, token: StaffToken, secret: SessionSecret) -> messages.D
 def start_visit(here: Here, token: StaffToken, by: Operator, body: NewRequest) -> StaffVisit:
     """Ask for a signature, as a till would."""
     request = replace(body.for_service(token.name, None), operator=by.name)
-    return StaffVisit.of(here.open(request))
+    return StaffVisit.of(here.service.visits.open(request, lobby=here.lobby))
 
 
 @router.post("/enrolments", status_code=201)
@@ -84,8 +84,8 @@ def start_enrolment(
     here: Here, token: StaffToken, by: Operator, body: messages.NewEnrolment
 ) -> StaffVisit:
     """The terminal asks the customer for consent, and then for their samples."""
-    signers = here.service.signers
-    return StaffVisit.of(here.queue(lambda: signers.invite(body.for_service(), by, token.name)))
+    visit = here.service.signers.invite(body.for_service(), by, token.name, here.lobby)
+    return StaffVisit.of(visit)
 
 
 @router.get("/visits/{id}")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel, Field
 
 from drivers.events import Cause
+from kiosk.service.visit import Status
 
 if TYPE_CHECKING:
     from kiosk.api.context import Context
@@ -18,7 +19,7 @@ class PadStatus(BaseModel):
 
 
 class StoreStatus(BaseModel):
-    ok: bool = Field(description="False from a failed call until the next good write.")
+    ok: bool = Field(description="False from a failure until a write works again.")
     problem: str | None = Field(examples=["disk-full"])
     free_bytes: int
 
@@ -42,12 +43,12 @@ class TerminalStatus(BaseModel):
 
 
 def status_of(here: "Context") -> TerminalStatus:
-    service, screen, fault = here.service, here.terminal.status, here.store_fault
+    service, screen, fault = here.service, here.terminal.status, here.service.store.fault()
     visits, now = service.visits, service.now()
-    waiting, active = len(visits.waiting()), len(visits.active())
+    active, referred = visits.count(Status.ACTIVE), visits.count(Status.REFERRED)
     return TerminalStatus(
         ready=screen.ready and screen.pad is not None and fault is None,
-        busy=here.is_busy(),
+        busy=visits.is_full(here.lobby),
         terminal=service.terminal,
         name=service.settings.name,
         time=now.utc,
@@ -60,5 +61,5 @@ def status_of(here: "Context") -> TerminalStatus:
         store=StoreStatus(
             ok=fault is None, problem=fault, free_bytes=shutil.disk_usage(service.store.folder).free
         ),
-        queue=QueueStatus(waiting=waiting, active=active, referred=len(visits.referred())),
+        queue=QueueStatus(waiting=len(visits.waiting()), active=active, referred=referred),
     )

@@ -41,7 +41,7 @@ def create_request(
     response: Response,
 ) -> SignatureRequest:
     """Ask for a signature. A retry gets the same request, as it now stands."""
-    visit = here.open(body.for_service(till.name, key))
+    visit = here.service.visits.open(body.for_service(till.name, key), lobby=here.lobby)
     response.headers["Location"] = f"{router.prefix}/{visit.id}"
     return SignatureRequest.of(visit)
 

@@ -8,7 +8,6 @@ from kiosk.capture.capture import ink_from
 from kiosk.capture.pads import listening, pad_calibration, pad_source
 from kiosk.capture.resting import DEFAULT_REST_S, until_rested
 from kiosk.cli import options
-from kiosk.cli.pad import pad_option
 from models.formats.files import require_writable, write_ink
 from models.ink.ink import UnusableInkError
 from models.ink.usability import require_usable
@@ -16,7 +15,7 @@ from models.ink.usability import require_usable
 
 @click.command()
 @click.argument("out", type=click.Path(path_type=Path))
-@pad_option
+@options.pad
 @click.option(
     "--rest",
     "rest_s",
@@ -29,7 +28,7 @@ from models.ink.usability import require_usable
 @options.data
 @options.as_json
 def capture(out: Path, name: str | None, rest_s: float, data: Path, as_json: bool) -> None:
-    """Saves one signature from a pad to OUT, at 100 Hz, once the pen has rested."""
+    """Save one signature from a pad to OUT, at 100 Hz, once the pen has rested."""
     require_writable(out)
     with listening(pad_source(name, data), pad_calibration(data)) as listener:
         click.echo(f"ready: sign on the {listener.pad.model}, then lift the pen", err=True)

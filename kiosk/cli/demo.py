@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING
 import click
 
 from kiosk.cli import options
-from kiosk.cli.gallery import language_option
-from kiosk.cli.run import prepare_process
 from kiosk.errors import CannotRunError
+from kiosk.locale.phrases import Language
+from kiosk.process import prepare_process
 from models.verification.decision import Preset, VerifierKind
 
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
-    from kiosk.screens.settings import Language
     from kiosk.service.service import Service
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -44,7 +43,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
     callback=lambda _context, _option, given: tuple(map(_origin, given)),
     help="Let web pages from there call the till API.",
 )
-@language_option
+@options.language
 @options.data
 @options.verifier
 @options.preset
@@ -55,7 +54,7 @@ def demo(
     serve: bool,
     port: int | None,
     origins: tuple[str, ...],
-    language: "Language | None",
+    language: Language | None,
     data: Path,
     verifier: VerifierKind | None,
     preset: Preset | None,

@@ -5,21 +5,21 @@ from pathlib import Path
 
 import click
 
-from kiosk.appliance.doctor.examine import examine
 from kiosk.appliance.doctor.finding import Level, Patient
 from kiosk.cli import options
 from kiosk.cli.main import Exit
-from kiosk.cli.pad import pad_option
 
 _COLOURS = {Level.OK: "green", Level.WARNING: "yellow", Level.FAULT: "red"}
 
 
 @click.command()
-@pad_option
+@options.pad
 @options.data
 @options.as_json
 def doctor(name: str | None, data: Path, as_json: bool) -> int:
     """Check the installation, and say how to mend each fault. Exit status 1 if there is one."""
+    from kiosk.appliance.doctor.examine import examine
+
     findings = {}
     for check, finding in examine(Patient.of(data, name)):
         findings[check] = finding

@@ -1,19 +1,11 @@
 """`sigkiosk gallery`"""
 
-import os
 import re
 from pathlib import Path
 
 import click
 
 from kiosk.cli import options
-
-# pygame greets on standard output, which is for results.
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-
-language_option = click.option(
-    "--language", type=click.Choice(["en", "es", "it"]), help="The screens' language."
-)
 
 
 def _sizes(
@@ -40,7 +32,7 @@ def _sizes(
     callback=_sizes,
     help="May be given more than once.",
 )
-@language_option
+@options.language
 @options.data
 @options.as_json
 def gallery(

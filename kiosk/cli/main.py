@@ -1,5 +1,6 @@
 """The `sigkiosk` command: its table of subcommands, and its exit statuses."""
 
+import gc
 import io
 import json
 import os
@@ -16,42 +17,57 @@ from kiosk.cli import options
 from kiosk.errors import KioskError, RefusedError
 
 # Name: ("module:attribute" under kiosk.cli, help). A module loads only when its command runs.
-COMMANDS: dict[str, tuple[str, str]] = {
-    "demo": ("demo:demo", "Try the kiosk, with sample signers and an emulated pad."),
-    "run": ("run:run", "Run the fullscreen kiosk."),
-    "gallery": ("gallery:gallery", "Draw every screen as a picture."),
-    "audit": ("audit:audit", "Verify, export or checkpoint the audit log."),
-    "backup": ("keeping:backup", "Write an encrypted backup."),
-    "dispute": ("visits:dispute", "Make one page of evidence about a visit."),
-    "enroll": ("signing:enroll", "Enrol a signer from signature files."),
-    "erase": ("signers:erase", "Remove a person's biometric and personal data."),
-    "export": ("signers:export", "Hand a person their data."),
-    "fleet": ("fleet:fleet", "Share signers among terminals, through a PostgreSQL hub."),
-    "identify": ("signing:identify", "Rank the signers who may have made a signature."),
-    "import": ("importing:import_folder", "Enrol a folder of signers, such as scanned cards."),
-    "key": ("keeping:key", "Show the public key, make a recovery key, rotate the master key."),
-    "operators": ("operators:operators", "Manage the staff who have a PIN."),
-    "receipt": ("audit:receipt", "Check a receipt, or print one again."),
-    "restore": ("keeping:restore", "Bring a terminal back from a backup."),
-    "retention": ("upkeep:retention", "Erase what is older than the retention limits."),
-    "settings": ("upkeep:settings", "Check the settings file and show what is in force."),
-    "signers": ("signers:signers", "List, show, suspend, resume or unlock signers."),
-    "till": ("till:till", "Add, list or revoke the tokens of tills and staff browsers."),
-    "time": ("upkeep:time", "Show, set or confirm the terminal's time."),
-    "verify": ("signing:verify", "Judge one signature file, and record the try."),
-    "visits": ("visits:visits", "List visits, and decide those that wait for staff."),
-    "score": ("score:score", "Score a batch of signature files, with no store."),
-    "evaluate": ("evaluate:evaluate", "Measure error rates on a corpus, and write a report."),
-    "calibrate": ("evaluate:calibrate", "Refit the fusion and thresholds on your own corpus."),
-    "tables": ("tables:tables", "Regenerate the two papers' results on a corpus."),
-    "capture": ("capture:capture", "Save one signature from a pad."),
-    "convert": ("convert:convert", "Convert ink or a pad recording to CSV, SVG or PNG."),
-    "pad": ("pad:pad", "Find, try, calibrate or record a pad."),
-    "setup": ("setup:setup", "Make a terminal's settings, keys and first operator."),
-    "doctor": ("doctor:doctor", "Check the installation, and say how to mend each fault."),
-    "bench": ("bench:bench", "Time this board."),
+_SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
+    "The terminal": {
+        "demo": ("demo:demo", "Try the kiosk, with sample signers and an emulated pad."),
+        "setup": ("setup:setup", "Make a terminal's settings, keys and first operator."),
+        "run": ("run:run", "Run the fullscreen kiosk."),
+        "doctor": ("doctor:doctor", "Check the installation, and say how to mend each fault."),
+        "settings": ("upkeep:settings", "Check the settings file and show what is in force."),
+        "pad": ("pad:pad", "Find, try, calibrate or record a pad."),
+        "operators": ("operators:operators", "Manage the staff who have a PIN."),
+        "till": ("till:till", "Add, list or revoke the tokens of tills and staff browsers."),
+        "fleet": ("fleet:fleet", "Share signers among terminals, through a PostgreSQL hub."),
+        "time": ("upkeep:time", "Show, set or confirm the terminal's time."),
+        "gallery": ("gallery:gallery", "Draw every screen as a picture."),
+        "bench": ("bench:bench", "Time this board."),
+    },
+    "Signers and visits": {
+        "enroll": ("signing:enroll", "Enrol a signer from signature files."),
+        "import": ("importing:import_folder", "Enrol a folder of signers, such as scanned cards."),
+        "verify": ("signing:verify", "Judge one signature file, and record the try."),
+        "identify": ("signing:identify", "Rank the signers who may have made a signature."),
+        "signers": ("signers:signers", "List, show, suspend, resume or unlock signers."),
+        "visits": ("visits:visits", "List visits, and decide those that wait for staff."),
+        "export": ("signers:export", "Hand a person their data."),
+        "erase": ("signers:erase", "Remove a person's biometric and personal data."),
+    },
+    "Records": {
+        "audit": ("audit:audit", "Verify, export or checkpoint the audit log."),
+        "receipt": ("audit:receipt", "Check a receipt, or print one again."),
+        "dispute": ("visits:dispute", "Make one page of evidence about a visit."),
+        "retention": ("upkeep:retention", "Erase what is older than the retention limits."),
+        "backup": ("keeping:backup", "Write an encrypted backup."),
+        "restore": ("keeping:restore", "Bring a terminal back from a backup."),
+        "key": ("keeping:key", "Show the public key, make a recovery key, rotate the master key."),
+    },
+    "Files and corpora": {
+        "capture": ("capture:capture", "Save one signature from a pad."),
+        "convert": ("convert:convert", "Convert ink or a pad recording to CSV, SVG or PNG."),
+        "score": ("score:score", "Score a batch of signature files, with no store."),
+        "evaluate": ("evaluate:evaluate", "Measure error rates on a corpus, and write a report."),
+        "calibrate": ("evaluate:calibrate", "Refit the fusion and thresholds on your own corpus."),
+        "tables": ("tables:tables", "Regenerate the two papers' results on a corpus."),
+    },
 }
+COMMANDS = {name: row for section in _SECTIONS.values() for name, row in section.items()}
 
+# Libraries read these as they load.
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",  # Our matrices are small, so threads only spin.
+    "OMP_NUM_THREADS": "1",
+    "PYGAME_HIDE_SUPPORT_PROMPT": "1",  # It greets on standard output, which is for results.
+}
 _PASSWORD = re.compile(r"(?<=://).*(?=@)|(?<=password=).*")
 
 
@@ -74,8 +90,9 @@ class _LazyGroup(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, COMMANDS[name][1]) for name in self.list_commands(ctx)])
+        for title, section in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name, about) for name, (_, about) in section.items()])
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -90,6 +107,8 @@ def sigkiosk() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     """Runs one command line and gives its exit status. No exception leaves."""
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
     try:
         status = sigkiosk.main(arguments, prog_name="sigkiosk", standalone_mode=False)
     except Exception as error:
@@ -128,7 +147,6 @@ def _explain(error: Exception) -> tuple[Exit, str, str]:
 
 
 def main() -> NoReturn:
-    # Our matrices are small, so threads only spin. This must precede the import of numpy.
-    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # Or Python's last collection takes a fifth of a short command's time.
+    sys.exit(status)

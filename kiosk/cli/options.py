@@ -4,10 +4,11 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import click
 
+from kiosk.locale.phrases import Language
 from models.verification.decision import DEFAULT_PRESET, Preset, VerifierKind
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -78,6 +79,18 @@ def verifier(command: _Command) -> _Command:
 def preset(command: _Command) -> _Command:
     """Adds `preset: Preset | None`. None leaves it to the settings or the default."""
     return _shared("preset", lambda given: given and Preset(given))(command)
+
+
+def pad(command: _Command) -> _Command:
+    """Adds `name: str | None`."""
+    about = "Such as wacom4:/dev/ttyUSB0. Default: the settings' pad, or the best one found."
+    return click.option("--pad", "name", metavar="KIND:PATH", help=about)(command)
+
+
+def language(command: _Command) -> _Command:
+    """Adds `language: Language | None`."""
+    codes = click.Choice(get_args(Language))
+    return click.option("--language", type=codes, help="The screens' language.")(command)
 
 
 def as_json(command: _Command) -> _Command:

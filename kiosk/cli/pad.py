@@ -28,23 +28,17 @@ from models.formats.atomic import write_atomically
 
 _FRAME_S, _READING_S = 1 / 60, 0.25
 
-pad_option = click.option(
-    "--pad",
-    "name",
-    metavar="KIND:PATH",
-    help="Such as wacom4:/dev/ttyUSB0. Default: the settings' pad, or the best one found.",
-)
-
 
 @click.group()
+@options.data_group
 def pad() -> None:
-    """Finds, tries, calibrates and records a pad."""
+    """Find, try, calibrate or record a pad."""
 
 
 @pad.command("list")
 @options.as_json
 def list_pads(as_json: bool) -> None:
-    """Lists the pads that are plugged in, the best first. It opens none of them."""
+    """List the pads that are plugged in, the best first. It opens none of them."""
     pads = [
         {"name": found.name, "description": found.description, "problem": _problem(found)}
         for found in find_pads()
@@ -66,20 +60,19 @@ def _problem(found: Found) -> str | None:
 
 
 @pad.command()
-@pad_option
+@options.pad
 @click.option("--seconds", type=click.FloatRange(0.1), help="Stop after this long.")
 @click.option("--window/--no-window", default=True, help="Show the ink, if there is a display.")
 @options.data
 @options.as_json
 def test(name: str | None, seconds: float | None, window: bool, data: Path, as_json: bool) -> None:
-    """Shows live ink, the measured rate, the pressure range and lost packets, until Ctrl-C."""
+    """Show live ink, the measured rate, the pressure range and lost packets, until Ctrl-C."""
     from kiosk.capture.meter import Meter  # numpy, which the other commands do without
 
     with ExitStack() as stack:
         listener = stack.enter_context(listening(pad_source(name, data), pad_calibration(data)))
         meter, scratch = Meter(listener.pad), None
         if window:
-            os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
             from kiosk.capture.scratch_window import ScratchWindow
 
             with suppress(CannotRunError):  # no display, so only the figures
@@ -121,7 +114,7 @@ def _describe(pad: PadInfo) -> str:
 
 
 @pad.command()
-@pad_option
+@options.pad
 @click.option(
     "--area",
     type=(float, float, float, float),
@@ -151,7 +144,7 @@ def calibrate(
     data: Path,
     as_json: bool,
 ) -> None:
-    """Sets the area to sign on and which way is up, from three taps or from the options.
+    """Set the area to sign on and which way is up, from three taps or from the options.
 
     It replaces the pad's earlier calibration.
     """
@@ -192,7 +185,7 @@ def _tap(listener: Listener, corner: str) -> PenSample:
 
 @pad.command()
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
-@pad_option
+@options.pad
 @click.option(
     "--seconds",
     type=click.FloatRange(0.1, 300),
@@ -203,7 +196,7 @@ def _tap(listener: Listener, corner: str) -> PenSample:
 @options.data
 @options.as_json
 def record(out: Path, name: str | None, seconds: float, data: Path, as_json: bool) -> None:
-    """Saves the bytes that a pad sends to OUT (JSON), for a bug report.
+    """Save the bytes that a pad sends to OUT (JSON), for a bug report.
 
     `convert` reads the file, and --pad replay:OUT plays it.
     """

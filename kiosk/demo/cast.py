@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from kiosk.screens.settings import Language, ScreenSettings
+from kiosk.locale.phrases import Language
+from kiosk.screens.settings import ScreenSettings
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff

@@ -60,9 +60,7 @@ class Showroom:
     def run(self) -> None:
         terminal = self._stage.terminal
         while not terminal.stopping:
-            for event in pygame.event.get():
-                self._handle(event)
-            self.screen.step()
+            self.screen.step(self._handle)
             if self._drawn != (self._hint, acting := self._actor.is_alive()):
                 self._strip = self._draw_strip(acting)
         self._actor.join()

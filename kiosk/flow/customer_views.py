@@ -7,7 +7,7 @@ from drivers.events import Cause
 from kiosk.flow import wording
 from kiosk.flow.session import Session
 from kiosk.flow.states import Event, State
-from kiosk.flow.view import Body, Button, Entry, Icon, Notice, Paper, Reading, Tone
+from kiosk.flow.view import STARTING, Body, Button, Entry, Icon, Keys, Notice, Paper, Reading, Tone
 from kiosk.flow.visit_jobs import present
 from kiosk.locale.phrases import Words, _
 from kiosk.service.visit import SUCCESSES, Outcome
@@ -44,13 +44,13 @@ def main_button(label: Words, event: Event = Event.NEXT, enabled: bool = True) -
 CONTINUE = main_button(_("Continue"))
 
 
-def ask(prompt: Words, session: Session, leave: Button = CANCEL, letters: bool = False) -> Content:
+def ask(prompt: Words, session: Session, leave: Button = CANCEL, keys: Keys = "123") -> Content:
     go_on = replace(CONTINUE, enabled=bool(session.typed.strip()))
-    return Content(Entry(prompt, session.typed, session.problem, letters), (leave, go_on))
+    return Content(Entry(prompt, session.typed, session.problem, keys), (leave, go_on))
 
 
 def _starting(session: Session, around: Surroundings) -> Content:
-    return Content(Notice(Icon.PEN, Tone.BRAND, _("Starting"), _("One moment…")))
+    return Content(STARTING.body)
 
 
 def _idle(session: Session, around: Surroundings) -> Content:
@@ -137,7 +137,8 @@ def _held(session: Session, around: Surroundings) -> Content:
 def _result(session: Session, around: Surroundings) -> Content:
     outcome = present(present(session.visit).outcome)
     notice = wording.OUTCOMES[outcome]
-    if outcome in SUCCESSES:
+    # Whoever enrols has signed for no amount, even if the till named one.
+    if outcome in SUCCESSES and outcome is not Outcome.ENROLLED:
         notice = replace(notice, amount=wording.amount(session.visit))
     if session.too_simple:
         notice = replace(notice, text=_("Your mark is simple, so staff will check it each time."))
@@ -163,11 +164,11 @@ def _sample(session: Session, around: Surroundings) -> Content:
 
 
 def _ask_operator(session: Session, around: Surroundings) -> Content:
-    return ask(_("Staff: your name"), session, letters=True)
+    return ask(_("Staff: your name"), session, keys="abc")
 
 
 def _ask_pin(session: Session, around: Surroundings) -> Content:
-    return ask(_("Staff: your PIN"), replace(session, typed="•" * len(session.typed)), BACK)
+    return ask(_("Staff: your PIN"), replace(session, typed="•" * len(session.typed)), BACK, "PIN")
 
 
 def _no_operators(session: Session, around: Surroundings) -> Content:

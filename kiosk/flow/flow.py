@@ -24,9 +24,7 @@ from kiosk.service.visit import Outcome, Visit
 
 # Most jobs end sooner, and saying "one moment" for them would only flicker.
 _SLOW_JOB_S = 0.3
-# Only for other processes: this one's changes are told at once.
-_LOOK_EVERY_S = 2.0
-# Fitting a template competes for the interpreter, so the new screen is drawn first.
+# Fitting a template competes for the interpreter, so a waiting till is answered first.
 _PREPARE_AFTER_S = 0.1
 _WAYS_TO_LEAVE = {Event.TIMED_OUT: Outcome.EXPIRED, Event.FAILED: Outcome.FAILED}
 
@@ -47,6 +45,7 @@ class Flow:
         self.entries = 0
         # A screen puts here what it must read from the disk to draw a text. The worker calls it.
         self.read_ahead: Callable[[str], None] = lambda _texts: None
+        self.lookout = lookout.Lookout(service, worker, self._hear_news)
         self._service = service
         self._worker = worker
         self._clock = clock
@@ -55,8 +54,6 @@ class Flow:
         self._patience = Patience(self._settings.timeout_s)
         self._news = lookout.News()
         self._busy_since_s: float | None = None
-        self._look_at_s: float | None = 0.0  # None while a look is under way
-        self._look_again = False
         self._prepare: tuple[float, str] | None = None
         self._failed = False
         self._pad_is_marked = True
@@ -67,6 +64,11 @@ class Flow:
         return self._busy_since_s is not None
 
     @property
+    def answers_soon(self) -> bool:
+        """A job is under way, and is not yet slow enough to say so."""
+        return self._busy_since_s is not None and self._clock() - self._busy_since_s <= _SLOW_JOB_S
+
+    @property
     def takes_ink(self) -> bool:
         return self.session.capture is not None and not self.busy
 
@@ -75,11 +77,8 @@ class Flow:
         now_s, capture = self._clock(), self.session.capture
         cause = self.no_pad.cause if self.no_pad else Cause.NOT_FOUND
         around = self._settings.walk_up, self._news.refers, cause, bool(capture and capture.has_ink)
-        if self._busy_since_s is None:
-            closing_in_s, waiting = self._patience.warning_s(self.state, now_s), False
-        else:
-            slow = now_s - self._busy_since_s > _SLOW_JOB_S
-            closing_in_s, waiting = None, slow and self.state is not State.STARTING
+        closing_in_s = None if self.busy else self._patience.warning_s(self.state, now_s)
+        waiting = self.busy and not self.answers_soon and self.state is not State.STARTING
         basis = self.state, self.session, around, closing_in_s, waiting
         if self._shown is None or self._shown[0] != basis:
             view = compose(self.state, self.session, Surroundings(*around))
@@ -125,9 +124,6 @@ class Flow:
         if not isinstance(event, PenSample):
             self.tick()
 
-    def hear_of_change(self) -> None:
-        self._look_again = True
-
     def fail(self) -> None:
         """Leads to the failsafe screen, once any job under way has ended."""
         self._failed = True
@@ -156,21 +152,19 @@ class Flow:
         if self.state is State.IDLE and self.pad and self._news.queued and not self.busy:
             self._news = replace(self._news, queued=False)
             self._fire(Event.REQUESTED)
-        self._keep_worker_busy(now_s)
 
-    def _keep_worker_busy(self, now_s: float) -> None:
+    def hand_out_chores(self) -> None:
+        """Gives the worker what nobody waits for."""
+        if self.busy:
+            return
+        now_s = self._clock()
         if self._prepare and now_s >= self._prepare[0]:
             self._worker.submit(partial(self._service.signers.prepare, self._prepare[1]))
             self._prepare = None
-        if self._look_at_s is None or self.state is State.FAILSAFE:
-            return
-        if self._look_again or now_s >= self._look_at_s:
-            self._look_at_s, self._look_again = None, False
-            look = partial(lookout.look, self._service, self.session.open_visit)
-            self._worker.submit(look, self._hear_news, partial(self._hear_news, None))
+        if self.state is not State.FAILSAFE:
+            self.lookout.look_if_due(self.session.open_visit, now_s)
 
     def _hear_news(self, news: lookout.News | None) -> None:
-        self._look_at_s = self._clock() + _LOOK_EVERY_S
         self._news = news or lookout.News()
         # A result is on disk, and a later failure must not make the customer doubt it.
         self._failed |= news is None and self.state is not State.RESULT

@@ -1,11 +1,17 @@
-"""What tills, staff pages and other programs have done meanwhile. It runs on the worker."""
+"""What tills, staff pages and other programs have done meanwhile."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
+from kiosk.flow.worker import Worker
 from kiosk.service.errors import UnknownVisitError
 from kiosk.service.service import Service
-from kiosk.service.visit import Outcome, Visit
+from kiosk.service.visit import Outcome, Status, Visit
+
+# Only for other processes: this one's changes are told at once.
+_LOOK_EVERY_S = 2.0
 
 
 @dataclass(frozen=True)
@@ -17,9 +23,36 @@ class News:
     released: Visit | None = None
 
 
-def look(service: Service, visit: Visit | None) -> News:
+class Lookout:
+    """Has the worker look, one look at a time, and tells the flow. None means that it failed."""
+
+    def __init__(
+        self, service: Service, worker: Worker, tell: Callable[[News | None], None]
+    ) -> None:
+        self._service = service
+        self._worker = worker
+        self._tell = tell
+        self._due_s = 0.0
+        self._looking = False
+
+    def hear_of_change(self) -> None:
+        self._due_s = 0.0
+
+    def look_if_due(self, visit: Visit | None, now_s: float) -> None:
+        if now_s >= self._due_s and not self._looking:
+            self._due_s, self._looking = now_s + _LOOK_EVERY_S, True
+            work = partial(_look, self._service, visit)
+            self._worker.submit(work, self._hear, partial(self._hear, None))
+
+    def _hear(self, news: News | None) -> None:
+        self._looking = False
+        self._tell(news)
+
+
+def _look(service: Service, visit: Visit | None) -> News:
     visits = service.visits
-    news = News(bool(visits.waiting()), len(visits.referred()), ended_elsewhere(service, visit))
+    refers = visits.count(Status.REFERRED)
+    news = News(bool(visits.waiting()), refers, ended_elsewhere(service, visit))
     if visit and visit.hold and not news.ended:
         now = visits.get(visit.id)
         return replace(news, released=now if now.tries_left and not now.hold else None)

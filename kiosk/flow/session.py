@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from kiosk.capture.capture import Capture
-from kiosk.flow.view import BlobMark
+from kiosk.flow.view import BlobMark, Picture
 from kiosk.locale.phrases import Words
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.signers import Standing
@@ -16,7 +16,7 @@ from models.ink.ink import Ink
 class Evidence:
     attempt: Ink
     references: tuple[Ink, ...]
-    png: bytes
+    picture: Picture
     blobs: tuple[BlobMark, ...]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from kiosk.flow import wording
 from kiosk.flow.session import Desk, Evidence, Session
 from kiosk.flow.states import Event
-from kiosk.flow.view import BlobMark
+from kiosk.flow.view import BlobMark, Picture
 from kiosk.flow.visit_jobs import Finding, present, where_next
 from kiosk.locale.phrases import _
 from kiosk.service.errors import LockedError, UnknownSignerError, WrongPinError
@@ -104,15 +104,16 @@ def erase(service: Service, session: Session) -> Finding:
 
 def evidence_of(attempt: Ink, references: tuple[Ink, ...]) -> Evidence:
     from models.image.blobs import Order, blob_tree, numbered
-    from models.image.render import render, to_png
+    from models.image.render import INK, render
 
-    marks = []
-    for number, blob in numbered(blob_tree(render(attempt).pixels), Order.NAT):
+    pixels, marks = render(attempt).pixels, []
+    for number, blob in numbered(blob_tree(pixels), Order.NAT):
         left, top, width, height = blob.box
         # Ink is marked on its outline, since its middle may lie in one of its holes.
         x_px, y_px = (left + width / 2, top + height / 2) if blob.is_hole else blob.perimeter[0]
         marks.append(BlobMark(number, float(x_px), float(y_px), width * height))
-    return Evidence(attempt, references, to_png(attempt), tuple(marks))
+    picture = Picture((pixels.shape[1], pixels.shape[0]), (INK - pixels).repeat(3).tobytes())
+    return Evidence(attempt, references, picture, tuple(marks))
 
 
 def _review(service: Service, session: Session, visit: Visit) -> Finding:

@@ -44,11 +44,10 @@ def _menu(session: Session, around: Surroundings) -> Content:
 
 
 def _refers(session: Session, around: Surroundings) -> Content:
-    choices = tuple(
-        Button(Event.CHOOSE, _summary(visit), value=visit.id)
-        for visit in session.desk.refers[:_REFERS_SHOWN]
-    )
-    return Content(Menu(_("Waiting for you, oldest first"), choices), (BACK,))
+    """Whoever stands at the counter is among the newest, however many others walked away."""
+    newest = reversed(session.desk.refers[-_REFERS_SHOWN:])
+    choices = tuple(Button(Event.CHOOSE, _summary(visit), value=visit.id) for visit in newest)
+    return Content(Menu(_("Waiting for you, newest first"), choices), (BACK,))
 
 
 def _summary(visit: Visit) -> str:
@@ -78,7 +77,9 @@ def _review(session: Session, around: Surroundings) -> Content:
 def _analysis(session: Session, around: Surroundings) -> Content:
     visit, evidence = present(session.visit), present(session.desk.evidence)
     attempt = present(visit.telling_try)
-    body = Analysis(_summary(visit), evidence.png, evidence.blobs, attempt.score, attempt.experts)
+    body = Analysis(
+        _summary(visit), evidence.picture, evidence.blobs, attempt.score, attempt.experts
+    )
     return Content(body, _decisions(visit), Button(Event.SWITCH, _("Signatures")))
 
 
@@ -89,7 +90,7 @@ def _ask_proof(session: Session, around: Surroundings) -> Content:
 
 
 def _other_proof(session: Session, around: Surroundings) -> Content:
-    return ask(_("Your reason to approve"), session, BACK, letters=True)
+    return ask(_("Your reason to approve"), session, BACK, keys="abc")
 
 
 def _find(session: Session, around: Surroundings) -> Content:
@@ -137,7 +138,7 @@ def _enrol_id(session: Session, around: Surroundings) -> Content:
 
 
 def _enrol_name(session: Session, around: Surroundings) -> Content:
-    content = ask(_("Their name (optional)"), session, letters=True)
+    content = ask(_("Their name (optional)"), session, keys="abc")
     return replace(content, buttons=(CANCEL, CONTINUE))
 
 
@@ -151,7 +152,7 @@ def _enrol_exists(session: Session, around: Surroundings) -> Content:
 
 
 def _enrol_label(session: Session, around: Surroundings) -> Content:
-    return ask(_("A label, such as “initials”"), session, BACK, letters=True)
+    return ask(_("A label, such as “initials”"), session, BACK, keys="abc")
 
 
 def _hand_over(session: Session, around: Surroundings) -> Content:

@@ -43,7 +43,7 @@ _DECIDE: Row = {
 }
 
 TRANSITIONS: dict[S, Row] = {
-    S.STARTING: {E.STARTED: visit.warm_up, E.OK: S.IDLE},
+    S.STARTING: {E.STARTED: visit.start, E.OK: S.IDLE},
     S.IDLE: {
         **_CALL_STAFF,
         E.NEXT: S.ASK_ID,
@@ -54,7 +54,7 @@ TRANSITIONS: dict[S, Row] = {
         E.PAD_LOST: S.NO_PAD,
     },
     S.NO_PAD: {**_CALL_STAFF, E.PAD_FOUND: S.IDLE},
-    S.FAILSAFE: {E.TIMED_OUT: visit.warm_up, E.CANCEL: visit.warm_up, E.OK: S.IDLE},
+    S.FAILSAFE: {E.TIMED_OUT: visit.recover, E.CANCEL: visit.recover, E.OK: S.IDLE},
     # A customer's visit
     S.READ_REQUEST: {E.NEXT: visit.have_read},
     S.ASK_ID: {E.NEXT: visit.give_id, E.AGAIN: S.ASK_ID, E.SKIP: S.SIGN},

@@ -3,10 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TYPE_CHECKING, Literal
 
 from kiosk.flow.states import Event, Press, State
-from kiosk.locale.phrases import Words
-from models.ink.ink import Ink
+from kiosk.locale.phrases import Words, _
+
+if TYPE_CHECKING:  # The first screen is drawn before numpy loads.
+    from models.ink.ink import Ink
+
+Keys = Literal["123", "abc", "PIN"]
 
 
 class Icon(StrEnum):
@@ -61,12 +66,12 @@ class Notice:
 
 @dataclass(frozen=True)
 class Entry:
-    """One line to type. A secret one holds bullets only."""
+    """One line to type, and the keys that come up first. A PIN's holds bullets only."""
 
     prompt: Words
     typed: str = ""
     problem: Words = ""
-    letters: bool = False
+    keys: Keys = "123"
 
 
 @dataclass(frozen=True)
@@ -102,8 +107,8 @@ class Comparison:
 
     title: Words
     reason: Words
-    attempt: Ink
-    references: tuple[Ink, ...]
+    attempt: "Ink"
+    references: tuple["Ink", ...]
 
 
 @dataclass(frozen=True)
@@ -115,11 +120,19 @@ class BlobMark:
 
 
 @dataclass(frozen=True)
+class Picture:
+    """Rows of red, green and blue bytes."""
+
+    size_px: tuple[int, int]
+    pixels: bytes
+
+
+@dataclass(frozen=True)
 class Analysis:
     """For staff: the image that the papers' pipelines saw, and what each expert made of it."""
 
     title: Words
-    png: bytes
+    picture: Picture
     blobs: tuple[BlobMark, ...]
     score: float
     experts: Mapping[str, float]
@@ -146,3 +159,6 @@ class View:
         choices = self.body.choices if isinstance(self.body, Menu) else ()
         buttons = (*choices, *self.buttons, self.corner)
         return [Press(one.event, one.value) for one in buttons if one and one.enabled]
+
+
+STARTING = View(State.STARTING, Notice(Icon.PEN, Tone.BRAND, _("Starting"), _("One moment…")))

@@ -8,6 +8,7 @@ from typing import TypeVar
 from kiosk.flow import wording
 from kiosk.flow.session import Session
 from kiosk.flow.states import Event
+from kiosk.process import loading_for_good
 from kiosk.service.errors import UnknownSignerError
 from kiosk.service.service import Service
 from kiosk.service.visit import Request, Status, Visit, VisitKind
@@ -28,7 +29,12 @@ def present(value: _T | None) -> _T:
     return value
 
 
-def warm_up(service: Service, session: Session) -> Finding:
+def start(service: Service, session: Session) -> Finding:
+    with loading_for_good():
+        return recover(service, session)
+
+
+def recover(service: Service, session: Session) -> Finding:
     service.warm_up()
     # Anything still active is from before a restart or a failure.
     service.recover()

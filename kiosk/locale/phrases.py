@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import cache
 from io import BytesIO
 from pathlib import Path
+from typing import Literal
 
-import polib
+Language = Literal["en", "es", "it"]
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ def translate(words: Words, language: str) -> str:
 def _catalogue(language: str) -> gettext.NullTranslations:
     if language == "en":
         return gettext.NullTranslations()
+    import polib
+
     # Compiled here, in a few milliseconds, so that no install has a build step or a stale file.
     source = polib.pofile(str(Path(__file__).with_name(f"{language}.po")))
     return gettext.GNUTranslations(BytesIO(source.to_binary()))

@@ -13,6 +13,7 @@ _LETTERS = ["q w e r t y u i o p", "a s d f g h j k l -", "⇧ z x c v b n m . �
 _ACCENTS = ["á à ä é è í ì ó ò ö", "ú ù ü ñ ç ã õ â ê ô", "⇧ _ / + # & ( ) , ⌫", "123 abc ␣ : ?"]
 _LAYOUTS = {
     "123": ["1 2 3", "4 5 6", "7 8 9", "abc 0 ⌫"],
+    "PIN": ["1 2 3", "4 5 6", "7 8 9", "∅ 0 ⌫"],
     "abc": _LETTERS,
     "ABC": [row.upper() for row in _LETTERS],
     "áñ": _ACCENTS,
@@ -22,10 +23,11 @@ _LAYOUTS = {
 
 def draw_entry(page: Page, entry: Entry, box: FRect) -> None:
     canvas = page.canvas
-    layout = page.position.keys or ("abc" if entry.letters else "123")
+    layout = page.position.keys or entry.keys
+    digits = layout in ("123", "PIN")
     if canvas.portrait:
-        keys, form = off_bottom(box, min(box.height - 200, 340 if layout == "123" else 290), 12)
-    elif layout == "123":
+        keys, form = off_bottom(box, min(box.height - 200, 340 if digits else 290), 12)
+    elif digits:
         form, keys = columns(box, [1, 1], 12)
     else:
         form, keys = off_top(box, 60, 10)
@@ -39,14 +41,16 @@ def draw_entry(page: Page, entry: Entry, box: FRect) -> None:
         canvas.write(entry.prompt, label.inflate(-24, 0), 28, bold=True)
         canvas.write(entry.problem, problem, 20, canvas.theme.strong(Tone.BAD), bold=True)
     _field(canvas, entry.typed, field)
-    gap = 8 if layout == "123" else 5
+    gap = 8 if digits else 5
     for names, row in zip(_LAYOUTS[layout], rows(keys, [1] * 4, gap), strict=True):
         weights = [4.5 if name == "␣" else 1.5 if len(name) > 1 else 1 for name in names.split()]
-        places = columns(row, [1] * 3 if layout == "123" else weights, gap)
+        places = columns(row, [1] * 3 if digits else weights, gap)
         for name, place in zip(names.split(), places, strict=True):
+            if name == "∅":
+                continue
             face, action = _key(name, layout)
             plain = isinstance(action, Press) and action.event is Event.TYPED
-            size = 20 if name == "␣" or not plain else 32 if layout == "123" else 25
+            size = 20 if name == "␣" or not plain else 32 if digits else 25
             page.key(face, action, place, size, plain)
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pygame
 import pygame.freetype
-from fontTools import unicodedata
 
 _BUNDLED = Path(__file__).with_name("typefaces")
 _GENERAL = ("notosans", "notosanscjksc", "notosanssymbols", "notosanssymbols2", "notosansmath")
@@ -20,10 +19,7 @@ class Face:
 
     path: str
     script: str = "Latn"
-
-    @property
-    def right_to_left(self) -> bool:
-        return bool(unicodedata.script_horizontal_direction(self.script, "LTR") == "RTL")
+    right_to_left: bool = False
 
 
 @lru_cache(maxsize=4096)
@@ -31,6 +27,8 @@ def face_for(character: str, bold: bool) -> Face:
     bundled = Face(str(_BUNDLED / f"Inter-{'SemiBold' if bold else 'Regular'}.otf"))
     if character.isascii() or _has(bundled.path, character):
         return bundled
+    from fontTools import unicodedata
+
     script = unicodedata.script(character)
     if script in _SCRIPTLESS:
         script = min(unicodedata.script_extension(character))
@@ -39,8 +37,10 @@ def face_for(character: str, bold: bool) -> Face:
         path = pygame.font.match_font(family, bold=bold)
         if path and _has(path, character):
             # Digits and signs run left to right, even those of Arabic.
-            shaped = character.isalpha() and script not in _SCRIPTLESS
-            return Face(path, script if shaped else "Latn")
+            if not character.isalpha() or script in _SCRIPTLESS:
+                return Face(path)
+            direction = unicodedata.script_horizontal_direction(script, "LTR")
+            return Face(path, script, direction == "RTL")
     return bundled
 
 
@@ -51,20 +51,23 @@ def find_faces(text: str) -> None:
             face_for(character, bold)
 
 
-@lru_cache(maxsize=128)
 def font(face: Face, size_px: int) -> pygame.Font:
-    pygame.font.init()
-    # From memory, so that no frame waits for the card. The system's fonts are too large for that.
-    bundled = Path(face.path).parent == _BUNDLED
-    loaded = pygame.Font(BytesIO(_contents(face.path)) if bundled else face.path, size_px)
-    loaded.set_script(face.script)
-    loaded.set_direction(pygame.DIRECTION_RTL if face.right_to_left else pygame.DIRECTION_LTR)
+    """Valid until the next call: one font is resized, in a fifth of the time of opening another."""
+    loaded = _opened(face)
+    if loaded.point_size != size_px:
+        loaded.point_size = size_px
     return loaded
 
 
-@cache
-def _contents(path: str) -> bytes:
-    return Path(path).read_bytes()
+@lru_cache(maxsize=32)
+def _opened(face: Face) -> pygame.Font:
+    pygame.font.init()
+    # From memory, so that no frame waits for the card. The system's fonts are too large for that.
+    path = Path(face.path)
+    loaded = pygame.Font(BytesIO(path.read_bytes()) if path.parent == _BUNDLED else path)
+    loaded.set_script(face.script)
+    loaded.set_direction(pygame.DIRECTION_RTL if face.right_to_left else pygame.DIRECTION_LTR)
+    return loaded
 
 
 def _has(path: str, character: str) -> bool:

@@ -1,9 +1,8 @@
 """What staff see of an attempt."""
 
 import math
-from io import BytesIO
+from typing import TYPE_CHECKING
 
-import numpy as np
 import pygame
 from pygame import FRect
 
@@ -22,7 +21,9 @@ from kiosk.screens.canvas import (
 )
 from kiosk.screens.controls import Page
 from kiosk.screens.theme import INK, OUTLINE, QUIET_TEXT, RULE, TEXT, WHITE, Colour
-from models.ink.ink import Ink
+
+if TYPE_CHECKING:
+    from models.ink.ink import Ink
 
 _FULL_BAR = 1.5
 _BADGE_HEIGHT = 19
@@ -79,13 +80,12 @@ def _card(canvas: Canvas, label: Words, box: FRect) -> FRect:
     return inside
 
 
-def _signature(canvas: Canvas, ink: Ink, box: FRect, colour: Colour) -> None:
+def _signature(canvas: Canvas, ink: "Ink", box: FRect, colour: Colour) -> None:
     # Drawn at twice the size and shrunk: ten of these must fit in one frame.
     rect = canvas.px(box)
-    points = ink.xy_mm[ink.down]
-    low, extent = points.min(axis=0), np.maximum(np.ptp(points, axis=0), 1)
+    low, extent = ink.corner_mm, ink.extent_mm.clip(min=1)
     width_px = 2 * canvas.length_px(2 if box.height > 120 else 1.5)
-    scale = float(((2 * np.array(rect.size) - 4 * width_px) / extent).min())
+    scale = float(min((2 * rect.width - 4 * width_px, 2 * rect.height - 4 * width_px) / extent))
     large = pygame.Surface((extent * scale + 4 * width_px).tolist(), pygame.SRCALPHA)
     large.fill((*colour, 0))
     points_px = ((ink.xy_mm - low) * scale + 2 * width_px).tolist()
@@ -99,7 +99,7 @@ def _signature(canvas: Canvas, ink: Ink, box: FRect, colour: Colour) -> None:
 
 def _blobs(canvas: Canvas, analysis: Analysis, box: FRect) -> None:
     """The largest blobs' numbers stand above and below the image, and hide none of it."""
-    source = pygame.image.load(BytesIO(analysis.png))
+    source = pygame.image.frombuffer(analysis.picture.pixels, analysis.picture.size_px, "RGB")
     frame = FRect(source.get_rect()).fit(box.inflate(0, -2 * (_BADGE_HEIGHT + 6)))
     rect = canvas.px(frame)
     canvas.surface.blit(scaled_on_white(source, rect.size), rect)

@@ -1,6 +1,7 @@
 """Shows a terminal's flow in a window, and hands it what people do there."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import pygame
@@ -9,7 +10,7 @@ from pygame import Rect, Vector2
 from drivers.events import PadEvent
 from drivers.pen import PenSample
 from kiosk.app import Terminal
-from kiosk.flow.states import Press
+from kiosk.flow.states import AT_REST, Press
 from kiosk.flow.view import View
 from kiosk.screens import keyboard
 from kiosk.screens.controls import Action, Page, Position, Target
@@ -21,10 +22,12 @@ from kiosk.screens.taps import PenTaps, Touches
 from kiosk.screens.wet_ink import WetInk
 from kiosk.screens.window import Window
 
-# The pad and the worker wake the loop at once. SDL cannot, so its events are looked for this
-# often; its own wait would look every millisecond.
-_ATTENTIVE_S, _DOZING_S = 0.008, 0.1
-_DOZE_AFTER_S = 2.0
+# The pad and the worker wake the loop at once. SDL cannot, so its events are looked for: each
+# pair is how often, and how many looks pass before the flow is asked about its timeouts.
+# At rest the bound is a barcode reader's, of whose unread digits the kernel keeps only ten.
+_AT_REST = 0.02, 25
+_IN_USE = 0.008, 12
+_DONE_IS_NEXT = 0.002, 50
 
 
 class Screen:
@@ -45,23 +48,40 @@ class Screen:
         self._focus: Target | None = None
         self._marks: list[Mark] = []
         self._dirty: list[Rect] = []
-        self._used_s = -math.inf
         self._entries = self._flow.entries
         self.view: View = self._flow.view()
         self._drawn = self.view, self._position, False
         self.page: Page = self._draw()
         terminal.on_pad = self._hear_pad
         self._flow.read_ahead = find_faces
+        self.show()
 
     @property
     def pad_map(self) -> PadMap | None:
         return PadMap(self._flow.pad, self.page) if self._flow.pad else None
 
-    def step(self) -> None:
+    def step(self, handle: Callable[[pygame.Event], None] | None = None) -> None:
         """Waits briefly for anything to happen, and shows it."""
-        attentive = self._terminal.clock() - self._used_s < _DOZE_AFTER_S
-        self._terminal.step(_ATTENTIVE_S if attentive else _DOZING_S)
-        self._terminal.guarded(self.show)
+        for event in self._wait():
+            (handle or self.handle)(event)
+        self._terminal.step(0, self._show_unless_about_to_change)
+
+    def _wait(self) -> list[pygame.Event]:
+        capture = self._flow.session.capture
+        if capture and capture.has_ink and self._flow.takes_ink and not self._writing:
+            every_s, looks = _DONE_IS_NEXT
+        else:
+            every_s, looks = _AT_REST if self._flow.state in AT_REST else _IN_USE
+        for _ in range(looks):
+            woken = self._terminal.take(every_s)
+            if (events := self.window.events()) or woken:
+                return events
+        return []
+
+    def _show_unless_about_to_change(self) -> None:
+        """A frame drawn now would slow the verifier, and its flip would hold up the verdict's."""
+        if not self._flow.answers_soon:
+            self.show()
 
     def handle(self, event: pygame.Event) -> None:
         """Nothing that SDL reports, not even QUIT, leaves the kiosk."""
@@ -151,7 +171,7 @@ class Screen:
         self._follow_flow()
         match event.type:
             case pygame.TEXTINPUT | pygame.KEYDOWN:
-                self._stir()
+                self._flow.stir()
                 action, self._focus = keyboard.act(event, self.view, self.page, self._focus)
                 self._act(action)
             case pygame.FINGERDOWN | pygame.FINGERMOTION | pygame.FINGERUP:
@@ -169,7 +189,7 @@ class Screen:
     def _touch(self, event: pygame.Event, name: object, point_px: Vector2) -> None:
         now_s = self._terminal.clock()
         if event.type in (pygame.FINGERDOWN, pygame.MOUSEBUTTONDOWN):
-            self._stir()
+            self._flow.stir()
             self._focus = None
             self._touches.down(name, point_px, self.page, now_s)
         elif event.type in (pygame.FINGERUP, pygame.MOUSEBUTTONUP):
@@ -179,12 +199,7 @@ class Screen:
             pressed = self._touches.up(name, point_px, self.page, now_s, pen_used_s)
             self._act(pressed.action if pressed else None)
         else:
-            self._used_s = now_s
             self._touches.move(name, point_px, self.page)
-
-    def _stir(self) -> None:
-        self._used_s = self._terminal.clock()
-        self._flow.stir()
 
     def _act(self, action: Action | None) -> None:
         if isinstance(action, Press):

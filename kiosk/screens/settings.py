@@ -6,9 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from kiosk.locale.phrases import Language
 from kiosk.settings_section import Section
-
-Language = Literal["en", "es", "it"]
 
 # While someone signs, the strip below this share of a pad's height stands for the buttons.
 WRITING_SHARE = 0.85

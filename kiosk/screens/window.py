@@ -1,6 +1,7 @@
 """The real display, turned as the owner mounted it."""
 
 import os
+import signal
 
 import pygame
 from pygame import Rect, Vector2
@@ -10,7 +11,6 @@ from kiosk.errors import CannotRunError
 # With no display, SDL picks one of these and then succeeds at everything, invisibly.
 _INVISIBLE_DRIVERS = ("offscreen", "dummy", "evdev")
 _HINTS = {
-    "SDL_NO_SIGNAL_HANDLERS": "1",
     "SDL_GRAB_KEYBOARD": "1",
     "SDL_ALLOW_ALT_TAB_WHILE_GRABBED": "0",
     "SDL_VIDEO_MINIMIZE_ON_FOCUS_LOSS": "0",
@@ -28,6 +28,7 @@ class Window:
     def __init__(self, glass: pygame.Surface, rotation: int = 0) -> None:
         self.glass = glass
         self._rotation = rotation
+        self._is_real = glass.get_abs_parent() is pygame.display.get_surface()
         self._pointer_is_hidden = False
         self.surface = pygame.transform.rotate(glass, rotation) if rotation else glass
 
@@ -39,11 +40,13 @@ class Window:
                 from_middle.rotate(self._rotation) + (Vector2(self.glass.size) - turned.size) / 2
             )
             rect = self.glass.blit(turned, (round(corner.x), round(corner.y)))
-        if (
-            pygame.display.get_init()
-            and self.glass.get_abs_parent() is pygame.display.get_surface()
-        ):
-            pygame.display.update(rect)
+        if self._is_real:
+            # KMSDRM waits here for the display's next frame. Given a bare rectangle, pygame would
+            # hold the interpreter meanwhile, and so stop the pad's reader and the verifier.
+            pygame.display.update([rect])
+
+    def events(self) -> list[pygame.Event]:
+        return pygame.event.get() if self._is_real else []
 
     def hide_pointer(self) -> None:
         # A blank one: a pointer that is grabbed and truly hidden makes pygame's mouse relative.
@@ -66,6 +69,9 @@ def open_window(size_px: tuple[int, int] | None, rotation: int = 0) -> Window:
     os.environ.update(_HINTS)
     try:
         pygame.display.init()
+        # SDL would turn SIGTERM into an event. Its hint against that also drops the handlers that
+        # give the console its keyboard back after a crash.
+        signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGTERM))
         if pygame.display.get_driver() in _INVISIBLE_DRIVERS:
             raise NoDisplayError("there is no display to draw on")
         if pygame.display.get_driver() == "x11":

@@ -19,7 +19,7 @@ def subjects_named(tx: Transaction, signer_id: str) -> list[str]:
 
 
 def stranger_of(tx: Transaction, receipt_id: str) -> str:
-    if tx.peers.all and receipt_id.isascii() and not tx.visits.exists(receipt_id):
+    if tx.peers.all and receipt_id.isascii() and not tx.visits.status(receipt_id):
         # Other terminals' visits are in no index here.
         for subject in tx.subjects.all(SubjectKind.STRANGER):
             payloads = filter(None, map(tx.log.open, list(tx.log.about(subject))))

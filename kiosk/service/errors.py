@@ -58,6 +58,14 @@ class WrongPinError(RefusedError):
     code = "wrong-pin"
 
 
+class BusyError(CannotRunError):
+    code = "busy"
+
+
+class NoPadError(CannotRunError):
+    code = "no-pad"
+
+
 class NoOperatorsError(CannotRunError):
     code = "no-operators"
 

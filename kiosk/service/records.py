@@ -23,8 +23,8 @@ class Records:
         self._unlogged_settings: dict[str, Any] | None = self._settings_in_force()
 
     @contextmanager
-    def writing(self) -> Iterator[Transaction]:
-        with self.store.writing() as tx:
+    def writing(self, *, hurried: bool = False) -> Iterator[Transaction]:
+        with self.store.writing(hurried=hurried) as tx:
             if self._unlogged_settings is not None:
                 _log_settings(tx, self._unlogged_settings)
             yield tx

@@ -12,6 +12,7 @@ from kiosk.service.erasure import erase_subjects, stranger_of, subjects_named
 from kiosk.service.errors import BadValueError, EnrolmentFailedError, UnknownNameError
 from kiosk.service.events import Kind
 from kiosk.service.judge import Judge, SignerGoneError
+from kiosk.service.lobby import Lobby
 from kiosk.service.records import Records
 from kiosk.service.signer import Signer, find_signer, is_barred, require_signer, require_uncontested
 from kiosk.service.staff import Staff
@@ -105,12 +106,16 @@ class Signers:
         with self._records.reading() as tx:
             signer_to_enrol(tx, enrolment.checked())
 
-    def invite(self, enrolment: Enrolment, by: Staff, till: str = "") -> Visit:
+    def invite(
+        self, enrolment: Enrolment, by: Staff, till: str = "", lobby: Lobby | None = None
+    ) -> Visit:
         """Queues an enrolment for the screen, on the word of staff who have given their PIN."""
         enrolment = enrolment.checked()
         request = Request(VisitKind.ENROL, enrolment.signer, till=till, operator=by.name).checked()
         with self._records.writing() as tx:
             by.checked(tx)
+            if lobby:
+                lobby.require_room(tx)
             signer_to_enrol(tx, enrolment)
             visit = visit_steps.begin(tx, request, Status.WAITING, self._records.settings.name)
             return visit_steps.save(tx, replace(visit, invitation=Invitation(enrolment, by)))

@@ -22,7 +22,7 @@ def load(tx: Transaction, visit_id: str) -> Visit:
     if visit_id.isascii():
         if content := tx.visits.get(visit_id):
             return decode(Visit, content)
-        if tx.visits.exists(visit_id):
+        if tx.visits.status(visit_id):
             raise ErasedVisitError(f"visit {visit_id} was erased")
     raise UnknownVisitError(f"there is no visit {visit_id!r}")
 
@@ -119,6 +119,18 @@ def walk_away(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
     if visit.status is Status.REFERRED:
         return save(tx, replace(visit, tries_left=0))
     return finish(tx, visit, visit.hold or (Outcome.REJECT if visit.tries else outcome))
+
+
+def has_expired(tx: Transaction, visit: Visit) -> bool:
+    """Nobody knows how long a board was off, so a reboot expires whatever was waiting."""
+    if visit.status is not Status.WAITING:
+        return False
+    waited_ms = tx.now.running_ms - visit.opened.running_ms
+    return tx.now.boot != visit.opened.boot or waited_ms >= visit.request.expires_in_s * 1000
+
+
+def expire_if_due(tx: Transaction, visit: Visit) -> Visit:
+    return walk_away(tx, visit, Outcome.EXPIRED) if has_expired(tx, visit) else visit
 
 
 def finish(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:

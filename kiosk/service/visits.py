@@ -16,11 +16,12 @@ from kiosk.service.errors import (
 )
 from kiosk.service.events import Kind
 from kiosk.service.judge import Judge, SignerGoneError, reference_inks
+from kiosk.service.lobby import Lobby
 from kiosk.service.records import Records
 from kiosk.service.signer import find_signer, require_signer
 from kiosk.service.staff import Staff
 from kiosk.service.visit import SUCCESSES, Outcome, Request, Status, Visit, VisitKind
-from kiosk.service.visit_steps import load, load_unfinished, scoped
+from kiosk.service.visit_steps import expire_if_due, has_expired, load, load_unfinished, scoped
 from kiosk.store.codec import encode_inks
 from kiosk.store.transaction import Transaction
 from models.verification.decision import Reason
@@ -47,15 +48,20 @@ class Visits:
         self._records = records
         self._judge = judge
 
-    def open(self, request: Request, *, claim: bool = False) -> Visit:
-        """Queues a visit, or with `claim` starts it at once. A retry gets the first one back."""
+    def open(self, request: Request, *, claim: bool = False, lobby: Lobby | None = None) -> Visit:
+        """Queues a visit if `lobby` has room, or with `claim` starts it at once.
+
+        A retry gets the first one back, whatever has become of the pad or the queue since.
+        """
         request = request.checked()
         with self._records.writing() as tx:
             key = scoped(request.till, request.idempotency_key)
             if key and (earlier := tx.visits.with_retry_key(key)):
                 if (visit := load(tx, earlier)).request != request:
                     raise IdempotencyError("that idempotency key was used for another request")
-                return visit
+                return expire_if_due(tx, visit)
+            if lobby:
+                lobby.require_room(tx)
             status = Status.ACTIVE if claim else Status.WAITING
             visit = visit_steps.begin(tx, request, status, self._records.settings.name)
             return visit_steps.settle(tx, visit)
@@ -123,7 +129,7 @@ class Visits:
             with suppress(SignerGoneError):
                 finding = judged and self._judge.judge(judged, signatures, ink)
             ink_bytes = encode_inks([ink])
-            with self._records.writing() as tx:
+            with self._records.writing(hurried=True) as tx:
                 visit = _open_to_ink(visit_in(tx))
                 signer = visit_steps.signer_of(tx, visit)
                 visit = visit_steps.with_standing(tx, visit, signer)
@@ -183,11 +189,6 @@ class Visits:
     def get(self, visit_id: str) -> Visit:
         return self._fresh(lambda tx: [visit_id])[0]
 
-    def with_idempotency_key(self, till: str, key: str) -> Visit | None:
-        with self._records.reading() as tx:
-            visit_id = tx.visits.with_retry_key(f"{scoped(till, key)}")
-        return self.get(visit_id) if visit_id else None
-
     def with_reference(self, till: str, reference: str) -> list[Visit]:
         """Newest first."""
         return self._fresh(lambda tx: tx.visits.with_reference(f"{scoped(till, reference)}"))
@@ -203,6 +204,15 @@ class Visits:
     def referred(self) -> list[Visit]:
         """Refers that wait for staff, oldest first."""
         return self._fresh(lambda tx: tx.visits.with_status(Status.REFERRED))
+
+    def count(self, status: Status) -> int:
+        """Without opening any, since refers that nobody decides pile up."""
+        with self._records.reading() as tx:
+            return tx.visits.count(status)
+
+    def is_full(self, lobby: Lobby) -> bool:
+        with self._records.reading() as tx:
+            return lobby.is_full(tx)
 
     def latest(self, limit: int = 20, signer_id: str | None = None) -> list[Visit]:
         if signer_id is None:
@@ -223,15 +233,10 @@ class Visits:
         """A request expires when it is next looked at, so an idle terminal needs no timer."""
         with self._records.reading() as tx:
             visits = [load(tx, visit_id) for visit_id in ids_in(tx)]
-            if not any(_has_expired(tx, visit) for visit in visits):
+            if not any(has_expired(tx, visit) for visit in visits):
                 return visits
         with self._records.writing() as tx:
-            return [
-                visit_steps.walk_away(tx, visit, Outcome.EXPIRED)
-                if _has_expired(tx, visit)
-                else visit
-                for visit in [load(tx, visit_id) for visit_id in ids_in(tx)]
-            ]
+            return [expire_if_due(tx, load(tx, visit_id)) for visit_id in ids_in(tx)]
 
     def ink(self, visit_id: str) -> "Ink | None":
         """The signature that the receipt names. Never an enrolment's, which is a reference."""
@@ -256,14 +261,6 @@ def _ink_of(tx: Transaction, visit: Visit) -> "Ink | None":
         return None
     payload = tx.log.payload(visit.ink_entry)
     return payload.inks[0] if payload else None
-
-
-def _has_expired(tx: Transaction, visit: Visit) -> bool:
-    """Nobody knows how long a board was off, so a reboot expires whatever was waiting."""
-    if visit.status is not Status.WAITING:
-        return False
-    waited_ms = tx.now.running_ms - visit.opened.running_ms
-    return tx.now.boot != visit.opened.boot or waited_ms >= visit.request.expires_in_s * 1000
 
 
 def _open_to_ink(visit: Visit) -> Visit:

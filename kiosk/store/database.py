@@ -3,6 +3,7 @@
 import errno
 import os
 import sqlite3
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,10 +19,21 @@ from kiosk.store.errors import (
 from kiosk.store.schema import APPLICATION_ID, MIGRATIONS
 
 PATIENCE_S = 30
+_WAL_PAGES = 1000
+_PRAGMAS = (
+    "synchronous=FULL",
+    "fullfsync=ON",
+    "secure_delete=ON",
+    "temp_store=MEMORY",
+    # Otherwise the write-ahead log keeps its greatest size for as long as the kiosk runs.
+    f"journal_size_limit={4 * _WAL_PAGES * 4096}",
+)
 
 
 def connect(path: Path) -> sqlite3.Connection:
     """Opens a file that exists. Transactions are the caller's to begin."""
+    if sqlite3.sqlite_version_info < (3, 37):  # It would call our STRICT tables malformed.
+        raise StoreError(f"SQLite 3.37 or later is needed, and this is {sqlite3.sqlite_version}")
     options = "immutable=1" if _is_frozen(path) else "mode=rw"
     db = sqlite3.connect(
         f"{path.absolute().as_uri()}?{options}",
@@ -31,7 +43,7 @@ def connect(path: Path) -> sqlite3.Connection:
         check_same_thread=False,
     )
     try:
-        for pragma in ("synchronous=FULL", "fullfsync=ON", "secure_delete=ON", "temp_store=MEMORY"):
+        for pragma in _PRAGMAS:
             db.execute(f"PRAGMA {pragma}")
     except BaseException:
         db.close()
@@ -46,14 +58,58 @@ def _is_frozen(path: Path) -> bool:
 
 
 @contextmanager
-def transaction(db: sqlite3.Connection, *, write: bool) -> Iterator[None]:
-    # IMMEDIATE waits for other writers here. A read that turned into a write could only fail.
-    db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+def reading(db: sqlite3.Connection) -> Iterator[None]:
+    db.execute("BEGIN")
     try:
         yield
-        db.commit()
     finally:
         db.rollback()
+
+
+@contextmanager
+def writing(db: sqlite3.Connection, folder: Path) -> Iterator[None]:
+    with _turn_to_write(folder):
+        # IMMEDIATE waits for other programs here. A read that turned into a write could only fail.
+        db.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            db.commit()
+        finally:
+            db.rollback()
+
+
+@contextmanager
+def _turn_to_write(folder: Path) -> Iterator[None]:
+    """Keeps our checkpoints and our other processes' commits apart.
+
+    SQLite lets them overlap, and before 3.51.3 that can lose a commit and damage the file:
+    sqlite.org/wal.html#walresetbug. Raspberry Pi OS has an older one.
+    """
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    deadline = time.monotonic() + PATIENCE_S
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    raise _busy(folder) from None
+                time.sleep(0.002)
+        yield
+    finally:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)  # A child that was forked meanwhile shares it.
+        os.close(descriptor)
+
+
+def plan_checkpoint(db: sqlite3.Connection, *, put_off: bool) -> None:
+    """The commit that takes the write-ahead log past this size also waits for a checkpoint."""
+    db.execute(f"PRAGMA wal_autocheckpoint={_WAL_PAGES * (2 if put_off else 1)}")
 
 
 def schema_version(db: sqlite3.Connection) -> int:
@@ -89,11 +145,12 @@ def use_write_ahead_log(db: sqlite3.Connection) -> None:
             time.sleep(0.02)
 
 
-def empty_write_ahead_log(db: sqlite3.Connection) -> bool:
-    """False if a reader still needs old pages. It never waits, for that would hold up verdicts."""
+def empty_write_ahead_log(db: sqlite3.Connection, folder: Path) -> bool:
+    """False if a reader still needs old pages. Waiting for one would hold up verdicts."""
     db.execute("PRAGMA busy_timeout=0")
     try:
-        return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        with _turn_to_write(folder):
+            return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     finally:
         db.execute(f"PRAGMA busy_timeout={PATIENCE_S * 1000}")
 
@@ -149,10 +206,14 @@ def _explain(error: sqlite3.DatabaseError | OSError, folder: Path) -> StoreError
             " (run the command as that user, with sudo -u)"
         )
     if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL):
-        return StoreBusyError(f"another program is holding the store in {folder}")
+        return _busy(folder)
     if failed:
         return StoreError(f"the disk failed under {folder}: {error}")
     return StoreDamagedError(str(error))
+
+
+def _busy(folder: Path) -> StoreBusyError:
+    return StoreBusyError(f"another program is holding the store in {folder}")
 
 
 def _is_full(folder: Path) -> bool:

@@ -36,6 +36,7 @@ from models.formats.atomic import give_to_folder_owner, write_atomically
 
 # Set from the kiosk's start until it stops cleanly.
 _SERVING = "serving"
+_VISIT_BYTES = 100_000
 
 
 class Store:
@@ -49,6 +50,7 @@ class Store:
         self._lock = threading.RLock()
         self._identity: Identity | None = None
         self._serving = False
+        self._fault: str | None = None
         self.page_check: PageCheck | None = None
 
     @classmethod
@@ -83,7 +85,7 @@ class Store:
 
     def _initialise(self) -> None:
         database.use_write_ahead_log(self.db)
-        with database.transaction(self.db, write=True):
+        with database.writing(self.db, self.folder):
             if database.schema_version(self.db):
                 return
             database.migrate(self.db)
@@ -100,7 +102,7 @@ class Store:
 
     def upgrade(self) -> None:
         if database.schema_version(self.db) < len(MIGRATIONS):
-            with database.transaction(self.db, write=True):
+            with database.writing(self.db, self.folder):
                 database.migrate(self.db)
                 self._unlock()  # With the wrong key, nothing changes.
 
@@ -129,9 +131,13 @@ class Store:
         return self._transaction(write=False)
 
     @contextmanager
-    def writing(self) -> Iterator[Transaction]:
-        """When the block ends without an error, all that it wrote is on disk."""
+    def writing(self, *, hurried: bool = False) -> Iterator[Transaction]:
+        """When the block ends without an error, all that it wrote is on disk.
+
+        A `hurried` commit is as safe, but leaves any checkpoint to the next one.
+        """
         with self._transaction(write=True) as tx:
+            database.plan_checkpoint(self.db, put_off=hurried)
             yield tx
             tx.log.save()
         if tx.log.new_notices:
@@ -145,20 +151,41 @@ class Store:
     def _transaction(self, *, write: bool) -> Iterator[Transaction]:
         if self.page_check and self.page_check.damage:
             raise self.page_check.damage.with_traceback(None)
-        with (
-            self._lock,
-            database.explaining_failures(self.folder),
-            database.transaction(self.db, write=write),
-        ):
+        with self._lock:
+            changes = self.db.total_changes
             try:
-                keyring, local = self._unlock()
-            except WrongKeyError:
-                # A rotation may have finished between our snapshot and our reading of the key.
-                self.db.rollback()
-                self.db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                keyring, local = self._unlock()
-            self._identity = self._identity or local.require("identity", Identity)
-            yield Transaction(self.db, keyring, local, self._identity, self._clock)
+                with (
+                    database.explaining_failures(self.folder),
+                    database.writing(self.db, self.folder) if write else database.reading(self.db),
+                ):
+                    yield self._begin(write)
+            except StoreError as error:
+                if not isinstance(error, StoreBusyError):
+                    self._fault = error.code
+                raise
+            if self.db.total_changes != changes:
+                self._fault = None
+
+    def _begin(self, write: bool) -> Transaction:
+        try:
+            keyring, local = self._unlock()
+        except WrongKeyError:
+            if write:
+                raise
+            # A rotation may have finished between our snapshot and our reading of the key.
+            self.db.rollback()
+            self.db.execute("BEGIN")
+            keyring, local = self._unlock()
+        self._identity = self._identity or local.require("identity", Identity)
+        return Transaction(self.db, keyring, local, self._identity, self._clock)
+
+    def fault(self) -> str | None:
+        """The code of the last failure, unless a visit could be written now. Only trying tells."""
+        if self._fault:
+            with suppress(StoreError), self.writing() as tx:
+                tx.local.put("trial", "0" * _VISIT_BYTES)
+                tx.local.remove("trial")
+        return self._fault
 
     def _unlock(self) -> tuple[Keyring, Local]:
         """Finds the master key that fits now: another process may have rotated it."""
@@ -193,7 +220,7 @@ class Store:
         with self._lock, database.explaining_failures(self.folder):
             with self.reading() as tx:
                 position = tx.log.position
-            if not database.empty_write_ahead_log(self.db):
+            if not database.empty_write_ahead_log(self.db, self.folder):
                 return False
             with self._transaction(write=True) as tx:
                 # Otherwise the mark may be for another erasure, made just now.

@@ -41,8 +41,14 @@ class VisitIndex:
             [visit_id, subject, status, *hashes, sealed],
         )
 
-    def exists(self, visit_id: str) -> bool:
-        return bool(self._ids("id = ?", [visit_id]))
+    def status(self, visit_id: str) -> str | None:
+        """None only if there never was such a visit."""
+        row = self._db.execute("SELECT status FROM visits WHERE id = ?", [visit_id]).fetchone()
+        return row[0] if row else None
+
+    def count(self, status: str) -> int:
+        query = "SELECT count(*) FROM visits WHERE status = ?"
+        return int(self._db.execute(query, [status]).fetchone()[0])
 
     def get(self, visit_id: str) -> bytes | None:
         query = "SELECT subject, sealed FROM visits WHERE id = ? AND sealed NOT NULL"

@@ -100,9 +100,9 @@ def mark_writes(flag):
     unmarked = Store.writing
 
     @contextmanager
-    def marked(store):
+    def marked(store, **how):
         flag[0] = 1
-        with unmarked(store) as tx:
+        with unmarked(store, **how) as tx:
             yield tx
         flag[0] = 0
 

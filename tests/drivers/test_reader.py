@@ -4,6 +4,7 @@ import errno
 import os
 import queue
 import termios
+from contextlib import closing
 
 import pytest
 
@@ -14,6 +15,7 @@ from drivers.emulators.stu import StuDevice
 from drivers.emulators.topaz import TopazDevice
 from drivers.emulators.wacom import Wacom4Device, Wacom5Device
 from drivers.events import Cause, Connected, Disconnected, PadError
+from drivers.links.serial_port import open_serial
 from drivers.pen import PenSample
 from drivers.reader import PadReader
 from drivers.sources import connect, source
@@ -167,3 +169,13 @@ def test_a_missing_permission_names_what_mends_it(kind, remedy, monkeypatch):
     event = cause_of(kind, "/dev/pad")
     assert event.cause is Cause.NO_PERMISSION
     assert remedy in event.remedy
+
+
+def test_a_port_that_lacks_an_unusual_speed_is_no_fault_of_the_driver(monkeypatch):
+    # pyserial sets 128,000 baud with a request that not every port knows.
+    monkeypatch.setattr("serial.serialposix.TCSETS2", 0)
+    with EmulatedPad() as pad, closing(open_serial(str(pad.path), 9600)) as port:
+        port.set_baud(128_000)
+        port.set_baud(9600)
+        port.write(b"~#")
+        assert any(port.read() for _ in range(600))

@@ -62,7 +62,7 @@ def test_a_page_that_is_not_listed_is_refused_even_with_a_token(shop, origin):
     answer = shop.till.post("/v1/requests", json={}, headers=JSON | {"Origin": origin})
     assert refusal(answer) == (403, "wrong-origin")
     assert "Access-Control-Allow-Origin" not in answer.headers
-    assert not shop.service.visits.with_idempotency_key("lane-1", "k")
+    assert not any(visit.request.till for visit in shop.service.visits.latest())
 
 
 def test_a_listed_page_can_read_answers_and_refusals(shop):

@@ -218,8 +218,9 @@ def test_a_full_disk_is_said_plainly_and_uses_up_no_key(counter):
     assert (status["ready"], status["store"]["problem"]) == (False, "disk-full")
 
     allow_pages(100_000)
+    # A till that waits for `ready` makes no request that could show it.
+    assert counter.till.get("/v1/status").json()["ready"]
     counter.till.create(key="k", **SALE)
-    assert counter.till.get("/v1/status").json()["store"]["ok"]
 
 
 def test_metrics_count_outcomes_and_name_nobody(counter):

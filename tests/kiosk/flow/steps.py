@@ -60,7 +60,7 @@ def staff_page_approves(c):
 
 
 def choose_oldest(c):
-    c.press(E.CHOOSE, c.flow.view().body.choices[0].value)
+    c.press(E.CHOOSE, c.flow.view().body.choices[-1].value)
 
 
 def crash():

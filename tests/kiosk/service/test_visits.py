@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -7,11 +8,14 @@ import pytest
 from kiosk.errors import CannotRunError
 from kiosk.service.errors import (
     BadValueError,
+    BusyError,
     IdempotencyError,
+    NoPadError,
     UnknownSignerError,
     UnknownVisitError,
     VisitStateError,
 )
+from kiosk.service.lobby import Lobby
 from kiosk.service.signer import EnrolMode
 from kiosk.service.visit import Outcome, Request, Status, VisitKind
 from models.ink.ink import Ink, UnusableInkError
@@ -126,7 +130,6 @@ def test_a_retry_gets_the_same_visit_also_after_a_restart(desk):
     done = desk.sign(desk.visits.claim_next(), ACCEPT)
     desk.restart('name = "Renamed"')
     assert desk.visits.open(request) == done
-    assert desk.visits.with_idempotency_key("one", "k") == done
     assert desk.visits.with_reference("one", "order-7") == [done]
     assert desk.visits.with_reference("two", "order-7") == []
     assert desk.visits.open(replace(request, till="two")).id != done.id
@@ -268,3 +271,30 @@ def test_the_log_names_the_staff_who_asked_and_who_cancelled(desk):
     desk.visits.cancel(desk.start(operator="Ann").id, STAFF)
     facts = desk.log("visit-finished")[-1]["facts"]
     assert (facts["request"]["operator"], facts["by"]) == ("Ann", "Tess")
+
+
+def test_the_lobby_counts_whoever_is_ahead_and_never_refuses_a_retry(desk):
+    first = Request(signer="ana", idempotency_key="k", expires_in_s=60)
+    visit = desk.visits.open(first, lobby=Lobby(places=0))
+    with pytest.raises(BusyError):
+        desk.visits.open(Request(), lobby=Lobby(places=0))
+    with pytest.raises(NoPadError):
+        desk.visits.open(Request(), lobby=Lobby(places=1, no_pad="unplugged"))
+    assert desk.visits.open(first, lobby=Lobby(places=0, no_pad="unplugged")) == visit
+
+    desk.clock.wait(60)
+    assert not desk.visits.is_full(Lobby(places=0))
+    assert desk.visits.open(first, lobby=Lobby(places=0)).outcome == "expired"
+    referred = desk.sign(desk.start(), REFER)
+    assert desk.visits.is_full(Lobby(places=0, on_screen=referred.id))
+    assert not desk.visits.is_full(Lobby(places=0))
+
+
+def test_programs_that_ask_at_once_share_the_lobbys_places(desk):
+    def is_admitted(_):
+        with desk.another() as service, suppress(BusyError):
+            return bool(service.visits.open(Request(), lobby=Lobby(places=1)))
+        return False
+
+    with ThreadPoolExecutor(6) as pool:
+        assert sum(pool.map(is_admitted, range(6))) == 2

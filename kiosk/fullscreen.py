@@ -1,0 +1,30 @@
+"""The whole kiosk: a terminal with its screen, till API, fleet sync and watchdog."""
+
+from functools import partial
+
+from kiosk.api.server import serving
+from kiosk.app import Terminal
+from kiosk.appliance.watchdog import Watchdog
+from kiosk.capture.pads import pad_reader
+from kiosk.errors import CannotRunError
+from kiosk.fleet.background import syncing
+from kiosk.process import prepare_process
+from kiosk.screens.screen import Screen
+from kiosk.screens.window import Window
+from kiosk.service.service import Service
+
+
+def run_until_stopped(service: Service, window: Window, pad_name: str | None) -> None:
+    terminal = Terminal(service, partial(pad_reader, pad_name, service.store.folder))
+    screen, watchdog = Screen(terminal, window), Watchdog(terminal)
+    prepare_process(terminal.stop)
+    # The server stops last, so that a waiting till hears how its request ended.
+    with serving(terminal) as server, terminal, syncing(service, lambda: terminal.is_idle):
+        while not terminal.stopping:
+            if not terminal.alive:
+                raise CannotRunError("the pad's reader or the worker has stopped")
+            if server and not server.alive:
+                raise CannotRunError("the till API has stopped")
+            screen.step()
+            watchdog.tick()
+        watchdog.stopping()

@@ -1,0 +1,158 @@
+"""Months at a shop's counter, with all that goes wrong there. It stops at the first fault.
+
+    python -m tests.benchmarks.endurance [VISITS] [SEED]
+
+The pty, the driver, the flow, the API, the verifier and the store are real, and nothing is drawn.
+A seed fixes what is done, but not who wins each race.
+"""
+
+import faulthandler
+import json
+import logging
+import random
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from contextlib import closing, suppress
+from pathlib import Path
+
+from kiosk.flow.states import State
+from kiosk.store.errors import StoreError
+from tests.benchmarks.endurance import checks, sales
+from tests.benchmarks.endurance.disk import disk_at, restart_with_private_mounts
+from tests.benchmarks.endurance.shop import PATIENCE_S, Shop, WriteFailedError
+from tests.kiosk.records_support import DAY_S, STAFF
+
+READINGS = 30
+MEAN_GAP_S = 400
+VISITS_BETWEEN_FULL_DISKS = 200
+DISK_ERRORS = ("the disk is full", "the disk failed")
+
+
+class Run:
+    def __init__(self, shop, disk, visits, seed):
+        self.shop, self.disk, self.visits = shop, disk, visits
+        self.rng = random.Random(seed)
+        # A long run has more than the judge keeps ready in memory.
+        people = range(1, 3 + min(6, visits // 1000))
+        self.customers = [sales.Customer(seed, shop.service) for seed in people]
+        self.ledger = checks.Ledger(visits, shop.till.call("/v1/public-key"))
+        self.complaints = checks.Complaints()
+        self.disk_is_filling = False
+        self.done, self.outcomes, self.readings = Counter(), Counter(), []
+        self.first_sale = None
+
+    def play(self):
+        for number in range(self.visits):
+            faulthandler.dump_traceback_later(2 * PATIENCE_S, exit=True)
+            if number % min(VISITS_BETWEEN_FULL_DISKS, self.visits // 2) == 10:
+                self.disk.leave_room(4096 * self.rng.randrange(1, 40))
+                self.disk_is_filling = True
+            self._sell(number)
+            self.complaints.require_none(but_for=DISK_ERRORS if self.disk_is_filling else ())
+            if (number + 1) % max(20, self.visits // READINGS) == 0:
+                self._look_around(number + 1)
+        self.disk.free()
+        faulthandler.cancel_dump_traceback_later()
+
+    def _sell(self, number):
+        rng, kinds = self.rng, list(sales.WEIGHTS)
+        # Each kind comes early, so that a short run has them all.
+        (kind,) = kinds[number : number + 1] or rng.choices(kinds, sales.WEIGHTS.values())
+        sale = sales.Sale(self.shop, rng, number, *self._two_customers())
+        try:
+            kind(sale)
+            answer = sale.finish()
+            self._wait_for_next_customer()
+        except WriteFailedError:
+            assert self.disk_is_filling, "it went out of service with room on the disk"
+            answer = self._live_through_full_disk(sale)
+        except AssertionError as error:
+            error.add_note(f"In {sale.key}, {kind.__name__}: {self.shop.terminal.status}")
+            raise
+        self.ledger.add(sale, answer)
+        self.first_sale = self.first_sale or (sale, answer)
+        self.done[kind.__name__] += 1
+        self.done["genuine, accepted"] += kind is sales.genuine and answer["outcome"] == "accept"
+        self.outcomes[answer["outcome"] or "still referred"] += 1
+        if answer["locked_for_s"] is None:
+            with suppress(StoreError):
+                self.shop.service.signers.unlock(sale.customer.id, STAFF)
+
+    def _two_customers(self):
+        """Mostly the day's regulars, as each signer's first accept of a day refits a template."""
+        day = self.shop.clock.reading.uptime_ms // (1000 * DAY_S)
+        regulars = random.Random(day).sample(self.customers, 2)
+        return self.rng.sample(regulars if self.rng.random() < 0.98 else self.customers, 2)
+
+    def _wait_for_next_customer(self):
+        self.shop.pass_time(1)
+        # A cancel may reach the screen late, and its result then has its own time to stay.
+        while self.shop.pass_time(10) is not State.IDLE:
+            assert self.shop.terminal.status.state in (State.RESULT, State.SIGN, State.HELD)
+        self.shop.pass_time(self.rng.expovariate(1 / MEAN_GAP_S))
+
+    def _live_through_full_disk(self, sale):
+        """The till tries again in vain. Once there is room, nobody has to touch the terminal."""
+        shop, till = self.shop, self.shop.till
+        self.done["disk filled"] += 1
+        self.done["disk filled after the customer had signed"] += sale.presses > 0
+        with suppress(WriteFailedError):
+            shop.pass_time(10)
+        with suppress(WriteFailedError):
+            till.call("/v1/requests", sale.body, sale.key)
+        self.disk.free()
+        for _ in range(50):
+            with suppress(WriteFailedError):
+                if shop.pass_time(10) is State.IDLE and till.call("/v1/status")["ready"]:
+                    break
+            time.sleep(0.01)
+        else:
+            raise AssertionError(f"with room again, it is not ready: {till.call('/v1/status')}")
+        self.complaints.require_none(but_for=DISK_ERRORS)
+        self.disk_is_filling = False
+        sale.right |= {"failed", "expired"}
+        if not sale.ask()["outcome"]:
+            sale.cancel()
+        self._wait_for_next_customer()
+        return sale.ask()
+
+    def _look_around(self, visits):
+        till, (first, answer) = self.shop.till, self.first_sale
+        assert first.ask() == answer, "an old request, sent again, got another answer"
+        assert b"sigkiosk_visits_total" in till.call("/metrics")
+        assert self.shop.terminal.alive
+        self.readings.append(checks.resources())
+        with suppress(OSError):  # A limit on the size of files holds for this one too.
+            print(f"{visits:,} visits: {self.readings[-1]}", file=sys.stderr, flush=True)
+
+
+def main(visits=20_000, seed=0):
+    restart_with_private_mounts(tempfile.gettempdir())
+    threading.excepthook = lambda why: logging.error("a thread died", exc_info=why.exc_value)
+    with tempfile.TemporaryDirectory() as folder, closing(disk_at(data := Path(folder))) as disk:
+        with Shop(data) as shop:
+            run = Run(shop, disk, visits, seed)
+            run.play()
+        entries = run.ledger.compare_with_store(data)
+        store_mib = (data / "store.db").stat().st_size >> 20
+    assert run.done["disk filled"], "the disk never filled"
+    assert run.done["genuine, accepted"] > 0.8 * run.done["genuine"], run.done
+    result = {
+        "visits": run.outcomes.total(),
+        "days": round(shop.clock.reading.uptime_ms / 1000 / DAY_S, 1),
+        "disk": disk.name,
+        "done": run.done,
+        "outcomes": run.outcomes,
+        "log_entries": entries,
+        "store_mib": store_mib,
+        "second_and_last_third": checks.require_flat(run.readings),
+        "cpu_s": round(time.process_time()),
+    }
+    print(json.dumps(result, indent=1))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,103 @@
+"""What must hold after each sale, and at the end."""
+
+import gc
+import hashlib
+import logging
+import statistics
+import sys
+import time
+from pathlib import Path
+
+from kiosk.evidence.audit import verify_log
+from kiosk.evidence.receipt import RECEIPT, read_public_keys, verified_claims
+from kiosk.service.service import Service
+
+_ID_BYTES, _LINE_BYTES = 16, 48
+# From the run's second third to its last. Caches and the allocator settle in the first.
+MOST_GROWTH = {"resident_mib": 8, "python_blocks": 5_000, "threads": 0, "descriptors": 0}
+
+
+class Ledger:
+    """What the till was told. Its memory is taken at the start, so that it is no growth."""
+
+    def __init__(self, sales, public_key):
+        self._lines = bytearray(b"\xff" * _LINE_BYTES * sales)
+        self._keys = read_public_keys(public_key.decode())
+        self._count = 0
+
+    def add(self, sale, answer):
+        outcome, receipt = answer["outcome"], answer["receipt"]
+        assert outcome in sale.right, f"it ended as {outcome}, and not as one of {sale.right}"
+        assert sale.shown in (None, outcome), f"the screen said {sale.shown}, the till {outcome}"
+        assert answer["tries"] <= sale.presses, "more was judged than was written"
+        if outcome:
+            claims = verified_claims(receipt, self._keys, RECEIPT)
+            told = sale.id, outcome, sale.body["amount"], sale.key
+            assert tuple(claims[name] for name in ("id", "outcome", "amount", "reference")) == told
+            assert outcome != "accept" or claims["signer"] == sale.customer.id
+        else:
+            assert answer["status"] == "referred", "the till waits for ever"
+        start = self._count * _LINE_BYTES
+        self._lines[start : start + _LINE_BYTES] = _line(sale.id, receipt)
+        self._count += 1
+
+    def compare_with_store(self, data):
+        """Opened anew, as after a restart. Gives the number of entries in the log."""
+        with Service.open(data) as service:
+            receipts = []
+            for start in range(0, len(self._lines), _LINE_BYTES):
+                line = self._lines[start : start + _LINE_BYTES]
+                visit = service.visits.get(line[:_ID_BYTES].hex())
+                assert _line(visit.id, visit.receipt) == line, f"{visit.id} is not as it was told"
+                receipts += [visit.receipt] if visit.receipt else []
+            outcomes, _ = service.visits.outcomes_since(0)
+            extra = outcomes.total() - outcomes["enrolled"] - len(receipts)
+            assert not extra, f"the log holds {extra} more outcomes than the till heard of"
+            report = verify_log(service.store, receipts)
+        assert report.whole, report.faults
+        return report.entries
+
+
+def _line(visit_id, receipt):
+    return bytes.fromhex(visit_id) + hashlib.sha256((receipt or "").encode()).digest()
+
+
+class Complaints(logging.Handler):
+    """Errors that the terminal logs and survives, and exceptions that end a thread."""
+
+    def __init__(self):
+        super().__init__(logging.ERROR)
+        self.heard = []
+        logging.getLogger().addHandler(self)
+
+    def emit(self, record):
+        self.heard.append(self.format(record))
+
+    def require_none(self, but_for=()):
+        heard, self.heard = self.heard, []
+        assert not (others := [one for one in heard if not one.startswith(but_for)]), others[0]
+
+
+def resources():
+    gc.collect()
+    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
+    return {
+        "resident_mib": int(status["VmRSS"].split()[0]) // 1024,
+        "python_blocks": sys.getallocatedblocks(),
+        "threads": int(status["Threads"]),
+        "descriptors": len(list(Path("/proc/self/fd").iterdir())),
+        "cpu_s": round(time.process_time(), 1),
+    }
+
+
+def require_flat(readings):
+    """Gives each resource's level in the last two thirds of the run."""
+    third = len(readings) // 3
+    levels = {}
+    for name, most in MOST_GROWTH.items():
+        values = [reading[name] for reading in readings]
+        # The server's pool of threads, and its connections, come and go.
+        level = statistics.median_low if most else min
+        earlier, later = levels[name] = level(values[third:-third]), level(values[-third:])
+        assert later - earlier <= most, f"{name} grew from {earlier} to {later}"
+    return levels
