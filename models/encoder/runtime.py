@@ -7,17 +7,17 @@ from typing import Any
 
 from models.arrays import Floats
 from models.encoder.inputs import framed, time_functions
-from models.ink.ink import Ink
+from models.experts.expert import Specimen
 
 WEIGHTS = Path(__file__).parents[1] / "weights" / "encoder.onnx"
 
 
-def embed(ink: Ink, weights: Path = WEIGHTS) -> Floats:
+def embed(specimen: Specimen, weights: Path = WEIGHTS) -> Floats:
     """A (frames, dims) float32 array for ink at 100 Hz, to be warped under Euclidean distance.
 
     Only embed both sides of a comparison with pressure, or both without.
     """
-    inputs = framed(time_functions(ink))
+    inputs = framed(time_functions(specimen))
     frames: Floats = session(weights).run(None, {"inputs": inputs})[0]
     return frames
 

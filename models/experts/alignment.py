@@ -8,7 +8,7 @@ import numpy as np
 from models.arrays import Floats
 from models.experts.expert import Specimen
 from models.experts.matcher import Matcher
-from models.motion.track import smoothed
+from models.motion.series import smoothed
 from models.motion.warping import costs_along
 
 

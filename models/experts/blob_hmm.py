@@ -7,9 +7,10 @@ from functools import cache, partial
 from models.arrays import Arrays, Floats
 from models.experts.expert import Evidence, Specimen
 from models.image.blobs import Order
+from models.image.spread import spread_of
 from models.image.views import blobs_of, image_of
 from models.papers import hmm
-from models.papers.chain import Feature, Perimeters, ink_spread
+from models.papers.chain import Feature, Perimeters
 
 # docs/papers.md gives the reason for each departure from the paper's design.
 TUNED = hmm.Design(
@@ -51,4 +52,4 @@ def _perimeters_view(length: int | None) -> Callable[[Specimen], Perimeters]:
 
 
 def _perimeters(specimen: Specimen, length: int | None) -> Perimeters:
-    return Perimeters(specimen.view(blobs_of), ink_spread(specimen.view(image_of).pixels), length)
+    return Perimeters(specimen.view(blobs_of), spread_of(specimen.view(image_of).pixels), length)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar, cast
 
 from models.arrays import Arrays
-from models.ink.ink import Ink
+from models.ink.ink import Channels, Ink
 
 Description = TypeVar("Description")
 View = TypeVar("View")
@@ -16,13 +16,20 @@ class Specimen:
 
     def __init__(self, ink: Ink) -> None:
         self.ink = ink
-        self._views: dict[Callable[..., Any], Any] = {}
+        self._views: dict[tuple[Callable[..., Any], bool, bool], Any] = {}
+
+    def keeping(self, channels: Channels) -> "Specimen":
+        """As a pad with only those channels would have recorded it. Views are still shared."""
+        kept = Specimen(self.ink.keeping(channels))
+        kept._views = self._views
+        return kept
 
     def view(self, make: Callable[["Specimen"], View]) -> View:
         """`make(self)`, computed once: the image, the blob tree, an expert's description."""
-        if make not in self._views:
-            self._views[make] = make(self)
-        return cast(View, self._views[make])
+        key = make, self.ink.time_ms is None, self.ink.pressure is None
+        if key not in self._views:
+            self._views[key] = make(self)
+        return cast(View, self._views[key])
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,16 @@
 """The image expert: which way the ink runs in each region of the 512 x 256 image."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
+from numba import njit
 
 from models.arrays import Floats, Pixels
 from models.experts.expert import Specimen
 from models.experts.matcher import Matcher
+from models.image.spread import spread_of
 from models.image.views import image_of
 
 _SIZE = (112, 56)
@@ -26,36 +29,44 @@ class GradientGrid(Matcher):
         picture = _centred(specimen.view(image_of).pixels)
         across, down = (cv2.Sobel(picture, -1, *axis) for axis in ((1, 0), (0, 1)))
         strength, angle = cv2.cartToPolar(across, down)
-        position = angle * (_DIRECTIONS / np.pi)
-        lower = position.astype(np.intp)
-        upper_share = strength * (position - lower)
-        planes = np.zeros((strength.size, _DIRECTIONS), np.float32)
-        pixels = np.arange(strength.size)
-        planes[pixels, lower.ravel() % _DIRECTIONS] = (strength - upper_share).ravel()
-        planes[pixels, (lower.ravel() + 1) % _DIRECTIONS] = upper_share.ravel()
         columns, rows = (_pooling(*axis) for axis in zip(_SIZE, _CELLS, strict=True))
-        cells = columns @ (rows @ planes.reshape(_SIZE[1], -1)).reshape(_CELLS[1], _SIZE[0], -1)
+        planes = _by_direction(strength, angle).reshape(_SIZE[1], -1)
+        cells = columns @ (rows @ planes).reshape(_CELLS[1], _SIZE[0], -1)
         grid: Floats = np.sqrt(cells / (cells.sum() + 1e-9))
         # A part is an upright strip, about a letter wide.
         return grid.transpose(1, 0, 2).reshape(_CELLS[0] // 2, -1).astype(np.float32)
 
     def log_costs(self, probe: Floats, reference: Floats) -> Floats:
         squares = np.square(probe - reference).sum(axis=1) * len(probe)
-        costs: Floats = np.log(squares + squares.mean() + 1e-3) / 2
+        costs: Floats = np.log(squares + squares.sum() / len(probe) + 1e-3) / 2
         return costs
+
+
+@njit(cache=True)
+def _by_direction(strength: Floats, angle: Floats) -> Floats:
+    """Each pixel's strength, shared between the two directions nearest to its own."""
+    height, width = angle.shape
+    planes = np.zeros((height, width, _DIRECTIONS), np.float32)
+    for row in range(height):
+        for column in range(width):
+            position = angle[row, column] * (_DIRECTIONS / np.pi)
+            lower = int(position)
+            upper_share = strength[row, column] * (position - lower)
+            planes[row, column, lower % _DIRECTIONS] = strength[row, column] - upper_share
+            planes[row, column, (lower + 1) % _DIRECTIONS] = upper_share
+    return planes
 
 
 def _centred(pixels: Pixels) -> Floats:
     small = cv2.pyrDown(pixels).astype(np.float32)
-    moments = cv2.moments(small)
-    centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
-    deviation = np.sqrt(np.array([moments["mu20"], moments["mu02"]]) / moments["m00"])
-    scale = np.array(_SIZE) / (_SPAN * (deviation + 0.5))
-    placing = np.column_stack([np.diag(scale), np.array(_SIZE) / 2 - scale * centre])
+    spread = spread_of(small)
+    scale = np.array(_SIZE) / (_SPAN * (spread.deviation + 0.5))
+    placing = np.column_stack([np.diag(scale), np.array(_SIZE) / 2 - scale * spread.centre])
     placed = cv2.warpAffine(cv2.GaussianBlur(small, (0, 0), 1.0), placing, _SIZE)
     return np.asarray(cv2.GaussianBlur(placed, (0, 0), 0.7), np.float32)
 
 
+@cache
 def _pooling(length: int, cells: int) -> Floats:
     """Each row holds one cell's soft window over an axis."""
     width = length / cells

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from models.experts.expert import Evidence, Specimen
 # How far a signer's spread is believed, either side of the usual. Beyond it the references are
 # near copies of each other, or are not one signature.
 _SPREAD_LIMITS = (-0.6, 0.4)
+# References are kept as 16-bit integers, which halves a template.
+_LEVELS = 32_000
 
 
 class Matcher(ABC):
@@ -43,16 +46,18 @@ class Matcher(ABC):
             if learned:
                 left_out.remove(max(left_out[len(enrolled) :]))  # it could be a forgery
             spread = self.usual_spread + np.clip(np.mean(left_out) - spread, *_SPREAD_LIMITS)
+        rows = np.concatenate(references)
+        unit = np.float32(np.abs(rows).max() / _LEVELS + 1e-12)
         return {
-            "rows": np.concatenate(references).astype(np.float16),
+            "rows": np.rint(rows / unit).astype(np.int16),
+            "unit": np.array(unit),
             "ends": np.cumsum([len(reference) for reference in references]),
             "enrolled": np.array(len(enrolled)),
             "spread": np.array(spread),
         }
 
     def compare(self, template: Arrays, probe: Floats) -> Evidence:
-        references = np.split(template["rows"].astype(np.float32), template["ends"][:-1])
-        costs = self._costs(probe, references)
+        costs = self._costs(probe, references_in(template))
         enrolled = int(template["enrolled"])
         if len(costs) > enrolled:
             # A forgery that was learned would be its author's nearest reference. With the
@@ -65,7 +70,12 @@ class Matcher(ABC):
         return np.array([self.log_costs(probe, reference) for reference in references])
 
 
+def references_in(template: Arrays) -> list[Floats]:
+    rows = template["rows"] * template["unit"]
+    return [rows[start:stop] for start, stop in pairwise([0, *template["ends"].tolist()])]
+
+
 def _distance(costs: Floats) -> float:
     """Blends the average reference, the nearest one, and a patchwork of each part's nearest."""
-    whole = costs.mean(axis=1)
-    return float(whole.mean() / 4 + whole.min() / 4 + costs.min(axis=0).mean() / 2)
+    whole, patchwork = costs.sum(axis=1).tolist(), float(costs.min(axis=0).sum())
+    return float(sum(whole) / len(whole) + min(whole) + 2 * patchwork) / (4 * len(costs.T))

@@ -1,14 +1,16 @@
 """Measures of the signature as a whole: how long, how fluent, how proportioned."""
 
+import math
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
 from models.arrays import Arrays, Floats
 from models.experts.expert import Evidence, Specimen
-from models.experts.matcher import Matcher
-from models.motion.frames import track_view
-from models.motion.track import rate_of, smoothed
+from models.experts.matcher import Matcher, references_in
+from models.motion.series import rate_of, smoothed
+from models.motion.track import track_of
 
 _DIRECTIONS = 16
 
@@ -21,28 +23,27 @@ class WholeSignature(Matcher):
     usual_spread: float = -2.5
 
     def describe(self, specimen: Specimen) -> Floats:
-        track = specimen.view(track_view)
-        velocity = rate_of(track.xy_mm, 1.0)
+        track = track_of(specimen)
         # Touch-down and lift-off are left out, where the bridging of lifts would be measured.
         gliding = smoothed(track.down * 1.0, 2.0) > 0.95
         gliding = gliding if gliding.any() else track.down
-        force, travel = (
-            np.hypot(*each[gliding].T).mean() for each in (rate_of(velocity, 1.0), velocity)
-        )
-        velocity = velocity[track.down]
-        speed = np.hypot(*velocity.T) + 1e-6
-        width, height = track.xy_mm[track.down].std(axis=0) + 0.1
+        force = np.hypot(*rate_of(track.velocity, 1.0).T)[gliding].mean()
+        travel = track.speed[gliding].mean()
+        vx, vy = (axis[track.down] for axis in track.velocity.T)
+        speed = track.speed[track.down] + 1e-6
+        width, height = specimen.ink.deviation_mm + 0.1
+        length = speed.sum() / np.hypot(width, height)
         ratios = [
             force / (travel + 1e-6) + 1e-3,  # briskness, which `compare` expects first
             len(track.down),  # duration
             len(speed),  # time on the pad
             np.sqrt(len(specimen.ink.strokes) + 2),
             width / height,
-            speed.sum() / np.hypot(width, height),  # length of line
-            speed.mean() / np.hypot(width, height),
-            (np.abs(velocity[:, 0]).sum() + 1) / (np.abs(velocity[:, 1]).sum() + 1),
+            length,
+            length / len(speed),
+            (np.abs(vx).sum() + 1) / (np.abs(vy).sum() + 1),
         ]
-        turns = np.arctan2(velocity[:, 1], velocity[:, 0]) / (2 * np.pi) % 1
+        turns = np.arctan2(vy, vx) / (2 * np.pi) % 1
         lengths = np.bincount((turns * 64).astype(int) % 64, speed, 64) / speed.sum()
         directions = smoothed(np.tile(lengths, 3), 2.0)[64:128].reshape(_DIRECTIONS, -1).sum(axis=1)
         return np.append(np.log(ratios), 3 * np.sqrt(directions)).astype(np.float32)
@@ -50,8 +51,8 @@ class WholeSignature(Matcher):
     def compare(self, template: Arrays, probe: Floats) -> Evidence:
         """Forgers are more sluggish than the signer far more often than they are brisker."""
         evidence = super().compare(template, probe)
-        usual = template["rows"][:: len(probe)].mean(dtype=float)
+        usual = fmean(reference[0] for reference in references_in(template))
         return Evidence(evidence.score, {**evidence.measures, "briskness": float(probe[0] - usual)})
 
     def log_costs(self, probe: Floats, reference: Floats) -> Floats:
-        return np.array([np.log(np.sqrt(np.square(probe - reference).mean()) + 0.01)])
+        return np.log([math.dist(probe.tolist(), reference.tolist()) / len(probe) ** 0.5 + 0.01])

@@ -46,7 +46,7 @@ def read_sigstring(data: bytes) -> Ink:
 
 def to_sigstring(ink: Ink) -> str:
     """Compression mode 0, the default of Topaz's software."""
-    xy = ink.xy_mm[ink.down] * UNITS_PER_MM
+    xy = ink.written_mm * UNITS_PER_MM
     # A pad's window starts at 0 and fits in 16 bits. Ink that lies outside is moved to its edge.
     outside = (xy.min(axis=0) < 0) | (xy.max(axis=0) >= 2**15)
     points = np.rint(xy - xy.min(axis=0) * outside).astype(int)

@@ -8,8 +8,8 @@ MARGIN_MM = 2.0
 
 def to_svg(ink: Ink) -> str:
     """One path per stroke. It holds the shape alone: no timing and no pressure."""
-    corner = ink.xy_mm[ink.down].min(axis=0) - MARGIN_MM
-    width, height = ink.xy_mm[ink.down].max(axis=0) + MARGIN_MM - corner
+    corner = ink.corner_mm - MARGIN_MM
+    width, height = ink.extent_mm + 2 * MARGIN_MM
     paths = []
     for stroke in ink.strokes:
         points = [f"{x:.2f},{y:.2f}" for x, y in ink.xy_mm[stroke] - corner]

@@ -37,8 +37,8 @@ def blob_tree(pixels: Pixels) -> tuple[Blob, ...]:
     """The blobs whose parent is the background."""
     contours, hierarchy = cv2.findContours(pixels, cv2.RETR_TREE, cv2.CHAIN_APPROX_NONE)
     children_of: dict[int, list[int]] = {}
-    for index in range(len(contours)):
-        children_of.setdefault(int(hierarchy[0, index, 3]), []).append(index)
+    for index, parent in enumerate(hierarchy[0, :, 3].tolist() if contours else ()):
+        children_of.setdefault(parent, []).append(index)
 
     def blobs_in(parent: int, are_holes: bool) -> tuple[Blob, ...]:
         return tuple(
@@ -62,11 +62,12 @@ def numbered(blobs: Sequence[Blob], order: Order, prefix: str = "") -> Iterator[
         siblings = sorted(blobs, key=lambda blob: (-len(blob.perimeter), blob.box[0], blob.box[1]))
     for rank, blob in enumerate(siblings, start=1):
         yield f"{prefix}{rank}", blob
-        yield from numbered(blob.children, order, f"{prefix}{rank}.")
+        if blob.children:
+            yield from numbered(blob.children, order, f"{prefix}{rank}.")
 
 
 def _from_top_right(perimeter: Ints) -> Ints:
-    start = int(np.argmax(perimeter[:, 0] - perimeter[:, 1]))
+    start = (perimeter[:, 0] - perimeter[:, 1]).argmax()
     return np.concatenate([perimeter[start:], perimeter[:start]])
 
 

@@ -36,7 +36,7 @@ def binarise(image: Image) -> Image:
 
 
 # OpenCV's lines have whole-pixel widths, too coarse to show pressure on a line three pixels wide.
-@njit(cache=True)
+@njit(cache=True, fastmath=True)
 def _draw(pixels: Pixels, xy: Floats, radius: Floats, stroke: Ints) -> None:
     for end in range(len(stroke)):
         if stroke[end] == 0:
@@ -50,7 +50,7 @@ def _draw(pixels: Pixels, xy: Floats, radius: Floats, stroke: Ints) -> None:
             _draw_piece(pixels, xy[start, 0] + piece * dx, xy[start, 1] + piece * dy, dx, dy, r)
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath=True, inline="always")
 def _draw_piece(pixels: Pixels, x: float, y: float, dx: float, dy: float, radius: float) -> None:
     reach = radius + 0.5
     per_length = 1 / max(dx * dx + dy * dy, 1e-12)

@@ -32,11 +32,9 @@ class Image:
 
 def place(ink: Ink) -> tuple[Floats, float]:
     """Where each sample falls in the image, as (x, y), and the millimetres in a pixel."""
-    x, y = ink.x_mm[ink.down], ink.y_mm[ink.down]
-    low, high = np.array([x.min(), y.min()]), np.array([x.max(), y.max()])
     last_px = np.array([WIDTH_PX - 1, HEIGHT_PX - 1])
-    mm_per_px = max(float(((high - low) / (last_px - 2 * MARGIN_PX)).max()), MIN_MM_PER_PX)
-    return (ink.xy_mm - low - (high - low) / 2) / mm_per_px + last_px / 2, mm_per_px
+    mm_per_px = max(float((ink.extent_mm / (last_px - 2 * MARGIN_PX)).max()), MIN_MM_PER_PX)
+    return (ink.xy_mm - (ink.corner_mm + ink.extent_mm / 2)) / mm_per_px + last_px / 2, mm_per_px
 
 
 def render(ink: Ink) -> Image:
@@ -47,7 +45,7 @@ def render(ink: Ink) -> Image:
 
 def drawn(ink: Ink, px_per_mm: float, thickness: int = PEN_THICKNESS) -> Pixels:
     """At a chosen scale, on a picture that is just large enough."""
-    xy_px = (ink.xy_mm - ink.xy_mm[ink.down].min(axis=0)) * px_per_mm + thickness + 1
+    xy_px = (ink.xy_mm - ink.corner_mm) * px_per_mm + thickness + 1
     width, height = xy_px[ink.down].max(axis=0).astype(int) + thickness + 2
     return _lines(ink, xy_px, (height, width), thickness)
 

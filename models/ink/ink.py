@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import Flag, StrEnum, auto
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -99,11 +100,34 @@ class Ink:
         return np.column_stack([self.x_mm, self.y_mm])
 
     @cached_property
+    def written_mm(self) -> Floats:
+        """x and y wherever the pen was down."""
+        return self.xy_mm.compress(self.down, axis=0)
+
+    @cached_property
+    def corner_mm(self) -> Floats:
+        """The left and top of what is written."""
+        return np.array([axis.min() for axis in self.written_mm.T])
+
+    @cached_property
+    def extent_mm(self) -> Floats:
+        return np.array([axis.max() for axis in self.written_mm.T]) - self.corner_mm
+
+    @cached_property
+    def deviation_mm(self) -> Floats:
+        return np.array([axis.std() for axis in self.written_mm.T])
+
+    @cached_property
+    def drawn_length_mm(self) -> float:
+        within_stroke = (self.stroke[1:] == self.stroke[:-1]) & self.down[1:]
+        return float(np.hypot(*(self.xy_mm[1:] - self.xy_mm[:-1]).T) @ within_stroke)
+
+    @cached_property
     def strokes(self) -> list[slice]:
         """The samples of each stroke, in the order written."""
-        starts = np.flatnonzero(np.diff(self.stroke, prepend=-1))
-        stops = np.append(starts[1:], len(self))
-        return [slice(a, b) for a, b in zip(starts, stops, strict=True) if self.stroke[a] > 0]
+        changes = (self.stroke[1:] != self.stroke[:-1]).nonzero()[0] + 1
+        bounds = pairwise([0, *changes.tolist(), len(self)])
+        return [slice(start, stop) for start, stop in bounds if self.down[start]]
 
     @property
     def channels(self) -> Channels:
@@ -116,8 +140,10 @@ class Ink:
 
     def keeping(self, channels: Channels) -> Self:
         """This ink as a source with only those channels would have recorded it."""
-        return replace(
-            self,
-            time_ms=self.time_ms if Channels.TIMING in channels else None,
-            pressure=self.pressure if Channels.PRESSURE in channels else None,
-        )
+        # What is left needs no checking again, and the cached properties still hold.
+        kept = object.__new__(type(self))
+        vars(kept).update(vars(self))
+        for channel, name in ((Channels.TIMING, "time_ms"), (Channels.PRESSURE, "pressure")):
+            if channel not in channels:
+                vars(kept)[name] = None
+        return kept

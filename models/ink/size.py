@@ -11,14 +11,14 @@ USUAL_RADIUS_MM = 15.0
 
 
 def radius_mm(ink: Ink) -> float:
-    return float(np.sqrt(ink.xy_mm[ink.down].var(axis=0).sum()))
+    return float(np.hypot(*ink.deviation_mm))
 
 
 def at_radius(ink: Ink, radius: float) -> Ink:
     """A dot, which no scale can give a radius, comes back as it is."""
-    if not np.ptp(ink.xy_mm[ink.down], axis=0).any() or not (own := radius_mm(ink)):
+    if not ink.extent_mm.any() or not (own := radius_mm(ink)):
         return ink
-    x_mm, y_mm = ((ink.xy_mm - ink.xy_mm[ink.down].mean(axis=0)) / own * radius).T
+    x_mm, y_mm = ((ink.xy_mm - ink.written_mm.mean(axis=0)) / own * radius).T
     return replace(ink, x_mm=x_mm, y_mm=y_mm, true_size=False)
 
 

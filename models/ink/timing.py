@@ -1,6 +1,7 @@
 """Any pad's samples, brought to one time base."""
 
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -27,22 +28,25 @@ def at_100_hz(ink: Ink) -> Ink:
         return ink
     written = slice(ink.strokes[0].start, ink.strokes[-1].stop)
     stroke = ink.stroke[written]
-    starts = np.flatnonzero(np.diff(stroke, prepend=-1))
+    starts = np.append(0, (stroke[1:] != stroke[:-1]).nonzero()[0] + 1)
     times = _repaired(ink.time_ms[written], ink.xy_mm[written], starts)
 
     ends = np.append(starts[1:], len(times)) - 1
-    counts = np.rint((times[ends] - times[starts]) / STEP_MS).astype(int) + 1
+    begun, lasted = times[starts], times[ends] - times[starts]
+    counts = np.rint(lasted / STEP_MS).astype(int) + 1
     in_air = stroke[starts] == 0
     counts[in_air] -= 1  # leaves the next stroke its own first tick
     segment = np.repeat(np.arange(len(starts)), counts)
     step = np.arange(len(segment)) - (np.cumsum(counts) - counts)[segment]
     # A stroke is stretched by up to half a step so that it keeps its end, often a fast flick.
-    spacing = np.where(in_air, STEP_MS, (times[ends] - times[starts]) / np.maximum(counts - 1, 1))
-    instants = times[starts][segment] + step * spacing[segment]
-    ticks = _increasing(np.rint(times[starts] / STEP_MS)[segment] + step, 1)
+    spacing = np.where(in_air, STEP_MS, lasted / np.maximum(counts - 1, 1))
+    instants = begun[segment] + step * spacing[segment]
+    ticks = _increasing(np.rint(begun / STEP_MS)[segment] + step, 1)
 
     columns: dict[str, Any] = {
-        name: np.interp(instants, times, each[written]) for name, each in ink.measured.items()
+        name: np.interp(instants, times, values[written])
+        for name, values in ink.measured.items()
+        if name != "time_ms"
     }
     if "pressure" in columns:
         columns["pressure"] = columns["pressure"].clip(0, 1)  # against rounding
@@ -64,11 +68,11 @@ def _repaired(stamps: Floats, xy_mm: Floats, stroke_starts: Ints) -> Floats:
     whichever reading makes its motion smoother.
     """
     times = _increasing(stamps - stamps[0], _TICK_MS)
-    pauses = np.flatnonzero(np.diff(times) > _PAUSE_MS) + 1
-    bounds = np.union1d(np.append(stroke_starts, len(times)), pauses)
-    for start, stop in pairwise(bounds):
-        run = times[start:stop]
-        if len(run) < 3 or np.ptp(np.diff(run)) < _TICK_MS:
+    steps = times[1:] - times[:-1]
+    pauses = (steps > _PAUSE_MS).nonzero()[0] + 1
+    for start, stop in pairwise(sorted({*stroke_starts.tolist(), *pauses.tolist(), len(times)})):
+        run, its_steps = times[start:stop], steps[start : stop - 1]
+        if len(run) < 3 or its_steps.max() - its_steps.min() < _TICK_MS:
             continue
         evened = _evened(run)
         if _roughness(evened, xy_mm[start:stop]) < _roughness(run, xy_mm[start:stop]):
@@ -79,12 +83,18 @@ def _repaired(stamps: Floats, xy_mm: Floats, stroke_starts: Ints) -> Floats:
 def _evened(times: Floats) -> Floats:
     mean_step = (times[-1] - times[0]) / (len(times) - 1)
     reach = int(min(max(_EVENING_MS / mean_step, 2), len(times) - 1, 64))
-    window = np.hanning(2 * reach + 3)[1:-1]
     # Odd reflection keeps both ends where they are.
-    padded = np.pad(times, reach, mode="reflect", reflect_type="odd")
-    return np.convolve(padded, window / window.sum(), mode="valid")
+    head, tail = 2 * times[0] - times[reach:0:-1], 2 * times[-1] - times[-2 : -reach - 2 : -1]
+    return np.convolve(np.concatenate([head, times, tail]), _window(reach), mode="valid")
+
+
+@cache
+def _window(reach: int) -> Floats:
+    window: Floats = np.hanning(2 * reach + 3)[1:-1] / (reach + 1)
+    return window
 
 
 def _roughness(times: Floats, xy_mm: Floats) -> float:
-    velocity = np.diff(xy_mm, axis=0) / np.diff(times)[:, None]
-    return float(np.square(np.diff(velocity, axis=0)).sum())
+    velocity = (xy_mm[1:] - xy_mm[:-1]) / (times[1:] - times[:-1])[:, None]
+    changes = velocity[1:] - velocity[:-1]
+    return float(np.vdot(changes, changes))

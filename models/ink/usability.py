@@ -14,8 +14,7 @@ MAX_STROKES = 1_000
 def require_usable(ink: Ink) -> None:
     """Raises UnusableInkError for a dot, a flick of the pen and the like."""
     ink = with_a_size(ink)
-    written = ink.xy_mm[ink.down]
-    extent_mm = np.ptp(written, axis=0).max()
+    written, extent_mm = ink.written_mm, ink.extent_mm.max()
     if extent_mm < MIN_EXTENT_MM:
         raise UnusableInkError(
             f"it is only a dot, too small for a signature: {extent_mm:.1f} mm across",
@@ -23,7 +22,7 @@ def require_usable(ink: Ink) -> None:
         )
     if len(ink.strokes) > MAX_STROKES:
         raise UnusableInkError(f"it has more than {MAX_STROKES:,} strokes", Flaw.TOO_LARGE)
-    if drawn_length_mm(ink) < MIN_EXTENT_MM:
+    if ink.drawn_length_mm < MIN_EXTENT_MM:
         raise UnusableInkError("it is only dots, with no line drawn", Flaw.TOO_SMALL)
     if len(written) < MIN_POINTS:
         raise UnusableInkError(
@@ -34,8 +33,3 @@ def require_usable(ink: Ink) -> None:
             f"it is too short for a signature: its time stamps span {duration_ms:.0f} ms",
             Flaw.TOO_SHORT,
         )
-
-
-def drawn_length_mm(ink: Ink) -> float:
-    within_stroke = (np.diff(ink.stroke) == 0) & ink.down[1:]
-    return float(np.hypot(np.diff(ink.x_mm), np.diff(ink.y_mm))[within_stroke].sum())

@@ -1,32 +1,37 @@
 """The pen's route with time taken out, and the tilt between two signatures."""
 
+import cmath
+import math
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.arrays import Floats
 from models.ink.ink import Ink
 from models.motion.warping import warping_path
 
-MAX_TILT = np.radians(15)
+MAX_TILT = math.radians(15)
 _SKETCH_POINTS = 96
 
 
 def route(ink: Ink, count: int) -> Floats:
     """`count` points evenly spaced along the strokes and the jumps between them, in mm."""
-    xy = ink.xy_mm[ink.down]
-    along = np.append(0, np.cumsum(np.hypot(*np.diff(xy, axis=0).T)))
-    stops = np.linspace(0, along[-1], count)
-    return np.column_stack([np.interp(stops, along, axis) for axis in xy.T])
+    xy = _as_complex(ink.written_mm)
+    along = np.zeros(len(xy))
+    np.abs(xy[1:] - xy[:-1]).cumsum(out=along[1:])
+    stops = np.arange(count) * (along[-1] / (count - 1))
+    return np.interp(stops, along, xy).view(float).reshape(-1, 2)
 
 
 def sketch(ink: Ink) -> Floats:
     """A coarse route with neither place nor size: x, y and the direction of travel."""
-    points = route(ink, _SKETCH_POINTS)
-    points -= points.mean(axis=0)
-    points /= np.sqrt(np.square(points).sum(axis=1).mean()) + 1e-9
-    steps = np.gradient(points, axis=0)
-    return np.column_stack([points, steps / (np.hypot(*steps.T).mean() + 1e-9)])
+    points = _as_complex(route(ink, _SKETCH_POINTS))
+    points -= points.sum() / _SKETCH_POINTS
+    points /= math.sqrt(np.vdot(points, points).real / _SKETCH_POINTS) + 1e-9
+    steps = np.gradient(points)
+    steps /= np.abs(steps).sum() / _SKETCH_POINTS + 1e-9
+    return np.column_stack([points, steps]).view(float)
 
 
 def tilt(probe: Floats, anchor: Floats) -> float:
@@ -35,15 +40,19 @@ def tilt(probe: Floats, anchor: Floats) -> float:
     angle = 0.0
     # Warping absorbs some of a tilt, so a second round starts from the first one's answer.
     for _ in range(2):
-        pairs = warping_path((ours * np.exp(1j * angle)).view(float), anchor)
-        paired = ours[pairs[:, 0], 0], theirs[pairs[:, 1]]
-        best = np.angle(np.vdot(*(points - points.mean() for points in paired)))
-        angle = float(np.clip(best, -MAX_TILT, MAX_TILT))
+        pairs = warping_path((ours * cmath.rect(1, angle)).view(float), anchor)
+        one, other = ours[:, 0][pairs[:, 0]], theirs[pairs[:, 1]]
+        best = cmath.phase(np.vdot(one - one.sum() / len(one), other))
+        angle = min(max(best, -MAX_TILT), MAX_TILT)
     return angle
 
 
 def turned(ink: Ink, angle: float) -> Ink:
-    xy = ink.xy_mm @ [1, 1j]
-    centre = xy.mean()
-    xy = centre + (xy - centre) * np.exp(1j * angle)
+    xy = ink.x_mm + 1j * ink.y_mm
+    centre = xy.sum() / len(xy)
+    xy = centre + (xy - centre) * cmath.rect(1, angle)
     return replace(ink, x_mm=xy.real, y_mm=xy.imag)
+
+
+def _as_complex(xy: Floats) -> NDArray[np.complex128]:
+    return np.ascontiguousarray(xy, float).view(complex)[:, 0]

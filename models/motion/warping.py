@@ -5,7 +5,10 @@ from numba import njit
 
 from models.arrays import Floats, Ints
 
-BAND_FRAMES = 100
+# How far a path may leave the diagonal: a share of the reference, within limits in frames.
+BAND_SHARE = 9.0
+BAND_FRAMES = (24, 100)
+_BLOCK = 4
 
 
 def warping_path(probe: Floats, reference: Floats, stretch_cost: float = 0.0) -> Ints:
@@ -47,14 +50,15 @@ def _costs_on(path: Ints, probe: Floats, reference: Floats, stretch_cost: float)
 def _warp(probe: Floats, reference_t: Floats, stretch_cost: np.float32) -> Ints:
     rows, channels = probe.shape
     columns = reference_t.shape[1]
+    band = min(max(int(BAND_SHARE * columns), BAND_FRAMES[0]), BAND_FRAMES[1])
     slope = (columns - 1) / max(rows - 1, 1)
     # Neighbouring rows' bands must overlap, however unequal the lengths.
-    width = min(columns, 2 * (BAND_FRAMES + int(slope)) + 1)
+    width = min(columns, 2 * (band + int(slope)) + 1)
     far = np.float32(1e30)  # fastmath rules out infinity
 
     first = np.empty(rows, np.int64)
-    totals = np.empty((rows, width), np.float32)
-    costs = np.empty(width, np.float32)
+    totals = np.empty((rows, width + _BLOCK), np.float32)
+    costs = np.empty(width + _BLOCK, np.float32)
     above = np.full(columns + 1, far, np.float32)  # the last row's totals, shifted by one column
     above[0] = 0
     for row in range(rows):
@@ -69,9 +73,15 @@ def _warp(probe: Floats, reference_t: Floats, stretch_cost: np.float32) -> Ints:
             costs[k] = np.sqrt(costs[k])
             current[k] = costs[k] + min(previous[k], previous[k + 1] + stretch_cost)
             costs[k] += stretch_cost
-        left = current[0]
-        for k in range(1, width):
-            left = current[k] = min(current[k], left + costs[k])
+        current[width:] = far
+        # Each cell hangs on the one to its left. In blocks, only one in four waits for another.
+        left = far
+        for block in range(0, width, _BLOCK):
+            before, within, across = left, far, np.float32(0)
+            for step in range(_BLOCK):
+                cell = np.uint64(block + step)
+                within, across = min(current[cell], within + costs[cell]), across + costs[cell]
+                left = current[cell] = min(within, before + across)
         previous[0] = far
         for k in range(width):
             previous[k + 1] = current[k]

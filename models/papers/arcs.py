@@ -13,17 +13,25 @@ R_MAX_PX = 512.0
 TOLERANCE_PX = 1.0
 
 
-@njit(cache=True)
-def longest_segments(perimeter: Ints, starts: Ints) -> Floats:
-    """Radius R, length L in points and tangent angle, for each start on a closed perimeter.
+@njit(cache=True, error_model="numpy")
+def longest_segments(points: Ints, ends: Ints, starts: Ints) -> Floats:
+    """Radius R, length L in points and tangent angle, for each of the rising `starts`.
 
-    A line has the radius `R_MAX_PX`. Angles grow clockwise on the screen from the x axis.
+    `points` holds closed perimeters, each from one of `ends` to the next. A line has the radius
+    `R_MAX_PX`. Angles grow clockwise on the screen from the x axis.
     """
-    count = len(perimeter)
-    x = np.concatenate((perimeter[:, 0], perimeter[:, 0])).astype(np.float64)
-    y = np.concatenate((perimeter[:, 1], perimeter[:, 1])).astype(np.float64)
+    # Each perimeter twice over, so that a segment can run past the point where it closes.
+    x, y = np.empty(2 * len(points)), np.empty(2 * len(points))
+    for blob in range(len(ends) - 1):
+        for point in range(ends[blob], ends[blob + 1]):
+            for at in (point + ends[blob], point + ends[blob + 1]):
+                x[at], y[at] = points[point, 0], points[point, 1]
     segments = np.zeros((len(starts), 3))
-    for row, start in enumerate(starts):
+    blob = 0
+    for row in range(len(starts)):
+        while starts[row] >= ends[blob + 1]:
+            blob += 1
+        start, count = starts[row] + ends[blob], ends[blob + 1] - ends[blob]
         length = min(1, count - 1)
         while length + 1 < count and _is_one_segment(
             x[start : start + length + 2], y[start : start + length + 2]
@@ -35,7 +43,8 @@ def longest_segments(perimeter: Ints, starts: Ints) -> Floats:
             tangent = math.atan2(ys[-1] - ys[0], xs[-1] - xs[0])
         else:
             tangent = math.atan2(-turn * centre_x, turn * centre_y)
-        segments[row] = min(radius, R_MAX_PX), float(length), tangent
+        segments[row, 0], segments[row, 1] = min(radius, R_MAX_PX), length
+        segments[row, 2] = tangent
     return segments
 
 

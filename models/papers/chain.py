@@ -1,16 +1,16 @@
 """Blob perimeters joined into one sequence of feature vectors (Igarza et al., sections 2.3, 3)."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import cached_property
+from itertools import pairwise
 
-import cv2
 import numpy as np
 
-from models.arrays import Floats, Ints, Pixels
+from models.arrays import Floats
 from models.image.blobs import Blob, Order, numbered
+from models.image.spread import Spread
 from models.papers.arcs import longest_segments
 
 # Every feature is scaled to a spread near one, so that one variance floor suits them all.
@@ -34,54 +34,35 @@ class Feature(StrEnum):
     AXIS = "cos 2tg, sin 2tg"
 
 
-@dataclass(frozen=True)
-class InkSpread:
-    """The centre of ink and the standard deviation about it, each as (x, y) in pixels."""
-
-    centre: Floats
-    deviation: Floats
-
-
-def ink_spread(pixels: Pixels) -> InkSpread:
-    moments = cv2.moments(pixels, binaryImage=True)
-    centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
-    variance = np.array([moments["mu20"], moments["mu02"]]) / moments["m00"]
-    return InkSpread(centre, np.sqrt(np.maximum(variance, MIN_SPREAD_PX**2)))
-
-
 class Perimeters:
     """`length` evenly spaced perimeter points, or all of them, ready to be joined in any order.
 
     Both orders use the same points, so the costly search for arcs runs once.
     """
 
-    def __init__(self, blobs: Sequence[Blob], spread: InkSpread, length: int | None) -> None:
+    def __init__(self, blobs: Sequence[Blob], spread: Spread, length: int | None) -> None:
         self._tree = blobs
         self._spread = spread
-        self._blobs = [blob for _, blob in numbered(blobs, Order.LEN)]
-        self._ends = np.cumsum([0] + [len(blob.perimeter) for blob in self._blobs])
-        total = int(self._ends[-1])
+        longest_first = [blob for _, blob in numbered(blobs, Order.LEN)]
+        self._points = np.concatenate([blob.perimeter for blob in longest_first])
+        self._ends = np.cumsum([0] + [len(blob.perimeter) for blob in longest_first])
+        total = len(self._points)
         self._chosen = np.arange(total) if length is None else np.arange(length) * total // length
-        bounds = np.searchsorted(self._chosen, self._ends)
-        self._rows: Mapping[Blob, Ints] = {
-            blob: np.arange(bounds[i], bounds[i + 1]) for i, blob in enumerate(self._blobs)
-        }
-        self._xy = np.concatenate([blob.perimeter for blob in self._blobs])[self._chosen]
+        bounds = pairwise(self._chosen.searchsorted(self._ends).tolist())
+        self._rows = {blob: slice(*rows) for blob, rows in zip(longest_first, bounds, strict=True)}
+        self._xy = self._points[self._chosen]
+        self._tables: dict[tuple[Feature, ...], Floats] = {}
 
-    def chain(self, order: Order, features: Sequence[Feature]) -> Floats:
+    def chain(self, order: Order, features: tuple[Feature, ...]) -> Floats:
         """One row for each point, with the features in the order asked."""
-        rows = np.concatenate([self._rows[blob] for _, blob in numbered(self._tree, order)])
-        values: Floats = np.column_stack([self._values(feature) for feature in features])[rows]
-        return values
+        if features not in self._tables:
+            self._tables[features] = np.column_stack([self._values(each) for each in features])
+        table = self._tables[features]
+        return np.concatenate([table[self._rows[blob]] for _, blob in numbered(self._tree, order)])
 
     @cached_property
     def _segments(self) -> Floats:
-        return np.concatenate(
-            [
-                longest_segments(blob.perimeter, self._chosen[self._rows[blob]] - start)
-                for blob, start in zip(self._blobs, self._ends, strict=False)
-            ]
-        )
+        return longest_segments(self._points, self._ends, self._chosen)
 
     def _values(self, feature: Feature) -> Floats:
         offset = self._xy - self._spread.centre
@@ -101,10 +82,10 @@ class Perimeters:
             case Feature.TANGENT:
                 values = self._segments[:, 2] / (math.pi / 2)
             case Feature.CENTRED_X:
-                values = offset[:, 0] / self._spread.deviation[0]
+                values = offset[:, 0] / max(self._spread.deviation[0], MIN_SPREAD_PX)
             case Feature.CENTRED_Y:
                 # Signatures are about half as tall as wide.
-                values = 0.6 * offset[:, 1] / self._spread.deviation[1]
+                values = 0.6 * offset[:, 1] / max(self._spread.deviation[1], MIN_SPREAD_PX)
             case Feature.LOG_LENGTH:
                 values = np.log1p(self._segments[:, 1]) / 2
             case Feature.AXIS:

@@ -1,18 +1,25 @@
-"""Left-to-right hidden Markov models of a signer's chains, trained and scored by hmmlearn."""
+"""Left-to-right hidden Markov models of a signer's chains, on hmmlearn's compiled recursions.
+
+hmmlearn's model classes load scikit-learn, which would cost a terminal 70 MiB and half its start.
+`_hmmc` is what they call. It is private, so the version is capped and tests compare the two.
+"""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Self
 
 import numpy as np
-from hmmlearn.base import BaseHMM
+from hmmlearn import _hmmc
 
 from models.arrays import Arrays, Floats
 from models.papers.chain import Feature
 
 # Keeps a state that no point visits where it is, where 0 / 0 would make it NaN.
 _PRIOR_POINTS = 1e-6
+# Training ends once a round adds less than this to the log-likelihood.
+_LEAST_GAIN = 0.01
 _LOG_LARGEST_FLOAT = math.log(np.finfo(float).max)
 
 
@@ -34,6 +41,10 @@ class Design:
     re_estimation_rounds: int = 2
 
     @property
+    def is_mixture(self) -> bool:
+        return bool(self.borrowed or self.stray_density)
+
+    @property
     def scaling_is_exact(self) -> bool:
         """Whether no state can fall so far behind another that a float cannot hold the ratio.
 
@@ -49,113 +60,122 @@ class Design:
 
 def train(design: Design, initial: Sequence[Floats], later: Sequence[Floats] = ()) -> Arrays:
     """Train on the `initial` chains, then re-estimate with the `later` ones added to them."""
-    mean_length = float(np.mean([len(chain) for chain in initial]))
-    move_on = np.array(min(design.states / mean_length, 0.5))
-    hmm = _LeftToRight(design, {**_equal_segments(design, initial), "move_on": move_on})
-    hmm.improve(initial, design.training_rounds)
+    move_on = min(design.states / float(np.mean([len(chain) for chain in initial])), 0.5)
+    hmm = _LeftToRight(design, *_equal_segments(design, initial), move_on)
+    hmm = hmm.improved(initial, design.training_rounds)
     if later:
-        hmm.improve([*initial, *later], design.re_estimation_rounds)
-    own_scores = np.array([hmm.score(chain) / len(chain) for chain in (*initial, *later)])
-    return {"means": hmm.means, "variances": hmm.variances, "move_on": move_on, "own": own_scores}
+        hmm = hmm.improved([*initial, *later], design.re_estimation_rounds)
+    return {
+        "means": hmm.means,
+        "variances": hmm.variances,
+        "move_on": np.array(move_on),
+        "own": np.array(np.mean([hmm.per_point(chain) for chain in (*initial, *later)])),
+    }
 
 
 def score(design: Design, model: Arrays, chain: Floats) -> float:
     """Log-likelihood per point, less the mean of the signer's own training chains."""
-    return float(_LeftToRight(design, model).score(chain) / len(chain) - model["own"].mean())
+    hmm = _LeftToRight(design, model["means"], model["variances"], float(model["move_on"]))
+    return hmm.per_point(chain) - float(model["own"])
 
 
-def _equal_segments(design: Design, chains: Sequence[Floats]) -> Arrays:
-    """hmmlearn's own start, k-means, knows no order and can starve a left-to-right state."""
-    segments = [
-        np.concatenate(
-            [
-                # Rounding outward leaves no segment empty, however short the chain.
-                chain[len(chain) * i // design.states : -(-len(chain) * (i + 1) // design.states)]
-                for chain in chains
-            ]
-        )
-        for i in range(design.states)
-    ]
-    variances = np.array([segment.var(axis=0) for segment in segments])
-    return {
-        "means": np.array([segment.mean(axis=0) for segment in segments]),
-        "variances": np.maximum(variances, design.min_deviation**2),
-    }
+def _equal_segments(design: Design, chains: Sequence[Floats]) -> tuple[Floats, Floats]:
+    """Means and variances to start from. The usual k-means can starve a left-to-right state."""
+    state = np.arange(design.states)
+    shares = []
+    for count in map(len, chains):
+        # Rounding outward leaves no segment empty, however short the chain.
+        first, stop = count * state // design.states, -(-count * (state + 1) // design.states)
+        point = np.arange(count)[:, None]
+        shares.append((first <= point) & (point < stop))
+    return _gaussians_from(design, np.concatenate(shares).T @ _powers(np.concatenate(chains)))
 
 
-class _LeftToRight(BaseHMM):  # type: ignore[misc]
-    """Starts in the first state, then stays or moves to the next. Only emissions are trained.
+def _powers(points: Floats) -> Floats:
+    """1, x and x squared: a Gaussian's logarithm is linear in them, and their sums refit it."""
+    return np.concatenate([np.ones((len(points), 1)), points, points**2], axis=1)
 
-    The underscored methods are those that hmmlearn documents for custom emissions.
-    """
 
-    def __init__(self, design: Design, model: Arrays) -> None:
-        implementation = "scaling" if design.scaling_is_exact else "log"
-        super().__init__(design.states, params="", init_params="", implementation=implementation)
-        self.design = design
-        self.means: Floats = model["means"]
-        self.variances: Floats = model["variances"]
-        move_on, identity = float(model["move_on"]), np.eye(design.states)
-        self.startprob_ = identity[0]
-        self.transmat_ = (1 - move_on) * identity + move_on * np.eye(design.states, k=1)
-        self.transmat_[-1, -1] = 1
+def _gaussians_from(design: Design, summed_powers: Floats) -> tuple[Floats, Floats]:
+    means, squares = np.hsplit(summed_powers[:, 1:] / summed_powers[:, :1], 2)
+    return means, np.maximum(squares - means**2, design.min_deviation**2)
 
-    def improve(self, chains: Sequence[Floats], rounds: int) -> None:
+
+@lru_cache(maxsize=8)
+def _start_and_transitions(states: int, move_on: float) -> tuple[Floats, Floats]:
+    transitions = (1 - move_on) * np.eye(states) + move_on * np.eye(states, k=1)
+    transitions[-1, -1] = 1
+    return np.eye(states)[0], transitions
+
+
+@dataclass(frozen=True)
+class _LeftToRight:
+    """Starts in the first state, then stays or moves to the next. Only emissions are trained."""
+
+    design: Design
+    means: Floats
+    variances: Floats
+    move_on: float
+
+    def per_point(self, chain: Floats) -> float:
+        forward = _hmmc.forward_scaling if self.design.scaling_is_exact else _hmmc.forward_log
+        _, emissions = self._densities(_powers(chain))
+        return float(forward(*self._moves, emissions)[0]) / len(chain)
+
+    def improved(self, chains: Sequence[Floats], rounds: int) -> Self:
         """Baum-Welch, from the model as it stands."""
-        self.monitor_.n_iter = self.n_iter = rounds
-        self.fit(np.concatenate(chains), [len(chain) for chain in chains])
+        each, hmm, before = [_powers(chain) for chain in chains], self, -math.inf
+        for _ in range(rounds):
+            likelihoods, shares = zip(*map(hmm._expectation, each), strict=True)
+            prior = np.column_stack(
+                [np.ones(len(hmm.means)), hmm.means, hmm.means**2 + hmm.variances]
+            )
+            summed = _PRIOR_POINTS * prior + np.concatenate(shares).T @ np.concatenate(each)
+            means, variances = _gaussians_from(self.design, summed)
+            hmm = replace(hmm, means=means, variances=variances)
+            if sum(likelihoods) - before < _LEAST_GAIN:
+                break
+            before = sum(likelihoods)
+        return hmm
 
-    def _init(self, points: Floats, lengths: Sequence[int]) -> None:
-        """The model is whole from the start."""
+    @property
+    def _moves(self) -> tuple[Floats, Floats]:
+        return _start_and_transitions(self.design.states, self.move_on)
 
-    def _check(self) -> None:
-        """Its probabilities sum to one by construction, and checking costs as much as scoring."""
-
-    def _log_gaussians(self, points: Floats) -> Floats:
+    @cached_property
+    def _coefficients(self) -> Floats:
         precision = 1 / self.variances
         constant = (self.means**2 * precision + np.log(2 * math.pi * self.variances)).sum(axis=1)
-        linear: Floats = points @ (self.means * precision).T - constant / 2
-        return linear - points**2 @ (precision.T / 2)
+        return np.concatenate([[-constant / 2], (self.means * precision).T, -precision.T / 2])
 
-    def _mix(self, gaussians: Floats) -> Floats:
-        borrowed = self.design.borrowed
-        shared: Floats = borrowed * gaussians.mean(axis=1, keepdims=True)
-        return (1 - borrowed) * gaussians + (shared + self.design.stray_density)
-
-    def _gaussians(self, points: Floats) -> Floats:
+    def _densities(self, powers: Floats) -> tuple[Floats | None, Floats]:
+        """Each Gaussian's where states mix them, and each state's as the recursions take it."""
+        design, logs = self.design, powers @ self._coefficients
+        if not design.is_mixture:
+            return None, logs
         # Densities far below this change nothing, and are slow to compute.
-        return np.exp(np.maximum(self._log_gaussians(points), -200))
+        gaussians = np.exp(np.maximum(logs, -200))
+        mixed = self._lent(gaussians) + design.stray_density
+        return gaussians, mixed if design.scaling_is_exact else np.log(mixed)
 
-    def _compute_likelihood(self, points: Floats) -> Floats:
-        return self._mix(self._gaussians(points))
+    def _lent(self, by_state: Floats) -> Floats:
+        borrowed, states = self.design.borrowed, self.design.states
+        shared = by_state @ np.full((states, 1), borrowed / states)
+        mixed: Floats = (1 - borrowed) * by_state + shared
+        return mixed
 
-    def _compute_log_likelihood(self, points: Floats) -> Floats:
-        if self.design.borrowed or self.design.stray_density:
-            return np.log(self._compute_likelihood(points))
-        return self._log_gaussians(points)
-
-    def _initialize_sufficient_statistics(self) -> dict[str, Any]:
-        return {
-            "points": np.full((self.design.states, 1), _PRIOR_POINTS),
-            "sums": _PRIOR_POINTS * self.means,
-            "squares": _PRIOR_POINTS * (self.means**2 + self.variances),
-        }
-
-    def _accumulate_sufficient_statistics(
-        self, stats: dict[str, Any], points: Floats, _: Floats, posteriors: Floats, *__: Floats
-    ) -> None:
-        shares = posteriors
-        if self.design.borrowed or self.design.stray_density:
-            # A Gaussian learns from its own state's points and from those that it lent itself to.
-            gaussians, borrowed = self._gaussians(points), self.design.borrowed
-            weights = posteriors / self._mix(gaussians)
-            lent = borrowed * weights.mean(axis=1, keepdims=True)
-            shares = gaussians * ((1 - borrowed) * weights + lent)
-        stats["points"] += shares.sum(axis=0)[:, None]
-        stats["sums"] += shares.T @ points
-        stats["squares"] += shares.T @ points**2
-
-    def _do_mstep(self, stats: dict[str, Any]) -> None:
-        self.means = stats["sums"] / stats["points"]
-        variances = stats["squares"] / stats["points"] - self.means**2
-        self.variances = np.maximum(variances, self.design.min_deviation**2)
+    def _expectation(self, powers: Floats) -> tuple[float, Floats]:
+        """A chain's log-likelihood, and each Gaussian's share of each of its points."""
+        gaussians, emissions = self._densities(powers)
+        if self.design.scaling_is_exact:
+            likelihood, forward, scaling = _hmmc.forward_scaling(*self._moves, emissions)
+            posteriors = forward * _hmmc.backward_scaling(*self._moves, emissions, scaling)
+            posteriors /= posteriors.sum(axis=1, keepdims=True)
+        else:
+            likelihood, forward = _hmmc.forward_log(*self._moves, emissions)
+            posteriors = np.exp(forward + _hmmc.backward_log(*self._moves, emissions) - likelihood)
+        if gaussians is None:
+            return likelihood, posteriors
+        # A Gaussian learns from its own state's points and from those that it lent itself to.
+        mixed = emissions if self.design.scaling_is_exact else np.exp(emissions)
+        return likelihood, gaussians * self._lent(posteriors / mixed)

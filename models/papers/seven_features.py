@@ -2,10 +2,12 @@
 
 import cv2
 import numpy as np
+from numba import njit
 
 from models.arrays import Floats, Pixels
 from models.image.grey import binarise, render_grey
-from models.image.render import Image
+from models.image.render import INK, Image
+from models.image.spread import spread_of
 from models.ink.ink import Ink
 
 FEATURE_NAMES = (
@@ -18,9 +20,6 @@ FEATURE_NAMES = (
     "area (mm²)",
 )
 
-# By pattern: 1 is the top-left pixel, 2 top-right, 4 bottom-left and 8 bottom-right.
-_PATTERN_AREA = np.array([0, 2, 2, 4, 2, 4, 6, 7, 2, 6, 4, 7, 4, 7, 7, 8]) / 8
-
 
 def features_of(ink: Ink) -> Floats:
     return seven_features(binarise(render_grey(ink)))
@@ -30,13 +29,14 @@ def seven_features(binary: Image) -> Floats:
     """All are above zero: distances run to the outer edge of the outermost pixel."""
     left, top, width, height = cv2.boundingRect(binary.pixels)
     pixels = binary.pixels[top : top + height, left : left + width]
-    count, mean_x, mean_y = _mass(pixels)
-    _, centroid_x, centroid_y = _mass(_envelope(pixels))
+    ink = spread_of(pixels)
+    mean_x, mean_y = ink.centre + 0.5
+    centroid_x, centroid_y = spread_of(_envelope(pixels)).centre + 0.5
     mm = binary.mm_per_px
     return np.array(
         [
             height / width,
-            count / width * mm,
+            ink.pixels / width * mm,
             mean_x * mm,
             mean_y * mm,
             centroid_x / (width - centroid_x),
@@ -48,22 +48,28 @@ def seven_features(binary: Image) -> Floats:
 
 def pattern_area(pixels: Pixels) -> float:
     """The area in pixels, summed over every 2 x 2 window that touches the ink."""
-    bits = cv2.copyMakeBorder((pixels > 0).view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
-    pairs = bits[:, :-1] + 2 * bits[:, 1:]
-    patterns = pairs[:-1] + 4 * pairs[1:]
-    return float(np.bincount(patterns[patterns > 0], minlength=16) @ _PATTERN_AREA)
+    return float(_eighths_of_area(_framed(pixels))) / 8
+
+
+@njit(cache=True)
+def _eighths_of_area(pixels: Pixels) -> int:
+    """A window counts 2 for each pixel of ink, but 6 for a diagonal pair and 7 for three."""
+    total = 0
+    for row in range(len(pixels) - 1):
+        upper, lower = pixels[row], pixels[row + 1]
+        for at in range(len(upper) - 1):
+            a, b, c, d = upper[at] > 0, upper[at + 1] > 0, lower[at] > 0, lower[at + 1] > 0
+            count = np.uint8(a + b + c + d)
+            total += np.uint8(2 * count + (count == 3) + 2 * ((count == 2) & (a == d)))
+    return total
 
 
 def _envelope(pixels: Pixels) -> Pixels:
     """The ink with everything that its outline encloses."""
-    outlines, _ = cv2.findContours(pixels, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    filled = np.zeros_like(pixels)
-    cv2.fillPoly(filled, outlines, (1,))
-    return filled
+    flooded = _framed(pixels)
+    cv2.floodFill(flooded, None, (0, 0), (INK,))
+    return pixels | ~flooded[1:-1, 1:-1]
 
 
-def _mass(pixels: Pixels) -> tuple[float, float, float]:
-    """How many pixels are set, and their mean distance from the left and the top edge."""
-    moments = cv2.moments(pixels, binaryImage=True)
-    count = moments["m00"]
-    return count, moments["m10"] / count + 0.5, moments["m01"] / count + 0.5
+def _framed(pixels: Pixels) -> Pixels:
+    return np.asarray(cv2.copyMakeBorder(pixels, 1, 1, 1, 1, cv2.BORDER_CONSTANT), np.uint8)

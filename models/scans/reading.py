@@ -67,7 +67,7 @@ def as_if_scanned(ink: Ink, pen_px: int = _PEN_PX) -> Ink:
     """Lines that run together on paper do so here too, so that pad and paper compare."""
     if ink.scanned:
         return ink
-    px_per_mm = TRACED_DIAGONAL_PX / np.hypot(*np.ptp(ink.xy_mm[ink.down], axis=0))
+    px_per_mm = TRACED_DIAGONAL_PX / np.hypot(*ink.extent_mm)
     marks = drawn(ink, px_per_mm, pen_px - 1).clip(0, 1)
     return _traced(marks, 1 / px_per_mm if ink.true_size else None)
 

@@ -11,6 +11,7 @@ from tqdm import trange
 from models.arrays import Floats
 from models.encoder.inputs import NAMES, PRESSURE, framed, time_functions
 from models.encoder.runtime import WEIGHTS
+from models.experts.expert import Specimen
 from models.synthetic.population import draw_signer
 from models.training.network import Network, export
 from models.training.objective import FORGED, GENUINE, REFERENCES, loss
@@ -50,7 +51,7 @@ def _signatures_of_one(rng: Generator) -> list[Floats]:
     hands = [signer.on_a_day(rng)] * (REFERENCES + 1)
     hands += [signer.on_a_day(rng) for _ in range(GENUINE - 1)]
     hands += [signer.forger(rng, FORGER_FLUENCY) for _ in range(FORGED)]
-    return [time_functions(hand.sign(rng)).astype(np.float16) for hand in hands]
+    return [time_functions(Specimen(hand.sign(rng))).astype(np.float16) for hand in hands]
 
 
 def _as_inputs(rng: Generator, signatures: list[Floats]) -> list[Floats]:

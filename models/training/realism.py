@@ -12,6 +12,7 @@ import numpy as np
 
 from models.encoder.inputs import NAMES, PRESSURE, time_functions
 from models.evaluation.corpus import CorpusWriter, load_corpus
+from models.experts.expert import Specimen
 from models.ink.ink import Ink
 from models.ink.timing import at_100_hz
 from models.motion.warping import warping_path
@@ -60,12 +61,12 @@ def _measures_of(writer: CorpusWriter) -> Iterator[tuple[str, Measures]]:
 
 
 def _alone(ink: Ink) -> Measures:
-    column = dict(zip(NAMES, time_functions(ink).T, strict=True))
+    column = dict(zip(NAMES, time_functions(Specimen(ink)).T, strict=True))
     down, speed = column["down"] > 0, column["speed"]
     peaks = (speed[1:-1] > speed[:-2]) & (speed[1:-1] > speed[2:]) & down[1:-1]
     power = np.abs(np.fft.rfft(column["vy"] - column["vy"].mean())) ** 2
     hertz = np.fft.rfftfreq(len(down), 0.01)
-    steps_mm = np.hypot(*np.diff(ink.xy_mm[ink.down], axis=0).T)
+    steps_mm = np.hypot(*np.diff(ink.written_mm, axis=0).T)
     measures = {
         "duration (s)": len(down) / 100,
         "strokes": len(ink.strokes),
@@ -88,7 +89,7 @@ def _alone(ink: Ink) -> Measures:
 
 
 def _against(probe: Ink, reference: Ink) -> Measures:
-    ours, theirs = time_functions(probe), time_functions(reference)
+    ours, theirs = (time_functions(Specimen(ink)) for ink in (probe, reference))
     pairs = warping_path(ours, theirs)
     residuals = np.abs(ours[pairs[:, 0]] - theirs[pairs[:, 1]]).mean(axis=0)
     known = [

@@ -33,7 +33,7 @@ class Imprint:
     @cached_property
     def points(self) -> Floats:
         """Evenly spread on the lines, centred, of radius one, with the long axis level."""
-        xy = self.ink.xy_mm[self.ink.down] @ [1, 1j]
+        xy = self.ink.written_mm @ [1, 1j]
         steps = np.abs(np.diff(xy)) * (np.diff(self.ink.stroke[self.ink.down]) == 0)
         along = np.append(0, np.cumsum(steps))
         points = np.interp((np.arange(_POINTS) + 0.5) / _POINTS * along[-1], along, xy)

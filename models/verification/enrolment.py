@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.ink.ink import Ink, UnusableInkError
-from models.ink.usability import drawn_length_mm, require_usable
+from models.ink.usability import require_usable
 
 SAMPLES_ASKED = 5
 SAMPLES_NEEDED = 3
@@ -83,9 +83,7 @@ def review_enrolment(inks: Sequence[Ink]) -> EnrolmentReview:
 
 
 def is_too_simple(inks: Sequence[Ink]) -> bool:
-    lengths = [
-        drawn_length_mm(ink) / np.hypot(*np.ptp(ink.xy_mm[ink.down], axis=0)) for ink in inks
-    ]
+    lengths = [ink.drawn_length_mm / np.hypot(*ink.extent_mm) for ink in inks]
     return bool(
         np.median(lengths) < _LEAST_LENGTH_IN_DIAGONALS
         or np.median([_half_turns(ink) for ink in inks]) < _LEAST_HALF_TURNS

@@ -11,9 +11,9 @@ from models.arrays import Floats
 from models.image.patches import steps_of
 from models.ink.ink import Ink
 from models.ink.size import with_a_size
-from models.ink.usability import drawn_length_mm, require_usable
+from models.ink.usability import require_usable
 from models.motion.pose import route
-from models.motion.track import standardised
+from models.motion.series import standardised
 from models.papers.identification import rank_signers
 from models.papers.seven_features import features_of
 from models.verification.decision import Verdict, VerifierKind
@@ -118,7 +118,7 @@ def _outline(ink: Ink) -> Floats:
     width, height = points.std(axis=0) + 0.1
     proportions = [
         width / height,
-        drawn_length_mm(ink) / np.hypot(width, height),
+        ink.drawn_length_mm / np.hypot(width, height),
         (len(ink.strokes) + 2) ** 0.7,
     ]
     return np.concatenate(

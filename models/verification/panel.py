@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from models.experts.expert import Evidence, Specimen
 from models.ink.ink import Channels, Flaw, Ink, UnusableInkError
 from models.ink.size import USUAL_RADIUS_MM, at_radius, radius_mm, with_a_size
 from models.ink.timing import STEP_MS, at_100_hz
-from models.ink.usability import drawn_length_mm, require_usable
+from models.ink.usability import require_usable
 from models.motion.pose import sketch, tilt, turned
 from models.verification.enrolment import SAMPLES_NEEDED, is_too_simple
 from models.verification.findings import Findings
@@ -35,19 +34,19 @@ class Panel:
         radius = float(np.median(radii)) if radii else None
         inks = [_comparable(ink, radius) for ink in inks]
         anchor = sketch(inks[0])
-        references = [_Specimens(ink, anchor) for ink in inks]
+        references = [_facing(ink, anchor) for ink in inks]
         groups = references[: len(enrolled)], references[len(enrolled) :]
         quorum = min(SAMPLES_NEEDED, len(enrolled))
         channels = next(
             channels
             for channels in (FULL, TIMING, SHAPE)
-            if sum(channels in reference.channels for reference in groups[0]) >= quorum
+            if sum(channels in reference.ink.channels for reference in groups[0]) >= quorum
         )
         parts = {}
         for seat in self.seats:
             if seat.channels in channels:
                 first, later = (
-                    [each.described(seat) for each in group if seat.channels in each.channels]
+                    [seat.describe(each) for each in group if seat.channels in each.ink.channels]
                     for group in groups
                 )
                 parts[seat.key] = seat.expert.build(first, later)
@@ -68,17 +67,17 @@ class Panel:
 
     def examine_as(self, template: Template, ink: Ink, pads: Iterable[Channels]) -> list[Findings]:
         """The findings had the probe come from each of these pads, with no seat heard twice."""
-        probe = _Specimens(_comparable(_prepared(ink), template.radius_mm), template.anchor)
+        probe = _facing(_comparable(_prepared(ink), template.radius_mm), template.anchor)
         heard: dict[str, Evidence] = {}
         findings = []
         for pad in pads:
-            shared = pad & probe.channels & template.channels
+            shared = pad & probe.ink.channels & template.channels
             evidence: dict[str, Evidence] = {}
             for seat in self.seats:
                 if seat.channels in shared and seat.expert.name not in evidence:
                     if seat.key not in heard:
                         part = template.parts[seat.key]
-                        heard[seat.key] = seat.expert.compare(part, probe.described(seat))
+                        heard[seat.key] = seat.expert.compare(part, seat.describe(probe))
                     evidence[seat.expert.name] = heard[seat.key]
             counts = template.enrolled_count, template.learned_count
             findings.append(Findings(shared, *counts, template.pace, evidence))
@@ -103,18 +102,8 @@ def _comparable(ink: Ink, references_radius_mm: float | None) -> Ink:
 
 def _pace(ink: Ink) -> float:
     """How many of its own radii the pen covers in a second."""
-    return float(drawn_length_mm(ink) / radius_mm(ink) / (ink.down.sum() * STEP_MS / 1000))
+    return float(ink.drawn_length_mm / radius_mm(ink) / (ink.down.sum() * STEP_MS / 1000))
 
 
-class _Specimens:
-    """One signature, turned to match the anchor, as each seat sees it."""
-
-    def __init__(self, ink: Ink, anchor: Floats) -> None:
-        self.channels = ink.channels
-        self._ink = turned(ink, tilt(sketch(ink), anchor))
-        self._by_channels: dict[Channels, Specimen] = {}
-
-    def described(self, seat: Seat) -> Any:
-        if seat.channels not in self._by_channels:
-            self._by_channels[seat.channels] = Specimen(self._ink.keeping(seat.channels))
-        return seat.expert.describe(self._by_channels[seat.channels])
+def _facing(ink: Ink, anchor: Floats) -> Specimen:
+    return Specimen(turned(ink, tilt(sketch(ink), anchor)))

@@ -39,7 +39,7 @@ def fingerprint(ink: Ink) -> Floats:
 
     It shows the signature, so it is as private as the ink.
     """
-    xy = ink.xy_mm[ink.down]
+    xy = ink.written_mm
     by_sample = np.arange(len(xy), dtype=float)
     by_time = by_sample if ink.time_ms is None else np.maximum.accumulate(ink.time_ms[ink.down])
     paths = [

@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
+from models.encoder.runtime import embed
 from models.experts.alignment import Alignment
 from models.experts.blob_hmm import BlobHmm
-from models.experts.expert import Expert
+from models.experts.expert import Expert, Specimen
 from models.experts.gradient_grid import GradientGrid
 from models.experts.seven_features import SevenFeatures
 from models.experts.whole_signature import WholeSignature
 from models.image.blobs import Order
 from models.ink.ink import Channels
-from models.motion.frames import encoded_motion, route_shape, time_functions
+from models.motion.frames import route_shape, time_functions
 
 SHAPE = Channels.SHAPE
 TIMING = Channels.TIMING
@@ -28,6 +29,9 @@ class Seat:
     @property
     def key(self) -> str:
         return f"{self.expert.name}@{self.channels.value}"
+
+    def describe(self, specimen: Specimen) -> Any:
+        return specimen.keeping(self.channels).view(self.expert.describe)
 
 
 def _with_and_without_pressure(expert: Expert[Any], channels: Channels) -> tuple[Seat, Seat]:
@@ -46,5 +50,5 @@ ALL_SEATS = (
     Seat(Alignment("route", route_shape, 0.1, 2.5, -1.25)),
     Seat(WholeSignature(), TIMING),
     *_with_and_without_pressure(Alignment("motion", time_functions, 0.4, 2.6, -0.85), TIMING),
-    *_with_and_without_pressure(Alignment("encoder", encoded_motion, 0.15, 2.0, -0.38), TIMING),
+    *_with_and_without_pressure(Alignment("encoder", embed, 0.15, 2.0, -0.38), TIMING),
 )

@@ -15,6 +15,7 @@ from models.evaluation.corpus import load_corpus
 from models.evaluation.other_pads import OtherPad
 from models.evaluation.protocols import Protocol, draws
 from models.evaluation.rates import equal_error_rate, over_writers
+from models.experts.expert import Specimen
 from models.ink.ink import Channels
 from models.ink.timing import at_100_hz
 from models.motion.warping import warping_path
@@ -74,8 +75,8 @@ def main(shelf, weights=WEIGHTS):
         "Japanese": forged("sigwicomp2013-japanese"),
     }
     systems = {
-        "encoder": partial(embed, weights=weights),
-        "plain": lambda ink: framed(time_functions(ink)),
+        "encoder": lambda ink: embed(Specimen(ink), weights),
+        "plain": lambda ink: framed(time_functions(Specimen(ink))),
     }
     print("| Writers | Pressure | Frames | `first5` | `random5` |\n|---|---|---|---|---|")
     for name, writers in groups.items():

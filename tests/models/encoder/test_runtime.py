@@ -8,9 +8,9 @@ import pytest
 
 from models.encoder import runtime
 from models.encoder.inputs import framed, time_functions
-from models.encoder.runtime import embed
 from models.evaluation.other_pads import OtherPad
 from models.evaluation.rates import equal_error_rate
+from models.experts.expert import Specimen
 from models.ink.ink import Channels, Ink
 from models.ink.timing import at_100_hz
 from models.motion.warping import costs_along
@@ -18,6 +18,10 @@ from models.synthetic.population import draw_signer
 from models.synthetic.writer import Writer
 
 INK = Writer(0).genuine(0)
+
+
+def embed(ink):
+    return runtime.embed(Specimen(ink))
 
 
 def distance(a, b):
@@ -77,7 +81,7 @@ def test_fluent_forgers_are_told_apart_better_than_by_the_inputs_alone(channels)
         ]
         return equal_error_rate(*np.transpose(scores))
 
-    assert error(embed) < error(lambda ink: framed(time_functions(ink)))
+    assert error(embed) < error(lambda ink: framed(time_functions(Specimen(ink))))
 
 
 def test_the_inputs_are_still_those_that_the_weights_were_trained_on():
@@ -85,7 +89,7 @@ def test_the_inputs_are_still_those_that_the_weights_were_trained_on():
     t = np.delete(np.arange(160), slice(60, 95))
     x_mm, y_mm = 0.2 * t + 4 * np.cos(t / 5), 9 * np.sin(t / 4)
     ink = Ink(x_mm, y_mm, 1 + (t > 60), 10.0 * t, 0.5 + 0.3 * np.sin(t / 9))
-    rows = time_functions(ink)
+    rows = time_functions(Specimen(ink))
     assert rows.shape == (144, 19)
     expected = [
         0.756, 0.774, 0.756, 0.763, 0.749, 0.746, 0.725, 0.740, 0.729, 0.736,
@@ -119,8 +123,9 @@ def watch(event, arguments):
         os._exit(0)
 sys.addaudithook(watch)
 from models.encoder.runtime import embed
+from models.experts.expert import Specimen
 from models.synthetic.writer import Writer
-embed(Writer(0).genuine(0))
+embed(Specimen(Writer(0).genuine(0)))
 """
 
 

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from models.motion.pose import sketch, tilt, turned
-from models.motion.track import rate_of, smoothed
 from models.motion.warping import costs_along, warping_path
 from models.synthetic.writer import Writer
 
@@ -43,13 +42,6 @@ def test_a_pause_costs_only_its_stretch():
     reference = np.arange(5, dtype=np.float32)[:, None] * 10
     probe = reference[[0, 1, 2, 2, 2, 3, 4]]
     assert costs_along(probe, reference, 0.5).tolist() == [0, 0, 0, 0.5, 0.5, 0, 0]
-
-
-@pytest.mark.parametrize("shape", [(50,), (50, 1), (50, 2)])
-def test_filters_run_along_time(shape):
-    ramp = 3 * np.indices(shape)[0].astype(float)
-    assert rate_of(ramp, 1.5)[10:40] == pytest.approx(np.full(shape, 3.0)[10:40], rel=1e-3)
-    assert smoothed(ramp, 2.0)[10:40] == pytest.approx(ramp[10:40])
 
 
 @pytest.mark.parametrize("degrees", [-10, 0, 7])

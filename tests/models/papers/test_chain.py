@@ -2,18 +2,23 @@ import numpy as np
 import pytest
 
 from models.image.blobs import Order, blob_tree
+from models.image.spread import spread_of
 from models.papers.arcs import R_MAX_PX, longest_segments
-from models.papers.chain import PX_PER_UNIT, Feature, Perimeters, ink_spread
+from models.papers.chain import PX_PER_UNIT, Feature, Perimeters
 from tests.models.image.shapes import boxes, disc
 
 
 def chain(pixels, features, length=None, order=Order.NAT):
-    return Perimeters(blob_tree(pixels), ink_spread(pixels), length).chain(order, features)
+    return Perimeters(blob_tree(pixels), spread_of(pixels), length).chain(order, tuple(features))
+
+
+def segments_of(perimeter):
+    return longest_segments(perimeter, np.array([0, len(perimeter)]), np.arange(len(perimeter)))
 
 
 def segments(pixels):
     perimeter = blob_tree(pixels)[0].perimeter
-    return perimeter, longest_segments(perimeter, np.arange(len(perimeter)))
+    return perimeter, segments_of(perimeter)
 
 
 @pytest.mark.parametrize("radius", [20, 50, 100])
@@ -27,7 +32,7 @@ def test_a_circle_gives_its_radius_and_a_tangent_square_to_it(radius):
 
 def test_the_tangent_follows_the_way_round():
     perimeter, clockwise = segments(disc(50))
-    backward = longest_segments(perimeter[::-1].copy(), np.arange(len(perimeter)))[::-1]
+    backward = segments_of(perimeter[::-1].copy())[::-1]
     assert np.median(np.cos(clockwise[:, 2] - backward[:, 2])) < -0.99
 
 

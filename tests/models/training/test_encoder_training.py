@@ -5,6 +5,7 @@ torch = pytest.importorskip("torch", reason="PyTorch comes with the `train` extr
 
 from models.encoder.inputs import framed, time_functions  # noqa: E402
 from models.encoder.runtime import embed  # noqa: E402
+from models.experts.expert import Specimen  # noqa: E402
 from models.synthetic.writer import Writer  # noqa: E402
 from models.training import encoder  # noqa: E402
 from models.training.network import Network, end_to_end, export  # noqa: E402
@@ -12,13 +13,13 @@ from models.training.objective import loss  # noqa: E402
 
 
 def test_the_exported_network_gives_what_training_saw_in_a_batch(tmp_path):
-    network, inks = Network(), [Writer(seed).genuine(0) for seed in range(3)]
+    network, specimens = Network(), [Specimen(Writer(seed).genuine(0)) for seed in range(3)]
     export(network, tmp_path / "encoder.onnx")
-    inputs, owner, _ = end_to_end([framed(time_functions(ink)) for ink in inks])
+    inputs, owner, _ = end_to_end([framed(time_functions(one)) for one in specimens])
     batch = network(inputs, owner).detach()
-    for number, ink in enumerate(inks, 1):
+    for number, specimen in enumerate(specimens, 1):
         expected = batch[owner == number].numpy()
-        assert embed(ink, tmp_path / "encoder.onnx") == pytest.approx(expected, abs=1e-4)
+        assert embed(specimen, tmp_path / "encoder.onnx") == pytest.approx(expected, abs=1e-4)
 
 
 def test_training_lowers_the_loss_on_other_writers_and_repeats_exactly(monkeypatch):
