@@ -134,7 +134,7 @@ def calibrate(
     target = out or data / CALIBRATION_FILE
     written = out is not None or not any(each.clearly_worse for each in comparisons.values())
     if written:
-        write_atomically(target, calibration.model_dump_json().encode() + b"\n")
+        write_atomically(target, calibration.to_json())
     lines = [
         f"{basis}: skilled EER {each.before:.2f} % as shipped, {each.after:.2f} % refitted"
         for basis, each in comparisons.items()

@@ -39,6 +39,10 @@ class _Ready:
     templates: dict[str, tuple[Signature, "Template"]]
     fingerprints: dict[str, list["Imprint"]]
 
+    @property
+    def earlier(self) -> list["Imprint"]:
+        return [one for prints in self.fingerprints.values() for one in prints]
+
 
 def reference_inks(tx: Transaction, entry_ids: Sequence[str]) -> list["Ink"]:
     inks = []
@@ -59,6 +63,7 @@ class Judge:
         self._make_verifier = make_verifier
         self._ready: dict[str, _Ready] = {}
         self._lock = threading.Lock()
+        self._has_seen_paper = False
 
     @cached_property
     def verifier(self) -> "Verifier":
@@ -76,7 +81,13 @@ class Judge:
             self._ready.clear()
 
     def prepare(self, signer: Signer, signatures: Sequence[Signature]) -> None:
-        self._get_ready(signer, signatures, refit=True)
+        ready = self._get_ready(signer, signatures, refit=True)
+        on_paper = [one for one in ready.earlier if one.ink.scanned]
+        for imprint in on_paper:
+            imprint.tree  # noqa: B018
+        if on_paper and not self._has_seen_paper:
+            self.verifier.warm_up_for_paper()
+            self._has_seen_paper = True
 
     def judge(self, signer: Signer, signatures: Sequence[Signature], ink: "Ink") -> Finding:
         from models.verification.copies import Imprint, is_copy
@@ -86,8 +97,7 @@ class Judge:
         best, decision = self.verifier.verify_any([template for _, template in built], ink)
         if not all(map(math.isfinite, [decision.score, *decision.experts.values()])):
             raise CannotRunError("the verifier gave a score that is not a number")
-        earlier = [one for prints in ready.fingerprints.values() for one in prints]
-        if is_copy(Imprint(ink), earlier):
+        if is_copy(Imprint(ink), ready.earlier):
             decision = replace(
                 decision, verdict=Verdict.REJECT, reason=Reason.REPLAY, confident=False
             )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 
 from models.arrays import Floats
@@ -106,7 +107,7 @@ def _scales(
             thresholds = _no_laxer(thresholds, parents[fold].thresholds, *lines[fold])
         # The papers accept or reject, with nothing between.
         reject = thresholds.accept_far_half if papers else _reject(scores[rows], table.truth[rows])
-        thresholds = thresholds.model_copy(update={"reject": max(reject, thresholds.reject)})
+        thresholds = structs.replace(thresholds, reject=max(reject, thresholds.reject))
         scales.append(Scale(fusion=fusion, thresholds=thresholds))
     return scales
 
@@ -140,9 +141,9 @@ def _rescaled(fusion: Fusion, slope: float, offset: float) -> Fusion:
 def _no_laxer(
     own: Thresholds, other: Thresholds, slope: float = 1, offset: float = 0
 ) -> Thresholds:
-    inherited = {name: round(slope * value + offset, 3) for name, value in other}
-    stricter = {name: max(value, inherited[name]) for name, value in own if name != "reject"}
-    return own.model_copy(update=stricter)
+    inherited = (round(slope * value + offset, 3) for value in structs.astuple(other))
+    stricter = map(max, structs.astuple(own), inherited)
+    return structs.replace(Thresholds(*stricter), reject=own.reject)
 
 
 def left_out_figures(
@@ -176,7 +177,7 @@ def main(corpus: tuple[Path, ...], out: Path, jobs: int) -> None:
     """Fit on each CORPUS of scans. A pen corpus among them supplies the scans' twins."""
     found = examples_by_corpus([each for folder in corpus for each in load_corpora(folder)], jobs)
     calibration = fit_scans(found)
-    out.write_text(calibration.model_dump_json() + "\n")
+    out.write_bytes(calibration.to_json())
     click.echo("\n".join(left_out_figures(found, calibration)))
 
 

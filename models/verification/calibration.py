@@ -2,9 +2,9 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import ValidationError, model_validator
+import msgspec
 
 from models.verification.fusion import Basis, Fitted, Fusion, Thresholds
 
@@ -31,7 +31,7 @@ class Fold(Fitted):
     scales: Scales
 
 
-class Calibration(Fitted):
+class Calibration(Fitted, kw_only=True):
     """Verdicts use `scales`. The folds let `evaluate` keep every writer out of their own fit."""
 
     format: Literal[1] = 1
@@ -39,11 +39,9 @@ class Calibration(Fitted):
     scales: Scales
     folds: list[Fold]
 
-    @model_validator(mode="after")
-    def _has_every_basis(self) -> Self:
+    def __post_init__(self) -> None:
         if missing := set(Basis) - set(self.scales):
             raise ValueError(f"no scale for {', '.join(sorted(missing))}")
-        return self
 
     def scales_without(self, writer_digest: str) -> Scales:
         folds = (fold.scales for fold in self.folds if writer_digest in fold.left_out)
@@ -52,14 +50,12 @@ class Calibration(Fitted):
 
 def read_calibration(path: Path) -> Calibration:
     try:
-        return Calibration.model_validate_json(path.read_bytes())
+        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Calibration)
     except OSError as error:
         raise CalibrationError(f"cannot read the calibration {path}: {error.strerror}") from error
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise CalibrationError(
-            f"{path} is not a calibration ({where} {first['msg']}): "
+            f"{path} is not a calibration ({error}): "
             "run `sigkiosk calibrate` again, or delete it to use the shipped one"
         ) from error
 

@@ -3,7 +3,7 @@
 import math
 from enum import StrEnum
 
-from pydantic import BaseModel, ConfigDict
+import msgspec
 
 from models.ink.ink import Channels
 from models.verification.decision import Preset
@@ -29,8 +29,9 @@ class Basis(StrEnum):
         return Basis.PRESSURE if Channels.PRESSURE in shared else Basis.TIMING
 
 
-class Fitted(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class Fitted(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    def to_json(self) -> bytes:
+        return msgspec.json.encode(self, enc_hook=float) + b"\n"  # a fit gives NumPy's floats
 
 
 class Weight(Fitted):

@@ -3,6 +3,8 @@
 import hashlib
 from functools import cache
 
+import msgspec
+
 from models.experts.local_patches import ENCODER_WEIGHTS
 from models.verification.calibration import Scale
 from models.verification.decision import VerifierKind
@@ -39,7 +41,7 @@ def scale_name(kind: VerifierKind, findings: Findings) -> str:
 
 @cache
 def scan_calibration() -> ScanCalibration:
-    return ScanCalibration.model_validate_json(SHIPPED_FOR_SCANS.read_bytes())
+    return msgspec.json.decode(SHIPPED_FOR_SCANS.read_bytes(), type=ScanCalibration)
 
 
 @cache

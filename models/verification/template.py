@@ -1,13 +1,12 @@
 """What the experts derive from a signer's references. It can always be built again from them."""
 
-import io
-import json
-from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from models.arrays import Arrays, Floats
 from models.ink.ink import Channels
@@ -36,37 +35,18 @@ class Template:
     for_pictures: dict[str, Arrays] = field(default_factory=dict)
 
     def to_bytes(self) -> bytes:
-        arrays: dict[str, Any] = {
-            f"{seat}/{name}": array
-            for seat, part in self.parts.items()
-            for name, array in part.items()
-        }
-        facts = json.dumps(
-            [
-                self.channels.value,
-                self.enrolled_count,
-                self.learned_count,
-                self.pace,
-                self.radius_mm,
-                self.too_simple,
-                self.of_scans,
-                self.began_on_paper,
-            ]
-        )
-        file = io.BytesIO()
-        np.savez(file, facts=facts, anchor=self.anchor, **arrays)
-        return file.getvalue()
+        return msgspec.msgpack.encode(replace(self, for_pictures={}), enc_hook=_packed)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        with np.load(io.BytesIO(data), allow_pickle=False) as file:
-            arrays = dict(file)
-        facts = json.loads(arrays.pop("facts").item())
-        channels, enrolled, learned, pace, radius_mm, simple, of_scans, began_on_paper = facts
-        anchor = arrays.pop("anchor")
-        parts: dict[str, dict[str, Any]] = defaultdict(dict)
-        for key, array in arrays.items():
-            seat, name = key.split("/", 1)
-            parts[seat][name] = array
-        usual = Channels(channels), enrolled, learned, pace, radius_mm, simple
-        return cls(*usual, anchor, dict(parts), of_scans, began_on_paper)
+        return msgspec.msgpack.decode(data, type=cls, dec_hook=_unpacked)
+
+
+def _packed(array: NDArray[Any]) -> tuple[str, tuple[int, ...], bytes]:
+    return array.dtype.str, array.shape, array.tobytes()
+
+
+def _unpacked(_: type, packed: list[Any]) -> NDArray[Any]:
+    dtype, shape, content = packed
+    # A copy, since numba would compile everything again for a read-only array.
+    return np.frombuffer(content, dtype).reshape(shape).copy()

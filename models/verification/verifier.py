@@ -90,9 +90,13 @@ class Verifier:
         return other
 
     def warm_up(self) -> None:
-        """Loads and compiles everything now, so that the first customer does not wait."""
+        """Loads and compiles all that pens need, so that the first customer does not wait."""
         ink = Writer(0).genuine(0)
         self.verify(self.build_template([ink]), ink)
+
+    def warm_up_for_paper(self) -> None:
+        """Apart, since a terminal with no scanned cards need not hold these libraries."""
+        ink = Writer(0).genuine(0)
         self.verify(self.scan_panel.build([ink]), ink)
 
     def build_template(self, enrolled: Sequence[Ink], learned: Sequence[Ink] = ()) -> Template:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import structs
 
 from models.evaluation.other_pads import OtherPad
 from models.experts.expert import Evidence
@@ -14,7 +15,7 @@ from models.synthetic.writer import Writer
 from models.verification.calibration import SHIPPED, CalibrationError, shipped_calibration
 from models.verification.decision import Preset, Reason, Verdict, VerifierKind
 from models.verification.follower import Follower
-from models.verification.fusion import Basis
+from models.verification.fusion import Basis, Weight
 from models.verification.identification import identify, signer_vector
 from models.verification.template import Template
 from models.verification.verifier import Verifier, experts_version
@@ -86,9 +87,8 @@ def findings_scoring(score, own, ink):
     findings = verifier.panel.examine(own, ink)
     scale = verifier.scales[verifier.basis(findings)]
     shift = score - scale.fusion.score(findings)
-    bias = {end: value + shift for end, value in scale.fusion.bias}
-    fusion = scale.fusion.model_copy(update={"bias": scale.fusion.bias.model_copy(update=bias)})
-    shifted = scale.model_copy(update={"fusion": fusion})
+    bias = Weight(scale.fusion.bias.brisk + shift, scale.fusion.bias.slow + shift)
+    shifted = structs.replace(scale, fusion=structs.replace(scale.fusion, bias=bias))
     verifier.scales = verifier.scales | {verifier.basis(findings): shifted}
     return verifier, findings
 
@@ -242,6 +242,8 @@ def test_the_shipped_calibration_was_fitted_for_these_experts():
     [
         ('"experts_version":"', '"experts_version":"0', "another version"),
         ('"reject":', '"rejekt":', "not a calibration"),
+        ('"per_learned":', '"per_learned":NaN,"was":', "not a calibration"),
+        ('"reject":', '"reject":1e999,"reject":', "not a calibration"),
         ('"papers"', '"shape"', "no scale for papers"),
     ],
 )
