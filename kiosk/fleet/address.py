@@ -56,7 +56,8 @@ def parse_address(url: str) -> Address:
 
 
 def connection_settings(address: Address) -> Address:
-    settings = _DEFAULTS | address
+    # From a server that was set up with no locale, psycopg would give text as bytes.
+    settings = _DEFAULTS | address | {"client_encoding": "UTF8"}
     if is_local(_from_environment() | address):
         return settings
     # GSS encryption, if offered, would take the place of TLS and its check.

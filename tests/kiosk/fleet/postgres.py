@@ -35,7 +35,8 @@ class Postgres:
         self.give(folder)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        initdb = [self._programs / "initdb", "-N", "-U", "postgres", "-E", "UTF8", "--no-locale"]
+        # With no locale its encoding is SQL_ASCII, as on a minimal Debian.
+        initdb = [self._programs / "initdb", "-N", "-U", "postgres", "--no-locale"]
         methods = ["--auth-local=trust", "--auth-host=scram-sha-256"]
         subprocess.run([*initdb, *methods, "data"], check=True, **self._how(subprocess.DEVNULL))
         self.settings = {
@@ -75,9 +76,8 @@ class Postgres:
         self.process.wait()
 
     def connect(self, database="postgres"):
-        return psycopg.connect(
-            host=str(self.folder), port=self.port, user="postgres", dbname=database, autocommit=True
-        )
+        where = {"host": str(self.folder), "port": self.port, "dbname": database}
+        return psycopg.connect(**where, user="postgres", client_encoding="UTF8", autocommit=True)
 
     def sql(self, query, *values, database="postgres"):
         with self.connect(database) as db:

@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -84,6 +85,18 @@ def test_a_fleet_from_founding_to_replacing_a_board(server, sigkiosk, tmp_path, 
         PASSWORD.encode()
         not in b"".join(snapshot(c).values()) + (tmp_path / "log.jsonl").read_bytes()
     )
+
+
+@pytest.mark.parametrize("encoding", ["UTF8", "SQL_ASCII", "LATIN1"])
+def test_the_servers_own_defaults_make_no_difference(server, sigkiosk, tmp_path, encoding):
+    name = f"odd_{encoding.lower()}"
+    server.sql(f"CREATE DATABASE {name} OWNER branch TEMPLATE template0 ENCODING {encoding}")
+    for default in ("datestyle = German", "timezone = 'Asia/Tokyo'", "search_path = ''"):
+        server.sql(f"ALTER DATABASE {name} SET {default}")
+    sigkiosk(tmp_path, "fleet", "create", server.url(name))
+    (own,) = sigkiosk(tmp_path, "fleet", "status")["terminals"]
+    assert (own["version"], own["sequence"], own["unsent"]) == ("0.1.0", 2, 0)
+    assert abs(datetime.fromisoformat(own["last_contact"]) - datetime.now(UTC)) < timedelta(hours=1)
 
 
 def test_a_failed_audit_exits_with_1(branch, pair, sigkiosk):
