@@ -1,6 +1,6 @@
 """Experts that warp a sequence of frames onto each reference's and read the cost on the path."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,8 +25,8 @@ class Alignment(Matcher):
     def describe(self, specimen: Specimen) -> Floats:
         return np.ascontiguousarray(self.frames(specimen), dtype=np.float32)
 
-    def log_costs(self, probe: Floats, reference: Floats) -> Floats:
-        costs = costs_along(probe, reference, self.stretch_cost)
+    def log_costs(self, probe: Floats, references: Sequence[Floats]) -> Floats:
+        costs = np.array([costs_along(probe, each, self.stretch_cost) for each in references])
         # The floor keeps a resting pen, which matches any other exactly, from proving anything.
-        logs: Floats = np.log(smoothed(costs, self.pooling) + 0.03)
+        logs: Floats = np.log(smoothed(costs.T, self.pooling).T + 0.03)
         return logs

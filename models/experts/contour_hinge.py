@@ -4,6 +4,7 @@ This is Bulacu and Schomaker's contour hinge. It ignores where anything lies, so
 when a signer has spaced their letters differently.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -44,6 +45,6 @@ class ContourHinge(Matcher):
             rows.append(np.sqrt(smooth / smooth.sum()).ravel())
         return np.array(rows, np.float32)
 
-    def log_costs(self, probe: Floats, reference: Floats) -> Floats:
-        costs: Floats = np.log(np.square(probe - reference).sum(axis=1) + 1e-3)
+    def log_costs(self, probe: Floats, references: Sequence[Floats]) -> Floats:
+        costs: Floats = np.log(np.square(probe - np.array(references)).sum(axis=2) + 1e-3)
         return costs

@@ -1,5 +1,6 @@
 """The image expert: which way the ink runs in each region of the 512 x 256 image."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -36,9 +37,9 @@ class GradientGrid(Matcher):
         # A part is an upright strip, about a letter wide.
         return grid.transpose(1, 0, 2).reshape(_CELLS[0] // 2, -1).astype(np.float32)
 
-    def log_costs(self, probe: Floats, reference: Floats) -> Floats:
-        squares = np.square(probe - reference).sum(axis=1) * len(probe)
-        costs: Floats = np.log(squares + squares.sum() / len(probe) + 1e-3) / 2
+    def log_costs(self, probe: Floats, references: Sequence[Floats]) -> Floats:
+        squares = np.square(probe - np.array(references)).sum(axis=2)
+        costs: Floats = np.log(len(probe) * squares + squares.sum(axis=1)[:, None] + 1e-3) / 2
         return costs
 
 

@@ -1,7 +1,10 @@
 """Experts that look for each small patch of the probe near the same place in each reference."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from models.arrays import Floats
 from models.encoder.runtime import session
@@ -26,5 +29,5 @@ class LocalPatches(Matcher):
             return patches.rows()
         return patches.rows(session(ENCODER_WEIGHTS).run(None, {"inputs": patches.maps})[0])
 
-    def log_costs(self, probe: Floats, reference: Floats) -> Floats:
-        return log_costs(probe, reference)
+    def log_costs(self, probe: Floats, references: Sequence[Floats]) -> Floats:
+        return np.array([log_costs(probe, reference) for reference in references])

@@ -28,8 +28,8 @@ class Matcher(ABC):
         """A float32 array with a row for each part: a moment, a stretch of line, a region."""
 
     @abstractmethod
-    def log_costs(self, probe: Floats, reference: Floats) -> Floats:
-        """The log of the cost of each part of the probe.
+    def log_costs(self, probe: Floats, references: Sequence[Floats]) -> Floats:
+        """The log of the cost of each part of the probe, with a row for each reference.
 
         Averaging logs lets the parts that match closely count for more than those that do not.
         A signer's hand slips here and there, but a forger's is never quite right anywhere.
@@ -40,7 +40,7 @@ class Matcher(ABC):
         spread = self.usual_spread
         if len(references) > 1:
             left_out = [
-                _distance(self._costs(probe, references[:index] + references[index + 1 :]))
+                _distance(self.log_costs(probe, references[:index] + references[index + 1 :]))
                 for index, probe in enumerate(references)
             ]
             if learned:
@@ -57,7 +57,7 @@ class Matcher(ABC):
         }
 
     def compare(self, template: Arrays, probe: Floats) -> Evidence:
-        costs = self._costs(probe, references_in(template))
+        costs = self.log_costs(probe, references_in(template))
         enrolled = int(template["enrolled"])
         if len(costs) > enrolled:
             # A forgery that was learned would be its author's nearest reference. With the
@@ -66,12 +66,10 @@ class Matcher(ABC):
         distance = _distance(costs)
         return Evidence(float(template["spread"]) - distance, {"nearness": -distance})
 
-    def _costs(self, probe: Floats, references: Sequence[Floats]) -> Floats:
-        return np.array([self.log_costs(probe, reference) for reference in references])
-
 
 def references_in(template: Arrays) -> list[Floats]:
-    rows = template["rows"] * template["unit"]
+    rows = template["rows"].astype(np.float32)
+    rows *= template["unit"]
     return [rows[start:stop] for start, stop in pairwise([0, *template["ends"].tolist()])]
 
 

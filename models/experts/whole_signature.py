@@ -1,6 +1,6 @@
 """Measures of the signature as a whole: how long, how fluent, how proportioned."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -54,5 +54,7 @@ class WholeSignature(Matcher):
         usual = fmean(reference[0] for reference in references_in(template))
         return Evidence(evidence.score, {**evidence.measures, "briskness": float(probe[0] - usual)})
 
-    def log_costs(self, probe: Floats, reference: Floats) -> Floats:
-        return np.log([math.dist(probe.tolist(), reference.tolist()) / len(probe) ** 0.5 + 0.01])
+    def log_costs(self, probe: Floats, references: Sequence[Floats]) -> Floats:
+        squares = np.square(probe - np.array(references)).sum(axis=1, keepdims=True)
+        costs: Floats = np.log(np.sqrt(squares / len(probe)) + 0.01)
+        return costs

@@ -6,7 +6,7 @@ from numba import njit
 from models.arrays import Floats, Ints
 
 # How far a path may leave the diagonal: a share of the reference, within limits in frames.
-BAND_SHARE = 9.0
+BAND_SHARE = 0.2
 BAND_FRAMES = (24, 100)
 _BLOCK = 4
 
@@ -65,9 +65,9 @@ def _warp(probe: Floats, reference_t: Floats, stretch_cost: np.float32) -> Ints:
         start = first[row] = min(max(int(row * slope) - width // 2, 0), columns - width)
         costs[:] = 0
         for channel in range(channels):
-            value, others = probe[row, channel], reference_t[channel, start : start + width]
-            for k in range(width):
-                costs[k] += (value - others[k]) ** 2
+            value = probe[row, channel]
+            for k in range(width):  # An unsigned index spares the test for a negative one.
+                costs[k] += (value - reference_t[channel, np.uint64(start + k)]) ** 2
         current, previous = totals[row], above[start : start + width + 1]
         for k in range(width):
             costs[k] = np.sqrt(costs[k])

@@ -89,8 +89,8 @@ def _shortlist(ink: Ink, vectors: Floats, kind: VerifierKind) -> list[int]:
         signers = vectors.reshape(len(vectors), SAMPLES_ASKED, -1).astype(float)
         references = [rows[np.isfinite(rows[:, 0])] for rows in signers]
         return [position for position, _ in rank_signers(features_of(ink), references)][:SHORTLIST]
-    squares = np.square(vectors - signer_vector([ink]))
-    by_outline, by_picture = (each.sum(axis=1) for each in np.hsplit(squares, [-_PICTURE_SIZE]))
+    offsets = np.hsplit(vectors - signer_vector([ink]), [-_PICTURE_SIZE])
+    by_outline, by_picture = (np.vecdot(each, each) for each in offsets)
     on_paper = np.isnan(by_outline)
     return [
         *(at for at in by_outline.argsort()[:SHORTLIST] if not on_paper[at]),

@@ -1,6 +1,7 @@
 """The experts, and what each is allowed to see. A new expert is one more line here."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from models.encoder.runtime import embed
@@ -26,7 +27,7 @@ class Seat:
     expert: Expert[Any]
     channels: Channels = SHAPE
 
-    @property
+    @cached_property
     def key(self) -> str:
         return f"{self.expert.name}@{self.channels.value}"
 
