@@ -29,7 +29,5 @@ def session(weights: Path) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.add_session_config_entry("session.inter_op.allow_spinning", "0")
+    options.intra_op_num_threads = 1  # The caller's own, so there is no pool to spin.
     return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])

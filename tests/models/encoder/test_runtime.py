@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -109,10 +110,13 @@ def test_ink_without_timing_is_refused():
         embed(INK.keeping(Channels.PRESSURE))
 
 
-def test_one_thread_runs_it_and_does_not_spin():
-    options = runtime.session(runtime.WEIGHTS).get_session_options()
-    assert (options.intra_op_num_threads, options.inter_op_num_threads) == (1, 1)
-    assert options.get_session_config_entry("session.intra_op.allow_spinning") == "0"
+@pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
+def test_a_session_starts_no_thread():
+    embed(INK)
+    before = set(Path("/proc/self/task").iterdir())
+    session = runtime.session.__wrapped__(runtime.WEIGHTS)
+    session.run(None, {"inputs": framed(time_functions(Specimen(INK)))})
+    assert set(Path("/proc/self/task").iterdir()) <= before
 
 
 WATCH_THE_IMPORT = """
