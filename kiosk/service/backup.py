@@ -15,8 +15,8 @@ from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 from kiosk.settings import CALIBRATION_FILE, SETTINGS_FILE
 from kiosk.store import archive, files
-from kiosk.store.database import explaining_failures
 from kiosk.store.errors import DiskFullError, ReadOnlyError, StoreDamagedError
+from kiosk.store.failures import explaining_failures
 from kiosk.store.notices import complete_notices, notices_in
 from kiosk.store.store import Store
 from kiosk.store.timeline import Moment

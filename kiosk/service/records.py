@@ -20,20 +20,22 @@ class Records:
         self.settings = settings
         self.reading = store.reading
         self.listeners: list[Callable[[], None]] = []
-        self._unlogged_settings: dict[str, Any] | None = self._settings_in_force()
+        self._in_force = self._settings_in_force()
+        self._logged: dict[str, Any] | None = None
 
     @contextmanager
     def writing(self, *, hurried: bool = False) -> Iterator[Transaction]:
         with self.store.writing(hurried=hurried) as tx:
-            if self._unlogged_settings is not None:
-                _log_settings(tx, self._unlogged_settings)
+            # Read once, since another thread may change them before this commits.
+            if (in_force := self._in_force) is not self._logged:
+                _log_settings(tx, in_force)
             yield tx
-        self._unlogged_settings = None
+        self._logged = in_force
         self.tell_listeners()
 
     def change_settings(self, settings: Settings) -> None:
         self.settings = settings
-        self._unlogged_settings = self._settings_in_force()
+        self._in_force = self._settings_in_force()
 
     def tell_listeners(self) -> None:
         for listener in list(self.listeners):

@@ -17,6 +17,7 @@ from kiosk.store import archive, database, files
 from kiosk.store.clock import Clock, system_clock
 from kiosk.store.entry import TOMBSTONE
 from kiosk.store.errors import StoreBusyError, WrongKeyError
+from kiosk.store.failures import explaining_failures
 from kiosk.store.master_key import KeyFile
 from kiosk.store.notices import Notice, complete_notices, notices_in, read_notices
 from kiosk.store.store import Store
@@ -57,7 +58,7 @@ def restore(
     lists = [*erasure_lists, *backup.parent.glob(f"*{files.ERASURES}"), *data.glob(files.ERASURES)]
     heard = {notice for path in lists for notice in read_notices(path)}
     staging = data / files.SCRATCH / "restore"
-    with database.explaining_failures(data):
+    with explaining_failures(data):
         heard |= _notices_of_stopped_store(data)
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
         shutil.rmtree(staging, ignore_errors=True)

@@ -1,5 +1,6 @@
 """Erases what is older than the owner's limits. Age must be proven, never just read off a clock."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kiosk.errors import CannotRunError
@@ -10,12 +11,13 @@ from kiosk.service.service import Service
 from kiosk.service.signer import Signer
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Outcome, Status
+from kiosk.store.database import in_turns
 from kiosk.store.entry import Entry
 from kiosk.store.subjects import SubjectKind
 from kiosk.store.timeline import DAY_MS
 from kiosk.store.transaction import Transaction
 
-# Small enough that a running kiosk's commits get their turn in between.
+# A running kiosk's commit may have to wait for one batch.
 _BATCH = 100
 
 
@@ -78,24 +80,24 @@ def apply_retention(service: Service, by: Staff, *, confirmed: bool = False) -> 
             f"{counts['signers']:,} signers and {counts['visits']:,} visits are due, so nothing was"
             " erased: check `sigkiosk time show`, then run `sigkiosk retention --yes`"
         )
-    for start in range(0, len(found.visits), _BATCH):
+    for visit_ids in in_turns(found.visits, _BATCH):
         with service.records.writing() as tx:
-            _erase_visits(tx, found.visits[start : start + _BATCH], by.checked(tx))
-    for start in range(0, len(found.orphans), _BATCH):
+            _erase_visits(tx, visit_ids, by.checked(tx))
+    for entries in in_turns(found.orphans, _BATCH):
         with service.records.writing() as tx:
-            _erase_orphans(tx, found.orphans[start : start + _BATCH], by.checked(tx))
-    for start in range(0, len(found.signers), _BATCH):
+            _erase_orphans(tx, entries, by.checked(tx))
+    for subjects in in_turns(found.signers, _BATCH):
         with service.records.writing() as tx:
-            if still_idle := [
-                subject
-                for subject in found.signers[start : start + _BATCH]
-                if tx.log.last_position_about(subject) <= found.signers_position
-            ]:
-                erase_subjects(tx, still_idle, by.checked(tx), "retention")
+            _erase_if_idle(tx, subjects, found.signers_position, by.checked(tx))
     return found
 
 
-def _erase_visits(tx: Transaction, visit_ids: list[str], by: str) -> None:
+def _erase_if_idle(tx: Transaction, subjects: Sequence[str], since: int, by: str) -> None:
+    if idle := [subject for subject in subjects if tx.log.last_position_about(subject) <= since]:
+        erase_subjects(tx, idle, by, "retention")
+
+
+def _erase_visits(tx: Transaction, visit_ids: Sequence[str], by: str) -> None:
     visits = [visit_steps.load(tx, visit) for visit in visit_ids if tx.visits.get(visit)]
     if strangers := sorted({visit.subject for visit in visits if not visit.enrolled}):
         erase_subjects(tx, strangers, by, "retention")
@@ -112,7 +114,7 @@ def _erase_visits(tx: Transaction, visit_ids: list[str], by: str) -> None:
     _delete_payloads(tx, sorted(filter(None, entries)), signers, by)
 
 
-def _erase_orphans(tx: Transaction, entries: list[Entry], by: str) -> None:
+def _erase_orphans(tx: Transaction, entries: Sequence[Entry], by: str) -> None:
     kinds = {entry.subject: tx.subjects.kind_of(entry.subject) for entry in entries}
     signers = {
         subject

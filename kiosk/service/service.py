@@ -19,7 +19,7 @@ from kiosk.service.visit import Outcome, Status
 from kiosk.service.visits import Visits
 from kiosk.settings import Settings, load_settings
 from kiosk.store.clock import Clock, system_clock
-from kiosk.store.database import explaining_failures
+from kiosk.store.failures import explaining_failures
 from kiosk.store.store import Store
 from kiosk.store.timeline import Moment, iso_utc
 from models.verification.decision import Preset, VerifierKind

@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from kiosk.service import history, text, visit_steps
 from kiosk.service.enrolling import Enrolled, record_enrolment, reviewed, signer_to_enrol
 from kiosk.service.enrolment import Enrolment, Invitation
@@ -17,14 +19,12 @@ from kiosk.service.records import Records
 from kiosk.service.signer import Signer, find_signer, is_barred, require_signer, require_uncontested
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Outcome, Request, Status, Visit, VisitKind
-from kiosk.store.codec import encode_inks
-from kiosk.store.subjects import SubjectKind, folded
+from kiosk.store.codec import decode, encode_inks
+from kiosk.store.subjects import SavedState, SubjectKind, folded
 from kiosk.store.transaction import Transaction
 
 if TYPE_CHECKING:
     from models.ink.ink import Ink
-
-_BATCH = 500
 
 
 @dataclass(frozen=True)
@@ -65,16 +65,22 @@ class Signers:
 
     def search(self, words: str = "") -> Iterator[Standing]:
         """Those whose id or name contains `words`. Names are encrypted, so it reads them all."""
-        with self._records.reading() as tx:
-            subjects = tx.subjects.all(SubjectKind.SIGNER)
         wanted = folded(words)
-        for start in range(0, len(subjects), _BATCH):
+        page: list[SavedState] = []
+        while True:
             with self._records.reading() as tx:
-                present = filter(tx.subjects.kind_of, subjects[start : start + _BATCH])
-                signers = [history.current(tx, Signer, subject) for subject in present]
-                matching = (one for one in signers if wanted in folded(f"{one.id}\n{one.name}"))
-                found = [Standing.of(tx, signer) for signer in matching]
-            yield from found
+                page = tx.subjects.page_of_states(SubjectKind.SIGNER, page, history.INERT)
+            if not page:
+                return
+            # Decrypting takes longest, and holds no lock, so a verdict does not wait for it.
+            if likely := [
+                row.subject for row in page if _may_match(row.opened(tx.keyring), wanted)
+            ]:
+                with self._records.reading() as tx:
+                    present = filter(tx.subjects.kind_of, likely)
+                    signers = (history.current(tx, Signer, subject) for subject in present)
+                    found = [Standing.of(tx, one) for one in signers if _matches(one, wanted)]
+                yield from found
 
     def prepare(self, signer_id: str) -> None:
         """Loads or builds the templates. Call it when a signer is named, and after a verdict."""
@@ -200,3 +206,18 @@ class Signers:
         """Erases the visit of someone who is not enrolled."""
         with self._records.writing() as tx:
             erase_subjects(tx, [stranger_of(tx, receipt_id)], by.checked(tx), "request")
+
+
+class _Names(msgspec.Struct):
+    """All that a search reads of a saved `Signer`."""
+
+    id: str
+    name: str
+
+
+def _matches(signer: Signer | _Names, wanted: str) -> bool:
+    return wanted in folded(f"{signer.id}\n{signer.name}")
+
+
+def _may_match(saved: bytes | None, wanted: str) -> bool:
+    return not saved or _matches(decode(_Names, saved), wanted)

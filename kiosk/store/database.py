@@ -1,24 +1,19 @@
 """SQLite, set up so that a commit is on disk and a deleted row is gone."""
 
-import errno
 import os
 import sqlite3
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
-from kiosk.store.errors import (
-    DiskFullError,
-    ReadOnlyError,
-    StoreBusyError,
-    StoreDamagedError,
-    StoreError,
-)
-from kiosk.store.schema import APPLICATION_ID, MIGRATIONS
+from kiosk.store.errors import StoreDamagedError, StoreError
+from kiosk.store.failures import busy, primary_code
 
 PATIENCE_S = 30
+_ASK_EVERY_S = 0.002
 _WAL_PAGES = 1000
 _PRAGMAS = (
     "synchronous=FULL",
@@ -28,6 +23,8 @@ _PRAGMAS = (
     # Otherwise the write-ahead log keeps its greatest size for as long as the kiosk runs.
     f"journal_size_limit={4 * _WAL_PAGES * 4096}",
 )
+
+_Item = TypeVar("_Item")
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -83,28 +80,44 @@ def _turn_to_write(folder: Path) -> Iterator[None]:
     """Keeps our checkpoints and our other processes' commits apart.
 
     SQLite lets them overlap, and before 3.51.3 that can lose a commit and damage the file:
-    sqlite.org/wal.html#walresetbug. Raspberry Pi OS has an older one.
+    sqlite.org/wal.html#walresetbug. Raspberry Pi OS has an older one. An automatic checkpoint runs
+    inside its commit, and the one on closing runs only when nobody else has the database open.
     """
     if sys.platform == "win32":
         yield
         return
     import fcntl
 
-    deadline = time.monotonic() + PATIENCE_S
+    def take() -> bool:
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        return False
+
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        while True:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    raise _busy(folder) from None
-                time.sleep(0.002)
+        if not keep_trying(take, PATIENCE_S, _ASK_EVERY_S):
+            raise busy(folder)
         yield
     finally:
         fcntl.flock(descriptor, fcntl.LOCK_UN)  # A child that was forked meanwhile shares it.
         os.close(descriptor)
+
+
+def keep_trying(attempt: Callable[[], bool], patience_s: float, every_s: float) -> bool:
+    deadline = time.monotonic() + patience_s
+    while not attempt():
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(every_s)
+    return True
+
+
+def in_turns(items: Sequence[_Item], size: int) -> Iterator[Sequence[_Item]]:
+    """Batches to write. Writers form no queue, so only a pause lets a waiting verdict in."""
+    for start in range(0, len(items), size):
+        yield items[start : start + size]
+        time.sleep(5 * _ASK_EVERY_S)
 
 
 def plan_checkpoint(db: sqlite3.Connection, *, put_off: bool) -> None:
@@ -112,37 +125,10 @@ def plan_checkpoint(db: sqlite3.Connection, *, put_off: bool) -> None:
     db.execute(f"PRAGMA wal_autocheckpoint={_WAL_PAGES * (2 if put_off else 1)}")
 
 
-def schema_version(db: sqlite3.Connection) -> int:
-    """0 for a database that is still empty."""
-    query = "SELECT * FROM pragma_user_version, pragma_application_id"
-    version, application = db.execute(query).fetchone()
-    if version and application != APPLICATION_ID:
-        raise StoreDamagedError("it is another program's database")
-    if version > len(MIGRATIONS):
-        raise StoreError(f"the store has format {version}, from a later sigkiosk: upgrade this one")
-    return int(version)
-
-
-def migrate(db: sqlite3.Connection) -> None:
-    """Call this inside a write transaction, so that it happens wholly or not at all."""
-    for step in MIGRATIONS[schema_version(db) :]:
-        for statement in step:
-            db.execute(statement)
-    db.execute(f"PRAGMA application_id={APPLICATION_ID}")
-    db.execute(f"PRAGMA user_version={len(MIGRATIONS)}")
-
-
-def use_write_ahead_log(db: sqlite3.Connection) -> None:
+def use_write_ahead_log(db: sqlite3.Connection, folder: Path) -> None:
     # SQLite does not wait for another process that is making the same switch.
-    deadline = time.monotonic() + PATIENCE_S
-    while True:
-        try:
-            db.execute("PRAGMA journal_mode=WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.02)
+    if not keep_trying(lambda: _unless_busy(db, "PRAGMA journal_mode=WAL"), PATIENCE_S, 0.02):
+        raise busy(folder)
 
 
 def empty_write_ahead_log(db: sqlite3.Connection, folder: Path) -> bool:
@@ -159,10 +145,14 @@ def take_sole_use(db: sqlite3.Connection) -> bool:
     """False if anyone else has the database open, even idly."""
     db.execute("PRAGMA busy_timeout=0")
     db.execute("PRAGMA locking_mode=EXCLUSIVE")
+    return _unless_busy(db, "BEGIN EXCLUSIVE")
+
+
+def _unless_busy(db: sqlite3.Connection, statement: str) -> bool:
     try:
-        db.execute("BEGIN EXCLUSIVE")
+        db.execute(statement)
     except sqlite3.OperationalError as error:
-        if _code(error) == sqlite3.SQLITE_BUSY:
+        if primary_code(error) == sqlite3.SQLITE_BUSY:
             return False
         raise
     return True
@@ -172,54 +162,3 @@ def check_pages(db: sqlite3.Connection) -> None:
     (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
     if verdict != "ok":
         raise StoreDamagedError(verdict.splitlines()[-1])
-
-
-def _code(error: sqlite3.Error) -> int:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
-
-
-@contextmanager
-def explaining_failures(folder: Path) -> Iterator[None]:
-    """Turns what SQLite and the system report into what staff can act on."""
-    try:
-        yield
-    except sqlite3.ProgrammingError:
-        raise
-    except (sqlite3.DatabaseError, OSError) as error:
-        raise _explain(error, folder) from error
-    except UnicodeDecodeError as error:
-        # SQLite's own message quoted the garbage that it found.
-        raise StoreDamagedError("its schema is unreadable") from error
-
-
-def _explain(error: sqlite3.DatabaseError | OSError, folder: Path) -> StoreError:
-    code = _code(error) if isinstance(error, sqlite3.Error) else None
-    number = error.errno if isinstance(error, OSError) else None
-    failed = code in (None, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
-    if code == sqlite3.SQLITE_FULL or number == errno.ENOSPC or (failed and _is_full(folder)):
-        return DiskFullError(f"the disk is full, so nothing was recorded in {folder}")
-    if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM) or (
-        number in (errno.EROFS, errno.EACCES, errno.EPERM)
-    ):
-        return ReadOnlyError(
-            f"cannot write to {folder}: the disk is read-only, or the folder is another user's"
-            " (run the command as that user, with sudo -u)"
-        )
-    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL):
-        return _busy(folder)
-    if failed:
-        return StoreError(f"the disk failed under {folder}: {error}")
-    return StoreDamagedError(str(error))
-
-
-def _busy(folder: Path) -> StoreBusyError:
-    return StoreBusyError(f"another program is holding the store in {folder}")
-
-
-def _is_full(folder: Path) -> bool:
-    import shutil
-
-    try:
-        return shutil.disk_usage(folder).free < 64 * 1024
-    except OSError:
-        return False

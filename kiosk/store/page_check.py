@@ -5,6 +5,7 @@ from pathlib import Path
 
 from kiosk.store import database
 from kiosk.store.errors import StoreDamagedError, StoreError
+from kiosk.store.failures import explaining_failures
 
 
 class PageCheck:
@@ -21,7 +22,7 @@ class PageCheck:
 
     def _run(self) -> None:
         try:
-            with database.explaining_failures(self._folder):
+            with explaining_failures(self._folder):
                 database.check_pages(self._db)
             self.passed = True
         except StoreError as error:

@@ -1,5 +1,9 @@
 """The tables. A released step is never edited: a change is a new step at the end."""
 
+import sqlite3
+
+from kiosk.store.errors import StoreDamagedError, StoreError
+
 APPLICATION_ID = 0x5349474B  # "SIGK"
 
 _FIRST = (
@@ -72,3 +76,23 @@ _FIRST = (
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_FIRST]
+
+
+def schema_version(db: sqlite3.Connection) -> int:
+    """0 for a database that is still empty."""
+    query = "SELECT * FROM pragma_user_version, pragma_application_id"
+    version, application = db.execute(query).fetchone()
+    if version and application != APPLICATION_ID:
+        raise StoreDamagedError("it is another program's database")
+    if version > len(MIGRATIONS):
+        raise StoreError(f"the store has format {version}, from a later sigkiosk: upgrade this one")
+    return int(version)
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Call this inside a write transaction, so that it happens wholly or not at all."""
+    for step in MIGRATIONS[schema_version(db) :]:
+        for statement in step:
+            db.execute(statement)
+    db.execute(f"PRAGMA application_id={APPLICATION_ID}")
+    db.execute(f"PRAGMA user_version={len(MIGRATIONS)}")

@@ -1,26 +1,24 @@
 """The store of one data folder. Threads may share it, and processes may each open it."""
 
-import os
 import shutil
 import sqlite3
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from kiosk.store import database, files
+from kiosk.store import creation, database, files
 from kiosk.store.cipher import new_key
 from kiosk.store.clock import Clock
 from kiosk.store.errors import (
     StoreBusyError,
     StoreDamagedError,
     StoreError,
-    StoreMissingError,
     WrongKeyError,
 )
+from kiosk.store.failures import explaining_failures
 from kiosk.store.identity import Identity
 from kiosk.store.keyring import Keyring
 from kiosk.store.local import Local
@@ -28,11 +26,10 @@ from kiosk.store.log import Head
 from kiosk.store.master_key import KeyFile
 from kiosk.store.notices import append_notices
 from kiosk.store.page_check import PageCheck
-from kiosk.store.schema import MIGRATIONS
-from kiosk.store.subjects import SubjectKind
+from kiosk.store.schema import MIGRATIONS, migrate, schema_version
 from kiosk.store.timeline import Timeline
-from kiosk.store.transaction import NEEDS_SCRUB, NOTES, Transaction
-from models.formats.atomic import give_to_folder_owner, write_atomically
+from kiosk.store.transaction import NEEDS_SCRUB, Transaction
+from models.formats.atomic import write_atomically
 
 # Set from the kiosk's start until it stops cleanly.
 _SERVING = "serving"
@@ -55,8 +52,8 @@ class Store:
 
     @classmethod
     def open(cls, folder: Path, clock: Clock, *, create: bool = False) -> Self:
-        with database.explaining_failures(folder):
-            _require_database(folder, create)
+        with explaining_failures(folder):
+            creation.require_database(folder, create)
             store = cls(folder / files.DATABASE, KeyFile.of(folder), clock)
             try:
                 store._prepare(create)
@@ -68,12 +65,12 @@ class Store:
     def _prepare(self, create: bool) -> None:
         public_key = self.folder / files.PUBLIC_KEY
         was_made = public_key.exists()
-        if not database.schema_version(self.db):
+        if not schema_version(self.db):
             if was_made:
                 raise StoreDamagedError("the database is empty")
             if not create:
-                raise _missing(self.folder)
-            self._initialise()
+                raise creation.missing(self.folder)
+            creation.initialise(self.db, self.folder, self.key_file, self._clock)
         self.upgrade()
         with self.reading() as tx:
             needs_scrub = tx.local.get(NEEDS_SCRUB, bool)
@@ -83,27 +80,10 @@ class Store:
             with suppress(StoreError):
                 self.scrub(patience_s=0)
 
-    def _initialise(self) -> None:
-        database.use_write_ahead_log(self.db)
-        with database.writing(self.db, self.folder):
-            if database.schema_version(self.db):
-                return
-            database.migrate(self.db)
-            keyring = Keyring(self.db, self.key_file.read_or_make())
-            local = Local(self.db, keyring, keyring.add(SubjectKind.TERMINAL))
-            identity = Identity.new()
-            local.put("identity", identity)
-            local.put(NOTES, keyring.add(SubjectKind.TERMINAL))
-            local.put("head", Head())
-            local.put("timeline", Timeline())
-            tx = Transaction(self.db, keyring, local, identity, self._clock)
-            tx.note("store-created", {})
-            tx.log.save()
-
     def upgrade(self) -> None:
-        if database.schema_version(self.db) < len(MIGRATIONS):
+        if schema_version(self.db) < len(MIGRATIONS):
             with database.writing(self.db, self.folder):
-                database.migrate(self.db)
+                migrate(self.db)
                 self._unlock()  # With the wrong key, nothing changes.
 
     def start_serving(self) -> None:
@@ -155,7 +135,7 @@ class Store:
             changes = self.db.total_changes
             try:
                 with (
-                    database.explaining_failures(self.folder),
+                    explaining_failures(self.folder),
                     database.writing(self.db, self.folder) if write else database.reading(self.db),
                 ):
                     yield self._begin(write)
@@ -207,17 +187,14 @@ class Store:
     def scrub(self, patience_s: float) -> None:
         """Removes the copies of deleted rows that the write-ahead log and a dead backup hold."""
         shutil.rmtree(self.folder / files.SCRATCH, ignore_errors=True)
-        deadline = time.monotonic() + patience_s
-        while not self._try_to_scrub():
-            if time.monotonic() >= deadline:
-                raise StoreBusyError(
-                    "it is done, but old copies stay on disk while another program reads the"
-                    " store; the next sigkiosk command removes them"
-                )
-            time.sleep(0.05)
+        if not database.keep_trying(self._try_to_scrub, patience_s, 0.05):
+            raise StoreBusyError(
+                "it is done, but old copies stay on disk while another program reads the"
+                " store; the next sigkiosk command removes them"
+            )
 
     def _try_to_scrub(self) -> bool:
-        with self._lock, database.explaining_failures(self.folder):
+        with self._lock, explaining_failures(self.folder):
             with self.reading() as tx:
                 position = tx.log.position
             if not database.empty_write_ahead_log(self.db, self.folder):
@@ -273,32 +250,3 @@ class Store:
             tx.local.put("timeline", replace(here, latest_trusted_ms=timeline.latest_trusted_ms))
         self._identity = None
         return tx.identity.terminal, old
-
-
-def _missing(folder: Path) -> StoreMissingError:
-    return StoreMissingError(
-        f"there is no store in {folder}: `sigkiosk enroll` or `sigkiosk run` makes one,"
-        " and --data names another folder"
-    )
-
-
-def _require_database(folder: Path, create: bool) -> None:
-    path = folder / files.DATABASE
-    was_made = (folder / files.PUBLIC_KEY).exists()
-    if path.exists():
-        # SQLite would take an emptied file for a new database, and delete its write-ahead log.
-        if was_made and not path.stat().st_size:
-            raise StoreDamagedError("the database is empty")
-    elif was_made:
-        raise StoreMissingError(
-            f"{path} is gone: `sigkiosk restore` brings back a backup. To start afresh,"
-            " use an empty folder"
-        )
-    elif not create:
-        raise _missing(folder)
-    else:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Never opened if it exists: closing a descriptor would drop this process's SQLite locks.
-        with suppress(FileExistsError):
-            os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
-            give_to_folder_owner(path, folder)

@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_public_key
 from kiosk.evidence.audit import make_checkpoint, verify_export
 from kiosk.evidence.audit_export import write_csv, write_json_lines
 from kiosk.evidence.receipt import ForgedError, read_public_keys
+from kiosk.settings import load_settings
 from kiosk.store.entry import COLUMNS, Entry
 from tests.kiosk.records_support import ACCEPT, REJECT, STAFF, Desk
 
@@ -142,3 +143,12 @@ def test_text_stays_text_in_a_spreadsheet(desk):
     for delimiter in ",;":
         cells = [cell for row in csv.reader(io.StringIO(text), delimiter=delimiter) for cell in row]
         assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
+
+
+def test_settings_that_change_during_a_commit_are_logged_with_the_next(desk):
+    (desk.data / "settings.toml").write_text('[verification]\npreset = "far-5"')
+    with desk.service.records.writing():
+        desk.service.records.change_settings(load_settings(desk.data))
+    desk.once(ACCEPT)
+    (logged,) = desk.log("settings-changed")
+    assert logged["facts"]["changes"]["verification.preset"]["to"] == "far-5"

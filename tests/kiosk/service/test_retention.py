@@ -1,8 +1,13 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
+from kiosk.service import retention
 from kiosk.service.errors import BadValueError, ErasedVisitError
 from kiosk.service.retention import NeedsStaffError, apply_retention
 from kiosk.service.visit import VisitKind
+from kiosk.store import database
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REFER, REJECT, STAFF
 
 YEAR_S = 365 * DAY_S
@@ -82,6 +87,28 @@ def test_a_run_that_would_erase_many_waits_for_staff(limited):
     assert (limited.signers.count(), len(limited.log("retention-held"))) == (3, 1)
     assert erased(limited, confirmed=True) == 3
     assert limited.signers.count() == 0
+
+
+def test_another_programs_commit_gets_in_between_batches(desk, monkeypatch):
+    monkeypatch.setattr(retention, "_BATCH", 1)
+    monkeypatch.setattr(database, "_ASK_EVERY_S", 0.05)  # Too seldom to slip in by luck.
+    desk.restart("[retention]\nvisit_days = 1")
+    desk.enrol()
+    for _ in range(2):
+        desk.once(ACCEPT)
+    desk.clock.wait(2 * DAY_S)
+    erase, waiting = retention._erase_visits, []
+
+    def erase_while_another_waits(*batch):
+        waiting.append(pool.submit(other.signers.unlock, "ana", STAFF))
+        time.sleep(0.02)
+        erase(*batch)
+
+    monkeypatch.setattr(retention, "_erase_visits", erase_while_another_waits)
+    with desk.another() as other, ThreadPoolExecutor(1) as pool:
+        apply_retention(desk.service, STAFF, confirmed=True)
+    assert [one.result() for one in waiting] == [None] * 3
+    assert desk.log("unlocked")[0]["sequence"] < desk.log("payloads-deleted")[-1]["sequence"]
 
 
 def test_old_visits_go_and_references_and_open_refers_stay(desk):

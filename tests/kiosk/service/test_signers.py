@@ -13,6 +13,7 @@ from kiosk.service.errors import (
 )
 from kiosk.service.signer import EnrolMode, Signer
 from kiosk.service.visit import Outcome, VisitKind
+from kiosk.store import subjects
 from kiosk.store.codec import Payload
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REFER, REJECT, STAFF
 
@@ -162,6 +163,24 @@ def test_search_finds_by_part_of_an_id_or_name(desk):
     desk.enrol("1002", name="Bo Li")
     for words, found in {"ruiz": ["1001"], "100": ["1001", "1002"], "x": []}.items():
         assert [one.signer.id for one in desk.signers.search(words)] == found
+
+
+@pytest.mark.parametrize("state", ["state", "NULL", "x'00'", "old"])
+def test_search_finds_the_present_name_on_every_page(desk, monkeypatch, state):
+    monkeypatch.setattr(subjects, "_PAGE", 2)
+    for number in range(5):
+        desk.enrol(str(number), name="Ana Ruiz")
+    (old,) = desk.sql("SELECT state, slot FROM subjects ORDER BY slot DESC LIMIT 1")
+    desk.enrol("4", name="Ana Soto", mode=EnrolMode.REPLACE)
+    if state == "old":
+        desk.sql("UPDATE subjects SET state = ? WHERE slot = ?", *old)
+    else:
+        desk.sql(f"UPDATE subjects SET state = {state}")
+    assert [one.signer.id for one in desk.signers.search("soto")] == ["4"]
+    found = desk.signers.search("ruiz")
+    assert next(found).signer.id == "0"
+    desk.signers.erase("2", STAFF)
+    assert [one.signer.id for one in found] == ["1", "3"]
 
 
 @pytest.mark.parametrize("seed", range(3))

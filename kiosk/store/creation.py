@@ -1,0 +1,67 @@
+"""Making a store, but never in place of one that was lost."""
+
+import os
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+
+from kiosk.store import database, files, schema
+from kiosk.store.clock import Clock
+from kiosk.store.errors import StoreDamagedError, StoreMissingError
+from kiosk.store.identity import Identity
+from kiosk.store.keyring import Keyring
+from kiosk.store.local import Local
+from kiosk.store.log import Head
+from kiosk.store.master_key import KeyFile
+from kiosk.store.subjects import SubjectKind
+from kiosk.store.timeline import Timeline
+from kiosk.store.transaction import NOTES, Transaction
+from models.formats.atomic import give_to_folder_owner
+
+
+def missing(folder: Path) -> StoreMissingError:
+    return StoreMissingError(
+        f"there is no store in {folder}: `sigkiosk enroll` or `sigkiosk run` makes one,"
+        " and --data names another folder"
+    )
+
+
+def require_database(folder: Path, create: bool) -> None:
+    """With `create`, an empty one will do."""
+    path = folder / files.DATABASE
+    was_made = (folder / files.PUBLIC_KEY).exists()
+    if path.exists():
+        # SQLite would take an emptied file for a new database, and delete its write-ahead log.
+        if was_made and not path.stat().st_size:
+            raise StoreDamagedError("the database is empty")
+    elif was_made:
+        raise StoreMissingError(
+            f"{path} is gone: `sigkiosk restore` brings back a backup. To start afresh,"
+            " use an empty folder"
+        )
+    elif not create:
+        raise missing(folder)
+    else:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Never opened if it exists: closing a descriptor would drop this process's SQLite locks.
+        with suppress(FileExistsError):
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+            give_to_folder_owner(path, folder)
+
+
+def initialise(db: sqlite3.Connection, folder: Path, key_file: KeyFile, clock: Clock) -> None:
+    database.use_write_ahead_log(db, folder)
+    with database.writing(db, folder):
+        if schema.schema_version(db):  # Another process was first.
+            return
+        schema.migrate(db)
+        keyring = Keyring(db, key_file.read_or_make())
+        local = Local(db, keyring, keyring.add(SubjectKind.TERMINAL))
+        identity = Identity.new()
+        local.put("identity", identity)
+        local.put(NOTES, keyring.add(SubjectKind.TERMINAL))
+        local.put("head", Head())
+        local.put("timeline", Timeline())
+        tx = Transaction(db, keyring, local, identity, clock)
+        tx.note("store-created", {})
+        tx.log.save()
