@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.endurance [VISITS] [SEED]
 
-The pty, the driver, the flow, the API, the verifier and the store are real, and nothing is drawn.
+The pty, the driver, the flow, the pages, the API, the verifier and the store are real.
 A seed fixes what is done, but not who wins each race.
 """
 
@@ -151,7 +151,7 @@ def main(visits=20_000, seed=0):
         "second_and_last_third": checks.require_flat(run.readings),
         "cpu_s": round(time.process_time()),
     }
-    print(json.dumps(result, indent=1))
+    print(json.dumps(result))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import hashlib
 import logging
 import statistics
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -14,7 +15,13 @@ from kiosk.service.service import Service
 
 _ID_BYTES, _LINE_BYTES = 16, 48
 # From the run's second third to its last. Caches and the allocator settle in the first.
-MOST_GROWTH = {"resident_mib": 8, "python_blocks": 5_000, "threads": 0, "descriptors": 0}
+MOST_GROWTH = {
+    "resident_mib": 8,
+    "python_blocks": 5_000,
+    "threads": 0,
+    "pooled_threads": 2,
+    "descriptors": 0,
+}
 
 
 class Ledger:
@@ -81,10 +88,13 @@ class Complaints(logging.Handler):
 def resources():
     gc.collect()
     status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
+    # The server keeps one for each call that it has lately had to answer at the same time.
+    pooled = sum(thread.name == "AnyIO worker thread" for thread in threading.enumerate())
     return {
         "resident_mib": int(status["VmRSS"].split()[0]) // 1024,
         "python_blocks": sys.getallocatedblocks(),
-        "threads": int(status["Threads"]),
+        "threads": int(status["Threads"]) - pooled,
+        "pooled_threads": pooled,
         "descriptors": len(list(Path("/proc/self/fd").iterdir())),
         "cpu_s": round(time.process_time(), 1),
     }
@@ -96,7 +106,7 @@ def require_flat(readings):
     levels = {}
     for name, most in MOST_GROWTH.items():
         values = [reading[name] for reading in readings]
-        # The server's pool of threads, and its connections, come and go.
+        # Connections come and go.
         level = statistics.median_low if most else min
         earlier, later = levels[name] = level(values[third:-third]), level(values[-third:])
         assert later - earlier <= most, f"{name} grew from {earlier} to {later}"

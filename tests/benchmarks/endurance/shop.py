@@ -1,4 +1,4 @@
-"""A whole terminal but for its display, a till that calls it, and the clock that they share."""
+"""A whole terminal that draws into memory, a till that calls it, and the clock that they share."""
 
 import http.client
 import json
@@ -7,11 +7,15 @@ import time
 from contextlib import ExitStack, closing, contextmanager
 from urllib.parse import urlsplit
 
+import pygame
+
 from drivers.emulators.live import EmulatedPad
 from drivers.reader import PadReader
 from kiosk.api.server import serving
 from kiosk.app import Terminal
 from kiosk.flow.states import Press, State
+from kiosk.screens.screen import Screen
+from kiosk.screens.window import Window
 from kiosk.service.service import Service
 from tests.kiosk.records_support import STAFF, FakeClock
 
@@ -76,15 +80,23 @@ class Shop(ExitStack):
             lambda deliver: PadReader(self._connect, deliver),
             lambda: self.clock.reading.uptime_ms / 1000,
         )
+        self._screen = Screen(self.terminal, Window(pygame.Surface((800, 480))))
+        self.terminal.on_pad = self.terminal.flow.hear_pad
         token = service.tokens.issue("lane", "till", STAFF)
         server = self.enter_context(serving(self.terminal))
         self.till = self.enter_context(closing(Till(server.url, token)))
         self.enter_context(self.terminal)
-        flow = threading.Thread(target=self.terminal.run, name="flow", daemon=True)
+        flow = threading.Thread(target=self._run, name="flow", daemon=True)
         flow.start()
         self.callback(flow.join)
         self.callback(self.terminal.stop)
         self.wait(lambda status: status.state is State.IDLE and status.pad)
+
+    def _run(self):
+        """Each page is drawn, but the pen goes straight to the flow, so that noise taps nothing."""
+        terminal = self.terminal
+        while not terminal.stopping:
+            terminal.step(show=self._screen.show)
 
     def _connect(self):
         """The reader polls again only once it has handed over all that it read."""
