@@ -80,6 +80,13 @@ def test_a_malformed_url_is_refused_without_being_quoted(url):
     assert "secret" not in str(raised.value)
 
 
+def test_a_password_that_the_server_says_back_is_hidden(server):
+    url = server.url("postgres").replace("branch:", f"{PASSWORD}:")
+    with pytest.raises(HubError, match="authentication failed") as raised:
+        Hub(parse_address(url))
+    assert PASSWORD not in str(raised.value)
+
+
 def write_certificate(path, host):
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
     name, day = x509.Name.from_rfc4514_string(f"CN={host}"), datetime.timedelta(days=1)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from pyrage.x25519 import Identity
 
 from kiosk.errors import RefusedError
 from kiosk.fleet import administration
@@ -148,6 +149,14 @@ def test_the_hub_cannot_put_its_own_key_in_a_request_to_join(branch):
     with pytest.raises(UnknownTerminalError, match="not made by"):
         branch.approve(honest)
 
+    branch.ask_to_join(honest)
+    ((signed,),) = branch.sql("SELECT signed FROM sigkiosk.applications")
+    recipient = read_application(signed, honest.service.terminal, branch.fleet).recipient
+    swapped = signed.replace(recipient.encode(), str(Identity.generate().to_public()).encode())
+    branch.sql("UPDATE sigkiosk.applications SET signed = %s", swapped)
+    with pytest.raises(UnknownTerminalError, match="not made by"):
+        branch.approve(honest)
+
 
 @pytest.mark.parametrize("claims_to_be_administrator", [False, True])
 def test_only_an_administrators_decree_counts(branch, pair, claims_to_be_administrator):
@@ -215,6 +224,18 @@ def test_a_thiefs_erasure_that_no_desk_has_heard_of_can_be_undone(branch, pair):
     branch.sql("DROP SCHEMA sigkiosk CASCADE")
     administration.create(a.service, parse_address(branch.url), STAFF)
     assert branch.add().once(ACCEPT).outcome == "accept"
+    assert branch.faults() == []
+
+
+def test_the_hub_drops_the_records_of_a_sender_that_has_not_heard_of_an_erasure(branch, pair):
+    a, b = pair
+    subject = a.signers.get("ana").signer.subject
+    a.signers.erase("ana", STAFF)
+    keys = sync(a).keys
+    b.once(ACCEPT)
+    plant(branch, b, keys)
+    assert branch.bodies_about(subject) == 0
+    settle(a, b)
     assert branch.faults() == []
 
 
