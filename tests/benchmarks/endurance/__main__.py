@@ -32,15 +32,14 @@ DISK_ERRORS = ("the disk is full", "the disk failed")
 
 
 class Run:
-    def __init__(self, shop, disk, visits, seed):
-        self.shop, self.disk, self.visits = shop, disk, visits
+    def __init__(self, shop, visits, seed):
+        self.shop, self.visits = shop, visits
         self.rng = random.Random(seed)
         # A long run has more than the judge keeps ready in memory.
         people = range(1, 3 + min(6, visits // 1000))
         self.customers = [sales.Customer(seed, shop.service) for seed in people]
         self.ledger = checks.Ledger(visits, shop.till.call("/v1/public-key"))
         self.complaints = checks.Complaints()
-        self.disk_is_filling = False
         self.done, self.outcomes, self.readings = Counter(), Counter(), []
         self.first_sale = None
 
@@ -48,26 +47,27 @@ class Run:
         for number in range(self.visits):
             faulthandler.dump_traceback_later(2 * PATIENCE_S, exit=True)
             if number % min(VISITS_BETWEEN_FULL_DISKS, self.visits // 2) == 10:
-                self.disk.leave_room(4096 * self.rng.randrange(1, 40))
-                self.disk_is_filling = True
+                self.shop.leave_room(4096 * self.rng.randrange(1, 40))
             self._sell(number)
-            self.complaints.require_none(but_for=DISK_ERRORS if self.disk_is_filling else ())
+            self.complaints.require_none(DISK_ERRORS if self.shop.disk_is_filling else ())
             if (number + 1) % max(20, self.visits // READINGS) == 0:
                 self._look_around(number + 1)
-        self.disk.free()
+        self.shop.disk.free()
         faulthandler.cancel_dump_traceback_later()
 
     def _sell(self, number):
-        rng, kinds = self.rng, list(sales.WEIGHTS)
-        # Each kind comes early, so that a short run has them all.
-        (kind,) = kinds[number : number + 1] or rng.choices(kinds, sales.WEIGHTS.values())
+        rng = self.rng
         sale = sales.Sale(self.shop, rng, number, *self._two_customers())
+        # Each kind comes as early as it can, so that a short run has them all.
+        kinds = [kind for kind in sales.WEIGHTS if sales.is_possible(kind, sale)]
+        (drawn,) = rng.choices(kinds, [sales.WEIGHTS[kind] for kind in kinds])
+        kind = next((kind for kind in kinds if not self.done[kind.__name__]), drawn)
         try:
             kind(sale)
             answer = sale.finish()
             self._wait_for_next_customer()
         except WriteFailedError:
-            assert self.disk_is_filling, "it went out of service with room on the disk"
+            assert self.shop.disk_is_filling, "it went out of service with room on the disk"
             answer = self._live_through_full_disk(sale)
         except AssertionError as error:
             error.add_note(f"In {sale.key}, {kind.__name__}: {self.shop.terminal.status}")
@@ -103,7 +103,7 @@ class Run:
             shop.pass_time(10)
         with suppress(WriteFailedError):
             till.call("/v1/requests", sale.body, sale.key)
-        self.disk.free()
+        self.shop.disk.free()
         for _ in range(50):
             with suppress(WriteFailedError):
                 if shop.pass_time(10) is State.IDLE and till.call("/v1/status")["ready"]:
@@ -112,7 +112,7 @@ class Run:
         else:
             raise AssertionError(f"with room again, it is not ready: {till.call('/v1/status')}")
         self.complaints.require_none(but_for=DISK_ERRORS)
-        self.disk_is_filling = False
+        self.shop.disk_is_filling = False
         sale.right |= {"failed", "expired"}
         if not sale.ask()["outcome"]:
             sale.cancel()
@@ -133,12 +133,12 @@ def main(visits=20_000, seed=0):
     restart_with_private_mounts(tempfile.gettempdir())
     threading.excepthook = lambda why: logging.error("a thread died", exc_info=why.exc_value)
     with tempfile.TemporaryDirectory() as folder, closing(disk_at(data := Path(folder))) as disk:
-        with Shop(data) as shop:
-            run = Run(shop, disk, visits, seed)
+        with Shop(data, disk) as shop:
+            run = Run(shop, visits, seed)
             run.play()
         entries = run.ledger.compare_with_store(data)
         store_mib = (data / "store.db").stat().st_size >> 20
-    assert run.done["disk filled"], "the disk never filled"
+    assert run.done["disk filled"] > run.done["disk_full_at_done"], "no disk filled by itself"
     assert run.done["genuine, accepted"] > 0.8 * run.done["genuine"], run.done
     result = {
         "visits": run.outcomes.total(),
@@ -148,7 +148,7 @@ def main(visits=20_000, seed=0):
         "outcomes": run.outcomes,
         "log_entries": entries,
         "store_mib": store_mib,
-        "second_and_last_third": checks.require_flat(run.readings),
+        "second_and_last_third": checks.require_flat(run.readings, visits),
         "cpu_s": round(time.process_time()),
     }
     print(json.dumps(result))

@@ -22,6 +22,9 @@ MOST_GROWTH = {
     "pooled_threads": 2,
     "descriptors": 0,
 }
+# A shorter run ends while the screen's caches of drawn text are still filling.
+_SETTLED_VISITS = 10_000
+_WHILE_SETTLING = {"resident_mib": 24, "python_blocks": 15_000}
 
 
 class Ledger:
@@ -100,11 +103,11 @@ def resources():
     }
 
 
-def require_flat(readings):
+def require_flat(readings, visits):
     """Gives each resource's level in the last two thirds of the run."""
     third = len(readings) // 3
     levels = {}
-    for name, most in MOST_GROWTH.items():
+    for name, most in (MOST_GROWTH | (_WHILE_SETTLING if visits < _SETTLED_VISITS else {})).items():
         values = [reading[name] for reading in readings]
         # Connections come and go.
         level = statistics.median_low if most else min

@@ -10,6 +10,7 @@ from kiosk.capture.playback import pen_movement
 from kiosk.flow.states import Event, State
 from kiosk.service.enrolment import Enrolment
 from models.synthetic.writer import Writer
+from tests.benchmarks.endurance.shop import PATIENCE_S
 from tests.kiosk.records_support import DAY_S, STAFF
 
 REFERENCES = 5
@@ -144,10 +145,8 @@ def close_call(sale):
 
 
 def replayed(sale):
-    """Straight after the original, since only the latest tries are remembered."""
-    if not (packets := sale.customer.just_accepted):
-        genuine(sale)
-    elif sale.reach_paper():
+    packets = sale.customer.just_accepted
+    if sale.reach_paper():
         sale.sign(lambda: packets, {"reject"})
 
 
@@ -257,6 +256,22 @@ def clock_jumps(sale):
         sale.sign(sale.customer.signature, JUDGED)
 
 
+def disk_full_at_done(sale):
+    """A good signature that cannot be recorded is not accepted, then or later."""
+    shop = sale.shop
+    if sale.reach_paper():
+        sale.write(sale.customer.signature(), set())
+        shop.service.store.scrub(PATIENCE_S)  # or the write-ahead log would have room of its own
+        shop.leave_room(0)
+        raise AssertionError(f"with no room to write, the screen went to {shop.press(Event.NEXT)}")
+
+
+def is_possible(kind, sale):
+    if kind is replayed:  # Straight after the original, since only the latest tries are remembered.
+        return sale.customer.just_accepted is not None
+    return kind is not disk_full_at_done or not sale.shop.disk_is_filling
+
+
 WEIGHTS = {
     genuine: 49,
     id_typed_after_a_long_text: 4,
@@ -275,4 +290,5 @@ WEIGHTS = {
     unplugged_while_signing: 0.7,
     unplugged_before: 0.3,
     clock_jumps: 3,
+    disk_full_at_done: 0.5,
 }

@@ -66,8 +66,9 @@ class Till:
 class Shop(ExitStack):
     """Time stands still until `pass_time`, so that a slow machine times nothing out."""
 
-    def __init__(self, data):
+    def __init__(self, data, disk):
         super().__init__()
+        self.disk, self.disk_is_filling = disk, False
         self.clock = WanderingClock()
         (data / "settings.toml").write_text("[till]\nport = 0\n")
         service = self.enter_context(Service.open(data, create=True, clock=self.clock))
@@ -151,6 +152,10 @@ class Shop(ExitStack):
         finally:
             self.pad.plug_in()
             self.wait(lambda status: status.pad)
+
+    def leave_room(self, room_bytes):
+        self.disk_is_filling = True
+        self.disk.leave_room(room_bytes)
 
     def pass_time(self, seconds):
         self.clock.wait(seconds)
