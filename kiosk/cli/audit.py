@@ -7,15 +7,8 @@ import click
 
 from kiosk.cli import options
 from kiosk.cli.main import Exit
-from kiosk.cli.parameters import (
-    EXISTING_FILE,
-    OUTPUT_FILE,
-    columns,
-    file_sha256,
-    private_output,
-    read_small,
-    with_service,
-)
+from kiosk.cli.parameters import columns, file_sha256, private_output, read_small, with_service
+from kiosk.cli.paths import EXISTING_FILE, OUTPUT_FILE
 from kiosk.errors import RefusedError
 from kiosk.evidence import audit_export
 from kiosk.evidence.audit import make_checkpoint, verify_export, verify_log

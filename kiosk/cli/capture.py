@@ -8,13 +8,14 @@ from kiosk.capture.capture import ink_from
 from kiosk.capture.pads import listening, pad_calibration, pad_source
 from kiosk.capture.resting import DEFAULT_REST_S, until_rested
 from kiosk.cli import options
+from kiosk.cli.paths import ANY_PATH
 from models.formats.files import require_writable, write_ink
 from models.ink.ink import UnusableInkError
 from models.ink.usability import require_usable
 
 
 @click.command()
-@click.argument("out", type=click.Path(path_type=Path))
+@click.argument("out", type=ANY_PATH)
 @options.pad
 @click.option(
     "--rest",

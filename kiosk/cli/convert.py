@@ -6,11 +6,12 @@ from pathlib import Path
 import click
 
 from kiosk.cli import options
+from kiosk.cli.paths import ANY_PATH
 
 
 @click.command()
-@click.argument("source", metavar="IN", type=click.Path(path_type=Path))
-@click.argument("target", metavar="OUT", type=click.Path(path_type=Path))
+@click.argument("source", metavar="IN", type=ANY_PATH)
+@click.argument("target", metavar="OUT", type=ANY_PATH)
 @click.option("--flip-y", is_flag=True, help="Turn over ink whose y axis points the other way.")
 @options.as_json
 def convert(source: Path, target: Path, flip_y: bool, as_json: bool) -> None:

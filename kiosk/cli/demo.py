@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from kiosk.cli import options
+from kiosk.cli.paths import OUTPUT_FOLDER
 from kiosk.errors import CannotRunError
 from kiosk.locale.phrases import Language
 from kiosk.process import prepare_process
@@ -16,18 +17,19 @@ if TYPE_CHECKING:
 
     from kiosk.service.service import Service
 
-_FOLDER = click.Path(file_okay=False, path_type=Path)
-
 
 @click.command()
 @click.option(
     "--headless",
-    type=_FOLDER,
+    type=OUTPUT_FOLDER,
     metavar="DIR",
     help="With no display, play an enrolment, a genuine visit and a forgery; save each screen.",
 )
 @click.option(
-    "--samples", type=_FOLDER, metavar="DIR", help="Write signature files to try other commands on."
+    "--samples",
+    type=OUTPUT_FOLDER,
+    metavar="DIR",
+    help="Write signature files to try other commands on.",
 )
 @click.option(
     "--serve", is_flag=True, help="With no display, serve the till API; test signers play along."

@@ -7,6 +7,7 @@ import click
 
 from kiosk.cli import options
 from kiosk.cli.main import Exit
+from kiosk.cli.paths import EXISTING_FOLDER, OUTPUT_FILE
 from kiosk.cli.stateless import calibration_option, jobs_option, verifier_from
 from kiosk.errors import RefusedError
 from models.verification.decision import Preset, VerifierKind
@@ -23,16 +24,7 @@ _PROTOCOLS = (
     _IDENTIFICATION,
 )
 
-_corpus_argument = click.argument(
-    "corpus", nargs=-1, required=True, type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
-
-
-def _in_a_folder(ctx: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    """Checked first, or minutes of work would end with nowhere to go."""
-    if path and not path.parent.is_dir():
-        raise click.BadParameter(f"the folder {path.parent} does not exist")
-    return path
+_corpus_argument = click.argument("corpus", nargs=-1, required=True, type=EXISTING_FOLDER)
 
 
 @click.command()
@@ -49,10 +41,9 @@ def _in_a_folder(ctx: click.Context, option: click.Parameter, path: Path | None)
 @click.option("--no-pressure", is_flag=True, help="Remove pressure from every signature first.")
 @click.option(
     "--report",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OUTPUT_FILE,
     default="sigkiosk-report.html",
     show_default=True,
-    callback=_in_a_folder,
     help="Where to write the HTML report.",
 )
 @options.verifier
@@ -101,8 +92,7 @@ def evaluate(
 @_corpus_argument
 @click.option(
     "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=_in_a_folder,
+    type=OUTPUT_FILE,
     help="Write the calibration here, however it compares, and leave the terminal as it is.",
 )
 @options.data

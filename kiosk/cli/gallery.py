@@ -6,6 +6,8 @@ from pathlib import Path
 import click
 
 from kiosk.cli import options
+from kiosk.cli.paths import OUTPUT_FOLDER
+from kiosk.locale.phrases import Language
 
 
 def _sizes(
@@ -13,7 +15,7 @@ def _sizes(
 ) -> list[tuple[int, int]]:
     sizes = []
     for size in given:
-        found = re.fullmatch(r"(\d{3,4})x(\d{3,4})", size.lower())
+        found = re.fullmatch(r"([1-9]\d{2,3})x([1-9]\d{2,3})", size.lower())
         if not found:
             raise click.BadParameter(f"{size!r} is not a size such as 800x480")
         sizes.append((int(found[1]), int(found[2])))
@@ -21,7 +23,7 @@ def _sizes(
 
 
 @click.command()
-@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("folder", type=OUTPUT_FOLDER)
 @click.option(
     "--size",
     "sizes",
@@ -36,7 +38,7 @@ def _sizes(
 @options.data
 @options.as_json
 def gallery(
-    folder: Path, sizes: list[tuple[int, int]], language: str | None, data: Path, as_json: bool
+    folder: Path, sizes: list[tuple[int, int]], language: Language | None, data: Path, as_json: bool
 ) -> None:
     """Draw every screen into FOLDER, with this terminal's name, logo, colour and language."""
     import pygame

@@ -10,11 +10,12 @@ from tqdm import tqdm
 
 from kiosk.cli import options
 from kiosk.cli.main import Exit
+from kiosk.cli.paths import EXISTING_FOLDER
 from kiosk.cli.stateless import jobs_option
 
 
 @click.command("import")
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("folder", type=EXISTING_FOLDER)
 @click.option("--dry-run", is_flag=True, help="Read and check every file, and enrol nobody.")
 @options.data
 @jobs_option

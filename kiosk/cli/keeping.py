@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from kiosk.cli import options
-from kiosk.cli.parameters import EXISTING_FILE, OUTPUT_FILE, read_small, with_service
+from kiosk.cli.parameters import read_small, with_service
+from kiosk.cli.paths import ANY_PATH, EXISTING_FILE, OUTPUT_FILE
 from kiosk.errors import RefusedError
 from kiosk.service.backup import back_up, has_recovery_key, make_recovery_key
 from kiosk.service.restore import restore as restore_backup
@@ -20,7 +21,7 @@ _KEEP_IT = (
 
 
 @click.command()
-@click.argument("destination", type=click.Path(path_type=Path))
+@click.argument("destination", type=ANY_PATH)
 @click.option("--keep", type=click.IntRange(1), help="Keep only this many backups in the folder.")
 @with_service
 def backup(service: Service, destination: Path, keep: int | None, as_json: bool) -> None:
@@ -106,8 +107,8 @@ def recovery(service: Service, replace: bool, as_json: bool) -> None:
 @with_service
 def rotate(service: Service, to: Path | None, as_json: bool) -> None:
     """Replace the master key. The old one then opens nothing in the store."""
-    if to and (to.exists() or not to.parent.is_dir()):
-        raise RefusedError(f"{to} must be a new file in a folder that exists")
+    if to and to.exists():
+        raise RefusedError(f"{to} must be a new file")
     if service.store.key_file.is_credential and not to:
         raise RefusedError("the key is a systemd credential: name a file for the new one with --to")
     service.store.rotate_key(Staff.at_command_line().name, to)

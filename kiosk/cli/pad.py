@@ -23,6 +23,7 @@ from kiosk.capture.calibrations import load_calibrations, save_calibrations
 from kiosk.capture.pads import Listener, listening, pad_calibration, pad_source
 from kiosk.capture.resting import DEFAULT_REST_S, until_rested
 from kiosk.cli import options
+from kiosk.cli.paths import OUTPUT_FILE
 from kiosk.errors import CannotRunError, RefusedError
 from models.formats.atomic import write_atomically
 
@@ -184,7 +185,7 @@ def _tap(listener: Listener, corner: str) -> PenSample:
 
 
 @pad.command()
-@click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("out", type=OUTPUT_FILE)
 @options.pad
 @click.option(
     "--seconds",
@@ -200,8 +201,6 @@ def record(out: Path, name: str | None, seconds: float, data: Path, as_json: boo
 
     `convert` reads the file, and --pad replay:OUT plays it.
     """
-    if not out.parent.is_dir():
-        raise RefusedError(f"{out}: there is no folder {out.parent}")
     connect = pad_source(name, data)
     recordings: list[Recording] = []
 

@@ -7,15 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import click
-
 from kiosk.cli import options
 from kiosk.errors import RefusedError
 from kiosk.service.service import Service
 from models.formats.atomic import replacing
 
-EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 _MAX_SMALL_FILE_BYTES = 1_000_000
 
 
@@ -51,8 +47,6 @@ def private_output(path: Path, service: Service) -> Iterator[BinaryIO]:
     """For a file of personal data. In the data folder, it would outlive an erasure."""
     if service.store.folder.resolve() in path.resolve().parents:
         raise RefusedError(f"{path} is in the data folder: write it somewhere else")
-    if not path.parent.is_dir():
-        raise RefusedError(f"there is no folder {path.parent}")
     if path.exists() and not path.is_file():
         raise RefusedError(f"{path} is not an ordinary file")
     with replacing(path, private=True) as file:

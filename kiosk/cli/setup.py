@@ -9,7 +9,8 @@ from drivers.discovery import find_pads
 from kiosk.appliance import setting_up
 from kiosk.appliance.board import board_serial, require_own_board
 from kiosk.cli import options
-from kiosk.cli.parameters import EXISTING_FILE, read_small
+from kiosk.cli.parameters import read_small
+from kiosk.cli.paths import EXISTING_FILE
 from kiosk.errors import RefusedError
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
@@ -74,7 +75,8 @@ def _ask_settings(data: Path) -> dict[str, Any]:
 
 def _ask_operator(service: Service, by: Staff) -> None:
     name = click.prompt("The first operator's name", err=True)
-    pin = click.prompt("Their PIN", hide_input=True, confirmation_prompt=True, err=True)
+    question = "Their PIN, of 4 to 12 digits"
+    pin = click.prompt(question, hide_input=True, confirmation_prompt=True, err=True)
     try:
         service.operators.add(name, pin, by)
     except RefusedError as error:

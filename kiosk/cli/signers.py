@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from kiosk.cli import options
-from kiosk.cli.parameters import OUTPUT_FILE, columns, private_output, with_service
+from kiosk.cli.parameters import columns, private_output, with_service
+from kiosk.cli.paths import OUTPUT_FILE
 from kiosk.service.service import Service
 from kiosk.service.signers import Standing
 from kiosk.service.staff import Staff

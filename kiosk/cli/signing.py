@@ -6,7 +6,8 @@ import click
 
 from kiosk.cli import options
 from kiosk.cli.main import Exit
-from kiosk.cli.parameters import EXISTING_FILE, columns, file_sha256
+from kiosk.cli.parameters import columns, file_sha256
+from kiosk.cli.paths import ANY_PATH, EXISTING_FILE
 from kiosk.service.enrolling import MAX_SAMPLES
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.errors import BadValueError, SuspendedError
@@ -18,12 +19,10 @@ from kiosk.service.visit import Outcome, Request
 from models.formats.files import read_ink, read_signature
 from models.verification.decision import Preset, VerifierKind
 
-_FILE = click.Path(path_type=Path)
-
 
 @click.command()
 @click.argument("signer")
-@click.argument("files", nargs=-1, required=True, type=_FILE)
+@click.argument("files", nargs=-1, required=True, type=ANY_PATH)
 @click.option("--name", default="", help="The signer's name, for staff and receipts.")
 @click.option("--replace", is_flag=True, help="Replace all of an enrolled signer's signatures.")
 @click.option("--add", "label", metavar="LABEL", help="Give a signer one more signature.")
@@ -75,14 +74,15 @@ def enroll(
             "always_refer": review.always_refer,
             "receipt": enrolled.visit.receipt,
         }
-        text = f"Enrolled {enrolled.signer.id} from {len(review.kept)} signatures."
+        kept = "1 signature" if len(review.kept) == 1 else f"{len(review.kept)} signatures"
+        text = f"Enrolled {enrolled.signer.id} from {kept}."
         options.report(as_json, fields, text)
         _refit(service, signer)
 
 
 @click.command()
 @click.argument("signer")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=ANY_PATH)
 @click.option("--amount", default="", help="The amount, for the receipt.")
 @click.option("--currency", default="", help="Its currency.")
 @click.option("--text", default="", help="What is being signed for.")
@@ -145,7 +145,7 @@ def verify(
 
 
 @click.command()
-@click.argument("file", type=_FILE)
+@click.argument("file", type=ANY_PATH)
 @options.data
 @options.verifier
 @options.preset

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from kiosk.cli.paths import EXISTING_FILE
 from kiosk.errors import RefusedError
 from models.verification.decision import DEFAULT_PRESET, Preset, VerifierKind
 
@@ -15,7 +16,7 @@ EVERY_CORE = -1
 
 calibration_option = click.option(
     "--calibration",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=EXISTING_FILE,
     help="A file from `calibrate`. Default: the shipped one.",
 )
 jobs_option = click.option(

@@ -5,11 +5,12 @@ from pathlib import Path
 import click
 
 from kiosk.cli import options
+from kiosk.cli.paths import EXISTING_FOLDER
 from kiosk.cli.stateless import jobs_option
 
 
 @click.command()
-@click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("corpus", type=EXISTING_FOLDER)
 @click.option("--headline", is_flag=True, help="Leave out Tables 1 and 2, which take minutes.")
 @jobs_option
 @options.as_json

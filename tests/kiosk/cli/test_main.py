@@ -42,6 +42,35 @@ def test_the_data_folder_is_the_one_named_last(monkeypatch, capsys, tmp_path):
     assert [command(capsys, *line.split())[1]["name"] for line in lines] == ["a", "b", "c"]
 
 
+@pytest.mark.parametrize("setting", ["screen.logo", "verification.calibration"])
+def test_settings_finds_a_missing_file_that_would_stop_the_kiosk(capsys, tmp_path, setting):
+    (tmp_path / "settings.toml").write_text(f'{setting} = "named"')
+    status, printed = command(capsys, "settings", "--data", tmp_path)
+    assert (status, printed["error"]) == (2, "bad-settings")
+    assert str(tmp_path / "named") in printed["message"]
+    (tmp_path / "named").touch()
+    assert command(capsys, "settings", "--data", tmp_path)[0] == 0
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "evaluate . --report",
+        "calibrate . --out",
+        "export ana --out",
+        "dispute visit --out",
+        "audit export",
+        "key rotate --to",
+        "pad record",
+    ],
+)
+def test_a_file_with_no_folder_to_go_to_is_refused_first(monkeypatch, capsys, tmp_path, line):
+    monkeypatch.chdir(tmp_path)
+    status, printed = command(capsys, *line.split(), "nowhere/out.csv")
+    assert status == 2
+    assert "there is no folder nowhere" in printed["message"]
+
+
 @pytest.mark.parametrize("line", ["--help", "audit verify", "erase ana --yes"])
 def test_a_command_that_needs_no_model_loads_none(tmp_path, line):
     desk = Desk(tmp_path)

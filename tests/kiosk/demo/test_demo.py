@@ -83,7 +83,8 @@ def test_the_gallery_has_every_state_at_the_size_asked_for(tmp_path):
     for state in State:
         path = tmp_path / "480x320" / f"{state.name.lower().replace('_', '-')}.png"
         assert pygame.image.load(path).size == (480, 320)
-    assert run(["gallery", str(tmp_path), "--size", "huge"]) == 2
+    for size in ("huge", "000x480"):
+        assert run(["gallery", str(tmp_path), "--size", size]) == 2
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
