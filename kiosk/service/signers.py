@@ -198,9 +198,11 @@ class Signers:
             visit_steps.release_held(tx, signer)
 
     def erase(self, signer_id: str, by: Staff) -> None:
-        with self._records.writing() as tx:
-            erase_subjects(tx, subjects_named(tx, signer_id), by.checked(tx), "request")
-        self._judge.forget()
+        try:
+            with self._records.writing() as tx:
+                erase_subjects(tx, subjects_named(tx, signer_id), by.checked(tx), "request")
+        finally:  # It can fail after its commit, in removing old copies.
+            self._judge.forget()
 
     def erase_stranger(self, receipt_id: str, by: Staff) -> None:
         """Erases the visit of someone who is not enrolled."""

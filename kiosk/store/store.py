@@ -13,6 +13,7 @@ from kiosk.store import creation, database, files
 from kiosk.store.cipher import new_key
 from kiosk.store.clock import Clock
 from kiosk.store.errors import (
+    DiskFullError,
     StoreBusyError,
     StoreDamagedError,
     StoreError,
@@ -34,6 +35,7 @@ from models.formats.atomic import write_atomically
 # Set from the kiosk's start until it stops cleanly.
 _SERVING = "serving"
 _VISIT_BYTES = 100_000
+_UNSCRUBBED = "it is done, but old copies stay while {}; the next sigkiosk command removes them"
 
 
 class Store:
@@ -187,11 +189,12 @@ class Store:
     def scrub(self, patience_s: float) -> None:
         """Removes the copies of deleted rows that the write-ahead log and a dead backup hold."""
         shutil.rmtree(self.folder / files.SCRATCH, ignore_errors=True)
-        if not database.keep_trying(self._try_to_scrub, patience_s, 0.05):
-            raise StoreBusyError(
-                "it is done, but old copies stay on disk while another program reads the"
-                " store; the next sigkiosk command removes them"
-            )
+        try:
+            scrubbed = database.keep_trying(self._try_to_scrub, patience_s, 0.05)
+        except DiskFullError as error:  # It would say that nothing was recorded.
+            raise DiskFullError(_UNSCRUBBED.format("the disk is full")) from error
+        if not scrubbed:
+            raise StoreBusyError(_UNSCRUBBED.format("another program reads the store"))
 
     def _try_to_scrub(self) -> bool:
         with self._lock, explaining_failures(self.folder):

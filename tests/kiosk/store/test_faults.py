@@ -1,5 +1,6 @@
 """A full or read-only disk, a damaged database and a wrong key accept nobody and lose nothing."""
 
+import json
 import os
 import random
 import shutil
@@ -51,9 +52,11 @@ def test_an_accept_that_cannot_be_written_is_not_given(desk, fault, mend, error)
 
 
 ON_A_SMALL_DISK = """
-mount -t tmpfs -o size=1m none "$2/disk" && cp -a "$1" "$2/disk/data" || exit 77
+mount -t tmpfs -o size=8m none "$2/disk" && cp -a "$1" "$2/disk/data" || exit 77
 export SIGKIOSK_DATA="$2/disk/data"
 sigkiosk() { "$0" -m kiosk "$@" --json 2>/dev/null; }
+"""
+FULL_AND_THEN_READ_ONLY = """
 cat /dev/zero > "$2/disk/filler" 2>/dev/null
 sigkiosk signers suspend ana
 rm "$2/disk/filler"
@@ -63,6 +66,33 @@ sigkiosk audit verify
 sigkiosk backup "$2/rescued.age"
 cmp "$1/store.db" "$2/disk/data/store.db" && echo unchanged
 """
+# There is room for the erasure's commit, but not for a checkpoint of what came before it.
+NO_ROOM_FOR_A_CHECKPOINT = """
+"$0" - <<END
+import os, pathlib
+from kiosk.service.service import Service
+with Service.open(pathlib.Path("$SIGKIOSK_DATA")).store.writing() as tx:
+    tx.local.put("large", "0" * 2_000_000)
+os._exit(0)
+END
+head -c 5000000 /dev/zero > "$2/disk/filler"
+sigkiosk erase ana --yes
+rm "$2/disk/filler"
+sigkiosk signers list
+"""
+
+
+def lines_on_a_small_disk(desk, folder, script):
+    desk.service.close()
+    (folder / "disk").mkdir()
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    if not shutil.which("unshare") or subprocess.run([*private, "true"]).returncode:
+        pytest.skip("no private mounts here")
+    arguments = [ON_A_SMALL_DISK + script, sys.executable, desk.data, folder]
+    done = subprocess.run([*private, *arguments], capture_output=True, text=True)
+    if done.returncode == 77:
+        pytest.skip("no private mounts here")
+    return done.stdout.splitlines()
 
 
 def test_on_a_real_disk_that_fills_and_then_turns_read_only(desk, tmp_path):
@@ -70,18 +100,20 @@ def test_on_a_real_disk_that_fills_and_then_turns_read_only(desk, tmp_path):
 
     desk.enrol()
     make_recovery_key(desk.service, STAFF, print)
-    desk.service.close()
-    (tmp_path / "disk").mkdir()
-    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
-    if not shutil.which("unshare") or subprocess.run([*private, "true"]).returncode:
-        pytest.skip("no private mounts here")
-    arguments = [ON_A_SMALL_DISK, sys.executable, desk.data, tmp_path]
-    done = subprocess.run([*private, *arguments], capture_output=True, text=True)
-    if done.returncode == 77:
-        pytest.skip("no private mounts here")
+    lines = lines_on_a_small_disk(desk, tmp_path, FULL_AND_THEN_READ_ONLY)
     expected = ['"disk-full"', '"read-only"', '"whole": true', '"sequence"', "unchanged"]
-    for line, part in zip(done.stdout.splitlines(), expected, strict=True):
+    for line, part in zip(lines, expected, strict=True):
         assert part in line
+
+
+def test_an_erasure_that_was_committed_says_so_when_the_disk_then_fills(desk, tmp_path):
+    desk.enrol()
+    refusal, listed = map(
+        json.loads, lines_on_a_small_disk(desk, tmp_path, NO_ROOM_FOR_A_CHECKPOINT)
+    )
+    assert listed == {"signers": []}
+    assert refusal["error"] == "disk-full"
+    assert refusal["message"].startswith("it is done, but old copies stay")
 
 
 @pytest.mark.parametrize(
