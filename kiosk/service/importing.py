@@ -15,7 +15,7 @@ from kiosk.service.staff import Staff
 from kiosk.store.subjects import folded
 from models.evaluation.corpus import FORGERY_FOLDERS, is_note, natural_order
 from models.evaluation.parallel import as_they_finish
-from models.formats.files import read_signature
+from models.formats.files import READERS, read_signature
 from models.ink.ink import Ink, UnusableInkError
 
 # Starting other processes takes as long as reading this many signers.
@@ -51,10 +51,16 @@ def signers_in(folder: Path) -> list[tuple[str, list[Path]]]:
         if entry.is_dir():
             found[entry.name] += _files_in(entry)
         else:
-            found[entry.stem].append(entry)
+            found[_without_extensions(entry)].append(entry)
     if not found:
         raise BadValueError(f"{folder} is empty: it needs a folder or a file for each signer")
     return list(found.items())
+
+
+def _without_extensions(file: Path) -> str:
+    """A converter leaves 1003.tif.jpg, while the dot in j.smith.jpg is part of the id."""
+    stem = Path(file.stem)
+    return _without_extensions(stem) if stem.suffix.lower() in READERS else file.stem
 
 
 def _files_in(folder: Path) -> list[Path]:

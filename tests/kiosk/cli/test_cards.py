@@ -7,6 +7,7 @@ import pytest
 
 from kiosk.cli.main import run
 from kiosk.service.enrolment import Enrolment
+from kiosk.service.importing import signers_in
 from kiosk.service.service import Service
 from kiosk.service.signers import Signers
 from kiosk.service.visit import Request
@@ -79,6 +80,12 @@ def test_a_dry_run_makes_no_store_and_two_spellings_of_an_id_both_fail(sigkiosk,
     _, answer = sigkiosk("import", cards, "--dry-run", "--data", tmp_path / "none")
     assert results(answer)["bo"] == results(answer)["BO"] == ("failed", 0)
     assert not (tmp_path / "none").exists()
+
+
+def test_an_id_keeps_its_dots_and_loses_every_extension(tmp_path):
+    for name in ("1003.TIF.jpg", "j.smith.png"):
+        (tmp_path / name).touch()
+    assert [signer for signer, _ in signers_in(tmp_path)] == ["1003", "j.smith"]
 
 
 def test_a_card_is_checked_kept_and_erased_like_ink(sigkiosk, tmp_path):
