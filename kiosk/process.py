@@ -1,5 +1,6 @@
 """How the interpreter is set for a process that draws."""
 
+import ctypes
 import gc
 import signal
 import sys
@@ -19,6 +20,12 @@ def prepare_process(stop: Callable[[], None]) -> None:
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, on_signal)
+
+
+def give_back_memory() -> None:
+    """glibc would keep for good what the longest signature ever took."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from kiosk.flow.transitions import step_for
 from kiosk.flow.view import Entry, Paper, View
 from kiosk.flow.visit_jobs import Finding, Job
 from kiosk.flow.worker import Worker
+from kiosk.process import give_back_memory
 from kiosk.service.service import Service
 from kiosk.service.text import MAX_NAME
 from kiosk.service.visit import Outcome, Visit
@@ -201,6 +202,7 @@ class Flow:
     def _enter(self, state: State, cause: Event) -> None:
         if state in AT_REST or state is State.FAILSAFE:
             self._leave(_WAYS_TO_LEAVE.get(cause, Outcome.DECLINED))
+            self._worker.submit(give_back_memory)
         session = replace(self.session, typed="", capture=None)
         if state not in STAFF_ONLY:
             staff = session.staff if state in SUPERVISED else None

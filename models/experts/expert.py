@@ -17,12 +17,14 @@ class Specimen:
     def __init__(self, ink: Ink) -> None:
         self.ink = ink
         self._views: dict[tuple[Callable[..., Any], bool, bool], Any] = {}
+        self._kept: dict[Channels, Specimen] = {}
 
     def keeping(self, channels: Channels) -> "Specimen":
         """As a pad with only those channels would have recorded it. Views are still shared."""
-        kept = Specimen(self.ink.keeping(channels))
-        kept._views = self._views
-        return kept
+        if channels not in self._kept:
+            kept = self._kept[channels] = Specimen(self.ink.keeping(channels))
+            kept._views = self._views
+        return self._kept[channels]
 
     def view(self, make: Callable[["Specimen"], View]) -> View:
         """`make(self)`, computed once: the image, the blob tree, an expert's description."""

@@ -6,9 +6,9 @@ from functools import cache
 
 import cv2
 import numpy as np
-from numba import njit
 
 from models.arrays import Floats, Pixels
+from models.compiled import njit
 from models.experts.expert import Specimen
 from models.experts.matcher import Matcher
 from models.image.spread import spread_of
@@ -29,7 +29,7 @@ class GradientGrid(Matcher):
     def describe(self, specimen: Specimen) -> Floats:
         picture = _centred(specimen.view(image_of).pixels)
         across, down = (cv2.Sobel(picture, -1, *axis) for axis in ((1, 0), (0, 1)))
-        strength, angle = cv2.cartToPolar(across, down)
+        strength, angle = (np.asarray(each, np.float32) for each in cv2.cartToPolar(across, down))
         columns, rows = (_pooling(*axis) for axis in zip(_SIZE, _CELLS, strict=True))
         planes = _by_direction(strength, angle).reshape(_SIZE[1], -1)
         cells = columns @ (rows @ planes).reshape(_CELLS[1], _SIZE[0], -1)

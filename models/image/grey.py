@@ -4,9 +4,9 @@ import math
 
 import cv2
 import numpy as np
-from numba import njit
 
 from models.arrays import Floats, Ints, Pixels
+from models.compiled import njit
 from models.image.render import HEIGHT_PX, INK, MARGIN_PX, WIDTH_PX, Image, place
 from models.ink.ink import Ink
 
@@ -17,6 +17,8 @@ PRESSURE_WHEN_UNKNOWN = 0.5
 RADIUS_LIMITS_PX = (0.75, float(MARGIN_PX))
 # A long line is drawn in pieces, since each visits every pixel of its bounding box.
 _PIECE_PX = 8.0
+# Counting every pixel's shade takes longer than drawing them. This lattice meets every line.
+_OTSU_STRIDE = 5
 
 
 def render_grey(ink: Ink) -> Image:
@@ -31,7 +33,9 @@ def render_grey(ink: Ink) -> Image:
 
 def binarise(image: Image) -> Image:
     """Split ink from paper at Otsu's threshold."""
-    _, pixels = cv2.threshold(image.pixels, 0, INK, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
+    sample = image.pixels.ravel()[::_OTSU_STRIDE].copy()
+    threshold, _ = cv2.threshold(sample, 0, INK, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
+    _, pixels = cv2.threshold(image.pixels, threshold, INK, cv2.THRESH_BINARY)
     return Image(np.asarray(pixels, np.uint8), image.mm_per_px)
 
 

@@ -111,7 +111,8 @@ class Ink:
 
     @cached_property
     def extent_mm(self) -> Floats:
-        return np.array([axis.max() for axis in self.written_mm.T]) - self.corner_mm
+        extent: Floats = np.array([axis.max() for axis in self.written_mm.T]) - self.corner_mm
+        return extent
 
     @cached_property
     def deviation_mm(self) -> Floats:
@@ -140,7 +141,10 @@ class Ink:
 
     def keeping(self, channels: Channels) -> Self:
         """This ink as a source with only those channels would have recorded it."""
-        # What is left needs no checking again, and the cached properties still hold.
+        if self.channels in channels:
+            return self
+        # What is left needs no checking again, and shares what is worked out about the shape.
+        self.extent_mm, self.strokes  # noqa: B018
         kept = object.__new__(type(self))
         vars(kept).update(vars(self))
         for channel, name in ((Channels.TIMING, "time_ms"), (Channels.PRESSURE, "pressure")):

@@ -21,7 +21,8 @@ def route(ink: Ink, count: int) -> Floats:
     along = np.zeros(len(xy))
     np.abs(xy[1:] - xy[:-1]).cumsum(out=along[1:])
     stops = np.arange(count) * (along[-1] / (count - 1))
-    return np.interp(stops, along, xy).view(float).reshape(-1, 2)
+    points: Floats = np.interp(stops, along, xy).view(float).reshape(-1, 2)
+    return points
 
 
 def sketch(ink: Ink) -> Floats:

@@ -7,9 +7,9 @@ be most of the cost. So they are compiled.
 from functools import cache
 
 import numpy as np
-from numba import njit
 
 from models.arrays import Floats
+from models.compiled import njit
 
 
 def smoothed(values: Floats, sigma: float) -> Floats:

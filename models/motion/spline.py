@@ -4,16 +4,16 @@ It is scipy's `CubicSpline`, by test. Importing that would cost a terminal 40 Mi
 """
 
 import numpy as np
-from numba import njit
 
 from models.arrays import Floats, Ints
+from models.compiled import njit
 
 
 def bridged(frames: Ints, points: Floats) -> Floats:
     """A row for every frame from 0 to the last, given `points` at some rising `frames`."""
     if len(frames) < 4:
         polynomial = np.polyfit(frames, points, len(frames) - 1)
-        return np.vander(np.arange(frames[-1] + 1), len(frames)) @ polynomial
+        return np.asarray(np.vander(np.arange(frames[-1] + 1), len(frames)) @ polynomial)
     steps = np.diff(frames)
     chords = np.diff(points, axis=0) / steps[:, None]
     filled: Floats = _filled(frames, points, chords, _slopes(steps, chords))

@@ -1,9 +1,9 @@
 """Dynamic time warping inside a band, so that cost grows with length and not with its square."""
 
 import numpy as np
-from numba import njit
 
 from models.arrays import Floats, Ints
+from models.compiled import njit
 
 # How far a path may leave the diagonal: a share of the reference, within limits in frames.
 BAND_SHARE = 0.2
@@ -18,8 +18,8 @@ def warping_path(probe: Floats, reference: Floats, stretch_cost: float = 0.0) ->
     `stretch_cost` on top.
     """
     path: Ints = _warp(
-        np.ascontiguousarray(probe, dtype=np.float32),
-        np.ascontiguousarray(reference.T, dtype=np.float32),
+        np.ascontiguousarray(probe, np.float32),
+        np.ascontiguousarray(reference, np.float32),
         np.float32(stretch_cost),
     )
     return path
@@ -47,9 +47,19 @@ def _costs_on(path: Ints, probe: Floats, reference: Floats, stretch_cost: float)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _warp(probe: Floats, reference_t: Floats, stretch_cost: np.float32) -> Ints:
-    rows, channels = probe.shape
-    columns = reference_t.shape[1]
+def _by_channel(frames: Floats) -> Floats:
+    """Transposed, and filled up with silent channels to a whole number of blocks."""
+    channels = np.zeros((-(-frames.shape[1] // _BLOCK) * _BLOCK, len(frames)), np.float32)
+    for channel in range(frames.shape[1]):
+        for frame in range(len(frames)):
+            channels[channel, frame] = frames[frame, channel]
+    return channels
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _warp(probe: Floats, reference: Floats, stretch_cost: np.float32) -> Ints:
+    rows, columns = len(probe), len(reference)
+    ours, theirs = _by_channel(probe), _by_channel(reference)
     band = min(max(int(BAND_SHARE * columns), BAND_FRAMES[0]), BAND_FRAMES[1])
     slope = (columns - 1) / max(rows - 1, 1)
     # Neighbouring rows' bands must overlap, however unequal the lengths.
@@ -64,10 +74,14 @@ def _warp(probe: Floats, reference_t: Floats, stretch_cost: np.float32) -> Ints:
     for row in range(rows):
         start = first[row] = min(max(int(row * slope) - width // 2, 0), columns - width)
         costs[:] = 0
-        for channel in range(channels):
-            value = probe[row, channel]
-            for k in range(width):  # An unsigned index spares the test for a negative one.
-                costs[k] += (value - reference_t[channel, np.uint64(start + k)]) ** 2
+        for block in range(0, len(ours), _BLOCK):
+            for k in range(width):
+                squares = costs[k]
+                for step in range(_BLOCK):
+                    # An unsigned index spares the test for a negative one.
+                    channel, frame = np.uint64(block + step), np.uint64(start + k)
+                    squares += (ours[channel, row] - theirs[channel, frame]) ** 2
+                costs[k] = squares
         current, previous = totals[row], above[start : start + width + 1]
         for k in range(width):
             costs[k] = np.sqrt(costs[k])

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from models.arrays import Floats, Ints
+from models.compiled import njit
 
 # The paper names these two and gives neither. An arc as flat as this, across a whole letter,
 # is within a few pixels of its chord; and a drawn curve strays up to a pixel from the true one.

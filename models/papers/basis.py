@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from models.arrays import Bools, Floats, Ints
+from models.compiled import njit
 from models.papers.genetic import Search, evolve
 
 COMPONENTS = 6

@@ -58,6 +58,8 @@ class Perimeters:
         if features not in self._tables:
             self._tables[features] = np.column_stack([self._values(each) for each in features])
         table = self._tables[features]
+        if order is Order.LEN:
+            return table
         return np.concatenate([table[self._rows[blob]] for _, blob in numbered(self._tree, order)])
 
     @cached_property

@@ -2,9 +2,9 @@
 
 import cv2
 import numpy as np
-from numba import njit
 
 from models.arrays import Floats, Pixels
+from models.compiled import njit
 from models.image.grey import binarise, render_grey
 from models.image.render import INK, Image
 from models.image.spread import spread_of
@@ -60,7 +60,7 @@ def _eighths_of_area(pixels: Pixels) -> int:
         for at in range(len(upper) - 1):
             a, b, c, d = upper[at] > 0, upper[at + 1] > 0, lower[at] > 0, lower[at + 1] > 0
             count = np.uint8(a + b + c + d)
-            total += np.uint8(2 * count + (count == 3) + 2 * ((count == 2) & (a == d)))
+            total += int(np.uint8(2 * count + (count == 3) + 2 * ((count == 2) & (a == d))))
     return total
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from models.experts.expert import Evidence
 from models.ink.ink import Channels
@@ -23,7 +24,7 @@ class Findings:
     def scores(self) -> dict[str, float]:
         return {name: evidence.score for name, evidence in self.evidence.items()}
 
-    @property
+    @cached_property
     def inputs(self) -> dict[str, float]:
         """Every score and measure, named `expert` or `expert.measure`. Higher is more genuine."""
         return self.scores | {

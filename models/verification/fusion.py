@@ -29,7 +29,7 @@ class Basis(StrEnum):
         return Basis.PRESSURE if Channels.PRESSURE in shared else Basis.TIMING
 
 
-class Fitted(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Fitted(msgspec.Struct, forbid_unknown_fields=True):
     def to_json(self) -> bytes:
         return msgspec.json.encode(self, enc_hook=float) + b"\n"  # a fit gives NumPy's floats
 

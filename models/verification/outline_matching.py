@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from models.arrays import Floats, Ints
+from models.compiled import njit
 
 ROUNDS = 8
 # One point in this many of the moving path is matched.
@@ -20,6 +20,37 @@ PROMISING = 6
 MIN_AREA_RATIO = 0.25
 # How much of the possible slip to try at a path's head and at its tail.
 SLIPS = ((0.0, 0.0), (0.0, 0.4), (0.0, 0.8), (0.5, 0.0), (0.5, 0.5))
+
+
+def gaps_to_paths(
+    moving: Floats, weights: Floats, paths: Floats, bands: Ints, limits: Floats, slips: Floats
+) -> Floats:
+    """The mean distance from each path of the best affine image of `moving`.
+
+    By iterative closest point, in which a point may slide `bands` points along the path. A search
+    stops once it is clear on which side of its limit the answer lies. `moving` may lack up to
+    `slips` points at either end of a path.
+    """
+    points = np.column_stack([moving[::STRIDE], np.ones(len(weights))])
+    weighted = points.T * weights
+    # Fitting the change, with a slight ridge, leaves a straight path unstretched across itself.
+    least_squares = np.linalg.inv(weighted @ points + 1e-7 * np.eye(3)) @ weighted
+    gaps: Floats = _gaps(points, least_squares, weights, paths, bands, limits, slips)
+    return gaps
+
+
+@njit(cache=True)
+def _fitted(points: Floats, least_squares: Floats, targets: Floats) -> tuple[Floats, float]:
+    """The affine image of `points` that is nearest to `targets`, and the ratio of their areas."""
+    placing, fitted = np.zeros((3, 2)), np.zeros((len(points), 2))
+    for axis in range(2):
+        placing[axis, axis] = 1
+        for term in range(3):
+            for i in range(len(points)):
+                placing[term, axis] += least_squares[term, i] * (targets[i, axis] - points[i, axis])
+            for i in range(len(points)):
+                fitted[i, axis] += points[i, term] * placing[term, axis]
+    return fitted, placing[0, 0] * placing[1, 1] - placing[0, 1] * placing[1, 0]
 
 
 @njit(cache=True, error_model="numpy", inline="always")
@@ -37,21 +68,22 @@ def _nearest_on_path(x: float, y: float, path: Floats, twin: int, band: int) -> 
 
 
 @njit(cache=True)
-def _smoothed_gap(offsets: Floats, weights: Floats) -> float:
+def _smoothed_gap(fitted: Floats, targets: Floats, weights: Floats) -> float:
     gap = 0.0
-    for start in range(0, len(offsets), NEIGHBOURS):
+    for start in range(0, len(fitted), NEIGHBOURS):
         x = y = 0.0
         for i in range(start, start + NEIGHBOURS):
-            x, y = x + weights[i] * offsets[i, 0], y + weights[i] * offsets[i, 1]
+            x += weights[i] * (fitted[i, 0] - targets[i, 0])
+            y += weights[i] * (fitted[i, 1] - targets[i, 1])
         gap += math.sqrt(x * x + y * y)
     return gap
 
 
 @njit(cache=True)
 def _best_start(
-    start: Floats, points: Floats, least_squares: Floats, weights: Floats, path: Floats, slip: float
+    points: Floats, least_squares: Floats, weights: Floats, path: Floats, slip: float
 ) -> Floats:
-    """The points of `path` that those of `start` most likely stand for.
+    """The points of `path` that `points` most likely stand for.
 
     In a quick scrawl, one sample lost at an end puts whole loops out of step.
     """
@@ -60,52 +92,44 @@ def _best_start(
         return best
     last = len(path) - 1
     for head, tail in SLIPS:
-        targets = np.empty_like(start)
-        for i in range(len(start)):
+        targets = np.empty((len(points), 2))
+        for i in range(len(points)):
             at = head * slip + i * STRIDE * (1 - (head + tail) * slip / last)
             j = min(int(at), last - 1)
             for axis in range(2):
                 targets[i, axis] = path[j, axis] + (at - j) * (path[j + 1, axis] - path[j, axis])
-        fitted = start + points @ (least_squares @ (targets - start))
-        gap = _smoothed_gap(fitted - targets, weights)
+        fitted, _ = _fitted(points, least_squares, targets)
+        gap = _smoothed_gap(fitted, targets, weights)
         if gap < least:
             least, best = gap, targets
     return best
 
 
 @njit(cache=True)
-def gaps_to_paths(
-    moving: Floats, weights: Floats, paths: Floats, bands: Ints, limits: Floats, slips: Floats
+def _gaps(
+    points: Floats,
+    least_squares: Floats,
+    weights: Floats,
+    paths: Floats,
+    bands: Ints,
+    limits: Floats,
+    slips: Floats,
 ) -> Floats:
-    """The mean distance from each path of the best affine image of `moving`.
-
-    By iterative closest point, in which a point may slide `bands` points along the path. A search
-    stops once it is clear on which side of its limit the answer lies. `moving` may lack up to
-    `slips` points at either end of a path.
-    """
-    start = moving[::STRIDE].copy()
-    points = np.ones((len(start), 3))
-    points[:, :2] = start
-    weighted = np.ascontiguousarray(points.T * weights)
-    # Fitting the change, with a slight ridge, leaves a straight path unstretched across itself.
-    least_squares = np.linalg.inv(weighted @ points + 1e-7 * np.eye(3)) @ weighted
     gaps = np.full(len(paths), np.inf)
     for k, path in enumerate(paths):
-        targets = _best_start(start, points, least_squares, weights, path, slips[k])
-        change = least_squares @ (targets - start)
-        area_ratio = (1 + change[0, 0]) * (1 + change[1, 1]) - change[0, 1] * change[1, 0]
+        targets = _best_start(points, least_squares, weights, path, slips[k])
+        fitted, area_ratio = _fitted(points, least_squares, targets)
         if abs(area_ratio) < MIN_AREA_RATIO:
             continue
-        fitted = start + points @ change
-        gaps[k] = _smoothed_gap(fitted - targets, weights)
+        gaps[k] = _smoothed_gap(fitted, targets, weights)
         if gaps[k] > HOPELESS:
             continue
         for rounds_left in range(ROUNDS - 1, -1, -1):
             for i in range(len(points)):
                 x, y = _nearest_on_path(fitted[i, 0], fitted[i, 1], path, i * STRIDE, bands[k])
                 targets[i, 0], targets[i, 1] = x, y
-            fitted = start + points @ (least_squares @ (targets - start))
-            before, gaps[k] = gaps[k], _smoothed_gap(fitted - targets, weights)
+            fitted, _ = _fitted(points, least_squares, targets)
+            before, gaps[k] = gaps[k], _smoothed_gap(fitted, targets, weights)
             # Each round gains less than the last, so this is the best that is left to hope for.
             hope = gaps[k] * (gaps[k] / max(before, 1e-12)) ** rounds_left
             if not hope < limits[k] < gaps[k] < PROMISING * limits[k]:

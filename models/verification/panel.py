@@ -18,7 +18,7 @@ from models.verification.seats import FULL, SHAPE, TIMING, Seat
 from models.verification.template import Template
 
 # A mouse or a tip switch fills the pressure column with a value or two.
-_LEAST_PRESSURE_LEVELS = 4
+_LEAST_LEVELS = 4
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def _prepared(ink: Ink) -> Ink:
     require_usable(ink)
     if ink.time_ms is None:
         ink = ink.keeping(SHAPE)  # no fusion is fitted for pressure without timing
-    if ink.pressure is not None and len(np.unique(ink.pressure[ink.down])) < _LEAST_PRESSURE_LEVELS:
+    if ink.pressure is not None and len({*ink.pressure[ink.down].tolist()}) < _LEAST_LEVELS:
         ink = ink.keeping(TIMING)
     return at_100_hz(with_a_size(ink))
 
