@@ -8,6 +8,8 @@ from models.compiled import njit
 # How far a path may leave the diagonal: a share of the reference, within limits in frames.
 BAND_SHARE = 0.2
 BAND_FRAMES = (24, 100)
+# Up to this length there is no band. With one, enrolment took more honest sketches for outliers.
+SHORT_FRAMES = 96
 _BLOCK = 4
 
 
@@ -61,6 +63,8 @@ def _warp(probe: Floats, reference: Floats, stretch_cost: np.float32) -> Ints:
     rows, columns = len(probe), len(reference)
     ours, theirs = _by_channel(probe), _by_channel(reference)
     band = min(max(int(BAND_SHARE * columns), BAND_FRAMES[0]), BAND_FRAMES[1])
+    if columns <= SHORT_FRAMES:
+        band = columns
     slope = (columns - 1) / max(rows - 1, 1)
     # Neighbouring rows' bands must overlap, however unequal the lengths.
     width = min(columns, 2 * (band + int(slope)) + 1)

@@ -38,6 +38,13 @@ def test_the_band_joins_both_ends_at_any_lengths(rows, columns):
     assert set(map(tuple, np.diff(path, axis=0).tolist())) <= {(0, 1), (1, 0), (1, 1)}
 
 
+def test_a_sketch_may_be_warped_without_limit():
+    frames = len(sketch(Writer(0).genuine(0)))
+    reference = np.arange(frames, dtype=np.float32)[:, None]
+    hurried = np.minimum(8 * reference, frames - 1)
+    assert np.diff(warping_path(hurried, reference)).max() > 0.8 * frames
+
+
 def test_a_pause_costs_only_its_stretch():
     reference = np.arange(5, dtype=np.float32)[:, None] * 10
     probe = reference[[0, 1, 2, 2, 2, 3, 4]]
