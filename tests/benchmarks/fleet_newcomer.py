@@ -3,7 +3,7 @@
     python -m tests.benchmarks.fleet_newcomer [SIGNERS]
 
 Each signer is a real enrolment of five full-size samples (the same five), so 100,000 take about
-8 GB of temporary files. Then enrolments at another terminal are timed up to a verdict here.
+8 GB of temporary files. Then enrolments elsewhere are timed until it can judge them.
 """
 
 import json
@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 import zlib
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from unittest.mock import patch
@@ -58,22 +58,23 @@ def memory(pid):
     return {n: f"{int(status[n].split()[0]) // 1024} MiB" for n in ("VmHWM", "RssAnon", "RssFile")}
 
 
-def time_enrolments(there, here, rounds=15):
-    here.warm_up()
-    arrived_s, judged_s, work_s = [], [], []
+def time_enrolments(there, desk, ask, rounds=15):
+    """A till names each signer as soon as they arrive, and the kiosk builds their template."""
+    here, arrived_s, ready_s = desk.service, [], []
+    templates = "SELECT 1 FROM derived WHERE subject = ? AND name LIKE 'template %'"
     with syncing(there, lambda: False):
         for writer in map(Writer, range(20, 20 + rounds)):
-            name, probe = f"new {len(arrived_s)}", writer.genuine(9)
-            there.signers.enrol(Enrolment(name), list(map(writer.genuine, range(5))), STAFF)
+            time.sleep(6)  # for the last result to leave the screen
+            name, inks = f"new {len(arrived_s)}", list(map(writer.genuine, range(5)))
+            subject = there.signers.enrol(Enrolment(name), inks, STAFF).signer.subject
             start = time.monotonic()
-            until(lambda name=name: here.signers.exists(name), "the enrolment", every_s=0.02)
+            until(partial(here.signers.exists, name), "the enrolment", every_s=0.02)
             arrived_s.append(time.monotonic() - start)
-            work_from_s = time.thread_time()
-            assert here.visits.verify_once(Request(signer=name, unattended=True), probe).tries
-            judged_s.append(time.monotonic() - start)
-            work_s.append(time.thread_time() - work_from_s)
-            time.sleep(0.5)
-    for label, times in [("arrives", arrived_s), ("is judged", judged_s), ("CPU", work_s)]:
+            request = ask({"signer": name, "reference": name})
+            until(partial(desk.sql, templates, subject), "the template", every_s=0.02)
+            ready_s.append(time.monotonic() - start)
+            here.visits.cancel(request["id"])
+    for label, times in [("arrives", arrived_s), ("is ready to judge", ready_s)]:
         print(
             f"enrolment {label}: median {statistics.median(times):.2f} s, worst {max(times):.2f} s"
         )
@@ -94,6 +95,7 @@ def main(signers=100_000):
         new = branch.lone_desk()
         new.service.close()
         new.service = here = Service.open(new.data)
+        here.warm_up()  # as the installer does: a kiosk that has to compile keeps 70 MiB more
         (new.data / "settings.toml").write_text(f"[till]\nport = {port}\n")
         here.signers.enrol(Enrolment("customer"), list(map(CUSTOMER.genuine, range(5))), STAFF)
         headers = {"Authorization": f"Bearer {here.tokens.issue('lane', 'till', STAFF)}"}
@@ -125,7 +127,8 @@ def main(signers=100_000):
             print("memory after:", memory(kiosk.pid))
             print(f"its store: {here.store.size_bytes() / 1e9:.2f} GB", flush=True)
             print("load:", os.getloadavg())
-            time_enrolments(branch.first.service, here)
+            time_enrolments(branch.first.service, new, ask)
+            print("memory at the end:", memory(kiosk.pid), "load:", os.getloadavg())
             kiosk.terminate()
             assert kiosk.wait(60) == 0
         branch.close()
