@@ -45,7 +45,7 @@ from models.verification.seats import ALL_SEATS, PAPER_SEATS
 from models.verification.template import Template
 
 # Raise it when a change to the code changes any expert's scores, then fit the calibration again.
-_EXPERTS_REVISION = 1
+_EXPERTS_REVISION = 2
 
 
 @cache
