@@ -21,8 +21,8 @@ operator = {{ name = "{OPERATOR}", pin = "{PIN}" }}
 [boards.rig0001]
 name = "Harbour Street"
 """
-_DATA_PARTITION = "/dev/vdb /var/lib/sigkiosk ext4 defaults,noatime,nofail 0 2\n"
 # As docs/install.md has them.
+_DATA_PARTITION = f"/dev/vdb {DATA} ext4 noatime,nofail,x-systemd.device-timeout=infinity 0 2\n"
 _READ_ONLY_ROOT = """/dev/vda / ext4 defaults,noatime,ro 0 0
 tmpfs /tmp tmpfs nosuid,nodev 0 0
 tmpfs /var/tmp tmpfs nosuid,nodev 0 0
@@ -53,7 +53,7 @@ def build(machine):
     bundle = build_bundle(CHECKOUT, machine.share / "first", "x86_64", [machine.python])
     shutil.copytree(work / "root/opt", bundle.folder / "debs")
     sh(sys.executable, "-m", "pip", "install", "-q", "--target", machine.share / "site", "pytest")
-    return {"bundle": bundle.release_name}
+    return {"bundle": bundle.fingerprint}
 
 
 def _next_bundle(machine, name, changes):
