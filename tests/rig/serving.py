@@ -58,7 +58,7 @@ def wait_until_active(machine):
 
 
 def wait_for_journal(machine, unit, words):
-    wait_for(lambda: words in machine.run(f"journalctl -bu {unit}"), repr(words), 900, 5)
+    wait_for(lambda: words in machine.run(f"journalctl -b -u {unit}"), repr(words), 900, 5)
 
 
 def _share_of(picture, colour):
