@@ -16,7 +16,7 @@ from kiosk.service.service import Service
 _ID_BYTES, _LINE_BYTES = 16, 48
 # From the run's second third to its last. Caches and the allocator settle in the first.
 MOST_GROWTH = {
-    "resident_mib": 8,
+    "private_mib": 8,
     "python_blocks": 5_000,
     "threads": 0,
     "pooled_threads": 2,
@@ -24,7 +24,7 @@ MOST_GROWTH = {
 }
 # A shorter run ends while the screen's caches of drawn text are still filling.
 _SETTLED_VISITS = 10_000
-_WHILE_SETTLING = {"resident_mib": 24, "python_blocks": 15_000}
+_WHILE_SETTLING = {"private_mib": 24, "python_blocks": 15_000}
 
 
 class Ledger:
@@ -94,7 +94,8 @@ def resources():
     # The server keeps one for each call that it has lately had to answer at the same time.
     pooled = sum(thread.name == "AnyIO worker thread" for thread in threading.enumerate())
     return {
-        "resident_mib": int(status["VmRSS"].split()[0]) // 1024,
+        # Not VmRSS: the system may drop libraries' pages, which would hide a leak.
+        "private_mib": sum(int(status[name].split()[0]) for name in ("RssAnon", "VmSwap")) // 1024,
         "python_blocks": sys.getallocatedblocks(),
         "threads": int(status["Threads"]) - pooled,
         "pooled_threads": pooled,
