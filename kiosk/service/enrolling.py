@@ -15,10 +15,12 @@ from kiosk.service.errors import (
 from kiosk.service.events import Kind
 from kiosk.service.signer import EnrolMode, Signer, find_signer, require_uncontested
 from kiosk.service.visit import Outcome, Visit, VisitKind
+from kiosk.store.codec import encode_inks
 from kiosk.store.entry import sha256_hex
 from kiosk.store.subjects import SubjectKind, folded
 from kiosk.store.timeline import DAY_MS
 from kiosk.store.transaction import Transaction
+from models.verification.decision import VerifierKind
 
 if TYPE_CHECKING:
     from models.ink.ink import Ink
@@ -35,8 +37,20 @@ class Enrolled:
     review: "EnrolmentReview"
 
 
-def reviewed(inks: Sequence["Ink"], names: Sequence[str] = ()) -> "EnrolmentReview":
-    from models.verification.enrolment import SAMPLES_NEEDED, review_enrolment
+@dataclass(frozen=True)
+class Samples:
+    """All of an enrolment that needs no store, so that an import can do it on every core."""
+
+    review: "EnrolmentReview"
+    kept: bytes
+    outliers: bytes
+    vector: bytes
+
+
+def reviewed(inks: Sequence["Ink"], names: Sequence[str] = ()) -> Samples:
+    """`names` are what messages call the samples."""
+    from kiosk.service.shortlist import vectors_for
+    from models.verification.enrolment import OUTLIER, SAMPLES_NEEDED, review_enrolment
 
     if len(inks) > MAX_SAMPLES:
         raise BadValueError(f"an enrolment takes at most {MAX_SAMPLES} samples")
@@ -46,7 +60,10 @@ def reviewed(inks: Sequence["Ink"], names: Sequence[str] = ()) -> "EnrolmentRevi
         causes = (f"; {names[at]}: {why.message}" for at, why in review.dropped.items())
         message = f"an enrolment needs {SAMPLES_NEEDED} usable samples, and has {len(review.kept)}"
         raise EnrolmentFailedError(message + "".join(causes), review)
-    return review
+    kept = [inks[at] for at in review.kept]
+    odd = [inks[at] for at, why in review.dropped.items() if why.code == OUTLIER]
+    vector = vectors_for([kept], VerifierKind.FUSED)
+    return Samples(review, encode_inks(kept), encode_inks(odd), vector)
 
 
 def signer_to_enrol(tx: Transaction, enrolment: Enrolment) -> Signer | None:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from kiosk.errors import RefusedError
-from kiosk.service.enrolling import MAX_SAMPLES, reviewed
+from kiosk.service.enrolling import MAX_SAMPLES, Samples, reviewed
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.errors import BadValueError
 from kiosk.service.signers import Signers
@@ -16,7 +16,7 @@ from kiosk.store.subjects import folded
 from models.evaluation.corpus import FORGERY_FOLDERS, is_note, natural_order
 from models.evaluation.parallel import as_they_finish
 from models.formats.files import READERS, read_signature
-from models.ink.ink import Ink, UnusableInkError
+from models.ink.ink import UnusableInkError
 
 # Starting other processes takes as long as reading this many signers.
 _FEW_SIGNERS = 12
@@ -95,18 +95,19 @@ def import_signers(
                 waiting.append((name, files))
         except RefusedError as error:
             yield Imported(name, Result.FAILED, str(error))
+    jobs = jobs if len(waiting) > _FEW_SIGNERS else 1
     for start in range(0, len(waiting), _BATCH):
         batch = waiting[start : start + _BATCH]
-        for read, inks in as_they_finish(_read, batch, jobs if len(waiting) > _FEW_SIGNERS else 1):
+        for read, samples in as_they_finish(_read, batch, jobs):
             try:
-                if signers and inks and not dry_run:
-                    signers.enrol(Enrolment(read.signer), inks, Staff.at_command_line())
+                if signers and samples and not dry_run:
+                    signers.enrol_reviewed(Enrolment(read.signer), samples, Staff.at_command_line())
                 yield read
             except RefusedError as error:
                 yield replace(read, result=Result.FAILED, why=str(error), references=0)
 
 
-def _read(signer: str, files: Sequence[Path]) -> tuple[Imported, list[Ink]]:
+def _read(signer: str, files: Sequence[Path]) -> tuple[Imported, Samples | None]:
     inks, names, left_out = [], [], []
     try:
         Enrolment(signer).checked()
@@ -122,11 +123,12 @@ def _read(signer: str, files: Sequence[Path]) -> tuple[Imported, list[Ink]]:
                 left_out.append(str(error))
         if not inks:
             raise BadValueError("it has no usable signature")
-        review = reviewed(inks, names)
+        samples = reviewed(inks, names)
     except RefusedError as error:
-        return Imported(signer, Result.FAILED, str(error), left_out=left_out), []
+        return Imported(signer, Result.FAILED, str(error), left_out=left_out), None
+    review = samples.review
     left_out += [f"{names[at]}: {why.message}" for at, why in review.dropped.items()]
     enrolled = Imported(
         signer, Result.ENROLLED, "", len(review.kept), review.always_refer, left_out
     )
-    return enrolled, inks
+    return enrolled, samples

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from kiosk.service import history, text, visit_steps
-from kiosk.service.enrolling import Enrolled, record_enrolment, reviewed, signer_to_enrol
+from kiosk.service.enrolling import Enrolled, Samples, record_enrolment, reviewed, signer_to_enrol
 from kiosk.service.enrolment import Enrolment, Invitation
 from kiosk.service.erasure import erase_subjects, stranger_of, subjects_named
 from kiosk.service.errors import BadValueError, EnrolmentFailedError, UnknownNameError
@@ -19,9 +19,10 @@ from kiosk.service.records import Records
 from kiosk.service.signer import Signer, find_signer, is_barred, require_signer, require_uncontested
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Outcome, Request, Status, Visit, VisitKind
-from kiosk.store.codec import decode, encode_inks
+from kiosk.store.codec import decode
 from kiosk.store.subjects import SavedState, SubjectKind, folded
 from kiosk.store.transaction import Transaction
+from models.verification.decision import VerifierKind
 
 if TYPE_CHECKING:
     from models.ink.ink import Ink
@@ -92,7 +93,10 @@ class Signers:
                 self._judge.prepare(signer, signatures)
 
     def build_templates(self, subject: str) -> None:
-        """Puts a signer's templates in the cache on disk, ahead of their next visit."""
+        """Puts a signer's templates and vectors in the cache on disk, ahead of any need."""
+        from kiosk.service.shortlist import work_out_vectors
+
+        work_out_vectors(self._records, VerifierKind.FUSED, [subject])
         with self._records.reading() as tx:
             signatures = history.current(tx, Signer, subject).valid_signatures(tx.now)
         with suppress(SignerGoneError):
@@ -135,23 +139,24 @@ class Signers:
         *,
         names: Sequence[str] = (),
     ) -> Enrolled:
-        """Finishes that enrolment visit, or makes one. Failed samples hold it for staff.
-
-        `names` are what messages call the samples.
-        """
-        from models.verification.enrolment import OUTLIER
-
+        """Finishes that enrolment visit, or makes one. Failed samples hold it for staff."""
         enrolment = enrolment.checked()
         try:
-            review = reviewed(inks, names)
+            samples = reviewed(inks, names)
         except EnrolmentFailedError:
             if visit_id:
                 with self._records.writing() as tx:
                     visit = visit_steps.load_unfinished(tx, visit_id)
                     visit_steps.settle(tx, replace(visit, hold=Outcome.ENROLMENT_FAILED))
             raise
-        kept = encode_inks([inks[index] for index in review.kept])
-        odd = encode_inks([inks[at] for at, why in review.dropped.items() if why.code == OUTLIER])
+        return self.enrol_reviewed(enrolment, samples, by, visit_id)
+
+    def enrol_reviewed(
+        self, enrolment: Enrolment, samples: Samples, by: Staff, visit_id: str | None = None
+    ) -> Enrolled:
+        from kiosk.service.shortlist import keep_vectors
+
+        enrolment, kept, odd = enrolment.checked(), samples.kept, samples.outliers
         with self._records.writing() as tx:
             if visit_id:
                 visit = visit_steps.load_unfinished(tx, visit_id)
@@ -160,7 +165,9 @@ class Signers:
                 visit = visit_steps.begin(tx, request, Status.ACTIVE, self._records.settings.name)
             signer, visit = record_enrolment(tx, visit, enrolment, kept, by.checked(tx), odd)
             tx.derived.clear(signer.subject)
-        return Enrolled(signer, visit, review)
+            if len(signer.signatures) == 1:
+                keep_vectors(tx, signer.subject, VerifierKind.FUSED, samples.vector)
+        return Enrolled(signer, visit, samples.review)
 
     def remove_signature(self, signer_id: str, label: str, by: Staff) -> None:
         """It is no longer accepted. Its ink stays, as evidence for the visits that it judged."""

@@ -11,6 +11,7 @@ from kiosk.service.enrolling import record_enrolment
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
+from kiosk.service.shortlist import keep_vectors, vectors_for
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Request, Status, VisitKind
 from kiosk.service.visit_steps import begin
@@ -18,7 +19,9 @@ from kiosk.store.codec import encode_inks
 from models.evaluation.corpus import CorpusWriter, load_corpus
 from models.ink.ink import Ink
 from models.synthetic.writer import Writer
+from models.verification.decision import VerifierKind
 
+FUSED = VerifierKind.FUSED
 STAFF, PIN = Staff("Tess"), "2580"
 # Made-up signers who are in every store, with five references each.
 REGULARS = {f"regular-{n}": Writer(7000 + n) for n in range(10)}
@@ -56,7 +59,7 @@ class Setting:
         return data
 
     def large_store(self):
-        """As an import leaves it, with nothing cached. Parts use it in turn."""
+        """As an import leaves it, with no templates. Parts use it in turn."""
         return self._large_store
 
     @cached_property
@@ -108,11 +111,14 @@ def _add_regulars(service):
 def _add_crowd(service, count):
     """Real, signed entries with five full references, but no checks and few commits."""
     hands = map(Writer, range(min(count, _CROWD_HANDS)))
-    inks = itertools.cycle(encode_inks([*map(hand.genuine, range(5))]) for hand in hands)
+    references = ([*map(hand.genuine, range(5))] for hand in hands)
+    samples = itertools.cycle((encode_inks(one), vectors_for([one], FUSED)) for one in references)
     for start in range(0, count, 1000):
         with service.records.writing() as tx:
             for number in range(start, min(start + 1000, count)):
                 visit = begin(tx, Request(VisitKind.ENROL), Status.ACTIVE, "")
-                record_enrolment(tx, visit, Enrolment(str(number)), next(inks), STAFF.name)
+                inks, vector = next(samples)
+                signer, _ = record_enrolment(tx, visit, Enrolment(str(number)), inks, STAFF.name)
+                keep_vectors(tx, signer.subject, FUSED, vector)
                 while tx.log.position < _ENTRIES_PER_SIGNER * (number + 1):
                     tx.note(Kind.IDENTIFIED, {})

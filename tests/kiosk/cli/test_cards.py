@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from kiosk.cli.main import run
+from kiosk.service import shortlist
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.importing import signers_in
 from kiosk.service.service import Service
@@ -61,7 +62,7 @@ def test_import_lists_what_failed_and_a_second_run_takes_up_the_rest(sigkiosk, c
 
 
 def test_an_interrupted_import_resumes(sigkiosk, cards, monkeypatch):
-    enrol = Signers.enrol
+    enrol = Signers.enrol_reviewed
 
     def until_bo(self, enrolment, *rest):
         if enrolment.signer == "bo":
@@ -69,10 +70,17 @@ def test_an_interrupted_import_resumes(sigkiosk, cards, monkeypatch):
         return enrol(self, enrolment, *rest)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Signers, "enrol", until_bo)
+        patch.setattr(Signers, "enrol_reviewed", until_bo)
         assert sigkiosk("import", cards)[0] == 3
     resumed = results(sigkiosk("import", cards)[1])
     assert (resumed["ana"], resumed["bo"]) == (("skipped", 0), ("enrolled", 1))
+
+
+def test_an_import_leaves_identify_no_ink_to_go_through(sigkiosk, cards, monkeypatch, tmp_path):
+    sigkiosk("import", cards)
+    monkeypatch.delattr(shortlist, "reference_inks")
+    _, answer = sigkiosk("identify", scan_file(tmp_path / "cheque.png", ANA.genuine(9)))
+    assert [one["signer"] for one in answer["candidates"]] == ["ana", "bo"]
 
 
 def test_a_dry_run_makes_no_store_and_two_spellings_of_an_id_both_fail(sigkiosk, cards, tmp_path):
