@@ -86,6 +86,15 @@ def load_settings(data: Path) -> Settings:
         raise SettingsError(f"{path} is damaged: delete it, and sync writes it again") from None
 
 
+def checked_settings(data: Path) -> Settings:
+    """Also looks for the files that they name, without which the kiosk would not start."""
+    chosen = load_settings(data)
+    for path in filter(None, [chosen.screen.logo, chosen.verification.calibration]):
+        if not path.is_file():
+            raise SettingsError(f"{data / SETTINGS_FILE} names {path}, and there is no such file")
+    return chosen
+
+
 def under_policy(own: Table, policy: Table, data: Path) -> Settings:
     merged = dict(own)
     for name, value in policy.items():

@@ -20,12 +20,14 @@ _LARGE = re.compile(
 
 def rehearse() -> None:
     from kiosk.appliance.bench import measure
+    from models.verification.verifier import Verifier
 
     for package in ("drivers", "kiosk"):
         for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
             import_module(module.name)
     with tempfile.TemporaryDirectory() as folder:
         measure(Path(folder), rounds=1)
+    Verifier().warm_up_for_paper()
     # A dispute page's plots, and the list of fonts that they need.
     import_module("matplotlib.figure")
     import_module("matplotlib.backends.backend_svg")

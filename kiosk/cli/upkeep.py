@@ -12,7 +12,7 @@ from kiosk.service.errors import BadValueError
 from kiosk.service.retention import apply_retention, due
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
-from kiosk.settings import SETTINGS_FILE, SettingsError, load_settings
+from kiosk.settings import POLICY_FILE, SETTINGS_FILE, checked_settings
 from kiosk.store.timeline import Moment
 
 
@@ -81,11 +81,9 @@ def _report(now: Moment, as_json: bool) -> None:
 @options.as_json
 def settings(data: Path, as_json: bool) -> None:
     """Check settings.toml in the data folder, and show every setting in force."""
-    chosen = load_settings(data)
-    for path in filter(None, [chosen.screen.logo, chosen.verification.calibration]):
-        if not path.is_file():
-            raise SettingsError(f"{data / SETTINGS_FILE} names {path}, and there is no such file")
-    click.echo(f"From {data / SETTINGS_FILE}, and the defaults:", err=True)
+    chosen = checked_settings(data)
+    policy = "the fleet's policy, " if (data / POLICY_FILE).exists() else ""
+    click.echo(f"From {policy}{data / SETTINGS_FILE}, and the defaults:", err=True)
     rows: list[list[object]] = [
         [name, "(not set)" if value is None else json.dumps(value, ensure_ascii=False)]
         for name, value in chosen.by_dotted_name().items()

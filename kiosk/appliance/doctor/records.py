@@ -8,7 +8,7 @@ from kiosk.errors import KioskError
 from kiosk.fleet.background import last_trouble
 from kiosk.service.backup import has_recovery_key, last_backup
 from kiosk.service.service import Service
-from kiosk.settings import SETTINGS_FILE, load_settings
+from kiosk.settings import SETTINGS_FILE, checked_settings
 from kiosk.store import files
 from kiosk.store.errors import WrongKeyError
 from kiosk.store.timeline import DAY_MS, HOUR_MS
@@ -19,7 +19,7 @@ NO_STORE = Finding(Level.SKIPPED, "it needs the store")
 
 def settings(patient: Patient) -> Finding:
     try:
-        chosen = load_settings(patient.data)
+        chosen = checked_settings(patient.data)
     except KioskError as error:
         return fault(str(error), f"Correct {SETTINGS_FILE}; docs/commands.md lists the settings")
     return ok(f"{len(chosen.by_dotted_name(changed_only=True))} differ from the defaults")

@@ -26,7 +26,7 @@ def test_an_exception_becomes_a_status_and_a_message(monkeypatch, capsys, error,
     def fail(data):
         raise error
 
-    monkeypatch.setattr(upkeep, "load_settings", fail)
+    monkeypatch.setattr(upkeep, "checked_settings", fail)
     got, printed = command(capsys, "settings")
     assert got == status
     assert "the cause" in printed["message"]
@@ -43,11 +43,13 @@ def test_the_data_folder_is_the_one_named_last(monkeypatch, capsys, tmp_path):
 
 
 @pytest.mark.parametrize("setting", ["screen.logo", "verification.calibration"])
-def test_settings_finds_a_missing_file_that_would_stop_the_kiosk(capsys, tmp_path, setting):
+def test_settings_and_doctor_find_a_file_that_is_missing(capsys, tmp_path, setting):
     (tmp_path / "settings.toml").write_text(f'{setting} = "named"')
     status, printed = command(capsys, "settings", "--data", tmp_path)
     assert (status, printed["error"]) == (2, "bad-settings")
     assert str(tmp_path / "named") in printed["message"]
+    examined = command(capsys, "doctor", "--data", tmp_path)[1]
+    assert examined["checks"]["settings"]["message"] == printed["message"]
     (tmp_path / "named").touch()
     assert command(capsys, "settings", "--data", tmp_path)[0] == 0
 
