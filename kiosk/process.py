@@ -9,6 +9,8 @@ from contextlib import contextmanager
 
 # Python's own 5 ms would let the worker hold up each of a frame's drawing calls that long.
 _SWITCH_INTERVAL_S = 0.0005
+# Unless these are set, glibc raises them until it keeps all that a PIN check or a long ink took.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def prepare_process(stop: Callable[[], None]) -> None:
@@ -20,12 +22,18 @@ def prepare_process(stop: Callable[[], None]) -> None:
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, on_signal)
+    _if_glibc("mallopt", _M_MMAP_THRESHOLD, 512 * 1024)
+    _if_glibc("mallopt", _M_TRIM_THRESHOLD, 2048 * 1024)
 
 
 def give_back_memory() -> None:
-    """glibc would keep for good what the longest signature ever took."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    """What was freed in the middle of the heap."""
+    _if_glibc("malloc_trim", 0)
+
+
+def _if_glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)
 
 
 @contextmanager
