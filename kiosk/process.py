@@ -46,5 +46,7 @@ def loading_for_good() -> Iterator[None]:
     try:
         yield
     finally:
+        if gc.isenabled():  # by compiling, whose garbage must not be kept
+            gc.collect()
         gc.freeze()
         gc.enable()

@@ -4,6 +4,7 @@ numba imports that only to see whether it is there, which costs a terminal 20 Mi
 its start. A kernel that used `@` or `np.linalg` would load it after all, so none does.
 """
 
+import gc
 import sys
 from importlib import import_module
 
@@ -15,21 +16,22 @@ __all__ = ["njit"]
 _BLAS = "scipy.linalg.cython_blas"
 
 
-class _Notice(event.Listener):
+class _OnCompiling(event.Listener):
     """The first use after an install takes many seconds, and must not look like a hang."""
 
-    given = False
+    has_told = False
 
     def on_start(self, event: event.Event) -> None:
-        if not self.given and sys.stderr and sys.stderr.isatty():
-            self.given = True
+        gc.enable()  # A kiosk loads with the collector off, but compiling leaves 40 MiB of cycles.
+        if not self.has_told and sys.stderr and sys.stderr.isatty():
+            self.has_told = True
             print("Compiling for this machine, which happens only once...", file=sys.stderr)
 
     def on_end(self, event: event.Event) -> None:
         pass
 
 
-event.register("numba:compile", _Notice())  # type: ignore[no-untyped-call]
+event.register("numba:compile", _OnCompiling())  # type: ignore[no-untyped-call]
 
 if _BLAS not in sys.modules:
     sys.modules[_BLAS] = None  # type: ignore[assignment]  # Python then refuses to import it.
