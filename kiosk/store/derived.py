@@ -24,8 +24,9 @@ class Derived:
         return None
 
     def of_all(self, kind: str, name: str, stamp: str) -> Iterator[tuple[str, bytes | None]]:
+        # The plus sign keeps SQLite off the index of names, whose order is random on the disk.
         query = """SELECT id, wrapped, sealed FROM subjects JOIN keys USING (slot)
-            LEFT JOIN derived ON subject = id AND derived.name = ? AND stamp = ? WHERE kind = ?"""
+            LEFT JOIN derived ON subject = id AND derived.name = ? AND stamp = ? WHERE +kind = ?"""
         purpose = f"{name} {stamp}"
         for subject, wrapped, sealed in self._db.execute(query, [name, stamp, kind]):
             try:
