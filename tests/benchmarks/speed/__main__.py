@@ -1,4 +1,4 @@
-"""Times every feature as users reach it, and prints the table of docs/speed.md. Linux only."""
+"""Times every feature as users reach it, and prints the figures of docs/speed.md. Linux only."""
 
 import argparse
 import os
