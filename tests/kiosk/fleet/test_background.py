@@ -85,8 +85,8 @@ def test_templates_are_built_while_idle_and_a_named_signers_at_once(branch, pair
     sync(a)
     idle = threading.Event()
 
-    def cached():
-        return b.sql("SELECT count(*) FROM derived")[0][0]
+    def cached(what="template"):
+        return b.sql(f"SELECT count(*) FROM derived WHERE name LIKE '{what} %'")[0][0]
 
     with syncing(b.service, idle.is_set):
         until(lambda: b.signers.exists("dee"), "the enrolments")
@@ -95,6 +95,7 @@ def test_templates_are_built_while_idle_and_a_named_signers_at_once(branch, pair
         assert cached() == 1
         idle.set()
         until(lambda: cached() == 4, "the other templates")
+        assert cached("vectors") == 4
 
 
 def test_a_new_preset_takes_effect_without_a_restart(pair):
