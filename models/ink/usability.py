@@ -4,11 +4,21 @@ import numpy as np
 
 from models.ink.ink import Flaw, Ink, UnusableInkError
 from models.ink.size import with_a_size
+from models.ink.timing import at_100_hz
 
 MIN_EXTENT_MM = 2.0
 MIN_POINTS = 8
 MIN_DURATION_MS = 100
 MAX_STROKES = 1_000
+
+
+def usable_at_100_hz(ink: Ink) -> Ink:
+    """With a size. A broken clock can leave nothing of a line that looked usable."""
+    require_usable(ink)
+    resampled = at_100_hz(with_a_size(ink))
+    if resampled.drawn_length_mm < MIN_EXTENT_MM:
+        raise UnusableInkError("its time stamps say that it was drawn in no time", Flaw.TOO_SHORT)
+    return resampled
 
 
 def require_usable(ink: Ink) -> None:

@@ -10,16 +10,6 @@ from models.image.render import INK, Image
 from models.image.spread import spread_of
 from models.ink.ink import Ink
 
-FEATURE_NAMES = (
-    "height / width",
-    "ink / width (mm)",
-    "mean x from the left (mm)",
-    "mean y from the top (mm)",
-    "left / right of the centroid",
-    "above / below the centroid",
-    "area (mm²)",
-)
-
 
 def features_of(ink: Ink) -> Floats:
     return seven_features(binarise(render_grey(ink)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.ink.ink import Ink, UnusableInkError
-from models.ink.usability import require_usable
+from models.ink.usability import usable_at_100_hz
 
 SAMPLES_ASKED = 5
 SAMPLES_NEEDED = 3
@@ -63,7 +63,7 @@ def review_enrolment(inks: Sequence[Ink]) -> EnrolmentReview:
     usable = {}
     for position, ink in enumerate(inks):
         try:
-            require_usable(ink)
+            usable_at_100_hz(ink)
             usable[position] = ink
         except UnusableInkError as error:
             dropped[position] = Dropped(error.flaw, str(error))

@@ -8,9 +8,9 @@ import numpy as np
 from models.arrays import Floats
 from models.experts.expert import Evidence, Specimen
 from models.ink.ink import Channels, Flaw, Ink, UnusableInkError
-from models.ink.size import USUAL_RADIUS_MM, at_radius, radius_mm, with_a_size
-from models.ink.timing import STEP_MS, at_100_hz
-from models.ink.usability import require_usable
+from models.ink.size import USUAL_RADIUS_MM, at_radius, radius_mm
+from models.ink.timing import STEP_MS
+from models.ink.usability import usable_at_100_hz
 from models.motion.pose import sketch, tilt, turned
 from models.verification.enrolment import SAMPLES_NEEDED, is_too_simple
 from models.verification.findings import Findings
@@ -85,12 +85,11 @@ class Panel:
 
 
 def _prepared(ink: Ink) -> Ink:
-    require_usable(ink)
     if ink.time_ms is None:
         ink = ink.keeping(SHAPE)  # no fusion is fitted for pressure without timing
     if ink.pressure is not None and len({*ink.pressure[ink.down].tolist()}) < _LEAST_LEVELS:
         ink = ink.keeping(TIMING)
-    return at_100_hz(with_a_size(ink))
+    return usable_at_100_hz(ink)
 
 
 def _comparable(ink: Ink, references_radius_mm: float | None) -> Ink:

@@ -14,6 +14,7 @@ from models.ink.ink import Channels, Ink, UnusableInkError
 from models.synthetic.writer import Writer
 from models.verification.calibration import SHIPPED, CalibrationError, shipped_calibration
 from models.verification.decision import Preset, Reason, Verdict, VerifierKind
+from models.verification.enrolment import review_enrolment
 from models.verification.follower import Follower
 from models.verification.fusion import Basis, Weight
 from models.verification.identification import identify, signer_vector
@@ -231,6 +232,14 @@ def test_identify_finds_the_signer_or_nobody(kind):
     unknown = identify(verifier, Writer(99).genuine(0), signers, vectors, template_of)
     assert unknown.match is None
     assert len(unknown.candidates) == 5
+
+
+def test_a_line_drawn_in_no_time_is_unusable_and_never_a_reference():
+    x_mm, stroke = np.array([0.0, 5, 0, 5, 0, 5, 0, 0]), np.array([1] * 7 + [2])
+    ink = Ink(x_mm, np.zeros(8), stroke, 200.0 * (stroke - 1))
+    with pytest.raises(UnusableInkError, match="in no time"):
+        VERIFIER.verify(template(), ink)
+    assert review_enrolment([*samples(1), ink]).dropped[5].code == "too-short"
 
 
 def test_the_shipped_calibration_was_fitted_for_these_experts():
