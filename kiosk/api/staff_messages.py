@@ -91,6 +91,7 @@ class StaffVisit(BaseModel):
 class Desk(BaseModel):
     status: TerminalStatus
     open: list[StaffVisit]
+    older_refers: int = Field(description="How many wait beyond the newest, which `open` lists.")
     recent: list[StaffVisit]
 
 

@@ -15,8 +15,10 @@ from kiosk.api.status import status_of
 from kiosk.api.till_messages import NewRequest, Stage
 from kiosk.service.errors import VisitStateError
 from kiosk.service.staff import Staff
+from kiosk.service.visit import Status
 
 MAX_FOUND = 20
+MAX_REFERS = 20
 RECENT_VISITS = 10
 
 router = APIRouter(
@@ -60,15 +62,18 @@ def stay_signed_in(by: Operator) -> None:
 
 @router.get("/desk")
 def get_desk(here: Here, token: StaffToken, secret: SessionSecret) -> messages.Desk:
-    """The open and the latest visits. Polling this does not keep a session alive."""
+    """The queue, the newest refers and the latest visits. Polling keeps no session alive."""
     here.sessions.staff(token, secret, renew=False)
     visits = here.service.visits
-    unfinished = {one.id: one for one in (*visits.waiting(), *visits.active(), *visits.referred())}
-    recent = [one for one in visits.latest(RECENT_VISITS + len(unfinished)) if one.outcome]
+    under_way = *visits.waiting(), *visits.active()
+    refers = visits.latest_with(Status.REFERRED, MAX_REFERS)
+    unfinished = {one.id: one for one in (*under_way, *refers)}
+    status = status_of(here)
     return messages.Desk(
-        status=status_of(here),
+        status=status,
         open=[StaffVisit.of(one) for one in unfinished.values()],
-        recent=[StaffVisit.of(one) for one in recent[:RECENT_VISITS]],
+        older_refers=max(status.queue.referred - MAX_REFERS, 0),
+        recent=[StaffVisit.of(one) for one in visits.latest_with(Status.FINISHED, RECENT_VISITS)],
     )
 
 

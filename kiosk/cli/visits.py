@@ -10,7 +10,7 @@ from kiosk.cli.parameters import columns, private_output, with_service
 from kiosk.cli.paths import OUTPUT_FILE
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
-from kiosk.service.visit import Visit
+from kiosk.service.visit import Status, Visit
 
 
 @click.group()
@@ -39,9 +39,9 @@ def list_visits(
     if referred + (signer is not None) + (reference is not None) > 1:
         raise click.UsageError("give one of --referred, --signer and --reference")
     if referred:
-        found = service.visits.referred()
+        found = service.visits.latest_with(Status.REFERRED, limit)
     elif reference is not None:
-        found = service.visits.with_reference(till, reference)
+        found = service.visits.with_reference(till, reference)[:limit]
     else:
         found = service.visits.latest(limit, signer)
     listed = [_fields(visit) for visit in found]

@@ -27,6 +27,7 @@ class Desk:
     evidence: Evidence | None = None
     standing: Standing | None = None
     refers: tuple[Visit, ...] = ()
+    refers_in_all: int = 0
 
 
 @dataclass(frozen=True, repr=False)

@@ -10,8 +10,10 @@ from kiosk.flow.visit_jobs import Finding, present, where_next
 from kiosk.locale.phrases import _
 from kiosk.service.errors import LockedError, UnknownSignerError, WrongPinError
 from kiosk.service.service import Service
-from kiosk.service.visit import Visit, VisitKind
+from kiosk.service.visit import Status, Visit, VisitKind
 from models.ink.ink import Ink
+
+_REFERS_SHOWN = 6
 
 
 def call_staff(service: Service, session: Session) -> Finding:
@@ -43,7 +45,8 @@ def open_desk(service: Service, session: Session) -> Finding:
 
 
 def open_menu(service: Service, session: Session) -> Finding:
-    desk = Desk(refers=tuple(service.visits.referred()))
+    newest = service.visits.latest_with(Status.REFERRED, _REFERS_SHOWN)
+    desk = Desk(refers=tuple(newest), refers_in_all=service.visits.count(Status.REFERRED))
     return Event.NO_VISIT, Session(staff=session.staff, desk=desk)
 
 

@@ -20,7 +20,6 @@ from kiosk.flow.visit_jobs import present
 from kiosk.locale.phrases import _
 from kiosk.service.visit import Outcome, Visit
 
-_REFERS_SHOWN = 6
 # The log keeps the English, so that an auditor finds one wording on every terminal.
 _PROOFS = (_("Identity card"), _("Passport or driving licence"), _("Known to staff"))
 
@@ -31,7 +30,7 @@ def _turn_screen(session: Session, around: Surroundings) -> Content:
 
 
 def _menu(session: Session, around: Surroundings) -> Content:
-    refers = len(session.desk.refers)
+    refers = session.desk.refers_in_all
     choices = (
         Button(Event.VISIT, _("Start a visit")),
         Button(Event.ENROL, _("Enrol a customer")),
@@ -44,8 +43,7 @@ def _menu(session: Session, around: Surroundings) -> Content:
 
 
 def _refers(session: Session, around: Surroundings) -> Content:
-    """Whoever stands at the counter is among the newest, however many others walked away."""
-    newest = reversed(session.desk.refers[-_REFERS_SHOWN:])
+    newest = session.desk.refers
     choices = tuple(Button(Event.CHOOSE, _summary(visit), value=visit.id) for visit in newest)
     return Content(Menu(_("Waiting for you, newest first"), choices), (BACK,))
 

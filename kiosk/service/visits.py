@@ -201,9 +201,9 @@ class Visits:
     def active(self) -> list[Visit]:
         return self._fresh(lambda tx: tx.visits.with_status(Status.ACTIVE))
 
-    def referred(self) -> list[Visit]:
-        """Refers that wait for staff, oldest first."""
-        return self._fresh(lambda tx: tx.visits.with_status(Status.REFERRED))
+    def latest_with(self, status: Status, limit: int) -> list[Visit]:
+        """Newest first: whoever is at the counter is among these, however many walked away."""
+        return self._fresh(lambda tx: tx.visits.latest_with_status(status, limit))
 
     def count(self, status: Status) -> int:
         """Without opening any, since refers that nobody decides pile up."""

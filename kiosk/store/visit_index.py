@@ -71,6 +71,9 @@ class VisitIndex:
         """Oldest first."""
         return self._ids("status = ? ORDER BY number LIMIT ?", [status, limit])
 
+    def latest_with_status(self, status: str, limit: int) -> list[str]:
+        return self._ids("status = ? ORDER BY number DESC LIMIT ?", [status, limit])
+
     def of_subject(self, subject: str, limit: int = -1) -> list[str]:
         """Newest first."""
         return self._ids("subject = ? ORDER BY number DESC LIMIT ?", [subject, limit])

@@ -46,10 +46,10 @@ function showState(state) {
 async function follow(session) {
   while (access.session === session) {
     try {
-      const { status, open, recent } = await get("desk");
+      const { status, open, recent, older_refers } = await get("desk");
       byId("terminal-name").textContent = status.name;
       showState(stateOf(status));
-      showVisits(open, recent);
+      showVisits(open, recent, older_refers);
     } catch (error) {
       if (access.session !== session) return;
       showState([error.message, "bad"]);

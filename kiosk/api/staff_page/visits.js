@@ -40,13 +40,14 @@ const titleOf = ({ request, signer_name }) =>
     amountOf(request),
   );
 
-export function showVisits(open, recent) {
+export function showVisits(open, recent, older) {
   for (const [id, visits] of Object.entries({ open, recent })) {
     // Redrawing an unchanged list would take the button from under a finger or the keyboard.
     if (drawn.get(id) !== JSON.stringify(visits)) byId(id).replaceChildren(...visits.map(row));
     drawn.set(id, JSON.stringify(visits));
   }
-  const waiting = open.filter(({ request }) => needsStaff(request)).length;
+  byId("older").textContent = older ? `${older} more will show as you decide these.` : "";
+  const waiting = open.filter(({ request }) => needsStaff(request)).length + older;
   document.title = `${waiting ? `(${waiting}) ` : ""}Signature desk`;
   const now = [...open, ...recent].find(({ request }) => request.id === reviewed?.id)?.request;
   if (now && !dialog.ariaBusy && (now.status !== reviewed.status || now.tries !== reviewed.tries)) {
@@ -56,7 +57,7 @@ export function showVisits(open, recent) {
 
 export function forgetVisits() {
   dialog.close();
-  showVisits([], []);
+  showVisits([], [], 0);
 }
 
 function row(visit) {

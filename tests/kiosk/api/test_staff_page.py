@@ -155,3 +155,22 @@ def test_a_teller_finds_unlocks_suspends_and_erases_and_typed_text_stays_text(pa
     expect(page.locator("#found-note")).to_have_text("Erased.")
     assert not counter.service.signers.exists("<i>7</i>")
     expect(page.locator("#recent")).not_to_contain_text("Bo")
+
+
+def test_the_newest_refers_come_first_however_many_have_piled_up(page, counter):
+    counter.desk.once(ACCEPT, text="Paid")
+    for number in range(1, 23):
+        counter.desk.once(REFER, text=f"Sale {number}.")
+        counter.service.signers.unlock("ana", STAFF)
+    open_desk(page, counter)
+    rows = page.locator("#open li")
+    expect(rows).to_contain_text([f"Sale {number}." for number in range(22, 2, -1)])
+    expect(rows).to_have_count(20)
+    expect(page.locator("#older")).to_have_text("2 more will show as you decide these.")
+    expect(page).to_have_title("(22) Signature desk")
+    expect(page.locator("#recent")).to_contain_text("Paid")
+
+    for oldest in (2, 1):
+        press(rows.first, "Cancel")
+        expect(rows.last).to_contain_text(f"Sale {oldest}.")
+    expect(page.locator("#older")).to_be_hidden()

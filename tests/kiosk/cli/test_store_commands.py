@@ -21,7 +21,7 @@ from models.synthetic.writer import Writer
 from models.verification.calibration import SHIPPED
 from models.verification.decision import VerifierKind
 from models.verification.verifier import Verifier
-from tests.kiosk.records_support import STAFF, command
+from tests.kiosk.records_support import REFER, STAFF, Desk, command
 
 ANA, BO = Writer(11), Writer(12)
 
@@ -262,3 +262,13 @@ def test_the_command_line_and_a_running_terminal_share_the_store(sigkiosk, tmp_p
 def test_a_data_folder_that_cannot_be_read_is_not_bad_usage(sigkiosk, tmp_path, monkeypatch):
     monkeypatch.setattr("os.access", lambda *_, **__: False)
     assert sigkiosk("signers", "suspend", "ana", "--data", tmp_path / "data")[0] == 3
+
+
+def test_the_limit_holds_for_every_list_of_visits(tmp_path, capsys):
+    desk = Desk(tmp_path / "data")
+    with desk.service:
+        desk.enrol()
+        newest = [desk.once(REFER, reference="sale").id for _ in range(3)][:0:-1]
+    for which in ([], ["--referred"], ["--signer", "ana"], ["--reference", "sale"]):
+        _, answer = command(capsys, "visits", "list", *which, "--limit", 2, "--data", desk.data)
+        assert [one["visit"] for one in answer["visits"]] == newest

@@ -6,8 +6,9 @@ from kiosk.demo import scenes
 from kiosk.demo.cast import OPERATOR, PIN
 from kiosk.flow.states import Event as E  # noqa: N817
 from kiosk.flow.states import State as S  # noqa: N817
+from kiosk.locale.phrases import translate
 from kiosk.service.enrolment import Enrolment
-from kiosk.service.visit import Outcome, VisitKind
+from kiosk.service.visit import Outcome, Request, VisitKind
 from tests.kiosk.flow.steps import (
     choose_oldest,
     crash,
@@ -324,3 +325,17 @@ def test_journey(counter, name):
         counter.until_quiet()
         assert counter.state is state, f"after step {number}"
     assert counter.visit.outcome is outcome
+
+
+def test_the_menu_counts_every_refer_and_lists_the_newest(counter):
+    service = counter.service
+    for amount in range(1, 9):
+        service.verifier.script.append(REFER)
+        request = Request(signer="42", amount=str(amount), currency="EUR")
+        service.visits.verify_once(request, counter.ink())
+        service.signers.unlock("42", STAFF)
+    MENU[0](counter)
+    assert translate(counter.flow.view().body.choices[-1].label, "en") == "Waiting for you: 8"
+    counter.press(E.DECIDE)
+    listed = [service.visits.get(choice.value) for choice in counter.flow.view().body.choices]
+    assert [visit.request.amount for visit in listed] == list("876543")

@@ -90,12 +90,12 @@ def test_a_refer_outlives_a_timeout_and_a_reboot(desk):
     desk.clock.reboot()
     desk.restart()
     desk.service.recover()
-    assert [one.id for one in desk.visits.referred()] == [visit.id]
+    assert [one.id for one in desk.visits.latest_with(Status.REFERRED, 9)] == [visit.id]
     review = desk.visits.review(visit.id)
     assert review.visit.telling_try.verdict == "refer"
     assert len(review.references) == 3
     assert desk.visits.refuse(visit.id, STAFF).outcome == "reject"
-    assert desk.visits.referred() == []
+    assert desk.visits.latest_with(Status.REFERRED, 9) == []
 
 
 def test_a_restart_ends_what_was_on_screen_and_keeps_the_queue(desk):
