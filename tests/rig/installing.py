@@ -82,6 +82,7 @@ def install(machine):
     assert "AGE-SECRET-KEY-" in said
     assert f"Installing system packages: {images.LEFT_OUT}" in said
     assert "Harbour Street" in machine.run("cat /var/lib/sigkiosk/settings.toml")
+    assert not machine.run("find /opt/sigkiosk -perm /o+w ! -type l")
     size = machine.run("du -sm /opt/sigkiosk").split()[0]
     machine.write("/etc/fstab", _READ_ONLY_ROOT + _DATA_PARTITION)
     machine.shut_down()

@@ -106,3 +106,4 @@ def _install_wheels(bundle: Bundle, release: Path, current: Path | None) -> None
     with tempfile.TemporaryDirectory(dir=release) as scratch:
         uv = bundle.unpack_uv(Path(scratch))
         run(uv, *bundle.uv_arguments(Path(scratch, "cache")), "--python", python_of(release)[0])
+    (release / ".lock").unlink(missing_ok=True)  # uv leaves it writable by everyone.
