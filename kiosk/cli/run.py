@@ -15,7 +15,14 @@ from models.verification.decision import Preset, VerifierKind
 @options.data
 @options.verifier
 @options.preset
-def run(name: str | None, data: Path, verifier: VerifierKind | None, preset: Preset | None) -> None:
+@options.as_json
+def run(
+    name: str | None,
+    data: Path,
+    verifier: VerifierKind | None,
+    preset: Preset | None,
+    as_json: bool,
+) -> None:
     """Run the fullscreen kiosk until it gets SIGTERM. No key or gesture leaves it."""
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     with loading_for_good():
@@ -43,3 +50,4 @@ def run(name: str | None, data: Path, verifier: VerifierKind | None, preset: Pre
     ) as service:
         service.check_calibration()
         run_until_stopped(service, window, name)
+        options.report(as_json, {"terminal": service.terminal}, "Stopped.")

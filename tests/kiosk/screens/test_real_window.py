@@ -1,5 +1,7 @@
 """`run` and `demo`, each as a process of its own, judged by its pixels and its store."""
 
+import json
+import subprocess
 import time
 from dataclasses import replace
 
@@ -50,7 +52,8 @@ def test_a_visit_in_a_real_window(tmp_path):
         service.signers.enrol(Enrolment("1001"), [writer.genuine(n) for n in range(5)], STAFF)
         (data / "settings.toml").write_text("[till]\nport = 0\n")
         pad.unplug()
-        with display.sigkiosk("run", "--data", data, "--pad", pad.name) as kiosk:
+        line = ["run", "--data", data, "--pad", pad.name, "--json"]
+        with display.sigkiosk(*line, stdout=subprocess.PIPE) as kiosk:
             sees("no-pad")
             pad.plug_in()
             start = sees("idle").targets[0].rect
@@ -69,6 +72,7 @@ def test_a_visit_in_a_real_window(tmp_path):
             assert service.visits.latest(1)[0].outcome is Outcome.ACCEPT
             kiosk.terminate()
             assert kiosk.wait(60) == 0
+            assert json.load(kiosk.stdout) == {"terminal": service.terminal}
 
 
 def test_the_demos_forgery_ends_on_the_staff_view(tmp_path):

@@ -34,9 +34,9 @@ class Display:
         return self._dump.read_bytes() == before
 
     @contextmanager
-    def sigkiosk(self, *arguments):
+    def sigkiosk(self, *arguments, **how):
         command = [sys.executable, "-m", "kiosk", *map(str, arguments)]
-        with subprocess.Popen(command, env=self.environment) as process:
+        with subprocess.Popen(command, env=self.environment, **how) as process:
             try:
                 yield process
             finally:
