@@ -1,7 +1,6 @@
 """`fleet`: many terminals that share their signers through a PostgreSQL hub."""
 
 import functools
-import sys
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -11,7 +10,7 @@ import click
 
 from kiosk.cli import options
 from kiosk.cli.main import Exit
-from kiosk.cli.parameters import columns, with_service
+from kiosk.cli.parameters import columns, read_secret, with_service
 from kiosk.fleet.errors import require_psycopg
 from kiosk.service.conflicts import conflicts, keep_enrolment
 from kiosk.service.service import Service
@@ -49,9 +48,7 @@ def _address(url: str) -> "Address":
     require_psycopg()
     from kiosk.fleet.address import parse_address
 
-    if url == "-" and sys.stdin.isatty():
-        url = click.prompt("URL", hide_input=True, err=True)
-    return parse_address(sys.stdin.readline(10_000) if url == "-" else url)
+    return parse_address(read_secret("URL") if url == "-" else url)
 
 
 def _warn_if_shut_in(data: Path, address: "Address") -> None:

@@ -6,10 +6,11 @@ from pathlib import Path
 import click
 
 from kiosk.cli import options
-from kiosk.cli.parameters import read_small, with_service
+from kiosk.cli.parameters import read_secret, read_small, with_service
 from kiosk.cli.paths import ANY_PATH, EXISTING_FILE, OUTPUT_FILE
 from kiosk.errors import RefusedError
 from kiosk.service.backup import back_up, has_recovery_key, make_recovery_key
+from kiosk.service.restore import require_no_store
 from kiosk.service.restore import restore as restore_backup
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
@@ -56,10 +57,9 @@ def restore(
     as_json: bool,
 ) -> None:
     """Bring a terminal back from the backup in FILE. It gets a new identity."""
-    if recovery_key:
-        secret = read_small(recovery_key)
-    else:
-        secret = click.prompt("Recovery key", hide_input=True, err=True)
+    if not replace:
+        require_no_store(data)  # before anyone types the key
+    secret = read_small(recovery_key) if recovery_key else read_secret("Recovery key")
     by = Staff.at_command_line()
     done = restore_backup(file, secret, data, by, replace=replace, erasure_lists=erasures)
     lines = [

@@ -1,11 +1,9 @@
 """`operators`: the staff who have a PIN."""
 
-import sys
-
 import click
 
 from kiosk.cli import options
-from kiosk.cli.parameters import columns, with_service
+from kiosk.cli.parameters import columns, read_secret, with_service
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 
@@ -58,6 +56,4 @@ def remove(service: Service, name: str, as_json: bool) -> None:
 
 
 def _read_pin() -> str:
-    if not sys.stdin.isatty():
-        return sys.stdin.readline(100).strip()
-    return str(click.prompt("PIN", hide_input=True, confirmation_prompt=True, err=True))
+    return read_secret("PIN", twice=True)

@@ -2,10 +2,13 @@
 
 import functools
 import hashlib
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
+
+import click
 
 from kiosk.cli import options
 from kiosk.errors import RefusedError
@@ -35,6 +38,13 @@ def read_small(path: Path) -> str:
     if b"\0" in content:
         raise RefusedError(f"{path} is not UTF-8 text: save it as UTF-8")
     return content.decode("utf-8-sig", errors="replace")
+
+
+def read_secret(question: str, *, twice: bool = False) -> str:
+    """Typed unseen or piped in, so that it stays out of the shell's history."""
+    if sys.stdin.isatty():
+        return str(click.prompt(question, hide_input=True, confirmation_prompt=twice, err=True))
+    return sys.stdin.read(_MAX_SMALL_FILE_BYTES).removeprefix("\ufeff").strip()
 
 
 def file_sha256(path: Path) -> str:

@@ -41,6 +41,11 @@ class Restored:
     set_aside: Path | None
 
 
+def require_no_store(data: Path) -> None:
+    if (data / files.DATABASE).exists():
+        raise RefusedError(f"{data} holds a store; --replace sets it aside")
+
+
 def restore(
     backup: Path,
     recovery_key: str,
@@ -53,8 +58,8 @@ def restore(
 ) -> Restored:
     """Nothing in `data` changes until the restored store is whole."""
     recovery_key = archive.recovery_key_in(recovery_key)
-    if (data / files.DATABASE).exists() and not replace:
-        raise RefusedError(f"{data} holds a store; --replace sets it aside")
+    if not replace:
+        require_no_store(data)
     lists = [*erasure_lists, *backup.parent.glob(f"*{files.ERASURES}"), *data.glob(files.ERASURES)]
     heard = {notice for path in lists for notice in read_notices(path)}
     staging = data / files.SCRATCH / "restore"

@@ -188,6 +188,15 @@ def test_a_backup_restores_after_the_key_is_rotated_and_the_board_is_lost(sigkio
     assert sigkiosk("audit", "verify")[0] == 0
 
 
+def test_restore_takes_its_key_from_a_pipe_and_only_if_it_can_go_ahead(sigkiosk, monkeypatch):
+    key = sigkiosk("key", "recovery")[1]["recovery_key"]
+    sigkiosk("backup", "one.age")
+    monkeypatch.setattr(sys, "stdin", io.StringIO(f"\ufeffFor the safe:\r\n{key}\r\n"))
+    status, said = sigkiosk("restore", "one.age")
+    assert (status, "--replace" in said["message"], sys.stdin.tell()) == (2, True, 0)
+    assert sigkiosk("restore", "one.age", "--replace")[0] == 0
+
+
 def test_operators_and_the_time(sigkiosk, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO("2580\n"))
     assert sigkiosk("operators", "add", "Ann")[0] == 0
