@@ -19,6 +19,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from kiosk.flow.states import State
+from kiosk.flow.timeouts import RESULT_S
 from kiosk.store.errors import StoreError
 from tests.benchmarks.endurance import checks, sales
 from tests.benchmarks.endurance.disk import disk_at, restart_with_private_mounts
@@ -88,11 +89,12 @@ class Run:
         return self.rng.sample(regulars if self.rng.random() < 0.98 else self.customers, 2)
 
     def _wait_for_next_customer(self):
-        self.shop.pass_time(1)
-        # A cancel may reach the screen late, and its result then has its own time to stay.
-        while self.shop.pass_time(10) is not State.IDLE:
-            assert self.shop.terminal.status.state in (State.RESULT, State.SIGN, State.HELD)
-        self.shop.pass_time(self.rng.expovariate(1 / MEAN_GAP_S))
+        shop = self.shop
+        shop.settle()
+        # The clock stands still, so a cancel must reach the screen by itself and not by a timeout.
+        shop.wait(lambda status: status.state in (State.RESULT, State.IDLE, State.FAILSAFE))
+        assert shop.pass_time(RESULT_S + 1) is State.IDLE, shop.terminal.status
+        shop.pass_time(self.rng.expovariate(1 / MEAN_GAP_S))
 
     def _live_through_full_disk(self, sale):
         """The till tries again in vain. Once there is room, nobody has to touch the terminal."""
