@@ -70,15 +70,14 @@ def make_guest_disk(root, disk):
     sh("systemctl", "--root", root, "--quiet", "enable", "rig-agent.service")
     sh("systemctl", "--root", root, "--quiet", "disable", "postgresql.service")
     sh("systemctl", "--root", root, "--quiet", "mask", "serial-getty@ttyS0.service")
-    make_disk(disk, "5G", root)
+    make_disk(disk, "5G", "-d", root)
 
 
-def make_disk(disk, size, folder=None):
+def make_disk(disk, size, *options):
     disk.unlink(missing_ok=True)
-    content = ["-d", folder] if folder else []
     # Left to the guest, the lazy part would write to the disk while we count an idle kiosk's.
     eager = "lazy_itable_init=0,lazy_journal_init=0"
-    sh("mke2fs", "-q", "-t", "ext4", "-E", eager, *content, disk, size, stdout=subprocess.DEVNULL)
+    sh("mke2fs", "-q", "-t", "ext4", "-E", eager, *options, disk, size, stdout=subprocess.DEVNULL)
 
 
 def build_arm_root(root, python):

@@ -22,7 +22,9 @@ operator = {{ name = "{OPERATOR}", pin = "{PIN}" }}
 name = "Harbour Street"
 """
 # As docs/install.md has them.
-_DATA_PARTITION = f"/dev/vdb {DATA} ext4 noatime,nofail,x-systemd.device-timeout=infinity 0 2\n"
+_DATA_PARTITION = (
+    f"LABEL=sigkiosk {DATA} ext4 noatime,nofail,x-systemd.device-timeout=infinity 0 2\n"
+)
 _READ_ONLY_ROOT = """/dev/vda / ext4 defaults,noatime,ro 0 0
 tmpfs /tmp tmpfs nosuid,nodev 0 0
 tmpfs /var/tmp tmpfs nosuid,nodev 0 0
@@ -48,7 +50,7 @@ def build(machine):
     if not (work / "root/opt").exists() or not any((work / "root/opt").glob("*.deb")):
         images.build_guest_root(work / "root", machine.python)
     images.make_guest_disk(work / "root", work / "root.img")
-    images.make_disk(work / "data.img", "400M")
+    images.make_disk(work / "data.img", "400M", "-L", "sigkiosk")
     shutil.rmtree(machine.share, ignore_errors=True)
     bundle = build_bundle(CHECKOUT, machine.share / "first", "x86_64", [machine.python])
     shutil.copytree(work / "root/opt", bundle.folder / "debs")

@@ -39,10 +39,10 @@ class Machine:
                 return pid
         return None
 
-    def start(self, saved_state=None):
+    def start(self, saved_state=None, *, data_disk=True):
         assert not self.pid
         work, boot = self.work, self.work / "root/boot"
-        listening = "server=on,wait=off"
+        listening, data_bus = "server=on,wait=off", "virtio" if data_disk else "none"
         options = [
             ("-M", "q35"),
             ("-accel", "tcg"),
@@ -57,7 +57,7 @@ class Machine:
             ("-initrd", next(boot.glob("initrd.img-*"))),
             ("-append", "root=/dev/vda ro console=ttyS0 console=tty1 quiet mitigations=off"),
             ("-drive", f"file={work}/root.img,format=raw,if=virtio"),
-            ("-drive", f"file={work}/data.img,format=raw,if=virtio"),
+            ("-drive", f"file={work}/data.img,format=raw,id=data,if={data_bus}"),
             ("-virtfs", f"local,path={self.share},mount_tag=rig,security_model=none,readonly=on"),
             ("-serial", f"file:{work}/console.log"),
             ("-chardev", f"socket,id=pad,path={work}/pad.sock,{listening}"),

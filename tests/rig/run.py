@@ -28,6 +28,7 @@ STEPS = {
         serving.hot_plug,
         serving.kernel_pads,
         power.power_cuts,
+        serving.late_disk,
         serving.loud_failures,
         installing.failed_upgrade,
         installing.upgrade,

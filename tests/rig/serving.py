@@ -17,6 +17,7 @@ from tests.rig.machine import wait_for
 
 SIGNER = "customer-4471"
 IDLE_S = 90
+LATE_S = 150  # systemd gives up on a disk after 90 s, unless told otherwise.
 _HURRIED = "[Timer]\nOnBootSec=\nOnBootSec=1\nOnUnitActiveSec=60\nAccuracySec=1\n"
 _BUTTON = theme.theme_for("#1d5fa8").brand
 
@@ -212,6 +213,20 @@ def kernel_pads(machine):
     )
     scripts = ("pads", "wacom")
     return {name: json.loads(machine.run(guest_script(name))) for name in scripts}
+
+
+def late_disk(machine):
+    """The data is on a USB disk, which is plugged in long after the boot."""
+    machine.ensure_running()
+    machine.shut_down()
+    machine.start(data_disk=False)
+    machine.ensure_running()
+    time.sleep(LATE_S)
+    assert (machine.unit("MainPID"), machine.run(f"ls -A {layout.DATA}")) == ("0", "")
+    machine.qmp("device_add", driver="usb-storage", drive="data")
+    wait_for(lambda: machine.unit("SubState") == "running", "the kiosk", 900, 10)
+    assert SIGNER in machine.run("sigkiosk signers list")
+    return {"late by, s": LATE_S}
 
 
 def _fails_saying(machine, words):
