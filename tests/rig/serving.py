@@ -225,7 +225,7 @@ def late_disk(machine):
     assert (machine.unit("MainPID"), machine.run(f"ls -A {layout.DATA}")) == ("0", "")
     machine.qmp("device_add", driver="usb-storage", drive="data")
     wait_for(lambda: machine.unit("SubState") == "running", "the kiosk", 900, 10)
-    assert SIGNER in machine.run("sigkiosk signers list")
+    assert OPERATOR in machine.run("sigkiosk operators list")
     return {"late by, s": LATE_S}
 
 
