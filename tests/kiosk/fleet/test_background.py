@@ -95,7 +95,8 @@ def test_templates_are_built_while_idle_and_a_named_signers_at_once(branch, pair
         assert cached() == 1
         idle.set()
         until(lambda: cached() == 4, "the other templates")
-        assert cached("vectors") == 4
+        # The named signer has a template already, so their vector may be the last thing built.
+        until(lambda: cached("vectors") == 4, "everyone's vectors")
 
 
 def test_a_new_preset_takes_effect_without_a_restart(pair):
