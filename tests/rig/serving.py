@@ -13,7 +13,7 @@ from kiosk.screens import theme
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer
 from tests.rig.installing import CHECKOUT, OPERATOR, PIN
-from tests.rig.machine import wait_for
+from tests.rig.machine import PATIENCE_S, wait_for
 
 SIGNER = "customer-4471"
 IDLE_S = 90
@@ -49,13 +49,13 @@ def serial_pad(machine):
             wire.shutdown(2)
 
 
-def wait_until_active(machine):
+def wait_until_active(machine, timeout_s=PATIENCE_S):
     def settled():
         state = machine.unit("SubState")
         assert state != "auto-restart", machine.run("journalctl -u sigkiosk -n 40")
         return state == "running"
 
-    wait_for(settled, "the kiosk", every_s=10)
+    wait_for(settled, "the kiosk", timeout_s, every_s=10)
 
 
 def wait_for_journal(machine, unit, words):
@@ -224,7 +224,7 @@ def late_disk(machine):
     time.sleep(LATE_S)
     assert (machine.unit("MainPID"), machine.run(f"ls -A {layout.DATA}")) == ("0", "")
     machine.qmp("device_add", driver="usb-storage", drive="data")
-    wait_for(lambda: machine.unit("SubState") == "running", "the kiosk", 900, 10)
+    wait_until_active(machine, 900)
     assert OPERATOR in machine.run("sigkiosk operators list")
     return {"late by, s": LATE_S}
 
