@@ -75,6 +75,8 @@ _STATUSES: dict[type, int] = {
     errors.BusyError: 409,
     errors.IdempotencyError: 409,
     errors.NoOperatorsError: 409,
+    errors.NameDiffersError: 409,
+    errors.SignerChangedError: 409,
     errors.SignerExistsError: 409,
     errors.VisitStateError: 409,
     errors.ErasedVisitError: 410,

@@ -25,6 +25,7 @@ from models.verification.decision import Preset, VerifierKind
 @click.argument("files", nargs=-1, required=True, type=ANY_PATH)
 @click.option("--name", default="", help="The signer's name, for staff and receipts.")
 @click.option("--replace", is_flag=True, help="Replace all of an enrolled signer's signatures.")
+@click.option("--rename", is_flag=True, help="With --replace or --add: give them this --name.")
 @click.option("--add", "label", metavar="LABEL", help="Give a signer one more signature.")
 @click.option("--days", type=int, help="With --add: how long that signature is accepted.")
 @options.data
@@ -36,6 +37,7 @@ def enroll(
     files: tuple[Path, ...],
     name: str,
     replace: bool,
+    rename: bool,
     label: str | None,
     days: int | None,
     data: Path,
@@ -53,7 +55,7 @@ def enroll(
         raise BadValueError(f"an enrolment takes at most {MAX_SAMPLES} samples")
     mode = EnrolMode.REPLACE if replace else EnrolMode.NEW if label is None else EnrolMode.ADD
     label = MAIN_SIGNATURE if label is None else label
-    enrolment = Enrolment(signer, name, None, mode, label, days).checked()
+    enrolment = Enrolment(signer, name, None, mode, label, days, rename=rename).checked()
     inks = [read_ink(path) for path in files]
     names = [str(path) for path in files]
     with Service.open(data, create=mode is EnrolMode.NEW, kind=verifier, preset=preset) as service:

@@ -5,8 +5,8 @@ import zipfile
 from typing import BinaryIO
 
 from kiosk.evidence.audit_export import row_of
-from kiosk.service.erasure import stranger_of, subjects_named
 from kiosk.service.events import Kind
+from kiosk.service.ownership import stranger_of, subjects_of
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 from kiosk.store.codec import Payload
@@ -30,21 +30,24 @@ def export_person(
     by: Staff,
     *,
     signer_id: str | None = None,
+    subject: str | None = None,
     receipt_id: str = "",
 ) -> int:
     """By a signer's id, or by the receipt of someone not enrolled. Gives the number of events."""
     with service.records.writing() as tx:
         subjects = (
-            [stranger_of(tx, receipt_id)] if signer_id is None else subjects_named(tx, signer_id)
+            [stranger_of(tx, receipt_id)]
+            if signer_id is None
+            else subjects_of(tx, signer_id, subject)
         )
-        for subject in subjects:
+        for own in subjects:
             facts = {"what": "export", "by": by.checked(tx)}
-            tx.log.append(Kind.DISCLOSED, subject, Payload.of(facts))
+            tx.log.append(Kind.DISCLOSED, own, Payload.of(facts))
     rows = []
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as bundle, service.store.reading() as tx:
         bundle.writestr("README.txt", _README)
         bundle.writestr("terminal.pem", public_pem(tx.peers.public_keys().values()))
-        for event in (event for subject in subjects for event in tx.log.about(subject)):
+        for event in (event for own in subjects for event in tx.log.about(own)):
             rows.append(row_of(tx, event))
             if payload := tx.log.open(event):
                 name = f"{event.entry.terminal[:8]}-{event.entry.sequence}-{event.entry.kind}"

@@ -74,7 +74,8 @@ def signer_to_enrol(tx: Transaction, enrolment: Enrolment) -> Signer | None:
                 f"{enrolment.signer!r} is already enrolled: replace their signatures, or add one"
             )
         return None
-    signer = require_uncontested(tx, enrolment.signer)
+    signer = require_uncontested(tx, enrolment.signer, enrolment.subject)
+    enrolment.require_name_fits(signer)
     if enrolment.mode is EnrolMode.ADD:
         if any(folded(one.label) == folded(enrolment.label) for one in signer.signatures):
             raise SignerExistsError(f"they already have a signature labelled {enrolment.label!r}")
@@ -95,7 +96,7 @@ def record_enrolment(
     facts = {
         "visit": visit.id,
         "signer": enrolment.signer,
-        "name": enrolment.name,
+        "name": signer.name if signer.id and not enrolment.rename else enrolment.name,
         "mode": enrolment.mode,
         "label": enrolment.label,
         "until_utc_ms": days and tx.now.utc_ms + days * DAY_MS,

@@ -3,17 +3,21 @@
 from dataclasses import dataclass, replace
 
 from kiosk.service import text
-from kiosk.service.errors import BadValueError
-from kiosk.service.signer import MAIN_SIGNATURE, EnrolMode
+from kiosk.service.errors import BadValueError, NameDiffersError
+from kiosk.service.signer import MAIN_SIGNATURE, EnrolMode, Signer
 from kiosk.service.staff import Staff
+from kiosk.store.subjects import folded
 
 
 @dataclass(frozen=True)
 class Enrolment:
-    """`consent` is the text that the customer agreed to on the screen. None: staff attest it.
+    """A request to enrol someone, or to change the signatures of someone who is enrolled.
+
+    `consent` is the text that the customer agreed to on the screen. None: staff attest it.
 
     REPLACE drops all the signer's signatures. ADD gives them one more, under a new `label`,
-    which `valid_days` makes temporary.
+    which `valid_days` makes temporary. For both, `subject` is the person whom staff saw under
+    that id, and a `name` must be that person's unless staff ask to `rename` them.
     """
 
     signer: str
@@ -22,8 +26,14 @@ class Enrolment:
     mode: EnrolMode = EnrolMode.NEW
     label: str = MAIN_SIGNATURE
     valid_days: int | None = None
+    subject: str | None = None
+    rename: bool = False
 
     def checked(self) -> "Enrolment":
+        if self.mode is EnrolMode.NEW and (self.rename or self.subject is not None):
+            raise BadValueError("only someone who is already enrolled can be confirmed or renamed")
+        if self.rename and not self.name.strip():
+            raise BadValueError("to rename a signer, give the new name")
         if self.valid_days is not None and self.mode is not EnrolMode.ADD:
             raise BadValueError("only an added signature can be temporary")
         if self.valid_days is not None and not 1 <= self.valid_days <= 3650:
@@ -35,6 +45,15 @@ class Enrolment:
             consent=self.consent and text.paragraphs("consent text", self.consent),
             label=text.identifier("signature's label", self.label),
         )
+
+    def require_name_fits(self, signer: Signer) -> None:
+        """Another name is most often a mistyped id, which would hand over the account."""
+        if self.name and not self.rename and folded(self.name) != folded(signer.name):
+            holder = f"belongs to {signer.name!r}" if signer.name else "is enrolled with no name"
+            raise NameDiffersError(
+                f"{signer.id!r} {holder}, and you gave {self.name!r}: check the id,"
+                " then leave the name out or ask to rename them"
+            )
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,16 @@ class SignerExistsError(RefusedError):
     code = "signer-exists"
 
 
+class SignerChangedError(RefusedError):
+    """The id now belongs to someone other than the person whom staff saw."""
+
+    code = "signer-changed"
+
+
+class NameDiffersError(RefusedError):
+    code = "name-differs"
+
+
 class EnrolmentFailedError(RefusedError):
     code = "enrolment-failed"
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from kiosk.service import history, text
-from kiosk.service.errors import SuspendedError, UnknownSignerError
+from kiosk.service.errors import SignerChangedError, SuspendedError, UnknownSignerError
 from kiosk.service.events import Kind
 from kiosk.service.lockout import Lockout
 from kiosk.store.codec import Facts
@@ -134,8 +134,13 @@ class Signer:
         return replace(self, signatures=signatures, learned_at=Moment(**facts["at"]))
 
 
+def holders_of(tx: Transaction, signer_id: str) -> list[str]:
+    """The subjects enrolled under an id. Only a fleet's conflict has more than one."""
+    return tx.subjects.named(SubjectKind.SIGNER, text.identifier("signer's id", signer_id))
+
+
 def find_signer(tx: Transaction, signer_id: str) -> Signer | None:
-    found = tx.subjects.named(SubjectKind.SIGNER, text.identifier("signer's id", signer_id))
+    found = holders_of(tx, signer_id)
     return history.current(tx, Signer, found[0]) if found else None
 
 
@@ -150,15 +155,18 @@ def is_barred(tx: Transaction, signer: Signer) -> bool:
     return signer.suspended or is_unusable or is_contested(tx, signer)
 
 
-def require_uncontested(tx: Transaction, signer_id: str) -> Signer:
-    if is_contested(tx, signer := require_signer(tx, signer_id)):
+def require_uncontested(tx: Transaction, signer_id: str, subject: str | None = None) -> Signer:
+    if is_contested(tx, signer := require_signer(tx, signer_id, subject)):
         raise SuspendedError(
             f"{signer.id!r} was enrolled at two terminals: `sigkiosk fleet conflicts` shows both"
         )
     return signer
 
 
-def require_signer(tx: Transaction, signer_id: str) -> Signer:
-    if signer := find_signer(tx, signer_id):
-        return signer
-    raise UnknownSignerError(f"unknown signer: nobody is enrolled as {signer_id!r}")
+def require_signer(tx: Transaction, signer_id: str, subject: str | None = None) -> Signer:
+    """Whoever holds that id. With `subject`, it must still be that very person."""
+    if not (holders := holders_of(tx, signer_id)):
+        raise UnknownSignerError(f"unknown signer: nobody is enrolled as {signer_id!r}")
+    if subject is not None and subject not in holders:
+        raise SignerChangedError(f"{signer_id!r} is now someone else's id: look them up again")
+    return history.current(tx, Signer, subject or holders[0])

@@ -10,11 +10,12 @@ import msgspec
 from kiosk.service import history, text, visit_steps
 from kiosk.service.enrolling import Enrolled, Samples, record_enrolment, reviewed, signer_to_enrol
 from kiosk.service.enrolment import Enrolment, Invitation
-from kiosk.service.erasure import erase_subjects, stranger_of, subjects_named
+from kiosk.service.erasure import erase_subjects
 from kiosk.service.errors import BadValueError, EnrolmentFailedError, UnknownNameError
 from kiosk.service.events import Kind
 from kiosk.service.judge import Judge, SignerGoneError
 from kiosk.service.lobby import Lobby
+from kiosk.service.ownership import stranger_of, subjects_of
 from kiosk.service.records import Records
 from kiosk.service.signer import Signer, find_signer, is_barred, require_signer, require_uncontested
 from kiosk.service.staff import Staff
@@ -48,13 +49,19 @@ class Standing:
 
 
 class Signers:
+    """The calls on signers.
+
+    An id can pass to someone else. So a call made from a screen also gives the `subject` of the
+    person whom that screen showed, and is refused if the id is no longer theirs.
+    """
+
     def __init__(self, records: Records, judge: Judge) -> None:
         self._records = records
         self._judge = judge
 
-    def get(self, signer_id: str) -> Standing:
+    def get(self, signer_id: str, *, subject: str | None = None) -> Standing:
         with self._records.reading() as tx:
-            return Standing.of(tx, require_signer(tx, signer_id))
+            return Standing.of(tx, require_signer(tx, signer_id, subject))
 
     def exists(self, signer_id: str) -> bool:
         with self._records.reading() as tx:
@@ -169,10 +176,12 @@ class Signers:
                 keep_vectors(tx, signer.subject, VerifierKind.FUSED, samples.vector)
         return Enrolled(signer, visit, samples.review)
 
-    def remove_signature(self, signer_id: str, label: str, by: Staff) -> None:
+    def remove_signature(
+        self, signer_id: str, label: str, by: Staff, *, subject: str | None = None
+    ) -> None:
         """It is no longer accepted. Its ink stays, as evidence for the visits that it judged."""
         with self._records.writing() as tx:
-            signer = require_uncontested(tx, signer_id)
+            signer = require_uncontested(tx, signer_id, subject)
             found = [one for one in signer.signatures if folded(one.label) == folded(label)]
             if not found:
                 raise UnknownNameError(f"{signer.id!r} has no signature labelled {label!r}")
@@ -187,27 +196,36 @@ class Signers:
             history.record(tx, signer, Kind.SIGNATURE_REMOVED, facts)
             tx.derived.clear(signer.subject)
 
-    def unlock(self, signer_id: str, by: Staff, reason: str = "") -> None:
-        self._record(Kind.UNLOCKED, signer_id, by, reason)
+    def unlock(
+        self, signer_id: str, by: Staff, reason: str = "", *, subject: str | None = None
+    ) -> None:
+        self._record(Kind.UNLOCKED, signer_id, subject, by, reason)
 
-    def suspend(self, signer_id: str, by: Staff, reason: str = "") -> None:
-        self._record(Kind.SUSPENDED, signer_id, by, reason)
+    def suspend(
+        self, signer_id: str, by: Staff, reason: str = "", *, subject: str | None = None
+    ) -> None:
+        self._record(Kind.SUSPENDED, signer_id, subject, by, reason)
 
-    def resume(self, signer_id: str, by: Staff, reason: str = "") -> None:
-        self._record(Kind.RESUMED, signer_id, by, reason)
+    def resume(
+        self, signer_id: str, by: Staff, reason: str = "", *, subject: str | None = None
+    ) -> None:
+        self._record(Kind.RESUMED, signer_id, subject, by, reason)
 
-    def _record(self, kind: Kind, signer_id: str, by: Staff, reason: str) -> None:
+    def _record(
+        self, kind: Kind, signer_id: str, subject: str | None, by: Staff, reason: str
+    ) -> None:
         reason = text.line("reason", reason, text.MAX_REASON)
         with self._records.writing() as tx:
-            signer = require_uncontested(tx, signer_id)
+            signer = require_uncontested(tx, signer_id, subject)
             facts = {"signer": signer.id, "by": by.checked(tx), "reason": reason}
             signer, _ = history.record(tx, signer, kind, facts)
             visit_steps.release_held(tx, signer)
 
-    def erase(self, signer_id: str, by: Staff) -> None:
+    def erase(self, signer_id: str, by: Staff, *, subject: str | None = None) -> None:
         try:
             with self._records.writing() as tx:
-                erase_subjects(tx, subjects_named(tx, signer_id), by.checked(tx), "request")
+                subjects = subjects_of(tx, signer_id, subject)
+                erase_subjects(tx, subjects, by.checked(tx), "request")
         finally:  # It can fail after its commit, in removing old copies.
             self._judge.forget()
 

@@ -171,7 +171,7 @@ def test_search_finds_the_present_name_on_every_page(desk, monkeypatch, state):
     for number in range(5):
         desk.enrol(str(number), name="Ana Ruiz")
     (old,) = desk.sql("SELECT state, slot FROM subjects ORDER BY slot DESC LIMIT 1")
-    desk.enrol("4", name="Ana Soto", mode=EnrolMode.REPLACE)
+    desk.enrol("4", name="Ana Soto", mode=EnrolMode.REPLACE, rename=True)
     if state == "old":
         desk.sql("UPDATE subjects SET state = ? WHERE slot = ?", *old)
     else:
