@@ -8,6 +8,7 @@ from enum import StrEnum
 from kiosk.service import text
 from kiosk.service.enrolment import Invitation
 from kiosk.service.errors import BadValueError
+from kiosk.store.entry import sha256_hex
 from kiosk.store.timeline import Moment
 from models.verification.decision import Decision, Reason, Verdict
 
@@ -44,6 +45,28 @@ class Outcome(StrEnum):
 
 
 SUCCESSES = frozenset({Outcome.ACCEPT, Outcome.CAPTURED, Outcome.ENROLLED, Outcome.STAFF_APPROVED})
+
+
+class NotLearned(StrEnum):
+    """Why a signature that staff approve does not become a reference."""
+
+    NO_SIGNATURE = "no-signature"
+    SUSPENDED = "suspended"
+    REPLAY = "replay"
+    REJECTED = "rejected"
+    SIGNATURE_GONE = "signature-gone"
+    ONE_A_DAY = "one-a-day"
+
+    @property
+    def explanation(self) -> str:
+        return {
+            NotLearned.NO_SIGNATURE: "no signature was judged",
+            NotLearned.SUSPENDED: "the signer is suspended",
+            NotLearned.REPLAY: "it is a copy of an earlier signature",
+            NotLearned.REJECTED: "it is too unlike those on file (if it has changed, enrol again)",
+            NotLearned.SIGNATURE_GONE: "the signature that it was compared with is out of use",
+            NotLearned.ONE_A_DAY: "one was already learned within the last day",
+        }[self]
 
 
 @dataclass(frozen=True)
@@ -146,6 +169,23 @@ class Visit:
     finished: Moment | None = None
     receipt: str | None = None
     finish_entry: str | None = None
+    despite_suspension: bool = False
+    learned: bool = False
+    not_learned: NotLearned | None = None
+
+    @property
+    def version(self) -> str:
+        """A short name for all that a decision rests on. Staff send it back, as `seen`.
+
+        It stays the same when the visit only reaches the screen, or its customer leaves a refer.
+        """
+        state = (self.id, self.signer, len(self.tries), self.hold, self.outcome)
+        return sha256_hex(" ".join(map(str, state)).encode())[:8]
+
+    @property
+    def is_approved_unenrolled(self) -> bool:
+        """Staff finished an enrolment on other proof, so no signature was put on file."""
+        return self.request.kind is VisitKind.ENROL and self.outcome is Outcome.STAFF_APPROVED
 
     @property
     def needs_signer(self) -> bool:

@@ -28,9 +28,12 @@ def load(tx: Transaction, visit_id: str) -> Visit:
 
 
 def load_unfinished(tx: Transaction, visit_id: str) -> Visit:
-    visit = load(tx, visit_id)
+    return unfinished(load(tx, visit_id))
+
+
+def unfinished(visit: Visit) -> Visit:
     if visit.outcome:
-        raise VisitStateError(f"visit {visit_id} has already ended as {visit.outcome}")
+        raise VisitStateError(f"visit {visit.id} has already ended as {visit.outcome}")
     return visit
 
 
@@ -152,6 +155,7 @@ def finish(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
         "by": visit.decided_by,
         "reason": visit.staff_reason,
         "follows": visit.follows,
+        "despite_suspension": visit.despite_suspension,
         "receipt": receipt,
     }
     entry = tx.log.append(Kind.VISIT_FINISHED, visit.subject, Payload.of(facts))

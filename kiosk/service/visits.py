@@ -1,30 +1,31 @@
 """Visits, from the request to the outcome."""
 
-import uuid
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from kiosk.service import history, text, tries, visit_steps
+from kiosk.service import decisions, text, tries, visit_steps
+from kiosk.service.decisions import Approval, load_as_seen
 from kiosk.service.errors import (
     BadValueError,
     IdempotencyError,
     UnknownSignerError,
+    UnknownVisitError,
     VisitStateError,
 )
 from kiosk.service.events import Kind
 from kiosk.service.judge import Judge, SignerGoneError, reference_inks
 from kiosk.service.lobby import Lobby
 from kiosk.service.records import Records
+from kiosk.service.review import Case, Review
 from kiosk.service.signer import find_signer, require_signer
 from kiosk.service.staff import Staff
-from kiosk.service.visit import SUCCESSES, Outcome, Request, Status, Visit, VisitKind
+from kiosk.service.visit import Outcome, Request, Status, Visit, VisitKind
 from kiosk.service.visit_steps import expire_if_due, has_expired, load, load_unfinished, scoped
 from kiosk.store.codec import encode_inks
 from kiosk.store.transaction import Transaction
-from models.verification.decision import Reason
 
 if TYPE_CHECKING:
     from models.ink.ink import Ink
@@ -32,17 +33,12 @@ if TYPE_CHECKING:
 _WAYS_TO_LEAVE = (Outcome.DECLINED, Outcome.EXPIRED, Outcome.FAILED, Outcome.ENROLMENT_FAILED)
 
 
-@dataclass(frozen=True)
-class Review:
-    """For staff's eyes only: a visit's ink beside the references that it was compared with."""
-
-    visit: Visit
-    ink: "Ink | None"
-    references: list["Ink"]
-
-
 class Visits:
-    """Every method that changes a visit gives it back as it now stands on disk."""
+    """The calls on visits. One that changes a visit gives it back as it now stands on disk.
+
+    `seen` is the `Visit.version` that staff had in front of them. If the visit has another by
+    the time of the write, nothing is done.
+    """
 
     def __init__(self, records: Records, judge: Judge) -> None:
         self._records = records
@@ -156,33 +152,41 @@ class Visits:
             visit = load(tx, visit_id)
             return visit if visit.outcome else visit_steps.walk_away(tx, visit, outcome)
 
-    def cancel(self, visit_id: str, by: Staff | None = None) -> Visit:
-        """A visit that has ended stays as it ended, so look at the outcome."""
+    def cancel(self, visit_id: str, by: Staff | None = None, *, seen: str | None = None) -> Visit:
+        """Cancels an open visit. One that has ended stays as it ended, so look at the outcome."""
         with self._records.writing() as tx:
-            visit = load(tx, visit_id)
+            visit = load_as_seen(tx, visit_id, seen)
             if visit.outcome:
                 return visit
             visit = replace(visit, decided_by=by.checked(tx) if by else None)
             return visit_steps.finish(tx, visit, Outcome.CANCELLED)
 
-    def approve(self, visit_id: str, by: Staff, reason: str, *, learn: bool = False) -> Visit:
+    def approve(
+        self,
+        visit_id: str,
+        by: Staff,
+        reason: str,
+        *,
+        seen: str | None = None,
+        learn: bool = False,
+        despite_suspension: bool = False,
+        overturn: bool = False,
+    ) -> Visit:
         """Finishes a visit on other proof of identity. With `learn`, its ink becomes a reference.
 
-        An outcome never changes, so a visit that has already failed gets one follow-up visit.
+        With `overturn` it must have ended badly, and the answer is its follow-up visit.
         """
-        reason = text.line("reason", reason, text.MAX_REASON, required=True)
+        decide = decisions.overturn if overturn else decisions.approve
         with self._records.writing() as tx:
-            visit = load(tx, visit_id)
-            if visit.outcome:
-                visit = _follow_up(tx, visit)
-            visit = replace(visit, decided_by=by.checked(tx), staff_reason=reason)
-            _vouch_for_signer(tx, visit, learn)
-            return visit_steps.finish(tx, visit, Outcome.STAFF_APPROVED)
+            visit = load_as_seen(tx, visit_id, seen)
+            return decide(tx, visit, Approval(by, reason, learn, despite_suspension))
 
-    def refuse(self, visit_id: str, by: Staff, reason: str = "") -> Visit:
+    def refuse(
+        self, visit_id: str, by: Staff, reason: str = "", *, seen: str | None = None
+    ) -> Visit:
         reason = text.line("reason", reason, text.MAX_REASON)
         with self._records.writing() as tx:
-            visit = load_unfinished(tx, visit_id)
+            visit = visit_steps.unfinished(load_as_seen(tx, visit_id, seen))
             visit = replace(visit, decided_by=by.checked(tx), staff_reason=reason)
             return visit_steps.finish(tx, visit, visit.hold or Outcome.REJECT)
 
@@ -204,6 +208,12 @@ class Visits:
     def latest_with(self, status: Status, limit: int) -> list[Visit]:
         """Newest first: whoever is at the counter is among these, however many walked away."""
         return self._fresh(lambda tx: tx.visits.latest_with_status(status, limit))
+
+    def latest_finished(self, limit: int) -> list[Visit]:
+        """The last to end come first, however long ago they began."""
+        with self._records.reading() as tx:
+            payloads = map(tx.log.open, tx.log.latest_own(Kind.VISIT_FINISHED, limit))
+            return _kept(tx, (payload.facts["visit"] for payload in payloads if payload))
 
     def count(self, status: Status) -> int:
         """Without opening any, since refers that nobody decides pile up."""
@@ -243,6 +253,16 @@ class Visits:
         with self._records.reading() as tx:
             return _ink_of(tx, load(tx, visit_id))
 
+    def case(self, visit_id: str) -> Case:
+        self.get(visit_id)  # It may be due to expire.
+        with self._records.reading() as tx:
+            return Case.of(tx, load(tx, visit_id))
+
+    def cases(self, visit_ids: Iterable[str]) -> list[Case]:
+        """The cases of those visits that have not been erased, all as of one moment."""
+        with self._records.reading() as tx:
+            return [Case.of(tx, visit) for visit in _kept(tx, visit_ids)]
+
     def review(self, visit_id: str) -> Review:
         with self._records.reading() as tx:
             visit = load(tx, visit_id)
@@ -253,7 +273,15 @@ class Visits:
                 entries = signer.signatures[0].references
             if tx.peers.all:  # Another terminal's retention may have taken a learned reference.
                 entries = tuple(filter(tx.log.payload, entries))
-            return Review(visit, _ink_of(tx, visit), reference_inks(tx, entries))
+            return Review(Case.of(tx, visit), _ink_of(tx, visit), reference_inks(tx, entries))
+
+
+def _kept(tx: Transaction, visit_ids: Iterable[str]) -> list[Visit]:
+    visits = []
+    for visit_id in visit_ids:
+        with suppress(UnknownVisitError):
+            visits.append(load(tx, visit_id))
+    return visits
 
 
 def _ink_of(tx: Transaction, visit: Visit) -> "Ink | None":
@@ -271,25 +299,3 @@ def _open_to_ink(visit: Visit) -> Visit:
     if not (visit.enrolled or visit.is_capture):
         raise UnknownSignerError("the signer must be named first")
     return visit
-
-
-def _follow_up(tx: Transaction, ended: Visit) -> Visit:
-    if ended.outcome in (*SUCCESSES, Outcome.CANCELLED, Outcome.DECLINED):
-        raise VisitStateError(f"visit {ended.id} has already ended as {ended.outcome}")
-    if later := tx.visits.with_retry_key(ended.id):
-        raise VisitStateError(f"visit {ended.id} was already approved, as visit {later}")
-    return replace(ended, id=uuid.uuid4().hex, follows=ended.id, opened=tx.now, receipt=None)
-
-
-def _vouch_for_signer(tx: Transaction, visit: Visit, learn: bool) -> None:
-    """Staff have seen who it is, which ends a run of failures. It does not lift a full lock."""
-    if (signer := visit_steps.signer_of(tx, visit)) is None:
-        return
-    if signer.lockout.failures and not signer.lockout.needs_staff:
-        facts = {"signer": signer.id, "by": visit.decided_by, "reason": Outcome.STAFF_APPROVED}
-        signer, _ = history.record(tx, signer, Kind.UNLOCKED, facts)
-    attempt = visit.telling_try
-    if not learn or attempt is None or attempt.reason is Reason.REPLAY:
-        return
-    if tries.may_learn(tx, signer) and (payload := tx.log.payload(attempt.entry)):
-        tries.learn(tx, signer, attempt.references[0], visit, payload.ink_bytes, visit.decided_by)

@@ -194,6 +194,13 @@ class Log:
     def has_tombstone(self, subject: str) -> bool:
         return any(list(self._select("subject = ? AND kind = ? LIMIT 1", [subject, TOMBSTONE])))
 
+    def latest_own(self, kind: str, limit: int) -> list[Event]:
+        """This terminal's last events of that kind that still have a payload, newest first."""
+        condition = "terminal = ? AND kind = ? AND sealed NOT NULL ORDER BY sequence DESC LIMIT ?"
+        terminals = self._identity.public_keys
+        events = [e for one in terminals for e in self._select(condition, [one, kind, limit])]
+        return sorted(events, key=lambda event: -event.position)[:limit]
+
     def end_of(self, terminal: str) -> Head:
         last = list(self._select("terminal = ? ORDER BY sequence DESC LIMIT 1", [terminal]))
         return Head(last[0].entry.sequence, last[0].entry.hash) if last else Head()

@@ -1,0 +1,123 @@
+"""Staff's decisions on a visit: approving it, and overturning a bad outcome."""
+
+import uuid
+from dataclasses import dataclass, replace
+
+from kiosk.service import history, text, tries, visit_steps
+from kiosk.service.errors import VisitStateError
+from kiosk.service.events import Kind
+from kiosk.service.signer import Signer, is_barred
+from kiosk.service.staff import Staff
+from kiosk.service.visit import SUCCESSES, NotLearned, Outcome, Visit
+from kiosk.store.transaction import Transaction
+from models.verification.decision import Reason, Verdict
+
+_BEYOND_OVERTURNING = frozenset({*SUCCESSES, Outcome.CANCELLED, Outcome.DECLINED})
+
+
+@dataclass(frozen=True)
+class Approval:
+    """Staff's word for who a customer is. `reason` is the other proof of identity.
+
+    With `learn`, the signature also becomes a reference, if it may.
+    """
+
+    by: Staff
+    reason: str
+    learn: bool = False
+    despite_suspension: bool = False
+
+
+def load_as_seen(tx: Transaction, visit_id: str, seen: str | None) -> Visit:
+    """The visit, if it still has the `version` that staff saw."""
+    visit = visit_steps.load(tx, visit_id)
+    if seen not in (None, visit.version):
+        now = f"it {_how_it_ended(visit)}" if visit.outcome else "look at it again"
+        raise VisitStateError(f"nothing was done, since the visit has changed: {now}")
+    return visit
+
+
+def approve(tx: Transaction, visit: Visit, approval: Approval) -> Visit:
+    """Finishes an open visit, or follows up one that failed with no decision for staff to make."""
+    if not visit.outcome:
+        return _finish_approved(tx, visit, approval)
+    # Whoever approves one of these may believe that it still waits.
+    if may_overturn(tx, visit) and (visit.decided_by or _was_referred(visit)):
+        raise VisitStateError(
+            f"visit {visit.id} {_how_it_ended(visit)}: to approve it now, overturn it"
+        )
+    return overturn(tx, visit, approval)
+
+
+def overturn(tx: Transaction, ended: Visit, approval: Approval) -> Visit:
+    """An outcome never changes, so this makes the one follow-up that a visit can have."""
+    if not ended.outcome:
+        raise VisitStateError(f"visit {ended.id} has no outcome to overturn: approve or refuse it")
+    if ended.outcome in _BEYOND_OVERTURNING:
+        raise VisitStateError(f"visit {ended.id} has already ended as {ended.outcome}")
+    if later := follow_up_of(tx, ended):
+        raise VisitStateError(f"visit {ended.id} was already approved, as visit {later}")
+    follow_up = replace(ended, id=uuid.uuid4().hex, follows=ended.id, opened=tx.now, receipt=None)
+    return _finish_approved(tx, follow_up, approval)
+
+
+def follow_up_of(tx: Transaction, visit: Visit) -> str | None:
+    """The id of the visit that overturned this one."""
+    return tx.visits.with_retry_key(visit.id)
+
+
+def may_overturn(tx: Transaction, visit: Visit) -> bool:
+    return visit.outcome not in (None, *_BEYOND_OVERTURNING) and not follow_up_of(tx, visit)
+
+
+def why_not_learn(tx: Transaction, visit: Visit, signer: Signer | None) -> NotLearned | None:
+    """What would stop the visit's signature from becoming a reference now."""
+    attempt = visit.telling_try
+    if signer is None or attempt is None or not tx.log.payload(attempt.entry):
+        return NotLearned.NO_SIGNATURE
+    if is_barred(tx, signer):
+        return NotLearned.SUSPENDED
+    if attempt.reason is Reason.REPLAY:
+        return NotLearned.REPLAY
+    # Staff can tell who stands there, but not that this is how they sign. As a reference, it
+    # would let in whoever writes like it.
+    if attempt.verdict is Verdict.REJECT:
+        return NotLearned.REJECTED
+    if all(one.enrolment != attempt.references[0] for one in signer.valid_signatures(tx.now)):
+        return NotLearned.SIGNATURE_GONE
+    return None if tries.may_learn(tx, signer) else NotLearned.ONE_A_DAY
+
+
+def _finish_approved(tx: Transaction, visit: Visit, approval: Approval) -> Visit:
+    reason = text.line("reason", approval.reason, text.MAX_REASON, required=True)
+    visit = replace(visit, decided_by=approval.by.checked(tx), staff_reason=reason)
+    signer = visit_steps.signer_of(tx, visit)
+    if signer and signer.suspended:
+        if not approval.despite_suspension:
+            raise VisitStateError(
+                f"{signer.id!r} is suspended: resume them, or approve despite the suspension"
+            )
+        visit = replace(visit, despite_suspension=True)
+    # Staff have seen who it is, which ends a run of failures. It does not lift a full lock.
+    elif signer and signer.lockout.failures and not signer.lockout.needs_staff:
+        facts = {"signer": signer.id, "by": visit.decided_by, "reason": Outcome.STAFF_APPROVED}
+        signer, _ = history.record(tx, signer, Kind.UNLOCKED, facts)
+    if approval.learn:
+        visit = _learn(tx, visit, signer)
+    return visit_steps.finish(tx, visit, Outcome.STAFF_APPROVED)
+
+
+def _learn(tx: Transaction, visit: Visit, signer: Signer | None) -> Visit:
+    why_not, attempt = why_not_learn(tx, visit, signer), visit.telling_try
+    if not why_not and signer and attempt and (payload := tx.log.payload(attempt.entry)):
+        tries.learn(tx, signer, attempt.references[0], visit, payload.ink_bytes, visit.decided_by)
+    return replace(visit, learned=not why_not, not_learned=why_not)
+
+
+def _was_referred(visit: Visit) -> bool:
+    return not visit.request.unattended and any(t.verdict is Verdict.REFER for t in visit.tries)
+
+
+def _how_it_ended(visit: Visit) -> str:
+    by = f", decided by {visit.decided_by}" if visit.decided_by else ""
+    return f"has already ended as {visit.outcome}{by}"

@@ -1,0 +1,66 @@
+"""What staff must know of a visit before they decide it. None of it is for a till."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from kiosk.service import decisions, visit_steps
+from kiosk.service.signer import Signer
+from kiosk.service.visit import NotLearned, Visit
+from kiosk.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from models.ink.ink import Ink
+
+
+@dataclass(frozen=True)
+class Suspension:
+    """Who suspended a signer, when and why, as far as the log still says."""
+
+    by: str = ""
+    utc: str = ""
+    reason: str = ""
+
+    @classmethod
+    def of(cls, tx: Transaction, signer: Signer) -> Self:
+        event = tx.log.get(signer.suspensions[-1])
+        if not (event and (payload := tx.log.open(event))):
+            return cls()
+        return cls(payload.facts.get("by", ""), event.entry.utc, payload.facts.get("reason", ""))
+
+
+@dataclass(frozen=True)
+class Case:
+    """A visit with the facts around it, which can change while the visit itself does not.
+
+    `overturned_as` is the id of its follow-up.
+    """
+
+    visit: Visit
+    suspension: Suspension | None
+    why_not_learn: NotLearned | None
+    may_overturn: bool
+    overturned_as: str | None
+
+    @classmethod
+    def of(cls, tx: Transaction, visit: Visit) -> Self:
+        signer = visit_steps.signer_of(tx, visit)
+        return cls(
+            visit,
+            suspension=Suspension.of(tx, signer) if signer and signer.suspended else None,
+            why_not_learn=decisions.why_not_learn(tx, visit, signer),
+            may_overturn=decisions.may_overturn(tx, visit),
+            overturned_as=decisions.follow_up_of(tx, visit),
+        )
+
+
+@dataclass(frozen=True)
+class Review:
+    """A case with its ink, and the references that the ink was compared with."""
+
+    case: Case
+    ink: "Ink | None"
+    references: list["Ink"]
+
+    @property
+    def visit(self) -> Visit:
+        return self.case.visit
