@@ -20,8 +20,13 @@ from models.verification.decision import DEFAULT_PRESET, Preset, VerifierKind
 
 SETTINGS_FILE = "settings.toml"
 CALIBRATION_FILE = "calibration.json"
-# Written by sync. What it names overrides the settings file.
+# Written by sync. What it names overrides the settings file, and it alone sets retention.
 POLICY_FILE = "fleet-policy.json"
+
+_MAX_FILE_BYTES = 250_000
+# tomllib's memory grows with the square of the number of parts in a key. Ours have two.
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_DEEP_KEY = re.compile(rf"^[ \t\[]*+(?:{_KEY_PART}[ \t]*\.[ \t]*){{20}}", re.MULTILINE)
 
 Table = Mapping[str, Any]
 _Days = Annotated[int, Meta(ge=1, le=36_500)]
@@ -77,12 +82,28 @@ class Settings(Section, frozen=True):
 
 
 def load_settings(data: Path) -> Settings:
-    own, path = read_settings_file(data), data / POLICY_FILE
+    return _under_policy_file(read_settings_file(data), data)
+
+
+def fleet_retention(data: Path) -> RetentionSettings:
+    """The limits that the fleet's administrators have set. None, until the policy has arrived."""
+    return _under_policy_file({}, data).retention
+
+
+def overridden_by_fleet(data: Path) -> list[str]:
+    """The settings to which this terminal's file gives a value that is not the one in force."""
+    own = settings_from(read_settings_file(data), data).by_dotted_name(changed_only=True)
+    in_force = load_settings(data).by_dotted_name()
+    return [name for name, value in own.items() if in_force[name] != value]
+
+
+def _under_policy_file(own: Table, data: Path) -> Settings:
+    path = data / POLICY_FILE
     try:
-        return under_policy(own, json.loads(path.read_bytes()), data)
+        return under_policy(own, json.loads(_read_bounded(path)), data)
     except FileNotFoundError:
         return settings_from(own, data)
-    except (SettingsError, ValueError, TypeError, AttributeError):
+    except (SettingsError, ValueError, TypeError, AttributeError, RecursionError):
         raise SettingsError(f"{path} is damaged: delete it, and sync writes it again") from None
 
 
@@ -96,7 +117,8 @@ def checked_settings(data: Path) -> Settings:
 
 
 def under_policy(own: Table, policy: Table, data: Path) -> Settings:
-    merged = dict(own)
+    # What one terminal erases is gone from all, so its own file has no say in that.
+    merged = {**own, "retention": {}}
     for name, value in policy.items():
         merged[name] = merged.get(name, {}) | value if isinstance(value, dict) else value
     return settings_from(merged, data)
@@ -106,17 +128,35 @@ def read_settings_file(data: Path) -> Table:
     """Just what the file names, once it is known to be valid."""
     path = data / SETTINGS_FILE
     try:
-        table = tomllib.loads(path.read_text("utf-8-sig"))
+        table = parse_toml(_read_bounded(path).decode("utf-8-sig"))
         settings_from(table, data)
     except FileNotFoundError:
         return {}
     except UnicodeDecodeError:
         raise SettingsError(f"{path} is not UTF-8 text: save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path} is not valid TOML: {error}") from None
     except SettingsError as error:
         raise SettingsError(f"{path}: {error}") from None
     return table
+
+
+def _read_bounded(path: Path) -> bytes:
+    with path.open("rb") as file:
+        content = file.read(_MAX_FILE_BYTES + 1)
+    if len(content) > _MAX_FILE_BYTES:
+        raise SettingsError(f"it is larger than {_MAX_FILE_BYTES:,} bytes")
+    return content
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Raises SettingsError, whatever is wrong with the text."""
+    try:
+        if not _DEEP_KEY.search(text):
+            return tomllib.loads(text)
+    except ValueError as error:  # Also for a number with thousands of digits.
+        raise SettingsError(f"it is not valid TOML: {error}") from None
+    except RecursionError:
+        pass
+    raise SettingsError("it is nested too deeply")
 
 
 def settings_from(table: Table, data: Path) -> Settings:

@@ -12,7 +12,7 @@ from kiosk.service.errors import BadValueError
 from kiosk.service.retention import apply_retention, due
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
-from kiosk.settings import POLICY_FILE, SETTINGS_FILE, checked_settings
+from kiosk.settings import POLICY_FILE, SETTINGS_FILE, checked_settings, overridden_by_fleet
 from kiosk.store.timeline import Moment
 
 
@@ -53,11 +53,12 @@ def set_time(service: Service, when: str, as_json: bool) -> None:
     try:
         instant = datetime.fromisoformat(when.strip())
         utc_ms = round(instant.timestamp() * 1000)
-    except (ValueError, OverflowError):
+        is_ambiguous = instant.timestamp() != instant.replace(fold=1).timestamp()
+    except (ValueError, OverflowError, OSError):
         utc_ms = None
     if utc_ms is None or ":" not in when:
         raise BadValueError(f"{when!r} is not a date and time such as '2027-03-01 14:30'")
-    if instant.timestamp() != instant.replace(fold=1).timestamp():
+    if is_ambiguous:
         raise BadValueError("the clocks change at that hour: add the offset, such as +01:00")
     _report(service.set_time(utc_ms, Staff.at_command_line()), as_json)
 
@@ -84,6 +85,8 @@ def settings(data: Path, as_json: bool) -> None:
     chosen = checked_settings(data)
     policy = "the fleet's policy, " if (data / POLICY_FILE).exists() else ""
     click.echo(f"From {policy}{data / SETTINGS_FILE}, and the defaults:", err=True)
+    if overridden := overridden_by_fleet(data):
+        click.echo(f"The fleet's policy overrides the file's {', '.join(overridden)}.", err=True)
     rows: list[list[object]] = [
         [name, "(not set)" if value is None else json.dumps(value, ensure_ascii=False)]
         for name, value in chosen.by_dotted_name().items()

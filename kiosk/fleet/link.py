@@ -39,6 +39,8 @@ class Link:
             with service.records.writing() as tx:
                 self.membership = require_membership(tx).with_credential_for(tx.identity)
                 save_membership(tx, self.membership)
+                # A restored terminal may have kept the file of the board that it came to.
+                policy.skip_edits_so_far(tx, service)
         self.keys: list[bytes] = []
         self.hub = Hub(self.membership.address)
 
@@ -67,16 +69,19 @@ class Link:
         for number, signed in enumerate(known[shared:], shared + 1):
             self.hub.append_decree(number, signed)
         if new := theirs[bool(shared) :]:
+            had_authority = bool(self.authority())
             for signed in new:
                 self.roster.add(signed)
             with self.service.store.writing() as tx:
                 if save_roster(tx, self.roster):
                     intake.set_peers(tx, self.roster.peers)
+                    if self.authority() and not had_authority:
+                        policy.skip_edits_so_far(tx, self.service)
             self.service.signers.forget()
         if not claimed <= len(self.roster.decrees) <= self.hub.state().decrees:
             raise HubError("the hub does not keep the fleet's roster")
         self.keys = self.membership.keys(self.roster)
-        if self.keys and self.roster.policy:
+        if self.keys:
             policy.follow(self.service, self._policy())
 
     def _policy(self) -> policy.Policy:

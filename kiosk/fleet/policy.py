@@ -2,6 +2,7 @@
 
 import json
 import logging
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from msgspec import to_builtins
@@ -61,6 +62,12 @@ def amended(shared: Policy, before: Policy, after: Policy) -> Policy:
 
 def mark_seen(tx: Transaction, chosen: Policy) -> None:
     tx.local.put(_SEEN, chosen)
+
+
+def skip_edits_so_far(tx: Transaction, service: Service) -> None:
+    """What the file said before it was an administrator's must not become the fleet's policy."""
+    with suppress(SettingsError):
+        mark_seen(tx, own_policy(service))
 
 
 def follow(service: Service, policy: Policy) -> None:

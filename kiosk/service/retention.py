@@ -11,6 +11,7 @@ from kiosk.service.service import Service
 from kiosk.service.signer import Signer
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Outcome, Status
+from kiosk.settings import RetentionSettings, fleet_retention
 from kiosk.store.database import in_turns
 from kiosk.store.entry import Entry
 from kiosk.store.subjects import SubjectKind
@@ -43,7 +44,7 @@ class Due:
 
 
 def due(service: Service) -> Due:
-    limits = service.settings.retention
+    limits = _limits(service)
     with service.store.reading() as tx:
         # A terminal that is cut off from its fleet cannot tell who has signed elsewhere.
         idle_days = limits.signer_idle_days if tx.peers.is_caught_up(tx.now) else None
@@ -65,12 +66,19 @@ def due(service: Service) -> Due:
     return Due(signers, signers_position, visits, orphans)
 
 
+def _limits(service: Service) -> RetentionSettings:
+    """In a fleet every deletion reaches all terminals, so only its policy counts."""
+    with service.store.reading() as tx:
+        in_fleet = bool(tx.peers.all)
+    return fleet_retention(service.store.folder) if in_fleet else service.settings.retention
+
+
 def _position(tx: Transaction, days: int | None) -> int:
     return 0 if days is None else tx.log.position_older_than(days * DAY_MS)
 
 
 def apply_retention(service: Service, by: Staff, *, confirmed: bool = False) -> Due:
-    found, limits = due(service), service.settings.retention
+    found, limits = due(service), _limits(service)
     counts = {"signers": len(found.signers), "visits": found.visit_count}
     is_many = counts["signers"] > limits.many_signers or counts["visits"] > limits.many_visits
     if is_many and not confirmed:

@@ -8,10 +8,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from kiosk.cli.main import run
+from kiosk.service.signer import Signer
+from kiosk.store.clock import system_clock
 from models.formats.files import write_ink
 from tests.kiosk.fleet.branch import sync
 from tests.kiosk.fleet.postgres import PASSWORD
-from tests.kiosk.records_support import ACCEPT, Desk, scribble, snapshot
+from tests.kiosk.records_support import ACCEPT, DAY_S, Desk, scribble, snapshot
 
 
 @pytest.fixture
@@ -122,3 +124,45 @@ def test_what_goes_wrong_is_named(branch, server, sigkiosk, tmp_path, monkeypatc
         assert sigkiosk(new, "fleet", *misplaced, status=2)["error"] == "usage"
     monkeypatch.setitem(sys.modules, "psycopg", None)
     assert ".[fleet]" in sigkiosk(new, "fleet", "create", branch.url, status=3)["message"]
+
+
+@pytest.mark.parametrize("story", ["plain", "policy file lost", "made an administrator"])
+def test_a_terminals_own_retention_limits_erase_nothing_of_the_fleets(
+    branch, pair, sigkiosk, story
+):
+    a, b = pair
+    b.clock.reading = system_clock()  # The commands use the real one.
+    b.once(ACCEPT)
+    b.restart("[retention]\nsigner_idle_days = 1\nvisit_days = 1")
+    if story == "made an administrator":
+        branch.approve(b, administrator=True)
+    sync(a, b)
+    b.clock.wait(3 * DAY_S)
+    sync(b)
+    sigkiosk(b.data, "fleet", "sync")
+    assert sigkiosk(b.data, "settings")["retention"]["signer_idle_days"] is None
+    if story == "policy file lost":
+        (b.data / "fleet-policy.json").unlink()
+    erased = sigkiosk(b.data, "retention")
+    assert (erased["signers"], erased["visits"]) == (0, 0)
+
+    (a.data / "settings.toml").write_text("retention.signer_idle_days = 2")
+    sync(a)
+    sigkiosk(b.data, "fleet", "sync")
+    erased = sigkiosk(b.data, "retention")
+    assert (erased["signers"], erased["visits"]) == (1, 0)
+
+
+def test_an_event_that_cannot_be_applied_is_logged_without_its_facts(
+    pair, sigkiosk, monkeypatch, caplog
+):
+    def broken(signer, entry, facts):
+        raise KeyError(facts["signer"])
+
+    a, b = pair
+    a.enrol("zelda")
+    sync(a)
+    monkeypatch.setattr(Signer, "after", broken)
+    assert sigkiosk(b.data, "fleet", "sync")["received"] == 3
+    assert "could not be applied: KeyError" in caplog.text
+    assert "zelda" not in caplog.text

@@ -19,6 +19,11 @@ def fail(desk, times):
         assert desk.once(REJECT).outcome == "reject"
 
 
+def set_policy(administrator, text, *others):
+    (administrator.data / "settings.toml").write_text(text)
+    sync(administrator, *others)
+
+
 def test_enrol_at_one_desk_and_sign_at_another(branch, pair):
     a, b = pair
     ink = b.ink()
@@ -205,7 +210,7 @@ def test_an_administrators_policy_reaches_a_running_desk(pair):
     (a.data / "settings.toml").write_text('name = "Desk 1"\n[verification]\npreset = "far-0.5"\n')
     settle(a, b)
     for settings in (b.service.settings, load_settings(b.data)):
-        assert (settings.name, settings.retention.visit_days) == ("Desk 2", 9)
+        assert (settings.name, settings.retention.visit_days) == ("Desk 2", None)
         assert settings.verification.preset == "far-0.5"
     b.once(ACCEPT)
     assert (
@@ -231,17 +236,17 @@ def test_an_administrators_edit_changes_only_what_it_touches(branch):
 
 def test_policy_reaches_a_desk_whose_own_file_is_half_edited(pair):
     a, b = pair
-    b.restart("retention.visit_days = 9")
+    b.restart("consent_text = 'Yes'")
     (b.data / "settings.toml").write_text("retention.visit_days =")
     (a.data / "settings.toml").write_text("verification.preset = 'far-0.5'")
     sync(a, b)
     settings = b.service.settings
-    assert (settings.verification.preset, settings.retention.visit_days) == ("far-0.5", 9)
+    assert (settings.verification.preset, settings.consent_text) == ("far-0.5", "Yes")
 
 
 def test_retention_reaches_the_hub_and_the_other_desks(branch, pair):
     a, b = pair
-    b.restart("[retention]\nvisit_days = 30\n")
+    set_policy(a, "retention.visit_days = 30", b)
     entry = b.once(REJECT).tries[0].entry
     settle(a, b)
     b.clock.wait(31 * DAY_S)
@@ -260,7 +265,7 @@ def test_a_dead_boards_visits_expire_too(branch, pair):
     captured = dead.visits.submit(dead.visits.open(Request(VisitKind.CAPTURE)).id, dead.ink())
     sync(dead)
     branch.revoke(dead)
-    a.restart("[retention]\nvisit_days = 30\n")
+    set_policy(a, "retention.visit_days = 30")
     assert due(a.service).visit_count == 0
     a.clock.wait(31 * DAY_S)
     assert apply_retention(a.service, STAFF).visit_count == 3
@@ -273,7 +278,7 @@ def test_a_dead_boards_visits_expire_too(branch, pair):
 
 def test_a_desk_that_is_cut_off_erases_nobody_as_idle(pair):
     a, b = pair
-    b.restart("[retention]\nsigner_idle_days = 30\n")
+    set_policy(a, "retention.signer_idle_days = 30", b)
     b.enrol("bo")
     b.clock.wait(31 * DAY_S)
     a.once(ACCEPT)
