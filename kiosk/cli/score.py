@@ -1,6 +1,7 @@
 """`sigkiosk score`: the kiosk's verifier over a batch of files, with no store."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
@@ -9,10 +10,13 @@ import click
 from kiosk.cli import options
 from kiosk.cli.stateless import EVERY_CORE, calibration_option, jobs_option, verifier_from
 from kiosk.errors import RefusedError
+from kiosk.lines import bounded_lines
 from models.verification.decision import Preset, VerifierKind
 
 # Below this, starting more processes takes longer than the scoring.
 _QUERIES_WORTH_SHARING = 400
+# All the trials are checked, and so held in memory, before any is scored.
+_MAX_CHARACTERS = 100_000_000
 
 
 @click.command()
@@ -39,7 +43,7 @@ def score(
     from models.evaluation.parallel import as_they_finish
 
     try:
-        signers = read_batch(trials)
+        signers = read_batch(_lines_of(trials))
     except (BatchError, UnicodeDecodeError) as error:
         raise RefusedError(f"{trials.name}: {error}") from error
     if jobs == EVERY_CORE and sum(len(each.queries) for each in signers) < _QUERIES_WORTH_SHARING:
@@ -48,3 +52,11 @@ def score(
     for results in as_they_finish(score_signer, [(judge, each, adapt) for each in signers], jobs):
         for result in results:
             click.echo(json.dumps(result, allow_nan=False))
+
+
+def _lines_of(trials: TextIO) -> Iterator[str]:
+    size = 0
+    for line in bounded_lines(trials):
+        if (size := size + len(line)) > _MAX_CHARACTERS:
+            raise RefusedError(f"{trials.name} has over {_MAX_CHARACTERS:,} characters: split it")
+        yield line

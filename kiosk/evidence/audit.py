@@ -10,6 +10,7 @@ from kiosk.errors import RefusedError
 from kiosk.evidence.audit_export import SEAL, ExportSeal
 from kiosk.evidence.chain import ChainCheck, Witness
 from kiosk.evidence.receipt import CHECKPOINT, PublicKeys, sign_for_next_entry
+from kiosk.lines import bounded_lines
 from kiosk.service.events import Kind
 from kiosk.service.records import Records
 from kiosk.store.entry import COLUMNS, TOMBSTONE, Entry, sha256_hex
@@ -106,8 +107,8 @@ def verify_export(path: Path, keys: PublicKeys, vouchers: Sequence[str] = ()) ->
     """Checks a JSON Lines export: its entries, and the seal over all that it says of them."""
     check = ChainCheck(keys, [Witness.of(token, keys) for token in vouchers])
     seal, signature = ExportSeal(), None
-    with path.open(encoding="utf-8-sig", errors="replace") as lines:
-        for number, line in enumerate(lines, 1):
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(bounded_lines(file), 1):
             if not line.strip():
                 continue
             try:
@@ -115,7 +116,7 @@ def verify_export(path: Path, keys: PublicKeys, vouchers: Sequence[str] = ()) ->
                 check.add(Entry(*(fields[column] for column in COLUMNS)))
                 signature = fields.pop(SEAL, None)
                 seal.add(fields)
-            except (ValueError, KeyError, TypeError, RecursionError):
+            except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
                 if not check.count:
                     raise RefusedError(f"{path} is not a log in JSON Lines") from None
                 check.fault(f"line {number} is not an entry")

@@ -1,7 +1,9 @@
 """Takes other terminals' events into the store. The result does not depend on their order."""
 
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+import logging
+import traceback
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from kiosk.fleet.errors import BrokenChainError
 from kiosk.fleet.parcels import Delivery, require_link
@@ -24,8 +26,8 @@ _RESHAPING = (Kind.ENROLLED, Kind.SIGNATURE_REMOVED, Kind.SET_ASIDE, Kind.PIN_SE
 _UNNAMED = (SubjectKind.FOREIGN, SubjectKind.STRANGER)
 # What retention deletes. An order to delete anything else is not followed.
 _PERISHABLE = (*OF_A_VISIT, Kind.LEARNED)
-# A member's facts that make no sense must stop that one subject, and not the whole fleet's sync.
-_NONSENSE = (KeyError, TypeError, ValueError, AttributeError)
+
+_log = logging.getLogger(__name__)
 
 
 def take_in(tx: Transaction, deliveries: Iterable[Delivery]) -> dict[str, str]:
@@ -52,6 +54,17 @@ def take_in(tx: Transaction, deliveries: Iterable[Delivery]) -> dict[str, str]:
     return faults
 
 
+@contextmanager
+def _logging_failure(what: str) -> Iterator[None]:
+    """Facts that make no sense, or a fault of ours, stop one subject and not the fleet's sync."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        # Not the error's own text, which may quote a name or an id.
+        where = "".join(traceback.format_tb(error.__traceback__))
+        _log.error("fleet: %s could not be applied: %s\n%s", what, type(error).__name__, where)
+
+
 def _take(tx: Transaction, delivery: Delivery, stale: set[str]) -> None:
     """`stale` gathers the subjects whose whole history must be read again, once for the batch."""
     entry, facts, sealed = delivery.entry, delivery.facts, delivery.sealed
@@ -73,10 +86,10 @@ def _take(tx: Transaction, delivery: Delivery, stale: set[str]) -> None:
     shape, before = _SHAPES.get(kind), None
     is_step = entry.kind not in (*_RESHAPING, *history.INERT) and subject not in stale
     if shape and is_step and tx.log.comes_last(entry):
-        with suppress(*_NONSENSE):
+        with _logging_failure(f"entry {entry.id}"):
             before = history.current(tx, shape, subject)
     tx.log.receive(entry, sealed)
-    with suppress(*_NONSENSE):
+    with _logging_failure(f"entry {entry.id}"):
         if entry.kind in history.INERT:
             if kind == SubjectKind.FOREIGN and facts and entry.kind == Kind.VISIT_FINISHED:
                 # So that erasing the id finds the visit. An enrolment may yet claim the subject.
@@ -96,7 +109,7 @@ def _take(tx: Transaction, delivery: Delivery, stale: set[str]) -> None:
 
 
 def _work_out(tx: Transaction, subject: str) -> None:
-    with suppress(*_NONSENSE):
+    with _logging_failure(f"the events of {subject}"):
         _label_and_save(tx, subject)
 
 

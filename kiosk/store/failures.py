@@ -15,6 +15,16 @@ from kiosk.store.errors import (
     StoreError,
 )
 
+# These say that a statement was wrong or too large, and nothing about the file.
+_REFUSED_STATEMENT = (
+    sqlite3.SQLITE_CONSTRAINT,
+    sqlite3.SQLITE_MISMATCH,
+    sqlite3.SQLITE_TOOBIG,
+    sqlite3.SQLITE_RANGE,
+    sqlite3.SQLITE_INTERRUPT,
+    sqlite3.SQLITE_ABORT,
+)
+
 
 def primary_code(error: sqlite3.Error) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
@@ -50,6 +60,11 @@ def _explain(error: sqlite3.DatabaseError | OSError, folder: Path) -> StoreError
         return busy(folder)
     if failed:
         return StoreError(f"the disk failed under {folder}: {error}")
+    if code in _REFUSED_STATEMENT:
+        return StoreError(
+            f"the database refused a step ({error}), so nothing was recorded. If"
+            " `sigkiosk audit verify` finds the log whole, this is a fault in sigkiosk: report it"
+        )
     return StoreDamagedError(str(error))
 
 

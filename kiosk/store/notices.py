@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from kiosk.lines import bounded_lines
 from kiosk.store.entry import RESUMED, SUSPENDED, TOMBSTONE
 from models.formats.atomic import give_to_folder_owner
 
@@ -32,9 +33,9 @@ def notices_in(db: sqlite3.Connection) -> Iterator[Notice]:
 def read_notices(path: Path) -> set[Notice]:
     """A line that a power cut tore is passed over."""
     notices = set()
-    with path.open(encoding="utf-8-sig", errors="replace") as lines:
-        for line in lines:
-            with suppress(ValueError, KeyError, TypeError, OverflowError):
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for line in bounded_lines(file):
+            with suppress(ValueError, KeyError, TypeError, OverflowError, RecursionError):
                 if any(kind in line for kind in NOTICED):
                     entry = json.loads(line)
                     notice = Notice(int(entry["clock"]), entry["kind"], str(entry["subject"]))

@@ -1,0 +1,3 @@
+from tests.kiosk.records_support import desk
+
+__all__ = ["desk"]
