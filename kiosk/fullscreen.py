@@ -12,6 +12,7 @@ from kiosk.process import prepare_process
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 from kiosk.service.service import Service
+from kiosk.service.withdrawals import copying_when_possible
 
 
 def run_until_stopped(service: Service, window: Window, pad_name: str | None) -> None:
@@ -19,7 +20,12 @@ def run_until_stopped(service: Service, window: Window, pad_name: str | None) ->
     screen, watchdog = Screen(terminal, window), Watchdog(terminal)
     prepare_process(terminal.stop)
     # The server stops last, so that a waiting till hears how its request ended.
-    with serving(terminal) as server, terminal, syncing(service, lambda: terminal.is_idle):
+    with (
+        serving(terminal) as server,
+        terminal,
+        syncing(service, lambda: terminal.is_idle),
+        copying_when_possible(service.store),
+    ):
         while not terminal.stopping:
             if not terminal.alive:
                 raise CannotRunError("the pad's reader or the worker has stopped")

@@ -24,7 +24,8 @@ def import_folder(folder: Path, dry_run: bool, data: Path, jobs: int, as_json: b
     """Enrol each signer in FOLDER: a folder of their signatures, or one scan, named by their id.
 
     Anyone already enrolled is skipped, so run it again to resume, or after mending what failed.
-    The exit status is 2 if any signer failed. By running this you attest that all have consented.
+    An id that was erased fails. The exit status is 2 if any signer failed.
+    By running this you attest that all have consented.
     """
     from kiosk.service.importing import Result, import_signers, signers_in
     from kiosk.service.service import Service
@@ -32,13 +33,13 @@ def import_folder(folder: Path, dry_run: bool, data: Path, jobs: int, as_json: b
 
     found = signers_in(folder)
     with ExitStack() as stack:
-        signers = None
+        service = None
         try:
-            signers = stack.enter_context(Service.open(data)).signers
+            service = stack.enter_context(Service.open(data))
         except StoreMissingError:
             if not dry_run:
                 raise
-        results = import_signers(signers, found, dry_run=dry_run, jobs=jobs)
+        results = import_signers(service, found, dry_run=dry_run, jobs=jobs)
         stack.callback(results.close)
         done = list(tqdm(results, "Importing", len(found), unit="signer", file=sys.stderr))
     enrolled, skipped, failed = ([one for one in done if one.result is each] for each in Result)

@@ -1,16 +1,19 @@
 """`backup`, `restore` and `key`."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
+from msgspec import to_builtins
 
+from kiosk.appliance.mounts import on_same_disk
 from kiosk.cli import options
 from kiosk.cli.parameters import read_secret, read_small, with_service
-from kiosk.cli.paths import ANY_PATH, EXISTING_FILE, OUTPUT_FILE
+from kiosk.cli.paths import EXISTING_FILE, OUTPUT_FILE
 from kiosk.errors import RefusedError
 from kiosk.service.backup import back_up, has_recovery_key, make_recovery_key
-from kiosk.service.restore import require_no_store
+from kiosk.service.restore import Restored, require_no_store
 from kiosk.service.restore import restore as restore_backup
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
@@ -22,16 +25,18 @@ _KEEP_IT = (
 
 
 @click.command()
-@click.argument("destination", type=ANY_PATH)
+@click.argument("destination", type=click.Path())
 @click.option("--keep", type=click.IntRange(1), help="Keep only this many backups in the folder.")
 @with_service
-def backup(service: Service, destination: Path, keep: int | None, as_json: bool) -> None:
-    """Write an encrypted backup to DESTINATION, a folder or a new file. The kiosk may run on."""
+def backup(service: Service, destination: str, keep: int | None, as_json: bool) -> None:
+    """Write an encrypted backup to DESTINATION, a folder or a new FILE.age. The kiosk may run."""
     by = Staff.at_command_line()
     # Only for a person to read: from a timer, the key would end up in the journal.
     if sys.stderr.isatty() and not has_recovery_key(service):
         make_recovery_key(service, by, lambda key: click.echo(f"{_KEEP_IT}\n{key}", err=True))
     made = back_up(service, destination, by, keep)
+    if on_same_disk(made.path, service.store.folder):
+        click.echo("Warning: the backup is on the store's own disk, and fails with it.", err=True)
     fields = {"file": str(made.path), "sequence": made.sequence}
     options.report(as_json, fields, f"Wrote {made.path}.")
 
@@ -62,17 +67,32 @@ def restore(
     secret = read_small(recovery_key) if recovery_key else read_secret("Recovery key")
     by = Staff.at_command_line()
     done = restore_backup(file, secret, data, by, replace=replace, erasure_lists=erasures)
-    lines = [
-        f"Restored terminal {done.old_terminal} up to entry {done.old_sequence}, {done.old_utc}.",
-        f"It is now terminal {done.terminal}: give out `sigkiosk key public` again.",
-        f"Erasures applied again: {done.erasures_applied}.",
-        f"Suspensions applied again: {done.suspensions_applied}.",
-        "Repeat any others made since, and later enrolments, removed signatures and PIN resets.",
-    ]
+    fields = {**to_builtins(done, enc_hook=str), **vars(done.repeated)}
+    del fields["repeated"]
+    options.report(as_json, fields, "\n".join(_lines_about(done)))
+
+
+def _lines_about(done: Restored) -> Iterator[str]:
+    repeated = done.repeated
+    yield f"Restored terminal {done.old_terminal} up to entry {done.old_sequence}, {done.old_utc}."
+    yield f"It is now terminal {done.terminal}: give out `sigkiosk key public` again."
+    yield f"Lists of later acts: {', '.join(map(str, done.lists)) or 'none was beside the backup'}."
+    yield f"Erasures applied again: {repeated.erasures_applied}."
+    yield f"Suspensions applied again: {repeated.suspensions_applied}."
+    for signer in repeated.signatures_changed:
+        yield f"{signer} is suspended: their signatures were changed. Repeat that, and resume them."
+    for name in repeated.pins_changed:
+        yield f"{name}'s PIN was changed, so the old one is void: use `sigkiosk operators reset`."
+    if repeated.recovery_key_changed:
+        yield "This recovery key was replaced. No backup is made until `sigkiosk key recovery`."
+    yield "Repeat later enrolments and resumptions, and any act that no list could record."
+    if done.other_settings:
+        yield f"This board's settings stay. The backup's differ: see {done.other_settings}."
     if done.set_aside:
-        lines.append(f"The store that was here is in {done.set_aside}, encrypted like a backup.")
-    fields = {**vars(done), "set_aside": done.set_aside and str(done.set_aside)}
-    options.report(as_json, fields, "\n".join(lines))
+        yield (
+            f"The store that was here is in {done.set_aside}, encrypted like a backup. Erasures"
+            " do not reach it, so delete it once you no longer need it."
+        )
 
 
 @click.group()

@@ -4,6 +4,7 @@ import click
 
 from kiosk.cli import options
 from kiosk.cli.parameters import columns, read_secret, with_service
+from kiosk.cli.withdrawals import report_withdrawal
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 
@@ -43,7 +44,7 @@ def add(service: Service, name: str, as_json: bool) -> None:
 def reset(service: Service, name: str, as_json: bool) -> None:
     """Give an operator a new PIN, and end any lockout."""
     service.operators.reset_pin(name, _read_pin(), Staff.at_command_line())
-    options.report(as_json, {"operator": name}, f"{name} has a new PIN.")
+    report_withdrawal(service, as_json, {"operator": name}, f"{name} has a new PIN.")
 
 
 @operators.command()
@@ -52,7 +53,7 @@ def reset(service: Service, name: str, as_json: bool) -> None:
 def remove(service: Service, name: str, as_json: bool) -> None:
     """Remove an operator. What they did stays in the log."""
     service.operators.remove(name, Staff.at_command_line())
-    options.report(as_json, {"operator": name}, f"Removed {name}.")
+    report_withdrawal(service, as_json, {"operator": name}, f"Removed {name}.")
 
 
 def _read_pin() -> str:

@@ -5,6 +5,7 @@ import click
 from kiosk.api.scope import Scope, staff_link
 from kiosk.cli import options
 from kiosk.cli.parameters import columns, with_service
+from kiosk.cli.withdrawals import report_withdrawal
 from kiosk.errors import RefusedError
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
@@ -55,7 +56,7 @@ def list_tokens(service: Service, as_json: bool) -> None:
 def revoke(service: Service, name: str, as_json: bool) -> None:
     """End a token. A new one under the same name can read that till's earlier requests."""
     service.tokens.revoke(name, Staff.at_command_line())
-    options.report(as_json, {"name": name}, f"Revoked {name}.")
+    report_withdrawal(service, as_json, {"name": name}, f"Revoked {name}.")
 
 
 @till.command()

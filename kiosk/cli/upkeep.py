@@ -8,6 +8,7 @@ import click
 
 from kiosk.cli import options
 from kiosk.cli.parameters import columns, with_service
+from kiosk.cli.withdrawals import report_withdrawal
 from kiosk.service.errors import BadValueError
 from kiosk.service.retention import apply_retention, due
 from kiosk.service.service import Service
@@ -29,7 +30,7 @@ def retention(service: Service, dry_run: bool, yes: bool, as_json: bool) -> None
         click.echo("The clock is not trusted, so only running time counts as age.", err=True)
     fields = {"signers": signers, "visits": visits, "erased": not dry_run, "clock_trusted": trusted}
     text = f"{'Due' if dry_run else 'Erased'}: {signers:,} signers and {visits:,} visits."
-    options.report(as_json, fields, text)
+    report_withdrawal(service, as_json, fields, text)
 
 
 @click.group()

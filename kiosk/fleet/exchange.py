@@ -15,6 +15,7 @@ from kiosk.fleet.errors import BrokenChainError, HubError
 from kiosk.fleet.hub import MAX_RETRIES
 from kiosk.fleet.link import Link
 from kiosk.fleet.parcels import Delivery, Parcel, pack, require_link, unpack
+from kiosk.service import withdrawals
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
@@ -95,6 +96,8 @@ class Exchange(Link):
                         self._fault(terminal, f"terminal {terminal} has two different logs")
                 elif theirs.sequence < ours.sequence or terminal == self.terminal:
                     self._to_send[terminal] = theirs
+        if self.terminal in self._to_send:
+            withdrawals.mark_sent(self.service.store, self._to_send[self.terminal].sequence)
         for terminal in wanted:
             if self.roster.peers[terminal].last_sequence is not None:
                 self._vouch_for_ended_chain(terminal)
@@ -153,7 +156,7 @@ class Exchange(Link):
         parcels = self.hub.parcels(self.position, up_to, but_for) if up_to > self.position else []
         if deliveries := list(filter(None, map(self._open, parcels))):
             # Not through `records`, which may log: a short log must first get its past back.
-            with self.service.store.writing() as tx:
+            with withdrawals.writing(self.service.store) as tx:
                 before = tx.log.position
                 faults = intake.take_in(tx, deliveries)
                 taken = tx.log.position - before
@@ -184,6 +187,8 @@ class Exchange(Link):
             elif self.hub.append(len(self.roster.decrees), shipment):
                 self._to_send[terminal], self._refusals = shipment.last, 0
                 self.sent += len(shipment.headers)
+                if terminal == self.terminal:
+                    withdrawals.mark_sent(self.service.store, shipment.last.sequence)
                 return True
             else:
                 self._planned_for, self._refusals = None, self._refusals + 1

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from kiosk.fleet.errors import BrokenChainError
 from kiosk.fleet.parcels import Delivery, require_link
 from kiosk.service import history, visit_steps
-from kiosk.service.erasure import erase_subjects
+from kiosk.service.erasure import erase_subjects, remember_erased
 from kiosk.service.events import OF_A_VISIT, Kind
 from kiosk.service.operators import Operator
 from kiosk.service.signer import Signer
@@ -72,6 +72,7 @@ def _take(tx: Transaction, delivery: Delivery, stale: set[str]) -> None:
     kind = tx.subjects.kind_of(subject)
     if entry.kind == TOMBSTONE:
         if kind and kind != SubjectKind.TERMINAL:
+            remember_erased(tx, subject)
             tx.destroy(subject)
         tx.log.receive(entry, None)
         return

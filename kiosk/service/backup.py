@@ -5,38 +5,30 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
+from kiosk.appliance.mounts import on_same_disk
 from kiosk.errors import CannotRunError, RefusedError
 from kiosk.evidence.audit import verify_log
+from kiosk.service import backup_folders, withdrawals
+from kiosk.service.backup_folders import LAST_BACKUP, Backup, Place
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
-from kiosk.settings import CALIBRATION_FILE, SETTINGS_FILE
+from kiosk.settings import CALIBRATION_FILE, POLICY_FILE, SETTINGS_FILE
 from kiosk.store import archive, files
 from kiosk.store.errors import DiskFullError, ReadOnlyError, StoreDamagedError
 from kiosk.store.failures import explaining_failures
 from kiosk.store.notices import complete_notices, notices_in
 from kiosk.store.store import Store
-from kiosk.store.timeline import Moment
+from kiosk.store.transaction import Transaction
 from models.formats.atomic import give_to_folder_owner
 
 _RECIPIENT = "recovery-recipient"
-_LAST_BACKUP = "last-backup"
 
 
 class NoRecoveryKeyError(CannotRunError):
     code = "no-recovery-key"
-
-
-@dataclass(frozen=True)
-class Backup:
-    """`sequence` is the last entry that it holds."""
-
-    path: Path
-    sequence: int
-    made: Moment
 
 
 def has_recovery_key(service: Service) -> bool:
@@ -52,58 +44,91 @@ def make_recovery_key(
         raise RefusedError("there is a recovery key already; --replace makes a new one")
     key = archive.new_recovery_key()
     with service.records.writing() as tx:
+        if tx.local.get(_RECIPIENT, str):
+            tx.note(Kind.RECOVERY_KEY_REPLACED, {"by": by.checked(tx)})
         tx.local.put(_RECIPIENT, archive.recipient_of(key))
         tx.note(Kind.RECOVERY_KEY_MADE, {"by": by.checked(tx)})
         show(key)
 
 
+def drop_recovery_key(tx: Transaction) -> None:
+    """No backup is made until there is a new one."""
+    tx.local.remove(_RECIPIENT)
+
+
 def last_backup(service: Service) -> Backup | None:
     with service.store.reading() as tx:
-        return tx.local.get(_LAST_BACKUP, Backup)
+        return tx.local.get(LAST_BACKUP, Backup)
 
 
-def back_up(service: Service, destination: Path, by: Staff, keep: int | None = None) -> Backup:
-    """`destination` is a folder, or a new file. `keep` limits this terminal's in a folder."""
+def back_up(
+    service: Service, destination: Path | str, by: Staff, keep: int | None = None
+) -> Backup:
+    """Writes a backup into a folder, or to a new file. `keep` limits this terminal's in a folder.
+
+    Give `destination` as it was typed, since a Path drops the slash that says "a folder".
+    """
     with service.store.reading() as tx:
-        recipient = tx.local.get(_RECIPIENT, str)
-        prefix = f"sigkiosk-{tx.identity.terminal[:8]}-"
+        recipient, identity = tx.local.get(_RECIPIENT, str), tx.identity
+        places = backup_folders.places(tx)
     if recipient is None:
         raise NoRecoveryKeyError("there is no recovery key yet: run `sigkiosk key recovery`")
-    into_folder = destination.is_dir()
-    folder = destination if into_folder else destination.parent
-    if not folder.is_dir():
-        raise RefusedError(f"there is no folder {folder}")
-    if not into_folder and destination.exists():
-        raise RefusedError(f"{destination} exists, and a backup never overwrites")
-    if keep and not into_folder:
+    folder, name = _folder_and_name(destination)
+    if keep and name:
         raise RefusedError(f"--keep needs a folder, and {destination} is not one")
+    known = next((place for place in places if place.folder == folder), None)
+    on_other_disk = not on_same_disk(folder, service.store.folder)
+    if known and known.on_other_disk and not (on_other_disk or known.is_connected(identity)):
+        raise RefusedError(f"the disk that was at {folder} is not there: connect and mount it")
+    inherited = backup_folders.inherited_backups(identity, folder, known)
 
     with _snapshot(service.store, folder) as snapshot:
         # A flipped bit is no reason to go without a backup, but must not push good ones out.
         faults = verify_log(snapshot).faults
         with snapshot.reading() as tx:
-            sequence, now = tx.log.head.sequence, tx.now
+            sequence, position, now = tx.log.head.sequence, tx.log.position, tx.now
             notices = list(notices_in(snapshot.db))
             manifest = archive.Manifest([tx.keyring.master], _files_to_keep(service))
         snapshot.close()
-        path = folder / f"{prefix}{sequence:012}.age" if into_folder else destination
+        path = folder / (name or backup_folders.backup_name(identity.terminal, sequence))
         with explaining_failures(folder):
             archive.write_archive(path, recipient, manifest, snapshot.path)
-    # Beside the backups, so that restoring an older one does not bring anyone back.
-    complete_notices(folder / f"{prefix}{files.ERASURES}", notices)
+    with explaining_failures(folder):
+        # Beside the backups, so that restoring an older one does not bring anyone back.
+        complete_notices(backup_folders.notice_list(identity.terminal, folder), notices)
+        if not name:
+            backup_folders.mark_origin(identity, folder)
     if faults:
         raise StoreDamagedError(f"{faults[0]}; {path} holds it as it is, and none was deleted")
     if keep:
-        others = sorted(set(folder.glob(f"{prefix}{'[0-9]' * 12}.age")) - {path}, reverse=True)
-        for old in others[keep - 1 :]:
-            old.unlink()
+        own = [one for one in backup_folders.backups_of(identity.terminal, folder) if one != path]
+        for old in [*own, *(folder / one for one in inherited)][keep - 1 :]:
+            old.unlink(missing_ok=True)
 
-    backup = Backup(path.absolute(), sequence, now)
+    backup = Backup(path, sequence, now)
     # A failing card is when a backup is wanted most.
     with suppress(DiskFullError, ReadOnlyError), service.records.writing() as tx:
         tx.note(Kind.BACKED_UP, {"sequence": sequence, "by": by.checked(tx)})
-        tx.local.put(_LAST_BACKUP, backup)
+        tx.local.put(LAST_BACKUP, backup)
+        backup_folders.remember(tx, Place(path, on_other_disk, inherited))
+        # Those made while the backup was written have gone to the folder of the one before.
+        withdrawals.mark_uncopied(tx, after_position=position)
+    withdrawals.copy_beside_backups(service.store)
     return backup
+
+
+def _folder_and_name(destination: Path | str) -> tuple[Path, str | None]:
+    """A name with no extension means a folder, so a stick that is absent never becomes a file."""
+    path = Path(destination).absolute()
+    ends_in_slash = not os.fspath(destination).endswith(path.name)
+    means_folder = path.is_dir() or ends_in_slash or not path.suffix
+    folder = path if means_folder else path.parent
+    if not folder.is_dir():
+        hint = ", and a new file's name needs an extension such as .age" * means_folder
+        raise RefusedError(f"there is no folder {folder}{hint}")
+    if not means_folder and path.exists():
+        raise RefusedError(f"{path} exists, and a backup never overwrites")
+    return folder, None if means_folder else path.name
 
 
 @contextmanager
@@ -133,7 +158,7 @@ def _snapshot(store: Store, fallback: Path) -> Iterator[Store]:
 def _files_to_keep(service: Service) -> dict[str, bytes]:
     data = service.store.folder
     named = filter(None, [service.settings.verification.calibration, service.settings.screen.logo])
-    paths = [data / SETTINGS_FILE, *data.glob(f"*{CALIBRATION_FILE}"), *named]
+    paths = [data / SETTINGS_FILE, data / POLICY_FILE, *data.glob(f"*{CALIBRATION_FILE}"), *named]
     return {
         path.name: path.read_bytes() for path in paths if path.parent == data and path.is_file()
     }

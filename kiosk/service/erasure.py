@@ -1,8 +1,13 @@
 """Erases subjects, with an entry that says who and why."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from kiosk.service import history
 from kiosk.service.events import Kind
+from kiosk.service.signer import Signer
+from kiosk.store.errors import StoreDamagedError
+from kiosk.store.subjects import SubjectKind, folded
 from kiosk.store.transaction import Transaction
 
 
@@ -11,4 +16,20 @@ def erase_subjects(tx: Transaction, subjects: Sequence[str], by: str, cause: str
     kinds = {subject: tx.subjects.kind_of(subject) for subject in subjects}
     tx.note(Kind.ERASURE_ORDERED, {"subjects": kinds, "by": by, "cause": cause})
     for subject in subjects:
+        remember_erased(tx, subject)
         tx.erase(subject)
+
+
+def remember_erased(tx: Transaction, subject: str) -> None:
+    """Keeps a keyed hash of a signer's id, and nothing with it, so that `import` passes it by."""
+    if tx.subjects.kind_of(subject) == SubjectKind.SIGNER:
+        with suppress(StoreDamagedError):  # Damage is no reason to keep them.
+            tx.local.put(_mark_of(tx, history.current(tx, Signer, subject).id), True)
+
+
+def was_erased(tx: Transaction, signer_id: str) -> bool:
+    return bool(tx.local.get(_mark_of(tx, signer_id), bool))
+
+
+def _mark_of(tx: Transaction, signer_id: str) -> str:
+    return f"erased {tx.identity.keyed_hash(f'erased {folded(signer_id)}')[:8].hex()}"

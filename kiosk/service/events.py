@@ -9,7 +9,10 @@ class Kind(StrEnum):
     # About a signer, or about someone who signed without being enrolled.
     ENROLLED = "enrolled"
     SAMPLES_LEFT_OUT = "samples-left-out"
-    SIGNATURE_REMOVED = "signature-removed"
+    SIGNATURE_REMOVED = entry.SIGNATURE_REMOVED
+    # Logged beside the act itself, as are PIN_RESET and RECOVERY_KEY_REPLACED, since a restore
+    # learns only an entry's kind.
+    SIGNATURES_REPLACED = entry.SIGNATURES_REPLACED
     # Two kinds, so that a count of failures does not depend on payloads that retention deletes.
     TRY_ACCEPTED = "try-accepted"
     TRY_FAILED = "try-failed"
@@ -24,6 +27,7 @@ class Kind(StrEnum):
 
     # About an operator or a token.
     PIN_SET = "pin-set"
+    PIN_RESET = entry.PIN_RESET
     PIN_ACCEPTED = "pin-accepted"
     PIN_FAILED = "pin-failed"
     TOKEN_ISSUED = "token-issued"
@@ -40,6 +44,7 @@ class Kind(StrEnum):
     RESTORED = "restored"
     MOVED = "moved"
     RECOVERY_KEY_MADE = "recovery-key-made"
+    RECOVERY_KEY_REPLACED = entry.RECOVERY_KEY_REPLACED
     FLEET_JOINED = "fleet-joined"
     TERMINAL_APPROVED = "terminal-approved"
     TERMINAL_REVOKED = "terminal-revoked"

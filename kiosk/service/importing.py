@@ -9,8 +9,9 @@ from pathlib import Path
 from kiosk.errors import RefusedError
 from kiosk.service.enrolling import MAX_SAMPLES, Samples, reviewed
 from kiosk.service.enrolment import Enrolment
+from kiosk.service.erasure import was_erased
 from kiosk.service.errors import BadValueError
-from kiosk.service.signers import Signers
+from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 from kiosk.store.subjects import folded
 from models.evaluation.corpus import FORGERY_FOLDERS, is_note, natural_order
@@ -78,7 +79,7 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def import_signers(
-    signers: Signers | None, found: Sequence[tuple[str, list[Path]]], *, dry_run: bool, jobs: int
+    service: Service | None, found: Sequence[tuple[str, list[Path]]], *, dry_run: bool, jobs: int
 ) -> Generator[Imported, None, None]:
     """One result for each signer. A dry run needs no store, and changes none."""
     spellings = defaultdict(list)
@@ -89,7 +90,7 @@ def import_signers(
         try:
             if len(alike := spellings[folded(name.strip())]) > 1:
                 raise BadValueError(f"{' and '.join(map(repr, alike))} would be one id")
-            if signers and signers.exists(Enrolment(name).checked().signer):
+            if service and not _is_new(service, Enrolment(name).checked().signer):
                 yield Imported(name, Result.SKIPPED)
             else:
                 waiting.append((name, files))
@@ -100,11 +101,26 @@ def import_signers(
         batch = waiting[start : start + _BATCH]
         for read, samples in as_they_finish(_read, batch, jobs):
             try:
-                if signers and samples and not dry_run:
-                    signers.enrol_reviewed(Enrolment(read.signer), samples, Staff.at_command_line())
+                if service and samples and not dry_run:
+                    service.signers.enrol_reviewed(
+                        Enrolment(read.signer), samples, Staff.at_command_line()
+                    )
                 yield read
             except RefusedError as error:
                 yield replace(read, result=Result.FAILED, why=str(error), references=0)
+
+
+def _is_new(service: Service, signer_id: str) -> bool:
+    """Raises for an id that was erased, since the files may be the very person's who asked."""
+    if service.signers.exists(signer_id):
+        return False
+    with service.store.reading() as tx:
+        if was_erased(tx, signer_id):
+            raise BadValueError(
+                "someone with this id was erased: delete these files, or, with new consent,"
+                " use `sigkiosk enroll`"
+            )
+    return True
 
 
 def _read(signer: str, files: Sequence[Path]) -> tuple[Imported, Samples | None]:

@@ -72,7 +72,7 @@ class Operators:
         """Also ends a lockout, and leaves one operator where two terminals each added one."""
         pin_hash = _hash(_checked(pin))
         with self._records.writing() as tx:
-            _set_pin(tx, operator := _require(tx, name), pin_hash, by)
+            _replace_pin(tx, operator := _require(tx, name), pin_hash, by)
             if twins := tx.subjects.named(SubjectKind.OPERATOR, name)[1:]:
                 erase_subjects(tx, twins, by.checked(tx), f"operator {operator.name} added twice")
 
@@ -129,6 +129,17 @@ def _require_unlocked(tx: Transaction, operator: Operator) -> None:
 def _set_pin(tx: Transaction, operator: Operator, pin_hash: str, by: Staff) -> None:
     facts = {"operator": operator.name, "secret": pin_hash, "by": by.checked(tx)}
     history.record(tx, operator, Kind.PIN_SET, facts)
+
+
+def _replace_pin(tx: Transaction, operator: Operator, pin_hash: str, by: Staff) -> None:
+    history.record(tx, operator, Kind.PIN_RESET, {"operator": operator.name})
+    _set_pin(tx, operator, pin_hash, by)
+
+
+def void_pin(tx: Transaction, subject: str, by: Staff) -> str:
+    """No PIN is right until a reset. Gives the operator's name."""
+    _replace_pin(tx, operator := history.current(tx, Operator, subject), "", by)
+    return operator.name
 
 
 def _checked(pin: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from kiosk.service import withdrawals
 from kiosk.service.events import Kind
 from kiosk.settings import Settings
 from kiosk.store.entry import sha256_hex
@@ -25,13 +26,18 @@ class Records:
 
     @contextmanager
     def writing(self, *, hurried: bool = False) -> Iterator[Transaction]:
-        with self.store.writing(hurried=hurried) as tx:
+        with withdrawals.writing(self.store, hurried=hurried) as tx:
             # Read once, since another thread may change them before this commits.
             if (in_force := self._in_force) is not self._logged:
                 _log_settings(tx, in_force)
             yield tx
         self._logged = in_force
         self.tell_listeners()
+
+    def withdrawal_warnings(self) -> list[withdrawals.WithdrawalWarning]:
+        """What staff must hear after an erasure or a suspension. It is cheap enough to poll."""
+        with self.reading() as tx:
+            return withdrawals.warnings(tx)
 
     def change_settings(self, settings: Settings) -> None:
         self.settings = settings

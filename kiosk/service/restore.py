@@ -8,20 +8,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kiosk.errors import RefusedError
-from kiosk.service import history, visit_steps
+from kiosk.service import backup_folders, visit_steps, withdrawals
 from kiosk.service.events import Kind
-from kiosk.service.signer import Signer
+from kiosk.service.repeating import Repeated, repeat_withdrawals
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Outcome, Status
+from kiosk.settings import SETTINGS_FILE
 from kiosk.store import archive, database, files
 from kiosk.store.clock import Clock, system_clock
-from kiosk.store.entry import TOMBSTONE
 from kiosk.store.errors import StoreBusyError, WrongKeyError
 from kiosk.store.failures import explaining_failures
 from kiosk.store.master_key import KeyFile
 from kiosk.store.notices import Notice, complete_notices, notices_in, read_notices
 from kiosk.store.store import Store
-from kiosk.store.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 from models.formats.atomic import move_into_place, write_atomically
 
@@ -30,15 +29,20 @@ _WAL = f"{files.DATABASE}-wal"
 
 @dataclass(frozen=True)
 class Restored:
-    """`set_aside` holds the store that was replaced, encrypted like a backup."""
+    """What a restore did.
+
+    `lists` are where it learnt of later acts. `set_aside` holds the store that was replaced,
+    encrypted like a backup, and `other_settings` the backup's settings if they are not in force.
+    """
 
     terminal: str
     old_terminal: str
     old_sequence: int
     old_utc: str
-    erasures_applied: int
-    suspensions_applied: int
+    repeated: Repeated
+    lists: list[Path]
     set_aside: Path | None
+    other_settings: Path | None
 
 
 def require_no_store(data: Path) -> None:
@@ -81,49 +85,30 @@ def restore(
                     old = {"terminal": old_terminal, **vars(old_head)}
                     tx.note(Kind.RESTORED, {"from": old, "by": by.name})
                     last = tx.log.get(f"{old_terminal}:{old_head.sequence}")
-                    erased = _erase_again(tx, heard, set(notices_in(store.db)))
-                    later = sorted(notice for notice in heard if notice.clock > old_head.clock)
-                    suspended = _suspend_again(tx, later, by)
+                    repeated = repeat_withdrawals(tx, heard, set(notices_in(store.db)), by)
+                    backup_folders.remember(tx, backup_folders.Place(backup.absolute()))
+                    withdrawals.clear_marks(tx)
                     _end_open_visits(tx)
                     notices = list(notices_in(store.db))
                 set_aside = _set_aside(data, recovery_key, tx.identity.terminal)
                 with store.writing() as tx:
                     tx.keyring.rewrap(_master_key_for(data))
+            other_settings = _keep_other_settings(data, manifest)
             _install(staging, data, manifest, tx.identity.public_pem())
             complete_notices(data / files.ERASURES, notices)
         finally:
             shutil.rmtree(data / files.SCRATCH, ignore_errors=True)
     old_utc = last.entry.utc if last else ""
     return Restored(
-        tx.identity.terminal, old_terminal, old_head.sequence, old_utc, erased, suspended, set_aside
+        tx.identity.terminal,
+        old_terminal,
+        old_head.sequence,
+        old_utc,
+        repeated,
+        lists,
+        set_aside,
+        other_settings,
     )
-
-
-def _erase_again(tx: Transaction, heard: set[Notice], logged: set[Notice]) -> int:
-    """Counts the erasures that found someone."""
-    own = tx.subjects.all(SubjectKind.TERMINAL)
-    unapplied = sorted(_erased(heard).difference(_erased(logged), own))
-    applied = sum(tx.subjects.kind_of(subject) is not None for subject in unapplied)
-    for subject in unapplied:
-        tx.erase(subject)
-    return applied
-
-
-def _erased(notices: set[Notice]) -> set[str]:
-    return {notice.subject for notice in notices if notice.kind == TOMBSTONE}
-
-
-def _suspend_again(tx: Transaction, in_order: list[Notice], by: Staff) -> int:
-    """A list is not signed, so it can suspend a signer and never resume one."""
-    count = 0
-    for subject, kind in {notice.subject: notice.kind for notice in in_order}.items():
-        if kind == Kind.SUSPENDED and tx.subjects.kind_of(subject) == SubjectKind.SIGNER:
-            signer = history.current(tx, Signer, subject)
-            if not signer.suspended:
-                facts = {"signer": signer.id, "by": by.name, "reason": "suspended after the backup"}
-                history.record(tx, signer, Kind.SUSPENDED, facts)
-                count += 1
-    return count
 
 
 def _end_open_visits(tx: Transaction) -> None:
@@ -167,6 +152,15 @@ def _master_key_for(data: Path) -> bytes:
         except WrongKeyError:
             key_file.path.unlink(missing_ok=True)
     return key_file.read_or_make()
+
+
+def _keep_other_settings(data: Path, manifest: archive.Manifest) -> Path | None:
+    """The board's own file stays in force, but the backup's may hold a preset or a limit."""
+    theirs, own = manifest.files.get(SETTINGS_FILE), data / SETTINGS_FILE
+    if theirs is None or not own.exists() or own.read_bytes() == theirs:
+        return None
+    write_atomically(path := data / f"backed-up-{SETTINGS_FILE}", theirs, private=True)
+    return path
 
 
 def _install(staging: Path, data: Path, manifest: archive.Manifest, public_pem: bytes) -> None:

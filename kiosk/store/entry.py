@@ -12,6 +12,8 @@ NO_PREVIOUS = "0" * 64
 # The kind of the entry that stays behind when a subject is erased. It has no payload.
 TOMBSTONE = "erased"
 SUSPENDED, RESUMED = "suspended", "resumed"
+SIGNATURE_REMOVED, SIGNATURES_REPLACED = "signature-removed", "signatures-replaced"
+PIN_RESET, RECOVERY_KEY_REPLACED = "pin-reset", "recovery-key-replaced"
 
 _to_json = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 

@@ -9,10 +9,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kiosk.lines import bounded_lines
-from kiosk.store.entry import RESUMED, SUSPENDED, TOMBSTONE
+from kiosk.store import entry
 from models.formats.atomic import give_to_folder_owner
 
-NOTICED = (TOMBSTONE, SUSPENDED, RESUMED)
+NOTICED = (
+    entry.TOMBSTONE,
+    entry.SUSPENDED,
+    entry.RESUMED,
+    entry.SIGNATURE_REMOVED,
+    entry.SIGNATURES_REPLACED,
+    entry.PIN_RESET,
+    entry.RECOVERY_KEY_REPLACED,
+)
 _MAX_CLOCK = 2**53
 
 
@@ -24,10 +32,11 @@ class Notice(NamedTuple):
     subject: str
 
 
-def notices_in(db: sqlite3.Connection) -> Iterator[Notice]:
+def notices_in(db: sqlite3.Connection, after_position: int = 0) -> Iterator[Notice]:
     """Entries are not encrypted, so no key is needed."""
-    query = "SELECT clock, kind, subject FROM events WHERE kind IN (?, ?, ?)"
-    return (Notice(*row) for row in db.execute(query, NOTICED))
+    query = f"""SELECT clock, kind, subject FROM events
+        WHERE position > ? AND kind IN ({", ".join("?" * len(NOTICED))})"""
+    return (Notice(*row) for row in db.execute(query, [after_position, *NOTICED]))
 
 
 def read_notices(path: Path) -> set[Notice]:
@@ -37,8 +46,8 @@ def read_notices(path: Path) -> set[Notice]:
         for line in bounded_lines(file):
             with suppress(ValueError, KeyError, TypeError, OverflowError, RecursionError):
                 if any(kind in line for kind in NOTICED):
-                    entry = json.loads(line)
-                    notice = Notice(int(entry["clock"]), entry["kind"], str(entry["subject"]))
+                    row = json.loads(line)
+                    notice = Notice(int(row["clock"]), row["kind"], str(row["subject"]))
                     if notice.kind in NOTICED and notice.clock < _MAX_CLOCK:
                         notices.add(notice)
     return notices

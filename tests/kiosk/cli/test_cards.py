@@ -149,3 +149,15 @@ def test_three_visits_that_staff_confirm_move_a_card_to_a_pen_template(tmp_path)
                 assert visit.tries[0].reason == "few-references"
                 service.visits.approve(visit.id, STAFF, "passport", learn=True)
                 clock.wait(DAY_S + 1)
+
+
+def test_import_does_not_enrol_an_erased_person_again(sigkiosk, cards):
+    first = sigkiosk("import", cards)[1]["signers"]
+    signer = next(one["signer"] for one in first if one["result"] == "enrolled")
+    assert sigkiosk("erase", signer, "--yes")[0] == 0
+    for options in (["--dry-run"], []):
+        status, answer = sigkiosk("import", cards, *options)
+        (again,) = (one for one in answer["signers"] if one["signer"] == signer)
+        assert (status, again["result"]) == (2, "failed")
+        assert "was erased" in again["why"]
+    assert sigkiosk("signers", "show", signer)[1]["error"] == "unknown-signer"

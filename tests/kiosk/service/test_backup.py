@@ -106,7 +106,7 @@ def test_erasures_and_suspensions_are_applied_again(desk, key, stick, tmp_path, 
             (desk.data / name).write_bytes(b"ruined" * 1000)
         restored = restore(backup, key, desk.data, STAFF, replace=True)
         desk.restart()
-    assert (restored.erasures_applied, restored.suspensions_applied) == (2, 1)
+    assert (restored.repeated.erasures_applied, restored.repeated.suspensions_applied) == (2, 1)
     states = {one.signer.id: one.state for one in desk.signers.search()}
     assert states == {"bo": "suspended", "cy": "active", "di": "suspended"}
     assert desk.service.tokens.check(token) is None
@@ -121,7 +121,7 @@ def test_a_suspension_that_was_lifted_after_one_restore_stays_lifted_after_the_n
         desk.once(ACCEPT)
     desk.signers.suspend("ana", STAFF)
     back_up(desk.service, stick, STAFF)
-    assert move_to_a_blank_board(desk, backup, key).suspensions_applied == 1
+    assert move_to_a_blank_board(desk, backup, key).repeated.suspensions_applied == 1
     desk.signers.resume("ana", STAFF)
     move_to_a_blank_board(desk, back_up(desk.service, stick, STAFF).path, key)
     assert desk.once(ACCEPT).outcome == "accept"

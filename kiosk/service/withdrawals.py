@@ -1,0 +1,143 @@
+"""Gets withdrawals off the SD card at once, and says when one is still only there.
+
+A withdrawal is an act that a restore must not undo: an erasure, a suspension, a revoked token, a
+replaced signature or PIN. The commit that logs one also marks it as not yet copied beside the
+backups and not yet sent to the fleet, so neither a power cut nor a missing stick can forget it.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from kiosk.errors import KioskError
+from kiosk.service.backup_folders import Place, notice_list, places
+from kiosk.store.identity import Identity
+from kiosk.store.notices import Notice, complete_notices, notices_in
+from kiosk.store.store import Store
+from kiosk.store.transaction import Transaction
+
+NOT_BESIDE_BACKUP = "not-beside-backup"
+NOT_SENT_TO_FLEET = "not-sent-to-fleet"
+
+# The position in the log after which notices have not been copied.
+_UNCOPIED = "uncopied after"
+# The entry of this terminal's that the hub must reach.
+_UNSENT = "unsent up to"
+_RETRY_S = 5.0
+
+
+@dataclass(frozen=True)
+class WithdrawalWarning:
+    code: str
+    message: str
+
+
+@contextmanager
+def writing(store: Store, *, hurried: bool = False) -> Iterator[Transaction]:
+    """As `Store.writing`, and then copies any withdrawal that it logged or received."""
+    must_copy = False
+    try:
+        with store.writing(hurried=hurried) as tx:
+            position, sequence = tx.log.position, tx.log.head.sequence
+            yield tx
+            if tx.log.new_notices:
+                must_copy = bool(places(tx))
+                if must_copy and tx.local.get(_UNCOPIED, int) is None:
+                    tx.local.put(_UNCOPIED, position)
+                if tx.peers.all and tx.log.head.sequence > sequence:
+                    tx.local.put(_UNSENT, tx.log.head.sequence)
+    finally:  # An erasure can fail after its commit, in removing old copies.
+        if must_copy:
+            copy_beside_backups(store)
+
+
+def mark_uncopied(tx: Transaction, after_position: int) -> None:
+    """Replaces any earlier mark, so all up to that position must be beside the last backup."""
+    tx.local.put(_UNCOPIED, after_position)
+
+
+def clear_marks(tx: Transaction) -> None:
+    """For a restored store, whose marks are about the terminal that it was."""
+    tx.local.remove(_UNCOPIED)
+    tx.local.remove(_UNSENT)
+
+
+def copy_beside_backups(store: Store) -> None:
+    """It never raises, since the act stands in any case. `warnings` tells whether it worked."""
+    with suppress(KioskError):
+        with store.reading() as tx:
+            if (after := tx.local.get(_UNCOPIED, int)) is None:
+                return
+            notices, position, known = (
+                list(notices_in(store.db, after)),
+                tx.log.position,
+                places(tx),
+            )
+        # Every folder, since any backup may be the one that is restored.
+        copied = [_copy(notices, place, tx.identity) for place in known]
+        if copied[0] or not notices:
+            with store.writing() as tx:
+                if tx.local.get(_UNCOPIED, int) != after:
+                    return
+                if list(notices_in(store.db, position)):
+                    tx.local.put(_UNCOPIED, position)
+                else:
+                    tx.local.remove(_UNCOPIED)
+
+
+def _copy(notices: list[Notice], place: Place, identity: Identity) -> bool:
+    with suppress(OSError, KioskError):
+        if place.is_connected(identity):
+            complete_notices(notice_list(identity.terminal, place.folder), notices)
+            return True
+    return False
+
+
+@contextmanager
+def copying_when_possible(store: Store) -> Iterator[None]:
+    """For a running kiosk: copies what is left, soon after the backup's disk comes back."""
+    stop = threading.Event()
+
+    def retry() -> None:
+        while not stop.wait(_RETRY_S):
+            copy_beside_backups(store)
+
+    thread = threading.Thread(target=retry, name="withdrawals", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(_RETRY_S)
+
+
+def is_unsent(store: Store) -> bool:
+    with store.reading() as tx:
+        return tx.local.get(_UNSENT, int) is not None
+
+
+def mark_sent(store: Store, sequence: int) -> None:
+    """The hub has this terminal's log up to that entry."""
+    if is_unsent(store):
+        with store.writing() as tx:
+            if (tx.local.get(_UNSENT, int) or 0) <= sequence:
+                tx.local.remove(_UNSENT)
+
+
+def warnings(tx: Transaction) -> list[WithdrawalWarning]:
+    found = []
+    if tx.local.get(_UNCOPIED, int) is not None:
+        message = (
+            "An erasure, suspension or other change of access could not be recorded beside the last"
+            f" backup, in {places(tx)[0].folder}. If the SD card is lost, a restore will undo it."
+            " Connect that disk, or make a new backup."
+        )
+        found.append(WithdrawalWarning(NOT_BESIDE_BACKUP, message))
+    if tx.local.get(_UNSENT, int) is not None:
+        message = (
+            "An erasure, suspension or other change of access has not reached the fleet's hub."
+            " The other terminals go on as before until this one syncs."
+        )
+        found.append(WithdrawalWarning(NOT_SENT_TO_FLEET, message))
+    return found
