@@ -25,6 +25,7 @@ from kiosk.screens.painter import Painter
 from kiosk.screens.settings import WRITING_SHARE, ScreenSettings
 from kiosk.screens.wet_ink import WetInk
 from kiosk.service.enrolment import Enrolment
+from kiosk.service.errors import SignerExistsError, VisitStateError
 from kiosk.service.signer import Signature, Signer
 from kiosk.service.signers import Standing
 from kiosk.service.staff import Staff
@@ -99,6 +100,12 @@ def _adapted(session: Session, state: State) -> Session:
     match state:
         case State.IDLE | State.NO_PAD | State.ENROL_ID:
             return replace(session, visit=None)
+        case State.ENROL_REQUEST | State.HAND_OVER:
+            return replace(session, samples=())
+        case State.REFUSED:
+            return replace(session, problem=wording.NO_FONT)
+        case State.STAFF_REFUSED:
+            return replace(session, problem=wording.why_refused(VisitStateError()))
         case State.RESULT:
             return _with(session, outcome=Outcome.ACCEPT)
         case State.HELD:
@@ -129,6 +136,9 @@ def _variants(session: Session) -> Iterator[tuple[str, Exhibit]]:
     yield "ask-id-letters", replace(of(State.ASK_ID, nobody), position=Position(keys="ÁÑ"))
     too_small = wording.why_unusable(UnusableInkError("", Flaw.TOO_SMALL))
     yield "sample-again", of(State.SAMPLE, replace(session, problem=too_small))
+    taken = wording.why_refused(SignerExistsError())
+    yield "enrol-refused", of(State.ENROL_REQUEST, replace(session, problem=taken))
+    yield "hand-over-again", of(State.HAND_OVER, session)
     yield "sign-closing", Exhibit(replace(of(State.SIGN, session).view, closing_in_s=8))
     yield "failsafe", Exhibit(replace(of(State.FAILSAFE, nobody).view, closing_in_s=4))
     yield "sign-waiting", Exhibit(replace(of(State.SIGN, session).view, waiting=True))

@@ -85,7 +85,7 @@ def _read_request(session: Session, around: Surroundings) -> Content:
     visit = present(session.visit)
     text = f"{visit.request.merchant}\n\n{visit.request.text}".strip()
     reading = Reading(_("Please read before you sign"), text, wording.amount(visit))
-    return Content(reading, (CANCEL, CONTINUE))
+    return Content(reading, (CANCEL, replace(CONTINUE, default=False)))
 
 
 def _ask_id(session: Session, around: Surroundings) -> Content:
@@ -145,8 +145,19 @@ def _result(session: Session, around: Surroundings) -> Content:
     return Content(notice, (main_button(_("Close"), Event.CANCEL),))
 
 
+def refusal(session: Session) -> Notice:
+    return Notice(Icon.STOP, Tone.CAUTION, _("That could not be done"), session.problem)
+
+
+def _refused(session: Session, around: Surroundings) -> Content:
+    return Content(refusal(session), (main_button(_("Close"), Event.CANCEL),))
+
+
 def _enrol_request(session: Session, around: Surroundings) -> Content:
     notice = Notice(Icon.PERSON, Tone.BRAND, _("Enrolment"), _("A member of staff will start it."))
+    if session.problem or session.samples:
+        title = _("Your signatures are kept") if session.samples else _("Please wait for staff")
+        notice = Notice(Icon.PERSON, Tone.CAUTION, title, session.problem or wording.ASK_STAFF)
     return Content(notice, (CANCEL, main_button(_("Staff"), Event.STAFF)))
 
 
@@ -190,6 +201,7 @@ CUSTOMER_VIEWS: dict[State, Composer] = {
     State.REFERRED: _referred,
     State.HELD: _held,
     State.RESULT: _result,
+    State.REFUSED: _refused,
     State.ENROL_REQUEST: _enrol_request,
     State.CONSENT: _consent,
     State.SAMPLE: _sample,

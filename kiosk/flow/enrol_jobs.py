@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from kiosk.flow import wording
-from kiosk.flow.session import Session
+from kiosk.flow import lookout, wording
+from kiosk.flow.running import REFUSALS, refused
+from kiosk.flow.session import Desk, Session
 from kiosk.flow.states import Event
 from kiosk.flow.visit_jobs import Finding, present, where_next
 from kiosk.locale.phrases import Words, _, translate
@@ -11,7 +12,7 @@ from kiosk.service.enrolment import Enrolment
 from kiosk.service.errors import BadValueError, EnrolmentFailedError, SignerExistsError
 from kiosk.service.service import Service
 from kiosk.service.signer import EnrolMode
-from kiosk.service.visit import Request, VisitKind
+from kiosk.service.visit import Outcome, Request, VisitKind
 from models.ink.ink import UnusableInkError
 from models.ink.usability import require_usable
 from models.verification.enrolment import SAMPLES_ASKED, review_enrolment
@@ -28,10 +29,12 @@ def take_invitation(service: Service, session: Session) -> Finding:
 
 
 def note_id(service: Service, session: Session) -> Finding:
-    asked_for = session.visit and session.visit.request.signer
-    enrolment = Enrolment(asked_for or session.typed).checked()
-    event = Event.TAKEN if service.signers.exists(enrolment.signer) else Event.OK
-    return event, replace(session, enrolment=enrolment)
+    enrolment = Enrolment(session.id_from_till or session.typed).checked()
+    if not service.signers.exists(enrolment.signer):
+        return Event.OK, replace(session, enrolment=enrolment)
+    standing = service.signers.get(enrolment.signer)
+    enrolment = replace(enrolment, subject=standing.signer.subject)
+    return Event.TAKEN, replace(session, enrolment=enrolment, desk=Desk(standing=standing))
 
 
 def note_name(service: Service, session: Session) -> Finding:
@@ -60,7 +63,11 @@ def add_sample(service: Service, session: Session) -> Finding:
         if session.repeats < _MOST_REPEATS:
             return _repeat(session, wording.why_unusable(error))
         return _finish(service, session)
-    session = replace(session, samples=(*session.samples, ink))
+    return go_on(service, replace(session, samples=(*session.samples, ink)))
+
+
+def go_on(service: Service, session: Session) -> Finding:
+    """Asks for the next sample, or enrols. Samples that were kept through a refusal count."""
     if len(session.samples) < SAMPLES_ASKED:
         return Event.AGAIN, session
     review = review_enrolment(session.samples)
@@ -79,8 +86,11 @@ def _begin(service: Service, session: Session, enrolment: Enrolment) -> Finding:
     consent = translate(settings.consent_text or wording.CONSENT, settings.screen.language)
     enrolment = replace(enrolment, consent=consent)
     service.signers.check_enrolment(enrolment)
-    request = Request(VisitKind.ENROL, enrolment.signer)
-    visit = session.visit or service.visits.open(request, claim=True)
+    visit = session.visit
+    if visit is None or visit.request.signer not in (None, enrolment.signer):
+        visit = service.visits.open(Request(VisitKind.ENROL, enrolment.signer), claim=True)
+        if session.visit:  # It was refused, and staff have chosen another id.
+            lookout.leave(service, session.visit, Outcome.ENROLMENT_FAILED)
     return Event.OK, replace(session, visit=visit, enrolment=enrolment)
 
 
@@ -94,4 +104,6 @@ def _finish(service: Service, session: Session) -> Finding:
         done = service.signers.enrol(enrolment, session.samples, present(session.staff), visit.id)
     except EnrolmentFailedError:
         return give_up(service, replace(session, visit=service.visits.get(visit.id)))
+    except REFUSALS as error:  # Caught here, since only this session holds the last sample.
+        return refused(service, session, error)
     return where_next(Session(visit=done.visit, too_simple=done.review.too_simple))

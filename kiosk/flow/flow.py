@@ -1,5 +1,6 @@
 """Runs the table. One thread calls it, and none of its methods waits for anything."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -7,16 +8,16 @@ from functools import partial
 from drivers.events import Cause, Connected, Disconnected, PadEvent
 from drivers.pen import PadInfo, PenSample
 from kiosk.capture.capture import Capture
-from kiosk.errors import RefusedError
 from kiosk.flow import lookout
 from kiosk.flow.compose import compose
 from kiosk.flow.customer_views import Surroundings
+from kiosk.flow.running import ReadAhead, run_job
 from kiosk.flow.session import Desk, Session
 from kiosk.flow.states import AT_REST, PAPER, STAFF_ONLY, SUPERVISED, Event, Press, State
-from kiosk.flow.timeouts import Patience
+from kiosk.flow.timeouts import Patience, allowed_with_till_waiting_s
 from kiosk.flow.transitions import step_for
 from kiosk.flow.view import Entry, Paper, View
-from kiosk.flow.visit_jobs import Finding, Job
+from kiosk.flow.visit_jobs import Finding
 from kiosk.flow.worker import Worker
 from kiosk.process import give_back_memory
 from kiosk.service.service import Service
@@ -45,7 +46,7 @@ class Flow:
         # Counts every entry into a state, the same one included. Each starts with no ink.
         self.entries = 0
         # A screen puts here what it must read from the disk to draw a text. The worker calls it.
-        self.read_ahead: Callable[[str], None] = lambda _texts: None
+        self.read_ahead: ReadAhead = lambda _texts: set()
         self.lookout = lookout.Lookout(service, worker, self._hear_news)
         self._service = service
         self._worker = worker
@@ -73,12 +74,21 @@ class Flow:
     def takes_ink(self) -> bool:
         return self.session.capture is not None and not self.busy
 
+    @property
+    def _hurried_s(self) -> float:
+        """How long this screen may stand unused in front of a till's request."""
+        if self._news.queued and self.pad and not self.session.open_visit:
+            return allowed_with_till_waiting_s(self.state, bool(self.session.typed))
+        return math.inf
+
     def view(self) -> View:
         """Asked for at every frame, so the same object comes back until something changes."""
         now_s, capture = self._clock(), self.session.capture
         cause = self.no_pad.cause if self.no_pad else Cause.NOT_FOUND
         around = self._settings.walk_up, self._news.refers, cause, bool(capture and capture.has_ink)
-        closing_in_s = None if self.busy else self._patience.warning_s(self.state, now_s)
+        closing_in_s = None
+        if not self.busy:
+            closing_in_s = self._patience.warning_s(self.state, self._hurried_s, now_s)
         waiting = self.busy and not self.answers_soon and self.state is not State.STARTING
         basis = self.state, self.session, around, closing_in_s, waiting
         if self._shown is None or self._shown[0] != basis:
@@ -146,7 +156,7 @@ class Flow:
             self.session = Session(visit=self._news.released)
             self._news = replace(self._news, released=None)
             self._fire(Event.RELEASED)
-        elif self._patience.left_s(self.state, self._news.queued, now_s) <= 0:
+        elif self._patience.left_s(self.state, self._hurried_s, now_s) <= 0:
             self._fire(Event.TIMED_OUT)
         elif self.pad or self.no_pad:
             self._fire(Event.PAD_FOUND if self.pad else Event.PAD_LOST)
@@ -188,7 +198,7 @@ class Flow:
             self._enter(step, event)
         elif step:
             self._busy_since_s = self._clock()
-            work = partial(_run_job, step, self._service, self.session, self.read_ahead)
+            work = partial(run_job, step, self._service, self.session, self.read_ahead)
             self._worker.submit(
                 work, self._finish, partial(self._finish, (Event.FAILED, self.session))
             )
@@ -230,17 +240,3 @@ class Flow:
 def _is_release(released: Visit | None, held: Visit) -> bool:
     """News from before the last try is about an earlier hold."""
     return released is not None and (released.id, released.tries) == (held.id, held.tries)
-
-
-def _run_job(
-    job: Job, service: Service, session: Session, read_ahead: Callable[[str], None]
-) -> Finding:
-    try:
-        event, session = job(service, session)
-    except RefusedError:
-        # A till may cancel in the very moment that the customer presses Done.
-        if ended := lookout.ended_elsewhere(service, session.open_visit):
-            return Event.ENDED, Session(visit=ended)
-        raise
-    read_ahead(session.texts)
-    return event, session

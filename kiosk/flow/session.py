@@ -54,6 +54,22 @@ class Session:
         return self.visit if self.visit and not self.visit.outcome else None
 
     @property
+    def id_from_till(self) -> str | None:
+        """The id that a till asked to have enrolled, which staff cannot change."""
+        visit = self.visit
+        return (
+            visit.request.signer if visit and visit.request.till and not visit.invitation else None
+        )
+
+    @property
+    def texts_to_sign(self) -> str:
+        """What the customer is still to sign for or agree to, run together."""
+        if not self.open_visit or self.open_visit.tries:
+            return ""
+        request, consent = self.open_visit.request, self.enrolment and self.enrolment.consent
+        return f"{request.merchant}{request.text}{request.currency}{consent or ''}"
+
+    @property
     def texts(self) -> str:
         """Whatever tills and people wrote that a screen may come to show, run together."""
         signer = self.desk.standing and self.desk.standing.signer

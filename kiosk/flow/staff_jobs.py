@@ -1,5 +1,6 @@
 """Staff's steps: signing in, deciding a visit, and looking after a signer."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from kiosk.flow import wording
@@ -8,7 +9,7 @@ from kiosk.flow.states import Event
 from kiosk.flow.view import BlobMark, Picture
 from kiosk.flow.visit_jobs import Finding, present, where_next
 from kiosk.locale.phrases import _
-from kiosk.service.errors import LockedError, UnknownSignerError, WrongPinError
+from kiosk.service.errors import LockedError, VisitStateError, WrongPinError
 from kiosk.service.service import Service
 from kiosk.service.visit import Status, Visit, VisitKind
 from models.ink.ink import Ink
@@ -51,7 +52,10 @@ def open_menu(service: Service, session: Session) -> Finding:
 
 
 def choose_refer(service: Service, session: Session) -> Finding:
-    return _review(service, session, service.visits.get(session.choice))
+    visit = service.visits.get(session.choice)
+    if visit.outcome:
+        raise VisitStateError("it has been decided since the list was drawn")
+    return _review(service, session, visit)
 
 
 def decide_later(service: Service, session: Session) -> Finding:
@@ -73,35 +77,30 @@ def refuse(service: Service, session: Session) -> Finding:
 
 def unlock_to_sign(service: Service, session: Session) -> Finding:
     visit = present(session.visit)
-    service.signers.unlock(present(visit.signer), present(session.staff))
+    service.signers.unlock(present(visit.signer), present(session.staff), subject=visit.subject)
     event, session = where_next(replace(session, visit=service.visits.get(visit.id)))
     return Event.NEEDS_INK if event in (Event.MISMATCH, Event.REFERRED) else event, session
 
 
 def find(service: Service, session: Session) -> Finding:
-    try:
-        return _look_up(service, session, session.typed)
-    except UnknownSignerError:
-        return Event.AGAIN, replace(session, problem=wording.UNKNOWN_ID)
+    return Event.OK, replace(session, desk=Desk(standing=service.signers.get(session.typed)))
 
 
 def unlock(service: Service, session: Session) -> Finding:
-    service.signers.unlock(_found(session), present(session.staff))
-    return _look_up(service, session, _found(session))
+    return _act_on_signer(service, session, service.signers.unlock)
 
 
 def suspend(service: Service, session: Session) -> Finding:
-    service.signers.suspend(_found(session), present(session.staff))
-    return _look_up(service, session, _found(session))
+    return _act_on_signer(service, session, service.signers.suspend)
 
 
 def resume(service: Service, session: Session) -> Finding:
-    service.signers.resume(_found(session), present(session.staff))
-    return _look_up(service, session, _found(session))
+    return _act_on_signer(service, session, service.signers.resume)
 
 
 def erase(service: Service, session: Session) -> Finding:
-    service.signers.erase(_found(session), present(session.staff))
+    signer = present(session.desk.standing).signer
+    service.signers.erase(signer.id, present(session.staff), subject=signer.subject)
     return Event.OK, Session(staff=session.staff)
 
 
@@ -136,9 +135,9 @@ def _approve(service: Service, session: Session, reason: str) -> Finding:
     return where_next(replace(session, visit=visit))
 
 
-def _found(session: Session) -> str:
-    return present(session.desk.standing).signer.id
-
-
-def _look_up(service: Service, session: Session, signer_id: str) -> Finding:
-    return Event.OK, replace(session, desk=Desk(standing=service.signers.get(signer_id)))
+def _act_on_signer(service: Service, session: Session, act: Callable[..., object]) -> Finding:
+    """The id may have passed to someone else, so this names the person on the screen."""
+    signer = present(session.desk.standing).signer
+    act(signer.id, present(session.staff), subject=signer.subject)
+    standing = service.signers.get(signer.id, subject=signer.subject)
+    return Event.OK, replace(session, desk=Desk(standing=standing))

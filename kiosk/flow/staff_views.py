@@ -12,6 +12,7 @@ from kiosk.flow.customer_views import (
     Surroundings,
     ask,
     main_button,
+    refusal,
 )
 from kiosk.flow.session import Session
 from kiosk.flow.states import Event, State
@@ -111,13 +112,16 @@ def _signer(session: Session, around: Surroundings) -> Content:
         else Button(Event.SUSPEND, _("Suspend")),
         Button(Event.ERASE, _("Erase"), Tone.BAD),
     )
-    return Content(
-        Menu(" · ".join(filter(None, (signer.id, signer.name))), choices, facts), (BACK,)
-    )
+    return Content(Menu(_id_and_name(session), choices, facts), (BACK,))
+
+
+def _id_and_name(session: Session) -> str:
+    signer = present(session.desk.standing).signer
+    return " · ".join(filter(None, (signer.id, signer.name)))
 
 
 def _confirm_erase(session: Session, around: Surroundings) -> Content:
-    title = _("Erase {signer}?", signer=present(session.desk.standing).signer.id)
+    title = _("Erase {signer}?", signer=_id_and_name(session))
     text = _("Their name, signatures and visits will be gone for good.")
     buttons = (BACK, Button(Event.ERASE, _("Erase"), Tone.BAD))
     return Content(Notice(Icon.BIN, Tone.BAD, title, text), buttons)
@@ -129,8 +133,8 @@ def _erased(session: Session, around: Surroundings) -> Content:
 
 
 def _enrol_id(session: Session, around: Surroundings) -> Content:
-    if session.visit and (asked_for := session.visit.request.signer):
-        notice = Notice(Icon.PERSON, Tone.BRAND, _("Enrol {signer}?", signer=asked_for))
+    if session.id_from_till:
+        notice = Notice(Icon.PERSON, Tone.BRAND, _("Enrol {signer}?", signer=session.id_from_till))
         return Content(notice, (CANCEL, CONTINUE))
     return ask(_("The ID to enrol"), session)
 
@@ -141,7 +145,7 @@ def _enrol_name(session: Session, around: Surroundings) -> Content:
 
 
 def _enrol_exists(session: Session, around: Surroundings) -> Content:
-    title = _("{signer} is already enrolled", signer=present(session.enrolment).signer)
+    title = _("{signer} is already enrolled", signer=_id_and_name(session))
     choices = (
         Button(Event.ADD, _("Add another signature")),
         Button(Event.REPLACE, _("Replace their signatures"), Tone.BAD),
@@ -155,8 +159,14 @@ def _enrol_label(session: Session, around: Surroundings) -> Content:
 
 def _hand_over(session: Session, around: Surroundings) -> Content:
     text = _("They will be asked for consent, and then for their signatures.")
+    if session.samples:
+        text = _("They will be asked for consent. The signatures just given will be used.")
     notice = Notice(Icon.PERSON, Tone.BRAND, _("Turn the screen to the customer"), text)
     return Content(notice, (CANCEL, CONTINUE))
+
+
+def _staff_refused(session: Session, around: Surroundings) -> Content:
+    return Content(refusal(session), (CONTINUE,))
 
 
 STAFF_VIEWS: dict[State, Composer] = {
@@ -176,4 +186,5 @@ STAFF_VIEWS: dict[State, Composer] = {
     State.ENROL_EXISTS: _enrol_exists,
     State.ENROL_LABEL: _enrol_label,
     State.HAND_OVER: _hand_over,
+    State.STAFF_REFUSED: _staff_refused,
 }

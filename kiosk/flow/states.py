@@ -18,6 +18,7 @@ class State(Enum):
     REFERRED = auto()
     HELD = auto()
     RESULT = auto()
+    REFUSED = auto()
     # A customer's part of an enrolment
     ENROL_REQUEST = auto()
     CONSENT = auto()
@@ -45,6 +46,7 @@ class State(Enum):
     ENROL_EXISTS = auto()
     ENROL_LABEL = auto()
     HAND_OVER = auto()
+    STAFF_REFUSED = auto()
 
 
 class Event(Enum):
@@ -95,6 +97,9 @@ class Event(Enum):
     REFERRED = auto()
     HELD = auto()
     ENDED = auto()
+    REFUSED = auto()
+    SIGNED_OUT = auto()
+    CANNOT_SHOW = auto()
 
 
 @dataclass(frozen=True)
@@ -107,4 +112,17 @@ PAPER = frozenset({State.SIGN, State.SAMPLE})
 STAFF_ONLY = frozenset(state for state in State if state.value >= State.TURN_SCREEN.value)
 # The customer has the screen, but the enrolment is recorded under the operator's name.
 SUPERVISED = frozenset({State.CONSENT, State.SAMPLE, State.SAMPLE_NO_PAD})
+# One press here consents, vouches for a text as read, decides a visit or destroys something.
+DECISIVE = frozenset(
+    {
+        State.READ_REQUEST,
+        State.CONSENT,
+        State.REVIEW,
+        State.ANALYSIS,
+        State.ASK_PROOF,
+        State.SIGNER,
+        State.CONFIRM_ERASE,
+        State.ENROL_EXISTS,
+    }
+)
 AT_REST = frozenset({State.STARTING, State.IDLE, State.NO_PAD})

@@ -7,6 +7,7 @@ is and takes no input; the event that it finds is looked up in the same row.
 from kiosk.flow import enrol_jobs as enrol
 from kiosk.flow import staff_jobs as staff
 from kiosk.flow import visit_jobs as visit
+from kiosk.flow.states import STAFF_ONLY
 from kiosk.flow.states import Event as E  # noqa: N817
 from kiosk.flow.states import State as S  # noqa: N817
 from kiosk.flow.visit_jobs import Job
@@ -29,11 +30,25 @@ ANYWHERE: Row = {
     E.HELD: S.HELD,
     E.GAVE_UP: S.ENROL_FAILED,
     E.ENDED: S.RESULT,
+    # Why a job could not be done.
+    E.REFUSED: S.REFUSED,
+    E.SIGNED_OUT: S.REFUSED,
+    E.CANNOT_SHOW: S.REFUSED,
 }
+# Staff stay signed in through a refusal.
+_ANYWHERE_FOR_STAFF: Row = {**ANYWHERE, E.REFUSED: S.STAFF_REFUSED}
 
 _CALL_STAFF: Row = {E.STAFF: staff.call_staff, E.OK: S.ASK_OPERATOR, E.NO_OPERATORS: S.NO_OPERATORS}
 _BACK_TO_CUSTOMER: Row = {E.CANCEL: visit.carry_on}
 _BACK_TO_MENU: Row = {E.CANCEL: staff.open_menu, E.NO_VISIT: S.MENU}
+# The samples are kept while staff put it right.
+_ENROLMENT_NEEDS_STAFF: Row = {E.REFUSED: S.ENROL_REQUEST, E.SIGNED_OUT: S.ENROL_REQUEST}
+_TO_DESK: Row = {
+    E.NEXT: staff.open_desk,
+    E.OK: S.REVIEW,
+    E.NO_VISIT: S.MENU,
+    E.ENROL_REQUEST: S.ENROL_ID,
+}
 _DECIDE: Row = {
     E.CANCEL: staff.decide_later,
     E.NO_VISIT: S.MENU,
@@ -46,6 +61,7 @@ TRANSITIONS: dict[S, Row] = {
     S.STARTING: {E.STARTED: visit.start, E.OK: S.IDLE},
     S.IDLE: {
         **_CALL_STAFF,
+        **_ENROLMENT_NEEDS_STAFF,
         E.NEXT: S.ASK_ID,
         E.TYPED: S.ASK_ID,
         E.REQUESTED: visit.claim,
@@ -57,17 +73,19 @@ TRANSITIONS: dict[S, Row] = {
     S.FAILSAFE: {E.TIMED_OUT: visit.recover, E.CANCEL: visit.recover, E.OK: S.IDLE},
     # A customer's visit
     S.READ_REQUEST: {E.NEXT: visit.have_read},
-    S.ASK_ID: {E.NEXT: visit.give_id, E.AGAIN: S.ASK_ID, E.SKIP: S.SIGN},
+    S.ASK_ID: {E.NEXT: visit.give_id, E.REFUSED: S.ASK_ID, E.SKIP: S.SIGN},
     S.SIGN: {E.NEXT: visit.submit, E.AGAIN: S.SIGN, E.CLEAR: S.SIGN, E.PAD_LOST: S.SIGN_NO_PAD},
     S.SIGN_NO_PAD: {E.PAD_FOUND: S.SIGN},
     S.RETRY: {**_CALL_STAFF, E.NEXT: S.SIGN},
     S.REFERRED: {**_CALL_STAFF, E.NEXT: S.SIGN},
     S.HELD: {**_CALL_STAFF, E.RELEASED: visit.carry_on},
     S.RESULT: {E.TYPED: S.ASK_ID},
+    S.REFUSED: {},
     # A customer's part of an enrolment
     S.ENROL_REQUEST: _CALL_STAFF,
-    S.CONSENT: {E.NEXT: S.SAMPLE},
+    S.CONSENT: {**_ENROLMENT_NEEDS_STAFF, E.NEXT: enrol.go_on, E.AGAIN: S.SAMPLE},
     S.SAMPLE: {
+        **_ENROLMENT_NEEDS_STAFF,
         E.NEXT: enrol.add_sample,
         E.AGAIN: S.SAMPLE,
         E.CLEAR: S.SAMPLE,
@@ -86,20 +104,15 @@ TRANSITIONS: dict[S, Row] = {
     },
     S.NO_OPERATORS: _BACK_TO_CUSTOMER,
     # Staff only
-    S.TURN_SCREEN: {
-        **_BACK_TO_CUSTOMER,
-        E.NEXT: staff.open_desk,
-        E.OK: S.REVIEW,
-        E.NO_VISIT: S.MENU,
-        E.ENROL_REQUEST: S.ENROL_ID,
-    },
+    S.TURN_SCREEN: {**_BACK_TO_CUSTOMER, **_TO_DESK},
+    S.STAFF_REFUSED: {**_TO_DESK, E.CANCEL: staff.open_desk},
     S.MENU: {E.VISIT: S.ASK_ID, E.ENROL: S.ENROL_ID, E.FIND: S.FIND, E.DECIDE: S.REFERS},
     S.REFERS: {**_BACK_TO_MENU, E.CHOOSE: staff.choose_refer, E.OK: S.REVIEW},
     S.REVIEW: {**_DECIDE, E.SWITCH: S.ANALYSIS},
     S.ANALYSIS: {**_DECIDE, E.SWITCH: S.REVIEW},
     S.ASK_PROOF: {E.CHOOSE: staff.approve_as_chosen, E.SKIP: S.OTHER_PROOF, E.CANCEL: S.REVIEW},
     S.OTHER_PROOF: {E.NEXT: staff.approve_as_typed, E.CANCEL: S.ASK_PROOF},
-    S.FIND: {**_BACK_TO_MENU, E.NEXT: staff.find, E.AGAIN: S.FIND, E.OK: S.SIGNER},
+    S.FIND: {**_BACK_TO_MENU, E.NEXT: staff.find, E.REFUSED: S.FIND, E.OK: S.SIGNER},
     S.SIGNER: {
         **_BACK_TO_MENU,
         E.UNLOCK: staff.unlock,
@@ -124,4 +137,5 @@ TRANSITIONS: dict[S, Row] = {
 
 
 def step_for(state: S, event: E) -> S | Job | None:
-    return TRANSITIONS[state].get(event) or ANYWHERE.get(event)
+    otherwise = _ANYWHERE_FOR_STAFF if state in STAFF_ONLY else ANYWHERE
+    return TRANSITIONS[state].get(event) or otherwise.get(event)

@@ -9,7 +9,6 @@ from kiosk.flow import wording
 from kiosk.flow.session import Session
 from kiosk.flow.states import Event
 from kiosk.process import loading_for_good
-from kiosk.service.errors import UnknownSignerError
 from kiosk.service.service import Service
 from kiosk.service.visit import Request, Status, Visit, VisitKind
 from models.ink.ink import UnusableInkError
@@ -58,14 +57,11 @@ def have_read(service: Service, session: Session) -> Finding:
 
 
 def give_id(service: Service, session: Session) -> Finding:
-    try:
-        if session.visit:
-            visit = service.visits.name_signer(session.visit.id, session.typed)
-        else:
-            service.signers.get(session.typed)  # so that a slip leaves no visit behind
-            visit = service.visits.open(Request(signer=session.typed), claim=True)
-    except UnknownSignerError:
-        return Event.AGAIN, replace(session, problem=wording.UNKNOWN_ID)
+    if session.visit:
+        visit = service.visits.name_signer(session.visit.id, session.typed)
+    else:
+        service.signers.get(session.typed)  # so that a slip leaves no visit behind
+        visit = service.visits.open(Request(signer=session.typed), claim=True)
     return where_next(replace(session, visit=visit))
 
 
@@ -86,9 +82,10 @@ def where_next(session: Session) -> Finding:
         (session.gave_up, Event.GAVE_UP),
         (visit.request.kind is VisitKind.ENROL, Event.ENROL_REQUEST),
         (visit.status is Status.REFERRED, Event.REFERRED),
+        # Before a hold, since staff may approve a held visit, and its receipt binds the text too.
+        (_is_long(visit) and not (session.has_read or visit.tries), Event.LONG_REQUEST),
         (visit.hold, Event.HELD),
         (visit.tries, Event.MISMATCH),
-        (_is_long(visit) and not session.has_read, Event.LONG_REQUEST),
         (visit.needs_signer, Event.NEEDS_ID),
     ):
         if applies:

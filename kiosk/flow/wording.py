@@ -4,26 +4,29 @@ import math
 
 from drivers.events import Cause
 from kiosk.capture.capture import DataLostError
+from kiosk.errors import KioskError
 from kiosk.flow.view import Icon, Notice, Tone
 from kiosk.locale.phrases import Words, _
+from kiosk.service import errors
 from kiosk.service.visit import Outcome, Visit
 from models.ink.ink import Flaw, UnusableInkError
 from models.verification.decision import Reason
 
 UNKNOWN_ID = _("That ID is not known here.")
+NO_FONT = _("This terminal has no font for the text. Please ask a member of staff.")
 CONSENT = _(
     "I agree that my signature, with the speed and pressure of my pen, is stored and used to "
     "check that it is me who signs. This is biometric data.\n\n"
     "I can ask staff at any time for a copy of it, or to erase it. If I do not agree, I can "
     "prove who I am in another way."
 )
-_ASK_STAFF = _("Please ask a member of staff.")
+ASK_STAFF = _("Please ask a member of staff.")
 _NOT_APPROVED = _("Nothing was approved.")
 
 # A reject says the same whatever its reason, so that a forger learns nothing from it.
 OUTCOMES = {
     Outcome.ACCEPT: Notice(Icon.TICK, Tone.GOOD, _("Signature accepted"), _("Thank you.")),
-    Outcome.REJECT: Notice(Icon.CROSS, Tone.BAD, _("Signature not accepted"), _ASK_STAFF),
+    Outcome.REJECT: Notice(Icon.CROSS, Tone.BAD, _("Signature not accepted"), ASK_STAFF),
     Outcome.CAPTURED: Notice(
         Icon.SAVED, Tone.BRAND, _("Signature saved"), _("It was recorded, but not checked.")
     ),
@@ -36,16 +39,16 @@ OUTCOMES = {
     Outcome.DECLINED: Notice(Icon.STOP, Tone.PLAIN, _("Cancelled"), _NOT_APPROVED),
     Outcome.CANCELLED: Notice(Icon.STOP, Tone.PLAIN, _("Cancelled"), _NOT_APPROVED),
     Outcome.EXPIRED: Notice(Icon.CLOCK, Tone.PLAIN, _("Time ran out"), _NOT_APPROVED),
-    Outcome.LOCKED: Notice(Icon.LOCK, Tone.CAUTION, _("Too many tries"), _ASK_STAFF),
-    Outcome.SUSPENDED: Notice(Icon.STOP, Tone.CAUTION, _("This ID cannot be used"), _ASK_STAFF),
-    Outcome.UNKNOWN_SIGNER: Notice(Icon.QUESTION, Tone.CAUTION, _("ID not known"), _ASK_STAFF),
+    Outcome.LOCKED: Notice(Icon.LOCK, Tone.CAUTION, _("Too many tries"), ASK_STAFF),
+    Outcome.SUSPENDED: Notice(Icon.STOP, Tone.CAUTION, _("This ID cannot be used"), ASK_STAFF),
+    Outcome.UNKNOWN_SIGNER: Notice(Icon.QUESTION, Tone.CAUTION, _("ID not known"), ASK_STAFF),
     Outcome.ENROLMENT_FAILED: Notice(
         Icon.PERSON,
         Tone.CAUTION,
         _("Not enrolled"),
         _("Staff can help you with other proof of identity."),
     ),
-    Outcome.FAILED: Notice(Icon.WARNING, Tone.CAUTION, _("Something went wrong"), _ASK_STAFF),
+    Outcome.FAILED: Notice(Icon.WARNING, Tone.CAUTION, _("Something went wrong"), ASK_STAFF),
 }
 
 REASONS = {
@@ -74,6 +77,23 @@ _PAD_REMEDIES = {
     Cause.NO_ANSWER: _("It does not answer. Please check its power and its cable."),
     Cause.WRONG_KIND: _("It is not the kind of pad that the settings name."),
 }
+
+# An error has the words of its nearest class here. A customer may read them, so they name nobody.
+_REFUSALS: dict[type, Words] = {
+    errors.BadValueError: _("That cannot be used. Please check it."),
+    errors.SignerExistsError: _("That ID or label has just been enrolled elsewhere."),
+    errors.SignerChangedError: _("That ID now belongs to someone else."),
+    errors.UnknownSignerError: UNKNOWN_ID,
+    errors.SuspendedError: _("That ID is enrolled at two terminals. The owner must choose one."),
+    errors.UnknownVisitError: _("That visit has been erased."),
+    errors.VisitStateError: _("The visit has changed meanwhile. Please look again."),
+    errors.WrongPinError: _("That member of staff can no longer sign in."),
+    KioskError: ASK_STAFF,
+}
+
+
+def why_refused(error: KioskError) -> Words:
+    return next(_REFUSALS[kind] for kind in type(error).__mro__ if kind in _REFUSALS)
 
 
 def why_unusable(error: UnusableInkError) -> Words:

@@ -110,11 +110,16 @@ def draw_reading(page: Page, reading: Reading, box: FRect) -> None:
         lines = canvas.lines(reading.text, size, box.width - 44)
         last = len(lines) - room
         first = min(page.position.first_line, last)
+        has_seen_end = page.position.has_seen_end or first == last
+        page.has_unread_text = not has_seen_end
         up, rest = off_top(arrows, 72, 10)
         down, track = off_bottom(rest, 72, 10)
         for icon, place, step in ((Icon.UP, up, 1 - room), (Icon.DOWN, down, room - 1)):
-            page.scroll[icon] = Position(first_line=min(max(first + step, 0), last))
+            page.scroll[icon] = Position(None, min(max(first + step, 0), last), has_seen_end)
             page.key(icon, page.scroll[icon], place, 0, plain=False)
+        if page.has_unread_text:
+            canvas.panel(down, canvas.theme.brand, 10)
+            canvas.icon(Icon.DOWN, down.center, 30, WHITE)
         track = track.inflate(8 - track.width, 0)
         canvas.panel(track, RULE, 4)
         length = max(12, track.height * room / len(lines))

@@ -19,6 +19,7 @@ class Position:
 
     keys: str | None = None
     first_line: int = 0
+    has_seen_end: bool = False
 
 
 Action = Press | Position
@@ -43,6 +44,7 @@ class Page:
     paper: Rect | None = None
     button_row: Rect | None = None
     scroll: dict[Icon, Position] = field(default_factory=dict)
+    has_unread_text: bool = False
 
     def target_at(self, point_px: Vector2) -> Target | None:
         return next((each for each in self.targets if each.rect.collidepoint(point_px)), None)

@@ -1,5 +1,6 @@
 """Finds a font for each character: the bundled Inter, or one of the system's Noto fonts."""
 
+import unicodedata
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from io import BytesIO
@@ -27,28 +28,36 @@ def face_for(character: str, bold: bool) -> Face:
     bundled = Face(str(_BUNDLED / f"Inter-{'SemiBold' if bold else 'Regular'}.otf"))
     if character.isascii() or _has(bundled.path, character):
         return bundled
-    from fontTools import unicodedata
+    from fontTools import unicodedata as scripts
 
-    script = unicodedata.script(character)
+    script = scripts.script(character)
     if script in _SCRIPTLESS:
-        script = min(unicodedata.script_extension(character))
-    name = unicodedata.script_name(script).replace(" ", "").lower()
+        script = min(scripts.script_extension(character))
+    name = scripts.script_name(script).replace(" ", "").lower()
     for family in (f"notosans{name}", f"notoserif{name}", *_GENERAL):
         path = pygame.font.match_font(family, bold=bold)
         if path and _has(path, character):
             # Digits and signs run left to right, even those of Arabic.
             if not character.isalpha() or script in _SCRIPTLESS:
                 return Face(path)
-            direction = unicodedata.script_horizontal_direction(script, "LTR")
+            direction = scripts.script_horizontal_direction(script, "LTR")
             return Face(path, script, direction == "RTL")
     return bundled
 
 
-def find_faces(text: str) -> None:
-    """Does the part of drawing a text that waits for the disk, on any thread."""
-    for character in set(text):
-        for bold in (False, True):
-            face_for(character, bold)
+def find_faces(text: str) -> set[str]:
+    """Does the part of drawing a text that waits for the disk, on any thread.
+
+    Gives the letters, digits and currency signs that no font has, which would be empty boxes.
+    """
+    faces = {(one, face_for(one, bold)) for one in set(text) for bold in (False, True)}
+    return {
+        one
+        for one, face in faces
+        if not one.isascii()
+        and (one.isalnum() or unicodedata.category(one) == "Sc")
+        and not _has(face.path, one)
+    }
 
 
 def font(face: Face, size_px: int) -> pygame.Font:

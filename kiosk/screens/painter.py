@@ -1,11 +1,24 @@
 """Draws a whole view: header, body and buttons."""
 
+from dataclasses import replace
+
 import pygame
 from pygame import FRect
 
 from kiosk.errors import RefusedError
-from kiosk.flow.states import Press, State
-from kiosk.flow.view import Analysis, Comparison, Entry, Menu, Notice, Paper, Reading, Tone, View
+from kiosk.flow.states import Event, Press, State
+from kiosk.flow.view import (
+    Analysis,
+    Button,
+    Comparison,
+    Entry,
+    Menu,
+    Notice,
+    Paper,
+    Reading,
+    Tone,
+    View,
+)
 from kiosk.locale.phrases import _
 from kiosk.screens import bodies, entry, review
 from kiosk.screens.canvas import (
@@ -25,6 +38,7 @@ from kiosk.screens.theme import GROUND, QUIET_TEXT, RULE, STAFF_HEADER, TEXT, WH
 _HEADER = 60
 _BUTTONS = 68
 _MARGIN = 16
+_READ_FIRST = Button(Event.NEXT, _("Read to the end first"), enabled=False)
 
 
 class Painter:
@@ -46,6 +60,10 @@ class Painter:
         if view.buttons:
             row, box = (off_top if buttons_on_top else off_bottom)(box, _BUTTONS, 12)
         _body(page, view, box)
+        # Only the layout knows whether a text fits, so this rule cannot be the flow's.
+        if page.has_unread_text:
+            held = (_READ_FIRST if one.event is Event.NEXT else one for one in view.buttons)
+            view = replace(view, buttons=tuple(held))
         if row:
             page.button_row = canvas.px(row)
             if len(view.buttons) == 1 and not canvas.portrait:

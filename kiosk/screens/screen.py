@@ -10,7 +10,7 @@ from pygame import Rect, Vector2
 from drivers.events import PadEvent
 from drivers.pen import PenSample
 from kiosk.app import Terminal
-from kiosk.flow.states import AT_REST, Press
+from kiosk.flow.states import AT_REST, DECISIVE, Press
 from kiosk.flow.view import View
 from kiosk.screens import keyboard
 from kiosk.screens.controls import Action, Page, Position, Target
@@ -18,7 +18,7 @@ from kiosk.screens.fonts import find_faces
 from kiosk.screens.marks import Mark, cursor_mark, ring_mark
 from kiosk.screens.pad_map import PadMap
 from kiosk.screens.painter import Painter
-from kiosk.screens.taps import PenTaps, Touches
+from kiosk.screens.taps import DECISIVE_SETTLE_S, SETTLE_S, PenTaps, Touches
 from kiosk.screens.wet_ink import WetInk
 from kiosk.screens.window import Window
 
@@ -114,8 +114,9 @@ class Screen:
             self._dirty.append(self._scene.get_rect())
             self._ink.wipe()
             self._position, self._focus = Position(), None
-            self._pen_taps.new_screen(self._terminal.clock())
-            self._touches.new_screen(self._terminal.clock())
+            settle_s = DECISIVE_SETTLE_S if flow.state in DECISIVE else SETTLE_S
+            for taps in (self._pen_taps, self._touches):
+                taps.new_screen(self._terminal.clock() + settle_s)
         self.view = flow.view()
         # A hand rests below what it writes, left or right, so on a pen display buttons go above.
         on_top = bool(flow.session.capture and flow.pad and flow.pad.overlays_display)

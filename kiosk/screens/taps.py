@@ -13,8 +13,10 @@ from kiosk.screens.pad_map import PadMap
 
 # The dot of an i follows its word at once; a reach for a button takes longer.
 AFTER_INK_S = 0.35
-# What lands this soon on a new screen was meant for the one before.
-SETTLE_S = 0.25
+# What lands this soon on a new screen was meant for the one before. It is the usual limit of a
+# double click. Where a press consents or decides, it also covers a slow double tap or a third tap.
+SETTLE_S = 0.5
+DECISIVE_SETTLE_S = 1.0
 _TAP_MM = 2.5
 _FINGER_TAP_MM = 5.0
 _TAP_UNITS = 30
@@ -56,8 +58,8 @@ class PenTaps:
     def writing(self) -> bool:
         return self._contact is not None and self._contact.role is _Role.INK
 
-    def new_screen(self, now_s: float) -> None:
-        self._settled_s, self._inked_s = now_s + SETTLE_S, -math.inf
+    def new_screen(self, settled_s: float) -> None:
+        self._settled_s, self._inked_s = settled_s, -math.inf
         if self._contact:
             self._contact.role, self._contact.may_press = _Role.POINTER, False
 
@@ -137,8 +139,8 @@ class Touches:
     def held(self) -> Target | None:
         return next((touch.target for touch in self._touches.values()), None)
 
-    def new_screen(self, now_s: float) -> None:
-        self._settled_s = now_s + SETTLE_S
+    def new_screen(self, settled_s: float) -> None:
+        self._settled_s = settled_s
         self._touches.clear()
 
     def down(self, name: object, point_px: Vector2, page: Page, now_s: float) -> None:

@@ -41,6 +41,11 @@ LOCK_OUT = [
     (press(E.CANCEL), S.IDLE),
     (till(signer="42"), S.HELD),
 ]
+LOCKED_WITH_TERMS = [
+    *LOCK_OUT[:-1],
+    (till(signer="42", text="Terms. " * 99), S.READ_REQUEST),
+    (press(E.NEXT), S.HELD),
+]
 APPROVE = [(press(E.APPROVE), S.ASK_PROOF), (press(E.CHOOSE, "Identity card"), S.RESULT)]
 REVIEW = (scenes.sign_in, S.REVIEW)
 MENU = (scenes.sign_in, S.MENU)
@@ -140,6 +145,30 @@ AT_THE_TILL = {
     ),
     "a request waits for the last customer's result": (
         [*WALK_UP, (sign(ACCEPT), S.RESULT), (till(signer="42"), S.RESULT), (wait(3.5), S.SIGN)],
+        None,
+    ),
+    "a stray tap on Start holds up no request": ([(press(E.NEXT), S.ASK_ID), PAY], None),
+    "a stray key holds up a request only while someone types": (
+        [
+            (press(E.TYPED, "4"), S.ASK_ID),
+            (till(signer="42"), S.ASK_ID),
+            (wait(4), S.ASK_ID),
+            (press(E.TYPED, "2"), S.ASK_ID),
+            (wait(4), S.ASK_ID),
+            (wait(2), S.SIGN),
+        ],
+        None,
+    ),
+    "a stray tap on Staff gives way to a request": (
+        [(press(E.STAFF), S.ASK_OPERATOR), (wait(6), S.ASK_OPERATOR), PAY],
+        None,
+    ),
+    "a menu that staff left open gives way to a request": (
+        [MENU, (till(signer="42"), S.MENU), (wait(19), S.MENU), (wait(2), S.SIGN)],
+        None,
+    ),
+    "a request does not hurry the customer before it": (
+        [(till(), S.ASK_ID), (till(signer="42"), S.ASK_ID), (wait(50), S.ASK_ID)],
         None,
     ),
     "the verifier fails": ([PAY, (sign(crash), S.FAILSAFE), (wait(6), S.IDLE)], Outcome.FAILED),
@@ -285,20 +314,22 @@ AT_THE_DESK = {
         ],
         Outcome.ACCEPT,
     ),
+    "locked out, and shown a long text before staff can approve it": (
+        [*LOCKED_WITH_TERMS, REVIEW, *APPROVE],
+        Outcome.STAFF_APPROVED,
+    ),
     **{
-        f"locked out, unlocked {where}, and still shown a long text": (
+        f"locked out, shown a long text, and unlocked {where}": (
             [
-                *LOCK_OUT[:-1],
-                (till(signer="42", text="Terms. " * 99), S.HELD),
+                *LOCKED_WITH_TERMS,
                 *unlocking,
-                (press(E.NEXT), S.SIGN),
                 (sign(ACCEPT), S.RESULT),
             ],
             Outcome.ACCEPT,
         )
         for where, unlocking in {
-            "here": [REVIEW, (press(E.UNLOCK), S.READ_REQUEST)],
-            "elsewhere": [(lambda c: c.service.signers.unlock("42", STAFF), S.READ_REQUEST)],
+            "here": [REVIEW, (press(E.UNLOCK), S.SIGN)],
+            "elsewhere": [(lambda c: c.service.signers.unlock("42", STAFF), S.SIGN)],
         }.items()
     },
     "suspended": (

@@ -36,7 +36,7 @@ class Glass:
     def ready(self):
         """As long as a person takes to see a new screen."""
         self.counter.until_quiet()
-        self.counter.pass_time(0.5)
+        self.counter.pass_time(1.1)
 
     def button(self, event, value=""):
         return next(t.rect for t in self.screen.page.targets if t.action == Press(event, value))
@@ -54,9 +54,11 @@ class Glass:
 
     def touch(self, event, value=""):
         self.ready()
-        centre = self.button(event, value).center
-        self.finger(pygame.FINGERDOWN, centre)
-        self.finger(pygame.FINGERUP, centre)
+        self.touch_at(self.button(event, value).center)
+
+    def touch_at(self, point_px):
+        self.finger(pygame.FINGERDOWN, point_px)
+        self.finger(pygame.FINGERUP, point_px)
 
     def keys(self, *keys):
         for key in keys:
@@ -89,6 +91,6 @@ class Glass:
 
 
 @contextmanager
-def open_glass(data, size_px=(800, 480), rotation=0):
-    with open_counter(data) as counter:
+def open_glass(data, size_px=(800, 480), rotation=0, **settings):
+    with open_counter(data, **settings) as counter:
         yield Glass(counter, size_px, rotation)

@@ -102,14 +102,45 @@ def test_a_scanned_card_does_not_consent(glass):
     assert glass.state is State.CONSENT
 
 
-def test_a_long_text_scrolls_to_its_end(glass):
-    glass.counter.till_asks(signer="42", text="\n".join(f"Clause {n}" for n in range(40)))
-    seen = set()
-    for _ in range(9):
-        glass.screen.show()
-        seen |= {line.text for line in glass.screen.page.canvas.written}
-        glass.keys(K_DOWN)
-    assert seen >= {f"Clause {n}" for n in range(40)}
+CLAUSES = [f"Clause {n}" for n in range(40)]
+
+
+@pytest.mark.parametrize("state", [State.READ_REQUEST, State.CONSENT])
+def test_a_long_text_can_be_passed_only_once_every_line_was_shown(tmp_path, state):
+    with open_glass(tmp_path, consent_text="\n".join(CLAUSES)) as glass:
+        if state is State.CONSENT:
+            scenes.begin_enrolment(glass.counter, "77", "Bea")
+        else:
+            glass.counter.till_asks(signer="42", text="\n".join(CLAUSES))
+        seen = set()
+        for _ in range(9):
+            glass.ready()
+            seen |= {line.text for line in glass.screen.page.canvas.written}
+            if not seen >= set(CLAUSES):
+                glass.keys(K_RETURN)
+                glass.touch_at((600, 430))
+                assert glass.state is state
+            glass.keys(K_DOWN)
+        assert seen >= set(CLAUSES)
+        glass.keys(pygame.K_UP)
+        glass.touch_at((600, 430))
+        assert glass.state in (State.SIGN, State.SAMPLE)
+
+
+def test_a_scanned_card_does_not_pass_a_text_that_fits_its_screen(glass):
+    glass.counter.till_asks(signer="42", text="One clause\nAnother")
+    glass.keys("42", K_RETURN)
+    assert glass.state is State.READ_REQUEST
+
+
+@pytest.mark.parametrize(("text", "state"), [("支付", State.REFUSED), ("Tea 🍵", State.SIGN)])
+def test_nobody_signs_for_letters_that_would_be_empty_boxes(glass, monkeypatch, text, state):
+    monkeypatch.setattr(pygame.font, "match_font", lambda *names, **style: None)
+    fonts.face_for.cache_clear()
+    glass.counter.till_asks(signer="42", text=text)
+    fonts.face_for.cache_clear()
+    assert glass.state is state
+    assert (glass.counter.visit.outcome is Outcome.FAILED) == (state is State.REFUSED)
 
 
 def test_no_key_and_no_request_to_quit_leaves_the_kiosk(glass):
@@ -213,7 +244,29 @@ def test_a_double_tap_does_not_press_the_next_screens_button(signed):
         signed.finger(pygame.FINGERDOWN, at)
         signed.finger(pygame.FINGERUP, at)
         assert signed.state is State.RESULT
+        signed.counter.pass_time(0.4)
     assert signed.button(Event.CANCEL).collidepoint(at)
+
+
+@pytest.mark.parametrize("gaps_s", [[0.25], [0.3], [0.7], [0.3, 0.3]])
+@pytest.mark.parametrize("by_pen", [False, True])
+def test_more_taps_on_staffs_continue_do_not_consent_for_the_customer(glass, by_pen, gaps_s):
+    scenes.sign_in(glass.counter)
+    glass.counter.press(Event.ENROL)
+    for typed in ("77", "Bea"):
+        glass.counter.enter(typed)
+    glass.ready()
+    at_px, at_mm = glass.button(Event.NEXT).center, glass.on_pad(Event.NEXT)
+    for gap_s in (0, *gaps_s):
+        glass.counter.pass_time(gap_s)
+        if by_pen:
+            glass.draw(at_mm, at_mm)
+        else:
+            glass.touch_at(at_px)
+        assert glass.state is State.CONSENT
+    assert glass.button(Event.NEXT).collidepoint(at_px)
+    glass.touch(Event.NEXT)
+    assert glass.state is State.SAMPLE
 
 
 def test_on_a_pen_display_ink_is_under_the_pen_and_the_buttons_are_above_the_hand(pen_display):

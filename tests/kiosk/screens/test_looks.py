@@ -94,6 +94,11 @@ def test_every_reason_and_problem_fits(size_px, language):
     pages += [
         drawn("ask-pin", size_px, language, problem=wording.why_no_pin(s)) for s in (None, 90)
     ]
+    pages += [
+        drawn(name, size_px, language, text=why)
+        for why in wording._REFUSALS.values()
+        for name in ("staff-refused", "enrol-refused")
+    ]
     assert [fault for page in pages for fault in faults(page)] == []
 
 

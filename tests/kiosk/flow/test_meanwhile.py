@@ -1,0 +1,125 @@
+"""Someone else acts after a screen was drawn. The screen says so, and nothing is lost."""
+
+import pytest
+
+from kiosk.demo import scenes
+from kiosk.demo.cast import OPERATOR
+from kiosk.flow.states import Event, State
+from kiosk.locale.phrases import translate
+from kiosk.service.enrolment import Enrolment
+from kiosk.service.visit import Outcome, Request, VisitKind
+from tests.kiosk.records_support import REFER, STAFF, scribble
+
+
+def said(counter):
+    body = counter.flow.view().body
+    return f"{translate(body.title, 'en')}. {translate(body.text, 'en')}"
+
+
+def enrol_elsewhere(counter, signer, name="Bob"):
+    samples = [scribble(2, attempt) for attempt in range(3)]
+    counter.service.signers.enrol(Enrolment(signer, name), samples, STAFF)
+
+
+def give_samples(counter):
+    while counter.state is State.SAMPLE:
+        counter.sign(counter.ink())
+
+
+def test_samples_outlast_an_id_that_is_taken_meanwhile_and_go_under_another(counter):
+    scenes.begin_enrolment(counter, "77", "Bea")
+    counter.press(Event.NEXT)
+    enrol_elsewhere(counter, "77")
+    give_samples(counter)
+    assert said(counter) == (
+        "Your signatures are kept. That ID or label has just been enrolled elsewhere."
+    )
+
+    scenes.sign_in(counter)
+    counter.enter("78")
+    counter.enter("Bea")
+    assert "just given will be used" in said(counter)
+    counter.press(Event.NEXT)
+    assert counter.state is State.CONSENT
+    counter.press(Event.NEXT)
+
+    assert said(counter).startswith("You are enrolled")
+    assert [counter.service.signers.get(one).signer.name for one in ("77", "78")] == ["Bob", "Bea"]
+    assert not counter.service.visits.active()
+
+
+def test_a_tills_enrolment_of_an_id_that_is_taken_meanwhile_shows_staff_its_holder(counter):
+    counter.till_asks(kind=VisitKind.ENROL, signer="77")
+    scenes.sign_in(counter)
+    for _ in range(4):
+        counter.press(Event.NEXT)
+    enrol_elsewhere(counter, "77", "Bea Moss")
+    give_samples(counter)
+    scenes.sign_in(counter)
+    counter.press(Event.NEXT)
+    assert said(counter).startswith("77 · Bea Moss is already enrolled")
+    for event in (Event.REPLACE, Event.NEXT, Event.NEXT):
+        counter.press(event)
+    assert counter.visit.outcome is Outcome.ENROLLED
+
+
+def test_samples_outlast_an_operator_who_is_removed_meanwhile(counter):
+    scenes.begin_enrolment(counter, "77", "Bea")
+    counter.press(Event.NEXT)
+    counter.service.operators.add("Tess", "1470", STAFF)
+    counter.service.operators.remove(OPERATOR, STAFF)
+    give_samples(counter)
+    assert said(counter) == "Your signatures are kept. That member of staff can no longer sign in."
+
+
+def test_an_invitation_whose_id_is_taken_while_it_waits_calls_staff(counter):
+    counter.walk_up()
+    counter.service.signers.invite(Enrolment("77"), STAFF)
+    enrol_elsewhere(counter, "77")
+    counter.press(Event.CANCEL)
+    counter.until_quiet()
+    assert said(counter).endswith("has just been enrolled elsewhere.")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([Event.FIND], [Event.SUSPEND]),
+        ([Event.FIND], [Event.ERASE, Event.ERASE]),
+        ([Event.ENROL], [Event.REPLACE]),
+    ],
+)
+def test_staff_never_act_on_someone_who_was_given_the_id_meanwhile(counter, before, after):
+    signers = counter.service.signers
+    scenes.sign_in(counter)
+    counter.press(*before)
+    counter.enter("42")
+    signers.erase("42", STAFF)
+    enrol_elsewhere(counter, "42")
+    for event in after:
+        counter.press(event)
+    assert said(counter) == "That could not be done. That ID now belongs to someone else."
+    assert signers.get("42").state == "active"
+    counter.press(Event.NEXT)
+    assert counter.state is State.MENU
+
+
+def test_an_operator_who_was_removed_is_signed_out_by_their_next_act(counter):
+    scenes.sign_in(counter)
+    counter.press(Event.FIND)
+    counter.enter("42")
+    counter.service.operators.add("Tess", "1470", STAFF)
+    counter.service.operators.remove(OPERATOR, STAFF)
+    counter.press(Event.SUSPEND)
+    assert said(counter).endswith("can no longer sign in.")
+    assert counter.flow.session.staff is None
+
+
+def test_a_listed_refer_that_was_decided_meanwhile_is_not_opened(counter):
+    counter.service.verifier.script.append(REFER)
+    visit = counter.service.visits.verify_once(Request(signer="42"), counter.ink())
+    scenes.sign_in(counter)
+    counter.press(Event.DECIDE)
+    counter.service.visits.cancel(visit.id)
+    counter.press(Event.CHOOSE, visit.id)
+    assert "has changed meanwhile" in said(counter)
