@@ -26,10 +26,11 @@ from kiosk.screens.settings import WRITING_SHARE, ScreenSettings
 from kiosk.screens.wet_ink import WetInk
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.errors import SignerExistsError, VisitStateError
+from kiosk.service.review import Case, Suspension
 from kiosk.service.signer import Signature, Signer
 from kiosk.service.signers import Standing
 from kiosk.service.staff import Staff
-from kiosk.service.visit import Outcome, Request, Status, Try, Visit
+from kiosk.service.visit import Outcome, Request, Status, Try, Visit, VisitKind
 from kiosk.store.timeline import Moment
 from models.ink.ink import Flaw, Ink, UnusableInkError
 from models.verification.decision import Reason, Verdict
@@ -40,6 +41,7 @@ _SCORES = {name: (place * 7 % 11 - 5) / 4 for place, name in enumerate(_EXPERTS.
 _TERMS = "Withdrawal from savings account 0042 7781.\n\n" + (
     "I confirm that I have received the amount shown, in cash, and that I have counted it. " * 9
 )
+_SOME_DAY = "2026-03-02T12:00:00Z"
 _SCRIPTS = "ليلى حداد · שרה כהן · 王小明 · अनिल शर्मा · Ольга"
 
 
@@ -87,10 +89,12 @@ def _session(language: str) -> Session:
         visit, signer="1001", signer_name=name, tries=(attempt,), tries_left=2, ink_entry="try"
     )
     signer = Signer("", "1001", name, signatures=(Signature("main", ""),))
+    evidence = evidence_of(writer.forgery(0), references)
+    case = Case(visit, suspension=None, why_not_learn=None, may_overturn=False, overturned_as=None)
     return Session(
         visit=visit,
         staff=Staff("Robin"),
-        desk=Desk(evidence_of(writer.forgery(0), references), Standing(signer, 0), (visit,) * 3),
+        desk=Desk(case, evidence, Standing(signer, 0), (visit,) * 3),
         enrolment=Enrolment("1001", name, translate(wording.CONSENT, language)),
         samples=references[:2],
     )
@@ -102,6 +106,8 @@ def _adapted(session: Session, state: State) -> Session:
             return replace(session, visit=None)
         case State.ENROL_REQUEST | State.HAND_OVER:
             return replace(session, samples=())
+        case State.CONFIRM_SUSPENDED:
+            return _suspended(session)
         case State.REFUSED:
             return replace(session, problem=wording.NO_FONT)
         case State.STAFF_REFUSED:
@@ -123,12 +129,22 @@ def _variants(session: Session) -> Iterator[tuple[str, Exhibit]]:
     def of(state: State, session: Session, around: Surroundings | None = None) -> Exhibit:
         return Exhibit(compose(state, session, around or Surroundings()))
 
-    nobody = Session()
+    nobody, unsigned = Session(), replace(session, desk=replace(session.desk, evidence=None))
     for outcome in set(Outcome) - {Outcome.ACCEPT}:
         yield f"result-{outcome}", of(State.RESULT, _with(session, outcome=outcome))
-    locked = _with(replace(session, desk=Desk()), hold=Outcome.LOCKED, wait_s=120)
+    locked = _with(unsigned, hold=Outcome.LOCKED, wait_s=120)
     yield "held-locked", of(State.HELD, locked)
     yield "review-locked", of(State.REVIEW, locked)
+    yield "review-suspended", of(State.REVIEW, _suspended(session))
+    enrolling = _with(unsigned, request=Request(VisitKind.ENROL))
+    yield "review-not-enrolled", of(State.REVIEW, enrolling)
+    approved = _with(enrolling, outcome=Outcome.STAFF_APPROVED)
+    yield "result-approved-not-enrolled", of(State.RESULT, approved)
+    unsent = replace(
+        session, desk=replace(session.desk, warnings=tuple(wording.WITHDRAWAL_WARNINGS))
+    )
+    for state in (State.MENU, State.SIGNER, State.ERASED):
+        yield f"{state.name.lower()}-warnings", of(state, unsent)
     yield "idle-for-tills", of(State.IDLE, nobody, Surroundings(walk_up=False, refers=2))
     yield "no-pad-permission", of(State.NO_PAD, nobody, Surroundings(no_pad=Cause.NO_PERMISSION))
     yield "ask-id-unknown", of(State.ASK_ID, replace(nobody, problem=wording.UNKNOWN_ID))
@@ -151,4 +167,14 @@ def _variants(session: Session) -> Iterator[tuple[str, Exhibit]]:
 
 
 def _with(session: Session, **changes: Any) -> Session:
-    return replace(session, visit=replace(present(session.visit), **changes))
+    visit = replace(present(session.visit), **changes)
+    return _with_case(replace(session, visit=visit), visit=visit)
+
+
+def _suspended(session: Session) -> Session:
+    return _with_case(session, suspension=Suspension("Sam", _SOME_DAY, "Card reported stolen"))
+
+
+def _with_case(session: Session, **changes: Any) -> Session:
+    case = replace(present(session.desk.case), **changes)
+    return replace(session, desk=replace(session.desk, case=case))

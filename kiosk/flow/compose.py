@@ -18,4 +18,5 @@ def compose(state: State, session: Session, around: Surroundings) -> View:
         content.corner,
         merchant=session.visit.merchant if session.visit else "",
         operator=present(session.staff).name if for_staff else "",
+        warnings=content.warnings,
     )

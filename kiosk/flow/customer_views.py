@@ -27,6 +27,7 @@ class Content:
     body: Body
     buttons: tuple[Button, ...] = ()
     corner: Button | None = None
+    warnings: tuple[Words, ...] = ()
 
 
 Composer = Callable[[Session, Surroundings], Content]
@@ -135,11 +136,14 @@ def _held(session: Session, around: Surroundings) -> Content:
 
 
 def _result(session: Session, around: Surroundings) -> Content:
-    outcome = present(present(session.visit).outcome)
-    notice = wording.OUTCOMES[outcome]
+    visit = present(session.visit)
+    outcome = present(visit.outcome)
+    notice = (
+        wording.APPROVED_UNENROLLED if visit.is_approved_unenrolled else wording.OUTCOMES[outcome]
+    )
     # Whoever enrols has signed for no amount, even if the till named one.
     if outcome in SUCCESSES and outcome is not Outcome.ENROLLED:
-        notice = replace(notice, amount=wording.amount(session.visit))
+        notice = replace(notice, amount=wording.amount(visit))
     if session.too_simple:
         notice = replace(notice, text=_("Your mark is simple, so staff will check it each time."))
     return Content(notice, (main_button(_("Close"), Event.CANCEL),))

@@ -153,7 +153,7 @@ class Flow:
             self.session = Session(visit=self._news.ended)
             self._fire(Event.ENDED)
         elif self.state is State.HELD and visit and _is_release(self._news.released, visit):
-            self.session = Session(visit=self._news.released)
+            self.session = Session(self._news.released, has_read=self.session.has_read)
             self._news = replace(self._news, released=None)
             self._fire(Event.RELEASED)
         elif self._patience.left_s(self.state, self._hurried_s, now_s) <= 0:

@@ -1,11 +1,12 @@
 """All that the kiosk remembers of whoever stands before it. Going idle forgets it."""
 
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 
 from kiosk.capture.capture import Capture
 from kiosk.flow.view import BlobMark, Picture
 from kiosk.locale.phrases import Words
 from kiosk.service.enrolment import Enrolment
+from kiosk.service.review import Case
 from kiosk.service.signers import Standing
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Visit
@@ -22,12 +23,18 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Desk:
-    """What only staff may see. It is dropped whenever the screen turns back to the customer."""
+    """What only staff may see. It is dropped whenever the screen turns back to the customer.
 
+    `case` is the visit as the review showed it, which a decision names. `warnings` are the codes
+    that say where an erasure or a suspension has not arrived yet.
+    """
+
+    case: Case | None = None
     evidence: Evidence | None = None
     standing: Standing | None = None
     refers: tuple[Visit, ...] = ()
     refers_in_all: int = 0
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,6 +83,8 @@ class Session:
         texts: list[str | None] = [self.staff.name if self.staff else ""]
         texts += [signer.id, signer.name] if signer else []
         texts += [self.enrolment.consent] if self.enrolment else []
+        if case := self.desk.case:
+            texts += astuple(case.suspension) if case.suspension else ()
         for visit in filter(None, (self.visit, *self.desk.refers)):
             texts += [visit.merchant, visit.signer, visit.signer_name]
             texts += [visit.request.text, visit.request.currency]

@@ -11,7 +11,7 @@ from kiosk.flow.visit_jobs import Finding, present, where_next
 from kiosk.locale.phrases import _
 from kiosk.service.errors import LockedError, VisitStateError, WrongPinError
 from kiosk.service.service import Service
-from kiosk.service.visit import Status, Visit, VisitKind
+from kiosk.service.visit import Status, VisitKind
 from models.ink.ink import Ink
 
 _REFERS_SHOWN = 6
@@ -42,20 +42,18 @@ def open_desk(service: Service, session: Session) -> Finding:
         return open_menu(service, session)
     if visit.request.kind is VisitKind.ENROL and not session.gave_up:
         return Event.ENROL_REQUEST, session
-    return _review(service, session, visit)
+    return _review(service, session, visit.id)
 
 
 def open_menu(service: Service, session: Session) -> Finding:
     newest = service.visits.latest_with(Status.REFERRED, _REFERS_SHOWN)
-    desk = Desk(refers=tuple(newest), refers_in_all=service.visits.count(Status.REFERRED))
+    in_all = service.visits.count(Status.REFERRED)
+    desk = Desk(refers=tuple(newest), refers_in_all=in_all, warnings=_warnings(service))
     return Event.NO_VISIT, Session(staff=session.staff, desk=desk)
 
 
 def choose_refer(service: Service, session: Session) -> Finding:
-    visit = service.visits.get(session.choice)
-    if visit.outcome:
-        raise VisitStateError("it has been decided since the list was drawn")
-    return _review(service, session, visit)
+    return _review(service, session, session.choice)
 
 
 def decide_later(service: Service, session: Session) -> Finding:
@@ -71,7 +69,8 @@ def approve_as_typed(service: Service, session: Session) -> Finding:
 
 
 def refuse(service: Service, session: Session) -> Finding:
-    visit = service.visits.refuse(present(session.visit).id, present(session.staff))
+    seen = present(session.desk.case).visit
+    visit = service.visits.refuse(seen.id, present(session.staff), seen=seen.version)
     return where_next(replace(session, visit=visit))
 
 
@@ -101,7 +100,7 @@ def resume(service: Service, session: Session) -> Finding:
 def erase(service: Service, session: Session) -> Finding:
     signer = present(session.desk.standing).signer
     service.signers.erase(signer.id, present(session.staff), subject=signer.subject)
-    return Event.OK, Session(staff=session.staff)
+    return Event.OK, Session(staff=session.staff, desk=Desk(warnings=_warnings(service)))
 
 
 def evidence_of(attempt: Ink, references: tuple[Ink, ...]) -> Evidence:
@@ -118,20 +117,27 @@ def evidence_of(attempt: Ink, references: tuple[Ink, ...]) -> Evidence:
     return Evidence(attempt, references, picture, tuple(marks))
 
 
-def _review(service: Service, session: Session, visit: Visit) -> Finding:
-    review = service.visits.review(visit.id)
+def _review(service: Service, session: Session, visit_id: str) -> Finding:
+    review = service.visits.review(visit_id)
+    if review.visit.outcome:
+        raise VisitStateError("it has ended since the screen was drawn")
     evidence = None
     if review.ink is not None and review.visit.telling_try:
         evidence = evidence_of(review.ink, tuple(review.references))
-    desk = replace(session.desk, evidence=evidence)
+    desk = replace(session.desk, case=review.case, evidence=evidence)
     return Event.OK, replace(session, visit=review.visit, desk=desk)
 
 
 def _approve(service: Service, session: Session, reason: str) -> Finding:
-    visit = service.visits.get(present(session.visit).id)
-    # Had it just ended elsewhere, approving would make a second visit that no till waits for.
-    if not visit.outcome:
-        visit = service.visits.approve(visit.id, present(session.staff), reason)
+    case = present(session.desk.case)
+    visit = service.visits.approve(
+        case.visit.id,
+        present(session.staff),
+        reason,
+        seen=case.visit.version,
+        # A suspension that the review showed has been confirmed on the way here.
+        despite_suspension=case.suspension is not None,
+    )
     return where_next(replace(session, visit=visit))
 
 
@@ -140,4 +146,8 @@ def _act_on_signer(service: Service, session: Session, act: Callable[..., object
     signer = present(session.desk.standing).signer
     act(signer.id, present(session.staff), subject=signer.subject)
     standing = service.signers.get(signer.id, subject=signer.subject)
-    return Event.OK, replace(session, desk=Desk(standing=standing))
+    return Event.OK, replace(session, desk=Desk(standing=standing, warnings=_warnings(service)))
+
+
+def _warnings(service: Service) -> tuple[str, ...]:
+    return tuple(warning.code for warning in service.records.withdrawal_warnings())

@@ -18,11 +18,13 @@ from kiosk.flow.session import Session
 from kiosk.flow.states import Event, State
 from kiosk.flow.view import Analysis, Button, Comparison, Icon, Menu, Notice, Tone
 from kiosk.flow.visit_jobs import present
-from kiosk.locale.phrases import _
-from kiosk.service.visit import Outcome, Visit
+from kiosk.locale.phrases import Words, _
+from kiosk.service.review import Case
+from kiosk.service.visit import Outcome, Visit, VisitKind
 
 # The log keeps the English, so that an auditor finds one wording on every terminal.
 _PROOFS = (_("Identity card"), _("Passport or driving licence"), _("Known to staff"))
+_SUSPENDED = _("This signer is suspended")
 
 
 def _turn_screen(session: Session, around: Surroundings) -> Content:
@@ -38,9 +40,13 @@ def _menu(session: Session, around: Surroundings) -> Content:
         Button(Event.FIND, _("Find a signer")),
         Button(Event.DECIDE, _("Waiting for you: {count}", count=refers), enabled=refers > 0),
     )
-    return Content(
-        Menu(_("What would you like to do?"), choices), (Button(Event.CANCEL, _("Sign out")),)
-    )
+    sign_out = Button(Event.CANCEL, _("Sign out"))
+    menu = Menu(_("What would you like to do?"), choices)
+    return Content(menu, (sign_out,), warnings=_withdrawal_warnings(session))
+
+
+def _withdrawal_warnings(session: Session) -> tuple[Words, ...]:
+    return tuple(wording.WITHDRAWAL_WARNINGS[code] for code in session.desk.warnings)
 
 
 def _refers(session: Session, around: Surroundings) -> Content:
@@ -53,33 +59,57 @@ def _summary(visit: Visit) -> str:
     return " · ".join(filter(None, (wording.amount(visit), visit.signer, visit.signer_name)))
 
 
-def _decisions(visit: Visit) -> tuple[Button, ...]:
-    may_unlock = visit.hold is Outcome.LOCKED and visit.tries_left
+def _decisions(case: Case) -> tuple[Button, ...]:
+    may_unlock = case.visit.hold is Outcome.LOCKED and case.visit.tries_left
+    approve = Event.APPROVE_SUSPENDED if case.suspension else Event.APPROVE
     return (
         BACK,
         *([Button(Event.UNLOCK, _("Unlock"))] if may_unlock else []),
         Button(Event.REFUSE, _("Refuse"), Tone.BAD),
-        Button(Event.APPROVE, _("Approve"), Tone.GOOD),
+        Button(approve, _("Approve"), Tone.GOOD),
+    )
+
+
+def _warnings(case: Case) -> tuple[Words, ...]:
+    if case.suspension:
+        return (_SUSPENDED,)
+    return (
+        (_("Approving does not enrol them"),) if case.visit.request.kind is VisitKind.ENROL else ()
     )
 
 
 def _review(session: Session, around: Surroundings) -> Content:
-    visit, evidence = present(session.visit), session.desk.evidence
+    case, evidence = present(session.desk.case), session.desk.evidence
+    visit, decisions, warnings = case.visit, _decisions(case), _warnings(case)
     if evidence is None:
         why = wording.OUTCOMES[visit.hold or Outcome.ENROLMENT_FAILED]
-        return Content(replace(why, text=_summary(visit)), _decisions(visit))
+        return Content(replace(why, text=_summary(visit)), decisions, None, warnings)
     reason = wording.REASONS[present(visit.telling_try).reason]
     body = Comparison(_summary(visit), reason, evidence.attempt, evidence.references)
-    return Content(body, _decisions(visit), Button(Event.SWITCH, _("Scores")))
+    return Content(body, decisions, Button(Event.SWITCH, _("Scores")), warnings)
 
 
 def _analysis(session: Session, around: Surroundings) -> Content:
-    visit, evidence = present(session.visit), present(session.desk.evidence)
-    attempt = present(visit.telling_try)
+    case, evidence = present(session.desk.case), present(session.desk.evidence)
+    visit, attempt = case.visit, present(case.visit.telling_try)
     body = Analysis(
         _summary(visit), evidence.picture, evidence.blobs, attempt.score, attempt.experts
     )
-    return Content(body, _decisions(visit), Button(Event.SWITCH, _("Signatures")))
+    return Content(body, _decisions(case), Button(Event.SWITCH, _("Signatures")))
+
+
+def _confirm_suspended(session: Session, around: Surroundings) -> Content:
+    suspension = present(present(session.desk.case).suspension)
+    text: Words = ""
+    if suspension.utc:
+        text = _(
+            "By {operator} on {day}. {reason}",
+            operator=suspension.by,
+            day=wording.day(suspension.utc),
+            reason=suspension.reason,
+        )
+    approve = Button(Event.APPROVE, _("Approve anyway"), Tone.BAD)
+    return Content(Notice(Icon.STOP, Tone.BAD, _SUSPENDED, text), (BACK, approve))
 
 
 def _ask_proof(session: Session, around: Surroundings) -> Content:
@@ -112,7 +142,8 @@ def _signer(session: Session, around: Surroundings) -> Content:
         else Button(Event.SUSPEND, _("Suspend")),
         Button(Event.ERASE, _("Erase"), Tone.BAD),
     )
-    return Content(Menu(_id_and_name(session), choices, facts), (BACK,))
+    menu = Menu(_id_and_name(session), choices, facts)
+    return Content(menu, (BACK,), warnings=_withdrawal_warnings(session))
 
 
 def _id_and_name(session: Session) -> str:
@@ -129,7 +160,8 @@ def _confirm_erase(session: Session, around: Surroundings) -> Content:
 
 def _erased(session: Session, around: Surroundings) -> Content:
     notice = Notice(Icon.BIN, Tone.PLAIN, _("Erased"))
-    return Content(notice, (main_button(_("Continue"), Event.CANCEL),))
+    go_on = main_button(_("Continue"), Event.CANCEL)
+    return Content(notice, (go_on,), warnings=_withdrawal_warnings(session))
 
 
 def _enrol_id(session: Session, around: Surroundings) -> Content:
@@ -175,6 +207,7 @@ STAFF_VIEWS: dict[State, Composer] = {
     State.REFERS: _refers,
     State.REVIEW: _review,
     State.ANALYSIS: _analysis,
+    State.CONFIRM_SUSPENDED: _confirm_suspended,
     State.ASK_PROOF: _ask_proof,
     State.OTHER_PROOF: _other_proof,
     State.FIND: _find,

@@ -35,6 +35,7 @@ class State(Enum):
     REFERS = auto()
     REVIEW = auto()
     ANALYSIS = auto()
+    CONFIRM_SUSPENDED = auto()
     ASK_PROOF = auto()
     OTHER_PROOF = auto()
     FIND = auto()
@@ -61,6 +62,7 @@ class Event(Enum):
     SWITCH = auto()
     CHOOSE = auto()
     APPROVE = auto()
+    APPROVE_SUSPENDED = auto()
     REFUSE = auto()
     VISIT = auto()
     ENROL = auto()
@@ -119,6 +121,7 @@ DECISIVE = frozenset(
         State.CONSENT,
         State.REVIEW,
         State.ANALYSIS,
+        State.CONFIRM_SUSPENDED,
         State.ASK_PROOF,
         State.SIGNER,
         State.CONFIRM_ERASE,

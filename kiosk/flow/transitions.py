@@ -53,6 +53,7 @@ _DECIDE: Row = {
     E.CANCEL: staff.decide_later,
     E.NO_VISIT: S.MENU,
     E.APPROVE: S.ASK_PROOF,
+    E.APPROVE_SUSPENDED: S.CONFIRM_SUSPENDED,
     E.REFUSE: staff.refuse,
     E.UNLOCK: staff.unlock_to_sign,
 }
@@ -110,6 +111,7 @@ TRANSITIONS: dict[S, Row] = {
     S.REFERS: {**_BACK_TO_MENU, E.CHOOSE: staff.choose_refer, E.OK: S.REVIEW},
     S.REVIEW: {**_DECIDE, E.SWITCH: S.ANALYSIS},
     S.ANALYSIS: {**_DECIDE, E.SWITCH: S.REVIEW},
+    S.CONFIRM_SUSPENDED: {E.APPROVE: S.ASK_PROOF, E.CANCEL: S.REVIEW},
     S.ASK_PROOF: {E.CHOOSE: staff.approve_as_chosen, E.SKIP: S.OTHER_PROOF, E.CANCEL: S.REVIEW},
     S.OTHER_PROOF: {E.NEXT: staff.approve_as_typed, E.CANCEL: S.ASK_PROOF},
     S.FIND: {**_BACK_TO_MENU, E.NEXT: staff.find, E.REFUSED: S.FIND, E.OK: S.SIGNER},

@@ -143,7 +143,10 @@ Body = Notice | Entry | Paper | Reading | Menu | Comparison | Analysis
 
 @dataclass(frozen=True)
 class View:
-    """`corner` sits in the header. `operator` is set on the screens that are for staff only."""
+    """`corner` sits in the header. `operator` is set on the screens that are for staff only.
+
+    `warnings` stand out above the body.
+    """
 
     state: State
     body: Body
@@ -153,6 +156,7 @@ class View:
     operator: str = ""
     closing_in_s: int | None = None
     waiting: bool = False
+    warnings: tuple[Words, ...] = ()
 
     @property
     def offered(self) -> list[Press]:

@@ -1,6 +1,7 @@
 """What the service's codes mean, in words."""
 
 import math
+from datetime import datetime
 
 from drivers.events import Cause
 from kiosk.capture.capture import DataLostError
@@ -9,6 +10,7 @@ from kiosk.flow.view import Icon, Notice, Tone
 from kiosk.locale.phrases import Words, _
 from kiosk.service import errors
 from kiosk.service.visit import Outcome, Visit
+from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
 from models.ink.ink import Flaw, UnusableInkError
 from models.verification.decision import Reason
 
@@ -49,6 +51,18 @@ OUTCOMES = {
         _("Staff can help you with other proof of identity."),
     ),
     Outcome.FAILED: Notice(Icon.WARNING, Tone.CAUTION, _("Something went wrong"), ASK_STAFF),
+}
+
+APPROVED_UNENROLLED = Notice(
+    Icon.PERSON,
+    Tone.CAUTION,
+    _("Not enrolled"),
+    _("Staff have checked who you are, but no signature was saved."),
+)
+
+WITHDRAWAL_WARNINGS = {
+    NOT_BESIDE_BACKUP: _("A restore would undo a change. Connect the backup disk."),
+    NOT_SENT_TO_FLEET: _("The other terminals have not been told of a change yet."),
 }
 
 REASONS = {
@@ -112,6 +126,11 @@ def why_no_pin(wait_s: int | None) -> Words:
 
 def minutes(seconds: int) -> int:
     return math.ceil(seconds / 60)
+
+
+def day(utc: str) -> str:
+    """The date where the terminal stands, in the one order that no country misreads."""
+    return datetime.fromisoformat(utc).astimezone().date().isoformat()
 
 
 def amount(visit: Visit | None) -> str:

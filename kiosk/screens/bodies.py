@@ -3,6 +3,7 @@
 from pygame import FRect
 
 from kiosk.flow.view import Icon, Menu, Notice, Paper, Reading, Tone
+from kiosk.locale.phrases import Words
 from kiosk.screens.canvas import (
     LINE_HEIGHT,
     Align,
@@ -17,6 +18,14 @@ from kiosk.screens.controls import Page, Position
 from kiosk.screens.theme import OUTLINE, QUIET_TEXT, RULE, TEXT, WHITE
 
 BASELINE = 0.74
+
+
+def draw_warning(canvas: Canvas, warning: Words, box: FRect) -> FRect:
+    """Takes a strip off the top of the box, and gives what is left."""
+    strip, rest = off_top(box, 56 if canvas.portrait else 34, 4)
+    canvas.panel(strip, canvas.theme.strong(Tone.CAUTION), 10)
+    canvas.write(warning, strip.inflate(-20, -4), 20, WHITE, bold=True)
+    return rest
 
 
 def draw_notice(page: Page, notice: Notice, box: FRect) -> None:

@@ -11,6 +11,8 @@ import pygame.freetype
 
 _BUNDLED = Path(__file__).with_name("typefaces")
 _GENERAL = ("notosans", "notosanscjksc", "notosanssymbols", "notosanssymbols2", "notosansmath")
+# Unicode gives the baht sign no script, and only this font has it.
+_BAHT = "notosansthai"
 _SCRIPTLESS = ("Zyyy", "Zinh", "Zzzz")
 
 
@@ -34,7 +36,7 @@ def face_for(character: str, bold: bool) -> Face:
     if script in _SCRIPTLESS:
         script = min(scripts.script_extension(character))
     name = scripts.script_name(script).replace(" ", "").lower()
-    for family in (f"notosans{name}", f"notoserif{name}", *_GENERAL):
+    for family in (f"notosans{name}", f"notoserif{name}", *_GENERAL, _BAHT):
         path = pygame.font.match_font(family, bold=bold)
         if path and _has(path, character):
             # Digits and signs run left to right, even those of Arabic.

@@ -59,6 +59,8 @@ class Painter:
         row = None
         if view.buttons:
             row, box = (off_top if buttons_on_top else off_bottom)(box, _BUTTONS, 12)
+        for warning in view.warnings:
+            box = bodies.draw_warning(canvas, warning, box)
         _body(page, view, box)
         # Only the layout knows whether a text fits, so this rule cannot be the flow's.
         if page.has_unread_text:

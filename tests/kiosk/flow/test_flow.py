@@ -13,7 +13,9 @@ from kiosk.flow import enrol_jobs, staff_jobs
 from kiosk.flow.states import STAFF_ONLY, SUPERVISED, Event, Press, State
 from kiosk.flow.transitions import ANYWHERE, TRANSITIONS
 from kiosk.flow.view import Analysis, Comparison
+from kiosk.locale.phrases import translate
 from kiosk.service.visit import Outcome, Status
+from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, WithdrawalWarning
 from kiosk.store.errors import StoreError
 from models.verification.enrolment import OUTLIER, Dropped, EnrolmentReview
 from tests.kiosk.flow.counter import open_counter
@@ -132,6 +134,31 @@ def test_a_sample_unlike_the_others_is_asked_for_again_but_not_for_ever(counter,
         assert "unlike the others" in counter.problem
         counter.sign(counter.ink())
     assert counter.visit.outcome is Outcome.ENROLLED
+
+
+def test_an_approved_failed_enrolment_says_that_nobody_was_enrolled(counter):
+    scenes.begin_enrolment(counter, "77", "Bea")
+    for event in (Event.NEXT, Event.CANCEL):
+        counter.press(event)
+    scenes.sign_in(counter)
+    assert translate(*counter.flow.view().warnings, "en") == "Approving does not enrol them"
+    counter.press(Event.APPROVE)
+    counter.press(Event.CHOOSE, "Identity card")
+    assert counter.visit.outcome is Outcome.STAFF_APPROVED
+    assert translate(counter.flow.view().body.title, "en") == "Not enrolled"
+
+
+def test_staff_hear_when_a_suspension_or_an_erasure_is_on_this_terminal_only(counter, monkeypatch):
+    pending = []
+    monkeypatch.setattr(counter.service.records, "withdrawal_warnings", lambda: pending)
+    scenes.sign_in(counter)
+    counter.press(Event.FIND)
+    counter.enter("42")
+    pending.append(WithdrawalWarning(NOT_BESIDE_BACKUP, ""))
+    for events in ([Event.SUSPEND], [Event.ERASE, Event.ERASE], [Event.CANCEL]):
+        for event in events:
+            counter.press(event)
+        assert "Connect the backup disk" in translate(*counter.flow.view().warnings, "en")
 
 
 def test_staff_resume_unlock_and_erase_a_signer(counter):

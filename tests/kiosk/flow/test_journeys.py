@@ -332,6 +332,17 @@ AT_THE_DESK = {
             "elsewhere": [(lambda c: c.service.signers.unlock("42", STAFF), S.SIGN)],
         }.items()
     },
+    "suspended, and approved only on a second, deliberate step": (
+        [
+            (lambda c: c.service.signers.suspend("42", STAFF), S.IDLE),
+            (enter("42"), S.HELD),
+            REVIEW,
+            (press(E.APPROVE), S.REVIEW),
+            (press(E.APPROVE_SUSPENDED), S.CONFIRM_SUSPENDED),
+            *APPROVE,
+        ],
+        Outcome.STAFF_APPROVED,
+    ),
     "suspended": (
         [
             MENU,

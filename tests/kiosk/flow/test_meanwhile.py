@@ -4,7 +4,7 @@ import pytest
 
 from kiosk.demo import scenes
 from kiosk.demo.cast import OPERATOR
-from kiosk.flow.states import Event, State
+from kiosk.flow.states import Event, Press, State
 from kiosk.locale.phrases import translate
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.visit import Outcome, Request, VisitKind
@@ -14,6 +14,10 @@ from tests.kiosk.records_support import REFER, STAFF, scribble
 def said(counter):
     body = counter.flow.view().body
     return f"{translate(body.title, 'en')}. {translate(body.text, 'en')}"
+
+
+def warnings(counter):
+    return [translate(warning, "en") for warning in counter.flow.view().warnings]
 
 
 def enrol_elsewhere(counter, signer, name="Bob"):
@@ -123,3 +127,49 @@ def test_a_listed_refer_that_was_decided_meanwhile_is_not_opened(counter):
     counter.service.visits.cancel(visit.id)
     counter.press(Event.CHOOSE, visit.id)
     assert "has changed meanwhile" in said(counter)
+
+
+@pytest.fixture
+def referred(counter):
+    """The visit whose review is on the screen."""
+    counter.walk_up()
+    counter.sign_for(REFER)
+    scenes.sign_in(counter)
+    return counter.visit
+
+
+@pytest.mark.parametrize(
+    "presses", [[(Event.REFUSE,)], [(Event.APPROVE,), (Event.CHOOSE, "Identity card")]]
+)
+def test_a_decision_stops_if_another_try_came_since_the_review(counter, referred, presses):
+    counter.service.verifier.script.append(REFER)
+    counter.service.visits.submit(referred.id, counter.ink())
+    for press in presses:
+        counter.press(*press)
+    assert "has changed meanwhile" in said(counter)
+    assert counter.visit.outcome is None
+
+    for press in [(Event.NEXT,), *presses]:
+        counter.press(*press)
+    assert counter.visit.decided_by == OPERATOR
+
+
+def test_an_approval_just_after_another_desks_refusal_makes_no_second_receipt(counter, referred):
+    counter.press(Event.APPROVE)
+    counter.service.visits.refuse(referred.id, STAFF)
+    counter.flow.press(Press(Event.CHOOSE, "Identity card"))  # before the screen has heard of it
+    assert (counter.visit.id, counter.visit.outcome) == (referred.id, Outcome.REJECT)
+    assert said(counter).startswith("Signature not accepted")
+
+
+def test_a_suspension_since_the_review_stops_the_approval_and_is_then_shown(counter, referred):
+    assert not warnings(counter)
+    counter.service.signers.suspend("42", STAFF, "card stolen")
+    counter.press(Event.APPROVE)
+    counter.press(Event.CHOOSE, "Identity card")
+    assert counter.visit.outcome is None
+    counter.press(Event.NEXT)
+    assert warnings(counter) == ["This signer is suspended"]
+    counter.press(Event.APPROVE_SUSPENDED)
+    assert "By Tess on" in said(counter)
+    assert "card stolen" in said(counter)
