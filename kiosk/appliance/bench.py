@@ -40,7 +40,7 @@ class _Stopwatch:
 def measure(folder: Path, rounds: int, settings: Settings | None = None) -> dict[str, list[float]]:
     """Milliseconds for each of `STEPS`. A round is one more writer."""
     watch = _Stopwatch()
-    with Service.open(folder, create=True, settings=settings) as service:
+    with Service.open(folder, create=True, throwaway=True, settings=settings) as service:
         with watch.timing("start"):
             service.warm_up()
         service.operators.add(_STAFF.name, _PIN, _STAFF)

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from kiosk.appliance import layout
+from kiosk.appliance.memory import keep_out_of_swap
 from kiosk.cli.main import main
 
 
@@ -23,6 +24,7 @@ def cache_variables(folder: Path) -> dict[str, str]:
 
 
 if __name__ == "__main__":
+    keep_out_of_swap()
     in_memory = os.environ.get("RUNTIME_DIRECTORY", "/dev/shm")
     with tempfile.TemporaryDirectory(prefix="sigkiosk-", dir=in_memory) as private:
         copy = shutil.copytree(Path(sys.prefix, layout.CACHE), Path(private, layout.CACHE))

@@ -6,11 +6,15 @@ USER = "sigkiosk"
 GROUPS = ("video", "render", "input", "dialout")
 
 SERVICE = "sigkiosk.service"
+KEY_SERVICE = "sigkiosk-key.socket"
 TIMERS = ("sigkiosk-backup.timer", "sigkiosk-retention.timer")
 
 PROGRAM = Path("/opt/sigkiosk")
 DATA = Path("/var/lib/sigkiosk")
 BACKUPS = Path("/mnt/sigkiosk-backup")
+KEY_SOCKET = Path("/run/sigkiosk-key.socket")
+KEY_STICK = Path("/dev/disk/by-label/SIGKEY")
+TPM = Path("/dev/tpmrm0")
 ENVIRONMENT = Path("/etc/sigkiosk/environment")
 COMMAND = Path("/usr/local/bin/sigkiosk")
 UNITS = Path("/etc/systemd/system")
@@ -33,7 +37,14 @@ DISPLAY_LIBRARIES = {
     "libopengl0": "libOpenGL.so.0",
 }
 SYSTEM_PACKAGES = (*DISPLAY_LIBRARIES, "libgl1-mesa-dri")
+# It brings the libraries that systemd-creds loads, whose own names differ between releases.
+TPM_PACKAGES = ("tpm2-tools",)
+
+
+def is_terminal_folder(data: Path) -> bool:
+    """True during the first install too, before any release is in use."""
+    return data.resolve() == DATA.resolve()
 
 
 def is_installed_store(data: Path) -> bool:
-    return data.resolve() == DATA.resolve() and (PROGRAM / "current").exists()
+    return is_terminal_folder(data) and (PROGRAM / "current").exists()

@@ -34,7 +34,6 @@ def rehearse() -> None:
 
 
 if __name__ == "__main__":
-    os.environ.pop("SIGKIOSK_KEY_FILE", None)
     os.environ.update(cache_variables(Path(sys.argv[1])), PYGAME_HIDE_SUPPORT_PROMPT="1")
     rehearse()
     compileall.compile_dir(sysconfig.get_path("purelib"), rx=_LARGE, quiet=2)

@@ -1,5 +1,7 @@
 """A terminal's first set-up, and a card's move to another board."""
 
+import os
+import re
 import tomllib
 from collections.abc import Callable, Mapping
 from contextlib import closing
@@ -9,7 +11,10 @@ from typing import Any
 
 import tomli_w
 
+from kiosk.appliance import layout
 from kiosk.appliance.board import BOARD_FILE, board_serial, tie_to_this_board
+from kiosk.appliance.key_choice import lies_on_card
+from kiosk.appliance.key_hardware import Place
 from kiosk.errors import RefusedError
 from kiosk.service.backup import has_recovery_key, make_recovery_key
 from kiosk.service.events import Kind
@@ -21,6 +26,8 @@ from kiosk.store.clock import system_clock
 from kiosk.store.store import Store
 from models.formats.atomic import write_atomically
 
+_PIN = re.compile(rb"""(\bpin["']?\s*=\s*["']+)([^"'\n]+)""")
+
 
 @dataclass(frozen=True)
 class FirstOperator:
@@ -29,13 +36,20 @@ class FirstOperator:
 
 
 @dataclass(frozen=True)
+class KeyWishes:
+    place: Place | None = None
+    write_device_key: bool = False
+
+
+@dataclass(frozen=True)
 class RollOut:
     settings: dict[str, Any]
     operator: FirstOperator
+    key: KeyWishes
 
 
 def read_roll_out(text: str, serial: str | None) -> RollOut:
-    """Settings and an `[operator]`, with what `[boards.SERIAL]` changes for this board."""
+    """Settings, `[operator]` and `[key]`, with what `[boards.SERIAL]` changes for this board."""
     try:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -45,12 +59,39 @@ def read_roll_out(text: str, serial: str | None) -> RollOut:
         if not isinstance(own, dict):
             raise RefusedError(f"the roll-out file has no [boards.{serial}] for this board")
         table = _merged(table, own)
+    key = _key_wishes(table.pop("key", {}))
     match table.pop("operator", None):
         case {"name": str(name), "pin": str(pin), **others} if not others:
-            return RollOut(table, FirstOperator(name, pin))
+            return RollOut(table, FirstOperator(name, pin), key)
     raise RefusedError(
         "the roll-out file needs an [operator] with a name and a pin, both in quotes"
     )
+
+
+def _key_wishes(table: object) -> KeyWishes:
+    if isinstance(table, dict):
+        match {"place": None, "write_device_key": False, **table}:
+            case {"place": place, "write_device_key": bool(agreed), **others} if (
+                not others and place in (None, *Place)
+            ):
+                return KeyWishes(place and Place(place), agreed)
+    raise RefusedError(
+        f"the roll-out file's [key] may have a place ({', '.join(Place)}), in quotes, and"
+        " write_device_key = true"
+    )
+
+
+def blot_out_pins(roll_out: Path, data: Path) -> bool:
+    """In a roll-out file on a terminal's card. Written in place, so no freed block keeps them."""
+    if not (layout.is_terminal_folder(data) and lies_on_card(roll_out, data)):
+        return False
+    with roll_out.open("r+b") as file:
+        blotted = _PIN.sub(lambda pin: pin[1] + b"*" * len(pin[2]), file.read())
+        file.seek(0)
+        file.write(blotted)
+        file.flush()
+        os.fsync(file.fileno())
+    return True
 
 
 def _merged(common: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
@@ -87,6 +128,6 @@ def adopt_moved_card(data: Path, by: Staff) -> None:
             tx.note(Kind.MOVED, {"from": old, "board": board_serial(), "by": by.name})
         write_atomically(data / files.PUBLIC_KEY, tx.identity.public_pem(), private=True)
         # A key that is kept elsewhere was not copied, and may be in use there.
-        if store.key_file.path == data / files.MASTER_KEY:
+        if store.key_file.is_inside:
             store.rotate_key(by.name)
     tie_to_this_board(data)

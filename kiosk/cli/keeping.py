@@ -8,7 +8,7 @@ import click
 from msgspec import to_builtins
 
 from kiosk.appliance.mounts import on_same_disk
-from kiosk.cli import options
+from kiosk.cli import key_place, options
 from kiosk.cli.parameters import read_secret, read_small, with_service
 from kiosk.cli.paths import EXISTING_FILE, OUTPUT_FILE
 from kiosk.errors import RefusedError
@@ -98,7 +98,10 @@ def _lines_about(done: Restored) -> Iterator[str]:
 @click.group()
 @options.data_group
 def key() -> None:
-    """Show the public key, make a recovery key, or rotate the master key."""
+    """Show the public key, make a recovery key, or rotate or move the master key."""
+
+
+key.add_command(key_place.move)
 
 
 @key.command()

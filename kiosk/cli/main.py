@@ -49,7 +49,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "retention": ("upkeep:retention", "Erase what is older than the retention limits."),
         "backup": ("keeping:backup", "Write an encrypted backup."),
         "restore": ("keeping:restore", "Bring a terminal back from a backup."),
-        "key": ("keeping:key", "Show the public key, make a recovery key, rotate the master key."),
+        "key": ("keeping:key", "Show the public key, make a recovery key, or move the master key."),
     },
     "Files and corpora": {
         "capture": ("capture:capture", "Save one signature from a pad."),

@@ -6,15 +6,19 @@ from typing import Any
 import click
 
 from drivers.discovery import find_pads
-from kiosk.appliance import setting_up
+from kiosk.appliance import key_moving, layout, setting_up
 from kiosk.appliance.board import board_serial, require_own_board
+from kiosk.appliance.key_choice import NoKeyPlaceError
+from kiosk.appliance.key_hardware import Place
 from kiosk.cli import options
+from kiosk.cli.key_place import ask_place
 from kiosk.cli.parameters import read_small
 from kiosk.cli.paths import EXISTING_FILE
 from kiosk.errors import RefusedError
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 from kiosk.settings import SETTINGS_FILE, settings_from
+from kiosk.store.master_key import KeyFile
 
 _ANY_PAD = "auto"
 
@@ -31,12 +35,18 @@ def setup(file: Path | None, moved: bool, data: Path, as_json: bool) -> None:
     if moved:
         setting_up.adopt_moved_card(data, by)
     require_own_board(data)
+    if roll_out:
+        settings_from(roll_out.settings, data)  # A wrong file must not cost the one-time memory.
+    place = _place_for_key(data, roll_out)
     if not (data / SETTINGS_FILE).exists():
         setting_up.write_settings(roll_out.settings if roll_out else _ask_settings(data), data)
     elif roll_out:
         click.echo(f"{data / SETTINGS_FILE} is there already, and stays as it is.", err=True)
 
     with Service.open(data, create=True) as service:
+        if place:
+            key_moving.move(service.store, place, by.name)
+        click.echo(f"The master key is {key_moving.describe(service.store.key_file)}.", err=True)
         if roll_out and not service.operators.all():
             service.operators.add(roll_out.operator.name, roll_out.operator.pin, by)
         while not service.operators.all():
@@ -50,7 +60,25 @@ def setup(file: Path | None, moved: bool, data: Path, as_json: bool) -> None:
                 click.echo(key)
 
         setting_up.make_keys(service, by, show)
+        if file and setting_up.blot_out_pins(file, data):
+            click.echo(f"{file} is on the card, so its PINs have been blotted out.", err=True)
         options.report(as_json, fields, f"This is terminal {service.terminal}.")
+
+
+def _place_for_key(data: Path, roll_out: setting_up.RollOut | None) -> Place | None:
+    """None if the key stays where it is, or needs no protection."""
+    wishes = roll_out.key if roll_out else setting_up.KeyWishes()
+    is_wanted = wishes.place or wishes.write_device_key or layout.is_terminal_folder(data)
+    if not (is_wanted and key_moving.is_exposed(KeyFile.of(data))):
+        return None
+    if place := key_moving.choose(data, wishes.place, may_write_device_key=wishes.write_device_key):
+        return place
+    if roll_out:
+        raise NoKeyPlaceError(
+            "put `key.write_device_key = true` (a Pi's one-time memory, for good) or"
+            ' `key.place = "card"` in the roll-out file'
+        )
+    return ask_place(data)
 
 
 def _ask_settings(data: Path) -> dict[str, Any]:

@@ -30,7 +30,7 @@ def throwaway_service(
     with (
         tempfile.TemporaryDirectory(prefix="sigkiosk-demo-") as folder,
         Service.open(
-            Path(folder), create=True, kind=kind, preset=preset, settings=settings
+            Path(folder), create=True, throwaway=True, kind=kind, preset=preset, settings=settings
         ) as service,
     ):
         service.operators.add(OPERATOR, PIN, Staff(OPERATOR))

@@ -16,7 +16,7 @@ from kiosk.service.visit import Outcome, Status
 from kiosk.settings import SETTINGS_FILE
 from kiosk.store import archive, database, files
 from kiosk.store.clock import Clock, system_clock
-from kiosk.store.errors import StoreBusyError, WrongKeyError
+from kiosk.store.errors import StoreBusyError
 from kiosk.store.failures import explaining_failures
 from kiosk.store.master_key import KeyFile
 from kiosk.store.notices import Notice, complete_notices, notices_in, read_notices
@@ -92,7 +92,8 @@ def restore(
                     notices = list(notices_in(store.db))
                 set_aside = _set_aside(data, recovery_key, tx.identity.terminal)
                 with store.writing() as tx:
-                    tx.keyring.rewrap(_master_key_for(data))
+                    key = store.key_file.key_for_new_store(tx.identity.terminal, is_restored=True)
+                    tx.keyring.rewrap(key)
             other_settings = _keep_other_settings(data, manifest)
             _install(staging, data, manifest, tx.identity.public_pem())
             complete_notices(data / files.ERASURES, notices)
@@ -141,17 +142,6 @@ def _set_aside(data: Path, recovery_key: str, terminal: str) -> Path | None:
     path = data / f"replaced-by-{terminal[:8]}.age"
     archive.write_archive(path, archive.recipient_of(recovery_key), manifest, data / files.DATABASE)
     return path
-
-
-def _master_key_for(data: Path) -> bytes:
-    """The board's own key if it has one. A ruined one in the data folder is made anew."""
-    key_file = KeyFile.of(data)
-    if key_file.path == data / files.MASTER_KEY:
-        try:
-            key_file.read()
-        except WrongKeyError:
-            key_file.path.unlink(missing_ok=True)
-    return key_file.read_or_make()
 
 
 def _keep_other_settings(data: Path, manifest: archive.Manifest) -> Path | None:

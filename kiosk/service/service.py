@@ -52,6 +52,7 @@ class Service:
         data: Path,
         *,
         create: bool = False,
+        throwaway: bool = False,
         kind: VerifierKind | None = None,
         preset: Preset | None = None,
         settings: Settings | None = None,
@@ -75,7 +76,7 @@ class Service:
             except CalibrationError as error:
                 raise BadCalibrationError(str(error)) from error
 
-        store = Store.open(data, clock, create=create)
+        store = Store.open(data, clock, create=create, throwaway=throwaway)
         service = cls(store, chosen, (lambda: verifier) if verifier else make_verifier)
         return service
 

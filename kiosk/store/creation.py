@@ -55,9 +55,9 @@ def initialise(db: sqlite3.Connection, folder: Path, key_file: KeyFile, clock: C
         if schema.schema_version(db):  # Another process was first.
             return
         schema.migrate(db)
-        keyring = Keyring(db, key_file.read_or_make())
-        local = Local(db, keyring, keyring.add(SubjectKind.TERMINAL))
         identity = Identity.new()
+        keyring = Keyring(db, key_file.key_for_new_store(identity.terminal))
+        local = Local(db, keyring, keyring.add(SubjectKind.TERMINAL))
         local.put("identity", identity)
         local.put(NOTES, keyring.add(SubjectKind.TERMINAL))
         local.put("head", Head())

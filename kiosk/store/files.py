@@ -2,6 +2,8 @@
 
 DATABASE = "store.db"
 MASTER_KEY = "master.key"
+# What was chosen to keep the master key: a `Place`.
+KEY_PLACE = "key-place"
 # Written last when a store is made, so it also tells a lost store from one that never was.
 PUBLIC_KEY = "terminal.pem"
 # Kept outside the database, so that a restore still learns of them when it is ruined.

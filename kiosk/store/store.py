@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from kiosk.appliance.key_hardware import Place
 from kiosk.store import creation, database, files
 from kiosk.store.cipher import new_key
 from kiosk.store.clock import Clock
@@ -53,10 +54,14 @@ class Store:
         self.page_check: PageCheck | None = None
 
     @classmethod
-    def open(cls, folder: Path, clock: Clock, *, create: bool = False) -> Self:
+    def open(
+        cls, folder: Path, clock: Clock, *, create: bool = False, throwaway: bool = False
+    ) -> Self:
+        """A `throwaway` store keeps its key to itself, whatever file the environment names."""
+        key_file = KeyFile.inside(folder) if throwaway else KeyFile.of(folder)
         with explaining_failures(folder):
             creation.require_database(folder, create)
-            store = cls(folder / files.DATABASE, KeyFile.of(folder), clock)
+            store = cls(folder / files.DATABASE, key_file, clock)
             try:
                 store._prepare(create)
             except BaseException:
@@ -213,18 +218,27 @@ class Store:
         with self.reading():
             database.check_pages(self.db)
 
-    def rotate_key(self, by: str, new_file: Path | None = None) -> None:
-        """Re-wraps every key. At each step, the key file opens whatever is on disk."""
-        target = KeyFile(new_file) if new_file else self.key_file
+    def rotate_key(self, by: str, new_file: Path | None = None, place: Place | None = None) -> None:
+        """Re-wraps every key. At each step, the key file opens whatever is on disk.
+
+        The new key is sealed as the old one was, unless it gets a `new_file` or a new `place`.
+        """
+        source = self.key_file
+        target = KeyFile(new_file, self.folder) if new_file else source
         master = new_key()
         with self.writing() as tx:
-            target.write([master, tx.keyring.master])
+            seal = target.seal_when_new() if new_file else target.sealed_by
+            if place:
+                seal = None if place is Place.CARD else place
+            target.put(tx.identity.terminal, [master, tx.keyring.master], seal)
             tx.keyring.rewrap(master)
-            tx.note("key-rotated", {"by": by})
+            tx.note("key-rotated", {"by": by, "sealed_by": seal})
             tx.local.put(NEEDS_SCRUB, True)
-        self.key_file = target
+        self.key_file, self.masters = target, [master]
         with self.writing() as tx:
-            target.write([tx.keyring.master])
+            target.put(tx.identity.terminal, [tx.keyring.master], target.sealed_by)
+            if new_file and source.is_inside:
+                source.put(tx.identity.terminal, [], source.sealed_by)
             tx.scrub_after_commit()
 
     def size_bytes(self) -> int:

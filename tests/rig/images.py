@@ -4,11 +4,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
-# What Raspberry Pi OS Lite has of its own, the kernel's Wacom tool, a hub, and all but one of the
-# kiosk's system packages: the installer has to take `LEFT_OUT` from the bundle.
+# What Raspberry Pi OS Lite has of its own, the kernel's Wacom tool, a hub, a TPM's libraries,
+# and all but one of the kiosk's system packages: `LEFT_OUT` has to come from the bundle.
 GUEST_PACKAGES = (
     "systemd-sysv,udev,dbus,kmod,linux-image-amd64,initramfs-tools,zstd,e2fsprogs,procps,python3,"
-    "sudo,iproute2,inputattach,postgresql,libdrm2,libgbm1,libegl1,libgles2,libgl1-mesa-dri"
+    "sudo,iproute2,inputattach,postgresql,libdrm2,libgbm1,libegl1,libgles2,libgl1-mesa-dri,"
+    "tpm2-tools"
 )
 LEFT_OUT = "libopengl0"
 SUITES = {"3.11": "bookworm", "3.13": "trixie"}

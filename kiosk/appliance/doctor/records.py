@@ -1,6 +1,6 @@
 """Checks of what is in the data folder. None of them makes or logs anything."""
 
-from kiosk.appliance import layout
+from kiosk.appliance import key_moving, layout
 from kiosk.appliance.board import OtherBoardError
 from kiosk.appliance.doctor.finding import Finding, Level, Patient, fault, ok, warning
 from kiosk.appliance.mounts import on_same_disk
@@ -28,7 +28,7 @@ def settings(patient: Patient) -> Finding:
 def unopened(patient: Patient, error: KioskError) -> dict[str, Finding]:
     """What a store that does not open says about the checks that need it."""
     if isinstance(error, WrongKeyError):
-        remedy = "Plug in or name the key (SIGKIOSK_KEY_FILE). If it is lost, restore a backup"
+        remedy = "Use its own board, key stick or SIGKIOSK_KEY_FILE, or else restore a backup"
         return {"key": fault(str(error), remedy)}
     if isinstance(error, OtherBoardError):
         return {"store": fault(str(error), "Then give out `sigkiosk key public` again")}
@@ -38,8 +38,13 @@ def unopened(patient: Patient, error: KioskError) -> dict[str, Finding]:
     return {"store": fault(str(error), "If that cannot be mended, `sigkiosk restore` a backup")}
 
 
-def key(_: Patient, service: Service) -> Finding:
-    return ok(f"{service.store.key_file.path} opens the store")
+def key(patient: Patient, service: Service) -> Finding:
+    key_file = service.store.key_file
+    where = f"the master key is {key_moving.describe(key_file)}"
+    if key_moving.is_exposed(key_file):
+        remedy = "Run `sigkiosk key move`, which takes the safest place or lets you choose one"
+        return patient.lacking(f"{where}, so whoever takes that can read every record", remedy)
+    return ok(f"{where}, and opens the store")
 
 
 def store(patient: Patient, service: Service) -> Finding:

@@ -16,7 +16,6 @@ from kiosk.appliance.mounts import is_lost_at_reboot
 from kiosk.errors import CannotRunError, KioskError, RefusedError
 
 _ENVIRONMENT = """# Read by the kiosk, its timers and every `sigkiosk` command, in shell syntax.
-#SIGKIOSK_KEY_FILE=/media/key/sigkiosk.key
 """
 
 
@@ -27,7 +26,7 @@ def install(bundle: Bundle, roll_out: Path | None) -> None:
         raise RefusedError(f"there is no file {roll_out}")
     if not (old or roll_out or sys.stdin.isatty()):
         raise RefusedError("there is nobody to ask: name a roll-out file with --from")
-    system.install_packages(bundle.folder / "debs")
+    _install_packages(bundle.folder / "debs")
     system.make_user_and_folders()
     if not layout.ENVIRONMENT.exists():
         layout.ENVIRONMENT.parent.mkdir(exist_ok=True)
@@ -44,10 +43,33 @@ def install(bundle: Bundle, roll_out: Path | None) -> None:
         run(*command, "setup", "--data", layout.DATA, *answers, environment=environment)
         installation.activate(new)
     run("systemctl", "enable", "--quiet", layout.SERVICE, *layout.TIMERS)
+    run("systemctl", "enable", "--quiet", "--now", layout.KEY_SERVICE)
     if new != old:
         installation.keep_only(new, old)
+    if old:
+        _move_key()
     os.sync()
     say(f"{new.name} is installed." + ("" if old else " Reboot, and the kiosk starts."))
+
+
+def _install_packages(debs: Path) -> None:
+    system.install_packages(layout.SYSTEM_PACKAGES, debs)
+    if layout.TPM.exists():
+        try:
+            system.install_packages(layout.TPM_PACKAGES, debs)
+        except CannotRunError as error:
+            say(f"The TPM may be of no use, as {error}.")
+
+
+def _move_key() -> None:
+    """Last of all, since a release that had to come back might not open a sealed key."""
+    try:
+        run(layout.COMMAND, "key", "move", "--data", layout.DATA)
+    except CannotRunError:
+        say("The master key was not moved. `sigkiosk doctor` fails until it is, or you choose.")
+        return
+    if "LoadCredential" in answer("systemctl", "cat", layout.SERVICE):
+        run("systemctl", "try-restart", layout.SERVICE)  # It has a copy of the old key.
 
 
 def _upgrade(installation: Installation, old: Path, new: Path) -> None:

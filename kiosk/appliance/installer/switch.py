@@ -17,6 +17,7 @@ from models.formats.atomic import replacing
 
 _PLACES = {
     "*.service": layout.UNITS,
+    "*.socket": layout.UNITS,
     "*.timer": layout.UNITS,
     "*.rules": layout.UDEV_RULES,
     layout.COMMAND.name: layout.COMMAND.parent,
@@ -95,6 +96,7 @@ class Installation:
     def remove(self) -> None:
         placed = self._system_files(self.current)
         units = [path.name for path in placed if path.parent == self._at(layout.UNITS)]
+        units = [unit for unit in units if "@" not in unit]  # A template cannot be stopped.
         if units := [unit for unit in units if self._at(layout.UNITS / unit).exists()]:
             self.run("systemctl", "disable", "--quiet", "--now", *units)
         for path in placed:

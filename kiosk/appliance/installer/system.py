@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from kiosk.appliance import layout
@@ -26,26 +26,26 @@ def answer(*command: object) -> str:
     return subprocess.run(words, capture_output=True, text=True).stdout.strip()
 
 
-def install_packages(debs: Path) -> None:
+def install_packages(wanted: Sequence[str], debs: Path) -> None:
     """From the bundle's folder of .deb files if it has one, or else from the network."""
-    if not (missing := _missing_packages()):
+    if not (missing := _missing(wanted)):
         return
     say(f"Installing system packages: {' '.join(missing)}")
     if files := sorted(debs.glob("*.deb")):
         run("dpkg", "--install", "--skip-same-version", "--refuse-downgrade", *files)
     elif not subprocess.run(["apt-get", "update"]).returncode:
         subprocess.run(["apt-get", "install", "--yes", "--no-install-recommends", *missing])
-    if missing := _missing_packages():
+    if missing := _missing(wanted):
         raise CannotRunError(
             f"these system packages are missing: {' '.join(missing)}. With no network, put their"
             f" .deb files in {debs} (see docs/install.md)"
         )
 
 
-def _missing_packages() -> list[str]:
+def _missing(packages: Sequence[str]) -> list[str]:
     shown = "--showformat=${Package}:${db:Status-Status}\\n"
-    states = answer("dpkg-query", "--show", shown, *layout.SYSTEM_PACKAGES).split()
-    return [name for name in layout.SYSTEM_PACKAGES if f"{name}:installed" not in states]
+    states = answer("dpkg-query", "--show", shown, *packages).split()
+    return [name for name in packages if f"{name}:installed" not in states]
 
 
 def make_user_and_folders() -> None:

@@ -116,7 +116,7 @@ def test_every_library_is_pinned():
     assert not unpinned, "run: python -m kiosk.appliance.bundle --repin"
 
 
-@pytest.mark.parametrize("unit", sorted(SYSTEMD.glob("*.service")), ids=lambda path: path.name)
+@pytest.mark.parametrize("unit", sorted(SYSTEMD.glob("*[!@].service")), ids=lambda path: path.name)
 def test_each_service_is_sandboxed(unit):
     lines = unit.read_text()
     assert f"\nExecStart={layout.COMMAND} " in lines

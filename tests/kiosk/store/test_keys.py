@@ -26,7 +26,7 @@ def test_rotation_rewraps_keys_only_while_the_kiosk_runs(desk):
         desk.another()
 
 
-@pytest.mark.parametrize(("step", "survives"), [((Keyring, "rewrap"), 0), ((KeyFile, "write"), 1)])
+@pytest.mark.parametrize(("step", "survives"), [((Keyring, "rewrap"), 0), ((KeyFile, "put"), 1)])
 def test_a_rotation_cut_short_leaves_a_store_that_opens(desk, monkeypatch, step, survives):
     desk.enrol()
     real, calls = getattr(*step), []

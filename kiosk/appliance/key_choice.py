@@ -1,0 +1,74 @@
+"""Which place keeps a store's master key: the owner's choice, or the safest that the board has."""
+
+from pathlib import Path
+
+from kiosk.appliance import key_service, layout
+from kiosk.appliance.key_hardware import Place
+from kiosk.appliance.mounts import on_same_disk
+from kiosk.errors import RefusedError
+from kiosk.store import files
+from kiosk.store.errors import WrongKeyError
+from models.formats.atomic import write_atomically
+
+HARDWARE = Place.TPM, Place.DEVICE, Place.STICK
+
+
+class NoKeyPlaceError(RefusedError):
+    code = "no-key-place"
+
+    def __init__(self, how_to_choose: str = "choose with `sudo sigkiosk key move`") -> None:
+        super().__init__(
+            "this board has no TPM, device key or key stick to keep the master key from whoever"
+            f" steals the card: plug in a stick labelled {layout.KEY_STICK.name}, or "
+            + how_to_choose
+        )
+
+
+def obstacle(place: Place) -> str | None:
+    """Why it cannot seal a key now. Only trying tells."""
+    try:
+        if place in HARDWARE:
+            key_service.seal(place, b"trial")
+    except WrongKeyError as error:
+        return str(error)
+    return None
+
+
+def safest() -> Place | None:
+    return next((place for place in HARDWARE if not obstacle(place)), None)
+
+
+def chosen(data: Path) -> Place | None:
+    path = data / files.KEY_PLACE
+    name = path.read_text(errors="replace").strip() if path.exists() else None
+    return next((place for place in Place if place == name), None)
+
+
+def choose(data: Path, place: Place) -> None:
+    if why := obstacle(place):
+        raise RefusedError(f"{place.description} cannot keep the master key: {why}")
+    data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_atomically(data / files.KEY_PLACE, f"{place}\n".encode(), private=True)
+
+
+def lies_on_card(path: Path, data: Path) -> bool:
+    """On the store's own disk or the system's. Neither path need exist yet."""
+    here, store = (
+        next(one for one in (full, *full.parents) if one.exists())
+        for full in (path.resolve(), data.resolve())
+    )
+    return on_same_disk(here, store) or on_same_disk(here, Path("/"))
+
+
+def seal_for_new_file(path: Path, data: Path) -> Place | None:
+    """None leaves a key file in the clear. On a terminal's card, only its owner may choose so."""
+    choice = chosen(data)
+    if choice is Place.CARD or not lies_on_card(path, data):
+        return None
+    if choice and not obstacle(choice):
+        return choice
+    if not choice and not layout.is_terminal_folder(data):
+        return None
+    if place := safest():
+        return place
+    raise NoKeyPlaceError

@@ -1,0 +1,78 @@
+"""`sigkiosk key move`, and the questions that it shares with `setup`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from kiosk.appliance import key_choice, key_hardware, key_moving, layout
+from kiosk.appliance.key_choice import NoKeyPlaceError
+from kiosk.appliance.key_hardware import Place
+from kiosk.cli import options
+from kiosk.errors import RefusedError
+from kiosk.service.service import Service
+from kiosk.service.staff import Staff
+from kiosk.store import files
+from kiosk.store.master_key import KeyFile
+
+_CHOICES = {
+    Place.DEVICE: "write a key into this Pi's one-time memory, which cannot be undone",
+    Place.STICK: f"use a USB stick labelled {layout.KEY_STICK.name}: plug it in first",
+    Place.CARD: "leave it on the card, where a thief can read every record",
+}
+_AGREEMENTS = {
+    Place.DEVICE: "Write the device key, for good?",
+    Place.CARD: "Let whoever takes the card read every signature and name?",
+}
+
+
+@click.command()
+@click.argument("place", type=click.Choice([place.value for place in Place]), required=False)
+@click.option(
+    "--write-device-key", is_flag=True, help="Agree to write a Pi's blank one. It cannot be undone."
+)
+@options.data
+@options.as_json
+def move(place: str | None, write_device_key: bool, data: Path, as_json: bool) -> None:
+    """Seal the master key with a TPM, a Pi's device key or a key stick, or leave it on the card.
+
+    With no PLACE, a key that lies on the card unchosen goes to the safest that the board has.
+    """
+    if place or key_moving.is_exposed(KeyFile.of(data)):
+        named = Place(place) if place else None
+        chosen = key_moving.choose(data, named, may_write_device_key=write_device_key)
+        if not (chosen or sys.stdin.isatty()):
+            raise NoKeyPlaceError("run `sudo sigkiosk key move` with `device` or `card`")
+        chosen = chosen or ask_place(data)
+        if not (data / files.DATABASE).exists():
+            text = f"There is no store yet. {chosen.description.capitalize()} will keep its key."
+            options.report(as_json, {"place": chosen}, text)
+            return
+        with Service.open(data) as service:
+            key_moving.move(service.store, chosen, Staff.at_command_line().name)
+    key_file = KeyFile.of(data)
+    fields = {"place": key_file.sealed_by or (Place.CARD if key_file.is_clear_on_card else None)}
+    options.report(as_json, fields, f"The master key is {key_moving.describe(key_file)}.")
+
+
+def ask_place(data: Path) -> Place:
+    """For a board that has nothing yet. There is no default answer."""
+    click.echo("Nothing on this board keeps the master key from a thief of the card.", err=True)
+    for place in key_choice.HARDWARE:
+        click.echo(f"  Not {place.description}: {key_choice.obstacle(place)}.", err=True)
+    offered = [
+        one for one in _CHOICES if one is not Place.DEVICE or key_hardware.device_key_is_blank()
+    ]
+    for place in offered:
+        click.echo(f"{place:8}{_CHOICES[place]}", err=True)
+    while True:
+        names = click.Choice([place.value for place in offered])
+        place = Place(click.prompt("Which", type=names, err=True))
+        if place in _AGREEMENTS and not click.confirm(_AGREEMENTS[place], err=True):
+            continue
+        try:
+            key_moving.choose(data, place, may_write_device_key=place is Place.DEVICE)
+        except RefusedError as error:
+            click.echo(error, err=True)
+        else:
+            return place
