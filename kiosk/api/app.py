@@ -69,7 +69,7 @@ def make_app(context: Context, pages: Mapping[str, Path]) -> ASGIApp:
         Gate(app, context, {_OPENAPI_PATH, *(route.path for route in page_list)}),
         allow_origins=context.settings.origins,
         allow_methods=["GET", "POST"],
-        allow_headers=["Authorization", "Idempotency-Key"],
+        allow_headers=["Authorization", "Idempotency-Key", "Staff-Session"],
         expose_headers=["Location", "Retry-After"],
         allow_private_network=True,
     )

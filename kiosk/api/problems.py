@@ -92,7 +92,8 @@ _MEANINGS = {
     401: "`bad-token`: it is missing, wrong or revoked. For staff, also `not-signed-in`.",
     403: "`wrong-scope`, `wrong-origin` or `wrong-host`. For staff, also `wrong-pin`.",
     404: "`unknown-visit`. For staff, also `unknown-signer`.",
-    409: "`busy`, `key-reused`, `not-finished` or `no-signature`. For staff, also `wrong-step`.",
+    409: "`busy`, `key-reused`, `not-finished` or `no-signature`. For staff, also `wrong-step`,"
+    " `signer-exists`, `signer-changed` and `name-differs`.",
     410: "`erased`: the signer's data was erased, or passed its retention limit.",
     413: "`too-large`.",
     422: "`bad-value`: the message names the field.",

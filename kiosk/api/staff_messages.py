@@ -8,15 +8,18 @@ from pydantic import BaseModel, Field, StrictBool
 from kiosk.api.status import TerminalStatus
 from kiosk.api.till_messages import Body, Name, SignatureRequest, Stage
 from kiosk.service.enrolment import Enrolment
+from kiosk.service.review import Case, Review, Suspension
 from kiosk.service.signer import MAIN_SIGNATURE, EnrolMode
 from kiosk.service.signers import Standing
 from kiosk.service.text import MAX_NAME, MAX_REASON
-from kiosk.service.visit import Visit
-from kiosk.service.visits import Review
 from models.ink.ink import Ink
 from models.verification.decision import Reason, Verdict
 
 Why = Annotated[str, Field(max_length=MAX_REASON)]
+Subject = Annotated[
+    Name | None,
+    Field(description="From their record. The call is refused if the id is now someone else's."),
+]
 
 
 class SignIn(Body):
@@ -31,19 +34,25 @@ class Session(BaseModel):
 
 
 class Seen(Body):
-    """The visit as the operator saw it, so that nobody vouches for a later signature."""
+    """The visit as the operator saw it. If it has changed, nothing is done."""
 
     status: Stage
     tries: int = Field(strict=True)
+    version: Name | None = Field(None, description="If given, it is checked in place of the rest.")
 
 
 class Approval(Body):
     seen: Seen
     reason: Why = Field(min_length=1, description="The other proof of identity.")
-    learn: StrictBool = Field(False, description="Keep this signature as a reference.")
+    learn: StrictBool = Field(False, description="Keep this signature as a reference, if allowed.")
+    despite_suspension: StrictBool = Field(False, description="Needed if the signer is suspended.")
 
 
-class Refusal(Body):
+class Cancellation(Body):
+    seen: Seen | None = None
+
+
+class Refusal(Cancellation):
     reason: Why = ""
 
 
@@ -53,6 +62,8 @@ class NewEnrolment(Body):
     mode: EnrolMode = EnrolMode.NEW
     label: Name = Field(MAIN_SIGNATURE, description="For an added signature, such as `initials`.")
     valid_days: int | None = Field(None, strict=True, description="Makes an added one temporary.")
+    subject: Subject = None
+    rename: StrictBool = Field(False, description="Needed to give an enrolled id another name.")
 
     def for_service(self) -> Enrolment:
         return Enrolment(**self.model_dump())
@@ -64,6 +75,7 @@ class Search(Body):
 
 class NamedSigner(Body):
     signer: Name
+    subject: Subject = None
 
 
 class SignerChange(NamedSigner):
@@ -72,27 +84,39 @@ class SignerChange(NamedSigner):
 
 class StaffVisit(BaseModel):
     request: SignatureRequest
+    seen: Seen = Field(description="To send back with a decision.")
     signer_name: str
     till: str
     decided_by: str | None
     staff_reason: str | None
+    suspension: Suspension | None = Field(description="Set while the signer is suspended.")
+    despite_suspension: bool
+    may_overturn: bool
+    overturned_as: str | None = Field(description="The follow-up that approved it later.")
+    approved_unenrolled: bool = Field(description="An enrolment that put no signature on file.")
+    why_not_learn: str | None = Field(description="What would stop `learn` now.")
+    learned: bool
+    not_learned: str | None = Field(description="Why `learn` was asked for and not done.")
 
     @classmethod
-    def of(cls, visit: Visit) -> Self:
+    def of(cls, case: Case) -> Self:
+        visit = case.visit
         return cls(
             request=SignatureRequest.of(visit),
+            seen=Seen(status=Stage.of(visit), tries=len(visit.tries), version=visit.version),
             signer_name=visit.signer_name,
             till=visit.request.till,
             decided_by=visit.decided_by,
             staff_reason=visit.staff_reason,
+            suspension=case.suspension,
+            despite_suspension=visit.despite_suspension,
+            may_overturn=case.may_overturn,
+            overturned_as=case.overturned_as,
+            approved_unenrolled=visit.is_approved_unenrolled,
+            why_not_learn=case.why_not_learn and case.why_not_learn.explanation,
+            learned=visit.learned,
+            not_learned=visit.not_learned and visit.not_learned.explanation,
         )
-
-
-class Desk(BaseModel):
-    status: TerminalStatus
-    open: list[StaffVisit]
-    older_refers: int = Field(description="How many wait beyond the newest, which `open` lists.")
-    recent: list[StaffVisit]
 
 
 class Finding(BaseModel):
@@ -124,7 +148,7 @@ class VisitReview(BaseModel):
                 experts=dict(judged.experts),
             )
         return cls(
-            visit=StaffVisit.of(review.visit),
+            visit=StaffVisit.of(review.case),
             finding=finding,
             attempt=_drawing(review.ink) if review.ink else None,
             # They are shown only where there is a signature to compare with them.
@@ -135,6 +159,7 @@ class VisitReview(BaseModel):
 
 class SignerRecord(BaseModel):
     id: str
+    subject: str = Field(description="Names this very person, though an id can pass to another.")
     name: str
     state: str = Field(description="`active`, `locked` or `suspended`.")
     wait_s: int | None = Field(description="Null if only staff can unlock.")
@@ -147,6 +172,7 @@ class SignerRecord(BaseModel):
         signer = standing.signer
         return cls(
             id=signer.id,
+            subject=signer.subject,
             name=signer.name,
             state=standing.state,
             wait_s=standing.wait_s,
@@ -159,6 +185,15 @@ class SignerRecord(BaseModel):
 class Found(BaseModel):
     signers: list[SignerRecord]
     more: bool
+
+
+class Desk(BaseModel):
+    status: TerminalStatus
+    open: list[StaffVisit]
+    older_refers: int = Field(description="How many wait beyond the newest, which `open` lists.")
+    recent: list[StaffVisit] = Field(description="The last to end come first.")
+    visits: list[StaffVisit] = Field(description="Those asked for, less any that were erased.")
+    signers: list[SignerRecord] = Field(description="Those asked for, less any who were erased.")
 
 
 def _drawing(ink: Ink) -> str:

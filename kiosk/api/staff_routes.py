@@ -4,21 +4,23 @@ from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Depends, Header, Query
 from fastapi.security import APIKeyHeader
 
 from kiosk.api import staff_messages as messages
-from kiosk.api.context import Here, StaffToken
+from kiosk.api.context import Context, Here, StaffToken
 from kiosk.api.problems import documented
 from kiosk.api.staff_messages import SignerRecord, StaffVisit
 from kiosk.api.status import status_of
 from kiosk.api.till_messages import NewRequest, Stage
 from kiosk.service.errors import VisitStateError
 from kiosk.service.staff import Staff
-from kiosk.service.visit import Status
+from kiosk.service.text import MAX_NAME
+from kiosk.service.visit import Status, Visit
 
 MAX_FOUND = 20
 MAX_REFERS = 20
+MAX_WATCHED = 100
 RECENT_VISITS = 10
 
 router = APIRouter(
@@ -39,6 +41,15 @@ def _operator(here: Here, token: StaffToken, secret: SessionSecret) -> Staff:
 
 
 Operator = Annotated[Staff, Depends(_operator)]
+RetryKey = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        min_length=1,
+        max_length=MAX_NAME,
+        description="New for each request, and the same for each retry of it.",
+    ),
+]
 
 
 @router.post("/session", status_code=201, responses=documented(429))
@@ -61,36 +72,50 @@ def stay_signed_in(by: Operator) -> None:
 
 
 @router.get("/desk")
-def get_desk(here: Here, token: StaffToken, secret: SessionSecret) -> messages.Desk:
+def get_desk(
+    here: Here,
+    token: StaffToken,
+    secret: SessionSecret,
+    visit: Annotated[
+        tuple[str, ...], Query(max_length=MAX_WATCHED, description="The id of a visit on show.")
+    ] = (),
+    subject: Annotated[
+        tuple[str, ...], Query(max_length=MAX_WATCHED, description="That of a signer on show.")
+    ] = (),
+) -> messages.Desk:
     """The queue, the newest refers and the latest visits. Polling keeps no session alive."""
     here.sessions.staff(token, secret, renew=False)
     visits = here.service.visits
-    under_way = *visits.waiting(), *visits.active()
     refers = visits.latest_with(Status.REFERRED, MAX_REFERS)
-    unfinished = {one.id: one for one in (*under_way, *refers)}
+    unfinished = dict.fromkeys(one.id for one in (*visits.waiting(), *visits.active(), *refers))
+    recent = [one.id for one in visits.latest_finished(RECENT_VISITS)]
     status = status_of(here)
     return messages.Desk(
         status=status,
-        open=[StaffVisit.of(one) for one in unfinished.values()],
+        open=[StaffVisit.of(one) for one in visits.cases(unfinished) if not one.visit.outcome],
         older_refers=max(status.queue.referred - MAX_REFERS, 0),
-        recent=[StaffVisit.of(one) for one in visits.latest_with(Status.FINISHED, RECENT_VISITS)],
+        recent=[StaffVisit.of(one) for one in visits.cases(recent)],
+        visits=[StaffVisit.of(one) for one in visits.cases(visit)],
+        signers=[SignerRecord.of(one) for one in here.service.signers.standings(subject)],
     )
 
 
 @router.post("/visits", status_code=201)
-def start_visit(here: Here, token: StaffToken, by: Operator, body: NewRequest) -> StaffVisit:
+def start_visit(
+    here: Here, token: StaffToken, by: Operator, body: NewRequest, key: RetryKey = None
+) -> StaffVisit:
     """Ask for a signature, as a till would."""
-    request = replace(body.for_service(token.name, None), operator=by.name)
-    return StaffVisit.of(here.service.visits.open(request, lobby=here.lobby))
+    request = replace(body.for_service(token.name, key), operator=by.name)
+    return _shown(here, here.service.visits.open(request, lobby=here.lobby))
 
 
 @router.post("/enrolments", status_code=201)
 def start_enrolment(
-    here: Here, token: StaffToken, by: Operator, body: messages.NewEnrolment
+    here: Here, token: StaffToken, by: Operator, body: messages.NewEnrolment, key: RetryKey = None
 ) -> StaffVisit:
     """The terminal asks the customer for consent, and then for their samples."""
-    visit = here.service.signers.invite(body.for_service(), by, token.name, here.lobby)
-    return StaffVisit.of(visit)
+    visit = here.service.signers.invite(body.for_service(), by, token.name, here.lobby, key)
+    return _shown(here, visit)
 
 
 @router.get("/visits/{id}")
@@ -101,24 +126,39 @@ def review_visit(here: Here, by: Operator, id: str) -> messages.VisitReview:
 
 @router.post("/visits/{id}/approve")
 def approve_visit(here: Here, by: Operator, id: str, body: messages.Approval) -> StaffVisit:
-    """Finish it on other proof of identity. One that has already failed gets a follow-up."""
-    visits = here.service.visits
-    visit = visits.get(id)
-    if (body.seen.status, body.seen.tries) != (Stage.of(visit), len(visit.tries)):
-        raise VisitStateError("the visit has just changed: look at it again")
-    return StaffVisit.of(visits.approve(id, by, body.reason, learn=body.learn))
+    """Finish it on other proof of identity.
+
+    One that has failed gets a follow-up, unless it was referred or staff refused it.
+    """
+    return _approve(here, by, id, body, overturn=False)
+
+
+@router.post("/visits/{id}/overturn")
+def overturn_visit(here: Here, by: Operator, id: str, body: messages.Approval) -> StaffVisit:
+    """Approve a visit that has ended badly. The answer is its follow-up, with a second receipt."""
+    return _approve(here, by, id, body, overturn=True)
 
 
 @router.post("/visits/{id}/refuse")
 def refuse_visit(here: Here, by: Operator, id: str, body: messages.Refusal) -> StaffVisit:
     """End it as a reject, or as its hold."""
-    return StaffVisit.of(here.service.visits.refuse(id, by, body.reason))
+    seen = _version_seen(here, id, body.seen)
+    return _shown(here, here.service.visits.refuse(id, by, body.reason, seen=seen))
 
 
 @router.post("/visits/{id}/cancel")
-def cancel_visit(here: Here, by: Operator, id: str) -> StaffVisit:
+def cancel_visit(
+    here: Here, by: Operator, id: str, body: messages.Cancellation | None = None
+) -> StaffVisit:
     """Cancel any till's request."""
-    return StaffVisit.of(here.service.visits.cancel(id, by))
+    seen = _version_seen(here, id, body.seen if body else None)
+    return _shown(here, here.service.visits.cancel(id, by, seen=seen))
+
+
+@router.post("/signers/look-up")
+def look_up_signer(here: Here, by: Operator, body: messages.NamedSigner) -> SignerRecord:
+    """Whoever has exactly this id."""
+    return SignerRecord.of(here.service.signers.get(body.signer, subject=body.subject))
 
 
 @router.post("/signers/search")
@@ -136,7 +176,7 @@ def search_signers(here: Here, by: Operator, body: messages.Search) -> messages.
 @router.post("/signers/erase", status_code=204)
 def erase_signer(here: Here, by: Operator, body: messages.NamedSigner) -> None:
     """Remove their name, signatures and visits for good."""
-    here.service.signers.erase(body.signer, by)
+    here.service.signers.erase(body.signer, by, subject=body.subject)
 
 
 @router.post("/signers/{change}")
@@ -149,5 +189,36 @@ def change_signer(
     """Unlock, suspend or resume a signer."""
     signers = here.service.signers
     act = {"unlock": signers.unlock, "suspend": signers.suspend, "resume": signers.resume}[change]
-    act(body.signer, by, body.reason)
-    return SignerRecord.of(signers.get(body.signer))
+    act(body.signer, by, body.reason, subject=body.subject)
+    return SignerRecord.of(signers.get(body.signer, subject=body.subject))
+
+
+def _approve(
+    here: Context, by: Staff, visit_id: str, body: messages.Approval, *, overturn: bool
+) -> StaffVisit:
+    visit = here.service.visits.approve(
+        visit_id,
+        by,
+        body.reason,
+        seen=_version_seen(here, visit_id, body.seen),
+        learn=body.learn,
+        despite_suspension=body.despite_suspension,
+        overturn=overturn,
+    )
+    return _shown(here, visit)
+
+
+def _version_seen(here: Context, visit_id: str, seen: messages.Seen | None) -> str | None:
+    """The version that `seen` stands for, which the service checks inside its write."""
+    if seen is None:
+        return None
+    if seen.version:
+        return seen.version
+    visit = here.service.visits.get(visit_id)
+    if (seen.status, seen.tries) != (Stage.of(visit), len(visit.tries)):
+        raise VisitStateError("nothing was done, since the visit has changed: look at it again")
+    return visit.version
+
+
+def _shown(here: Context, visit: Visit) -> StaffVisit:
+    return StaffVisit.of(here.service.visits.case(visit.id))

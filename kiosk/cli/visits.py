@@ -1,5 +1,7 @@
 """`visits` and `dispute`."""
 
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +10,29 @@ import click
 from kiosk.cli import options
 from kiosk.cli.parameters import columns, private_output, with_service
 from kiosk.cli.paths import OUTPUT_FILE
+from kiosk.service.review import Case
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Status, Visit
+
+_SHOWN_IN_WORDS = ("tries", "receipt", "suspension", "despite_suspension", "learned", "not_learned")
+
+_seen = click.option(
+    "--seen",
+    metavar="VERSION",
+    help="The version that `list` or `show` gave. If the visit has changed, nothing is done.",
+)
+
+
+def _approval_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option("--despite-suspension", is_flag=True, help="Needed if they are suspended."),
+        click.option("--learn", is_flag=True, help="Also keep the signature as a reference."),
+        _seen,
+        click.option("--reason", required=True, help="The other proof of identity that you saw."),
+    ):
+        command = option(command)
+    return command
 
 
 @click.group()
@@ -44,12 +66,9 @@ def list_visits(
         found = service.visits.with_reference(till, reference)[:limit]
     else:
         found = service.visits.latest(limit, signer)
-    listed = [_fields(visit) for visit in found]
-    rows = [
-        [one["visit"], one["utc"], one["outcome"] or one["status"], one["amount"], one["signer"]]
-        for one in listed
-    ]
-    options.report(as_json, {"visits": listed}, columns(rows, "No visits."))
+    cases = service.visits.cases(visit.id for visit in found)
+    listed = [_fields(case) for case in cases]
+    options.report(as_json, {"visits": listed}, columns(list(map(_row, cases)), "No visits."))
 
 
 @visits.command()
@@ -57,41 +76,58 @@ def list_visits(
 @with_service
 def show(service: Service, visit: str, as_json: bool) -> None:
     """Show one visit, with its tries."""
-    fields = _fields(service.visits.get(visit))
-    rows = [
+    case = service.visits.case(visit)
+    fields = _fields(case)
+    rows: list[list[object]] = [
         [name, value]
         for name, value in fields.items()
-        if name not in ("tries", "receipt") and value not in (None, "")
+        if name not in _SHOWN_IN_WORDS and value not in (None, "")
     ]
     rows += [["try", f"{t['verdict']} {t['score']:+.2f} {t['reason']}"] for t in fields["tries"]]
-    options.report(as_json, fields, columns(rows, ""))
+    options.report(as_json, fields, "\n".join([columns(rows, ""), *_remarks(case)]))
 
 
 @visits.command()
 @click.argument("visit")
-@click.option("--reason", required=True, help="The other proof of identity that you saw.")
-@click.option("--learn", is_flag=True, help="Also keep the signature as a reference.")
+@_approval_options
 @with_service
-def approve(service: Service, visit: str, reason: str, learn: bool, as_json: bool) -> None:
-    """Finish a visit as staff-approved. One that has already failed gets a follow-up visit."""
-    _report(service.visits.approve(visit, Staff.at_command_line(), reason, learn=learn), as_json)
+def approve(service: Service, visit: str, as_json: bool, **approval: Any) -> None:
+    """Finish a visit as staff-approved.
+
+    One that has already failed gets a follow-up visit, unless it was referred or staff refused
+    it: that takes `overturn`.
+    """
+    _report(service, service.visits.approve(visit, Staff.at_command_line(), **approval), as_json)
+
+
+@visits.command()
+@click.argument("visit")
+@_approval_options
+@with_service
+def overturn(service: Service, visit: str, as_json: bool, **approval: Any) -> None:
+    """Approve a visit that has ended badly. That makes a follow-up visit, and a second receipt."""
+    follow_up = service.visits.approve(visit, Staff.at_command_line(), overturn=True, **approval)
+    _report(service, follow_up, as_json)
 
 
 @visits.command()
 @click.argument("visit")
 @click.option("--reason", default="", help="Why, for the log.")
+@_seen
 @with_service
-def refuse(service: Service, visit: str, reason: str, as_json: bool) -> None:
+def refuse(service: Service, visit: str, reason: str, seen: str | None, as_json: bool) -> None:
     """Finish a visit that waits for staff as a reject."""
-    _report(service.visits.refuse(visit, Staff.at_command_line(), reason), as_json)
+    refused = service.visits.refuse(visit, Staff.at_command_line(), reason, seen=seen)
+    _report(service, refused, as_json)
 
 
 @visits.command()
 @click.argument("visit")
+@_seen
 @with_service
-def cancel(service: Service, visit: str, as_json: bool) -> None:
+def cancel(service: Service, visit: str, seen: str | None, as_json: bool) -> None:
     """Cancel a visit that has not ended."""
-    _report(service.visits.cancel(visit, Staff.at_command_line()), as_json)
+    _report(service, service.visits.cancel(visit, Staff.at_command_line(), seen=seen), as_json)
 
 
 @click.command()
@@ -107,14 +143,54 @@ def dispute(service: Service, visit: str, out: Path, as_json: bool) -> None:
     options.report(as_json, {"file": str(out)}, f"Wrote {out}.")
 
 
-def _report(visit: Visit, as_json: bool) -> None:
-    options.report(as_json, _fields(visit), f"Visit {visit.id} ended as {visit.outcome}.")
+def _report(service: Service, visit: Visit, as_json: bool) -> None:
+    case = service.visits.case(visit.id)
+    lines = [f"Visit {visit.id} ended as {visit.outcome}.", *_remarks(case)]
+    options.report(as_json, _fields(case), "\n".join(lines))
 
 
-def _fields(visit: Visit) -> dict[str, Any]:
+def _row(case: Case) -> list[object]:
+    visit = case.visit
+    marks = {
+        "signer suspended": case.suspension,
+        "overturned": case.overturned_as,
+        "not enrolled": visit.is_approved_unenrolled,
+    }
+    return [
+        visit.id,
+        (visit.finished or visit.opened).utc,
+        visit.outcome or visit.status,
+        visit.request.amount,
+        visit.signer,
+        f"version {visit.version}",
+        ", ".join(mark for mark, applies in marks.items() if applies),
+    ]
+
+
+def _remarks(case: Case) -> Iterator[str]:
+    """What staff could not tell from the outcome alone."""
+    visit = case.visit
+    if suspension := case.suspension:
+        details = filter(None, (suspension.by, suspension.utc, suspension.reason))
+        yield f"The signer is suspended: {', '.join(details)}."
+    if visit.despite_suspension:
+        yield "It was approved despite a suspension."
+    if visit.follows:
+        yield f"It overturns visit {visit.follows}, which keeps its own outcome and receipt."
+    if visit.is_approved_unenrolled:
+        yield "No signature was enrolled."
+    if visit.learned:
+        yield "The signature was learned as a reference."
+    if visit.not_learned:
+        yield f"The signature was not learned: {visit.not_learned.explanation}."
+
+
+def _fields(case: Case) -> dict[str, Any]:
+    visit = case.visit
     request, moment = visit.request, visit.finished or visit.opened
     return {
         "visit": visit.id,
+        "version": visit.version,
         "kind": request.kind,
         "status": visit.status,
         "outcome": visit.outcome,
@@ -131,6 +207,11 @@ def _fields(visit: Visit) -> dict[str, Any]:
         "decided_by": visit.decided_by,
         "staff_reason": visit.staff_reason,
         "follows": visit.follows,
+        "overturned_as": case.overturned_as,
+        "suspension": case.suspension and asdict(case.suspension),
+        "despite_suspension": visit.despite_suspension,
+        "learned": visit.learned,
+        "not_learned": visit.not_learned,
         "tries": [
             {"verdict": t.verdict, "score": t.score, "reason": t.reason, "experts": t.experts}
             for t in visit.tries

@@ -63,6 +63,12 @@ class Signers:
         with self._records.reading() as tx:
             return Standing.of(tx, require_signer(tx, signer_id, subject))
 
+    def standings(self, subjects: Sequence[str]) -> list[Standing]:
+        """Those of these very people who have not been erased, whoever has their ids now."""
+        with self._records.reading() as tx:
+            kept = (one for one in subjects if tx.subjects.kind_of(one) == SubjectKind.SIGNER)
+            return [Standing.of(tx, history.current(tx, Signer, subject)) for subject in kept]
+
     def exists(self, signer_id: str) -> bool:
         with self._records.reading() as tx:
             return find_signer(tx, signer_id) is not None
@@ -124,18 +130,32 @@ class Signers:
             signer_to_enrol(tx, enrolment.checked())
 
     def invite(
-        self, enrolment: Enrolment, by: Staff, till: str = "", lobby: Lobby | None = None
+        self,
+        enrolment: Enrolment,
+        by: Staff,
+        till: str = "",
+        lobby: Lobby | None = None,
+        idempotency_key: str | None = None,
     ) -> Visit:
         """Queues an enrolment for the screen, on the word of staff who have given their PIN."""
         enrolment = enrolment.checked()
-        request = Request(VisitKind.ENROL, enrolment.signer, till=till, operator=by.name).checked()
+        invitation = Invitation(enrolment, by)
+        request = Request(
+            VisitKind.ENROL,
+            enrolment.signer,
+            till=till,
+            idempotency_key=idempotency_key,
+            operator=by.name,
+        ).checked()
         with self._records.writing() as tx:
             by.checked(tx)
+            if earlier := visit_steps.asked_before(tx, request, invitation):
+                return earlier
             if lobby:
                 lobby.require_room(tx)
             signer_to_enrol(tx, enrolment)
             visit = visit_steps.begin(tx, request, Status.WAITING, self._records.settings.name)
-            return visit_steps.save(tx, replace(visit, invitation=Invitation(enrolment, by)))
+            return visit_steps.save(tx, replace(visit, invitation=invitation))
 
     def enrol(
         self,

@@ -5,7 +5,13 @@ from dataclasses import asdict, replace
 
 from kiosk.evidence.receipt import RECEIPT, sign_for_next_entry
 from kiosk.service import history
-from kiosk.service.errors import ErasedVisitError, UnknownVisitError, VisitStateError
+from kiosk.service.enrolment import Invitation
+from kiosk.service.errors import (
+    ErasedVisitError,
+    IdempotencyError,
+    UnknownVisitError,
+    VisitStateError,
+)
 from kiosk.service.events import Kind
 from kiosk.service.signer import Signer, find_signer, is_barred
 from kiosk.service.visit import Outcome, Request, Status, Visit, VisitKind
@@ -40,6 +46,19 @@ def unfinished(visit: Visit) -> Visit:
 def retry_key(visit: Visit) -> str | None:
     """A follow-up is keyed by the visit that it follows, so that there is at most one."""
     return visit.follows or scoped(visit.request.till, visit.request.idempotency_key)
+
+
+def asked_before(
+    tx: Transaction, request: Request, invitation: Invitation | None = None
+) -> Visit | None:
+    """The visit that an earlier copy of this request made, as it now stands."""
+    key = scoped(request.till, request.idempotency_key)
+    if not (key and (earlier := tx.visits.with_retry_key(key))):
+        return None
+    visit = load(tx, earlier)
+    if (visit.request, visit.invitation) != (request, invitation):
+        raise IdempotencyError("that idempotency key was used for another request")
+    return expire_if_due(tx, visit)
 
 
 def save(tx: Transaction, visit: Visit) -> Visit:

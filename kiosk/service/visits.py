@@ -10,7 +10,6 @@ from kiosk.service import decisions, text, tries, visit_steps
 from kiosk.service.decisions import Approval, load_as_seen
 from kiosk.service.errors import (
     BadValueError,
-    IdempotencyError,
     UnknownSignerError,
     UnknownVisitError,
     VisitStateError,
@@ -51,11 +50,8 @@ class Visits:
         """
         request = request.checked()
         with self._records.writing() as tx:
-            key = scoped(request.till, request.idempotency_key)
-            if key and (earlier := tx.visits.with_retry_key(key)):
-                if (visit := load(tx, earlier)).request != request:
-                    raise IdempotencyError("that idempotency key was used for another request")
-                return expire_if_due(tx, visit)
+            if earlier := visit_steps.asked_before(tx, request):
+                return earlier
             if lobby:
                 lobby.require_room(tx)
             status = Status.ACTIVE if claim else Status.WAITING

@@ -10,6 +10,21 @@ export function make(tag, properties, ...children) {
 
 export const badge = ([words, tone]) => make("span", { className: `badge ${tone}` }, words);
 
+export const warning = (...content) => make("p", { className: "warning", role: "alert" }, ...content);
+
+export const row = (title, details, ...rest) =>
+  make(
+    "li",
+    {},
+    make(
+      "div",
+      { className: "who" },
+      make("strong", {}, ...title),
+      make("small", { className: "quiet" }, ...details),
+    ),
+    ...rest,
+  );
+
 // Each part keeps its own direction, so a right-to-left name cannot reorder an amount.
 export const parts = (...texts) =>
   texts.filter(Boolean).flatMap((text, at) => [at ? " · " : "", make("bdi", {}, text)]);
@@ -45,5 +60,11 @@ export const action = (work) => async (event) => {
   }
 };
 
-export const button = (label, work, className = "") =>
-  make("button", { className, onclick: action(work) }, label);
+export const button = (label, onclick, className = "") => make("button", { className, onclick }, label);
+
+// The second click of a double click would land on whatever the first one had opened.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });

@@ -1,7 +1,9 @@
 // Finding a signer, and unlocking, suspending or erasing them.
 
-import { action, badge, button, byId, filledIn, make, parts, showProblem, when } from "./page.js";
+import { confirmFirst } from "./dialogs.js";
+import { action, badge, button, byId, make, parts, row, when } from "./page.js";
 import { post } from "./terminal.js";
+import { watch } from "./watch.js";
 
 const CHANGES = {
   unlock: ["Unlock", "main", "Their failed tries are forgiven."],
@@ -10,14 +12,21 @@ const CHANGES = {
   erase: ["Erase", "bad", "Their name, signatures and visits will be gone for good."],
 };
 
-const dialog = byId("confirm");
-const form = dialog.querySelector("form");
+let searchedFor = "";
 
 export function forgetSigners() {
-  dialog.close();
-  for (const id of ["found", "found-note", "confirm-title"]) byId(id).replaceChildren();
-  form.onsubmit = null;
+  for (const id of ["found", "found-note"]) byId(id).replaceChildren();
+  searchedFor = "";
 }
+
+export const nameOf = (signer) => parts(signer.name, signer.id);
+
+export const detailsOfSigner = (signer) =>
+  parts(
+    `Enrolled ${when(signer.enrolled_at)}`,
+    `Signatures: ${signer.signatures.join(", ")}`,
+    signer.failures && `Failed tries: ${signer.failures}`,
+  );
 
 function stateOf({ state, wait_s }) {
   if (state === "active") return ["Active", "good"];
@@ -25,53 +34,61 @@ function stateOf({ state, wait_s }) {
   return [wait_s ? `Locked for ${Math.ceil(wait_s / 60)} min` : "Locked", "caution"];
 }
 
-function row(signer) {
-  const details = parts(
-    `Enrolled ${when(signer.enrolled_at)}`,
-    `Signatures: ${signer.signatures.join(", ")}`,
-    signer.failures && `Failed tries: ${signer.failures}`,
-  );
+// A wait runs down with every poll, and is redrawn only when its badge changes.
+const looksOf = (signer) => JSON.stringify({ ...signer, wait_s: stateOf(signer) });
+
+function signerRow(signer) {
   const changes = [
     signer.failures && "unlock",
     signer.state === "suspended" ? "resume" : "suspend",
     "erase",
   ].filter(Boolean);
-  const item = make(
-    "li",
-    {},
-    make(
-      "div",
-      { className: "who" },
-      make("strong", {}, ...parts(signer.name, signer.id)),
-      make("small", { className: "quiet" }, ...details),
-    ),
+  const item = row(
+    nameOf(signer),
+    detailsOfSigner(signer),
     badge(stateOf(signer)),
     make("div", { className: "buttons" },
-      ...changes.map((change) => button(CHANGES[change][0], () => confirm(change, signer, item)))),
+      ...changes.map((change) => button(CHANGES[change][0], () => confirmChange(change, signer, item)))),
   );
+  watch(item, signer, {
+    onNews: (now) => looksOf(now) === looksOf(signer) || item.replaceWith(signerRow(now)),
+    onErased: () => forgetErased(item),
+  });
   return item;
 }
 
-function confirm(change, signer, item) {
-  const [label, className, consequence] = CHANGES[change];
-  form.reset();
-  showProblem(dialog, "");
-  byId("confirm-title").replaceChildren(`${label} `, ...parts(signer.name, signer.id), "?");
-  byId("confirm-text").textContent = consequence;
-  Object.assign(byId("confirmed"), { textContent: label, className });
-  form.reason.parentElement.hidden = change === "erase";
-  form.onsubmit = action(async () => {
-    const changed = await post(`signers/${change}`, { signer: signer.id, ...filledIn(form) });
-    item.replaceWith(...(changed ? [row(changed)] : []));
-    byId("found-note").textContent = changed ? "" : "Erased.";
-    dialog.close();
+function forgetErased(item) {
+  item.remove();
+  byId("found-note").textContent = "Erased.";
+  // What was searched for is part of their name or id.
+  if (byId("find").words.value === searchedFor) byId("find").reset();
+}
+
+function confirmChange(change, signer, item) {
+  const [verb, tone, consequence] = CHANGES[change];
+  const reason = make("input", { name: "reason", maxLength: 1000 });
+  confirmFirst(signer, {
+    title: [`${verb} `, ...nameOf(signer), "?"],
+    content: [
+      make("p", {}, consequence),
+      change !== "erase" && make("label", {}, "Reason, for the log", reason),
+    ],
+    verb,
+    tone,
+    act: async (given) => {
+      const who = { signer: signer.id, subject: signer.subject };
+      const changed = await post(`signers/${change}`, { ...who, ...given });
+      if (changed) item.replaceWith(signerRow(changed));
+      else forgetErased(item);
+    },
   });
-  dialog.showModal();
 }
 
 byId("find").onsubmit = action(async (search) => {
-  const { signers, more } = await post("signers/search", { words: search.words.value });
+  const words = search.words.value;
+  const { signers, more } = await post("signers/search", { words });
   const note = more ? "There are more. Type more of the name." : "";
+  searchedFor = words;
   byId("found-note").textContent = signers.length ? note : "Nobody has that ID or name.";
-  byId("found").replaceChildren(...signers.map(row));
+  byId("found").replaceChildren(...signers.map(signerRow));
 });

@@ -1,9 +1,12 @@
-// Signing in and out, following the terminal, and starting visits.
+// Signing in and out, and following the terminal.
 
-import { action, badge, byId, filledIn, showProblem } from "./page.js";
+import { closeDialogs } from "./dialogs.js";
+import { action, badge, byId, showProblem } from "./page.js";
+import { forgetRequests } from "./requests.js";
 import { forgetSigners } from "./signers.js";
-import { access, get, post } from "./terminal.js";
-import { forgetVisits, showVisits } from "./visits.js";
+import { access, post } from "./terminal.js";
+import { showVisits } from "./visits.js";
+import { pollDesk } from "./watch.js";
 
 const LOOK_EVERY_MS = 1000;
 const RENEW_EVERY_MS = 10_000;
@@ -21,11 +24,12 @@ function show(id) {
 // Leaves nothing about any customer on the page.
 function lock(why = "") {
   access.session = null;
-  forgetVisits();
+  closeDialogs();
+  showVisits([], [], 0);
+  forgetRequests();
   forgetSigners();
   for (const form of document.forms) form.reset();
-  for (const part of document.querySelectorAll(".problem, header span")) part.replaceChildren();
-  byId("added").disabled = true;
+  for (const part of document.querySelectorAll(".problem, header span, #notices")) part.replaceChildren();
   shownState = "";
   const view = access.token ? "sign-in" : "link";
   show(view);
@@ -46,7 +50,7 @@ function showState(state) {
 async function follow(session) {
   while (access.session === session) {
     try {
-      const { status, open, recent, older_refers } = await get("desk");
+      const { status, open, recent, older_refers } = await pollDesk();
       byId("terminal-name").textContent = status.name;
       showState(stateOf(status));
       showVisits(open, recent, older_refers);
@@ -93,23 +97,6 @@ byId("sign-out").onclick = () => {
   lock();
 };
 
-byId("visit").onsubmit = action(async (form) => {
-  const request = { ...filledIn(form), allow_capture: form.allow_capture.checked };
-  await post("visits", { ...request, currency: request.currency?.toUpperCase() });
-  form.reset();
-});
-
-byId("enrol").mode.onchange = (event) => (byId("added").disabled = event.target.value !== "add");
-byId("enrol").onsubmit = action(async (form) => {
-  const enrolment = filledIn(form);
-  await post("enrolments", { ...enrolment, valid_days: Number(enrolment.valid_days) || null });
-  form.reset();
-  byId("added").disabled = true;
-});
-
-for (const close of document.querySelectorAll(".close")) {
-  close.onclick = () => close.closest("dialog").close();
-}
 addEventListener("pointerdown", stayIn);
 addEventListener("keydown", stayIn);
 addEventListener("hashchange", takeTokenFromLink);

@@ -10,7 +10,7 @@ from kiosk.api.problems import NotSignedInError
 from kiosk.api.sessions import Sessions
 from kiosk.flow.states import Event, State
 from tests.kiosk.api.support import OPERATOR, PIN, refusal
-from tests.kiosk.records_support import REFER, STAFF
+from tests.kiosk.records_support import REFER, REJECT, STAFF
 
 
 def test_wrong_pins_lock_the_operator_out(counter):
@@ -117,3 +117,28 @@ def test_an_id_is_text_whatever_it_holds(counter):
     assert found == {"signers": [suspended], "more": False}
     assert staff.post("/v1/staff/signers/erase", json={"signer": odd}).status_code == 204
     assert counter.service.signers.count() == 1
+
+
+def test_an_approval_that_races_a_refusal_makes_no_second_receipt(counter, monkeypatch):
+    """The refusal lands after the route has read the visit, and before its write."""
+
+    def refused_first(*arguments, **how):
+        visits.refuse(visit.id, STAFF)
+        return approve(*arguments, **how)
+
+    staff, visits = counter.staff(), counter.service.visits
+    visit, approve = counter.desk.once(REFER, reference="sale"), visits.approve
+    monkeypatch.setattr(visits, "approve", refused_first)
+    late = staff.post(f"/v1/staff/visits/{visit.id}/approve", json=APPROVAL)
+    assert (refusal(late), len(visits.with_reference("", "sale"))) == ((409, "wrong-step"), 1)
+
+
+def test_a_failed_visit_can_be_approved_but_a_refused_one_only_overturned(counter):
+    staff, failed, refused = counter.staff(), counter.desk.once(REJECT), counter.desk.once(REFER)
+    counter.service.visits.refuse(refused.id, STAFF)
+    body = {"reason": "passport", "seen": {"status": "finished", "tries": 1}}
+    late = staff.post(f"/v1/staff/visits/{refused.id}/approve", json=body)
+    assert refusal(late) == (409, "wrong-step")
+    for visit, verb in [(failed, "approve"), (refused, "overturn")]:
+        follow_up = staff.post(f"/v1/staff/visits/{visit.id}/{verb}", json=body).json()["request"]
+        assert (follow_up["outcome"], follow_up["follows"]) == ("staff-approved", visit.id)

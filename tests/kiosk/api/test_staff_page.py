@@ -2,29 +2,12 @@
 
 from playwright.sync_api import expect
 
-from kiosk.api.scope import staff_link
 from kiosk.flow.states import Event, State
+from tests.kiosk.api.staff_page_support import open_desk, press, sign_in
 from tests.kiosk.api.support import OPERATOR, PIN
 from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF
 
 MARKUP = '<img src=x onerror="document.title=1"><b>Bo</b> & Co'
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def sign_in(page, operator=OPERATOR, pin=PIN):
-    page.get_by_label("Operator").fill(operator)
-    page.get_by_label("PIN").fill(pin)
-    press(page, "Sign in")
-
-
-def open_desk(page, counter):
-    counter.service.operators.add(OPERATOR, PIN, STAFF)
-    page.goto(staff_link(counter.url, counter.token("desk-1", "staff")))
-    sign_in(page)
-    expect(page.locator("#terminal-state")).to_have_text("Ready")
 
 
 def test_it_needs_a_staff_token_and_a_pin_and_forgets_all_on_signing_out(page, counter):
@@ -111,6 +94,7 @@ def test_a_teller_can_have_an_approved_signature_learned(page, counter):
     page.get_by_label("Keep this signature").check()
     press(page, "Approve")
     expect(page.get_by_role("dialog")).to_be_hidden()
+    expect(page.locator("#notices")).to_contain_text("was kept as a reference")
     assert len(counter.service.signers.get("ana").signer.signatures[0].learned) == 1
 
 
@@ -172,5 +156,6 @@ def test_the_newest_refers_come_first_however_many_have_piled_up(page, counter):
 
     for oldest in (2, 1):
         press(rows.first, "Cancel")
+        press(page, "Cancel this visit")
         expect(rows.last).to_contain_text(f"Sale {oldest}.")
     expect(page.locator("#older")).to_be_hidden()

@@ -1,0 +1,56 @@
+// How a visit is named and described, in the lists, the review and the notices alike.
+
+import { badge, make, parts, when } from "./page.js";
+
+const STATES = {
+  waiting: ["In the queue", "main"],
+  active: ["At the terminal", "main"],
+  referred: ["Waiting for you", "caution"],
+  accept: ["Accepted", "good"],
+  reject: ["Not accepted", "bad"],
+  captured: ["Captured, not checked", "main"],
+  enrolled: ["Enrolled", "good"],
+  "staff-approved": ["Approved by staff", "good"],
+  declined: ["Customer declined", ""],
+  cancelled: ["Cancelled", ""],
+  expired: ["Timed out", ""],
+  locked: ["Locked", "caution"],
+  suspended: ["Suspended", "caution"],
+  "unknown-signer": ["Unknown ID", "caution"],
+  "enrolment-failed": ["Enrolment failed", "caution"],
+  failed: ["Terminal fault", "bad"],
+};
+
+const amountOf = (request) => [request.amount, request.currency].filter(Boolean).join(" ");
+
+export const needsStaff = ({ request }) => ["referred", "held"].includes(request.status);
+
+export const titleOf = ({ request, signer_name }) =>
+  parts(
+    request.kind === "enrol" && "Enrolment",
+    signer_name,
+    request.signer ?? "No ID",
+    amountOf(request),
+  );
+
+export const detailsOf = ({ request, till }) =>
+  parts(when(request.created_at), till, request.text?.slice(0, 60));
+
+export function badgesOf({ request, suspension, overturned_as, approved_unenrolled }) {
+  const state = request.outcome ?? request.hold ?? request.status;
+  const badges = [
+    approved_unenrolled ? ["Approved, not enrolled", "caution"] : STATES[state],
+    overturned_as && ["Approved later", "good"],
+    suspension && !request.outcome && state !== "suspended" && ["Signer suspended", "bad"],
+  ];
+  return make("span", { className: "badges" }, ...badges.filter(Boolean).map(badge));
+}
+
+// What came of staff's decision, beyond its badge.
+export const resultsOf = ({ approved_unenrolled, despite_suspension, learned, not_learned }) =>
+  [
+    approved_unenrolled && "No signature was enrolled.",
+    despite_suspension && "It was approved despite a suspension.",
+    learned && "The signature was kept as a reference.",
+    not_learned && `The signature was not kept as a reference: ${not_learned}.`,
+  ].filter(Boolean);

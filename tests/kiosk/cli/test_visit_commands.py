@@ -1,0 +1,66 @@
+"""Deciding visits on the command line."""
+
+import pytest
+
+from kiosk.cli.main import run
+from kiosk.service.visit import Outcome, VisitKind
+from tests.kiosk.records_support import REFER, REJECT, STAFF, Desk, command
+
+REASON = ("--reason", "passport")
+
+
+@pytest.fixture
+def desk(tmp_path):
+    made = Desk(tmp_path / "data")
+    made.enrol("ana")
+    yield made
+    made.service.close()
+
+
+@pytest.fixture
+def visits(desk, capsys):
+    return lambda *arguments: command(capsys, "--data", desk.data, "visits", *arguments)[1]
+
+
+@pytest.fixture
+def printed(desk, capsys):
+    def printed_by(*arguments):
+        assert run(["--data", str(desk.data), "visits", *arguments]) == 0
+        return capsys.readouterr().out
+
+    return printed_by
+
+
+@pytest.mark.parametrize("decision", [("approve", *REASON), ("refuse",), ("cancel",)])
+def test_a_decision_names_the_version_that_was_listed(desk, visits, decision):
+    visit = desk.sign(desk.start(), REFER)
+    [listed] = visits("list", "--referred")["visits"]
+    desk.sign(visit, REFER)
+    assert visits(*decision, visit.id, "--seen", listed["version"])["error"] == "wrong-step"
+    assert visits(*decision, visit.id, "--seen", visits("show", visit.id)["version"])["outcome"]
+
+
+def test_a_late_approval_does_not_overturn_a_refusal(desk, visits, printed):
+    visit = desk.once(REFER)
+    desk.visits.refuse(visit.id, STAFF)
+    assert "overturn it" in visits("approve", visit.id, *REASON)["message"]
+    assert f"It overturns visit {visit.id}" in printed("overturn", visit.id, *REASON)
+    assert visits("show", visit.id)["overturned_as"] == desk.visits.latest(1)[0].id
+
+
+def test_a_suspension_is_shown_and_must_be_named(desk, visits, printed):
+    visit = desk.once(REFER)
+    desk.signers.suspend("ana", STAFF, "card stolen")
+    assert "signer suspended" in printed("list", "--referred")
+    assert "card stolen" in printed("show", visit.id)
+    assert "is suspended" in visits("approve", visit.id, *REASON)["message"]
+    said = printed("approve", visit.id, *REASON, "--despite-suspension", "--learn")
+    assert "not learned: the signer is suspended" in said
+
+
+def test_an_approval_says_what_it_did_not_do(desk, visits, printed):
+    approved = visits("approve", desk.once(REJECT).id, *REASON, "--learn")
+    assert (approved["outcome"], approved["not_learned"]) == ("staff-approved", "rejected")
+    enrolment = desk.start("bo", kind=VisitKind.ENROL)
+    desk.visits.leave(enrolment.id, Outcome.ENROLMENT_FAILED)
+    assert "No signature was enrolled" in printed("approve", enrolment.id, *REASON)
