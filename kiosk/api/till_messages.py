@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationInfo, field_validator
 
-from kiosk.service.text import MAX_NAME, MAX_TEXT
+from kiosk.service.text import AMOUNT, CURRENCY, MAX_NAME, MAX_TEXT
 from kiosk.service.visit import SUCCESSES, Outcome, Request, Status, Visit, VisitKind
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
@@ -38,10 +38,10 @@ class NewRequest(Body):
     signer: Name | None = Field(None, description="Their id. Without it, the terminal asks.")
     amount: str | None = Field(
         None,
-        pattern=r"^-?[0-9]{1,15}(\.[0-9]{1,4})?$",
+        pattern=AMOUNT,
         description="A string, so that it is shown and signed exactly as written.",
     )
-    currency: str | None = Field(None, pattern="^[A-Z]{3}$", description="An ISO 4217 code.")
+    currency: str | None = Field(None, pattern=CURRENCY, description="An ISO 4217 code.")
     text: str | None = Field(None, max_length=MAX_TEXT, description="What they sign for.")
     merchant: str | None = Field(
         None, max_length=MAX_NAME, description="Shown in place of the terminal's own name."

@@ -11,10 +11,14 @@ from bidi.algorithm import get_base_level, get_display
 
 from kiosk.screens.fonts import Face, face_for, font
 from kiosk.screens.theme import Colour
+from kiosk.service.text import JOINERS, visible
 
-_JOINERS = "\u200c\u200d"
-# Right-to-left letters, each of which stands for one word while a line is put in order.
-_FIRST_STAND_IN = 0xFBD3
+# Right-to-left letters, each of which stands for one word while a line is put in order. There are
+# two kinds, since a date reads one way after Arabic (AL) and the other way after Hebrew (R).
+_FIRST_STAND_IN = {"AL": 0xFBD3, "R": 0x1E800}
+_MARKS = {"L": "\u200e", "R": "\u200f", "AL": "\u061c"}
+# By category: gaps, and characters that are newer than this Python and so have no direction.
+_DRAWN_AS = dict.fromkeys(("Cc", "Cs", "Zl", "Zp", "Zs"), " ") | {"Cn": "\ufffd"}
 
 
 @dataclass(frozen=True)
@@ -25,10 +29,14 @@ class Style:
 
 @dataclass(frozen=True)
 class Line:
-    """`right_to_left` is the direction of the paragraph that the line is from."""
+    """One line of a paragraph, with what its order depends on.
+
+    `right_to_left` is the paragraph's direction, and `follows` that of the letter before the line.
+    """
 
     text: str
     right_to_left: bool = False
+    follows: str = ""
 
 
 @lru_cache(maxsize=256)
@@ -36,16 +44,16 @@ def wrap(text: str, style: Style, width_px: int) -> tuple[Line, ...]:
     lines: list[Line] = []
     for paragraph in map(_printable, text.splitlines()):
         right_to_left = bool(get_base_level(paragraph))
-        line, used_px = "", 0
+        line, used_px, follows = "", 0, ""
         for word in re.findall(r"[^ ]+ *", paragraph):
             whole = _advance_px(word.rstrip(" "), style) <= width_px
             for piece in [word] if whole else _clusters(word):
                 if line and used_px + _advance_px(piece.rstrip(" "), style) > width_px:
-                    lines.append(Line(line.rstrip(" "), right_to_left))
-                    line, used_px = "", 0
+                    lines.append(Line(line.rstrip(" "), right_to_left, follows))
+                    line, used_px, follows = "", 0, _direction_after(line, follows)
                 line += piece
                 used_px += _advance_px(piece, style)
-        lines.append(Line(line.rstrip(" "), right_to_left))
+        lines.append(Line(line.rstrip(" "), right_to_left, follows))
     return tuple(lines)
 
 
@@ -68,18 +76,19 @@ def draw(
 
 def visual_runs(line: Line, bold: bool) -> list[tuple[Face, str]]:
     """The line from left to right, in pieces that one font can shape, each in reading order."""
+    directions = {line.follows, *map(unicodedata.bidirectional, line.text)}
+    if not line.right_to_left and directions.isdisjoint(("R", "AL", "AN")):
+        return _runs(line.text, bold)
     words: dict[str, tuple[Face, str]] = {}
-    outline = ""
+    outline = _MARKS.get(line.follows, "")
     for face, run in _runs(line.text, bold):
         if face.right_to_left:
-            stand_in = chr(_FIRST_STAND_IN + len(words))
-            words[stand_in] = face, run
+            first = _FIRST_STAND_IN["AL" if _direction_after(run, "R") == "AL" else "R"]
+            words[stand_in := chr(first + len(words))] = face, run
             outline += stand_in
         else:
             outline += run
-    if not words:
-        return _runs(line.text, bold)
-    ordered = get_display(outline, base_dir="R" if line.right_to_left else "L")
+    ordered = visible(get_display(outline, base_dir="R" if line.right_to_left else "L"))
     runs: list[tuple[Face, str]] = []
     for is_word, group in groupby(ordered, key=words.__contains__):
         piece = "".join(group)
@@ -113,7 +122,7 @@ def _clusters(text: str) -> list[str]:
     """Each letter with its accents and joiners."""
     clusters: list[str] = []
     for character in text:
-        if clusters and (character in _JOINERS or unicodedata.category(character)[0] == "M"):
+        if clusters and (character in JOINERS or unicodedata.category(character)[0] == "M"):
             clusters[-1] += character
         else:
             clusters.append(character)
@@ -121,9 +130,18 @@ def _clusters(text: str) -> list[str]:
 
 
 def _printable(text: str) -> str:
-    """Drops control characters: a direction override could show 100 as 001."""
+    """The text as the service signs it, in characters that can be drawn."""
+    # The narrow no-break space holds a number together, which a plain one would not.
+    text = unicodedata.normalize("NFC", visible(text)).replace("\u202f", "\xa0")
     return "".join(
-        character if character.isprintable() or character in _JOINERS + "\xa0" else " "
-        for character in unicodedata.normalize("NFC", text)
-        if character in _JOINERS or unicodedata.category(character) != "Cf"
+        character
+        if character == "\xa0"
+        else _DRAWN_AS.get(unicodedata.category(character), character)
+        for character in text
     )
+
+
+def _direction_after(text: str, before: str) -> str:
+    """The direction of the last letter, if the text has one."""
+    directions = map(unicodedata.bidirectional, reversed(text))
+    return next((one for one in directions if one in _MARKS), before)

@@ -310,6 +310,8 @@ def test_the_drawing_thread_never_looks_for_a_font(glass, monkeypatch):
 
     monkeypatch.setattr(pygame.font, "match_font", noted)
     fonts.face_for.cache_clear()
-    glass.counter.till_asks(signer="42", merchant="مكتبة", text="ספרים", amount="1", currency="฿")
+    glass.counter.till_asks(
+        signer="42", merchant="مكتبة", text="ספרים ฿", amount="1", currency="THB"
+    )
     assert glass.state is State.SIGN
     assert threads == {"worker"}
