@@ -1,5 +1,6 @@
 """`signers`, `erase` and `export`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,21 @@ import click
 from kiosk.cli import options
 from kiosk.cli.parameters import columns, private_output, with_service
 from kiosk.cli.paths import OUTPUT_FILE
+from kiosk.service.ownership import OtherRecords
 from kiosk.service.service import Service
 from kiosk.service.signers import Standing
 from kiosk.service.staff import Staff
-from kiosk.store.timeline import iso_utc
 
 _reason = click.option("--reason", default="", help="Why, for the log.")
+_enrolment = click.option(
+    "--enrolment",
+    metavar="ID",
+    callback=lambda _context, _option, given: given and given.strip().lower(),
+    help="Which of the people enrolled as SIGNER, as `signers show` lists them.",
+)
+_unenrolled = click.option(
+    "--unenrolled", is_flag=True, help="The visits that gave the id SIGNER while nobody held it."
+)
 _receipt = click.option(
     "--receipt", metavar="ID", help="In place of SIGNER: a visit by someone who is not enrolled."
 )
@@ -29,7 +39,7 @@ def signers() -> None:
 @click.argument("words", default="")
 @with_service
 def list_signers(service: Service, words: str, as_json: bool) -> None:
-    """List the signers, or those whose id or name contains WORDS."""
+    """List the signers, or those whose id or name holds all the WORDS."""
     found = [_fields(standing) for standing in service.signers.search(words)]
     rows = [[one["signer"], one["state"], one["enrolled"][:10], one["name"]] for one in found]
     options.report(as_json, {"signers": found}, columns(rows, "No signers."))
@@ -40,14 +50,19 @@ def list_signers(service: Service, words: str, as_json: bool) -> None:
 @with_service
 def show(service: Service, signer: str, as_json: bool) -> None:
     """Show a signer's state and signatures."""
-    fields = _fields(service.signers.get(signer))
+    standing = service.signers.get(signer)
+    fields, others = _fields(standing), service.signers.other_records(standing.signer)
     wait = {0: "none", None: "until staff unlock"}.get(fields["wait_s"], f"{fields['wait_s']} s")
-    rows = [[name, fields[name]] for name in ("signer", "name", "state", "enrolled", "failures")]
-    rows.append(["wait", wait])
-    for one in fields["signatures"]:
-        until = f", until {one['until']}" if one["until"] else ""
-        rows.append(["signature", f"{one['label']} ({one['learned']} learned{until})"])
-    options.report(as_json, fields, columns(rows, ""))
+    shown = ("signer", "name", "state", "enrolled", "enrolment", "failures")
+    rows = [*([name, fields[name]] for name in shown), ["wait", wait]]
+    origins = service.signers.origins(standing.signer)
+    for one, origin in zip(fields["signatures"], origins, strict=True):
+        one.update(asdict(origin) if origin else {})
+        until = f", {'expired' if one['expired'] else 'until'} {one['until']}"
+        details = f"{one['learned']} learned{until if one['until'] else ''}"
+        rows.append(["signature", f"{origin or one['label']} ({details})"])
+    rows += [["same id", line] for line in others.descriptions]
+    options.report(as_json, {**fields, "others": _other_fields(others)}, columns(rows, ""))
 
 
 @signers.command()
@@ -92,44 +107,80 @@ def remove_signature(service: Service, signer: str, label: str, as_json: bool) -
 
 @click.command()
 @click.argument("signer", required=False)
+@_enrolment
+@_unenrolled
 @_receipt
 @click.option("--yes", is_flag=True, help="Confirm. It cannot be undone.")
 @with_service
 def erase(
-    service: Service, signer: str | None, receipt: str | None, yes: bool, as_json: bool
+    service: Service,
+    signer: str | None,
+    enrolment: str | None,
+    unenrolled: bool,
+    receipt: str | None,
+    yes: bool,
+    as_json: bool,
 ) -> None:
     """Remove SIGNER's ink, name, id, visits and receipts. The audit log stays whole."""
-    _require_one(signer, receipt)
+    _require_one_person(signer, enrolment, unenrolled, receipt)
     if not yes:
         raise click.UsageError("an erasure cannot be undone: add --yes")
-    if signer is not None:
-        service.signers.erase(signer, Staff.at_command_line())
-    elif receipt is not None:
-        service.signers.erase_stranger(receipt, Staff.at_command_line())
-    options.report(as_json, {"erased": True}, "Erased.")
+    by, others = Staff.at_command_line(), OtherRecords([], [])
+    if signer is None:
+        service.signers.erase_stranger(receipt or "", by)
+    elif unenrolled:
+        service.signers.erase_strangers(signer, by)
+    else:
+        others = service.signers.erase(signer, by, subject=enrolment)
+    lines = ["Erased.", *(f"Kept under the same id: {line}" for line in others.descriptions)]
+    options.report(as_json, {"erased": True, "others": _other_fields(others)}, "\n".join(lines))
 
 
 @click.command()
 @click.argument("signer", required=False)
+@_enrolment
+@_unenrolled
 @_receipt
 @click.option("--out", "-o", type=OUTPUT_FILE, required=True, help="The ZIP file to write.")
 @with_service
 def export(
-    service: Service, signer: str | None, receipt: str | None, out: Path, as_json: bool
+    service: Service,
+    signer: str | None,
+    enrolment: str | None,
+    unenrolled: bool,
+    receipt: str | None,
+    out: Path,
+    as_json: bool,
 ) -> None:
     """Write all that is held about SIGNER to a ZIP file, to hand to them."""
     from kiosk.evidence.personal_export import export_person
 
-    _require_one(signer, receipt)
-    by = Staff.at_command_line()
+    _require_one_person(signer, enrolment, unenrolled, receipt)
     with private_output(out, service) as file:
-        count = export_person(service, file, by, signer_id=signer, receipt_id=receipt or "")
+        count = export_person(
+            service,
+            file,
+            Staff.at_command_line(),
+            signer_id=signer,
+            subject=enrolment,
+            unenrolled=unenrolled,
+            receipt_id=receipt or "",
+        )
     options.report(as_json, {"file": str(out), "events": count}, f"Wrote {out}.")
 
 
-def _require_one(signer: str | None, receipt: str | None) -> None:
+def _require_one_person(
+    signer: str | None, enrolment: str | None, unenrolled: bool, receipt: str | None
+) -> None:
     if (signer is None) == (receipt is None):
         raise click.UsageError("give either SIGNER or --receipt")
+    if (enrolment is not None) + unenrolled + (receipt is not None) > 1:
+        raise click.UsageError("give only one of --enrolment, --unenrolled and --receipt")
+
+
+def _other_fields(others: OtherRecords) -> dict[str, Any]:
+    enrolments = [{"enrolment": one.subject, "name": one.name} for one in others.enrolments]
+    return {"enrolments": enrolments, "visits": others.visits}
 
 
 def _report_state(service: Service, signer: str, as_json: bool) -> None:
@@ -144,13 +195,15 @@ def _fields(standing: Standing) -> dict[str, Any]:
         "name": signer.name,
         "state": standing.state,
         "enrolled": signer.enrolled_utc,
+        "enrolment": signer.subject,
         "failures": signer.lockout.failures,
         "wait_s": standing.wait_s,
         "signatures": [
             {
                 "label": signature.label,
                 "learned": len(signature.learned),
-                "until": signature.until_utc_ms and iso_utc(signature.until_utc_ms),
+                "until": signature.until_utc,
+                "expired": signature in standing.expired,
             }
             for signature in signer.signatures
         ],

@@ -1,5 +1,6 @@
 """`enroll`, `verify` and `identify`: signature files against the store."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -65,6 +66,9 @@ def enroll(
         dropped = [{"file": names[at], **vars(why)} for at, why in review.dropped.items()]
         for sample in dropped:
             click.echo(f"Left out {sample['file']}: {sample['message']}", err=True)
+        if mode is EnrolMode.NEW:
+            for near in service.signers.near_misses(signer):
+                click.echo(f"{near.signer.id} is also enrolled: is it the same person?", err=True)
         if review.too_simple:
             click.echo("This mark is too simple to prove anything: staff will decide.", err=True)
         elif review.always_refer:
@@ -85,8 +89,8 @@ def enroll(
 @click.command()
 @click.argument("signer")
 @click.argument("file", type=ANY_PATH)
-@click.option("--amount", default="", help="The amount, for the receipt.")
-@click.option("--currency", default="", help="Its currency.")
+@click.option("--amount", default="", help="The amount for the receipt, such as 42.50.")
+@click.option("--currency", default="", help="Its ISO 4217 code, such as EUR.")
 @click.option("--text", default="", help="What is being signed for.")
 @click.option("--document", type=EXISTING_FILE, help="Bind this file's SHA-256 into the receipt.")
 @click.option("--reference", help="Your own reference, to find the visit by.")
@@ -129,16 +133,20 @@ def verify(
         if not visit.tries:
             raise locked(signer, visit.wait_s, "`sigkiosk signers unlock`")
         (attempt,) = visit.tries
+        origin = service.visits.case(visit.id).signature
         fields = {
             "verdict": attempt.verdict,
             "score": attempt.score,
             "reason": attempt.reason,
             "experts": attempt.experts,
+            "signature": origin and asdict(origin),
             "outcome": visit.outcome,
             "visit": visit.id,
             "receipt": visit.receipt,
         }
         line = f"{attempt.verdict} (score {attempt.score:+.2f}). {attempt.reason.explanation}"
+        if attempt.signature != MAIN_SIGNATURE:
+            line += f"\nCompared with the signature: {origin}"
         options.report(as_json, fields, line)
         if visit.outcome is None:
             click.echo(f"Staff decide: sigkiosk visits approve|refuse {visit.id}", err=True)
@@ -160,8 +168,11 @@ def identify(
         found = service.identify(read_signature(file), Staff.at_command_line())
     candidates = [{"signer": signer, "score": score} for signer, score in found.candidates]
     ranking = columns([[f"{s:+7.2f}", signer] for signer, s in found.candidates], "No signers.")
-    text = f"Match: {found.match or 'nobody'}\n{ranking}"
-    options.report(as_json, {"candidates": candidates, "match": found.match}, text)
+    added = (
+        f" (signature: {found.signature})" if found.signature not in (None, MAIN_SIGNATURE) else ""
+    )
+    fields = {"candidates": candidates, "match": found.match, "signature": found.signature}
+    options.report(as_json, fields, f"Match: {found.match or 'nobody'}{added}\n{ranking}")
 
 
 def _refit(service: Service, signer: str) -> None:

@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,13 @@ from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
 from kiosk.evidence.receipt import RECEIPT, verified_claims
-from kiosk.service import visit_steps
+from kiosk.service import text, visit_steps
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 from kiosk.store.codec import Payload
 from kiosk.store.entry import sha256_hex
+from kiosk.store.timeline import Moment
 from models.arrays import Floats
 from models.formats.svg import to_svg
 from models.ink.ink import Ink
@@ -23,35 +25,53 @@ from models.ink.timing import STEP_MS, at_100_hz
 
 
 def dispute_page(service: Service, visit_id: str, by: Staff) -> str:
-    """It shows a signer's references, so making it is logged."""
+    """The page of one visit, as HTML. It shows a signer's references, so making it is logged."""
     review = service.visits.review(visit_id)
-    visit = review.visit
+    visit, case = review.visit, review.case
+    # With no try, nothing was compared, and the signer's references of today say nothing of it.
+    compared = review.references if case.signature else []
     with service.records.writing() as tx:
         facts = {"what": "dispute page", "visit": visit.id, "by": by.checked(tx)}
         tx.log.append(Kind.DISCLOSED, visit_steps.load(tx, visit_id).subject, Payload.of(facts))
+        later = visit_steps.load(tx, case.overturned_as) if case.overturned_as else None
         stored = tx.log.payload(visit.ink_entry) if visit.ink_entry else None
     keys = tx.identity.public_keys
     claims = verified_claims(visit.receipt, keys, RECEIPT) if visit.receipt else None
     signed = [at_100_hz(review.ink)] if review.ink else []
-    references = [at_100_hz(ink) for ink in review.references]
+    references = [at_100_hz(ink) for ink in compared]
     plots = {
         "Speed": _plot("Speed (mm/s)", _speed_mm_s, signed, references),
         "Pressure": _plot("Pressure", _pressure, signed, references),
     }
     source = Path(__file__).with_name("dispute.html").read_text("utf-8")
-    page = Environment(autoescape=True, undefined=StrictUndefined).from_string(source)
-    return page.render(
+    pages = Environment(autoescape=True, undefined=StrictUndefined, finalize=_as_shown)
+    pages.filters["local"] = _local_time
+    return pages.from_string(source).render(
         visit=visit,
+        later=later,
+        origin=case.signature,
         moment=visit.finished or visit.opened,
         claims=claims,
         ink_matches=stored and claims and sha256_hex(stored.ink_bytes) == claims["ink_sha256"],
         signature=review.ink and _as_source(to_svg(review.ink)),
-        references=[_as_source(to_svg(ink)) for ink in review.references],
+        references=[_as_source(to_svg(ink)) for ink in compared],
         plots=plots,
         public_key=tx.identity.public_pem().decode(),
         made=tx.now,
         made_by=by.name,
     )
+
+
+def _as_shown(value: object) -> object:
+    """Text without the direction marks that 0.1.0 stored, and that its screen left out."""
+    return text.visible(value) if isinstance(value, str) else value
+
+
+def _local_time(moment: Moment) -> str:
+    """The time on the wall when it happened, whatever zone the terminal is in now."""
+    offset, _, name = moment.zone.partition(" ")
+    local = datetime.fromisoformat(moment.utc).astimezone(datetime.strptime(offset, "%z").tzinfo)
+    return f"{local:%Y-%m-%d %H:%M:%S} {name} (UTC{offset})"
 
 
 def _as_source(svg: str) -> str:

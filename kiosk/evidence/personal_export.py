@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from kiosk.evidence.audit_export import row_of
 from kiosk.service.events import Kind
-from kiosk.service.ownership import stranger_of, subjects_of
+from kiosk.service.ownership import require_strangers, stranger_of, subjects_of
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 from kiosk.store.codec import Payload
@@ -31,15 +31,21 @@ def export_person(
     *,
     signer_id: str | None = None,
     subject: str | None = None,
+    unenrolled: bool = False,
     receipt_id: str = "",
 ) -> int:
-    """By a signer's id, or by the receipt of someone not enrolled. Gives the number of events."""
+    """Writes one person's records, and gives the number of events.
+
+    They are a signer's, or the visit with `receipt_id`, or with `unenrolled` the visits in which
+    `signer_id` was given while nobody held it.
+    """
     with service.records.writing() as tx:
-        subjects = (
-            [stranger_of(tx, receipt_id)]
-            if signer_id is None
-            else subjects_of(tx, signer_id, subject)
-        )
+        if signer_id is None:
+            subjects = [stranger_of(tx, receipt_id)]
+        elif unenrolled:
+            subjects = require_strangers(tx, signer_id)
+        else:
+            subjects = subjects_of(tx, signer_id, subject)
         for own in subjects:
             facts = {"what": "export", "by": by.checked(tx)}
             tx.log.append(Kind.DISCLOSED, own, Payload.of(facts))

@@ -17,7 +17,7 @@ def conflicts(records: Records) -> list[list[Signer]]:
 
 
 def keep_enrolment(records: Records, signer_id: str, enrolment: str, by: Staff) -> None:
-    """The others are never used again. Their ink stays as evidence, until the id is erased."""
+    """Gives the id to one enrolment. The others stay as evidence, until each is erased."""
     signer_id = text.identifier("signer's id", signer_id)
     with records.writing() as tx:
         rivals = tx.subjects.named(SubjectKind.SIGNER, signer_id)

@@ -13,11 +13,19 @@ from kiosk.service.errors import (
     VisitStateError,
 )
 from kiosk.service.events import Kind
-from kiosk.service.signer import EnrolMode, Signer, find_signer, require_uncontested
+from kiosk.service.signer import (
+    EnrolMode,
+    Signer,
+    find_signer,
+    near_misses,
+    remove_signature,
+    require_uncontested,
+)
 from kiosk.service.visit import Outcome, Visit, VisitKind
 from kiosk.store.codec import encode_inks
 from kiosk.store.entry import sha256_hex
-from kiosk.store.subjects import SubjectKind, folded
+from kiosk.store.names import folded
+from kiosk.store.subjects import SubjectKind
 from kiosk.store.timeline import DAY_MS
 from kiosk.store.transaction import Transaction
 from models.verification.decision import VerifierKind
@@ -69,7 +77,8 @@ def reviewed(inks: Sequence["Ink"], names: Sequence[str] = ()) -> Samples:
 def signer_to_enrol(tx: Transaction, enrolment: Enrolment) -> Signer | None:
     """Raises unless the enrolment may go ahead. None stands for someone new."""
     if enrolment.mode is EnrolMode.NEW:
-        if find_signer(tx, enrolment.signer):
+        alike = (folded(one.id) for one in near_misses(tx, enrolment.signer))
+        if find_signer(tx, enrolment.signer) or folded(enrolment.signer) in alike:
             raise SignerExistsError(
                 f"{enrolment.signer!r} is already enrolled: replace their signatures, or add one"
             )
@@ -77,11 +86,20 @@ def signer_to_enrol(tx: Transaction, enrolment: Enrolment) -> Signer | None:
     signer = require_uncontested(tx, enrolment.signer, enrolment.subject)
     enrolment.require_name_fits(signer)
     if enrolment.mode is EnrolMode.ADD:
-        if any(folded(one.label) == folded(enrolment.label) for one in signer.signatures):
+        valid = signer.valid_signatures(tx.now)
+        if signer.labelled(enrolment.label) in valid:
             raise SignerExistsError(f"they already have a signature labelled {enrolment.label!r}")
-        if len(signer.signatures) >= MAX_SIGNATURES:
+        if len(valid) >= MAX_SIGNATURES:
             raise BadValueError(f"a signer holds at most {MAX_SIGNATURES} signatures: remove one")
     return signer
+
+
+def _make_room(tx: Transaction, signer: Signer, label: str, by: str) -> Signer:
+    """An expired signature gives way to one with its label, or to one that needs its place."""
+    replaced = signer.labelled(label)
+    if replaced is None and len(signer.signatures) >= MAX_SIGNATURES:
+        replaced = next(one for one in signer.signatures if one.has_lapsed(tx.now))
+    return remove_signature(tx, signer, replaced, by) if replaced else signer
 
 
 def record_enrolment(
@@ -92,6 +110,8 @@ def record_enrolment(
         raise VisitStateError(f"visit {visit.id} is not an enrolment of {enrolment.signer!r}")
     signer = signer_to_enrol(tx, enrolment)
     signer = signer or Signer(tx.subjects.add(SubjectKind.SIGNER, enrolment.signer))
+    if enrolment.mode is EnrolMode.ADD:
+        signer = _make_room(tx, signer, enrolment.label, by)
     days = enrolment.valid_days
     facts = {
         "visit": visit.id,

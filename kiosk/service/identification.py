@@ -24,10 +24,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Identified:
-    """`candidates` are signers' ids with their scores, best first."""
+    """Signers' ids with their scores, best first, and the match with its signature's label."""
 
     candidates: list[tuple[str, float]]
     match: str | None
+    signature: str | None
 
 
 def identify_signer(records: Records, judge: Judge, ink: Ink, by: Staff) -> Identified:
@@ -64,10 +65,10 @@ def _identify(records: Records, judge: Judge, ink: Ink, by: Staff) -> Identified
     for key, score in found.candidates:
         scores.setdefault(listed(key)[0].id, float(score))
     with records.writing() as tx:
-        match = None
+        match = label = None
         if found.match is not None:
             signer, signature = listed(found.match)
             if not is_barred(tx, signer) and signature in signer.valid_signatures(tx.now):
-                match = signer
+                match, label = signer, signature.label
         tx.note(Kind.IDENTIFIED, {"match": match and match.subject, "by": by.checked(tx)})
-    return Identified(list(scores.items()), match.id if match else None)
+    return Identified(list(scores.items()), match.id if match else None, label)

@@ -1,30 +1,120 @@
-"""Which records are one person's: those that an export hands over and an erasure removes."""
+"""Which records are one person's: those that an export hands over and an erasure removes.
 
-from kiosk.service import text, visit_steps
-from kiosk.service.errors import BadValueError
-from kiosk.service.signer import require_signer
+An id is not a person. Beside its holder's records, it can be on an enrolment that a fleet set
+aside, and on visits in which someone gave it while nobody held it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kiosk.service import history, text, visit_steps
+from kiosk.service.errors import BadValueError, UnknownSignerError
+from kiosk.service.signer import Signer, holders_of, require_signer
+from kiosk.store.names import folded
 from kiosk.store.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
+_VISITS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class OtherRecords:
+    """What carries an id without being its holder's: other enrolments, and the ids of visits."""
+
+    enrolments: list[Signer]
+    visits: list[str]
+
+    @property
+    def descriptions(self) -> list[str]:
+        """A line for each enrolment and one for the visits, with the option that names them."""
+        lines = [
+            f"the enrolment of {one.name or 'someone unnamed'} (--enrolment {one.subject})"
+            for one in self.enrolments
+        ]
+        if self.visits:
+            listed = ", ".join(self.visits[:_VISITS_NAMED])
+            more = len(self.visits) - _VISITS_NAMED
+            lines.append(
+                "visits by someone not enrolled (--receipt VISIT for one, --unenrolled for all):"
+                f" {listed}{f' and {more:,} more' if more > 0 else ''}"
+            )
+        return lines
+
 
 def subjects_of(tx: Transaction, signer_id: str, subject: str | None = None) -> list[str]:
-    """The signer, and the visits in which that id was given while it was not enrolled."""
-    signer_id = text.identifier("signer's id", signer_id)
-    if subject is not None:
-        require_signer(tx, signer_id, subject)
-    kinds = (SubjectKind.SIGNER, SubjectKind.SET_ASIDE, SubjectKind.STRANGER)
-    subjects = [subject for kind in kinds for subject in tx.subjects.named(kind, signer_id)]
-    return subjects or [require_signer(tx, signer_id).subject]
+    """The records of an id's holder. `subject` may also name an enrolment that was set aside."""
+    if subject in _set_aside(tx, signer_id):
+        return [subject]
+    holders = holders_of(tx, signer_id)
+    if subject is None and len(holders) != 1:
+        found = "; and on ".join(other_records(tx, signer_id).descriptions)
+        if holders:
+            raise BadValueError(f"say whom you mean: the id {signer_id!r} is on {found}")
+        if found:
+            raise UnknownSignerError(f"nobody is enrolled as {signer_id!r}, but it is on {found}")
+    signer = require_signer(tx, signer_id, subject)
+    return [signer.subject, *_unfinished_enrolments(tx, signer)]
+
+
+def other_records(tx: Transaction, signer_id: str, but_for: Sequence[str] = ()) -> OtherRecords:
+    """All that carries the id, leaving out the subjects in `but_for`."""
+    enrolled = (*holders_of(tx, signer_id), *_set_aside(tx, signer_id))
+    strangers = (one for one in strangers_who_gave(tx, signer_id) if one not in but_for)
+    return OtherRecords(
+        [history.current(tx, Signer, one) for one in enrolled if one not in but_for],
+        [visit for stranger in strangers for visit in _visits_of(tx, stranger)],
+    )
+
+
+def strangers_who_gave(tx: Transaction, signer_id: str) -> list[str]:
+    """The subjects of the visits in which that id was given while nobody held it."""
+    return tx.subjects.named(SubjectKind.STRANGER, text.identifier("signer's id", signer_id))
+
+
+def require_strangers(tx: Transaction, signer_id: str) -> list[str]:
+    if strangers := strangers_who_gave(tx, signer_id):
+        return strangers
+    raise UnknownSignerError(f"nobody gave the id {signer_id!r} without being enrolled")
 
 
 def stranger_of(tx: Transaction, receipt_id: str) -> str:
+    """The subject of a visit by someone who is not enrolled."""
     if tx.peers.all and receipt_id.isascii() and not tx.visits.status(receipt_id):
-        # Other terminals' visits are in no index here.
         for subject in tx.subjects.all(SubjectKind.STRANGER):
-            payloads = filter(None, map(tx.log.open, list(tx.log.about(subject))))
-            if any(payload.facts.get("visit") == receipt_id for payload in payloads):
+            if receipt_id in _visits_of(tx, subject):
                 return subject
     visit = visit_steps.load(tx, receipt_id)
     if visit.enrolled:
-        raise BadValueError(f"that visit is by {visit.signer!r}, who is enrolled: name them")
+        raise BadValueError(
+            f"that visit is by {visit.signer!r}, who is enrolled:"
+            f" name them, with --enrolment {visit.subject}"
+        )
     return visit.subject
+
+
+def _set_aside(tx: Transaction, signer_id: str) -> list[str]:
+    return tx.subjects.named(SubjectKind.SET_ASIDE, text.identifier("signer's id", signer_id))
+
+
+def _visits_of(tx: Transaction, stranger: str) -> list[str]:
+    if own := tx.visits.of_subject(stranger):
+        return own
+    # Other terminals' visits are in no index here.
+    payloads = filter(None, map(tx.log.open, list(tx.log.about(stranger))))
+    return sorted({one.facts["visit"] for one in payloads if "visit" in one.facts})
+
+
+def _unfinished_enrolments(tx: Transaction, signer: Signer) -> list[str]:
+    """Earlier attempts to enrol them, known by their name beside their id."""
+    visits = (
+        visit_steps.load(tx, visit_id)
+        for stranger in strangers_who_gave(tx, signer.id)
+        for visit_id in tx.visits.of_subject(stranger)
+    )
+    return [
+        visit.subject
+        for visit in visits
+        if signer.name
+        and visit.invitation
+        and folded(visit.invitation.enrolment.name) == folded(signer.name)
+    ]

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from kiosk.service import decisions, visit_steps
-from kiosk.service.signer import Signer
+from kiosk.service.signature_origin import SignatureOrigin, origin_in
+from kiosk.service.signer import Signer, near_misses
+from kiosk.service.signers import Standing
 from kiosk.service.visit import NotLearned, Visit
 from kiosk.store.transaction import Transaction
 
@@ -32,7 +34,8 @@ class Suspension:
 class Case:
     """A visit with the facts around it, which can change while the visit itself does not.
 
-    `overturned_as` is the id of its follow-up.
+    `overturned_as` is the id of its follow-up. `signature` is the one that it enrolled, or that
+    its ink fitted best. `near_misses` are the signers whose id is a slip away from a stranger's.
     """
 
     visit: Visit
@@ -40,16 +43,21 @@ class Case:
     why_not_learn: NotLearned | None
     may_overturn: bool
     overturned_as: str | None
+    signature: SignatureOrigin | None
+    near_misses: list[Standing]
 
     @classmethod
     def of(cls, tx: Transaction, visit: Visit) -> Self:
         signer = visit_steps.signer_of(tx, visit)
+        near = near_misses(tx, visit.signer) if visit.signer and not visit.enrolled else []
         return cls(
             visit,
             suspension=Suspension.of(tx, signer) if signer and signer.suspended else None,
             why_not_learn=decisions.why_not_learn(tx, visit, signer),
             may_overturn=decisions.may_overturn(tx, visit),
             overturned_as=decisions.follow_up_of(tx, visit),
+            signature=origin_in(tx, visit),
+            near_misses=[Standing.of(tx, one) for one in near],
         )
 
 

@@ -9,8 +9,9 @@ from kiosk.service.events import Kind
 from kiosk.service.lockout import Lockout
 from kiosk.store.codec import Facts
 from kiosk.store.entry import Entry
+from kiosk.store.names import caseless, folded
 from kiosk.store.subjects import SubjectKind
-from kiosk.store.timeline import Moment
+from kiosk.store.timeline import Moment, iso_utc
 from kiosk.store.transaction import Transaction
 from models.verification.adaptation import after_learning
 
@@ -37,6 +38,10 @@ class Signature:
     def has_lapsed(self, now: Moment) -> bool:
         limits = ((self.until_utc_ms, now.utc_ms), (self.until_running_ms, now.running_ms))
         return any(until is not None and reached >= until for until, reached in limits)
+
+    @property
+    def until_utc(self) -> str | None:
+        return None if self.until_utc_ms is None else iso_utc(self.until_utc_ms)
 
     @property
     def references(self) -> tuple[str, ...]:
@@ -73,6 +78,11 @@ class Signer:
 
     def valid_signatures(self, now: Moment) -> tuple[Signature, ...]:
         return tuple(signature for signature in self.signatures if not signature.has_lapsed(now))
+
+    def labelled(self, label: str) -> Signature | None:
+        """The signature with that label. Where two labels fold alike, the one typed exactly."""
+        alike = [one for one in self.signatures if folded(one.label) == folded(label)]
+        return min(alike, key=lambda one: caseless(one.label) != caseless(label), default=None)
 
     def after(self, entry: Entry, facts: Facts | None) -> "Signer":
         recent = (*self.recent_tries, entry.id)[-TRIES_REMEMBERED:]
@@ -134,6 +144,17 @@ class Signer:
         return replace(self, signatures=signatures, learned_at=Moment(**facts["at"]))
 
 
+def remove_signature(tx: Transaction, signer: Signer, signature: Signature, by: str) -> Signer:
+    facts = {
+        "signer": signer.id,
+        "label": signature.label,
+        "enrolment": signature.enrolment,
+        "by": by,
+    }
+    tx.derived.clear(signer.subject)
+    return history.record(tx, signer, Kind.SIGNATURE_REMOVED, facts)[0]
+
+
 def holders_of(tx: Transaction, signer_id: str) -> list[str]:
     """The subjects enrolled under an id. Only a fleet's conflict has more than one."""
     return tx.subjects.named(SubjectKind.SIGNER, text.identifier("signer's id", signer_id))
@@ -142,6 +163,14 @@ def holders_of(tx: Transaction, signer_id: str) -> list[str]:
 def find_signer(tx: Transaction, signer_id: str) -> Signer | None:
     found = holders_of(tx, signer_id)
     return history.current(tx, Signer, found[0]) if found else None
+
+
+def near_misses(tx: Transaction, signer_id: str) -> list[Signer]:
+    """The signers whose id is not that one, but is only a slip away from it."""
+    signer_id = text.identifier("signer's id", signer_id)
+    near = tx.subjects.named_loosely(SubjectKind.SIGNER, signer_id)
+    holders = holders_of(tx, signer_id)
+    return [history.current(tx, Signer, subject) for subject in near if subject not in holders]
 
 
 def is_contested(tx: Transaction, signer: Signer) -> bool:
@@ -166,7 +195,8 @@ def require_uncontested(tx: Transaction, signer_id: str, subject: str | None = N
 def require_signer(tx: Transaction, signer_id: str, subject: str | None = None) -> Signer:
     """Whoever holds that id. With `subject`, it must still be that very person."""
     if not (holders := holders_of(tx, signer_id)):
-        raise UnknownSignerError(f"unknown signer: nobody is enrolled as {signer_id!r}")
+        hint = "".join(f", but {one.id!r} is" for one in near_misses(tx, signer_id)[:1])
+        raise UnknownSignerError(f"unknown signer: nobody is enrolled as {signer_id!r}{hint}")
     if subject is not None and subject not in holders:
         raise SignerChangedError(f"{signer_id!r} is now someone else's id: look them up again")
     return history.current(tx, Signer, subject or holders[0])

@@ -1,13 +1,14 @@
 """What staff can do with signers."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from kiosk.service import history, text, visit_steps
+from kiosk.service import history, ownership, text, visit_steps
 from kiosk.service.enrolling import Enrolled, Samples, record_enrolment, reviewed, signer_to_enrol
 from kiosk.service.enrolment import Enrolment, Invitation
 from kiosk.service.erasure import erase_subjects
@@ -15,13 +16,24 @@ from kiosk.service.errors import BadValueError, EnrolmentFailedError, UnknownNam
 from kiosk.service.events import Kind
 from kiosk.service.judge import Judge, SignerGoneError
 from kiosk.service.lobby import Lobby
-from kiosk.service.ownership import stranger_of, subjects_of
+from kiosk.service.ownership import OtherRecords
 from kiosk.service.records import Records
-from kiosk.service.signer import Signer, find_signer, is_barred, require_signer, require_uncontested
+from kiosk.service.signature_origin import SignatureOrigin, origin_of
+from kiosk.service.signer import (
+    Signature,
+    Signer,
+    find_signer,
+    is_barred,
+    near_misses,
+    remove_signature,
+    require_signer,
+    require_uncontested,
+)
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Outcome, Request, Status, Visit, VisitKind
 from kiosk.store.codec import decode
-from kiosk.store.subjects import SavedState, SubjectKind, folded
+from kiosk.store.names import unaccented
+from kiosk.store.subjects import SavedState, SubjectKind
 from kiosk.store.transaction import Transaction
 from models.verification.decision import VerifierKind
 
@@ -36,10 +48,16 @@ class Standing:
     signer: Signer
     wait_s: int | None
     barred: bool = False
+    expired: tuple[Signature, ...] = ()
 
     @classmethod
     def of(cls, tx: Transaction, signer: Signer) -> "Standing":
-        return cls(signer, signer.lockout.wait_s(tx.now), is_barred(tx, signer))
+        expired = tuple(one for one in signer.signatures if one.has_lapsed(tx.now))
+        return cls(signer, signer.lockout.wait_s(tx.now), is_barred(tx, signer), expired)
+
+    @property
+    def valid_signatures(self) -> list[Signature]:
+        return [one for one in self.signer.signatures if one not in self.expired]
 
     @property
     def state(self) -> str:
@@ -73,13 +91,32 @@ class Signers:
         with self._records.reading() as tx:
             return find_signer(tx, signer_id) is not None
 
+    def near_misses(self, signer_id: str) -> list[Standing]:
+        """The signers whose id is only a slip away. For staff: a till must not learn of them."""
+        with self._records.reading() as tx:
+            return [Standing.of(tx, signer) for signer in near_misses(tx, signer_id)]
+
+    def other_records(self, signer: Signer) -> OtherRecords:
+        """What carries their id without being theirs."""
+        with self._records.reading() as tx:
+            own = ownership.subjects_of(tx, signer.id, signer.subject)
+            return ownership.other_records(tx, signer.id, but_for=own)
+
+    def origins(self, signer: Signer) -> list[SignatureOrigin | None]:
+        """When and by whom each of their signatures was enrolled."""
+        with self._records.reading() as tx:
+            return [origin_of(tx, signature.enrolment) for signature in signer.signatures]
+
     def count(self) -> int:
         with self._records.reading() as tx:
             return tx.subjects.count(SubjectKind.SIGNER)
 
     def search(self, words: str = "") -> Iterator[Standing]:
-        """Those whose id or name contains `words`. Names are encrypted, so it reads them all."""
-        wanted = folded(words)
+        """Those whose id and name hold all the words, in any order and with any accents.
+
+        Names are encrypted, so it reads them all.
+        """
+        query = _Query.of(words)
         page: list[SavedState] = []
         while True:
             with self._records.reading() as tx:
@@ -87,13 +124,11 @@ class Signers:
             if not page:
                 return
             # Decrypting takes longest, and holds no lock, so a verdict does not wait for it.
-            if likely := [
-                row.subject for row in page if _may_match(row.opened(tx.keyring), wanted)
-            ]:
+            if likely := [row.subject for row in page if query.may_match(row.opened(tx.keyring))]:
                 with self._records.reading() as tx:
                     present = filter(tx.subjects.kind_of, likely)
                     signers = (history.current(tx, Signer, subject) for subject in present)
-                    found = [Standing.of(tx, one) for one in signers if _matches(one, wanted)]
+                    found = [Standing.of(tx, one) for one in signers if query.matches(one)]
                 yield from found
 
     def prepare(self, signer_id: str) -> None:
@@ -202,19 +237,11 @@ class Signers:
         """It is no longer accepted. Its ink stays, as evidence for the visits that it judged."""
         with self._records.writing() as tx:
             signer = require_uncontested(tx, signer_id, subject)
-            found = [one for one in signer.signatures if folded(one.label) == folded(label)]
-            if not found:
+            if (found := signer.labelled(label)) is None:
                 raise UnknownNameError(f"{signer.id!r} has no signature labelled {label!r}")
-            if all(one.until_utc_ms is not None for one in signer.signatures if one not in found):
+            if all(one.until_utc_ms is not None for one in signer.signatures if one != found):
                 raise BadValueError("that is their only lasting signature: replace it instead")
-            facts = {
-                "signer": signer.id,
-                "label": found[0].label,
-                "enrolment": found[0].enrolment,
-                "by": by.checked(tx),
-            }
-            history.record(tx, signer, Kind.SIGNATURE_REMOVED, facts)
-            tx.derived.clear(signer.subject)
+            remove_signature(tx, signer, found, by.checked(tx))
 
     def unlock(
         self, signer_id: str, by: Staff, reason: str = "", *, subject: str | None = None
@@ -241,18 +268,27 @@ class Signers:
             signer, _ = history.record(tx, signer, kind, facts)
             visit_steps.release_held(tx, signer)
 
-    def erase(self, signer_id: str, by: Staff, *, subject: str | None = None) -> None:
+    def erase(self, signer_id: str, by: Staff, *, subject: str | None = None) -> OtherRecords:
+        """Erases one person. Gives what else carries that id, which stays."""
         try:
             with self._records.writing() as tx:
-                subjects = subjects_of(tx, signer_id, subject)
+                subjects = ownership.subjects_of(tx, signer_id, subject)
                 erase_subjects(tx, subjects, by.checked(tx), "request")
+                return ownership.other_records(tx, signer_id)
         finally:  # It can fail after its commit, in removing old copies.
             self._judge.forget()
 
     def erase_stranger(self, receipt_id: str, by: Staff) -> None:
         """Erases the visit of someone who is not enrolled."""
+        self._erase_visits(lambda tx: [ownership.stranger_of(tx, receipt_id)], by)
+
+    def erase_strangers(self, signer_id: str, by: Staff) -> None:
+        """Erases every visit in which that id was given while nobody held it."""
+        self._erase_visits(lambda tx: ownership.require_strangers(tx, signer_id), by)
+
+    def _erase_visits(self, subjects_in: Callable[[Transaction], list[str]], by: Staff) -> None:
         with self._records.writing() as tx:
-            erase_subjects(tx, [stranger_of(tx, receipt_id)], by.checked(tx), "request")
+            erase_subjects(tx, subjects_in(tx), by.checked(tx), "request")
 
 
 class _Names(msgspec.Struct):
@@ -262,9 +298,19 @@ class _Names(msgspec.Struct):
     name: str
 
 
-def _matches(signer: Signer | _Names, wanted: str) -> bool:
-    return wanted in folded(f"{signer.id}\n{signer.name}")
+@dataclass(frozen=True)
+class _Query:
+    """What staff typed into a search."""
 
+    terms: list[str]
 
-def _may_match(saved: bytes | None, wanted: str) -> bool:
-    return not saved or _matches(decode(_Names, saved), wanted)
+    @classmethod
+    def of(cls, words: str) -> "_Query":
+        return cls(re.findall("[^ ,-]+", plain := unaccented(words)) or [plain])
+
+    def matches(self, signer: Signer | _Names) -> bool:
+        known = unaccented(f"{signer.id} {signer.name}")
+        return all(term in known for term in self.terms)
+
+    def may_match(self, saved: bytes | None) -> bool:
+        return not saved or self.matches(decode(_Names, saved))

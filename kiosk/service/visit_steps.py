@@ -4,7 +4,7 @@ import uuid
 from dataclasses import asdict, replace
 
 from kiosk.evidence.receipt import RECEIPT, sign_for_next_entry
-from kiosk.service import history
+from kiosk.service import history, text
 from kiosk.service.enrolment import Invitation
 from kiosk.service.errors import (
     ErasedVisitError,
@@ -13,6 +13,7 @@ from kiosk.service.errors import (
     VisitStateError,
 )
 from kiosk.service.events import Kind
+from kiosk.service.signature_origin import origin_in
 from kiosk.service.signer import Signer, find_signer, is_barred
 from kiosk.service.visit import Outcome, Request, Status, Visit, VisitKind
 from kiosk.store.codec import Facts, Payload, decode, encode
@@ -164,7 +165,7 @@ def finish(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
         tries_left=0,
         finished=tx.now,
     )
-    receipt = sign_for_next_entry(tx, RECEIPT, _claims(visit))
+    receipt = sign_for_next_entry(tx, RECEIPT, _claims(tx, visit))
     facts = {
         "visit": visit.id,
         "signer": visit.signer,
@@ -181,22 +182,27 @@ def finish(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
     return save(tx, replace(visit, receipt=receipt, finish_entry=entry.id))
 
 
-def _claims(visit: Visit) -> Facts:
-    """A till holds these, so they have no score and none of staff's own words."""
+def _claims(tx: Transaction, visit: Visit) -> Facts:
+    """A till holds these, so they have no score and none of staff's reasons."""
     request, judged = visit.request, visit.telling_try
     # Otherwise a till could turn any id into a name by asking and cancelling.
     is_proven = visit.outcome in (Outcome.ACCEPT, Outcome.ENROLLED, Outcome.STAFF_APPROVED)
+    signature = (
+        origin_in(tx, visit) if visit.outcome in (Outcome.ACCEPT, Outcome.ENROLLED) else None
+    )
+    # Words from the settings, or stored by 0.1.0, may hold marks that the screen leaves out.
     return {
         "id": visit.id,
         "kind": request.kind,
         "outcome": visit.outcome,
         "verdict": judged and judged.verdict,
         "signer": visit.signer,
-        "signer_name": visit.signer_name if is_proven else "",
-        "merchant": visit.merchant,
-        "amount": request.amount,
-        "currency": request.currency,
-        "text": request.text,
+        "signer_name": text.visible(visit.signer_name) if is_proven else "",
+        "signature": signature and asdict(signature),
+        "merchant": text.visible(visit.merchant),
+        "amount": text.visible(request.amount),
+        "currency": text.visible(request.currency),
+        "text": text.visible(request.text),
         "document_sha256": request.document_sha256,
         "ink_sha256": visit.ink_sha256,
         "model": judged and judged.model,

@@ -75,7 +75,10 @@ _FIRST = (
     ) STRICT, WITHOUT ROWID""",
 )
 
-MIGRATIONS: list[tuple[str, ...]] = [_FIRST]
+# Names are compared in new ways. `Subjects.index_names`, which needs the keys, does the rest.
+_SECOND = ("ALTER TABLE subjects ADD COLUMN exact INTEGER NOT NULL DEFAULT 0",)
+
+MIGRATIONS: list[tuple[str, ...]] = [_FIRST, _SECOND]
 
 
 def schema_version(db: sqlite3.Connection) -> int:

@@ -91,7 +91,8 @@ class Store:
         if schema_version(self.db) < len(MIGRATIONS):
             with database.writing(self.db, self.folder):
                 migrate(self.db)
-                self._unlock()  # With the wrong key, nothing changes.
+                # With the wrong key this raises, and nothing changes.
+                self._begin(write=True).subjects.index_names()
 
     def start_serving(self) -> None:
         """If the kiosk last stopped uncleanly, the pages are checked. Damage stops all use."""

@@ -1,7 +1,6 @@
 """Subjects: whoever or whatever has a key and events, such as a signer or an operator."""
 
 import sqlite3
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import StrEnum
@@ -11,6 +10,7 @@ from kiosk.store.cipher import unseal
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.identity import Identity
 from kiosk.store.keyring import Keyring
+from kiosk.store.names import caseless, folded, loose
 
 _PAGE = 100
 
@@ -27,9 +27,19 @@ class SubjectKind(StrEnum):
     FOREIGN = "foreign"
 
 
-def folded(name: str) -> str:
-    """A keypad, a card reader and a keyboard must all find the same person."""
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).strip()
+# Each of these has a name of its own, while any number of strangers may give the same id.
+_UNIQUELY_NAMED = (SubjectKind.SIGNER, SubjectKind.OPERATOR, SubjectKind.TOKEN)
+
+
+class _Name(NamedTuple):
+    """A subject's name. An `exact` one has met another that folds alike, so it is not folded."""
+
+    subject: str
+    text: str
+    exact: bool
+
+    def form_of(self, name: str) -> str:
+        return caseless(name) if self.exact else folded(name)
 
 
 class SavedState(NamedTuple):
@@ -63,34 +73,63 @@ class Subjects:
         return subject
 
     def label(self, subject: str, kind: SubjectKind, name: str | None = None) -> None:
-        """With no name, it keeps the one that it has."""
+        """Sets a subject's kind and name. With no name, it keeps the one that it has."""
         self._db.execute("UPDATE subjects SET kind = ? WHERE id = ?", [kind, subject])
         if name is not None:
             sealed = self._keyring.seal(subject, "name", name.encode())
-            query = "UPDATE subjects SET bucket = ?, name = ? WHERE id = ?"
-            self._db.execute(query, [self._bucket(name), sealed, subject])
+            self._db.execute("UPDATE subjects SET name = ? WHERE id = ?", [sealed, subject])
+            self._index(subject, kind, name)
+
+    def index_names(self) -> None:
+        """Indexes every name anew, after a change of format."""
+        query = "SELECT id, kind, name FROM subjects WHERE name NOT NULL"
+        for subject, kind, sealed in self._db.execute(query).fetchall():
+            with suppress(StoreDamagedError):  # One damaged row must not lock everyone out.
+                self._index(subject, kind, self._keyring.unseal(subject, "name", sealed).decode())
+
+    def _index(self, subject: str, kind: SubjectKind, name: str) -> None:
+        query = "UPDATE subjects SET bucket = ? WHERE id = ?"
+        self._db.execute(query, [self._bucket(name), subject])
+        if kind not in _UNIQUELY_NAMED:
+            return
+        # Format 1, or terminals that were apart, can hold two people whose ids fold alike. The
+        # mark stays when one of them is erased, so that their id never comes to mean the other.
+        alike = [one for one in self._in_bucket(kind, name) if folded(one.text) == folded(name)]
+        if len({caseless(one.text) for one in alike}) > 1:
+            query = "UPDATE subjects SET exact = 1 WHERE id = ?"
+            self._db.executemany(query, [[one.subject] for one in alike])
 
     def _bucket(self, name: str) -> int:
         # Only 16 bits, so a stale copy in an index page cannot single out an erased id.
-        return int.from_bytes(self._identity.keyed_hash(f"name {folded(name)}")[:2])
+        return int.from_bytes(self._identity.keyed_hash(f"name {loose(name)}")[:2])
+
+    def _names(self, condition: str, values: Sequence[object]) -> list[_Name]:
+        query = f"SELECT id, name, exact FROM subjects WHERE {condition} ORDER BY id"
+        return [
+            _Name(subject, self._keyring.unseal(subject, "name", sealed).decode(), bool(exact))
+            for subject, sealed, exact in self._db.execute(query, values).fetchall()
+        ]
+
+    def _in_bucket(self, kind: SubjectKind, name: str) -> list[_Name]:
+        return self._names("kind = ? AND bucket = ?", [kind, self._bucket(name)])
 
     def named(self, kind: SubjectKind, name: str) -> list[str]:
-        query = "SELECT id, name FROM subjects WHERE kind = ? AND bucket = ? ORDER BY id"
-        return [
-            subject
-            for subject, sealed in self._db.execute(query, [kind, self._bucket(name)]).fetchall()
-            if folded(self._keyring.unseal(subject, "name", sealed).decode()) == folded(name)
-        ]
+        """Those whom that name means."""
+        found = self._in_bucket(kind, name)
+        return [one.subject for one in found if one.form_of(one.text) == one.form_of(name)]
+
+    def named_loosely(self, kind: SubjectKind, name: str) -> list[str]:
+        """Those whom that name means, or would mean but for a slip."""
+        found = self._in_bucket(kind, name)
+        return [one.subject for one in found if loose(one.text) == loose(name)]
 
     def namesakes(self, kind: SubjectKind) -> list[list[str]]:
         """The groups that share a name. Only terminals that were apart can make one."""
-        query = """SELECT id, name FROM subjects WHERE kind = ?1 AND bucket IN (
-            SELECT bucket FROM subjects WHERE kind = ?1 GROUP BY bucket HAVING count(*) > 1)"""
+        crowded = "SELECT bucket FROM subjects WHERE kind = ?1 GROUP BY bucket HAVING count(*) > 1"
         groups: dict[str, list[str]] = {}
-        for subject, sealed in self._db.execute(query, [kind]):
-            name = folded(self._keyring.unseal(subject, "name", sealed).decode())
-            groups.setdefault(name, []).append(subject)
-        return sorted(sorted(group) for group in groups.values() if len(group) > 1)
+        for one in self._names(f"kind = ?1 AND bucket IN ({crowded})", [kind]):
+            groups.setdefault(caseless(one.text), []).append(one.subject)
+        return sorted(group for group in groups.values() if len(group) > 1)
 
     def kind_of(self, subject: str) -> str | None:
         """None when it was erased, or never was."""

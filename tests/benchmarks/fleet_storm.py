@@ -50,7 +50,7 @@ def act(desk, rng, ids):
         case 5:
             desk.enrol(signer, 3, mode=EnrolMode.ADD, label=str(rng.random()), valid_days=3)
         case 6:
-            desk.signers.erase(signer, STAFF)
+            desk.signers.erase(signer, STAFF, subject=subject)
             return {"erased": subject}
         case 7:
             for rivals in conflicts(desk.service.records)[:1]:

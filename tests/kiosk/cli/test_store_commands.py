@@ -120,7 +120,7 @@ def test_identify_export_and_erase(sigkiosk, tmp_path):
     assert ([one["signer"] for one in found["candidates"]], found["match"]) == (["ana"], None)
     assert sigkiosk("verify", "bo", query)[0] == sigkiosk("erase", "bo", "--yes")[0] == 2
     assert sigkiosk("erase", "ana", "--yes")[0] == sigkiosk("audit", "verify")[0] == 0
-    assert sigkiosk("identify", query) == (0, {"candidates": [], "match": None})
+    assert sigkiosk("identify", query) == (0, {"candidates": [], "match": None, "signature": None})
 
 
 def test_the_papers_alone_can_decide_and_the_log_says_so(sigkiosk, tmp_path):

@@ -3,6 +3,7 @@ import hashlib
 import io
 import json
 import re
+import time
 import zipfile
 
 import jwt
@@ -16,7 +17,7 @@ from kiosk.evidence.personal_export import export_person
 from kiosk.evidence.receipt import NotAReceiptError, check_receipt, read_public_keys, token_in
 from kiosk.service.visit import VisitKind
 from models.ink.ink import Channels
-from tests.kiosk.records_support import ACCEPT, REFER, STAFF
+from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF
 
 DOCUMENT = hashlib.sha256(b"the contract").hexdigest()
 
@@ -142,3 +143,27 @@ def test_a_dispute_page_says_what_was_not_recorded(desk):
     assert "There is none until the visit ends" in dispute_page(desk.service, visit.id, STAFF)
     desk.visits.submit(visit.id, desk.ink().keeping(Channels.SHAPE))
     assert "Speed was not recorded" in dispute_page(desk.service, visit.id, STAFF)
+
+
+def test_a_rejects_page_tells_of_the_later_approval_in_the_local_time_of_the_day(desk, monkeypatch):
+    desk.enrol()
+    try:
+        with monkeypatch.context() as patch:
+            patch.setenv("TZ", "IST-5:30")
+            time.tzset()
+            rejected = desk.once(REJECT)
+            desk.clock.wait(60)
+            later = desk.visits.approve(rejected.id, STAFF, "passport seen", overturn=True)
+    finally:
+        time.tzset()
+    page = dispute_page(desk.service, rejected.id, STAFF)
+    assert "reject, later staff-approved</h1>" in page
+    assert "2027-01-15 13:30:00 IST (UTC+05:30), which is 2027-01-15T08:00:00" in page
+    assert f"at 2027-01-15 13:31:00 IST (UTC+05:30), as visit {later.id}" in page
+    assert "passport seen" in page
+
+
+def test_the_page_of_a_visit_with_no_try_shows_no_references(desk):
+    desk.enrol()
+    cancelled = desk.visits.cancel(desk.start().id)
+    assert "<img" not in dispute_page(desk.service, cancelled.id, STAFF)

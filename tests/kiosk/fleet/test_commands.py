@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+import zipfile
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -11,7 +12,7 @@ from kiosk.cli.main import run
 from kiosk.service.signer import Signer
 from kiosk.store.clock import system_clock
 from models.formats.files import write_ink
-from tests.kiosk.fleet.branch import sync
+from tests.kiosk.fleet.branch import settle, sync
 from tests.kiosk.fleet.postgres import PASSWORD
 from tests.kiosk.records_support import ACCEPT, DAY_S, Desk, scribble, snapshot
 
@@ -29,6 +30,31 @@ def sigkiosk(capsys, monkeypatch):
         return json.loads(printed.out) if as_json else printed.out
 
     return call
+
+
+def test_two_people_who_were_given_one_id_are_exported_and_erased_apart(pair, sigkiosk, tmp_path):
+    a, b = pair
+    ana, bob = a.enrol("7", 2, name="Ana Soto").signer, b.enrol("7", 3, name="Bob Hale").signer
+    b.once(ACCEPT, "7", text="Bob's pills")
+    settle(a, b)
+    out = tmp_path / "out.zip"
+
+    def exported(*who):
+        sigkiosk(a.data, "export", "7", *who, "--out", out)
+        with zipfile.ZipFile(out) as bundle:
+            return bundle.read("events.json").decode()
+
+    for act in (["export", "7", "--out", out], ["erase", "7", "--yes"]):
+        assert bob.subject in sigkiosk(a.data, *act, status=2)["message"]
+    sigkiosk(a.data, "fleet", "keep", "7", ana.subject)
+    hers, his = exported(), exported("--enrolment", bob.subject)
+    assert ("Ana Soto" in hers, "Bob" in hers) == (True, False)
+    assert ("Ana Soto" in his, "Bob's pills" in his) == (False, True)
+    others = sigkiosk(a.data, "signers", "show", "7")["others"]
+    assert others["enrolments"] == [{"enrolment": bob.subject, "name": "Bob Hale"}]
+    for status in (0, 2):
+        sigkiosk(a.data, "erase", "7", "--enrolment", bob.subject, "--yes", status=status)
+    assert a.once(ACCEPT, "7").signer_name == "Ana Soto"
 
 
 def test_a_fleet_from_founding_to_replacing_a_board(server, sigkiosk, tmp_path, monkeypatch):

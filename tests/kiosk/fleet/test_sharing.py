@@ -136,7 +136,10 @@ def test_two_enrolments_of_one_id_wait_for_staff(branch, pair):
     for desk in (a, b, c):
         assert desk.once(ACCEPT, "bo").tries[0].references == (kept.signatures[0].enrolment,)
     assert branch.bodies_about(lost.subject)
-    c.signers.erase("bo", STAFF)
+    assert [one.name for one in c.signers.erase("bo", STAFF).enrolments] == ["Bo Two"]
+    settle(a, b, c)
+    assert branch.bodies_about(lost.subject)
+    a.signers.erase("bo", STAFF, subject=lost.subject)
     settle(a, b, c)
     assert branch.bodies_about(lost.subject) == branch.bodies_about(kept.subject) == 0
 
@@ -174,7 +177,7 @@ def test_a_visit_by_someone_not_enrolled_is_erased_from_any_desk(branch, pair):
     named = b.visits.submit(b.start("cy", allow_capture=True).id, b.ink())
     settle(a, b)
     a.signers.erase_stranger(visit.id, STAFF)
-    a.signers.erase("cy", STAFF)
+    a.signers.erase_strangers("cy", STAFF)
     settle(a, b)
     assert b.visits.latest() == []
     assert branch.bodies_about(visit.subject) == branch.bodies_about(named.subject) == 0

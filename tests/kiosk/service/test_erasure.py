@@ -67,7 +67,8 @@ def test_erasure_leaves_neither_the_key_nor_anything_sealed_under_it(desk):
     assert "store.db-wal" in found_in(desk.data, needles)
 
     with desk.another() as command_line:
-        command_line.signers.erase(ID, STAFF)
+        assert command_line.signers.erase(ID, STAFF).visits == [early.id]
+        command_line.signers.erase_strangers(ID, STAFF)
 
     assert found_in(desk.data, needles) == []
     assert ID not in str(desk.log())
@@ -144,7 +145,7 @@ def test_a_stranger_is_erased_by_receipt_and_a_late_retry_does_not_start_again(d
 
 def test_an_export_in_the_middle_of_an_enrolment_leaves_the_log_whole(desk):
     visit = desk.start(ID, kind=VisitKind.ENROL, reference="form-7")
-    export_person(desk.service, io.BytesIO(), STAFF, signer_id=ID)
+    export_person(desk.service, io.BytesIO(), STAFF, receipt_id=visit.id)
     enrolled = desk.enrol(ID, visit_id=visit.id).visit
     assert desk.faults() == []
     assert desk.visits.with_reference("", "form-7") == [enrolled]
