@@ -92,6 +92,7 @@ def get_desk(
     status = status_of(here)
     return messages.Desk(
         status=status,
+        warnings=[one.message for one in here.service.records.withdrawal_warnings()],
         open=[StaffVisit.of(one) for one in visits.cases(unfinished) if not one.visit.outcome],
         older_refers=max(status.queue.referred - MAX_REFERS, 0),
         recent=[StaffVisit.of(one) for one in visits.cases(recent)],

@@ -30,6 +30,7 @@ function lock(why = "") {
   forgetSigners();
   for (const form of document.forms) form.reset();
   for (const part of document.querySelectorAll(".problem, header span, #notices")) part.replaceChildren();
+  showWarnings("");
   shownState = "";
   const view = access.token ? "sign-in" : "link";
   show(view);
@@ -47,13 +48,18 @@ function showState(state) {
   shownState = state[0];
 }
 
+function showWarnings(text) {
+  if (byId("warnings").textContent !== text) byId("warnings").textContent = text;
+}
+
 async function follow(session) {
   while (access.session === session) {
     try {
-      const { status, open, recent, older_refers } = await pollDesk();
+      const { status, open, recent, older_refers, warnings } = await pollDesk();
       byId("terminal-name").textContent = status.name;
       showState(stateOf(status));
       showVisits(open, recent, older_refers);
+      showWarnings(warnings.join(" "));
     } catch (error) {
       if (access.session !== session) return;
       showState([error.message, "bad"]);

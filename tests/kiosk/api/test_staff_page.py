@@ -3,6 +3,8 @@
 from playwright.sync_api import expect
 
 from kiosk.flow.states import Event, State
+from kiosk.service.backup import back_up, make_recovery_key
+from kiosk.service.withdrawals import copy_beside_backups
 from tests.kiosk.api.staff_page_support import open_desk, press, sign_in
 from tests.kiosk.api.support import OPERATOR, PIN
 from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF
@@ -159,3 +161,22 @@ def test_the_newest_refers_come_first_however_many_have_piled_up(page, counter):
         press(page, "Cancel this visit")
         expect(rows.last).to_contain_text(f"Sale {oldest}.")
     expect(page.locator("#older")).to_be_hidden()
+
+
+def test_staff_are_warned_while_a_suspension_is_not_beside_the_backup(page, counter, tmp_path):
+    service, stick = counter.service, tmp_path / "stick"
+    stick.mkdir()
+    make_recovery_key(service, STAFF, lambda key: None)
+    back_up(service, stick, STAFF)
+    stick.rename(tmp_path / "pocket")
+    open_desk(page, counter)
+    page.locator("#find input").fill("ana")
+    page.keyboard.press("Enter")
+    press(page.locator("#found"), "Suspend")
+    press(page.locator("#confirm"), "Suspend")
+    expect(page.locator("#warnings")).to_contain_text("a restore will undo it")
+    expect(page.locator("#warnings")).to_be_in_viewport()
+    (tmp_path / "pocket").rename(stick)
+    copy_beside_backups(service.store)
+    expect(page.locator("#warnings")).to_be_hidden()
+    assert "suspended" in next(stick.glob("*erasures.jsonl")).read_text()
