@@ -90,7 +90,15 @@ def _session(language: str) -> Session:
     )
     signer = Signer("", "1001", name, signatures=(Signature("main", ""),))
     evidence = evidence_of(writer.forgery(0), references)
-    case = Case(visit, suspension=None, why_not_learn=None, may_overturn=False, overturned_as=None)
+    case = Case(
+        visit,
+        suspension=None,
+        why_not_learn=None,
+        may_overturn=False,
+        overturned_as=None,
+        signature=None,
+        near_misses=[],
+    )
     return Session(
         visit=visit,
         staff=Staff("Robin"),

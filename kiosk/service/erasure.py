@@ -7,7 +7,8 @@ from kiosk.service import history
 from kiosk.service.events import Kind
 from kiosk.service.signer import Signer
 from kiosk.store.errors import StoreDamagedError
-from kiosk.store.subjects import SubjectKind, folded
+from kiosk.store.names import folded
+from kiosk.store.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
 
