@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from kiosk.fleet.address import Address
     from kiosk.fleet.exchange import Exchange
 
+_SEE_CONFLICTS = "Some ids or operators were added twice: see `sigkiosk fleet conflicts`."
+
 
 @click.group()
 @options.data_group
@@ -145,11 +147,15 @@ def sync(exchange: "Exchange", as_json: bool) -> None:
     """Make one full exchange with the hub. A running kiosk does this by itself."""
     _sync(exchange)
     contested = len(conflicts(exchange.service.records))
-    if contested:
-        click.echo("Some ids were enrolled twice: see `sigkiosk fleet conflicts`.", err=True)
+    if contested or _has_locked_out_operator(exchange.service):
+        click.echo(_SEE_CONFLICTS, err=True)
     fields = {"sent": exchange.sent, "received": exchange.received, "conflicts": contested}
     text = f"Sent {exchange.sent:,} events and received {exchange.received:,}."
     options.report(as_json, fields, text)
+
+
+def _has_locked_out_operator(service: Service) -> bool:
+    return not all(one.pin_from for one in service.operators.namesakes())
 
 
 def _sync(exchange: "Exchange") -> None:
@@ -171,8 +177,8 @@ def status(exchange: "Exchange", as_json: bool) -> None:
     rows: list[list[object]] = [[name.replace("_", " ") for name in shown]]
     rows += [[one[name] for name in shown] for one in found]
     lines = [f"Fleet {exchange.roster.fleet}, seen from {exchange.terminal}", columns(rows, "")]
-    if contested:
-        lines.append("Some ids were enrolled twice: see `sigkiosk fleet conflicts`.")
+    if contested or _has_locked_out_operator(exchange.service):
+        lines.append(_SEE_CONFLICTS)
     fields = {"fleet": exchange.roster.fleet, "terminal": exchange.terminal}
     options.report(
         as_json, {**fields, "terminals": found, "conflicts": contested}, "\n".join(lines)
@@ -207,7 +213,7 @@ def explain(exchange: "Exchange", entry: str, reason: str, as_json: bool) -> Non
 @fleet.command("conflicts")
 @with_service
 def list_conflicts(service: Service, as_json: bool) -> None:
-    """List the ids that were enrolled at two terminals at once. None is accepted until `keep`."""
+    """List the ids that were enrolled, and the operators added, at more than one terminal."""
     found = [
         {
             "signer": one.id,
@@ -221,7 +227,11 @@ def list_conflicts(service: Service, as_json: bool) -> None:
     ]
     rows: list[list[object]] = [list(one) for one in found[:1]]
     rows += [list(one.values()) for one in found]
-    options.report(as_json, {"conflicts": found}, columns(rows, "No conflicts."))
+    operators = service.operators.namesakes()
+    lines = [columns(rows, "")] * bool(rows)
+    lines += [f"The {one}. `sigkiosk operators reset` sets one new PIN." for one in operators]
+    fields = {"conflicts": found, "operators": list(map(asdict, operators))}
+    options.report(as_json, fields, "\n".join(lines) or "No conflicts.")
 
 
 @fleet.command()

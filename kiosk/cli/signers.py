@@ -9,6 +9,7 @@ import click
 from kiosk.cli import options
 from kiosk.cli.parameters import columns, private_output, with_service
 from kiosk.cli.paths import OUTPUT_FILE
+from kiosk.cli.withdrawals import report_withdrawal
 from kiosk.service.ownership import OtherRecords
 from kiosk.service.service import Service
 from kiosk.service.signers import Standing
@@ -102,7 +103,7 @@ def unlock(service: Service, signer: str, reason: str, as_json: bool) -> None:
 def remove_signature(service: Service, signer: str, label: str, as_json: bool) -> None:
     """Stop accepting one of a signer's signatures."""
     service.signers.remove_signature(signer, label, Staff.at_command_line())
-    options.report(as_json, _fields(service.signers.get(signer)), f"Removed {label}.")
+    report_withdrawal(service, as_json, _fields(service.signers.get(signer)), f"Removed {label}.")
 
 
 @click.command()
@@ -133,7 +134,9 @@ def erase(
     else:
         others = service.signers.erase(signer, by, subject=enrolment)
     lines = ["Erased.", *(f"Kept under the same id: {line}" for line in others.descriptions)]
-    options.report(as_json, {"erased": True, "others": _other_fields(others)}, "\n".join(lines))
+    report_withdrawal(
+        service, as_json, {"erased": True, "others": _other_fields(others)}, "\n".join(lines)
+    )
 
 
 @click.command()
@@ -185,7 +188,9 @@ def _other_fields(others: OtherRecords) -> dict[str, Any]:
 
 def _report_state(service: Service, signer: str, as_json: bool) -> None:
     standing = service.signers.get(signer)
-    options.report(as_json, _fields(standing), f"{standing.signer.id} is {standing.state}.")
+    report_withdrawal(
+        service, as_json, _fields(standing), f"{standing.signer.id} is {standing.state}."
+    )
 
 
 def _fields(standing: Standing) -> dict[str, Any]:

@@ -95,6 +95,8 @@ def join(service: Service, address: Address, fleet: str, by: Staff) -> str:
             save_roster(tx, roster)
             intake.set_peers(tx, roster.peers)
             policy.mark_seen(tx, chosen)
+            # History comes oldest first, so an enrolment arrives long before its suspension.
+            tx.peers.await_history(but_for=tx.identity.public_keys)
             tx.note(Kind.FLEET_JOINED, {"fleet": roster.fleet, "by": by.checked(tx)})
         save_membership(tx, replace(membership, address=address))
     with Link(service) as link:

@@ -18,6 +18,7 @@ from kiosk.fleet.parcels import Delivery, Parcel, pack, require_link, unpack
 from kiosk.service import withdrawals
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.events import Kind
+from kiosk.service.operators import drop_removed_operators
 from kiosk.service.service import Service
 from kiosk.store.entry import TOMBSTONE
 from kiosk.store.log import Head
@@ -60,7 +61,17 @@ class Exchange(Link):
             return True
         # Receiving comes first, so that a late terminal hears of erasures early.
         received = self._receive(state.position)
+        if not received:
+            self._finish_first_read()
         return self._send() or received
+
+    def _finish_first_read(self) -> None:
+        with self.service.store.reading() as tx:
+            if not tx.peers.awaits_history():
+                return
+        with self.service.records.writing() as tx:
+            tx.peers.end_awaiting_history()
+            drop_removed_operators(tx)
 
     def trouble(self) -> CannotRunError | None:
         if not self.roster.is_active(self.terminal):

@@ -112,6 +112,8 @@ def record_enrolment(
     signer = signer or Signer(tx.subjects.add(SubjectKind.SIGNER, enrolment.signer))
     if enrolment.mode is EnrolMode.ADD:
         signer = _make_room(tx, signer, enrolment.label, by)
+    if enrolment.mode is EnrolMode.REPLACE:
+        signer, _ = history.record(tx, signer, Kind.SIGNATURES_REPLACED, {"by": by})
     days = enrolment.valid_days
     facts = {
         "visit": visit.id,

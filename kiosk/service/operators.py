@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from cryptography.exceptions import InvalidKey
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
@@ -22,6 +23,7 @@ from kiosk.service.records import Records
 from kiosk.service.staff import Staff
 from kiosk.store.codec import Facts
 from kiosk.store.entry import Entry
+from kiosk.store.names import folded
 from kiosk.store.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
@@ -50,20 +52,50 @@ class Operator:
         return self
 
 
+@dataclass(frozen=True)
+class Namesakes:
+    """A name that several terminals of a fleet each added.
+
+    `pin_from` is the terminal whose PIN holds. With None, nobody can sign in under that name.
+    """
+
+    name: str
+    count: int
+    pin_from: str | None
+
+    def __str__(self) -> str:
+        result = f"the PIN set at {self.pin_from[:8]} holds" if self.pin_from else "cannot sign in"
+        return f"operator {self.name} was added at {self.count} terminals, and {result}"
+
+
 class Operators:
     def __init__(self, records: Records) -> None:
         self._records = records
 
     def all(self) -> list[Operator]:
+        """One for each name."""
         with self._records.reading() as tx:
-            subjects = tx.subjects.all(SubjectKind.OPERATOR)
+            groups = tx.subjects.namesakes(SubjectKind.OPERATOR)
+            unused = set(chain(*groups)) - {_in_force(tx, group)[0] for group in groups}
+            subjects = (one for one in tx.subjects.all(SubjectKind.OPERATOR) if one not in unused)
             return [history.current(tx, Operator, subject) for subject in subjects]
+
+    def namesakes(self) -> list[Namesakes]:
+        with self._records.reading() as tx:
+            found = []
+            for group in tx.subjects.namesakes(SubjectKind.OPERATOR):
+                first, *rivals = _in_force(tx, group)
+                terminal = None if rivals else _last_pin_set(tx, first).terminal
+                found.append(
+                    Namesakes(history.current(tx, Operator, first).name, len(group), terminal)
+                )
+            return found
 
     def add(self, name: str, pin: str, by: Staff) -> None:
         name = text.identifier("operator's name", name)
         pin_hash = _hash(_checked(pin))
         with self._records.writing() as tx:
-            if _find(tx, name):
+            if tx.subjects.named(SubjectKind.OPERATOR, name):
                 raise NameTakenError(f"there is already an operator called {name!r}")
             operator = Operator(tx.subjects.add(SubjectKind.OPERATOR, name), name)
             _set_pin(tx, operator, pin_hash, by)
@@ -72,16 +104,18 @@ class Operators:
         """Also ends a lockout, and leaves one operator where two terminals each added one."""
         pin_hash = _hash(_checked(pin))
         with self._records.writing() as tx:
-            _replace_pin(tx, operator := _require(tx, name), pin_hash, by)
-            if twins := tx.subjects.named(SubjectKind.OPERATOR, name)[1:]:
+            # The first by id, so that two resets made apart do not erase each other's.
+            kept, *twins = _named(tx, name)
+            _replace_pin(tx, operator := history.current(tx, Operator, kept), pin_hash, by)
+            if twins:
                 erase_subjects(tx, twins, by.checked(tx), f"operator {operator.name} added twice")
 
     def remove(self, name: str, by: Staff) -> None:
         """An erasure, so that restoring a backup does not let them back in."""
         with self._records.writing() as tx:
-            operator = _require(tx, name)
-            cause = f"operator {operator.name} removed"
-            erase_subjects(tx, tx.subjects.named(SubjectKind.OPERATOR, name), by.checked(tx), cause)
+            subjects = _named(tx, name)
+            cause = _removal_of(history.current(tx, Operator, subjects[0]).name)
+            erase_subjects(tx, subjects, by.checked(tx), cause)
 
     def sign_in(self, name: str, pin: str) -> Staff:
         """Right or wrong, the answer comes only once the attempt is on disk."""
@@ -89,8 +123,6 @@ class Operators:
         with self._records.reading() as tx:
             if not tx.subjects.count(SubjectKind.OPERATOR):
                 raise NoOperatorsError("there are no operators yet: `sigkiosk operators add NAME`")
-            if len(tx.subjects.named(SubjectKind.OPERATOR, name)) > 1:
-                raise WrongPinError("two terminals added that name: `sigkiosk operators reset`")
             checked = _find(tx, name)
             if checked:
                 _require_unlocked(tx, checked)
@@ -110,14 +142,63 @@ class Operators:
         return Staff(operator.name, operator.subject)
 
 
+def drop_removed_operators(tx: Transaction) -> None:
+    """For a terminal that has just joined: a roll-out file must not bring back one who has left."""
+    own, joined_at = tx.identity.terminal, _joined_at(tx)
+    pins = (_last_pin_set(tx, subject) for subject in tx.subjects.all(SubjectKind.OPERATOR))
+    brought = [
+        pin.subject for pin in pins if pin.terminal == own and pin.sequence < joined_at.get(own, 0)
+    ]
+    if not brought:
+        return
+    orders = (one for one in tx.log.of_kind(Kind.ERASURE_ORDERED) if tx.peers.counts(one.entry))
+    theirs = [one for one in orders if one.entry.terminal not in tx.identity.public_keys]
+    causes = {folded(one.facts["cause"]) for one in filter(None, map(tx.log.open, theirs))}
+    for subject in brought:
+        name = history.current(tx, Operator, subject).name
+        if folded(_removal_of(name)) in causes:
+            erase_subjects(tx, [subject], "the fleet", f"the fleet had removed operator {name}")
+
+
+def _removal_of(name: str) -> str:
+    return f"operator {name} removed"
+
+
 def _find(tx: Transaction, name: str) -> Operator | None:
-    found = tx.subjects.named(SubjectKind.OPERATOR, name)
+    found = _in_force(tx, tx.subjects.named(SubjectKind.OPERATOR, name))
+    if len(found) > 1:
+        raise WrongPinError("two terminals added that name: `sigkiosk operators reset`")
     return history.current(tx, Operator, found[0]) if found else None
 
 
-def _require(tx: Transaction, name: str) -> Operator:
-    if operator := _find(tx, name):
-        return operator
+def _in_force(tx: Transaction, namesakes: list[str]) -> list[str]:
+    """Which operator a name means, the same at every terminal. Several mean a conflict.
+
+    A roll-out gives each terminal the same operator before it joins. So a PIN that was set in the
+    fleet comes first, and otherwise the one from the terminal that has been in it longest.
+    """
+    if len(namesakes) < 2:
+        return namesakes
+    joined_at, seniority = _joined_at(tx), list(tx.peers.all)
+    pins = [_last_pin_set(tx, subject) for subject in namesakes]
+    if in_fleet := [pin.subject for pin in pins if pin.sequence > joined_at.get(pin.terminal, 0)]:
+        return in_fleet
+    seniority.append(tx.identity.terminal)  # It may not have been approved yet.
+    return [min(pins, key=lambda pin: seniority.index(pin.terminal)).subject]
+
+
+def _joined_at(tx: Transaction) -> dict[str, int]:
+    return {one.entry.terminal: one.entry.sequence for one in tx.log.of_kind(Kind.FLEET_JOINED)}
+
+
+def _last_pin_set(tx: Transaction, subject: str) -> Entry:
+    entries = (event.entry for event in tx.log.about(subject))
+    return [one for one in entries if one.kind == Kind.PIN_SET and tx.peers.counts(one)][-1]
+
+
+def _named(tx: Transaction, name: str) -> list[str]:
+    if subjects := tx.subjects.named(SubjectKind.OPERATOR, name):
+        return subjects
     raise UnknownNameError(f"there is no operator called {name!r}")
 
 

@@ -45,7 +45,10 @@ def repeat_withdrawals(
             case SubjectKind.SIGNER:
                 signer = history.current(tx, Signer, subject)
                 standing = [kind for kind in kinds if kind in (Kind.SUSPENDED, Kind.RESUMED)]
-                if is_alone and _SIGNATURE_CHANGES.intersection(kinds):
+                has_changed = bool(_SIGNATURE_CHANGES.intersection(kinds))
+                if has_changed and not is_alone:
+                    tx.peers.await_history()
+                if has_changed and is_alone:
                     _suspend(tx, signer, by, "their signatures were changed after the backup")
                     done.signatures_changed.append(signer.id)
                 elif standing[-1:] == [Kind.SUSPENDED] and not signer.suspended:

@@ -181,7 +181,14 @@ def is_contested(tx: Transaction, signer: Signer) -> bool:
 def is_barred(tx: Transaction, signer: Signer) -> bool:
     """No signature of theirs may be accepted until staff have acted."""
     is_unusable = signer.set_aside or not signer.valid_signatures(tx.now)
-    return signer.suspended or is_unusable or is_contested(tx, signer)
+    return (
+        signer.suspended or is_unusable or is_contested(tx, signer) or _may_be_outdated(tx, signer)
+    )
+
+
+def _may_be_outdated(tx: Transaction, signer: Signer) -> bool:
+    """A terminal that is new to its fleet, or restored, may have yet to read of a suspension."""
+    return tx.peers.awaits_history(begun_at=signer.samples[0].partition(":")[0])
 
 
 def require_uncontested(tx: Transaction, signer_id: str, subject: str | None = None) -> Signer:

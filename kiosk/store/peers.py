@@ -1,6 +1,6 @@
 """The other terminals whose events this store takes. A terminal on its own has none."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,8 @@ from kiosk.store.entry import NO_PREVIOUS, Entry, terminal_id
 from kiosk.store.identity import Identity
 from kiosk.store.local import Local
 from kiosk.store.timeline import HOUR_MS, Moment
+
+_AWAITING = "awaiting history"
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,18 @@ class Peers:
         if entry.terminal == self._identity.terminal or entry.terminal not in self.all:
             return True
         return self.all[entry.terminal].counts(entry.sequence)
+
+    def await_history(self, but_for: Iterable[str] = ()) -> None:
+        """Says that what is here may be out of date, except for what those terminals began."""
+        self._local.put(_AWAITING, list(but_for))
+
+    def end_awaiting_history(self) -> None:
+        self._local.remove(_AWAITING)
+
+    def awaits_history(self, begun_at: str = "") -> bool:
+        """Whether the hub may hold events, as yet unread, about what that terminal began."""
+        but_for = self._local.get(_AWAITING, list[str])
+        return but_for is not None and begun_at not in but_for
 
     def mark_caught_up(self, now: Moment) -> None:
         self._local.put("caught up", now)

@@ -8,7 +8,8 @@ from kiosk.errors import KioskError
 from kiosk.fleet.background import last_trouble
 from kiosk.service.backup import has_recovery_key, last_backup
 from kiosk.service.service import Service
-from kiosk.settings import SETTINGS_FILE, checked_settings
+from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
+from kiosk.settings import SETTINGS_FILE, checked_settings, overridden_by_fleet
 from kiosk.store import files
 from kiosk.store.errors import WrongKeyError
 from kiosk.store.timeline import DAY_MS, HOUR_MS
@@ -22,6 +23,9 @@ def settings(patient: Patient) -> Finding:
         chosen = checked_settings(patient.data)
     except KioskError as error:
         return fault(str(error), f"Correct {SETTINGS_FILE}; docs/commands.md lists the settings")
+    if overridden := overridden_by_fleet(patient.data):
+        remedy = f"Set them in an administrator's {SETTINGS_FILE}, or take them out of this one"
+        return warning(f"the fleet's policy overrides {', '.join(overridden)}", remedy)
     return ok(f"{len(chosen.by_dotted_name(changed_only=True))} differ from the defaults")
 
 
@@ -68,6 +72,8 @@ def backup(patient: Patient, service: Service) -> Finding:
     remedy = stick if patient.installed else "Run `sigkiosk backup FOLDER`, onto another disk"
     if not has_recovery_key(service):
         return patient.lacking("there is no recovery key", "Run `sigkiosk key recovery`")
+    if message := _warning_of(service, NOT_BESIDE_BACKUP):
+        return patient.lacking(message, remedy)
     if (last := last_backup(service)) is None:
         return patient.lacking("no backup has been made", remedy)
     now = service.now()
@@ -88,11 +94,23 @@ def fleet(patient: Patient, service: Service) -> Finding:
         trouble = last_trouble(tx)
     if not has_joined:
         return ok("this terminal is in none")
+    namesakes, reset = service.operators.namesakes(), "Run `sigkiosk operators reset NAME`"
+    if locked_out := [one for one in namesakes if not one.pin_from]:
+        return fault("; ".join(map(str, locked_out)), reset)
     if trouble:
         remedy = "Run `sigkiosk fleet sync`"
         if patient.installed:
             remedy += f". If that works, the kiosk's sandbox is in the way. {layout.LET_HUB_IN}"
         return patient.lacking(f"the kiosk cannot sync: {trouble}", remedy)
+    if message := _warning_of(service, NOT_SENT_TO_FLEET):
+        return patient.lacking(message, "Run `sigkiosk fleet sync`")
     if not is_caught_up:
         return warning("it has not lately caught up with its hub", "See `sigkiosk fleet status`")
+    if namesakes:
+        return warning("; ".join(map(str, namesakes)), f"{reset}, which leaves one")
     return ok("in step with its hub")
+
+
+def _warning_of(service: Service, code: str) -> str | None:
+    warnings = service.records.withdrawal_warnings()
+    return next((one.message for one in warnings if one.code == code), None)

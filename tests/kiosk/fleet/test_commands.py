@@ -8,13 +8,17 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from kiosk.appliance.doctor import records
+from kiosk.appliance.doctor.finding import Patient
 from kiosk.cli.main import run
+from kiosk.service.erasure import was_erased
+from kiosk.service.errors import WrongPinError
 from kiosk.service.signer import Signer
 from kiosk.store.clock import system_clock
 from models.formats.files import write_ink
 from tests.kiosk.fleet.branch import settle, sync
 from tests.kiosk.fleet.postgres import PASSWORD
-from tests.kiosk.records_support import ACCEPT, DAY_S, Desk, scribble, snapshot
+from tests.kiosk.records_support import ACCEPT, DAY_S, STAFF, Desk, scribble, snapshot
 
 
 @pytest.fixture
@@ -192,3 +196,61 @@ def test_an_event_that_cannot_be_applied_is_logged_without_its_facts(
     assert sigkiosk(b.data, "fleet", "sync")["received"] == 3
     assert "could not be applied: KeyError" in caplog.text
     assert "zelda" not in caplog.text
+
+
+def rolled_out(sigkiosk, branch, name):
+    file = branch.folder / "roll-out.toml"
+    file.write_text('operator = { name = "robin", pin = "739154" }')
+    sigkiosk(branch.folder / name, "setup", "--from", file)
+    return branch.lone_desk(branch.folder / name)
+
+
+def test_a_rolled_out_operator_signs_in_everywhere_and_later_boards_undo_nothing(branch, sigkiosk):
+    a, b = (branch.add(rolled_out(sigkiosk, branch, name)) for name in "ab")
+    settle(branch.first, a, b)
+    for desk in (branch.first, a, b):
+        assert desk.service.operators.sign_in("robin", "739154").name == "robin"
+    assert sigkiosk(b.data, "operators", "list")["operators"] == [
+        {"name": "robin", "locked": False}
+    ]
+    assert sigkiosk(b.data, "fleet", "conflicts")["operators"] == [
+        {"name": "robin", "count": 2, "pin_from": a.service.terminal}
+    ]
+
+    b.service.operators.reset_pin("robin", "8462", STAFF)
+    settle(b, a, c := branch.add(rolled_out(sigkiosk, branch, "c")))
+    for desk in (a, c):
+        assert desk.service.operators.sign_in("robin", "8462")
+        with pytest.raises(WrongPinError):
+            desk.service.operators.sign_in("robin", "739154")
+
+    sigkiosk(a.data, "operators", "remove", "robin")
+    settle(a, d := branch.add(rolled_out(sigkiosk, branch, "d")))
+    assert a.service.operators.all() == d.service.operators.all() == []
+
+
+def test_an_operator_who_is_locked_out_by_a_namesake_is_reported(pair, sigkiosk):
+    for desk in pair:
+        desk.service.operators.add("Max", "7391", STAFF)
+    settle(*pair)
+    assert "Max was added at 2 terminals, and cannot sign in" in sigkiosk(
+        pair[0].data, "fleet", "conflicts", as_json=False
+    )
+    finding = records.fleet(Patient(pair[0].data), pair[0].service)
+    assert (finding.level, "operators reset" in finding.remedy) == ("fault", True)
+
+
+def test_erase_reaches_the_hub_at_once_or_says_that_it_has_not(branch, pair, sigkiosk):
+    a, b = pair
+    a.enrol("bo")
+    assert sigkiosk(a.data, "erase", "bo", "--yes")["warnings"] == []
+    branch.server.sql(f"ALTER DATABASE {branch.database} ALLOW_CONNECTIONS false")
+    for act in (["signers", "suspend", "ana"], ["erase", "ana", "--yes"]):
+        (warning,) = sigkiosk(a.data, *act)["warnings"]
+        assert warning["code"] == "not-sent-to-fleet"
+    branch.server.sql(f"ALTER DATABASE {branch.database} ALLOW_CONNECTIONS true")
+    sync(a, b)
+    assert a.service.records.withdrawal_warnings() == b.service.records.withdrawal_warnings() == []
+    assert b.signers.count() == 0
+    with b.service.store.reading() as tx:
+        assert was_erased(tx, "ANA")
