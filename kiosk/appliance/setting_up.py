@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -20,7 +19,7 @@ from kiosk.service.backup import has_recovery_key, make_recovery_key
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
-from kiosk.settings import SETTINGS_FILE, settings_from
+from kiosk.settings import SETTINGS_FILE, SettingsError, parse_toml, settings_from
 from kiosk.store import files
 from kiosk.store.clock import system_clock
 from kiosk.store.store import Store
@@ -51,9 +50,9 @@ class RollOut:
 def read_roll_out(text: str, serial: str | None) -> RollOut:
     """Settings, `[operator]` and `[key]`, with what `[boards.SERIAL]` changes for this board."""
     try:
-        table = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise RefusedError(f"the roll-out file is not valid TOML: {error}") from None
+        table = parse_toml(text)
+    except SettingsError as error:
+        raise RefusedError(f"the roll-out file: {error}") from None
     if (boards := table.pop("boards", None)) is not None:
         own = boards.get(serial) if isinstance(boards, dict) else None
         if not isinstance(own, dict):

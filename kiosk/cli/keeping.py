@@ -91,7 +91,7 @@ def _lines_about(done: Restored) -> Iterator[str]:
     if done.set_aside:
         yield (
             f"The store that was here is in {done.set_aside}, encrypted like a backup. Erasures"
-            " do not reach it, so delete it once you no longer need it."
+            " do not reach it, so `backup --keep` deletes it after 30 days."
         )
 
 

@@ -9,6 +9,7 @@ from kiosk.cli import options
 from kiosk.cli.main import Exit
 from kiosk.cli.parameters import columns, file_sha256
 from kiosk.cli.paths import ANY_PATH, EXISTING_FILE
+from kiosk.cli.withdrawals import report_withdrawal
 from kiosk.service.enrolling import MAX_SAMPLES
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.errors import BadValueError, SuspendedError
@@ -82,7 +83,10 @@ def enroll(
         }
         kept = "1 signature" if len(review.kept) == 1 else f"{len(review.kept)} signatures"
         text = f"Enrolled {enrolled.signer.id} from {kept}."
-        options.report(as_json, fields, text)
+        if mode is EnrolMode.REPLACE:
+            report_withdrawal(service, as_json, fields, text)
+        else:
+            options.report(as_json, fields, text)
         _refit(service, signer)
 
 

@@ -21,10 +21,12 @@ from kiosk.store.errors import DiskFullError, ReadOnlyError, StoreDamagedError
 from kiosk.store.failures import explaining_failures
 from kiosk.store.notices import complete_notices, notices_in
 from kiosk.store.store import Store
+from kiosk.store.timeline import DAY_MS
 from kiosk.store.transaction import Transaction
 from models.formats.atomic import give_to_folder_owner
 
 _RECIPIENT = "recovery-recipient"
+_REPLACED_KEPT_MS = 30 * DAY_MS
 
 
 class NoRecoveryKeyError(CannotRunError):
@@ -104,6 +106,8 @@ def back_up(
         own = [one for one in backup_folders.backups_of(identity.terminal, folder) if one != path]
         for old in [*own, *(folder / one for one in inherited)][keep - 1 :]:
             old.unlink(missing_ok=True)
+        if len(own) >= keep - 1:
+            _expire_replaced_stores(service.store)
 
     backup = Backup(path, sequence, now)
     # A failing card is when a backup is wanted most.
@@ -115,6 +119,16 @@ def back_up(
         withdrawals.mark_uncopied(tx, after_position=position)
     withdrawals.copy_beside_backups(service.store)
     return backup
+
+
+def _expire_replaced_stores(store: Store) -> None:
+    """They hold people erased since, but may be a record's only copy, so they wait a month."""
+    with store.reading() as tx:
+        restored = tx.log.get(f"{tx.identity.terminal}:1")
+        is_due = restored and restored.position <= tx.log.position_older_than(_REPLACED_KEPT_MS)
+    if is_due:
+        for path in store.folder.glob("replaced-by-????????.age"):
+            path.unlink()
 
 
 def _folder_and_name(destination: Path | str) -> tuple[Path, str | None]:

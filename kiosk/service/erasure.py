@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from kiosk.service import history
 from kiosk.service.events import Kind
-from kiosk.service.signer import Signer
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.names import folded
 from kiosk.store.subjects import SubjectKind
@@ -25,7 +23,7 @@ def remember_erased(tx: Transaction, subject: str) -> None:
     """Keeps a keyed hash of a signer's id, and nothing with it, so that `import` passes it by."""
     if tx.subjects.kind_of(subject) == SubjectKind.SIGNER:
         with suppress(StoreDamagedError):  # Damage is no reason to keep them.
-            tx.local.put(_mark_of(tx, history.current(tx, Signer, subject).id), True)
+            tx.local.put(_mark_of(tx, tx.subjects.name_of(subject)), True)
 
 
 def was_erased(tx: Transaction, signer_id: str) -> bool:

@@ -131,7 +131,7 @@ def warnings(tx: Transaction) -> list[WithdrawalWarning]:
         message = (
             "An erasure, suspension or other change of access could not be recorded beside the last"
             f" backup, in {places(tx)[0].folder}. If the SD card is lost, a restore will undo it."
-            " Connect that disk, or make a new backup."
+            " Connect and mount that disk, or make a new backup."
         )
         found.append(WithdrawalWarning(NOT_BESIDE_BACKUP, message))
     if tx.local.get(_UNSENT, int) is not None:

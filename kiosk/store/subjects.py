@@ -131,6 +131,10 @@ class Subjects:
             groups.setdefault(caseless(one.text), []).append(one.subject)
         return sorted(group for group in groups.values() if len(group) > 1)
 
+    def name_of(self, subject: str) -> str:
+        (found,) = self._names("id = ?", [subject])
+        return found.text
+
     def kind_of(self, subject: str) -> str | None:
         """None when it was erased, or never was."""
         row = self._db.execute("SELECT kind FROM subjects WHERE id = ?", [subject]).fetchone()

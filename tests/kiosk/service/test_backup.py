@@ -11,7 +11,7 @@ from kiosk.service.restore import restore
 from kiosk.service.service import Service
 from kiosk.store.archive import BadBackupError, new_recovery_key
 from kiosk.store.errors import StoreBusyError, StoreDamagedError
-from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF, snapshot
+from tests.kiosk.records_support import ACCEPT, DAY_S, REFER, REJECT, STAFF, snapshot
 
 
 @pytest.fixture
@@ -206,3 +206,14 @@ def test_a_store_with_a_flipped_bit_is_backed_up_but_pushes_none_out(desk, key, 
     with pytest.raises(StoreDamagedError, match="none was deleted"):
         back_up(desk.service, stick, STAFF, keep=1)
     assert [path == good for path in sorted(stick.iterdir())] == [True, False]
+
+
+def test_a_store_that_was_set_aside_expires_like_the_backups_before_it(desk, key, stick):
+    backup = back_up(desk.service, stick, STAFF).path
+    desk.service.close()
+    set_aside = restore(backup, key, desk.data, STAFF, replace=True, clock=desk.clock).set_aside
+    desk.restart()
+    for days, keep, stays in [(29, 1, True), (2, 3, True), (0, 3, False)]:
+        desk.clock.wait(days * DAY_S)
+        back_up(desk.service, stick, STAFF, keep)
+        assert set_aside.exists() == stays
