@@ -72,6 +72,12 @@ REASONS = {
     Reason.MOTION_DIFFERS: _("The pen's speed, rhythm or pressure differs from those on file."),
     Reason.NO_TIMING: _("The shape matches, but with no pen timing it could be a copy."),
     Reason.FEW_REFERENCES: _("There are too few signatures on file to be sure."),
+    Reason.PAPER_REFERENCES: _(
+        "The shape matches, but only scans are on file, and a scan can be traced."
+    ),
+    Reason.UNUSABLE_REFERENCES: _(
+        "A scan on file holds more than a signature. Enrol this signer again."
+    ),
     Reason.SIMPLE_MARK: _("The mark on file is too simple to prove who made it."),
     Reason.REPLAY: _("This is a copy of an earlier signature, not a new one."),
 }

@@ -38,6 +38,8 @@ class Reason(StrEnum):
     MOTION_DIFFERS = "motion-differs"
     NO_TIMING = "no-timing"
     FEW_REFERENCES = "few-references"
+    PAPER_REFERENCES = "paper-references"
+    UNUSABLE_REFERENCES = "unusable-references"
     SIMPLE_MARK = "simple-mark"
     REPLAY = "replay"
 
@@ -54,6 +56,12 @@ _EXPLANATIONS = {
     Reason.MOTION_DIFFERS: "The pen's speed, rhythm or pressure differs from the references.",
     Reason.NO_TIMING: "The shape matches, but with no pen timing it could have been copied.",
     Reason.FEW_REFERENCES: "There are too few references to be sure.",
+    Reason.PAPER_REFERENCES: (
+        "The shape matches, but only scans are on file, and a scan can be traced."
+    ),
+    Reason.UNUSABLE_REFERENCES: (
+        "A scan on file holds more than a signature. Enrol this signer again."
+    ),
     Reason.SIMPLE_MARK: "The enrolled mark is too simple to prove who made it.",
     Reason.REPLAY: "This is a copy of an earlier signature, not a new one.",
 }

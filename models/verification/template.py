@@ -19,6 +19,7 @@ class Template:
     `pace` is the signer's speed in radii a second, and None when no reference has timing.
     `radius_mm` is their signature's size, and None when no reference has a true size.
     A template that `began_on_paper` is `of_scans` until it has enough pen references.
+    It `holds_more_than_signatures` if one of those scans has print, a border or the like in it.
     `for_pictures` is filled, in memory only, when a scan is first offered against pen references.
     """
 
@@ -32,6 +33,7 @@ class Template:
     parts: Mapping[str, Arrays]
     of_scans: bool = False
     began_on_paper: bool = False
+    holds_more_than_signatures: bool = False
     for_pictures: dict[str, Arrays] = field(default_factory=dict)
 
     def to_bytes(self) -> bytes:

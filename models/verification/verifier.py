@@ -142,7 +142,9 @@ class Verifier:
             chances *= 2  # or a forger could pick whichever kind of pad suits them
         accept_from = thresholds.accept(self.preset, chances)
 
-        if template.too_simple:
+        if template.holds_more_than_signatures:
+            verdict, reason = Verdict.REFER, Reason.UNUSABLE_REFERENCES
+        elif template.too_simple:
             verdict, reason = Verdict.REFER, Reason.SIMPLE_MARK
         elif score < min(thresholds.reject, accept_from):
             verdict, reason = Verdict.REJECT, _what_differs(findings, basis, self.scales)
@@ -166,6 +168,9 @@ def _standing_doubt(template: Template, findings: Findings) -> Reason | None:
         return Reason.NO_TIMING
     if template.enrolled_count < SAMPLES_NEEDED:
         return Reason.FEW_REFERENCES
+    # Scans hold no motion to compare with, so a slow tracing of one scores as its signer does.
+    if findings.pairing is Pairing.PAD_TO_SCANS:
+        return Reason.PAPER_REFERENCES
     return None
 
 

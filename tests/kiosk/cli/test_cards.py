@@ -136,17 +136,18 @@ def test_score_convert_and_evaluate_take_scans(sigkiosk, tmp_path, capsys):
     assert "scans" in sigkiosk("calibrate", "cedar")[1]["message"]
 
 
-def test_three_visits_that_staff_confirm_move_a_card_to_a_pen_template(tmp_path):
+@pytest.mark.parametrize(("scans", "reason"), [(1, "few-references"), (3, "paper-references")])
+def test_three_visits_that_staff_confirm_move_a_card_to_a_pen_template(tmp_path, scans, reason):
     clock = FakeClock()
     with Service.open(tmp_path / "data", create=True, clock=clock) as service:
-        card = read_ink(scan_file(tmp_path / "card.png", ANA.genuine(0)))
-        service.signers.enrol(Enrolment("ana"), [card], STAFF)
+        card = [read_ink(scan_file(tmp_path / "a.png", ANA.genuine(10 + n))) for n in range(scans)]
+        service.signers.enrol(Enrolment("ana"), card, STAFF)
         for attempt in range(1, 5):
             service.signers.prepare("ana")
             visit = service.visits.verify_once(Request(signer="ana"), ANA.genuine(attempt))
             assert ("motion" in visit.tries[0].experts) == (attempt == 4)
             if attempt < 4:
-                assert visit.tries[0].reason == "few-references"
+                assert visit.tries[0].reason == reason
                 service.visits.approve(visit.id, STAFF, "passport", learn=True)
                 clock.wait(DAY_S + 1)
 

@@ -38,13 +38,24 @@ def verdicts(template, inks):
     return [VERIFIER.verify(template, ink).verdict for ink in inks]
 
 
-@pytest.mark.parametrize("signed", [scan, Writer.genuine], ids=["scan", "pad"])
-def test_scans_accept_their_signer_and_reject_a_stranger(signed):
+@pytest.mark.parametrize(
+    ("signed", "best"), [(scan, Reason.MATCH), (Writer.genuine, Reason.PAPER_REFERENCES)]
+)
+def test_scans_know_their_signer_and_reject_a_stranger(signed, best):
     own = [VERIFIER.verify(card(5), signed(ANA, attempt)) for attempt in (5, 6, 7)]
-    assert Verdict.ACCEPT in [decision.verdict for decision in own]
+    assert best in [decision.reason for decision in own]
     assert not any(decision.confident for decision in own)
     assert {"hmm-nat", "hmm-len", "seven-features", "image-encoder"} <= set(own[0].experts)
     assert verdicts(card(5), [signed(BO, 0), signed(BO, 1)]) == [Verdict.REJECT] * 2
+
+
+@pytest.mark.parametrize("preset", Preset)
+def test_a_card_traced_on_the_pad_is_referred_however_well_it_scores(preset):
+    lines = scan(ANA, 0)
+    tracing = replace(lines, scanned=False, time_ms=10.0 * np.arange(len(lines)))
+    decision = VERIFIER.at(preset).verify(card(5), tracing)
+    assert decision.score > VERIFIER.verify(card(5), scan(ANA, 5)).score
+    assert (decision.verdict, decision.reason) == (Verdict.REFER, Reason.PAPER_REFERENCES)
 
 
 @pytest.mark.parametrize("count", [1, 2])
