@@ -5,11 +5,11 @@ import numpy as np
 
 from models.arrays import Bools, Floats, Ints, Pixels
 from models.ink.ink import Flaw, UnusableInkError
+from models.scans.contents import SEVERAL
 from models.scans.tracing import pen_width_px
 
 MIN_EXTENT_PX = 40
 MAX_PIECES = 100
-SEVERAL = "it has writing in several places. Crop it to one signature"
 
 # Stains and print that shows through are this much fainter than the signature.
 _LEAST_STRENGTH = 0.3

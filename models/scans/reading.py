@@ -7,8 +7,9 @@ from models.arrays import Floats, Pixels
 from models.image.patches import unlikeness
 from models.image.render import drawn
 from models.ink.ink import Ink
+from models.scans.contents import SEVERAL, more_than_a_signature
 from models.scans.decoding import decode
-from models.scans.finding import SEVERAL, not_a_signature, signature_in
+from models.scans.finding import not_a_signature, signature_in
 from models.scans.lighting import darkness_of, marks_in
 from models.scans.ruling import without_ruling
 from models.scans.tracing import TRACED_DIAGONAL_PX, centre_lines
@@ -35,6 +36,8 @@ def read_scan(data: bytes) -> Ink:
     diagonal_mm = np.hypot(*np.ptp(ink.xy_mm, axis=0))
     if ink.stroke[-1] > _MOST_LINES or steps.sum() > _MOST_LENGTH_IN_DIAGONALS * diagonal_mm:
         raise not_a_signature("it is a tangle of lines, like a photograph or a page of writing")
+    if cause := more_than_a_signature(ink):
+        raise not_a_signature(cause)
     if _is_written_twice(ink):
         raise not_a_signature(SEVERAL)
     return ink

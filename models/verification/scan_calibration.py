@@ -14,6 +14,9 @@ from models.verification.fusion import Fitted
 
 SHIPPED_FOR_SCANS = ENCODER_WEIGHTS.with_name("calibration.json")
 
+# Raise it when templates of scans must be built again though no fitted number has changed.
+_TEMPLATE_REVISION = b"2"
+
 ScanScales = dict[str, Scale]
 
 
@@ -48,4 +51,4 @@ def scan_calibration() -> ScanCalibration:
 def scans_version() -> str:
     """Any change to the tracing or the experts calls for a new fit, and so changes this."""
     fitted = SHIPPED_FOR_SCANS.read_bytes() + ENCODER_WEIGHTS.read_bytes()
-    return hashlib.sha256(fitted).hexdigest()[:8]
+    return hashlib.sha256(fitted + _TEMPLATE_REVISION).hexdigest()[:8]

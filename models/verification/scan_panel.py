@@ -18,6 +18,7 @@ from models.ink.ink import Channels, Ink
 from models.ink.size import USUAL_RADIUS_MM, at_radius
 from models.ink.usability import require_usable
 from models.motion.pose import turned
+from models.scans.contents import more_than_a_signature
 from models.verification.enrolment import is_too_simple
 from models.verification.findings import Findings
 from models.verification.pairing import Pairing
@@ -68,6 +69,7 @@ class ScanPanel:
             parts=parts,
             of_scans=True,
             began_on_paper=True,
+            holds_more_than_signatures=any(map(more_than_a_signature, scans)),
         )
 
     def examine(self, template: Template, ink: Ink) -> Findings:

@@ -15,7 +15,7 @@ from kiosk.service.visit import Request
 from models.formats.files import read_ink, write_ink
 from models.synthetic.writer import Writer
 from tests.kiosk.records_support import DAY_S, STAFF, FakeClock, command
-from tests.models.scans.paper import scan_file, stray_share
+from tests.models.scans.paper import CASES, scan_file, stray_share
 
 ANA, BO, CY = Writer(11), Writer(12), Writer(13)
 
@@ -162,3 +162,13 @@ def test_import_does_not_enrol_an_erased_person_again(sigkiosk, cards):
         assert (status, again["result"]) == (2, "failed")
         assert "was erased" in again["why"]
     assert sigkiosk("signers", "show", signer)[1]["error"] == "unknown-signer"
+
+
+def test_a_whole_cheque_is_neither_enrolled_nor_checked(sigkiosk, cards):
+    status, answer = sigkiosk("enroll", "alex", *CASES.glob("alex-ref?.tif"))
+    assert status == 2
+    assert "border" in answer["message"]
+    sigkiosk("import", cards)
+    status, answer = sigkiosk("verify", "ana", CASES / "alex-unsigned.tif")
+    assert status == 2
+    assert "border" in answer["message"]

@@ -1,6 +1,7 @@
 """Synthetic signatures put on paper, and saved as scanners and phones save them."""
 
 import io
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -9,6 +10,8 @@ from scipy.spatial import KDTree
 
 from models.image.render import render
 from models.ink.ink import Ink
+
+CASES = Path(__file__).with_name("cases")
 
 
 def sheet(ink: Ink, dpi: int = 200, pen_mm: float = 0.45, margin_mm: float = 12) -> np.ndarray:

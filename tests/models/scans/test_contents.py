@@ -1,0 +1,77 @@
+"""Pictures, and stored scans, that hold more than one signature."""
+
+import numpy as np
+import pytest
+
+from models.ink.ink import Ink, UnusableInkError
+from models.scans.contents import more_than_a_signature
+from models.scans.reading import as_if_scanned, read_scan
+from models.synthetic.writer import Writer
+from models.verification.decision import Reason, Verdict
+from models.verification.template import Template
+from models.verification.verifier import Verifier
+from tests.models.scans import forms
+from tests.models.scans.paper import CASES, stray_share
+
+
+def read_case(name):
+    return read_scan((CASES / name).read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("alex-unsigned.tif", "border"),
+        ("alex-genuine.tif", "border"),
+        ("stamp-alex.jpg", "stamp"),
+        ("several-alex.png", "several places"),
+    ],
+)
+def test_the_refusal_names_the_cause(name, cause):
+    with pytest.raises(UnusableInkError, match=cause):
+        read_case(name)
+
+
+@pytest.mark.parametrize("name", ["lined-alex.jpg", "squared-alex.jpg"])
+def test_ruled_paper_gives_the_signature_alone(name):
+    verifier = Verifier()
+    template = verifier.build_template([read_case(f"alex-card-{n}.png") for n in range(1, 6)])
+    assert verifier.verify(template, read_case(name)).verdict is Verdict.ACCEPT
+
+
+@pytest.mark.parametrize("kind", forms.KINDS)
+@pytest.mark.parametrize("seed", [101, 102, 103])
+def test_a_form_is_refused_unless_only_its_signature_is_read(kind, seed):
+    ink = Writer(seed).genuine(0)
+    try:
+        read = read_scan(kind(seed, ink).scanned(seed))
+    except UnusableInkError:
+        return
+    assert stray_share(read, ink) < 0.1
+
+
+@pytest.mark.parametrize("kind", forms.KINDS)
+@pytest.mark.parametrize("seed", [104, 105])
+def test_an_unsigned_form_is_refused(kind, seed):
+    with pytest.raises(UnusableInkError, match=r"not one signature|blank"):
+        read_scan(kind(seed, None).scanned(seed))
+
+
+def test_signatures_alone_pass():
+    assert not any(more_than_a_signature(as_if_scanned(Writer(n).genuine(0))) for n in range(25))
+
+
+def test_cheques_that_an_earlier_release_stored_never_give_an_accept():
+    with np.load(CASES / "cheques-as-0.1.0-stored-them.npz") as stored:
+        *cheques, unsigned = (
+            Ink(x_um / 1000, y_um / 1000, stroke, scanned=True)
+            for x_um, y_um, stroke in stored.values()
+        )
+    cards = [read_case(f"alex-card-{n}.png") for n in range(1, 5)]
+    verifier = Verifier()
+    for references in (cheques, [*cards[:3], cheques[0]]):
+        template = Template.from_bytes(verifier.build_template(references).to_bytes())
+        for probe in (unsigned, cards[3]):
+            decision = verifier.verify(template, probe)
+            assert decision.verdict is Verdict.REFER
+            assert decision.reason is Reason.UNUSABLE_REFERENCES
