@@ -46,7 +46,7 @@ _DIRECTIONS = np.exp(2j * np.pi * np.arange(4) / 4).astype(np.complex64)
 
 # From how many pairs of crops each signature on the shortlist is fitted, the likest first.
 _PAIRS_OF_CROPS = (5, 4, 3, 2, 2, 2, *[1] * 18)
-_FINALISTS = 3
+_FINALISTS = 2
 # How far a point may be from a line and still be drawn to it, in each round of fitting.
 _STRETCH_REACHES = (0.2, 0.15, 0.1, 0.07, 0.05)
 _BEND_REACHES = (0.12, 0.1, 0.08, 0.06, 0.05, 0.04, 0.03, 0.02, 0.015, 0.01)
@@ -116,7 +116,10 @@ def overlap(ink: Ink, earlier: Sequence[PaperFingerprint]) -> float:
     stretched = _fitted(lines, own[some], placed, directions[some], reaches, _STRETCH_TERMS)
     distances, _ = lines.offsets(stretched, directions[some])
     ranked = np.argsort(-_closeness(distances, _RANKING_REACH).sum(axis=1))
-    best = np.repeat(ranked[:_FINALISTS], len(_REACH_WIDTHS))
+    # A bent copy may fit poorly so far, so the likest signature goes on in any case.
+    likest = ranked[ranked < len(_REACH_WIDTHS) * _PAIRS_OF_CROPS[0]][:_FINALISTS]
+    others = ranked[~np.isin(ranked, likest)][:_FINALISTS]
+    best = np.repeat([*likest, *others], len(_REACH_WIDTHS))
 
     own, directions = own[best], directions[best]
     terms = _terms(own, _STRETCH_TERMS)

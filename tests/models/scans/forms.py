@@ -128,10 +128,10 @@ def stamped(seed, ink, fonts=FONTS):
 
 
 def shared(seed, ink, fonts=FONTS):
-    """Signed by two or three others too, each in a place of their own."""
+    """Signed by three or four others too, each in a place of their own."""
     form = Form(seed, 150, 90, fonts)
     places = form.rng.permutation([(x, y) for x in (0.05, 0.55) for y in (0.05, 0.37, 0.69)])
-    others = [Writer(seed + 600 + n).genuine(0) for n in range(form.rng.integers(2, 4))]
+    others = [Writer(seed + 600 + n).genuine(0) for n in range(form.rng.integers(3, 5))]
     for (x, y), each in zip(places, [ink, *others], strict=False):
         form.sign(x, y, 0.36, 0.24, each)
     return form
