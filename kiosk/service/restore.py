@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from kiosk.appliance.mounts import on_same_disk
 from kiosk.errors import RefusedError
 from kiosk.service import backup_folders, visit_steps, withdrawals
 from kiosk.service.events import Kind
@@ -73,6 +74,7 @@ def restore(
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir(mode=0o700, parents=True)
         try:
+            place = backup_folders.Place(backup.absolute(), not on_same_disk(backup, data))
             manifest = archive.read_archive(backup, recovery_key, staging / files.DATABASE)
             for name, content in manifest.files.items():
                 write_atomically(staging / name, content, private=True)
@@ -86,7 +88,7 @@ def restore(
                     tx.note(Kind.RESTORED, {"from": old, "by": by.name})
                     last = tx.log.get(f"{old_terminal}:{old_head.sequence}")
                     repeated = repeat_withdrawals(tx, heard, set(notices_in(store.db)), by)
-                    backup_folders.remember(tx, backup_folders.Place(backup.absolute()))
+                    backup_folders.remember(tx, place)
                     withdrawals.clear_marks(tx)
                     _end_open_visits(tx)
                     notices = list(notices_in(store.db))

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from kiosk.errors import KioskError
 from kiosk.service.backup_folders import Place, notice_list, places
 from kiosk.store.identity import Identity
-from kiosk.store.notices import Notice, complete_notices, notices_in
+from kiosk.store.notices import Notice, extend_notices, notices_in
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
 
@@ -89,7 +89,7 @@ def copy_beside_backups(store: Store) -> None:
 def _copy(notices: list[Notice], place: Place, identity: Identity) -> bool:
     with suppress(OSError, KioskError):
         if place.is_connected(identity):
-            complete_notices(notice_list(identity.terminal, place.folder), notices)
+            extend_notices(notice_list(identity.terminal, place.folder), notices)
             return True
     return False
 

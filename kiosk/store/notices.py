@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +22,7 @@ NOTICED = (
     entry.RECOVERY_KEY_REPLACED,
 )
 _MAX_CLOCK = 2**53
+_MAX_LINE_BYTES = 128
 
 
 class Notice(NamedTuple):
@@ -39,10 +40,12 @@ def notices_in(db: sqlite3.Connection, after_position: int = 0) -> Iterator[Noti
     return (Notice(*row) for row in db.execute(query, [after_position, *NOTICED]))
 
 
-def read_notices(path: Path) -> set[Notice]:
-    """A line that a power cut tore is passed over."""
+def read_notices(path: Path, from_byte: int = 0) -> set[Notice]:
+    """Those in a list. A line that a power cut or `from_byte` tore is passed over."""
     notices = set()
     with path.open(encoding="utf-8-sig", errors="replace") as file:
+        if from_byte:
+            file.buffer.seek(from_byte)
         for line in bounded_lines(file):
             with suppress(ValueError, KeyError, TypeError, OverflowError, RecursionError):
                 if any(kind in line for kind in NOTICED):
@@ -65,6 +68,14 @@ def append_notices(path: Path, notices: Iterable[Notice]) -> None:
 def complete_notices(path: Path, notices: Iterable[Notice]) -> None:
     """Appends those that the list lacks."""
     if unlisted := set(notices) - (read_notices(path) if path.exists() else set()):
+        append_notices(path, sorted(unlisted))
+
+
+def extend_notices(path: Path, latest: Sequence[Notice]) -> None:
+    """As `complete_notices`, for the latest ones: it reads only where they could already be."""
+    size = path.stat().st_size if path.exists() else 0
+    listed = read_notices(path, max(0, size - len(latest) * _MAX_LINE_BYTES)) if size else set()
+    if unlisted := set(latest) - listed:
         append_notices(path, sorted(unlisted))
 
 

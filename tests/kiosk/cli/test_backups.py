@@ -176,3 +176,15 @@ def test_the_backups_settings_are_not_lost_to_a_new_boards(owner, desk):
     desk.service.close()
     answer = owner.run("restore", backup, "--recovery-key", owner.key, "--replace")
     assert "far-0.5" in Path(answer["other_settings"]).read_text()
+
+
+def test_trying_again_repeats_nothing_in_the_folders_that_are_there(owner, desk, tmp_path):
+    (tmp_path / "home").mkdir()
+    owner.run("backup", tmp_path / "home")
+    owner.back_up()
+    owner.pull_stick()
+    for signer in ("ana", "bo", "cy"):
+        desk.signers.erase(signer, STAFF)
+        withdrawals.copy_beside_backups(desk.service.store)
+    (listed,) = (tmp_path / "home").glob("*erasures.jsonl")
+    assert listed.read_text().count("erased") == 3
