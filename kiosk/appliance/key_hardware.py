@@ -46,7 +46,8 @@ class Place(StrEnum):
 def seal(place: Place, plain: bytes) -> bytes:
     if place is Place.TPM:
         # Bound to no measurement of the boot, or a firmware update would lose every record.
-        return _systemd_creds("encrypt", plain, "--with-key=tpm2", "--tpm2-pcrs=")
+        # systemd 252 cannot unseal with no register named, and an ordinary boot leaves 22 alone.
+        return _systemd_creds("encrypt", plain, "--with-key=tpm2", "--tpm2-pcrs=22")
     return cipher.seal(_sealing_key(place, may_make=True), _PURPOSE, plain)
 
 

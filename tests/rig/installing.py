@@ -12,17 +12,20 @@ from tests.rig.images import sh
 
 CHECKOUT = Path(__file__).parents[2]
 OPERATOR, PIN = "Robin Okafor", "739154"
+OTP = "/etc/stand-in-otp"
+_OTP_TOOL = CHECKOUT / "tests/kiosk/appliance/stand_ins/rpi-otp-private-key"
 ROLL_OUT = f"""
 name = "Any branch"
 pad.device = "wacom4:/dev/ttyS1"
 screen.timeout_s = 3600
 operator = {{ name = "{OPERATOR}", pin = "{PIN}" }}
+key.write_device_key = true
 
 [boards.rig0001]
 name = "Harbour Street"
 """
 # As docs/install.md has them.
-_DATA_PARTITION = (
+DATA_PARTITION = (
     f"LABEL=sigkiosk {DATA} ext4 noatime,nofail,x-systemd.device-timeout=infinity 0 2\n"
 )
 _READ_ONLY_ROOT = """/dev/vda / ext4 defaults,noatime,ro 0 0
@@ -32,9 +35,11 @@ tmpfs /var/log tmpfs nosuid,nodev,mode=755 0 0
 """
 # The only change to the real unit: an emulated start takes minutes on a busy host.
 _SLOW_START = "[Service]\nTimeoutStartSec=30min\n"
-# A release that migrates the store and then fails. It skips the minutes that compiling takes here.
+# For a release that skips the minutes that compiling takes here.
+NO_REHEARSAL = {"kiosk/appliance/rehearsal.py": "import os, sys; os.mkdir(sys.argv[1])"}
+# A release that migrates the store and then fails.
 _BROKEN = {
-    "kiosk/appliance/rehearsal.py": "import os, sys; os.mkdir(sys.argv[1])",
+    **NO_REHEARSAL,
     "kiosk/cli/run.py": """
 import sqlite3
 sqlite3.connect("/var/lib/sigkiosk/store.db").execute("PRAGMA user_version = 999")
@@ -49,8 +54,7 @@ def build(machine):
     work = machine.work
     if not (work / "root/opt").exists() or not any((work / "root/opt").glob("*.deb")):
         images.build_guest_root(work / "root", machine.python)
-    images.make_guest_disk(work / "root", work / "root.img")
-    images.make_disk(work / "data.img", "400M", "-L", "sigkiosk")
+    make_disks(machine)
     shutil.rmtree(machine.share, ignore_errors=True)
     bundle = build_bundle(CHECKOUT, machine.share / "first", "x86_64", [machine.python])
     shutil.copytree(work / "root/opt", bundle.folder / "debs")
@@ -58,14 +62,19 @@ def build(machine):
     return {"bundle": bundle.fingerprint}
 
 
-def _next_bundle(machine, name, changes):
-    """Another release, made from the checkout as it is now."""
+def make_disks(machine):
+    images.make_guest_disk(machine.work / "root", machine.work / "root.img")
+    images.make_disk(machine.work / "data.img", "400M", "-L", "sigkiosk")
+
+
+def next_bundle(machine, name, changes, checkout=CHECKOUT):
+    """Another release, made from a checkout as it is now."""
     folder = machine.share / name
     shutil.rmtree(folder, ignore_errors=True)
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "source")
         shutil.copytree(
-            CHECKOUT, source, ignore=shutil.ignore_patterns(".*", "tests", "__pycache__")
+            checkout, source, ignore=shutil.ignore_patterns(".*", "tests", "__pycache__")
         )
         for path, text in changes.items():
             (source / path).write_text(text)
@@ -73,20 +82,28 @@ def _next_bundle(machine, name, changes):
     return f"/run/rig/{name}/install.sh"
 
 
-def install(machine):
-    machine.ensure_running()
+def prepare_board(machine):
+    """Its data partition, a serial number, and blank one-time memory that only root can read."""
+    machine.write(f"/usr/local/bin/{_OTP_TOOL.name}", _OTP_TOOL.read_text())
+    machine.run(f"chmod 755 /usr/local/bin/{_OTP_TOOL.name}; install -m 600 /dev/null {OTP}")
     machine.run(f"mountpoint {DATA} || mount --mkdir /dev/vdb {DATA}")
     machine.write("/etc/rig-board", "rig0001\n")
     machine.write("/etc/sigkiosk/environment", "SIGKIOSK_BOARD_ID_FILE=/etc/rig-board\n")
     machine.write("/etc/systemd/system/sigkiosk.service.d/rig.conf", _SLOW_START)
+
+
+def install(machine):
+    machine.ensure_running()
+    prepare_board(machine)
     machine.write("/run/roll-out.toml", ROLL_OUT)
     said = machine.run("sh /run/rig/first/install.sh --from /run/roll-out.toml")
     assert "AGE-SECRET-KEY-" in said
+    assert "sealed by the Pi's device key" in said
     assert f"Installing system packages: {images.LEFT_OUT}" in said
     assert "Harbour Street" in machine.run("cat /var/lib/sigkiosk/settings.toml")
     assert not machine.run("find /opt/sigkiosk -perm /o+w ! -type l")
     size = machine.run("du -sm /opt/sigkiosk").split()[0]
-    machine.write("/etc/fstab", _READ_ONLY_ROOT + _DATA_PARTITION)
+    machine.write("/etc/fstab", _READ_ONLY_ROOT + DATA_PARTITION)
     machine.shut_down()
     return {"release": _release(said), "megabytes": int(size)}
 
@@ -110,7 +127,7 @@ def upgrade(machine):
     machine.ensure_running()
     machine.run("systemctl start sigkiosk")
     old, data = _what_runs(machine), _data(machine)
-    script = _next_bundle(machine, "second", {"kiosk/news.py": ""})
+    script = next_bundle(machine, "second", {"kiosk/news.py": ""})
     machine.run("mount -o remount,rw /")
     new = _release(machine.run(f"sh {script}"))
     assert _what_runs(machine) == new != old
@@ -125,7 +142,7 @@ def failed_upgrade(machine):
     old, pid = _what_runs(machine), machine.unit("MainPID")
     assert "read-only" in machine.run("sh /run/rig/first/install.sh", status=3)
     machine.run("mount -o remount,rw /")
-    script = _next_bundle(machine, "broken", _BROKEN)
+    script = next_bundle(machine, "broken", _BROKEN)
     (wheel,) = machine.share.glob("broken/wheels/sigkiosk-*")
     whole = wheel.read_bytes()
     wheel.write_bytes(whole[:-1] + b"?")

@@ -39,7 +39,7 @@ class Machine:
                 return pid
         return None
 
-    def start(self, saved_state=None, *, data_disk=True):
+    def start(self, saved_state=None, *, data_disk=True, tpm=False):
         assert not self.pid
         work, boot = self.work, self.work / "root/boot"
         listening, data_bus = "server=on,wait=off", "virtio" if data_disk else "none"
@@ -69,6 +69,7 @@ class Machine:
             ("-device", "virtserialport,chardev=acks,name=acks"),
             ("-qmp", f"unix:{work}/qmp.sock,{listening}"),
             *([("-incoming", f"exec:cat {saved_state}")] if saved_state else []),
+            *(self._start_tpm() if tpm else []),
         ]
         (work / "qmp.sock").unlink(missing_ok=True)
         command = ["qemu-system-x86_64", *(str(word) for option in options for word in option)]
@@ -78,6 +79,18 @@ class Machine:
         wait_for((work / "qmp.sock").exists, "QEMU", 120, 0.2)
         wait_for(lambda: self.qmp("query-status")["status"] != "inmigrate", "its state", 600, 0.3)
         self.qmp("cont")
+
+    def _start_tpm(self):
+        """swtpm ends when QEMU does. Gives QEMU's options for it."""
+        (state := self.work / "tpm").mkdir(exist_ok=True)
+        (path := self.work / "tpm.sock").unlink(missing_ok=True)
+        files = f"--tpmstate=dir={state}", f"--ctrl=type=unixio,path={path}"
+        subprocess.run(["swtpm", "socket", "--tpm2", "--daemon", "--terminate", *files], check=True)
+        return [
+            ("-chardev", f"socket,id=swtpm,path={path}"),
+            ("-tpmdev", "emulator,id=tpm,chardev=swtpm"),
+            ("-device", "tpm-tis,tpmdev=tpm"),
+        ]
 
     def ensure_running(self):
         if self.pid:

@@ -16,7 +16,7 @@ from tests.rig.serving import guest_script, wait_until_active
 CUTS = 20
 # QEMU saves no guest that has the shared folder mounted.
 _PREPARE = """
-systemctl stop sigkiosk 'sigkiosk-*'
+systemctl stop sigkiosk 'sigkiosk-*.timer' 'sigkiosk-*.service'
 mkfifo -m 666 /run/order
 cp -r /opt/sigkiosk/current/cache/numba /dev/shm
 chown -R sigkiosk /dev/shm/numba

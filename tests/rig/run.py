@@ -1,7 +1,7 @@
-"""The virtual test rig. It needs root, mmdebstrap, qemu-system-x86 and qemu-user-static.
+"""The virtual test rig. It needs root, mmdebstrap, QEMU, swtpm and dosfstools.
 
 With no steps it runs them all, in order. Each builds on what those before it left in FOLDER,
-where the guest stays paused if they are not all run. `stop` ends it.
+where the guest stays paused if they are not all run. `stop` ends it. `keys` needs only `build`.
 """
 
 import argparse
@@ -10,7 +10,7 @@ import shutil
 import time
 from pathlib import Path
 
-from tests.rig import arm, fleet, installing, power, serving
+from tests.rig import arm, fleet, installing, keys, power, serving
 from tests.rig.images import SUITES
 from tests.rig.machine import Machine
 
@@ -33,6 +33,7 @@ STEPS = {
         installing.failed_upgrade,
         installing.upgrade,
         installing.remove,
+        keys.keys,
         arm.aarch64,
     )
 }

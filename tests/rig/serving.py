@@ -88,7 +88,7 @@ def boot(machine):
     _wait_for_pixels(machine, "started", theme.GROUND, 0.3)
     exposures = {
         unit.name: float(machine.run(f"systemd-analyze security {unit.name}").split()[-3])
-        for unit in sorted(CHECKOUT.glob("systemd/*.service"))
+        for unit in sorted(CHECKOUT.glob("systemd/*[!@].service"))
     }
     assert max(exposures.values()) <= 2.5
     return {"user": user, "exposure": exposures}
