@@ -100,6 +100,12 @@ _MEANINGS = {
     429: "`too-many-waits`. For staff, `locked` after too many wrong PINs.",
     503: "`no-pad`, or the store's fault, such as `disk-full`.",
 }
+# A till may show a message to its cashier, so none quotes a regular expression.
+_FORMS = {
+    "amount": 'write digits with a decimal point and no other signs, such as "42.50" or "1250"',
+    "currency": 'write its three capital letters, such as "EUR"',
+    "document_sha256": "write 64 hex digits",
+}
 _PLAIN_CODES = {404: "not-found", 405: "wrong-method"}
 
 
@@ -151,4 +157,9 @@ def _in_words(fault: Mapping[str, Any]) -> str:
         return "the body must be a JSON object, sent with Content-Type: application/json"
     place, *path = fault["loc"]
     name = (".".join(map(str, path))[:100] or "body") + ("" if place == "body" else f" ({place})")
-    return f"{name}: {'no such field' if fault['type'] == 'extra_forbidden' else fault['msg']}"
+    match fault["type"]:
+        case "extra_forbidden":
+            return f"{name}: no such field"
+        case "string_pattern_mismatch":
+            return f"{name}: {_FORMS.get(path[-1], 'it is not written in the right form')}"
+    return f"{name}: {fault['msg'].removeprefix('Value error, ')}"

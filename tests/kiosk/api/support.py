@@ -83,9 +83,9 @@ class Counter:
     def service(self):
         return self.desk.service
 
-    def start(self, till_settings=""):
+    def start(self, till_settings="", port=0):
         self.stop()
-        self.desk.restart(f"[till]\nport = 0\n{till_settings}")
+        self.desk.restart(f"[till]\nport = {port}\n{till_settings}")
         self.stage = Stage(self.service)
         self.server = self._running.enter_context(serving(self.stage.terminal))
         self._running.enter_context(performing(self.stage, None))
@@ -125,9 +125,9 @@ class Counter:
 
 
 @contextmanager
-def served_demo(*arguments):
+def served_demo(*arguments, launcher=()):
     """`sigkiosk demo --serve` as its own process. Gives what it printed."""
-    command = [sys.executable, "-m", "kiosk", "demo", "--serve", "--port", "0", "--json"]
+    command = [*launcher, sys.executable, "-m", "kiosk", "demo", "--serve", "--port", "0", "--json"]
     with subprocess.Popen([*command, *arguments], stdout=subprocess.PIPE, text=True) as process:
         try:
             printed = json.loads(process.stdout.readline())

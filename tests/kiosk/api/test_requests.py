@@ -180,6 +180,14 @@ def test_an_enrolment_takes_nothing_that_its_screens_would_not_show(counter):
         assert answer.json()["message"].startswith(field)
 
 
+def test_a_value_in_the_wrong_form_is_explained_in_words(counter):
+    answer = counter.till.ask(amount="42,50", currency="euro", document_sha256="abc")
+    message = answer.json()["message"]
+    assert refusal(answer) == (422, "bad-value")
+    assert all(words in message for words in ('"42.50"', '"EUR"', "64 hex digits"))
+    assert not set(message) & set("^$[]{}")
+
+
 def test_a_refer_keeps_the_terminal_busy_until_its_customer_leaves(counter):
     till = counter.till
     till.create(**SALE)
