@@ -27,6 +27,7 @@ from kiosk.screens.wet_ink import WetInk
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.errors import SignerExistsError, VisitStateError
 from kiosk.service.review import Case, Suspension
+from kiosk.service.signature_origin import SignatureOrigin
 from kiosk.service.signer import Signature, Signer
 from kiosk.service.signers import Standing
 from kiosk.service.staff import Staff
@@ -96,7 +97,7 @@ def _session(language: str) -> Session:
         why_not_learn=None,
         may_overturn=False,
         overturned_as=None,
-        signature=None,
+        signature=SignatureOrigin("main", _SOME_DAY, "Sam"),
         near_misses=[],
     )
     return Session(

@@ -85,7 +85,14 @@ def _review(session: Session, around: Surroundings) -> Content:
         why = wording.OUTCOMES[visit.hold or Outcome.ENROLMENT_FAILED]
         return Content(replace(why, text=_summary(visit)), decisions, None, warnings)
     reason = wording.REASONS[present(visit.telling_try).reason]
-    body = Comparison(_summary(visit), reason, evidence.attempt, evidence.references)
+    body = Comparison(_summary(visit), reason, evidence.attempt, evidence.references, _("On file"))
+    if signature := case.signature:
+        day = wording.day(signature.enrolled_utc)
+        body = replace(
+            body,
+            references_label=_("On file: {label}", label=signature.label),
+            origin=_("Enrolled {day} by {operator}", day=day, operator=signature.enrolled_by),
+        )
     return Content(body, decisions, Button(Event.SWITCH, _("Scores")), warnings)
 
 
@@ -129,7 +136,7 @@ def _find(session: Session, around: Surroundings) -> Content:
 def _signer(session: Session, around: Surroundings) -> Content:
     standing = present(session.desk.standing)
     signer = standing.signer
-    counts = {"signatures": len(signer.signatures), "failures": signer.lockout.failures}
+    counts = {"signatures": len(standing.valid_signatures), "failures": signer.lockout.failures}
     facts = {
         "active": _("Active. Signatures: {signatures}. Failed tries: {failures}.", **counts),
         "locked": _("Locked. Signatures: {signatures}. Failed tries: {failures}.", **counts),

@@ -103,12 +103,14 @@ class Menu:
 
 @dataclass(frozen=True)
 class Comparison:
-    """For staff: an attempt beside its references."""
+    """For staff: an attempt beside its references. `origin` says whose they are, and since when."""
 
     title: Words
     reason: Words
     attempt: "Ink"
     references: tuple["Ink", ...]
+    references_label: Words
+    origin: Words = ""
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,10 @@ def draw_comparison(page: Page, comparison: Comparison, box: FRect) -> None:
     canvas.write(comparison.reason, reason, 20, QUIET_TEXT)
     attempt, references = (rows if canvas.portrait else columns)(box, [1, 1.25], 10)
     _signature(canvas, comparison.attempt, _card(canvas, _("This attempt"), attempt), INK)
-    grid = _card(canvas, _("On file"), references)
+    grid = _card(canvas, comparison.references_label, references)
+    if comparison.origin:
+        origin, grid = off_top(grid, 22, 2)
+        canvas.write(comparison.origin, origin, 16, QUIET_TEXT, align=Align.START)
     count = len(comparison.references) or 1
     # The grid that best suits signatures about twice as wide as they are tall.
     across = max(

@@ -1,6 +1,8 @@
 import logging
 import random
+import re
 import threading
+import time
 
 import pytest
 
@@ -14,13 +16,15 @@ from kiosk.flow.states import STAFF_ONLY, SUPERVISED, Event, Press, State
 from kiosk.flow.transitions import ANYWHERE, TRANSITIONS
 from kiosk.flow.view import Analysis, Comparison
 from kiosk.locale.phrases import translate
+from kiosk.service.enrolment import Enrolment
+from kiosk.service.signer import EnrolMode
 from kiosk.service.visit import Outcome, Status
 from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, WithdrawalWarning
 from kiosk.store.errors import StoreError
 from models.verification.enrolment import OUTLIER, Dropped, EnrolmentReview
 from tests.kiosk.flow.counter import open_counter
 from tests.kiosk.flow.steps import DOT
-from tests.kiosk.records_support import ACCEPT, REFER, REJECT
+from tests.kiosk.records_support import ACCEPT, DAY_S, REFER, REJECT, STAFF, scribble
 
 
 def test_the_pin_is_the_only_way_to_a_staff_screen():
@@ -159,6 +163,28 @@ def test_staff_hear_when_a_suspension_or_an_erasure_is_on_this_terminal_only(cou
         for event in events:
             counter.press(event)
         assert "Connect the backup disk" in translate(*counter.flow.view().warnings, "en")
+
+
+def test_the_review_names_the_signature_that_fitted_and_who_enrolled_it(counter):
+    attorney = Enrolment("42", mode=EnrolMode.ADD, label="attorney Tom Moss")
+    counter.service.signers.enrol(attorney, [scribble(2, n) for n in range(3)], STAFF)
+    counter.walk_up()
+    counter.sign_for(REFER)
+    scenes.sign_in(counter)
+    review = counter.flow.view().body
+    assert translate(review.references_label, "en") == "On file: attorney Tom Moss"
+    assert re.fullmatch(r"Enrolled \d{4}-\d\d-\d\d by Tess", translate(review.origin, "en"))
+
+
+def test_an_expired_signature_is_not_counted(counter, monkeypatch):
+    temporary = Enrolment("42", mode=EnrolMode.ADD, label="cast", valid_days=1)
+    counter.service.signers.enrol(temporary, [scribble(2, n) for n in range(3)], STAFF)
+    later_ns = time.time_ns() + 2 * DAY_S * 10**9
+    monkeypatch.setattr(time, "time_ns", lambda: later_ns)
+    scenes.sign_in(counter)
+    counter.press(Event.FIND)
+    counter.enter("42")
+    assert "Signatures: 1." in translate(counter.flow.view().body.text, "en")
 
 
 def test_staff_resume_unlock_and_erase_a_signer(counter):
