@@ -1,5 +1,6 @@
 """What a restore must not undo, in lists outside the database. They hold only random UUIDs."""
 
+import io
 import json
 import os
 import sqlite3
@@ -43,9 +44,9 @@ def notices_in(db: sqlite3.Connection, after_position: int = 0) -> Iterator[Noti
 def read_notices(path: Path, from_byte: int = 0) -> set[Notice]:
     """Those in a list. A line that a power cut or `from_byte` tore is passed over."""
     notices = set()
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        if from_byte:
-            file.buffer.seek(from_byte)
+    with path.open("rb") as raw, io.TextIOWrapper(raw, "utf-8-sig", "replace") as file:
+        if from_byte:  # A pipe cannot seek.
+            raw.seek(from_byte)
         for line in bounded_lines(file):
             with suppress(ValueError, KeyError, TypeError, OverflowError, RecursionError):
                 if any(kind in line for kind in NOTICED):
