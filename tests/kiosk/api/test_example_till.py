@@ -88,7 +88,7 @@ def test_a_reload_at_any_moment_keeps_the_paid_sale_beside_its_own_customer(till
 
 
 def test_a_sale_that_is_paid_while_the_tab_is_closed_is_there_in_the_next(till, stopped_counter):
-    address = till.url.partition("#")[0]
+    address = till.url
     pay(till, "ana", "7.25")
     expect(till.locator("#advice")).to_have_text("The customer is signing.")
     till.close()
@@ -181,6 +181,8 @@ def test_a_revoked_token_loses_neither_the_sale_nor_its_cancel(till, stopped_cou
     tokens.revoke("lane-1", STAFF)
     expect(headline(till)).to_have_text("The token was refused")
     till.get_by_label("Token").fill(tokens.issue("lane-1", "till", STAFF))
+    till.get_by_label("Token").blur()
+    till.reload()
     button(till, "Cancel").click()
     expect(headline(till)).to_have_text("Not paid")
     eventually(lambda: stopped_counter.stage.state is State.RESULT)
