@@ -15,6 +15,7 @@ from models.arrays import Floats, Pixels
 from models.ink.ink import Ink
 
 SEVERAL = "it has writing in several places. Crop it to one signature"
+PRINT = "it has printed text. Crop it to the signature"
 
 _DIAGONAL_PX = 640
 _MARGIN_PX = 4
@@ -44,7 +45,7 @@ _MOST_RULES_TRIED = 100
 # A stamp: an ellipse, most of whose outline has ink this close.
 _ON_RING_PX, _LEAST_RING = 1.5, 0.85
 _NARROWEST_RING_PX = 150
-_MOST_ARCS_TRIED = 10
+_MOST_ARCS_TRIED, _LEAST_ARC_POINTS = 10, 16
 
 # Pieces this near each other are one piece of writing, which counts from this share of the ink.
 _TOGETHER_PX = 22
@@ -69,8 +70,8 @@ def more_than_a_signature(ink: Ink) -> str | None:
     lines, picture = _drawn(ink)
     if _has_border(np.concatenate(lines)):
         return "it has a border, as a cheque or a form does. Crop it to the signature"
-    if _has_print(_pieces(lines, picture, 1)):
-        return "it has printed text. Crop it to the signature"
+    if _are_letters(_pieces(lines, picture, 1)):
+        return PRINT
     if _is_ruled(lines, picture):
         return "it has ruled lines that cannot be parted from the writing. Use plain paper"
     if _ring_share(lines, picture) >= _LEAST_RING:
@@ -78,6 +79,13 @@ def more_than_a_signature(ink: Ink) -> str | None:
     if _is_scattered(_pieces(lines, picture, _TOGETHER_PX)):
         return SEVERAL
     return None
+
+
+def has_print(marks: Pixels) -> bool:
+    """For a picture, which still shows the letters that are too small to be traced."""
+    outlines, _ = cv2.findContours(marks, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    zoom = _DIAGONAL_PX / np.hypot(*marks.shape)
+    return _are_letters([outline[:, 0] * zoom for outline in outlines])
 
 
 def _drawn(ink: Ink) -> tuple[list[Floats], Pixels]:
@@ -115,7 +123,7 @@ def _has_border(xy: Floats) -> bool:
     return sides >= 3
 
 
-def _has_print(pieces: list[Floats]) -> bool:
+def _are_letters(pieces: list[Floats]) -> bool:
     """Whether pieces stand in a row as letters of type do, level or upright."""
     if len(pieces) < _LEAST_LETTERS:
         return False
@@ -203,18 +211,33 @@ def _straight_runs(lines: list[Floats], picture: Pixels) -> list[_StraightRun]:
 
 def _ring_share(lines: list[Floats], picture: Pixels) -> float:
     """How much is inked of the best ellipse through any one or two of the longest lines."""
-    longest = [line for line in sorted(lines, key=len)[-_MOST_ARCS_TRIED:] if len(line) > 15]
+    longest = [
+        line
+        for line in sorted(lines, key=len)[-_MOST_ARCS_TRIED:]
+        if len(line) >= _LEAST_ARC_POINTS
+    ]
     gaps_px = cv2.distanceTransform(1 - picture, cv2.DIST_L2, 3)
     turns = np.linspace(0, 2 * np.pi, 120, endpoint=False)
+    xy = np.concatenate(lines)
     best = 0.0
     for arcs in (*combinations(longest, 1), *combinations(longest, 2)):
-        centre, (width, height), degrees = cv2.fitEllipse(np.concatenate(arcs))
-        if _NARROWEST_RING_PX < width <= height < _DIAGONAL_PX:
+        points = np.concatenate(arcs)
+        # Short arcs give a rough ellipse, so a promising one is fitted again to all that is near.
+        for _ in range(2):
+            centre, (width, height), degrees = cv2.fitEllipse(points)
+            if not _NARROWEST_RING_PX < width <= height < _DIAGONAL_PX:
+                break
+            heading = np.exp(1j * np.radians(degrees))
             outline = (width * np.cos(turns) + 1j * height * np.sin(turns)) / 2
-            outline = outline * np.exp(1j * np.radians(degrees)) + complex(*centre)
+            outline = outline * heading + complex(*centre)
             at = np.rint([outline.imag, outline.real]).astype(int)
             gaps = gaps_px.flat[np.ravel_multi_index(tuple(at), picture.shape, mode="clip")]
-            best = max(best, float(np.mean(gaps < _ON_RING_PX)))
+            best = max(best, share := float(np.mean(gaps < _ON_RING_PX)))
+            level = 2 * ((xy - centre) @ [1, 1j]) / heading
+            off_px = np.abs(np.hypot(level.real / width, level.imag / height) - 1) * width / 2
+            points = xy[off_px < 2 * _ON_RING_PX]
+            if share < _LEAST_RING / 2 or len(points) < _LEAST_ARC_POINTS:
+                break
     return best
 
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from models.arrays import Bools, Floats, Ints, Pixels
 from models.ink.ink import Flaw, UnusableInkError
-from models.scans.contents import SEVERAL
+from models.scans.contents import PRINT, SEVERAL, has_print
 from models.scans.tracing import pen_width_px
 
 MIN_EXTENT_PX = 40
@@ -62,8 +62,11 @@ def signature_in(marks: Pixels, darkness: Floats) -> Pixels:
     near = _gaps_px(boxes, boxes[kept]) < _NEAR * _longer_side_px(boxes[kept])
     if (dots & ~near).sum() <= _FEW_STRAYS and dots.sum() <= MAX_PIECES / 4:
         kept |= dots & near
-    signature: Pixels = kept.view(np.uint8)[np.asarray(labels[_window(boxes[kept])], np.int32)]
+    in_window = np.asarray(labels[_window(boxes[kept])], np.int32)
+    signature: Pixels = kept.view(np.uint8)[in_window]
     _require_one(signature, pen_px)
+    if has_print(real.view(np.uint8)[in_window]):
+        raise not_a_signature(PRINT)
     return signature
 
 

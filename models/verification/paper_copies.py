@@ -69,7 +69,7 @@ _PARALLEL = 0.77
 # The lines that coincide must also be this share of the longer signature.
 _LEAST_PART = 0.3
 # Long plain lines can be bent onto any others, so marks with less detail must agree more closely.
-_AMPLE_DETAIL = 1.6
+_DETAILS, _SHARES_OF_TOLERANCE = (0, 0.4, 1, 2.2), (0.05, 0.28, 0.38, 1)
 _DETAIL_REACH = 0.15
 
 
@@ -127,7 +127,7 @@ def overlap(ink: Ink, earlier: Sequence[PaperFingerprint]) -> float:
     reaches = [np.maximum(reach * widths[: len(best)], _LEAST_REACH) for reach in _BEND_REACHES]
     bent = _fitted(lines, own, placed, directions, reaches, len(_POWERS))
 
-    tolerance = TOLERANCE * min(_detail(probe) / _AMPLE_DETAIL, 1)
+    tolerance = TOLERANCE * np.interp(_detail(probe), _DETAILS, _SHARES_OF_TOLERANCE)
     coinciding = np.abs(lines.offsets(bent, directions)[0]) < tolerance
     of_earlier = coinciding.mean(axis=1)
     sizes = bent.std(axis=1) * [candidates[at].length for at in best]

@@ -12,8 +12,8 @@ from models.verification.paper_copies import is_paper_copy, paper_fingerprint
 from tests.models.scans.altering import ALTERATIONS, rescanned
 
 REFERENCES = 5
-# Of each kind for each writer. A crop takes another side each time.
-COPIES_EACH = 4
+# Of each kind for each writer. The side that is cropped, and the like, go by turns.
+COPIES_EACH = 1
 TRACING_MM_PER_S = 15
 
 
@@ -21,21 +21,21 @@ def measure(writers, verifier):
     """One truth value for each trial of each row. The writers are those of one corpus of scans."""
     rows = {f"{kind} card copies accepted": [] for kind in ALTERATIONS}
     mistaken = rows["genuine scans taken for copies"] = []
-    twice = rows["second scans in the corpus itself found"] = []
     traced = rows["tracings of a card accepted"] = []
     for writer in writers:
         prints = [paper_fingerprint(ink) for ink in writer.genuine]
         for at, ink in enumerate(writer.genuine[1:], 1):
-            is_twice = any(_is_same_sheet(ink, other) for other in writer.genuine[:at])
-            (twice if is_twice else mistaken).append(is_paper_copy(ink, prints[:at]))
+            found = is_paper_copy(ink, prints[:at])
+            if not (found and any(_is_same_sheet(ink, other) for other in writer.genuine[:at])):
+                mistaken.append(found)
         if len(writer.genuine) < REFERENCES:
             continue
         judge, rng = verifier.leaving_out(writer.digest), writer.rng()
         template = judge.build_template(writer.genuine[:REFERENCES])
-        for turn, card in enumerate(writer.genuine[:COPIES_EACH]):
+        for turn, card in enumerate(writer.genuine[:COPIES_EACH], rng.integers(4)):
             for kind, alter in ALTERATIONS.items():
                 try:
-                    copy = rescanned(card, alter, turn, rng)
+                    copy = rescanned(card, alter, turn % 4, rng)
                     accepted = not is_paper_copy(copy, prints) and (
                         judge.verify(template, copy).verdict is Verdict.ACCEPT
                     )

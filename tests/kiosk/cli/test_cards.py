@@ -167,8 +167,8 @@ def test_import_does_not_enrol_an_erased_person_again(sigkiosk, cards):
 def test_a_whole_cheque_is_neither_enrolled_nor_checked(sigkiosk, cards):
     status, answer = sigkiosk("enroll", "alex", *CASES.glob("alex-ref?.tif"))
     assert status == 2
-    assert "border" in answer["message"]
+    assert "printed text" in answer["message"]
     sigkiosk("import", cards)
     status, answer = sigkiosk("verify", "ana", CASES / "alex-unsigned.tif")
     assert status == 2
-    assert "border" in answer["message"]
+    assert "printed text" in answer["message"]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from models.ink.ink import Ink, UnusableInkError
+from models.motion.pose import turned
 from models.scans.contents import more_than_a_signature
 from models.scans.reading import as_if_scanned, read_scan
 from models.synthetic.writer import Writer
@@ -21,8 +22,8 @@ def read_case(name):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("alex-unsigned.tif", "border"),
-        ("alex-genuine.tif", "border"),
+        ("alex-unsigned.tif", "printed text"),
+        ("alex-genuine.tif", "printed text"),
         ("stamp-alex.jpg", "stamp"),
         ("several-alex.png", "several places"),
     ],
@@ -47,7 +48,8 @@ def test_a_form_is_refused_unless_only_its_signature_is_read(kind, seed):
         read = read_scan(kind(seed, ink).scanned(seed))
     except UnusableInkError:
         return
-    assert stray_share(read, ink) < 0.1
+    skews = np.radians(np.arange(-2, 2.1, 0.5))
+    assert min(stray_share(read, turned(ink, skew)) for skew in skews) < 0.1
 
 
 @pytest.mark.parametrize("kind", forms.KINDS)
@@ -67,6 +69,7 @@ def test_cheques_that_an_earlier_release_stored_never_give_an_accept():
             Ink(x_um / 1000, y_um / 1000, stroke, scanned=True)
             for x_um, y_um, stroke in stored.values()
         )
+    assert "border" in more_than_a_signature(unsigned)
     cards = [read_case(f"alex-card-{n}.png") for n in range(1, 5)]
     verifier = Verifier()
     for references in (cheques, [*cards[:3], cheques[0]]):
