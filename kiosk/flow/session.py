@@ -84,8 +84,8 @@ class Session:
         texts += [signer.id, signer.name] if signer else []
         texts += [self.enrolment.consent] if self.enrolment else []
         if case := self.desk.case:
-            for facts in filter(None, (case.suspension, case.signature)):
-                texts += astuple(facts)
+            texts += astuple(case.suspension) if case.suspension else ()
+            texts += astuple(case.signature) if case.signature else ()
         for visit in filter(None, (self.visit, *self.desk.refers)):
             texts += [visit.merchant, visit.signer, visit.signer_name]
             texts += [visit.request.text, visit.request.currency]
