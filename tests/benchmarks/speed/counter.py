@@ -22,8 +22,8 @@ _WIDTH_PX, _HEIGHT_PX = 800, 480
 _WATCHED_ROWS = 140, 370
 _PAD_LINES, _PAPER = (8500, 3300), PadInfo("", "", 170, 56, True, 100)
 _DONE_MM, _DONE_PX = (145, 62), (660, 430)
-# A tap sooner after the ink is taken for the dot of an i.
-_REACH_S = 0.37
+# A sooner tap is taken for the dot of an i, or for one that was meant for the screen before.
+_REACH_S = 0.52
 
 
 class Counter:
