@@ -21,7 +21,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Ints
+from models.arrays import Bools, Floats, Ints
 from models.ink.ink import Ink
 
 Points = NDArray[np.complexfloating[Any, Any]]
@@ -68,6 +68,8 @@ _MAP_MARGIN = 0.15
 _PARALLEL = 0.77
 # The lines that coincide must also be this share of the longer signature.
 _LEAST_PART = 0.3
+# A copy is stretched at most this many times more one way than the other.
+_MOST_STRETCH = 2
 # Long plain lines can be bent onto any others, so marks with less detail must agree more closely.
 _DETAILS, _SHARES_OF_TOLERANCE = (0, 0.4, 1, 2.2), (0.05, 0.28, 0.38, 1)
 _DETAIL_REACH = 0.15
@@ -133,7 +135,15 @@ def overlap(ink: Ink, earlier: Sequence[PaperFingerprint]) -> float:
     sizes = bent.std(axis=1) * [candidates[at].length for at in best]
     of_probe = of_earlier * sizes / (probe.length + 1e-9)
     shares = np.sort([of_earlier, of_probe], axis=0)
-    return float((shares[1] * (shares[0] >= _LEAST_PART)).max())
+    counts = (shares[0] >= _LEAST_PART) & ~_is_squashed(own, bent)
+    return float((shares[1] * counts).max())
+
+
+def _is_squashed(own: Points, fitted: Points) -> Bools:
+    """Any signature fits one long stroke of another if it may be pressed flat."""
+    terms = np.stack([own, own.conj(), np.ones_like(own)], axis=2)
+    turning, mirroring, _ = np.abs(np.linalg.pinv(terms) @ fitted[..., None])[..., 0].T
+    return np.asarray(turning + mirroring > _MOST_STRETCH * (turning - mirroring))
 
 
 def _detail(signature: PaperFingerprint) -> float:

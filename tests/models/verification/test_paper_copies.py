@@ -54,3 +54,10 @@ def test_a_dash_or_a_dot_is_compared_without_error(x, y):
     mark = Ink(np.array(x, float), np.array(y, float), np.ones(2, int))
     assert not is_paper_copy(mark, history())
     assert not is_paper_copy(card(0), [paper_fingerprint(mark)])
+
+
+def test_a_signature_is_not_pressed_flat_to_fit_a_long_stroke():
+    ink = card(0)
+    flat = replace(ink, y_mm=ink.y_mm / 4)
+    assert not is_paper_copy(flat, [paper_fingerprint(ink)])
+    assert is_paper_copy(replace(ink, y_mm=ink.y_mm * 0.8), [paper_fingerprint(ink)])
