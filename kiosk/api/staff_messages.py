@@ -9,6 +9,7 @@ from kiosk.api.status import TerminalStatus
 from kiosk.api.till_messages import Body, Name, SignatureRequest, Stage
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.review import Case, Review, Suspension
+from kiosk.service.signature_origin import SignatureOrigin
 from kiosk.service.signer import MAIN_SIGNATURE, EnrolMode
 from kiosk.service.signers import Standing
 from kiosk.service.text import MAX_NAME, MAX_REASON
@@ -82,6 +83,33 @@ class SignerChange(NamedSigner):
     reason: Why = ""
 
 
+class SignerRecord(BaseModel):
+    id: str
+    subject: str = Field(description="Names this very person, though an id can pass to another.")
+    name: str
+    state: str = Field(description="`active`, `locked` or `suspended`.")
+    wait_s: int | None = Field(description="Null if only staff can unlock.")
+    failures: int
+    signatures: list[str] = Field(description="The labels of those that are in use.")
+    expired: list[str] = Field(description="Temporary ones. Adding the label again renews one.")
+    enrolled_at: str
+
+    @classmethod
+    def of(cls, standing: Standing) -> Self:
+        signer = standing.signer
+        return cls(
+            id=signer.id,
+            subject=signer.subject,
+            name=signer.name,
+            state=standing.state,
+            wait_s=standing.wait_s,
+            failures=signer.lockout.failures,
+            signatures=[signature.label for signature in standing.valid_signatures],
+            expired=[signature.label for signature in standing.expired],
+            enrolled_at=signer.enrolled_utc,
+        )
+
+
 class StaffVisit(BaseModel):
     request: SignatureRequest
     seen: Seen = Field(description="To send back with a decision.")
@@ -89,6 +117,10 @@ class StaffVisit(BaseModel):
     till: str
     decided_by: str | None
     staff_reason: str | None
+    signature: SignatureOrigin | None = Field(
+        description="The one that it enrolled, or that the attempt fitted best."
+    )
+    near_misses: list[SignerRecord] = Field(description="Ids a slip away from an unknown one.")
     suspension: Suspension | None = Field(description="Set while the signer is suspended.")
     despite_suspension: bool
     may_overturn: bool
@@ -108,6 +140,8 @@ class StaffVisit(BaseModel):
             till=visit.request.till,
             decided_by=visit.decided_by,
             staff_reason=visit.staff_reason,
+            signature=case.signature,
+            near_misses=[SignerRecord.of(standing) for standing in case.near_misses],
             suspension=case.suspension,
             despite_suspension=visit.despite_suspension,
             may_overturn=case.may_overturn,
@@ -157,34 +191,16 @@ class VisitReview(BaseModel):
         )
 
 
-class SignerRecord(BaseModel):
-    id: str
-    subject: str = Field(description="Names this very person, though an id can pass to another.")
-    name: str
-    state: str = Field(description="`active`, `locked` or `suspended`.")
-    wait_s: int | None = Field(description="Null if only staff can unlock.")
-    failures: int
-    signatures: list[str]
-    enrolled_at: str
-
-    @classmethod
-    def of(cls, standing: Standing) -> Self:
-        signer = standing.signer
-        return cls(
-            id=signer.id,
-            subject=signer.subject,
-            name=signer.name,
-            state=standing.state,
-            wait_s=standing.wait_s,
-            failures=signer.lockout.failures,
-            signatures=[signature.label for signature in signer.signatures],
-            enrolled_at=signer.enrolled_utc,
-        )
-
-
 class Found(BaseModel):
     signers: list[SignerRecord]
     more: bool
+
+
+class OtherRecords(BaseModel):
+    """What carries a signer's id but may be someone else's, so that erasing them leaves it."""
+
+    enrolments: int
+    visits: int
 
 
 class Desk(BaseModel):

@@ -174,6 +174,16 @@ def search_signers(here: Here, by: Operator, body: messages.Search) -> messages.
     return messages.Found(signers=records[:MAX_FOUND], more=len(records) > MAX_FOUND)
 
 
+@router.post("/signers/other-records")
+def count_other_records(
+    here: Here, by: Operator, body: messages.NamedSigner
+) -> messages.OtherRecords:
+    """What erasing them would leave under the same id."""
+    signers = here.service.signers
+    others = signers.other_records(signers.get(body.signer, subject=body.subject).signer)
+    return messages.OtherRecords(enrolments=len(others.enrolments), visits=len(others.visits))
+
+
 @router.post("/signers/erase", status_code=204)
 def erase_signer(here: Here, by: Operator, body: messages.NamedSigner) -> None:
     """Remove their name, signatures and visits for good."""

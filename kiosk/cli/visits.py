@@ -13,9 +13,22 @@ from kiosk.cli.paths import OUTPUT_FILE
 from kiosk.service.review import Case
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
-from kiosk.service.visit import Status, Visit
+from kiosk.service.visit import Outcome, Status, Visit
 
-_SHOWN_IN_WORDS = ("tries", "receipt", "suspension", "despite_suspension", "learned", "not_learned")
+_RELATIONS: dict[Outcome | None, str] = {
+    Outcome.ACCEPT: "Matched signature",
+    Outcome.ENROLLED: "Enrolled signature",
+}
+_SHOWN_IN_WORDS = (
+    "tries",
+    "receipt",
+    "signature",
+    "near_misses",
+    "suspension",
+    "despite_suspension",
+    "learned",
+    "not_learned",
+)
 
 _seen = click.option(
     "--seen",
@@ -153,6 +166,7 @@ def _row(case: Case) -> list[object]:
     visit = case.visit
     marks = {
         "signer suspended": case.suspension,
+        "near miss": case.near_misses,
         "overturned": case.overturned_as,
         "not enrolled": visit.is_approved_unenrolled,
     }
@@ -170,6 +184,12 @@ def _row(case: Case) -> list[object]:
 def _remarks(case: Case) -> Iterator[str]:
     """What staff could not tell from the outcome alone."""
     visit = case.visit
+    if case.signature:
+        relation = _RELATIONS.get(visit.outcome, "Closest signature")
+        yield f"{relation}: {case.signature}."
+    for near in case.near_misses:
+        who = " ".join(filter(None, (near.signer.id, near.signer.name)))
+        yield f"Near miss: the id is a slip away from {who}, who is {near.state}."
     if suspension := case.suspension:
         details = filter(None, (suspension.by, suspension.utc, suspension.reason))
         yield f"The signer is suspended: {', '.join(details)}."
@@ -208,6 +228,11 @@ def _fields(case: Case) -> dict[str, Any]:
         "staff_reason": visit.staff_reason,
         "follows": visit.follows,
         "overturned_as": case.overturned_as,
+        "signature": case.signature and asdict(case.signature),
+        "near_misses": [
+            {"signer": near.signer.id, "name": near.signer.name, "state": near.state}
+            for near in case.near_misses
+        ],
         "suspension": case.suspension and asdict(case.suspension),
         "despite_suspension": visit.despite_suspension,
         "learned": visit.learned,

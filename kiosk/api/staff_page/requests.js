@@ -3,9 +3,8 @@
 import { confirmFirst } from "./dialogs.js";
 import { notify } from "./notices.js";
 import { action, byId, filledIn, make, warning, when } from "./page.js";
-import { detailsOfSigner, nameOf } from "./signers.js";
 import { post } from "./terminal.js";
-import { badgesOf, titleOf } from "./wording.js";
+import { badgesOf, detailsOfSigner, nameOf, titleOf } from "./wording.js";
 
 const CHANGES = {
   replace: ["Replace the signatures of ", "Replace", "bad",

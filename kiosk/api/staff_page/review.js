@@ -8,7 +8,7 @@ import { notify } from "./notices.js";
 import { button, make, parts, showProblem, warning, when } from "./page.js";
 import { get, post } from "./terminal.js";
 import { watch } from "./watch.js";
-import { badgesOf, resultsOf, titleOf } from "./wording.js";
+import { badgesOf, nearMissOf, resultsOf, signatureOf, titleOf } from "./wording.js";
 
 export function review(listed) {
   const dialog = openDialog("review-template", listed, titleOf(listed));
@@ -57,10 +57,15 @@ function showChange(dialog, shown, now) {
 }
 
 function stateOf(visit) {
-  const { suspension, decided_by, staff_reason } = visit;
+  const { signature, suspension, decided_by, staff_reason } = visit;
   const decision = decided_by && parts(`By ${decided_by}`, staff_reason);
   return [
     make("p", {}, badgesOf(visit), " ", ...(decision || [])),
+    signature && make("p", {}, ...parts(
+      signatureOf(visit),
+      `Enrolled ${when(signature.enrolled_utc)} by ${signature.enrolled_by}`,
+    )),
+    ...visit.near_misses.map(nearMissWarning),
     ...resultsOf(visit).map((result) => make("p", {}, result)),
     suspension && warning(...parts(
       "This signer is suspended",
@@ -68,6 +73,12 @@ function stateOf(visit) {
       suspension.by && `By ${suspension.by}, ${when(suspension.utc)}`,
     )),
   ].filter(Boolean);
+}
+
+function nearMissWarning(signer) {
+  const line = warning(...nearMissOf(signer));
+  watch(line, signer);
+  return line;
 }
 
 const evidenceOf = ({ visit: { request }, finding, attempt, references, blobs }) =>

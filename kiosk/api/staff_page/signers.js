@@ -1,9 +1,10 @@
 // Finding a signer, and unlocking, suspending or erasing them.
 
 import { confirmFirst } from "./dialogs.js";
-import { action, badge, button, byId, make, parts, row, when } from "./page.js";
+import { action, badge, button, byId, make, row } from "./page.js";
 import { post } from "./terminal.js";
 import { watch } from "./watch.js";
+import { detailsOfSigner, nameOf } from "./wording.js";
 
 const CHANGES = {
   unlock: ["Unlock", "main", "Their failed tries are forgiven."],
@@ -18,15 +19,6 @@ export function forgetSigners() {
   for (const id of ["found", "found-note"]) byId(id).replaceChildren();
   searchedFor = "";
 }
-
-export const nameOf = (signer) => parts(signer.name, signer.id);
-
-export const detailsOfSigner = (signer) =>
-  parts(
-    `Enrolled ${when(signer.enrolled_at)}`,
-    `Signatures: ${signer.signatures.join(", ")}`,
-    signer.failures && `Failed tries: ${signer.failures}`,
-  );
 
 function stateOf({ state, wait_s }) {
   if (state === "active") return ["Active", "good"];
@@ -64,6 +56,17 @@ function forgetErased(item) {
   if (byId("find").words.value === searchedFor) byId("find").reset();
 }
 
+async function erase(who, item) {
+  const { enrolments, visits } = await post("signers/other-records", who);
+  await post("signers/erase", who);
+  forgetErased(item);
+  if (!enrolments && !visits) return;
+  byId("found-note").append(
+    ` Kept under the same ID, since they may be someone else's: other enrolments ${enrolments},` +
+      ` visits while not enrolled ${visits}. The owner can erase them with “sigkiosk erase”.`,
+  );
+}
+
 function confirmChange(change, signer, item) {
   const [verb, tone, consequence] = CHANGES[change];
   const reason = make("input", { name: "reason", maxLength: 1000 });
@@ -77,9 +80,8 @@ function confirmChange(change, signer, item) {
     tone,
     act: async (given) => {
       const who = { signer: signer.id, subject: signer.subject };
-      const changed = await post(`signers/${change}`, { ...who, ...given });
-      if (changed) item.replaceWith(signerRow(changed));
-      else forgetErased(item);
+      if (change === "erase") await erase(who, item);
+      else item.replaceWith(signerRow(await post(`signers/${change}`, { ...who, ...given })));
     },
   });
 }

@@ -5,7 +5,7 @@ import { button, byId, make, row, showProblem } from "./page.js";
 import { review } from "./review.js";
 import { post } from "./terminal.js";
 import { watch } from "./watch.js";
-import { badgesOf, detailsOf, needsStaff, titleOf } from "./wording.js";
+import { badgesOf, detailsOf, nearMissOf, needsStaff, titleOf } from "./wording.js";
 
 const drawn = new Map();
 
@@ -27,6 +27,7 @@ const visitRow = (visit) =>
     badgesOf(visit),
     needsStaff(visit) && button("Decide", () => review(visit), "main"),
     visit.request.outcome ? button("View", () => review(visit)) : button("Cancel", () => cancel(visit)),
+    ...visit.near_misses.map((signer) => make("p", { className: "warning" }, ...nearMissOf(signer))),
   );
 
 // The list moves, so the click may have been meant for another row.

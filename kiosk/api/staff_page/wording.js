@@ -1,4 +1,4 @@
-// How a visit is named and described, in the lists, the review and the notices alike.
+// How a visit or a signer is named and described, in the lists, the review and the notices alike.
 
 import { badge, make, parts, when } from "./page.js";
 
@@ -33,8 +33,31 @@ export const titleOf = ({ request, signer_name }) =>
     amountOf(request),
   );
 
-export const detailsOf = ({ request, till }) =>
-  parts(when(request.created_at), till, request.text?.slice(0, 60));
+export const detailsOf = (visit) =>
+  parts(
+    when(visit.request.created_at),
+    visit.till,
+    // An added signature can be another person's.
+    visit.signature?.label !== "main" && signatureOf(visit),
+    visit.request.text?.slice(0, 60),
+  );
+
+export function signatureOf({ request, signature }) {
+  const relation = { accept: "Matched", enrolled: "Enrolled" }[request.outcome] ?? "Closest";
+  return signature && `${relation} signature: ${signature.label}`;
+}
+
+export const nameOf = (signer) => parts(signer.name, signer.id);
+
+export const detailsOfSigner = (signer) =>
+  parts(
+    `Enrolled ${when(signer.enrolled_at)}`,
+    `Signatures: ${signer.signatures.join(", ") || "none"}`,
+    signer.expired.length && `Expired: ${signer.expired.join(", ")}`,
+    signer.failures && `Failed tries: ${signer.failures}`,
+  );
+
+export const nearMissOf = (signer) => ["The ID is a slip away from ", ...nameOf(signer), `, who is ${signer.state}.`];
 
 export function badgesOf({ request, suspension, overturned_as, approved_unenrolled }) {
   const state = request.outcome ?? request.hold ?? request.status;

@@ -1,13 +1,16 @@
 """The staff page, in headless Chromium."""
 
+import re
+
 from playwright.sync_api import expect
 
 from kiosk.flow.states import Event, State
 from kiosk.service.backup import back_up, make_recovery_key
+from kiosk.service.signer import EnrolMode
 from kiosk.service.withdrawals import copy_beside_backups
-from tests.kiosk.api.staff_page_support import open_desk, press, sign_in
+from tests.kiosk.api.staff_page_support import find, open_desk, open_review, press, sign_in
 from tests.kiosk.api.support import OPERATOR, PIN
-from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF
+from tests.kiosk.records_support import ACCEPT, DAY_S, REFER, REJECT, STAFF
 
 MARKUP = '<img src=x onerror="document.title=1"><b>Bo</b> & Co'
 
@@ -180,3 +183,35 @@ def test_staff_are_warned_while_a_suspension_is_not_beside_the_backup(page, coun
     copy_beside_backups(service.store)
     expect(page.locator("#warnings")).to_be_hidden()
     assert "suspended" in next(stick.glob("*erasures.jsonl")).read_text()
+
+
+def test_an_added_signature_is_named_when_it_matches_and_marked_once_it_expires(page, counter):
+    counter.desk.enrol(writer=2, mode=EnrolMode.ADD, label="attorney Tom Moss", valid_days=1)
+    counter.desk.once(ACCEPT)
+    open_desk(page, counter)
+    review = open_review(page, "Matched signature: attorney Tom Moss", "View")
+    expect(review).to_contain_text(re.compile("attorney Tom Moss · Enrolled .+ by Tess"))
+    press(review, "Close")
+    expect(found := find(page, "ana")).to_contain_text("Signatures: main, attorney Tom Moss")
+    counter.desk.clock.wait(2 * DAY_S)
+    expect(found).to_contain_text("Signatures: main · Expired: attorney Tom Moss")
+
+
+def test_a_capture_under_nearly_a_suspended_id_is_pointed_out(page, counter):
+    counter.desk.enrol("1001", writer=2, name="Bo Chen")
+    counter.service.signers.suspend("1001", STAFF)
+    counter.desk.sign(counter.desk.start("01001", allow_capture=True), ACCEPT)
+    open_desk(page, counter)
+    near_miss = "The ID is a slip away from Bo Chen · 1001, who is suspended."
+    expect(open_review(page, near_miss, "View")).to_contain_text(near_miss)
+    counter.service.signers.erase("1001", STAFF)
+    expect(page.locator("body")).not_to_contain_text("Bo Chen")
+
+
+def test_an_erasure_says_what_it_left_under_the_same_id(page, counter):
+    counter.desk.sign(counter.desk.start("7", allow_capture=True), ACCEPT)
+    counter.desk.enrol("7", writer=2)
+    open_desk(page, counter)
+    press(find(page, "7"), "Erase")
+    press(page.locator("#confirm"), "Erase")
+    expect(page.locator("#found-note")).to_contain_text("visits while not enrolled 1")

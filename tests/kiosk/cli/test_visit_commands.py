@@ -3,8 +3,9 @@
 import pytest
 
 from kiosk.cli.main import run
+from kiosk.service.signer import EnrolMode
 from kiosk.service.visit import Outcome, VisitKind
-from tests.kiosk.records_support import REFER, REJECT, STAFF, Desk, command
+from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF, Desk, command
 
 REASON = ("--reason", "passport")
 
@@ -64,3 +65,20 @@ def test_an_approval_says_what_it_did_not_do(desk, visits, printed):
     enrolment = desk.start("bo", kind=VisitKind.ENROL)
     desk.visits.leave(enrolment.id, Outcome.ENROLMENT_FAILED)
     assert "No signature was enrolled" in printed("approve", enrolment.id, *REASON)
+
+
+def test_show_names_the_signature_that_matched(desk, visits, printed):
+    desk.enrol(writer=2, mode=EnrolMode.ADD, label="attorney Tom Moss")
+    accepted = desk.once(ACCEPT)
+    assert "Matched signature: attorney Tom Moss, enrolled 2027" in printed("show", accepted.id)
+    assert visits("show", accepted.id)["signature"]["enrolled_by"] == "Tess"
+    assert "Matched" not in printed("show", desk.once(REJECT).id)
+
+
+def test_show_points_out_a_near_miss(desk, visits, printed):
+    desk.enrol("1001", writer=2, name="Bo Chen")
+    desk.signers.suspend("1001", STAFF)
+    captured = desk.sign(desk.start("01001", allow_capture=True), ACCEPT)
+    assert "a slip away from 1001 Bo Chen, who is suspended" in printed("show", captured.id)
+    assert "near miss" in printed("list")
+    assert visits("show", captured.id)["near_misses"][0]["state"] == "suspended"
