@@ -3,6 +3,7 @@
 
 import { notify } from "./notices.js";
 import { action, byId, filledIn, make } from "./page.js";
+import { access } from "./terminal.js";
 import { watch } from "./watch.js";
 
 export function openDialog(template, record, title) {
@@ -29,10 +30,12 @@ export const closeDialogs = () => document.querySelectorAll("dialog").forEach(cl
 // Adds a button to the dialog's form. If `work` fails after the dialog was closed, a notice says so.
 export function addButton(dialog, record, label, className, work) {
   const onclick = action(async () => {
+    const session = access.session;
     try {
       await work();
     } catch (error) {
-      if (dialog.open || error.code === "not-signed-in") throw error;
+      // After signing out, a notice would put the name back on the page.
+      if (dialog.open || access.session !== session) throw error;
       notify(record, ...dialog.querySelector("h2").childNodes, ` — “${label}” failed: ${error.message}`);
     }
   });

@@ -53,6 +53,7 @@ function showChange(dialog, shown, now) {
   dialog.querySelector(".state").replaceChildren(alert, ...stateOf(now));
   dialog.querySelector(".evidence").classList.add("stale");
   for (const part of dialog.querySelectorAll("form, .overturning")) part.hidden = true;
+  showProblem(dialog, "");
   dialog.querySelector("h2").focus();
 }
 

@@ -19,8 +19,6 @@ export const get = (path) => call(path, {});
 export const post = (path, body = {}, headers = {}) =>
   call(path, { method: "POST", body: JSON.stringify(body), headers });
 
-const refusal = (code, message) => Object.assign(new Error(message), { code });
-
 async function call(path, how) {
   const session = access.session;
   const headers = {
@@ -35,16 +33,15 @@ async function call(path, how) {
     response = await fetch(`/v1/staff/${path}`, { ...how, headers, signal });
     answer = response.status === 204 ? null : await response.json();
   } catch {
-    answer = { message: "The terminal does not answer." };
-    response = { ok: false };
+    throw new Error("The terminal does not answer.");
   }
   // An answer that arrives after signing out must not put anything back on the page.
-  if (session !== access.session) throw refusal("not-signed-in", "You were signed out.");
+  if (session !== access.session) throw new Error("You were signed out.");
   if (response.ok) return answer;
   if (answer.error === "not-signed-in") access.onLost("You were signed out. Sign in again.");
   if (answer.error === "bad-token" || answer.error === "wrong-scope") {
     access.token = null;
     access.onLost("That is not a staff token of this terminal, or it was revoked.");
   }
-  throw refusal(answer.error, answer.message);
+  throw Object.assign(new Error(answer.message), { code: answer.error });
 }

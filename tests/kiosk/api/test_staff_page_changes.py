@@ -251,3 +251,14 @@ def test_search_rows_follow_the_person_and_not_the_id(page, counter):
     polls.release()
     expect(page.locator("body")).not_to_contain_text("Zelda")
     expect(page.get_by_label("ID or name")).to_be_empty()
+
+
+def test_a_decision_that_finds_the_token_revoked_leaves_no_name_behind(page, counter):
+    counter.desk.once(REFER)
+    open_desk(page, counter)
+    review = open_review(page)
+    hold_polls(page)
+    counter.service.tokens.revoke("desk-1", STAFF)
+    approve(review)
+    expect(page.locator("#link")).to_contain_text("revoked")
+    assert "Ana" not in page.content()
