@@ -37,7 +37,7 @@ _seen = click.option(
 )
 
 
-def _approval_options(command: Callable[..., None]) -> Callable[..., None]:
+def _approval_options(command: Callable[..., int | None]) -> Callable[..., int | None]:
     for option in (
         click.option("--despite-suspension", is_flag=True, help="Needed if they are suspended."),
         click.option("--learn", is_flag=True, help="Also keep the signature as a reference."),
