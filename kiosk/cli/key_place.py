@@ -13,6 +13,7 @@ from kiosk.errors import RefusedError
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 from kiosk.store import files
+from kiosk.store.errors import WrongKeyError
 from kiosk.store.master_key import KeyFile
 
 _CHOICES = {
@@ -48,11 +49,18 @@ def move(place: str | None, write_device_key: bool, data: Path, as_json: bool) -
             text = f"There is no store yet. {chosen.description.capitalize()} will keep its key."
             options.report(as_json, {"place": chosen}, text)
             return
-        with Service.open(data) as service:
-            key_moving.move(service.store, chosen, Staff.at_command_line().name)
+        _move(data, chosen)
     key_file = KeyFile.of(data)
     fields = {"place": key_file.sealed_by or (Place.CARD if key_file.is_clear_on_card else None)}
     options.report(as_json, fields, f"The master key is {key_moving.describe(key_file)}.")
+
+
+def _move(data: Path, place: Place) -> None:
+    try:
+        with Service.open(data) as service:
+            key_moving.move(service.store, place, Staff.at_command_line().name)
+    except WrongKeyError as error:
+        raise WrongKeyError(f"{error}. If you restore a backup, your choice will be used") from None
 
 
 def ask_place(data: Path) -> Place:

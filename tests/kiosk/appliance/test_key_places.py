@@ -248,6 +248,16 @@ def test_a_restore_on_another_board_is_sealed_there_or_refused(terminal, tmp_pat
     assert [path.read_text() for path in terminal.data.glob("master.key.*")] == [sealed]
 
 
+def test_with_its_board_dead_and_nothing_else_the_owner_can_still_choose(terminal, tmp_path):
+    made = terminal.set_up("key.write_device_key = true")[1]
+    (tmp_path / "recovery").write_text(made["recovery_key"])
+    backup = terminal("backup", tmp_path)[1]["file"]
+    terminal.otp.write_text("")
+    assert "If you restore" in terminal("key", "move", "card")[1]["message"]
+    assert terminal("restore", backup, "--recovery-key", tmp_path / "recovery", "--replace")[0] == 0
+    assert (terminal.sealed_by, terminal.doctor) == (None, Level.OK)
+
+
 def test_a_card_goes_to_another_board_by_way_of_a_stick(terminal, board):
     terminal.set_up("key.write_device_key = true")
     terminal.plug_in_stick()
