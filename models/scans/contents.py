@@ -22,7 +22,6 @@ _MARGIN_PX = 4
 
 # Print: this many letters in a row, whose feet and heads line up to within a share of their height.
 _LEAST_LETTERS = 6
-_MOST_OF_THE_PIECES = 0.7
 # The work grows with the square of this. The reader lets no more marks through.
 _MOST_LETTERS = 150
 _IN_LINE, _IN_LINE_PX, _MOST_OUT_OF_LINE_PX = 0.05, 0.6, 1.5
@@ -134,23 +133,15 @@ def _are_letters(pieces: list[Floats]) -> bool:
         (np.minimum.reduceat(each, starts, axis=1), np.maximum.reduceat(each, starts, axis=1))
         for each in (turned.real, turned.imag)
     )
-    # Type that fills the picture is too large to keep within a pixel or two, but is most of it.
-    tests = (_MOST_OUT_OF_LINE_PX, 0), (_DIAGONAL_PX, _MOST_OF_THE_PIECES * len(pieces))
-    return any(
-        _longest_row(along, across, slack_px) >= max(least, _LEAST_LETTERS)
-        for along, across in ((x, y), (y, x))
-        for slack_px, least in tests
-    )
+    return max(_longest_row(x, y), _longest_row(y, x)) >= _LEAST_LETTERS
 
 
-def _longest_row(
-    along: tuple[Floats, Floats], across: tuple[Floats, Floats], most_slack_px: float
-) -> int:
+def _longest_row(along: tuple[Floats, Floats], across: tuple[Floats, Floats]) -> int:
     """The pieces' two ends each way have a row for each skew, and a column for each piece."""
     (left, right), (top, foot) = along, across
     height = foot - top
     is_letter = (height > _LOWEST_LETTER_PX) & (right - left < _WIDEST_LETTER * height)
-    slack = np.minimum(_IN_LINE * height + _IN_LINE_PX, most_slack_px)[..., None]
+    slack = np.minimum(_IN_LINE * height + _IN_LINE_PX, _MOST_OUT_OF_LINE_PX)[..., None]
     same_foot, same_top = (np.abs(each[..., None] - each[:, None]) < slack for each in (foot, top))
     alike = same_foot & same_top & is_letter[:, None] & is_letter[..., None]
     # Tall and short letters share their feet, and each has another of its own height.

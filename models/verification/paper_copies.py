@@ -125,9 +125,9 @@ def overlap(ink: Ink, earlier: Sequence[PaperFingerprint]) -> float:
 
     own, directions = own[best], directions[best]
     terms = _terms(own, _STRETCH_TERMS)
-    placed = (terms @ (np.linalg.pinv(terms[some]) @ stretched[best, :, None]))[..., 0]
+    placed = np.asarray(terms @ (np.linalg.pinv(terms[some]) @ stretched[best, :, None]), complex)
     reaches = [np.maximum(reach * widths[: len(best)], _LEAST_REACH) for reach in _BEND_REACHES]
-    bent = _fitted(lines, own, placed, directions, reaches, len(_POWERS))
+    bent = _fitted(lines, own, placed[..., 0], directions, reaches, len(_POWERS))
 
     tolerance = TOLERANCE * np.interp(_detail(probe), _DETAILS, _SHARES_OF_TOLERANCE)
     coinciding = np.abs(lines.offsets(bent, directions)[0]) < tolerance
