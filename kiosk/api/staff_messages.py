@@ -126,7 +126,6 @@ class StaffVisit(BaseModel):
     may_overturn: bool
     overturned_as: str | None = Field(description="The follow-up that approved it later.")
     approved_unenrolled: bool = Field(description="An enrolment that put no signature on file.")
-    why_not_learn: str | None = Field(description="What would stop `learn` now.")
     learned: bool
     not_learned: str | None = Field(description="Why `learn` was asked for and not done.")
 
@@ -147,7 +146,6 @@ class StaffVisit(BaseModel):
             may_overturn=case.may_overturn,
             overturned_as=case.overturned_as,
             approved_unenrolled=visit.is_approved_unenrolled,
-            why_not_learn=case.why_not_learn and case.why_not_learn.explanation,
             learned=visit.learned,
             not_learned=visit.not_learned and visit.not_learned.explanation,
         )
@@ -169,6 +167,7 @@ class VisitReview(BaseModel):
     attempt: str | None
     references: list[str]
     blobs: str | None = Field(description="The 512 x 256 image, doubled, with numbered blobs.")
+    why_not_learn: str | None = Field(description="What would stop `learn` now.")
 
     @classmethod
     def of(cls, review: Review) -> Self:
@@ -188,6 +187,7 @@ class VisitReview(BaseModel):
             # They are shown only where there is a signature to compare with them.
             references=[_drawing(ink) for ink in review.references] if finding else [],
             blobs=_blobs(review.ink) if review.ink and finding else None,
+            why_not_learn=review.why_not_learn and review.why_not_learn.explanation,
         )
 
 

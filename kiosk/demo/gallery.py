@@ -94,7 +94,6 @@ def _session(language: str) -> Session:
     case = Case(
         visit,
         suspension=None,
-        why_not_learn=None,
         may_overturn=False,
         overturned_as=None,
         signature=SignatureOrigin("main", _SOME_DAY, "Sam"),

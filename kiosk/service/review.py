@@ -40,7 +40,6 @@ class Case:
 
     visit: Visit
     suspension: Suspension | None
-    why_not_learn: NotLearned | None
     may_overturn: bool
     overturned_as: str | None
     signature: SignatureOrigin | None
@@ -53,7 +52,6 @@ class Case:
         return cls(
             visit,
             suspension=Suspension.of(tx, signer) if signer and signer.suspended else None,
-            why_not_learn=decisions.why_not_learn(tx, visit, signer),
             may_overturn=decisions.may_overturn(tx, visit),
             overturned_as=decisions.follow_up_of(tx, visit),
             signature=origin_in(tx, visit),
@@ -68,6 +66,7 @@ class Review:
     case: Case
     ink: "Ink | None"
     references: list["Ink"]
+    why_not_learn: NotLearned | None
 
     @property
     def visit(self) -> Visit:

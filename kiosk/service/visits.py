@@ -255,9 +255,13 @@ class Visits:
             return Case.of(tx, load(tx, visit_id))
 
     def cases(self, visit_ids: Iterable[str]) -> list[Case]:
-        """The cases of those visits that have not been erased, all as of one moment."""
-        with self._records.reading() as tx:
-            return [Case.of(tx, visit) for visit in _kept(tx, visit_ids)]
+        """The cases of those visits that have not been erased."""
+        cases = []
+        # Every desk asks each second. With a read for each visit, a verdict need not wait for all.
+        for visit_id in visit_ids:
+            with self._records.reading() as tx:
+                cases += [Case.of(tx, visit) for visit in _kept(tx, [visit_id])]
+        return cases
 
     def review(self, visit_id: str) -> Review:
         with self._records.reading() as tx:
@@ -269,7 +273,9 @@ class Visits:
                 entries = signer.signatures[0].references
             if tx.peers.all:  # Another terminal's retention may have taken a learned reference.
                 entries = tuple(filter(tx.log.payload, entries))
-            return Review(Case.of(tx, visit), _ink_of(tx, visit), reference_inks(tx, entries))
+            why_not = decisions.why_not_learn(tx, visit, visit_steps.signer_of(tx, visit))
+            references = reference_inks(tx, entries)
+            return Review(Case.of(tx, visit), _ink_of(tx, visit), references, why_not)
 
 
 def _kept(tx: Transaction, visit_ids: Iterable[str]) -> list[Visit]:

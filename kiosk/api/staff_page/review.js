@@ -23,6 +23,7 @@ function fill(dialog, answer) {
   dialog.querySelector("h2").replaceChildren(...titleOf(visit));
   dialog.querySelector(".state").replaceChildren(...stateOf(visit));
   dialog.querySelector(".evidence").replaceChildren(evidenceOf(answer));
+  prepareApproval(dialog.querySelector("form"), answer);
   if (!visit.request.outcome) offerDecision(dialog, visit);
   if (visit.may_overturn) offerOverturning(dialog, visit);
   let known = visit;
@@ -110,7 +111,8 @@ function scores({ score, experts }) {
 }
 
 function offerDecision(dialog, visit) {
-  const form = showApprovalForm(dialog, visit);
+  const form = dialog.querySelector("form");
+  form.hidden = false;
   const refuse = () => decide(dialog, visit, "refuse", { reason: form.reason.value });
   const approve = () => decide(dialog, visit, "approve", approvalIn(form, visit));
   const label = visit.request.kind === "enrol" ? "Approve without enrolling" : "Approve";
@@ -123,22 +125,20 @@ function offerOverturning(dialog, visit) {
   offer.hidden = false;
   offer.querySelector("button").onclick = (event) => {
     event.target.remove();
-    const form = showApprovalForm(dialog, visit);
+    const form = dialog.querySelector("form");
+    form.hidden = false;
     const overturn = () => decide(dialog, visit, "overturn", approvalIn(form, visit));
     addButton(dialog, visit, "Overturn and approve", "good", overturn);
     form.reason.focus();
   };
 }
 
-function showApprovalForm(dialog, { request, suspension, why_not_learn }) {
-  const form = dialog.querySelector("form");
-  form.hidden = false;
+function prepareApproval(form, { visit: { request, suspension }, why_not_learn }) {
   form.despite_suspension.parentElement.hidden = !suspension;
   form.learn.parentElement.hidden = Boolean(why_not_learn);
   if (why_not_learn && request.tries) {
     form.querySelector(".quiet").append(`It cannot be kept as a reference: ${why_not_learn}.`);
   }
-  return form;
 }
 
 function approvalIn(form, { suspension }) {

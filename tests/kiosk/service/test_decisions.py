@@ -111,7 +111,7 @@ def test_staff_are_told_before_and_after_whether_it_is_learned(desk, decision, t
     visit = desk.once(decision)
     then(desk)
     before = len(desk.log("learned"))
-    assert desk.visits.case(visit.id).why_not_learn == why_not
+    assert desk.visits.review(visit.id).why_not_learn == why_not
     approved = desk.visits.approve(visit.id, STAFF, "passport", learn=True)
     assert (approved.learned, approved.not_learned) == (why_not is None, why_not)
     assert len(desk.log("learned")) - before == approved.learned
