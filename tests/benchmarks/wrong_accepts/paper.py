@@ -59,8 +59,10 @@ def _is_same_sheet(one, other):
 
     Such files lie on each other once shifted, turned and sized, with no stretching or bending.
     """
-    if abs(len(one) / len(other) - 1) > 0.15:
-        return False
+    return abs(len(one) / len(other) - 1) < 0.15 and (_lies_on(one, other) or _lies_on(other, one))
+
+
+def _lies_on(one, other):
     ours, theirs = (at_radius(ink, 1).xy_mm for ink in (one, other))
     ours, tree = ours[::10] @ [1, 1j], KDTree(theirs)
     terms = np.column_stack([ours, np.ones_like(ours)])
