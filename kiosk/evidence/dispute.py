@@ -23,6 +23,8 @@ from models.formats.svg import to_svg
 from models.ink.ink import Ink
 from models.ink.timing import STEP_MS, at_100_hz
 
+_SAMPLES_AVERAGED = 6
+
 
 def dispute_page(service: Service, visit_id: str, by: Staff) -> str:
     """The page of one visit, as HTML. It shows a signer's references, so making it is logged."""
@@ -88,6 +90,20 @@ def _pressure(ink: Ink) -> Floats | None:
     return ink.pressure
 
 
+def _coarse(ink: Ink, time_ms: Floats, values: Floats) -> tuple[list[float], list[float]]:
+    """Seconds and means over a few samples, so that the page is no recording of the signature."""
+    seconds, means = [], []
+    for stroke in ink.strokes:
+        count = max((stroke.stop - stroke.start) // _SAMPLES_AVERAGED, 1)
+        for samples in np.array_split(np.arange(stroke.start, stroke.stop), count):
+            known = values[samples][np.isfinite(values[samples])]
+            seconds.append(float(time_ms[samples].mean()) / 1000)
+            means.append(float(known.mean()) if len(known) else np.nan)
+        seconds.append(np.nan)  # A line must not bridge the time that the pen spent in the air.
+        means.append(np.nan)
+    return seconds, means
+
+
 def _plot(
     label: str,
     measure: Callable[[Ink], Floats | None],
@@ -105,11 +121,9 @@ def _plot(
         for ink in inks:
             if ink.time_ms is None or (values := measure(ink)) is None:
                 continue
-            # A line must not bridge the time that the pen spent in the air.
-            starts = [stroke.start for stroke in ink.strokes]
-            seconds = np.insert(ink.time_ms / 1000, starts, np.nan)
-            values = np.insert(np.where(ink.down, values, np.nan), starts, np.nan)
-            (drawn[name],) = axes.plot(seconds, values, color=colour, linewidth=width)
+            (drawn[name],) = axes.plot(
+                *_coarse(ink, ink.time_ms, values), color=colour, linewidth=width
+            )
     if not drawn:
         return None
     axes.set(xlabel="Seconds from the first touch", ylabel=label, xlim=0, ylim=0)

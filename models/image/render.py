@@ -8,6 +8,7 @@ import numpy as np
 
 from models.arrays import Floats, Pixels
 from models.ink.ink import Ink
+from models.ink.outline import outline_of
 
 WIDTH_PX = 512
 HEIGHT_PX = 256
@@ -63,7 +64,7 @@ def to_png(ink: Ink) -> bytes:
     """Black on white, with the scale as the file's resolution, so that it prints at true size."""
     import PIL.Image  # a verdict needs no files
 
-    image = render(ink)
+    image = render(ink if ink.scanned else outline_of(ink))
     dots_per_inch = _MM_PER_INCH / image.mm_per_px
     file = io.BytesIO()
     PIL.Image.fromarray(INK - image.pixels).save(file, "PNG", dpi=(dots_per_inch, dots_per_inch))
