@@ -1,8 +1,9 @@
-"""Names for the array types that the models pass around."""
+"""Names for the array types that the models pass around, and their form as bytes."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,3 +14,24 @@ Pixels = NDArray[np.uint8]
 
 # Named numeric arrays can be cached on disk without pickling anything.
 Arrays = Mapping[str, NDArray[Any]]
+
+Record = TypeVar("Record")
+
+
+def to_bytes(record: object) -> bytes:
+    """A dataclass, or a list of them, that holds arrays."""
+    return msgspec.msgpack.encode(record, enc_hook=_packed)
+
+
+def from_bytes(data: bytes, shape: type[Record]) -> Record:
+    return msgspec.msgpack.decode(data, type=shape, dec_hook=_unpacked)
+
+
+def _packed(array: NDArray[Any]) -> tuple[str, tuple[int, ...], bytes]:
+    return array.dtype.str, array.shape, array.tobytes()
+
+
+def _unpacked(_: type, packed: list[Any]) -> NDArray[Any]:
+    dtype, shape, content = packed
+    # A copy, since numba would compile everything again for a read-only array.
+    return np.frombuffer(content, dtype).reshape(shape).copy()

@@ -1,6 +1,5 @@
 """The test signers, one for each way in which a till's request can end."""
 
-from collections import deque
 from collections.abc import Callable, Iterator
 from enum import StrEnum
 from itertools import count
@@ -14,9 +13,8 @@ from kiosk.service.enrolment import Enrolment
 from kiosk.service.events import Kind
 from kiosk.service.lockout import FAILURES_BEFORE_LOCK
 from kiosk.service.service import Service
-from kiosk.service.signer import TRIES_REMEMBERED, require_signer
+from kiosk.service.signer import require_signer
 from kiosk.service.staff import Staff
-from models.arrays import Floats
 from models.ink.ink import Ink
 from models.synthetic.writer import Writer
 
@@ -91,11 +89,11 @@ def _dash(attempt: int) -> Ink:
 
 def _fresh_dashes() -> Iterator[Ink]:
     """Two dashes can be so alike that one passes for a replay. Those are left out."""
-    from models.verification.replay import fingerprint, gaps
+    from models.verification.copies import EarlierSignatures
 
-    enrolled = [fingerprint(_dash(attempt)) for attempt in range(SAMPLES)]
-    recent: deque[Floats] = deque(maxlen=TRIES_REMEMBERED)
-    for ink in map(_dash, count(SAMPLES)):
-        if gaps(fingerprint(ink), [*enrolled, *recent]).min() > _CLEAR_OF_REPLAY:
-            recent.append(fingerprint(ink))
-            yield ink
+    earlier = EarlierSignatures()
+    for attempt, ink in enumerate(map(_dash, count())):
+        if attempt < SAMPLES or earlier.pen_gap(ink) > _CLEAR_OF_REPLAY:
+            earlier.add_ink(ink)
+            if attempt >= SAMPLES:
+                yield ink

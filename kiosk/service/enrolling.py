@@ -13,6 +13,7 @@ from kiosk.service.errors import (
     VisitStateError,
 )
 from kiosk.service.events import Kind
+from kiosk.service.rechecking import note_checked
 from kiosk.service.signer import (
     EnrolMode,
     Signer,
@@ -63,8 +64,12 @@ def reviewed(inks: Sequence["Ink"], names: Sequence[str] = ()) -> Samples:
     if len(inks) > MAX_SAMPLES:
         raise BadValueError(f"an enrolment takes at most {MAX_SAMPLES} samples")
     review = review_enrolment(inks)
+    names = names or [f"sample {number}" for number in range(1, len(inks) + 1)]
+    if review.groups:
+        one, other = (", ".join(names[at] for at in group) for group in review.groups)
+        message = f"the samples seem to be by different people: {one} against {other}"
+        raise EnrolmentFailedError(f"{message}. Enrol each person by themselves", review)
     if not review.enough:
-        names = names or [f"sample {number}" for number in range(1, len(inks) + 1)]
         causes = (f"; {names[at]}: {why.message}" for at, why in review.dropped.items())
         message = f"an enrolment needs {SAMPLES_NEEDED} usable samples, and has {len(review.kept)}"
         raise EnrolmentFailedError(message + "".join(causes), review)
@@ -128,6 +133,7 @@ def record_enrolment(
         "by": by,
     }
     signer, entry = history.record(tx, signer, Kind.ENROLLED, facts, inks)
+    note_checked(tx, signer.subject, entry.id)
     if outliers:
         signer, _ = history.record(tx, signer, Kind.SAMPLES_LEFT_OUT, {"visit": visit.id}, outliers)
     visit = visit_steps.for_signer(tx, visit, signer.id, signer)

@@ -16,8 +16,8 @@ from kiosk.store.transaction import Transaction
 from models.verification.decision import Decision, Reason, Verdict
 
 if TYPE_CHECKING:
+    from kiosk.service.replays import ReplayCheck
     from models.ink.ink import Ink
-    from models.verification.copies import Imprint
     from models.verification.template import Template
     from models.verification.verifier import Verifier
 
@@ -34,14 +34,10 @@ class Finding:
 
 @dataclass(frozen=True)
 class _Ready:
-    """By the entry id of each enrolment, and of each ink that could be replayed."""
+    """What is loaded for one signer: templates by their enrolment's entry id, and their past."""
 
     templates: dict[str, tuple[Signature, "Template"]]
-    fingerprints: dict[str, list["Imprint"]]
-
-    @property
-    def earlier(self) -> list["Imprint"]:
-        return [one for prints in self.fingerprints.values() for one in prints]
+    replays: "ReplayCheck"
 
 
 def reference_inks(tx: Transaction, entry_ids: Sequence[str]) -> list["Ink"]:
@@ -82,22 +78,18 @@ class Judge:
 
     def prepare(self, signer: Signer, signatures: Sequence[Signature]) -> None:
         ready = self._get_ready(signer, signatures, refit=True)
-        on_paper = [one for one in ready.earlier if one.ink.scanned]
-        for imprint in on_paper:
-            imprint.tree  # noqa: B018
-        if on_paper and not self._has_seen_paper:
+        ready.replays.prepare(signer)
+        if ready.replays.has_scans and not self._has_seen_paper:
             self.verifier.warm_up_for_paper()
             self._has_seen_paper = True
 
     def judge(self, signer: Signer, signatures: Sequence[Signature], ink: "Ink") -> Finding:
-        from models.verification.copies import Imprint, is_copy
-
         ready = self._get_ready(signer, signatures, refit=False)
         built = [ready.templates[signature.enrolment] for signature in signatures]
         best, decision = self.verifier.verify_any([template for _, template in built], ink)
         if not all(map(math.isfinite, [decision.score, *decision.experts.values()])):
             raise CannotRunError("the verifier gave a score that is not a number")
-        if is_copy(Imprint(ink), ready.earlier):
+        if ready.replays.is_replay(signer, ink):
             decision = replace(
                 decision, verdict=Verdict.REJECT, reason=Reason.REPLAY, confident=False
             )
@@ -105,32 +97,22 @@ class Judge:
 
     def _get_ready(self, signer: Signer, signatures: Sequence[Signature], *, refit: bool) -> _Ready:
         """Without `refit`, a template that lacks only a newly learned reference will do."""
-        known = self._ready.get(signer.subject, _Ready({}, {}))
+        from kiosk.service.replays import ReplayCheck
+
+        known = self._ready.get(signer.subject) or _Ready({}, ReplayCheck(self._store))
         templates = {}
         for signature in signatures:
             built = known.templates.get(signature.enrolment)
             if built is None or (refit and built[0] != signature):
                 built = signature, self.template(signer.subject, signature)
             templates[signature.enrolment] = built
-        learned = (entry for signature in signer.signatures for entry in signature.learned)
-        fingerprints = {
-            entry: known.fingerprints.get(entry) or self._fingerprints(entry)
-            for entry in (*signer.samples, *learned, *signer.recent_tries)
-        }
-        ready = _Ready(templates, fingerprints)
+        ready = _Ready(templates, known.replays)
         with self._lock:
             self._ready.pop(signer.subject, None)
             self._ready[signer.subject] = ready
             if len(self._ready) > SIGNERS_KEPT_READY:
                 del self._ready[next(iter(self._ready))]
         return ready
-
-    def _fingerprints(self, entry_id: str) -> list["Imprint"]:
-        from models.verification.copies import Imprint
-
-        with self._store.reading() as tx:
-            payload = tx.log.payload(entry_id)
-        return [Imprint(ink) for ink in payload.inks] if payload else []
 
     def template(self, subject: str, signature: Signature) -> "Template":
         """From the cache on disk, or built from the references and put there."""

@@ -119,11 +119,11 @@ class Service:
 
     def warm_up(self) -> None:
         """Loads all that a verdict needs, so that the first customer does not wait."""
-        from models.verification import replay
+        from models.verification import copies
 
         self.verifier.warm_up()
-        replay.warm_up()
-        for module in ("jwt", "models.verification.enrolment"):
+        copies.warm_up()
+        for module in ("jwt", "kiosk.service.replays", "models.verification.agreement"):
             import_module(module)
 
     def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:

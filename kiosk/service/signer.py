@@ -15,7 +15,6 @@ from kiosk.store.timeline import Moment, iso_utc
 from kiosk.store.transaction import Transaction
 from models.verification.adaptation import after_learning
 
-TRIES_REMEMBERED = 20
 MAIN_SIGNATURE = "main"
 
 
@@ -50,7 +49,7 @@ class Signature:
 
 @dataclass(frozen=True)
 class Signer:
-    """`samples` are all that were ever given at an enrolment, since any could be replayed.
+    """One enrolled person, as their events add up. `samples` are every enrolment's entries.
 
     `enrolments` is the latest, or several that terminals made without having heard of each other.
     """
@@ -61,7 +60,7 @@ class Signer:
     enrolled_utc: str = ""
     signatures: tuple[Signature, ...] = ()
     samples: tuple[str, ...] = ()
-    recent_tries: tuple[str, ...] = ()
+    last_try: str = ""
     lockout: Lockout = field(default_factory=Lockout)
     suspensions: tuple[str, ...] = ()
     learned_at: Moment | None = None
@@ -85,7 +84,6 @@ class Signer:
         return min(alike, key=lambda one: caseless(one.label) != caseless(label), default=None)
 
     def after(self, entry: Entry, facts: Facts | None) -> "Signer":
-        recent = (*self.recent_tries, entry.id)[-TRIES_REMEMBERED:]
         match entry.kind:
             case Kind.ENROLLED if facts:
                 return self._enrolled(entry, facts)
@@ -103,10 +101,10 @@ class Signer:
                 return self._learned(entry, facts)
             case Kind.TRY_ACCEPTED:
                 lockout = self.lockout.cleared_by(entry, facts)
-                return replace(self, recent_tries=recent, lockout=lockout)
+                return replace(self, last_try=entry.id, lockout=lockout)
             case Kind.TRY_FAILED:
                 lockout = self.lockout.after_failure(entry, facts)
-                return replace(self, recent_tries=recent, lockout=lockout)
+                return replace(self, last_try=entry.id, lockout=lockout)
             case Kind.UNLOCKED:
                 return replace(self, lockout=self.lockout.cleared_by(entry, facts))
             case Kind.SUSPENDED:

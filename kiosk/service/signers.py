@@ -289,6 +289,7 @@ class Signers:
     def _erase_visits(self, subjects_in: Callable[[Transaction], list[str]], by: Staff) -> None:
         with self._records.writing() as tx:
             erase_subjects(tx, subjects_in(tx), by.checked(tx), "request")
+        self._judge.forget()
 
 
 class _Names(msgspec.Struct):

@@ -9,6 +9,11 @@ from kiosk.store.errors import StoreDamagedError
 from kiosk.store.keyring import Keyring
 
 
+def name_for_entry(entry_id: str) -> str:
+    """The name of what is derived from one entry's payload, and is deleted with it."""
+    return f"entry {entry_id}"
+
+
 class Derived:
     """`stamp` names what a value was computed from. A stale or damaged value is simply absent."""
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from kiosk.store.cipher import unseal
 from kiosk.store.clock import Clock
 from kiosk.store.codec import Payload
+from kiosk.store.derived import name_for_entry
 from kiosk.store.entry import COLUMNS, EVENT_VERSION, NO_PREVIOUS, TOMBSTONE, Entry, sha256_hex
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.identity import Identity
@@ -186,6 +187,13 @@ class Log:
         row = self._db.execute(query, [subject, *but_for]).fetchone()
         return row[0] if row else 0
 
+    def ids_with_payload(self, subject: str, kinds: Sequence[str], after: int) -> list[str]:
+        """The subject's entries of those kinds after that position, without reading them."""
+        query = f"""SELECT terminal || ':' || sequence FROM events
+            WHERE subject = ? AND position > ? AND kind IN ({", ".join("?" * len(kinds))})
+            AND position IN (SELECT position FROM payloads WHERE position = events.position)"""
+        return [entry_id for (entry_id,) in self._db.execute(query, [subject, after, *kinds])]
+
     def comes_last(self, entry: Entry) -> bool:
         """Whether that entry belongs after all that are here about its subject."""
         query = "SELECT 1 FROM events WHERE subject = ? AND (clock, terminal) >= (?, ?)"
@@ -244,10 +252,12 @@ class Log:
         return self.open(self.get(entry_id))
 
     def delete_payloads(self, entry_ids: Iterable[str]) -> None:
-        query = (
-            f"DELETE FROM payloads WHERE position = (SELECT position FROM events WHERE {_BY_ID})"
-        )
-        self._db.executemany(query, (entry_id.split(":") for entry_id in entry_ids))
+        of_entry = f"FROM events WHERE {_BY_ID}"
+        payload = f"DELETE FROM payloads WHERE position = (SELECT position {of_entry})"
+        derived = f"DELETE FROM derived WHERE subject = (SELECT subject {of_entry}) AND name = ?"
+        for entry_id in entry_ids:
+            self._db.execute(payload, entry_id.split(":"))
+            self._db.execute(derived, [*entry_id.split(":"), name_for_entry(entry_id)])
 
     def delete_payloads_about(self, subject: str) -> None:
         positions = "SELECT position FROM events WHERE subject = ?"

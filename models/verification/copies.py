@@ -1,74 +1,110 @@
-"""Tell a copy from a new signature, whether it comes from a pad or on paper.
+"""The signatures that were given before, and whether a new one is a copy of any of them."""
 
-A picture has no pace to go by, so with paper on either side the lines themselves are laid over
-each other. No hand repeats them as closely as a second scan, a photocopy or a print does.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Floats, from_bytes, to_bytes
 from models.ink.ink import Ink
-from models.verification.replay import THIN, fingerprint, is_replay
+from models.verification.paper_copies import PaperFingerprint, is_paper_copy, paper_fingerprint
+from models.verification.pen_copies import PenLine
 
-# A copy's lines lie within this share of the signature's radius, on average.
-MAX_GAP = 0.008
-
-_POINTS = 2_400
-_STRIDE = 16
-_ROUNDS = 10
-_HOPELESS = 0.05
+# Raise it when a change to the code changes any fingerprint.
+FINGERPRINT_VERSION = "1"
 
 
-class Imprint:
-    """What is compared of one signature. It is as private as the ink."""
+@dataclass(frozen=True)
+class Fingerprint:
+    """What finds a signature among many: one for the pen or one for paper. It is private."""
 
-    def __init__(self, ink: Ink) -> None:
-        self.ink = ink
-        self.path = fingerprint(ink)
+    pen: Floats | None = None
+    paper: PaperFingerprint | None = None
+
+
+def fingerprint_of(ink: Ink) -> Fingerprint:
+    if ink.scanned:
+        return Fingerprint(paper=paper_fingerprint(ink))
+    return Fingerprint(pen=PenLine(ink).fingerprint)
+
+
+def pack_fingerprints(fingerprints: list[Fingerprint]) -> bytes:
+    return to_bytes(fingerprints)
+
+
+def unpack_fingerprints(packed: bytes) -> list[Fingerprint]:
+    return from_bytes(packed, list[Fingerprint])
+
+
+@dataclass
+class _EarlierPen:
+    """One signature from the pen. `load` gives None once its ink has been deleted."""
+
+    fingerprint: Floats
+    load: Callable[[], Ink | None]
 
     @cached_property
-    def points(self) -> Floats:
-        """Evenly spread on the lines, centred, of radius one, with the long axis level."""
-        xy = self.ink.written_mm @ [1, 1j]
-        steps = np.abs(np.diff(xy)) * (np.diff(self.ink.stroke[self.ink.down]) == 0)
-        along = np.append(0, np.cumsum(steps))
-        points = np.interp((np.arange(_POINTS) + 0.5) / _POINTS * along[-1], along, xy)
-        points = (points - points.mean()) / (points.std() + 1e-9)
-        points *= np.exp(-0.5j * np.angle(np.square(points).mean()))
-        return np.column_stack([points.real, points.imag])
+    def line(self) -> PenLine | None:
+        return None if (ink := self.load()) is None else PenLine(ink)
 
     @cached_property
-    def tree(self) -> Any:
-        from scipy.spatial import KDTree  # only paper needs it
-
-        return KDTree(self.points)
+    def on_paper(self) -> PaperFingerprint | None:
+        return None if (ink := self.load()) is None else paper_fingerprint(ink)
 
 
-def is_copy(probe: Imprint, earlier: Sequence[Imprint]) -> bool:
-    on_paper = [each for each in earlier if probe.ink.scanned or each.ink.scanned]
-    paths = [each.path for each in earlier if each not in on_paper]
-    return bool(paths and is_replay(probe.path, paths)) or any(
-        gap(probe, each) < MAX_GAP for each in on_paper
-    )
+class EarlierSignatures:
+    """Any number of signatures. Only the ink of those few that are most like a probe is read."""
+
+    def __init__(self) -> None:
+        self._pens: list[_EarlierPen] = []
+        self._scans: list[PaperFingerprint] = []
+        self._known: set[bytes] = set()
+        self._stack: Floats = np.empty(0)
+
+    @property
+    def has_scans(self) -> bool:
+        return bool(self._scans)
+
+    def add(self, fingerprint: Fingerprint, load: Callable[[], Ink | None]) -> None:
+        if fingerprint.paper:
+            self._scans.append(fingerprint.paper)
+        # A learned reference is a try over again, and must not take two places in a shortlist.
+        if fingerprint.pen is not None and (key := fingerprint.pen.tobytes()) not in self._known:
+            self._known.add(key)
+            self._pens.append(_EarlierPen(fingerprint.pen, load))
+
+    def add_ink(self, ink: Ink) -> None:
+        self.add(fingerprint_of(ink), lambda: ink)
+
+    def preload(self, count: int) -> None:
+        """Reads the latest few now, so that a verdict need not."""
+        self._stacked()
+        for pen in self._pens[-count:]:
+            if pen.line:
+                pen.line.prepare()
+
+    def has_original_of(self, ink: Ink) -> bool:
+        if ink.scanned:
+            printed = (pen.on_paper for pen in self._pens)
+            return is_paper_copy(ink, [*self._scans, *filter(None, printed)])
+        return self.pen_gap(ink) < 1 or is_paper_copy(ink, self._scans)
+
+    def pen_gap(self, ink: Ink) -> float:
+        """How far the ink lies from the nearest earlier one from the pen. A copy: below 1."""
+        if not self._pens:
+            return np.inf
+        return PenLine(ink).gap(self._stacked(), lambda position: self._pens[position].line)
+
+    def _stacked(self) -> Floats:
+        if len(self._stack) != len(self._pens):
+            self._stack = np.array([pen.fingerprint for pen in self._pens])
+        return self._stack
 
 
-def gap(probe: Imprint, earlier: Imprint) -> float:
-    """The mean distance between the lines, both ways, once the probe is stretched to fit."""
-    ours = np.column_stack([probe.points[::_STRIDE], np.ones(_POINTS // _STRIDE)])
-    fitting = np.linalg.pinv(ours)
-    # The long axis can be level either way up.
-    placings = [np.eye(3, 2) * sign for sign in (1, -1)]
-    placing = min(placings, key=lambda each: earlier.tree.query(ours @ each)[0].mean())
-    for _ in range(_ROUNDS):
-        distances, nearest = earlier.tree.query(ours @ placing)
-        if distances.mean() > _HOPELESS:
-            return float(distances.mean())
-        placing = fitting @ earlier.points[nearest]
-    theirs = (earlier.points[::_STRIDE] - placing[2]) @ np.linalg.pinv(placing[:2])
-    both_ways = max(distances.mean(), probe.tree.query(theirs)[0].mean())
-    # Dashes are all much alike, so thin marks must agree more closely.
-    return float(both_ways / np.clip(probe.points[:, 1].std() / THIN, 0.05, 1))
+def warm_up() -> None:
+    """Loads the compiled search, so that the first customer does not wait for it."""
+    turns = np.linspace(0, 20, 100)
+    earlier, spiral = EarlierSignatures(), Ink(turns * np.cos(turns), turns, np.ones(100, int))
+    earlier.add_ink(spiral)
+    earlier.has_original_of(spiral)

@@ -2,24 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from models.ink.ink import Ink, UnusableInkError
 from models.ink.usability import usable_at_100_hz
 
+if TYPE_CHECKING:
+    from models.verification.verifier import Verifier
+
 SAMPLES_ASKED = 5
 SAMPLES_NEEDED = 3
 
 OUTLIER = "outlier"
 COPY = "copy"
-
-# Log distances between sketches. One signer's lie near -1.2, and two strangers' near -0.1.
-_NEVER_ODD = -0.7
-_ALWAYS_ODD = -0.45
-_ODD_MARGIN = 0.45
-# The like for scans, where one signer's lie near -1 and two strangers' near -0.1.
-_NEVER_ODD_ON_PAPER = -0.6
+MIXED = "mixed"
 
 # A dash, tick, cross or ring falls short of one of these.
 _LEAST_LENGTH_IN_DIAGONALS = 1.4
@@ -31,20 +29,30 @@ _HALF_TURNS_A_LINE = 0.3
 
 @dataclass(frozen=True)
 class Dropped:
-    """`code` is a Flaw's value, OUTLIER or COPY."""
+    """Why a sample was left out. `code` is a Flaw's value, OUTLIER, COPY or MIXED."""
 
     code: str
     message: str
 
 
+_A_COPY = Dropped(COPY, "it is a copy of an earlier sample")
+_AN_OUTLIER = Dropped(OUTLIER, "it is an outlier, unlike the other samples")
+_ONE_OF_MIXED = Dropped(MIXED, "the samples seem to be by different people")
+
+
 @dataclass(frozen=True)
 class EnrolmentReview:
-    """Samples by position. A mark that is `too_simple` enrols, and is always referred."""
+    """Which samples become references, by position, and why the others do not.
+
+    A mark that is `too_simple` enrols, and is always referred. `groups` is empty unless the
+    samples seem to be by several people, and then none is kept.
+    """
 
     kept: list[int]
     dropped: dict[int, Dropped]
     too_simple: bool
     scans_kept: int = 0
+    groups: Sequence[Sequence[int]] = ()
 
     @property
     def enough(self) -> bool:
@@ -58,7 +66,10 @@ class EnrolmentReview:
         return self.too_simple or most_of_a_kind < SAMPLES_NEEDED
 
 
-def review_enrolment(inks: Sequence[Ink]) -> EnrolmentReview:
+def review_enrolment(inks: Sequence[Ink], verifier: "Verifier | None" = None) -> EnrolmentReview:
+    """By default with the shipped verifier, so that no setting can weaken the check."""
+    from models.verification.agreement import agreement_among
+
     dropped = {}
     usable = {}
     for position, ink in enumerate(inks):
@@ -67,19 +78,22 @@ def review_enrolment(inks: Sequence[Ink]) -> EnrolmentReview:
             usable[position] = ink
         except UnusableInkError as error:
             dropped[position] = Dropped(error.flaw, str(error))
+    groups: Sequence[Sequence[int]] = ()
     # One dash is so like another that copies and outliers cannot be told, and nothing hangs on it.
     if usable and not is_too_simple(list(usable.values())):
-        for position in _copies(usable):
-            dropped[position] = Dropped(COPY, "it is a copy of an earlier sample")
-            del usable[position]
-        scans = {position: ink for position, ink in usable.items() if ink.scanned}
-        pens = {position: ink for position, ink in usable.items() if not ink.scanned}
-        for position in _outliers(pens) + _odd_scans(scans):
-            dropped[position] = Dropped(OUTLIER, "it is an outlier, unlike the other samples")
-            del usable[position]
-    too_simple = bool(usable) and is_too_simple(list(usable.values()))
-    scans_kept = sum(ink.scanned for ink in usable.values())
-    return EnrolmentReview(list(usable), dict(sorted(dropped.items())), too_simple, scans_kept)
+        dropped |= dict.fromkeys(_copies(usable), _A_COPY)
+        agreement = agreement_among(_without(usable, dropped), verifier)
+        groups = agreement.groups
+        dropped |= dict.fromkeys(agreement.outliers, _AN_OUTLIER)
+        dropped |= dict.fromkeys(_without(usable, dropped) if groups else (), _ONE_OF_MIXED)
+    kept = _without(usable, dropped)
+    too_simple = bool(kept) and is_too_simple(list(kept.values()))
+    scans = sum(ink.scanned for ink in kept.values())
+    return EnrolmentReview(list(kept), dict(sorted(dropped.items())), too_simple, scans, groups)
+
+
+def _without(inks: dict[int, Ink], dropped: dict[int, Dropped]) -> dict[int, Ink]:
+    return {position: ink for position, ink in inks.items() if position not in dropped}
 
 
 def is_too_simple(inks: Sequence[Ink]) -> bool:
@@ -110,37 +124,11 @@ def _half_turns_on_paper(ink: Ink) -> float:
 
 def _copies(inks: dict[int, Ink]) -> list[int]:
     """Copies would make the signer seem steadier than anyone is, and lock them out."""
-    from models.verification.copies import Imprint, is_copy
+    from models.verification.copies import EarlierSignatures
 
-    prints = [Imprint(ink) for ink in inks.values()]
-    return [position for at, position in enumerate(inks) if is_copy(prints[at], prints[:at])]
-
-
-def _outliers(inks: dict[int, Ink]) -> list[int]:
-    """Samples that are far from the nearer half of the others, so that two odd ones both show."""
-    from models.motion.pose import sketch
-    from models.motion.warping import costs_along
-
-    if len(inks) < SAMPLES_NEEDED:
-        return []
-    sketches = [sketch(ink).astype(np.float32) for ink in inks.values()]
-    distances = [
-        [np.log(costs_along(one, other, 0.1) + 0.05).mean() for other in sketches]
-        for one in sketches
-    ]
-    oddness = np.sort(distances, axis=1)[:, (len(inks) - 1) // 2]
-    limit = np.clip(np.median(oddness) + _ODD_MARGIN, _NEVER_ODD, _ALWAYS_ODD)
-    return [position for position, odd in zip(inks, oddness, strict=True) if odd > limit]
-
-
-def _odd_scans(scans: dict[int, Ink]) -> list[int]:
-    """Such as a joint holder's signature, filed with the wrong name."""
-    if len(scans) < SAMPLES_NEEDED:
-        return []
-    from models.image.patches import log_costs, patches_of
-
-    rows = [patches_of(ink).rows() for ink in scans.values()]
-    distances = [[log_costs(one, other).mean() for other in rows] for one in rows]
-    oddness = np.sort(distances, axis=1)[:, (len(scans) - 1) // 2]
-    limit = max(np.median(oddness) + _ODD_MARGIN, _NEVER_ODD_ON_PAPER)
-    return [position for position, odd in zip(scans, oddness, strict=True) if odd > limit]
+    earlier, copies = EarlierSignatures(), []
+    for position, ink in inks.items():
+        if earlier.has_original_of(ink):
+            copies.append(position)
+        earlier.add_ink(ink)
+    return copies

@@ -25,12 +25,12 @@ from models.verification.pairing import Pairing
 from models.verification.template import Template
 
 PAPERS_EXPERTS: tuple[Expert[Any], ...] = (BlobHmm(Order.NAT), BlobHmm(Order.LEN), SevenFeatures())
-ALL_EXPERTS: tuple[Expert[Any], ...] = (
-    *PAPERS_EXPERTS,
+PATCH_EXPERTS = (
     LocalPatches("local-patches", -1.15),
     LocalPatches("image-encoder", -0.72, encoded=True),
-    ContourHinge(),
 )
+HINGE_EXPERT = ContourHinge()
+ALL_EXPERTS: tuple[Expert[Any], ...] = (*PAPERS_EXPERTS, *PATCH_EXPERTS, HINGE_EXPERT)
 
 # Where a pen template keeps its references' shapes, in case a picture is ever offered.
 OUTLINES = "outlines"

@@ -2,13 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
-import msgspec
-import numpy as np
-from numpy.typing import NDArray
-
-from models.arrays import Arrays, Floats
+from models.arrays import Arrays, Floats, from_bytes, to_bytes
 from models.ink.ink import Channels
 
 
@@ -37,18 +33,8 @@ class Template:
     for_pictures: dict[str, Arrays] = field(default_factory=dict)
 
     def to_bytes(self) -> bytes:
-        return msgspec.msgpack.encode(replace(self, for_pictures={}), enc_hook=_packed)
+        return to_bytes(replace(self, for_pictures={}))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        return msgspec.msgpack.decode(data, type=cls, dec_hook=_unpacked)
-
-
-def _packed(array: NDArray[Any]) -> tuple[str, tuple[int, ...], bytes]:
-    return array.dtype.str, array.shape, array.tobytes()
-
-
-def _unpacked(_: type, packed: list[Any]) -> NDArray[Any]:
-    dtype, shape, content = packed
-    # A copy, since numba would compile everything again for a read-only array.
-    return np.frombuffer(content, dtype).reshape(shape).copy()
+        return from_bytes(data, cls)

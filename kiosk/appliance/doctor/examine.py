@@ -9,7 +9,14 @@ from kiosk.errors import KioskError
 from kiosk.service.service import Service
 from kiosk.settings import Settings
 
-_OF_THE_STORE = (records.key, records.store, records.clock, records.backup, records.fleet)
+_OF_THE_STORE = (
+    records.key,
+    records.store,
+    records.enrolments,
+    records.clock,
+    records.backup,
+    records.fleet,
+)
 _NEED_SETTINGS = (machine.service, machine.pad, trial.models)
 
 

@@ -7,6 +7,7 @@ from kiosk.appliance.mounts import on_same_disk
 from kiosk.errors import KioskError
 from kiosk.fleet.background import last_trouble
 from kiosk.service.backup import has_recovery_key, last_backup
+from kiosk.service.rechecking import unsound_enrolments
 from kiosk.service.service import Service
 from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
 from kiosk.settings import SETTINGS_FILE, checked_settings, overridden_by_fleet
@@ -57,6 +58,16 @@ def store(patient: Patient, service: Service) -> Finding:
         return patient.lacking("there is no operator", "Run `sigkiosk operators add NAME`")
     signers, size_mb = service.signers.count(), service.store.size_bytes() / 1e6
     return ok(f"terminal {service.terminal[:8]}, {signers:,} signers, {size_mb:.1f} MB, whole")
+
+
+def enrolments(_: Patient, service: Service) -> Finding:
+    unsound = [
+        f"{one.signer!r} ({one.label}): {one.cause}" for one in unsound_enrolments(service.records)
+    ]
+    if unsound:
+        remedy = "Check who each of them is, and enrol them again in place of what they have"
+        return fault(f"these would not be enrolled today: {'; '.join(unsound)}", remedy)
+    return ok("all pass today's checks")
 
 
 def clock(_: Patient, service: Service) -> Finding:

@@ -1,7 +1,6 @@
 """What can happen in one sale, and which outcomes would then be right."""
 
 import random
-from functools import cache
 from itertools import count
 
 from drivers.emulators.simulated import SimulatedPad
@@ -14,8 +13,6 @@ from tests.benchmarks.endurance.shop import PATIENCE_S
 from tests.kiosk.records_support import DAY_S, STAFF
 
 REFERENCES = 5
-# More than the replay check remembers, so that a hand can go round them.
-SIGNATURES_OF_A_HAND = 60
 NOT_RECOGNISED = {"reject", "locked", "cancelled", None}  # The till cancels or leaves a refer.
 JUDGED = {"accept", *NOT_RECOGNISED}
 
@@ -29,7 +26,6 @@ class Customer:
         self._turns = count()
         self.just_accepted = None
 
-        @cache
         def packets(attempt):
             movement = pen_movement(writer.genuine(REFERENCES + attempt), pad.pad)
             return b"".join(data for _, data in pad.reports(movement))
@@ -37,7 +33,7 @@ class Customer:
         self._packets = packets
 
     def signature(self):
-        return self._packets(next(self._turns) % SIGNATURES_OF_A_HAND)
+        return self._packets(next(self._turns))
 
     def in_haste(self):
         """Cut short by up to a third, so that some are neither accepted nor rejected."""
@@ -267,7 +263,7 @@ def disk_full_at_done(sale):
 
 
 def is_possible(kind, sale):
-    if kind is replayed:  # Straight after the original, since only the latest tries are remembered.
+    if kind is replayed:
         return sale.customer.just_accepted is not None
     return kind is not disk_full_at_done or not sale.shop.disk_is_filling
 

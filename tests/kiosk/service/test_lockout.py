@@ -120,14 +120,6 @@ def test_a_sample_that_was_left_out_cannot_be_replayed_either(desk):
     assert desk.verifier.compared_with == [4]
 
 
-def test_the_last_twenty_tries_are_remembered_across_a_restart(desk):
-    inks = [desk.ink() for _ in range(21)]
-    assert {desk.once(ACCEPT, ink=ink).outcome for ink in inks} == {"accept"}
-    desk.restart()
-    assert desk.once(ACCEPT, ink=disguised(inks[1])).tries[0].reason == "replay"
-    assert desk.once(ACCEPT, ink=inks[0]).outcome == "accept"
-
-
 def test_one_signature_sent_twice_at_once_is_accepted_once(desk):
     ink = desk.ink()
 

@@ -6,7 +6,7 @@ from models.ink.ink import Channels
 from models.ink.usability import require_usable
 from models.synthetic.writer import Writer
 from models.verification.enrolment import review_enrolment
-from models.verification.replay import fingerprint, is_replay
+from tests.models.verification.disguises import is_copy
 
 numbers = st.integers(0, 2**40)
 
@@ -52,4 +52,4 @@ def test_every_writer_can_enrol_and_no_attempt_looks_replayed(seed):
     review = review_enrolment(inks[:5])
     assert len(review.kept) == 5
     assert not review.too_simple
-    assert not is_replay(fingerprint(inks[5]), [fingerprint(ink) for ink in inks[:5]])
+    assert not is_copy(inks[5], inks[:5])

@@ -1,10 +1,12 @@
 """Ways in which someone with a recording of a signature might alter it before playing it."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from models.ink.ink import Channels, Ink
+from models.verification.copies import EarlierSignatures
 
 
 def mapped(ink, matrix, shift=(0, 0)):
@@ -47,6 +49,55 @@ def without_pauses(ink):
     return replace(ink, time_ms=np.arange(len(ink)) * 10.0)
 
 
+def trimmed(ink, head=0.0, tail=0.0):
+    written = ink.down.nonzero()[0]
+    first, last = written[[int(head * len(written)), -1 - int(tail * len(written))]]
+    return ink.select(slice(first, last + 1))
+
+
+def dotted(ink, random, first=False):
+    """With a dot somewhere on or near it, made before or after the rest."""
+    ink = ink.select(slice(ink.strokes[0].start, ink.strokes[-1].stop))
+    dotted = ink.select(np.r_[[0] * 4, : len(ink)] if first else np.r_[: len(ink), [-1] * 4])
+    dot = slice(4) if first else slice(-4, None)
+    dotted.x_mm[dot], dotted.y_mm[dot] = ink.corner_mm + ink.extent_mm * random.uniform(
+        -0.1, 1.1, 2
+    )
+    dotted.time_ms[dot] += np.arange(4) * 10 + (-150 if first else 120)
+    dotted.stroke[dot] = ink.stroke.max() + 1
+    return replace(dotted)
+
+
+def bent(ink, random, share=0.02):
+    """Each axis waves by that share of the width, once across the signature."""
+    across = (ink.xy_mm - ink.corner_mm) / ink.extent_mm.max()
+    waves = np.sin(2 * np.pi * (across[:, ::-1] + random.random(2)))
+    x, y = (ink.xy_mm + share * ink.extent_mm.max() * waves).T
+    return replace(ink, x_mm=x, y_mm=y)
+
+
+def drifting(ink, random, share=0.02):
+    """As if the pad had slid about while it was written."""
+    waves = np.sin(2 * np.pi * (np.linspace(0, [1, 1.5], len(ink)) + random.random(2)))
+    x, y = (ink.xy_mm + share * ink.extent_mm.max() * waves).T
+    return replace(ink, x_mm=x, y_mm=y)
+
+
+def retimed(ink, random):
+    """Up to 30 % quicker and slower by turns, and caught again at 100 Hz."""
+    time_ms = np.maximum.accumulate(ink.time_ms) - ink.time_ms[0]
+    turns = 2 * np.pi * random.uniform(1, 3) / time_ms[-1]
+    wave = 0.3 / turns * np.sin(turns * time_ms + random.uniform(0, 7))
+    return resampled(replace(ink, time_ms=time_ms + wave), 100)
+
+
+def smoothed(ink):
+    xy = ink.xy_mm.copy()
+    for stroke in ink.strokes:
+        xy[stroke][1:-1] = (xy[stroke][:-2] + 2 * xy[stroke][1:-1] + xy[stroke][2:]) / 4
+    return replace(ink, x_mm=xy[:, 0], y_mm=xy[:, 1])
+
+
 def all_at_once(ink, random):
     stretched = turned(mapped(resampled(ink, 133), [[1.15, 0], [0, 0.9]], (9, -4)), 4)
     return noised(stretched, 0.05, random).keeping(Channels.SHAPE)
@@ -69,4 +120,36 @@ DISGUISES = {
     "noise of 0.1 mm": lambda ink, random: noised(ink, 0.1, random),
     "noise of 0.2 mm": lambda ink, random: noised(ink, 0.2, random),
     "all at once, lightly": all_at_once,
+    "smoothed": lambda ink, _: smoothed(ink),
+    "the last 7 % cut off": lambda ink, _: trimmed(ink, tail=0.07),
+    "the first 7 % cut off": lambda ink, _: trimmed(ink, head=0.07),
+    "the last quarter cut off": lambda ink, _: trimmed(ink, tail=0.25),
+    "15 % cut off each end": lambda ink, _: trimmed(ink, 0.15, 0.15),
+    "a dot added": dotted,
+    "a dot made first": lambda ink, random: dotted(ink, random, first=True),
+    "bent": bent,
+    "drifting": drifting,
+    "unevenly re-timed": retimed,
+    "trimmed, dotted, bent and re-timed": lambda ink, random: bent(
+        dotted(retimed(trimmed(ink, 0.03, 0.07), random), random), random
+    ),
 }
+
+
+def earlier_signatures(inks):
+    earlier = EarlierSignatures()
+    for ink in inks:
+        earlier.add_ink(ink)
+    return earlier
+
+
+def is_copy(ink, earlier):
+    return earlier_signatures(earlier).has_original_of(ink)
+
+
+def played_from_svg(svg):
+    """A till's picture, with its points read as samples 10 ms apart and a pause at each lift."""
+    paths = re.findall(r'<path d="M\S+ L([^"]+)"', svg)
+    strokes = [np.array([point.split(",") for point in path.split()], float) for path in paths]
+    stroke = np.repeat(np.arange(len(strokes)) + 1, [len(each) for each in strokes])
+    return Ink(*np.concatenate(strokes).T, stroke, 10.0 * np.arange(len(stroke)) + 100 * stroke)

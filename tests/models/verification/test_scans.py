@@ -10,7 +10,6 @@ from models.ink.ink import Channels, Ink
 from models.motion.pose import turned
 from models.scans.reading import as_if_scanned, read_scan
 from models.synthetic.writer import Writer
-from models.verification.copies import Imprint, is_copy
 from models.verification.decision import Preset, Reason, Verdict, VerifierKind
 from models.verification.enrolment import COPY, OUTLIER, review_enrolment
 from models.verification.identification import identify, signer_vector
@@ -18,6 +17,7 @@ from models.verification.scan_calibration import scan_calibration
 from models.verification.template import Template
 from models.verification.verifier import Verifier
 from tests.models.scans.paper import grey, saved, sheet
+from tests.models.verification.disguises import is_copy
 
 VERIFIER = Verifier()
 ANA, BO = Writer(11), Writer(12)
@@ -115,11 +115,11 @@ def test_every_pairing_has_scales_with_thresholds_in_order():
 
 def test_a_second_scan_or_a_print_is_a_copy_and_a_new_signature_is_not():
     again = grey(sheet(PENS[0], 300, 0.3)).rotate(5, expand=True, fillcolor=255)
-    rescanned = Imprint(read_scan(saved(again, "JPEG", quality=50)))
-    assert is_copy(rescanned, [Imprint(scan(ANA, 1)), Imprint(scan(ANA, 0))])
-    assert is_copy(rescanned, [Imprint(PENS[0])])
-    assert is_copy(Imprint(replace(scan(ANA, 0), scanned=False)), [Imprint(scan(ANA, 0))])
-    assert not is_copy(rescanned, [Imprint(scan(ANA, attempt)) for attempt in range(1, 6)])
+    rescanned = read_scan(saved(again, "JPEG", quality=50))
+    assert is_copy(rescanned, [scan(ANA, 1), scan(ANA, 0)])
+    assert is_copy(rescanned, [PENS[0]])
+    assert is_copy(replace(scan(ANA, 0), scanned=False), [scan(ANA, 0)])
+    assert not is_copy(rescanned, [scan(ANA, attempt) for attempt in range(1, 6)])
 
 
 def test_one_scan_enrols_and_copies_and_strangers_are_dropped():

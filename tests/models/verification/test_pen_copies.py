@@ -7,9 +7,15 @@ import pytest
 from models.formats.files import read_ink
 from models.ink.ink import Ink
 from models.synthetic.writer import Writer
-from models.verification.replay import fingerprint, is_replay, warm_up
+from models.verification.copies import warm_up
 from tests.models.image.shapes import ink_of
-from tests.models.verification.disguises import DISGUISES, mapped, noised, resampled
+from tests.models.verification.disguises import (
+    DISGUISES,
+    is_copy,
+    mapped,
+    noised,
+    resampled,
+)
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)
@@ -18,7 +24,7 @@ def test_a_disguised_copy_is_found_among_the_signers_other_tries(disguise):
     for seed in range(10):
         tries = [Writer(seed).genuine(attempt) for attempt in range(3)]
         copy = DISGUISES[disguise](tries[1], random)
-        found.append(is_replay(fingerprint(copy), [fingerprint(ink) for ink in tries]))
+        found.append(is_copy(copy, tries))
     assert sum(found) >= 9
 
 
@@ -27,7 +33,7 @@ def test_a_quick_scrawl_is_found_though_resampling_cuts_off_its_end():
         t = np.arange(197) / 200
         turns = 2 * np.pi * loops * t
         scrawl = Ink(8 * np.cos(turns) + 9 * t, 6 * np.sin(turns + t), np.ones(197, int), 1000 * t)
-        assert is_replay(fingerprint(resampled(scrawl, 60)), [fingerprint(scrawl)])
+        assert is_copy(resampled(scrawl, 60), [scrawl])
 
 
 def test_noise_hides_no_small_signature_and_makes_no_new_one_a_copy():
@@ -36,50 +42,48 @@ def test_noise_hides_no_small_signature_and_makes_no_new_one_a_copy():
         first, second = (Writer(seed).genuine(attempt) for attempt in range(2))
         to_6_mm = np.eye(2) * 6 / np.hypot(*first.xy_mm.std(axis=0))
         copy, new = (noised(mapped(ink, to_6_mm), 0.2, random) for ink in (first, second))
-        assert is_replay(fingerprint(copy), [fingerprint(first)])
-        assert not is_replay(fingerprint(new), [fingerprint(first)])
+        assert is_copy(copy, [first])
+        assert not is_copy(new, [first])
 
 
 def test_signing_again_is_no_replay():
     for seed in range(20):
-        first, *others = (fingerprint(Writer(seed).genuine(attempt)) for attempt in range(6))
-        assert not is_replay(first, others)
+        first, *others = (Writer(seed).genuine(attempt) for attempt in range(6))
+        assert not is_copy(first, others)
 
 
 def test_real_signatures_of_the_steadiest_writers_are_no_replays(shared):
     for writer in (12, 15, 22):
         files = [shared / f"corpora/pen/svc2004-task2/U{writer}S{i}.TXT" for i in range(1, 21)]
-        prints = [fingerprint(read_ink(file)) for file in files]
-        assert not any(is_replay(probe, [earlier]) for probe, earlier in permutations(prints, 2))
+        prints = [read_ink(file) for file in files]
+        assert not any(is_copy(probe, [earlier]) for probe, earlier in permutations(prints, 2))
 
 
 def test_a_long_rest_of_the_pen_does_not_make_two_signatures_alike():
     def resting(ink):
         ink = ink.select(np.minimum(np.arange(20 * len(ink)), len(ink) - 1))
-        return fingerprint(replace(ink, time_ms=np.arange(len(ink)) * 10.0))
+        return replace(ink, time_ms=np.arange(len(ink)) * 10.0)
 
-    assert not is_replay(resting(Writer(1).genuine(0)), [resting(Writer(1).genuine(1))])
+    assert not is_copy(resting(Writer(1).genuine(0)), [resting(Writer(1).genuine(1))])
 
 
 def test_a_dot_or_a_line_is_no_replay_of_a_signature_nor_the_reverse():
-    signature = fingerprint(Writer(1).genuine(0))
-    for mark in (fingerprint(ink_of([(1, 1)])), fingerprint(ink_of([(0, 0), (50, 0)]))):
-        assert mark.shape == signature.shape
-        assert not is_replay(mark, [signature])
-        assert not is_replay(signature, [mark])
+    signature = Writer(1).genuine(0)
+    for mark in (ink_of([(1, 1)]), ink_of([(0, 0), (50, 0)])):
+        assert not is_copy(mark, [signature])
+        assert not is_copy(signature, [mark])
 
 
 def test_a_dash_drawn_again_is_no_replay_but_its_copy_is():
     along, random = np.linspace(0, 1, 90), np.random.default_rng(0)
     waves = np.sin(np.pi * np.outer(along, np.arange(1, 7)))
     dashes = [
-        fingerprint(ink_of(np.column_stack([50 * along, waves @ random.normal(0, 0.2, 6)])))
-        for _ in range(21)
+        ink_of(np.column_stack([50 * along, waves @ random.normal(0, 0.2, 6)])) for _ in range(21)
     ]
-    assert sum(is_replay(dashes[i], dashes[:i] + dashes[i + 1 :]) for i in range(21)) <= 1
-    assert is_replay(dashes[0], dashes)
+    assert sum(is_copy(dashes[i], dashes[:i] + dashes[i + 1 :]) for i in range(21)) <= 1
+    assert is_copy(dashes[0], dashes)
 
 
 def test_nothing_earlier_means_no_replay():
     warm_up()
-    assert not is_replay(fingerprint(Writer(1).genuine(0)), [])
+    assert not is_copy(Writer(1).genuine(0), [])

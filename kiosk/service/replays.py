@@ -1,0 +1,101 @@
+"""Every signature that the terminal holds under an id, kept ready for the replay check."""
+
+import threading
+from contextlib import suppress
+from functools import partial
+
+from kiosk.service.events import Kind
+from kiosk.service.signer import Signer
+from kiosk.store.derived import name_for_entry
+from kiosk.store.store import Store
+from kiosk.store.subjects import SubjectKind
+from kiosk.store.transaction import Transaction
+from models.ink.ink import Ink
+from models.verification.copies import (
+    FINGERPRINT_VERSION,
+    EarlierSignatures,
+    Fingerprint,
+    fingerprint_of,
+    pack_fingerprints,
+    unpack_fingerprints,
+)
+
+# A learned reference is among them, since retention may delete the try that it came from.
+_WITH_INK = (
+    Kind.ENROLLED,
+    Kind.SAMPLES_LEFT_OUT,
+    Kind.TRY_ACCEPTED,
+    Kind.TRY_FAILED,
+    Kind.CAPTURED,
+    Kind.LEARNED,
+)
+_NOT_THE_HOLDER = (SubjectKind.STRANGER, SubjectKind.SET_ASIDE)
+_LINES_PRELOADED = 40
+# Fewer entries than this are read again in less time than a commit takes.
+_CACHED_AT_ONCE = 8
+
+
+class ReplayCheck:
+    """For one signer. It takes in what the log has gained each time that it is used.
+
+    Ink that someone else gave under the same id counts too, such as a capture from before the
+    enrolment. Fingerprints are cached on the disk, so that a long history is read only once.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._earlier = EarlierSignatures()
+        self._read_up_to: dict[str, int] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def has_scans(self) -> bool:
+        return self._earlier.has_scans
+
+    def prepare(self, signer: Signer) -> None:
+        with self._lock:
+            self._catch_up(signer)
+            self._earlier.preload(_LINES_PRELOADED)
+
+    def is_replay(self, signer: Signer, ink: Ink) -> bool:
+        with self._lock:
+            self._catch_up(signer)
+            return self._earlier.has_original_of(ink)
+
+    def _catch_up(self, signer: Signer) -> None:
+        uncached = []
+        with self._store.reading() as tx:
+            others = [one for kind in _NOT_THE_HOLDER for one in tx.subjects.named(kind, signer.id)]
+            for subject in (*others, signer.subject):
+                after = self._read_up_to.get(subject, 0)
+                for entry_id in tx.log.ids_with_payload(subject, _WITH_INK, after):
+                    if (fingerprints := _cached(tx, subject, entry_id)) is None:
+                        fingerprints = [fingerprint_of(ink) for ink in _inks(tx, entry_id)]
+                        uncached.append((subject, entry_id, pack_fingerprints(fingerprints)))
+                    for number, fingerprint in enumerate(fingerprints):
+                        self._earlier.add(fingerprint, partial(self._ink, entry_id, number))
+                self._read_up_to[subject] = tx.log.position
+        if len(uncached) >= _CACHED_AT_ONCE:
+            with self._store.writing() as tx:
+                for subject, entry_id, packed in uncached:
+                    if tx.log.payload(entry_id):  # It may have been erased meanwhile.
+                        tx.derived.put(
+                            subject, name_for_entry(entry_id), FINGERPRINT_VERSION, packed
+                        )
+
+    def _ink(self, entry_id: str, number: int) -> Ink | None:
+        with self._store.reading() as tx:
+            inks = _inks(tx, entry_id)
+        return inks[number] if inks else None
+
+
+def _inks(tx: Transaction, entry_id: str) -> list[Ink]:
+    payload = tx.log.payload(entry_id)
+    return payload.inks if payload else []
+
+
+def _cached(tx: Transaction, subject: str, entry_id: str) -> list[Fingerprint] | None:
+    if packed := tx.derived.get(subject, name_for_entry(entry_id), FINGERPRINT_VERSION):
+        with suppress(ValueError):  # It is only a cache.
+            return unpack_fingerprints(packed)
+    return None
