@@ -44,6 +44,7 @@ class Customer:
             State.ENROL_REQUEST: self._call_staff,
             State.CONSENT: self._go_on,
             State.SAMPLE: self._face_paper,
+            State.START_AGAIN: self._go_on,
         }
         self.thread = threading.Thread(target=self._run, name="customer", daemon=True)
 

@@ -146,6 +146,9 @@ def _variants(session: Session) -> Iterator[tuple[str, Exhibit]]:
     yield "review-suspended", of(State.REVIEW, _suspended(session))
     enrolling = _with(unsigned, request=Request(VisitKind.ENROL))
     yield "review-not-enrolled", of(State.REVIEW, enrolling)
+    for state in (State.ENROL_FAILED, State.REVIEW):
+        name = state.name.lower().replace("_", "-")
+        yield f"{name}-mixed", of(state, replace(enrolling, was_mixed=True))
     approved = _with(enrolling, outcome=Outcome.STAFF_APPROVED)
     yield "result-approved-not-enrolled", of(State.RESULT, approved)
     unsent = replace(

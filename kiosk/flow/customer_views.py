@@ -178,6 +178,16 @@ def _sample(session: Session, around: Surroundings) -> Content:
     return _paper(Paper(title, prompt, "", session.problem, (done, SAMPLES_ASKED)), around)
 
 
+def _start_again(session: Session, around: Surroundings) -> Content:
+    text = _("They seem to be by different people. One person must give them all, in the same way.")
+    notice = Notice(Icon.WARNING, Tone.CAUTION, _("The signatures do not match"), text)
+    return Content(notice, (CANCEL, main_button(_("Start again"))))
+
+
+def _enrol_failed(session: Session, around: Surroundings) -> Content:
+    return replace(_held(session, around), warnings=(wording.MIXED,) if session.was_mixed else ())
+
+
 def _ask_operator(session: Session, around: Surroundings) -> Content:
     return ask(_("Staff: your name"), session, keys="abc")
 
@@ -210,7 +220,8 @@ CUSTOMER_VIEWS: dict[State, Composer] = {
     State.CONSENT: _consent,
     State.SAMPLE: _sample,
     State.SAMPLE_NO_PAD: _no_pad,
-    State.ENROL_FAILED: _held,
+    State.START_AGAIN: _start_again,
+    State.ENROL_FAILED: _enrol_failed,
     State.ASK_OPERATOR: _ask_operator,
     State.ASK_PIN: _ask_pin,
     State.NO_OPERATORS: _no_operators,

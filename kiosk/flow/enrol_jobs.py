@@ -71,7 +71,10 @@ def go_on(service: Service, session: Session) -> Finding:
     if len(session.samples) < SAMPLES_ASKED:
         return Event.AGAIN, session
     review = review_enrolment(session.samples)
-    if review.dropped and session.repeats < _MOST_REPEATS:
+    if review.groups and not session.was_mixed:
+        # Nobody can tell which group is the customer's, so none is kept.
+        return Event.MIXED, replace(session, samples=(), repeats=0, was_mixed=True)
+    if review.dropped and not review.groups and session.repeats < _MOST_REPEATS:
         kept = replace(session, samples=tuple(session.samples[index] for index in review.kept))
         return _repeat(kept, _("A signature was unlike the others. Please sign as usual."))
     return _finish(service, session)
@@ -102,7 +105,8 @@ def _finish(service: Service, session: Session) -> Finding:
     enrolment, visit = present(session.enrolment), present(session.visit)
     try:
         done = service.signers.enrol(enrolment, session.samples, present(session.staff), visit.id)
-    except EnrolmentFailedError:
+    except EnrolmentFailedError as error:
+        session = replace(session, was_mixed=bool(error.review.groups))
         return give_up(service, replace(session, visit=service.visits.get(visit.id)))
     except REFUSALS as error:  # Caught here, since only this session holds the last sample.
         return refused(service, session, error)

@@ -53,6 +53,8 @@ class Session:
     enrolment: Enrolment | None = None
     samples: tuple[Ink, ...] = ()
     repeats: int = 0
+    # A set of samples seemed to be by different people.
+    was_mixed: bool = False
     gave_up: bool = False
     too_simple: bool = False
 

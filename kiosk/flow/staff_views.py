@@ -81,6 +81,8 @@ def _warnings(case: Case) -> tuple[Words, ...]:
 def _review(session: Session, around: Surroundings) -> Content:
     case, evidence = present(session.desk.case), session.desk.evidence
     visit, decisions, warnings = case.visit, _decisions(case), _warnings(case)
+    if session.was_mixed:
+        warnings = (wording.MIXED, *warnings)
     if evidence is None:
         why = wording.OUTCOMES[visit.hold or Outcome.ENROLMENT_FAILED]
         return Content(replace(why, text=_summary(visit)), decisions, None, warnings)

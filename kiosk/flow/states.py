@@ -24,6 +24,7 @@ class State(Enum):
     CONSENT = auto()
     SAMPLE = auto()
     SAMPLE_NO_PAD = auto()
+    START_AGAIN = auto()
     ENROL_FAILED = auto()
     # Signing in
     ASK_OPERATOR = auto()
@@ -88,6 +89,7 @@ class Event(Enum):
     NO_VISIT = auto()
     NO_OPERATORS = auto()
     TAKEN = auto()
+    MIXED = auto()
     GAVE_UP = auto()
     LONG_REQUEST = auto()
     ENROL_REQUEST = auto()
@@ -113,7 +115,7 @@ class Press:
 PAPER = frozenset({State.SIGN, State.SAMPLE})
 STAFF_ONLY = frozenset(state for state in State if state.value >= State.TURN_SCREEN.value)
 # The customer has the screen, but the enrolment is recorded under the operator's name.
-SUPERVISED = frozenset({State.CONSENT, State.SAMPLE, State.SAMPLE_NO_PAD})
+SUPERVISED = frozenset({State.CONSENT, State.SAMPLE, State.SAMPLE_NO_PAD, State.START_AGAIN})
 # One press here consents, vouches for a text as read, decides a visit or destroys something.
 DECISIVE = frozenset(
     {

@@ -90,10 +90,12 @@ TRANSITIONS: dict[S, Row] = {
         E.NEXT: enrol.add_sample,
         E.AGAIN: S.SAMPLE,
         E.CLEAR: S.SAMPLE,
+        E.MIXED: S.START_AGAIN,
         E.CANCEL: enrol.give_up,
         E.PAD_LOST: S.SAMPLE_NO_PAD,
     },
     S.SAMPLE_NO_PAD: {E.PAD_FOUND: S.SAMPLE},
+    S.START_AGAIN: {E.NEXT: S.SAMPLE, E.CANCEL: enrol.give_up},
     S.ENROL_FAILED: _CALL_STAFF,
     # Signing in
     S.ASK_OPERATOR: {**_BACK_TO_CUSTOMER, E.NEXT: staff.note_operator, E.OK: S.ASK_PIN},

@@ -15,6 +15,7 @@ from models.ink.ink import Flaw, UnusableInkError
 from models.verification.decision import Reason
 
 UNKNOWN_ID = _("That ID is not known here.")
+MIXED = _("The signatures seem to be by different people.")
 NO_FONT = _("This terminal has no font for the text. Please ask a member of staff.")
 CONSENT = _(
     "I agree that my signature, with the speed and pressure of my pen, is stored and used to "

@@ -11,7 +11,7 @@ from drivers.events import DataLost
 from drivers.pen import PenSample
 from kiosk.demo import scenes
 from kiosk.demo.cast import OPERATOR, PIN
-from kiosk.flow import enrol_jobs, staff_jobs
+from kiosk.flow import enrol_jobs, staff_jobs, wording
 from kiosk.flow.states import STAFF_ONLY, SUPERVISED, Event, Press, State
 from kiosk.flow.transitions import ANYWHERE, TRANSITIONS
 from kiosk.flow.view import Analysis, Comparison
@@ -21,6 +21,7 @@ from kiosk.service.signer import EnrolMode
 from kiosk.service.visit import Outcome, Status
 from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, WithdrawalWarning
 from kiosk.store.errors import StoreError
+from models.synthetic.writer import Writer
 from models.verification.enrolment import OUTLIER, Dropped, EnrolmentReview
 from tests.kiosk.flow.counter import open_counter
 from tests.kiosk.flow.steps import DOT
@@ -138,6 +139,34 @@ def test_a_sample_unlike_the_others_is_asked_for_again_but_not_for_ever(counter,
         assert "unlike the others" in counter.problem
         counter.sign(counter.ink())
     assert counter.visit.outcome is Outcome.ENROLLED
+
+
+def sign_as_two_people(counter):
+    for writer in (1, 5, 1, 5, 1):
+        counter.sign(Writer(writer).genuine(next(counter.attempts)))
+
+
+def test_samples_by_two_people_are_refused_with_the_cause_and_begun_again(counter):
+    scenes.begin_enrolment(counter, "77", "Bea")
+    counter.press(Event.NEXT)
+    sign_as_two_people(counter)
+    assert "by different people" in translate(counter.flow.view().body.text, "en")
+    counter.press(Event.NEXT)
+    assert counter.flow.view().body.progress == (0, 5)
+    while counter.state is State.SAMPLE:
+        counter.sign(counter.ink())
+    assert counter.visit.outcome is Outcome.ENROLLED
+
+
+def test_a_second_set_by_two_people_ends_the_enrolment_and_staff_hear_why(counter):
+    scenes.begin_enrolment(counter, "77", "Bea")
+    for _ in range(2):
+        counter.press(Event.NEXT)
+        sign_as_two_people(counter)
+    assert (counter.state, counter.flow.view().warnings) == (State.ENROL_FAILED, (wording.MIXED,))
+    scenes.sign_in(counter)
+    assert wording.MIXED in counter.flow.view().warnings
+    assert not counter.service.signers.exists("77")
 
 
 def test_an_approved_failed_enrolment_says_that_nobody_was_enrolled(counter):
