@@ -1,21 +1,26 @@
-"""The settings: one TOML file in the data folder, in which everything is optional."""
+"""The settings: a type for each section of `settings.toml`, and the reading of that file.
+
+The file lies in the data folder, and everything in it is optional. In a fleet, the policy that
+sync writes beside it overrides what it says.
+"""
 
 import json
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from enum import EnumType
+from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_type_hints
+from typing import Annotated, Any, Literal, get_args, get_type_hints
+from urllib.parse import urlsplit
 
 import msgspec
-from msgspec import Meta
+from msgspec import Meta, Struct
+from msgspec.structs import force_setattr
 
-from kiosk.api.settings import TillSettings
-from kiosk.capture.settings import PadSettings
 from kiosk.errors import RefusedError
-from kiosk.screens.settings import ScreenSettings
-from kiosk.settings_section import Section
+from kiosk.locale.phrases import Language
 from models.verification.decision import DEFAULT_PRESET, Preset, VerifierKind
 
 SETTINGS_FILE = "settings.toml"
@@ -23,6 +28,9 @@ CALIBRATION_FILE = "calibration.json"
 # Written by sync. What it names overrides the settings file, and it alone sets retention.
 POLICY_FILE = "fleet-policy.json"
 
+DEFAULT_PORT = 8750
+
+_USUAL_PORTS = {"http": 80, "https": 443}
 _MAX_FILE_BYTES = 250_000
 # tomllib's memory grows with the square of the number of parts in a key. Ours have two.
 _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
@@ -37,13 +45,111 @@ class SettingsError(RefusedError):
     code = "bad-settings"
 
 
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    """A table of the file. An unknown name is an error, since that setting would do nothing."""
+
+
+class ScreenSettings(Section, frozen=True):
+    """`[screen]`: how the terminal looks, and how long it waits for a customer."""
+
+    language: Language = "en"
+    logo: Path | None = None
+    colour: str = "#1d5fa8"
+    rotation: Literal[0, 90, 180, 270] = 0
+    timeout_s: Annotated[int, Meta(ge=20, le=3600)] = 60
+    walk_up: bool = True
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch("#[0-9a-fA-F]{6}", self.colour):
+            raise ValueError("`colour` must look like #1d5fa8")
+
+
+class PadSettings(Section, frozen=True):
+    """`[pad]`: which pad to use. With no `device`, it is the best one found."""
+
+    device: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.device is not None:
+            # Deferred, since only a file that names a pad needs the drivers to check the name.
+            from drivers.sources import source
+
+            source(self.device)
+
+
+class TillSettings(Section, frozen=True):
+    """`[till]`: where the HTTP API listens, and who may call it."""
+
+    enabled: bool = True
+    address: str = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65_535)] = DEFAULT_PORT
+    names: tuple[str, ...] = ()
+    tls_on_loopback: bool = False
+    origins: tuple[str, ...] = ()
+    queue: Annotated[int, Meta(ge=0, le=20)] = 0
+    staff_timeout_s: Annotated[int, Meta(ge=30, le=3600)] = 300
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "address", _address(self.address))
+        force_setattr(self, "names", tuple(map(_host, self.names)))
+        force_setattr(self, "origins", tuple(map(as_origin, self.origins)))
+        if ip_address(self.address).is_unspecified and not self.names:
+            raise ValueError(
+                f"with address {self.address}, `names` must list the host names or IP addresses"
+                " that tills use, since the certificate is made out to them"
+            )
+
+    @property
+    def tls(self) -> bool:
+        return self.tls_on_loopback or not ip_address(self.address).is_loopback
+
+    @property
+    def hosts(self) -> list[str]:
+        """All that a caller may know this terminal as, the best first."""
+        bound = [] if ip_address(self.address).is_unspecified else [self.address]
+        return list(dict.fromkeys([*self.names, *bound, "localhost", "127.0.0.1", "::1"]))
+
+    @property
+    def url(self) -> str:
+        return f"{'https' if self.tls else 'http'}://{_bracketed(self.hosts[0])}:{self.port}"
+
+
+def _address(text: str) -> str:
+    return "127.0.0.1" if text == "localhost" else str(ip_address(text))
+
+
+def _host(text: str) -> str:
+    with suppress(ValueError):
+        return str(ip_address(text))
+    if not re.fullmatch(r"[a-zA-Z0-9_-]{1,63}(\.[a-zA-Z0-9_-]{1,63})*", text):
+        raise ValueError(f"{text!r} must be a host name or an IP address, with no scheme or port")
+    return text.lower()
+
+
+def as_origin(text: str) -> str:
+    """A web page's origin as a browser sends it, however it was copied from the address bar."""
+    parts = urlsplit(text)
+    if parts.scheme not in _USUAL_PORTS or not parts.hostname or parts.path.strip("/"):
+        raise ValueError("an origin looks like https://till.example.com, with no path")
+    port = "" if parts.port in (None, _USUAL_PORTS[parts.scheme]) else f":{parts.port}"
+    return f"{parts.scheme}://{_bracketed(_host(parts.hostname))}{port}"
+
+
+def _bracketed(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
 class VerificationSettings(Section, frozen=True):
+    """`[verification]`: which verifier judges, and how strictly."""
+
     verifier: VerifierKind = VerifierKind.FUSED
     preset: Preset = DEFAULT_PRESET
     calibration: Path | None = None
 
 
 class RetentionSettings(Section, frozen=True):
+    """`[retention]`: when old records are erased, and how many at once need confirming."""
+
     signer_idle_days: _Days | None = None
     visit_days: _Days | None = None
     many_signers: _Count = 10
@@ -51,6 +157,8 @@ class RetentionSettings(Section, frozen=True):
 
 
 class Settings(Section, frozen=True):
+    """The whole settings file."""
+
     name: Annotated[str, Meta(max_length=100)] = ""
     consent_text: Annotated[str, Meta(max_length=20_000)] = ""
     verification: VerificationSettings = VerificationSettings()
@@ -64,7 +172,7 @@ class Settings(Section, frozen=True):
             raise ValueError("name: it must be one line, with no control character")
 
     def as_table(self) -> dict[str, Any]:
-        """As JSON would hold them."""
+        """The settings as nested dictionaries of JSON's types."""
         return dict(json.loads(msgspec.json.encode(self, enc_hook=str)))
 
     def by_dotted_name(self, *, changed_only: bool = False) -> dict[str, Any]:
@@ -76,12 +184,13 @@ class Settings(Section, frozen=True):
         return {name: value for name, value in flat.items() if (name, value) not in usual.items()}
 
     def calibration_file(self, data: Path) -> Path | None:
-        """None means the calibration that ships."""
+        """The owner's calibration, or None for the one that ships."""
         usual = data / CALIBRATION_FILE
         return self.verification.calibration or (usual if usual.exists() else None)
 
 
 def load_settings(data: Path) -> Settings:
+    """The settings in force: the fleet's policy, then the file, then the defaults."""
     return _under_policy_file(read_settings_file(data), data)
 
 
@@ -108,7 +217,7 @@ def _under_policy_file(own: Table, data: Path) -> Settings:
 
 
 def checked_settings(data: Path) -> Settings:
-    """Also looks for the files that they name, without which the kiosk would not start."""
+    """The settings in force, once the files that they name are known to exist."""
     chosen = load_settings(data)
     for path in filter(None, [chosen.screen.logo, chosen.verification.calibration]):
         if not path.is_file():
@@ -148,7 +257,7 @@ def _read_bounded(path: Path) -> bytes:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """Raises SettingsError, whatever is wrong with the text."""
+    """The table in a TOML text. Whatever is wrong with the text, it raises SettingsError."""
     try:
         if not _DEEP_KEY.search(text):
             return tomllib.loads(text)
@@ -160,7 +269,7 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 
 def settings_from(table: Table, data: Path) -> Settings:
-    """A relative path starts from the data folder, not from wherever the command was typed."""
+    """Checked settings from a table. A relative path starts from the data folder."""
 
     def in_data_folder(_kind: type, name: object) -> Path:
         if not isinstance(name, str):

@@ -15,12 +15,12 @@ from kiosk.api import problems
 from kiosk.api.metrics import Metrics
 from kiosk.api.scope import Scope
 from kiosk.api.sessions import Sessions
-from kiosk.api.settings import TillSettings
 from kiosk.api.watch import Watch
 from kiosk.app import Terminal
 from kiosk.flow.worker import log_failure
 from kiosk.service.lobby import Lobby
 from kiosk.service.tokens import Token
+from kiosk.settings import TillSettings
 from kiosk.store.errors import StoreError
 
 

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from kiosk.api.settings import TillSettings
 from kiosk.errors import CannotRunError
 from kiosk.flow.worker import log_failure
+from kiosk.settings import TillSettings
 
 if TYPE_CHECKING:
     from kiosk.app import Terminal

@@ -96,7 +96,7 @@ def demo(
 
 
 def _origin(text: str) -> str:
-    from kiosk.api.settings import as_origin
+    from kiosk.settings import as_origin
 
     try:
         return as_origin(text)

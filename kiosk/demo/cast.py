@@ -6,11 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kiosk.locale.phrases import Language
-from kiosk.screens.settings import ScreenSettings
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
-from kiosk.settings import Settings
+from kiosk.settings import ScreenSettings, Settings
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer
 from models.verification.decision import Preset, VerifierKind

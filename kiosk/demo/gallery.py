@@ -20,9 +20,8 @@ from kiosk.flow.view import View
 from kiosk.flow.visit_jobs import present
 from kiosk.locale.phrases import translate
 from kiosk.screens.controls import Page, Position
-from kiosk.screens.pad_map import PadMap
+from kiosk.screens.pad_map import WRITING_SHARE, PadMap
 from kiosk.screens.painter import Painter
-from kiosk.screens.settings import WRITING_SHARE, ScreenSettings
 from kiosk.screens.wet_ink import WetInk
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.errors import SignerExistsError, VisitStateError
@@ -32,6 +31,7 @@ from kiosk.service.signer import Signature, Signer
 from kiosk.service.signers import Standing
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Outcome, Request, Status, Try, Visit, VisitKind
+from kiosk.settings import ScreenSettings
 from kiosk.store.timeline import Moment
 from models.ink.ink import Flaw, Ink, UnusableInkError
 from models.verification.decision import Reason, Verdict

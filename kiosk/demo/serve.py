@@ -8,7 +8,6 @@ from pathlib import Path
 
 from kiosk.api.scope import Scope, staff_link
 from kiosk.api.server import CannotListenError, serving
-from kiosk.api.settings import DEFAULT_PORT, TillSettings
 from kiosk.app import Terminal
 from kiosk.demo import cast
 from kiosk.demo.customer import Customer, HurriedClock
@@ -16,6 +15,7 @@ from kiosk.demo.stage import Stage
 from kiosk.demo.till_cast import STAFF
 from kiosk.flow.states import State
 from kiosk.service.service import Service
+from kiosk.settings import DEFAULT_PORT, TillSettings
 
 _EXAMPLE = "/example-till"
 

@@ -18,7 +18,7 @@ from kiosk.capture.playback import pen_movement
 from kiosk.errors import CannotRunError
 from kiosk.flow.states import Event, Press, State
 from kiosk.flow.visit_jobs import present
-from kiosk.screens.settings import WRITING_SHARE
+from kiosk.screens.pad_map import WRITING_SHARE
 from kiosk.service.service import Service
 from models.ink.ink import Ink
 

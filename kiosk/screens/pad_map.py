@@ -6,7 +6,9 @@ from pygame import FRect, Vector2
 
 from drivers.pen import PadInfo, PenSample
 from kiosk.screens.controls import Page
-from kiosk.screens.settings import WRITING_SHARE
+
+# While someone signs, the strip below this share of a pad's height stands for the buttons.
+WRITING_SHARE = 0.85
 
 
 @dataclass(frozen=True)

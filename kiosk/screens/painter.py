@@ -32,8 +32,8 @@ from kiosk.screens.canvas import (
     scaled_on_white,
 )
 from kiosk.screens.controls import Page, Position, Target
-from kiosk.screens.settings import ScreenSettings
 from kiosk.screens.theme import GROUND, QUIET_TEXT, RULE, STAFF_HEADER, TEXT, WHITE, theme_for
+from kiosk.settings import ScreenSettings
 
 _HEADER = 60
 _BUTTONS = 68

@@ -13,10 +13,9 @@ from cryptography import x509
 
 from drivers.emulators.live import EmulatedPad
 from kiosk.api.server import CannotListenError, serving
-from kiosk.api.settings import TillSettings
 from kiosk.cli.main import run
 from kiosk.service.service import Service
-from kiosk.settings import SettingsError, settings_from
+from kiosk.settings import SettingsError, TillSettings, settings_from
 from tests.kiosk.api.support import PATIENCE_S, Caller, eventually, refusal
 from tests.kiosk.records_support import Desk, command
 from tests.kiosk.screens.x11 import HAVE_X, x_server

@@ -8,11 +8,10 @@ from kiosk.demo.cast import OPERATOR, PIN
 from kiosk.demo.stage import Stage
 from kiosk.flow.states import Event, State
 from kiosk.locale.phrases import translate
-from kiosk.screens.settings import ScreenSettings
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.service import Service
 from kiosk.service.visit import Request
-from kiosk.settings import Settings
+from kiosk.settings import ScreenSettings, Settings
 from models.synthetic.writer import Writer
 from tests.kiosk.records_support import STAFF, ScriptedVerifier
 

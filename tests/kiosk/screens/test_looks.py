@@ -14,10 +14,10 @@ from kiosk.flow.view import Tone
 from kiosk.locale.phrases import translate
 from kiosk.screens import text, theme
 from kiosk.screens.fonts import face_for
-from kiosk.screens.settings import ScreenSettings
 from kiosk.screens.text import Line, Style
 from kiosk.screens.theme import contrast, theme_for
 from kiosk.service.visit import Outcome, Request
+from kiosk.settings import ScreenSettings
 from models.verification.decision import Reason
 
 SIZES = [(480, 320), (320, 480), (800, 480), (720, 720), (1920, 1080)]

@@ -14,12 +14,12 @@ from kiosk.capture.playback import pen_movement
 from kiosk.demo import gallery
 from kiosk.demo.showroom import WINDOW_PX
 from kiosk.flow.view import Tone
-from kiosk.screens.settings import ScreenSettings
 from kiosk.screens.taps import SETTLE_S
 from kiosk.screens.theme import INK, STAFF_HEADER, theme_for
 from kiosk.service.enrolment import Enrolment
 from kiosk.service.service import Service
 from kiosk.service.visit import Outcome
+from kiosk.settings import ScreenSettings
 from models.synthetic.writer import Writer
 from tests.kiosk.records_support import STAFF
 from tests.kiosk.screens.x11 import HAVE_X, until, x_server
