@@ -14,8 +14,8 @@ from pathlib import Path
 
 from kiosk.appliance import layout
 from kiosk.appliance.mounts import on_same_disk
-from kiosk.store import cipher
 from kiosk.store.errors import StoreDamagedError, WrongKeyError
+from kiosk.store.keys import cipher
 from models.formats.atomic import write_atomically
 
 _PURPOSE = "sigkiosk-master-key"

@@ -15,7 +15,7 @@ from kiosk.fleet.errors import require_psycopg
 from kiosk.service.conflicts import conflicts, keep_enrolment
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
-from kiosk.store.identity import public_pem
+from kiosk.store.keys.identity import public_pem
 
 if TYPE_CHECKING:
     from kiosk.fleet.address import Address

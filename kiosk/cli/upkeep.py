@@ -14,7 +14,7 @@ from kiosk.service.retention import apply_retention, due
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 from kiosk.settings import POLICY_FILE, SETTINGS_FILE, checked_settings, overridden_by_fleet
-from kiosk.store.timeline import Moment
+from kiosk.store.clock import Moment
 
 
 @click.command()

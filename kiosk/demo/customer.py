@@ -12,7 +12,7 @@ from kiosk.demo.till_cast import STAFF, Part, signatures
 from kiosk.errors import KioskError
 from kiosk.flow.states import AT_REST, Event, State
 from kiosk.service.visit import Visit
-from kiosk.store.names import folded
+from kiosk.store.tables.names import folded
 
 UNPLUGGED_S = 5.0
 

@@ -32,7 +32,7 @@ from kiosk.service.signers import Standing
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Outcome, Request, Status, Try, Visit, VisitKind
 from kiosk.settings import ScreenSettings
-from kiosk.store.timeline import Moment
+from kiosk.store.clock import Moment
 from models.ink.ink import Flaw, Ink, UnusableInkError
 from models.verification.decision import Reason, Verdict
 

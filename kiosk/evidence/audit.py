@@ -13,9 +13,9 @@ from kiosk.evidence.receipt import CHECKPOINT, PublicKeys, sign_for_next_entry
 from kiosk.lines import bounded_lines
 from kiosk.service.events import Kind
 from kiosk.service.records import Records
-from kiosk.store.entry import COLUMNS, TOMBSTONE, Entry, sha256_hex
 from kiosk.store.errors import StoreDamagedError
-from kiosk.store.log import Event
+from kiosk.store.log.entry import COLUMNS, TOMBSTONE, Entry, sha256_hex
+from kiosk.store.log.log import StoredEvent
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
 
@@ -37,7 +37,7 @@ def verify_log(store: Store, vouchers: Sequence[str] = ()) -> AuditReport:
         keys = tx.peers.public_keys()
     check = ChainCheck(keys, [Witness.of(token, keys) for token in vouchers])
     gaps = Gaps()
-    events: list[Event] = []
+    events: list[StoredEvent] = []
     while True:
         with store.reading() as tx:
             head = tx.log.head
@@ -79,7 +79,7 @@ class Gaps:
         return (entry_id for entry_id in missing if entry_id not in self.deleted)
 
 
-def _check_payload(tx: Transaction, event: Event, check: ChainCheck, gaps: Gaps) -> None:
+def _check_payload(tx: Transaction, event: StoredEvent, check: ChainCheck, gaps: Gaps) -> None:
     entry = event.entry
     gaps.add(entry, event.sealed is not None)
     if entry.kind == TOMBSTONE and tx.subjects.kind_of(entry.subject):

@@ -10,8 +10,8 @@ from typing import Any, TextIO
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from kiosk.store.entry import canonical, signature_holds
-from kiosk.store.log import Event
+from kiosk.store.log.entry import canonical, signature_holds
+from kiosk.store.log.log import StoredEvent
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
 
@@ -43,7 +43,7 @@ class ExportSeal:
         return any(signature_holds(key, str(signature), self._signed_bytes()) for key in keys)
 
 
-def row_of(tx: Transaction, event: Event) -> Row:
+def row_of(tx: Transaction, event: StoredEvent) -> Row:
     """`facts` is None where the payload was erased. PIN and token hashes are left out."""
     payload = tx.log.open(event)
     facts = payload and {name: fact for name, fact in payload.facts.items() if name != "secret"}
@@ -52,7 +52,7 @@ def row_of(tx: Transaction, event: Event) -> Row:
 
 def log_rows(store: Store) -> Iterator[Row]:
     """Rows are handed over between transactions, so a slow reader holds nothing up."""
-    events: list[Event] = []
+    events: list[StoredEvent] = []
     while True:
         with store.reading() as tx:
             events = tx.log.page_after(events)

@@ -6,7 +6,7 @@ from typing import Self
 
 from kiosk.evidence.receipt import CHECKPOINT, RECEIPT, PublicKeys, verified_claims
 from kiosk.service.events import Kind
-from kiosk.store.entry import NO_PREVIOUS, Entry
+from kiosk.store.log.entry import NO_PREVIOUS, Entry
 
 MAX_FAULTS = 50
 

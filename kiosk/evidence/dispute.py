@@ -15,9 +15,9 @@ from kiosk.service import text, visit_steps
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
+from kiosk.store.clock import Moment
 from kiosk.store.codec import Payload
-from kiosk.store.entry import sha256_hex
-from kiosk.store.timeline import Moment
+from kiosk.store.log.entry import sha256_hex
 from models.arrays import Floats
 from models.formats.svg import to_svg
 from models.ink.ink import Ink

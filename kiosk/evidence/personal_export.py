@@ -10,7 +10,7 @@ from kiosk.service.ownership import require_strangers, stranger_of, subjects_of
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 from kiosk.store.codec import Payload
-from kiosk.store.identity import public_pem
+from kiosk.store.keys.identity import public_pem
 from models.formats.signature_csv import to_csv
 from models.formats.svg import to_svg
 

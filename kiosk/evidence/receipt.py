@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from kiosk.errors import RefusedError
 from kiosk.store.codec import Facts
-from kiosk.store.entry import terminal_id
+from kiosk.store.keys.identity import terminal_id
 from kiosk.store.transaction import Transaction
 
 RECEIPT = "sigkiosk-receipt+jwt"

@@ -23,7 +23,7 @@ from kiosk.service.errors import BadValueError
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
-from kiosk.store.cipher import new_key
+from kiosk.store.keys.cipher import new_key
 from kiosk.store.transaction import Transaction
 
 

@@ -12,7 +12,7 @@ from kiosk.service import text
 from kiosk.service.errors import BadValueError
 from kiosk.service.events import Kind
 from kiosk.service.staff import Staff
-from kiosk.store.log import Head
+from kiosk.store.log.log import ChainHead
 
 
 def explain_rollback(exchange: Exchange, entry_id: str, reason: str, by: Staff) -> None:
@@ -45,7 +45,7 @@ class _Audit:
         self._exchange = exchange
         self._hub = exchange.hub
         self._gaps = Gaps()
-        self._ends: dict[str, Head] = {}
+        self._ends: dict[str, ChainHead] = {}
         self._faults: list[str] = []
         self._entries = 0
         self._rollbacks: set[str] = set()
@@ -58,7 +58,7 @@ class _Audit:
             with self._exchange.service.store.reading() as tx:
                 held = tx.log.end_of(terminal).sequence
             if self._read(terminal):
-                self._faults += self._compare(terminal, held, claimed.get(terminal, Head()))
+                self._faults += self._compare(terminal, held, claimed.get(terminal, ChainHead()))
         # An erasure in a chain that was read early may have emptied one that was read later.
         if any(self._gaps.unexplained()):
             for terminal in list(self._ends):
@@ -89,7 +89,7 @@ class _Audit:
 
     def _read(self, terminal: str) -> bool:
         """Goes on from where it stopped. False if the chain is broken."""
-        peer, end = self._exchange.roster.peers[terminal], self._ends.pop(terminal, Head())
+        peer, end = self._exchange.roster.peers[terminal], self._ends.pop(terminal, ChainHead())
         may_explain = self._exchange.roster.is_administrator(terminal)
         try:
             for parcel in self._hub.chain(terminal, end.sequence, bodies=True):
@@ -98,7 +98,7 @@ class _Audit:
                 delivery = unpack(parcel, self._exchange.keys, peer)
                 entry = delivery.entry
                 require_link(end, entry)
-                end = Head(entry.sequence, delivery.hash)
+                end = ChainHead(entry.sequence, delivery.hash)
                 self._entries += 1
                 self._gaps.add(entry, delivery.sealed is not None)
                 if entry.kind == Kind.PAYLOADS_DELETED and delivery.facts:
@@ -115,7 +115,7 @@ class _Audit:
         self._ends[terminal] = end
         return True
 
-    def _compare(self, terminal: str, held: int, claimed: Head) -> Iterator[str]:
+    def _compare(self, terminal: str, held: int, claimed: ChainHead) -> Iterator[str]:
         end, last = self._ends[terminal], self._exchange.roster.peers[terminal].last_sequence
         with self._exchange.service.store.reading() as tx:
             shared = min(held, end.sequence)

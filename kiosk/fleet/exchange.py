@@ -20,9 +20,9 @@ from kiosk.service.erasure import erase_subjects
 from kiosk.service.events import Kind
 from kiosk.service.operators import drop_removed_operators
 from kiosk.service.service import Service
-from kiosk.store.entry import TOMBSTONE
-from kiosk.store.log import Head
-from kiosk.store.timeline import HOUR_MS
+from kiosk.store.clock import HOUR_MS
+from kiosk.store.log.entry import TOMBSTONE
+from kiosk.store.log.log import ChainHead
 
 _DIGEST_BYTES = 16
 
@@ -36,7 +36,7 @@ class Exchange(Link):
         self.sent = self.received = self.position = 0
         self._planned_for: tuple[int, int] | None = None
         self._is_own_log_short = self._has_read_lost_branch = False
-        self._to_send: dict[str, Head] = {}
+        self._to_send: dict[str, ChainHead] = {}
         self._vouched: dict[str, tuple[int, bytes]] = {}
         self._refusals = 0
 
@@ -98,7 +98,7 @@ class Exchange(Link):
         self.faults, self._to_send, wanted = {}, {}, {}
         with self.service.store.reading() as tx:
             for terminal, peer in self.roster.peers.items():
-                theirs, ours = on_hub.get(terminal, Head()), tx.log.end_of(terminal)
+                theirs, ours = on_hub.get(terminal, ChainHead()), tx.log.end_of(terminal)
                 if theirs.sequence > ours.sequence:
                     if peer.counts(ours.sequence + 1):
                         wanted[terminal] = ours.sequence + 1
@@ -136,7 +136,7 @@ class Exchange(Link):
                     break
                 delivery = unpack(parcel, self.keys, peer)
                 require_link(end, delivery.entry)
-                end = Head(parcel.sequence, delivery.hash)
+                end = ChainHead(parcel.sequence, delivery.hash)
                 digests += bytes.fromhex(end.hash)[:_DIGEST_BYTES]
             if end.hash != peer.last_hash:
                 raise BrokenChainError(f"the hub's log of {terminal} does not end as was decreed")

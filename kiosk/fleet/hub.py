@@ -12,7 +12,7 @@ from psycopg.conninfo import make_conninfo
 from kiosk.fleet.address import Address, connection_settings, describe
 from kiosk.fleet.errors import HubError, WrongFleetError
 from kiosk.fleet.parcels import BATCH_BYTES, BATCH_EVENTS, Parcel, Shipment
-from kiosk.store.log import Head
+from kiosk.store.log.log import ChainHead
 
 FORMAT = 1
 # Each retry follows someone else's write, so this many in a row mean that the hub is lying.
@@ -120,9 +120,9 @@ class Hub:
     def applications(self) -> dict[str, bytes]:
         return dict(self._run("SELECT terminal, signed FROM sigkiosk.applications"))
 
-    def chains(self) -> dict[str, Head]:
+    def chains(self) -> dict[str, ChainHead]:
         rows = self._run("SELECT terminal, sequence, hash FROM sigkiosk.chains")
-        return {terminal: Head(sequence, end) for terminal, sequence, end in rows}
+        return {terminal: ChainHead(sequence, end) for terminal, sequence, end in rows}
 
     def append(self, decrees: int, shipment: Shipment) -> bool:
         """False if the roster or the chain has moved on, and then nothing is written."""

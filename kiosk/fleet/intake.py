@@ -12,10 +12,10 @@ from kiosk.service.erasure import erase_subjects, remember_erased
 from kiosk.service.events import OF_A_VISIT, Kind
 from kiosk.service.operators import Operator
 from kiosk.service.signer import Signer
-from kiosk.store.entry import TOMBSTONE
-from kiosk.store.log import Head
-from kiosk.store.peers import Peer
-from kiosk.store.subjects import SubjectKind
+from kiosk.store.log.entry import TOMBSTONE
+from kiosk.store.log.log import ChainHead
+from kiosk.store.log.peers import Peer
+from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
 _SHAPES: dict[str, type[history.State]] = {
@@ -32,7 +32,7 @@ _log = logging.getLogger(__name__)
 
 def take_in(tx: Transaction, deliveries: Iterable[Delivery]) -> dict[str, str]:
     """Passes over what it has already. Gives the fault of each chain that does not link up."""
-    ends: dict[str, Head] = {}
+    ends: dict[str, ChainHead] = {}
     faults: dict[str, str] = {}
     stale: set[str] = set()
     for delivery in deliveries:
@@ -46,7 +46,7 @@ def take_in(tx: Transaction, deliveries: Iterable[Delivery]) -> dict[str, str]:
             faults[entry.terminal] = str(error)
             continue
         _take(tx, delivery, stale)
-        ends[entry.terminal] = Head(entry.sequence, delivery.hash)
+        ends[entry.terminal] = ChainHead(entry.sequence, delivery.hash)
     for subject in stale:
         _work_out(tx, subject)
     if ends:

@@ -24,7 +24,7 @@ from kiosk.fleet.membership import (
 from kiosk.fleet.roster import Act, Decree, fingerprint, sign
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
-from kiosk.store.cipher import seal, unseal
+from kiosk.store.keys.cipher import seal, unseal
 
 
 class Link:

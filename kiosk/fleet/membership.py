@@ -9,8 +9,8 @@ import pyrage
 
 from kiosk.fleet.errors import NoFleetError
 from kiosk.fleet.roster import Application, Roster, open_grant
-from kiosk.store.identity import Identity
-from kiosk.store.peers import Peer
+from kiosk.store.keys.identity import Identity
+from kiosk.store.log.peers import Peer
 from kiosk.store.transaction import Transaction
 
 _MEMBERSHIP = "fleet"

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from kiosk.fleet.errors import BrokenChainError
 from kiosk.service.events import Kind
-from kiosk.store.cipher import KEY_BYTES, seal, unseal
 from kiosk.store.codec import Facts, encode, parse
-from kiosk.store.entry import EVENT_VERSION, TOMBSTONE, Entry
 from kiosk.store.errors import StoreDamagedError
-from kiosk.store.log import Head, open_payload
-from kiosk.store.peers import Peer
+from kiosk.store.keys.cipher import KEY_BYTES, seal, unseal
+from kiosk.store.log.entry import EVENT_VERSION, TOMBSTONE, Entry
+from kiosk.store.log.log import ChainHead, open_payload
+from kiosk.store.log.peers import Peer
 from kiosk.store.transaction import Transaction
 
 # A verdict may have to wait for the store while one batch is written, so batches are small.
@@ -39,8 +39,8 @@ class Shipment:
 
     terminal: str
     epoch: int
-    after: Head
-    last: Head
+    after: ChainHead
+    last: ChainHead
     subjects: list[str] = field(default_factory=list)
     headers: list[bytes] = field(default_factory=list)
     bodies: list[bytes | None] = field(default_factory=list)
@@ -59,7 +59,7 @@ class Delivery:
     facts: Facts | None = None
 
 
-def pack(tx: Transaction, terminal: str, after: Head, keys: Sequence[bytes]) -> Shipment:
+def pack(tx: Transaction, terminal: str, after: ChainHead, keys: Sequence[bytes]) -> Shipment:
     shipment, size = Shipment(terminal, len(keys) - 1, after, after), 0
     for sequence in range(after.sequence + 1, after.sequence + 1 + BATCH_EVENTS):
         event = tx.log.get(f"{terminal}:{sequence}")
@@ -79,7 +79,7 @@ def pack(tx: Transaction, terminal: str, after: Head, keys: Sequence[bytes]) -> 
         shipment.subjects.append(entry.subject)
         shipment.headers.append(seal(keys[-1], f"header {entry.id}", encode(entry)))
         shipment.bodies.append(body)
-        shipment.last = Head(sequence, entry.hash)
+        shipment.last = ChainHead(sequence, entry.hash)
     return shipment
 
 
@@ -105,7 +105,7 @@ def unpack(parcel: Parcel, keys: Sequence[bytes], author: Peer) -> Delivery:
         raise unreadable from None
 
 
-def require_link(end: Head, entry: Entry) -> None:
+def require_link(end: ChainHead, entry: Entry) -> None:
     """A chain's first entry may name anything before it, since a restored terminal's does."""
     if entry.sequence != end.sequence + 1:
         raise BrokenChainError(f"entry {entry.terminal}:{end.sequence + 1} is missing from the hub")

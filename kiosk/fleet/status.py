@@ -6,7 +6,7 @@ from datetime import UTC
 from kiosk.fleet.errors import UnknownTerminalError
 from kiosk.fleet.link import Link
 from kiosk.fleet.roster import read_application
-from kiosk.store.log import Head
+from kiosk.store.log.log import ChainHead
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def terminals(link: Link) -> list[TerminalStatus]:
     found = []
     for terminal, member in roster.members.items():
         role = "administrator" if member.administrator else "terminal"
-        sequence = chains.get(terminal, Head()).sequence
+        sequence = chains.get(terminal, ChainHead()).sequence
         contact = contacts.get(terminal)
         written = contact.sequence if contact else 0
         written = own_sequence if terminal == link.terminal else written

@@ -17,11 +17,10 @@ from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 from kiosk.settings import CALIBRATION_FILE, POLICY_FILE, SETTINGS_FILE
 from kiosk.store import archive, files
-from kiosk.store.errors import DiskFullError, ReadOnlyError, StoreDamagedError
-from kiosk.store.failures import explaining_failures
-from kiosk.store.notices import complete_notices, notices_in
+from kiosk.store.clock import DAY_MS
+from kiosk.store.errors import DiskFullError, ReadOnlyError, StoreDamagedError, explaining_failures
+from kiosk.store.log.withdrawal_list import complete_withdrawals, withdrawals_in
 from kiosk.store.store import Store
-from kiosk.store.timeline import DAY_MS
 from kiosk.store.transaction import Transaction
 from models.formats.atomic import give_to_folder_owner
 
@@ -89,7 +88,7 @@ def back_up(
         faults = verify_log(snapshot).faults
         with snapshot.reading() as tx:
             sequence, position, now = tx.log.head.sequence, tx.log.position, tx.now
-            notices = list(notices_in(snapshot.db))
+            notices = list(withdrawals_in(snapshot.db))
             manifest = archive.Manifest([tx.keyring.master], _files_to_keep(service))
         snapshot.close()
         path = folder / (name or backup_folders.backup_name(identity.terminal, sequence))
@@ -97,7 +96,7 @@ def back_up(
             archive.write_archive(path, recipient, manifest, snapshot.path)
     with explaining_failures(folder):
         # Beside the backups, so that restoring an older one does not bring anyone back.
-        complete_notices(backup_folders.notice_list(identity.terminal, folder), notices)
+        complete_withdrawals(backup_folders.notice_list(identity.terminal, folder), notices)
         if not name:
             backup_folders.mark_origin(identity, folder)
     if faults:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kiosk.store import files
-from kiosk.store.identity import Identity
-from kiosk.store.timeline import Moment
+from kiosk.store.clock import Moment
+from kiosk.store.keys.identity import Identity
 from kiosk.store.transaction import Transaction
 
 LAST_BACKUP = "last-backup"

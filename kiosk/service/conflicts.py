@@ -6,7 +6,7 @@ from kiosk.service.events import Kind
 from kiosk.service.records import Records
 from kiosk.service.signer import Signer
 from kiosk.service.staff import Staff
-from kiosk.store.subjects import SubjectKind
+from kiosk.store.tables.subjects import SubjectKind
 
 
 def conflicts(records: Records) -> list[list[Signer]]:

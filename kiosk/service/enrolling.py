@@ -23,11 +23,11 @@ from kiosk.service.signer import (
     require_uncontested,
 )
 from kiosk.service.visit import Outcome, Visit, VisitKind
+from kiosk.store.clock import DAY_MS
 from kiosk.store.codec import encode_inks
-from kiosk.store.entry import sha256_hex
-from kiosk.store.names import folded
-from kiosk.store.subjects import SubjectKind
-from kiosk.store.timeline import DAY_MS
+from kiosk.store.log.entry import sha256_hex
+from kiosk.store.tables.names import folded
+from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 from models.verification.decision import VerifierKind
 

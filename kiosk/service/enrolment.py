@@ -6,7 +6,7 @@ from kiosk.service import text
 from kiosk.service.errors import BadValueError, NameDiffersError
 from kiosk.service.signer import MAIN_SIGNATURE, EnrolMode, Signer
 from kiosk.service.staff import Staff
-from kiosk.store.names import folded
+from kiosk.store.tables.names import folded
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from kiosk.service.events import Kind
 from kiosk.store.errors import StoreDamagedError
-from kiosk.store.names import folded
-from kiosk.store.subjects import SubjectKind
+from kiosk.store.tables.names import folded
+from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
 

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from kiosk.store import entry
+from kiosk.store.log import entry
 
 
 class Kind(StrEnum):

@@ -5,8 +5,8 @@ from typing import Protocol, Self, TypeVar
 
 from kiosk.service.events import Kind
 from kiosk.store.codec import Facts, Payload, decode, encode
-from kiosk.store.entry import TOMBSTONE, Entry
 from kiosk.store.errors import StoreDamagedError
+from kiosk.store.log.entry import TOMBSTONE, Entry
 from kiosk.store.transaction import Transaction
 
 # These change no state, so they are logged without `record`.

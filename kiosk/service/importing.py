@@ -13,7 +13,7 @@ from kiosk.service.erasure import was_erased
 from kiosk.service.errors import BadValueError
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
-from kiosk.store.names import folded
+from kiosk.store.tables.names import folded
 from models.evaluation.corpus import FORGERY_FOLDERS, is_note, natural_order
 from models.evaluation.parallel import as_they_finish
 from models.formats.files import READERS, read_signature

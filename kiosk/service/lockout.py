@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from kiosk.service.errors import LockedError
 from kiosk.service.history import unseen
+from kiosk.store.clock import Moment
 from kiosk.store.codec import Facts
-from kiosk.store.entry import Entry
-from kiosk.store.timeline import Moment
+from kiosk.store.log.entry import Entry
 
 FAILURES_BEFORE_WAIT = 5
 FAILURES_BEFORE_LOCK = 15

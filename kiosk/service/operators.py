@@ -22,9 +22,9 @@ from kiosk.service.lockout import Lockout, locked
 from kiosk.service.records import Records
 from kiosk.service.staff import Staff
 from kiosk.store.codec import Facts
-from kiosk.store.entry import Entry
-from kiosk.store.names import folded
-from kiosk.store.subjects import SubjectKind
+from kiosk.store.log.entry import Entry
+from kiosk.store.tables.names import folded
+from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from kiosk.service import history, text, visit_steps
 from kiosk.service.errors import BadValueError, UnknownSignerError
 from kiosk.service.signer import Signer, holders_of, require_signer
-from kiosk.store.names import folded
-from kiosk.store.subjects import SubjectKind
+from kiosk.store.tables.names import folded
+from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
 _VISITS_NAMED = 5

@@ -8,7 +8,7 @@ from typing import Any
 from kiosk.service import withdrawals
 from kiosk.service.events import Kind
 from kiosk.settings import Settings
-from kiosk.store.entry import sha256_hex
+from kiosk.store.log.entry import sha256_hex
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
 

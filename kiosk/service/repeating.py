@@ -14,9 +14,9 @@ from kiosk.service.events import Kind
 from kiosk.service.operators import void_pin
 from kiosk.service.signer import Signer
 from kiosk.service.staff import Staff
-from kiosk.store.entry import TOMBSTONE
-from kiosk.store.notices import Notice
-from kiosk.store.subjects import SubjectKind
+from kiosk.store.log.entry import TOMBSTONE
+from kiosk.store.log.withdrawal_list import Withdrawal
+from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
 _SIGNATURE_CHANGES = {Kind.SIGNATURE_REMOVED, Kind.SIGNATURES_REPLACED}
@@ -34,7 +34,7 @@ class Repeated:
 
 
 def repeat_withdrawals(
-    tx: Transaction, heard: set[Notice], logged: set[Notice], by: Staff
+    tx: Transaction, heard: set[Withdrawal], logged: set[Withdrawal], by: Staff
 ) -> Repeated:
     """`heard` are from the lists, and `logged` are those that the backup holds."""
     done = Repeated(erasures_applied=_erase_again(tx, heard, logged))
@@ -63,7 +63,7 @@ def repeat_withdrawals(
     return done
 
 
-def _erase_again(tx: Transaction, heard: set[Notice], logged: set[Notice]) -> int:
+def _erase_again(tx: Transaction, heard: set[Withdrawal], logged: set[Withdrawal]) -> int:
     """Counts the erasures that found someone."""
     own = tx.subjects.all(SubjectKind.TERMINAL)
     unapplied = sorted(_erased(heard).difference(_erased(logged), own))
@@ -74,11 +74,11 @@ def _erase_again(tx: Transaction, heard: set[Notice], logged: set[Notice]) -> in
     return applied
 
 
-def _erased(notices: set[Notice]) -> set[str]:
+def _erased(notices: set[Withdrawal]) -> set[str]:
     return {notice.subject for notice in notices if notice.kind == TOMBSTONE}
 
 
-def _later_kinds(heard: set[Notice], logged: set[Notice]) -> dict[str, list[str]]:
+def _later_kinds(heard: set[Withdrawal], logged: set[Withdrawal]) -> dict[str, list[str]]:
     """For each subject, in order, the notices after the last that the backup holds about them."""
     last_logged = {notice.subject: notice.clock for notice in sorted(logged)}
     later = defaultdict(list)

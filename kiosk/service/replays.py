@@ -6,9 +6,9 @@ from functools import partial
 
 from kiosk.service.events import Kind
 from kiosk.service.signer import Signer
-from kiosk.store.derived import name_for_entry
 from kiosk.store.store import Store
-from kiosk.store.subjects import SubjectKind
+from kiosk.store.tables.local import name_for_entry
+from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 from models.ink.ink import Ink
 from models.verification.copies import (

@@ -17,10 +17,14 @@ from kiosk.service.visit import Outcome, Status
 from kiosk.settings import SETTINGS_FILE
 from kiosk.store import archive, database, files
 from kiosk.store.clock import Clock, system_clock
-from kiosk.store.errors import StoreBusyError
-from kiosk.store.failures import explaining_failures
+from kiosk.store.errors import StoreBusyError, explaining_failures
+from kiosk.store.log.withdrawal_list import (
+    Withdrawal,
+    complete_withdrawals,
+    read_withdrawals,
+    withdrawals_in,
+)
 from kiosk.store.master_key import KeyFile
-from kiosk.store.notices import Notice, complete_notices, notices_in, read_notices
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
 from models.formats.atomic import move_into_place, write_atomically
@@ -66,7 +70,7 @@ def restore(
     if not replace:
         require_no_store(data)
     lists = [*erasure_lists, *backup.parent.glob(f"*{files.ERASURES}"), *data.glob(files.ERASURES)]
-    heard = {notice for path in lists for notice in read_notices(path)}
+    heard = {notice for path in lists for notice in read_withdrawals(path)}
     staging = data / files.SCRATCH / "restore"
     with explaining_failures(data):
         heard |= _notices_of_stopped_store(data)
@@ -87,18 +91,18 @@ def restore(
                     old = {"terminal": old_terminal, **vars(old_head)}
                     tx.note(Kind.RESTORED, {"from": old, "by": by.name})
                     last = tx.log.get(f"{old_terminal}:{old_head.sequence}")
-                    repeated = repeat_withdrawals(tx, heard, set(notices_in(store.db)), by)
+                    repeated = repeat_withdrawals(tx, heard, set(withdrawals_in(store.db)), by)
                     backup_folders.remember(tx, place)
                     withdrawals.clear_marks(tx)
                     _end_open_visits(tx)
-                    notices = list(notices_in(store.db))
+                    notices = list(withdrawals_in(store.db))
                 set_aside = _set_aside(data, recovery_key, tx.identity.terminal)
                 with store.writing() as tx:
                     key = store.key_file.key_for_new_store(tx.identity.terminal, is_restored=True)
                     tx.keyring.rewrap(key)
             other_settings = _keep_other_settings(data, manifest)
             _install(staging, data, manifest, tx.identity.public_pem())
-            complete_notices(data / files.ERASURES, notices)
+            complete_withdrawals(data / files.ERASURES, notices)
         finally:
             shutil.rmtree(data / files.SCRATCH, ignore_errors=True)
     old_utc = last.entry.utc if last else ""
@@ -121,15 +125,15 @@ def _end_open_visits(tx: Transaction) -> None:
             visit_steps.finish(tx, visit_steps.load(tx, visit_id), Outcome.FAILED)
 
 
-def _notices_of_stopped_store(data: Path) -> set[Notice]:
+def _notices_of_stopped_store(data: Path) -> set[Withdrawal]:
     """As many as can still be read."""
-    notices: set[Notice] = set()
+    notices: set[Withdrawal] = set()
     if not (path := data / files.DATABASE).exists() or not path.stat().st_size:
         return notices
     with suppress(sqlite3.DatabaseError), closing(database.connect(path)) as db:
         if not database.take_sole_use(db):
             raise StoreBusyError(f"the store in {data} is in use: stop the kiosk first")
-        notices.update(notices_in(db))
+        notices.update(withdrawals_in(db))
     return notices
 
 

@@ -12,10 +12,10 @@ from kiosk.service.signer import Signer
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Outcome, Status
 from kiosk.settings import RetentionSettings, fleet_retention
+from kiosk.store.clock import DAY_MS
 from kiosk.store.database import in_turns
-from kiosk.store.entry import Entry
-from kiosk.store.subjects import SubjectKind
-from kiosk.store.timeline import DAY_MS
+from kiosk.store.log.entry import Entry
+from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
 # A running kiosk's commit may have to wait for one batch.

@@ -18,10 +18,9 @@ from kiosk.service.tokens import Tokens
 from kiosk.service.visit import Outcome, Status
 from kiosk.service.visits import Visits
 from kiosk.settings import Settings, load_settings
-from kiosk.store.clock import Clock, system_clock
-from kiosk.store.failures import explaining_failures
+from kiosk.store.clock import Clock, Moment, iso_utc, system_clock
+from kiosk.store.errors import explaining_failures
 from kiosk.store.store import Store
-from kiosk.store.timeline import Moment, iso_utc
 from models.verification.decision import Preset, VerifierKind
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from kiosk.service import history
 from kiosk.service.judge import reference_inks
 from kiosk.service.records import Records
 from kiosk.service.signer import Signer
-from kiosk.store.subjects import SubjectKind
+from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 from models.ink.ink import Ink
 from models.verification.decision import VerifierKind

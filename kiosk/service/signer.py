@@ -7,11 +7,11 @@ from kiosk.service import history, text
 from kiosk.service.errors import SignerChangedError, SuspendedError, UnknownSignerError
 from kiosk.service.events import Kind
 from kiosk.service.lockout import Lockout
+from kiosk.store.clock import Moment, iso_utc
 from kiosk.store.codec import Facts
-from kiosk.store.entry import Entry
-from kiosk.store.names import caseless, folded
-from kiosk.store.subjects import SubjectKind
-from kiosk.store.timeline import Moment, iso_utc
+from kiosk.store.log.entry import Entry
+from kiosk.store.tables.names import caseless, folded
+from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 from models.verification.adaptation import after_learning
 

@@ -32,8 +32,8 @@ from kiosk.service.signer import (
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Outcome, Request, Status, Visit, VisitKind
 from kiosk.store.codec import decode
-from kiosk.store.names import unaccented
-from kiosk.store.subjects import SavedState, SubjectKind
+from kiosk.store.tables.names import unaccented
+from kiosk.store.tables.subjects import SavedState, SubjectKind
 from kiosk.store.transaction import Transaction
 from models.verification.decision import VerifierKind
 

@@ -11,8 +11,8 @@ from kiosk.service.events import Kind
 from kiosk.service.records import Records
 from kiosk.service.staff import Staff
 from kiosk.store.codec import Facts
-from kiosk.store.entry import Entry, sha256_hex
-from kiosk.store.subjects import SubjectKind
+from kiosk.store.log.entry import Entry, sha256_hex
+from kiosk.store.tables.subjects import SubjectKind
 
 
 @dataclass(frozen=True)

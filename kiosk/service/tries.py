@@ -8,9 +8,9 @@ from kiosk.service.events import Kind
 from kiosk.service.judge import Finding
 from kiosk.service.signer import Signer
 from kiosk.service.visit import Outcome, Status, Try, Visit
+from kiosk.store.clock import DAY_MS
 from kiosk.store.codec import Payload
-from kiosk.store.entry import sha256_hex
-from kiosk.store.timeline import DAY_MS
+from kiosk.store.log.entry import sha256_hex
 from kiosk.store.transaction import Transaction
 from models.verification.decision import Reason, Verdict
 

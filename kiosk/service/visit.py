@@ -8,8 +8,8 @@ from enum import StrEnum
 from kiosk.service import text
 from kiosk.service.enrolment import Invitation
 from kiosk.service.errors import BadValueError
-from kiosk.store.entry import sha256_hex
-from kiosk.store.timeline import Moment
+from kiosk.store.clock import Moment
+from kiosk.store.log.entry import sha256_hex
 from models.verification.decision import Decision, Reason, Verdict
 
 TRIES = 3

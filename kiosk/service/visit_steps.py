@@ -17,7 +17,7 @@ from kiosk.service.signature_origin import origin_in
 from kiosk.service.signer import Signer, find_signer, is_barred
 from kiosk.service.visit import Outcome, Request, Status, Visit, VisitKind
 from kiosk.store.codec import Facts, Payload, decode, encode
-from kiosk.store.subjects import SubjectKind
+from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
 

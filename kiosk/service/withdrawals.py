@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 from kiosk.errors import KioskError
 from kiosk.service.backup_folders import Place, notice_list, places
-from kiosk.store.identity import Identity
-from kiosk.store.notices import Notice, extend_notices, notices_in
+from kiosk.store.keys.identity import Identity
+from kiosk.store.log.withdrawal_list import Withdrawal, extend_withdrawals, withdrawals_in
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
 
@@ -41,7 +41,7 @@ def writing(store: Store, *, hurried: bool = False) -> Iterator[Transaction]:
         with store.writing(hurried=hurried) as tx:
             position, sequence = tx.log.position, tx.log.head.sequence
             yield tx
-            if tx.log.new_notices:
+            if tx.log.new_withdrawals:
                 must_copy = bool(places(tx))
                 if must_copy and tx.local.get(_UNCOPIED, int) is None:
                     tx.local.put(_UNCOPIED, position)
@@ -70,7 +70,7 @@ def copy_beside_backups(store: Store) -> None:
             if (after := tx.local.get(_UNCOPIED, int)) is None:
                 return
             notices, position, known = (
-                list(notices_in(store.db, after)),
+                list(withdrawals_in(store.db, after)),
                 tx.log.position,
                 places(tx),
             )
@@ -80,16 +80,16 @@ def copy_beside_backups(store: Store) -> None:
             with store.writing() as tx:
                 if tx.local.get(_UNCOPIED, int) != after:
                     return
-                if list(notices_in(store.db, position)):
+                if list(withdrawals_in(store.db, position)):
                     tx.local.put(_UNCOPIED, position)
                 else:
                     tx.local.remove(_UNCOPIED)
 
 
-def _copy(notices: list[Notice], place: Place, identity: Identity) -> bool:
+def _copy(notices: list[Withdrawal], place: Place, identity: Identity) -> bool:
     with suppress(OSError, KioskError):
         if place.is_connected(identity):
-            extend_notices(notice_list(identity.terminal, place.folder), notices)
+            extend_withdrawals(notice_list(identity.terminal, place.folder), notices)
             return True
     return False
 

@@ -6,15 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from kiosk.store import database, files, schema
-from kiosk.store.clock import Clock
+from kiosk.store.clock import Clock, Timeline
 from kiosk.store.errors import StoreDamagedError, StoreMissingError
-from kiosk.store.identity import Identity
-from kiosk.store.keyring import Keyring
-from kiosk.store.local import Local
-from kiosk.store.log import Head
+from kiosk.store.keys.identity import Identity
+from kiosk.store.keys.keyring import Keyring
+from kiosk.store.log.log import ChainHead
 from kiosk.store.master_key import KeyFile
-from kiosk.store.subjects import SubjectKind
-from kiosk.store.timeline import Timeline
+from kiosk.store.tables.local import LocalValues
+from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import NOTES, Transaction
 from models.formats.atomic import give_to_folder_owner
 
@@ -57,10 +56,10 @@ def initialise(db: sqlite3.Connection, folder: Path, key_file: KeyFile, clock: C
         schema.migrate(db)
         identity = Identity.new()
         keyring = Keyring(db, key_file.key_for_new_store(identity.terminal))
-        local = Local(db, keyring, keyring.add(SubjectKind.TERMINAL))
+        local = LocalValues(db, keyring, keyring.add(SubjectKind.TERMINAL))
         local.put("identity", identity)
         local.put(NOTES, keyring.add(SubjectKind.TERMINAL))
-        local.put("head", Head())
+        local.put("head", ChainHead())
         local.put("timeline", Timeline())
         tx = Transaction(db, keyring, local, identity, clock)
         tx.note("store-created", {})

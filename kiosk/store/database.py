@@ -3,14 +3,20 @@
 import os
 import sqlite3
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from kiosk.store.errors import StoreDamagedError, StoreError
-from kiosk.store.failures import busy, primary_code
+from kiosk.store.errors import (
+    StoreDamagedError,
+    StoreError,
+    busy,
+    explaining_failures,
+    primary_code,
+)
 
 PATIENCE_S = 30
 _ASK_EVERY_S = 0.002
@@ -162,3 +168,36 @@ def check_pages(db: sqlite3.Connection) -> None:
     (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
     if verdict != "ok":
         raise StoreDamagedError(verdict.splitlines()[-1])
+
+
+class PageCheck:
+    """Reads the whole database on a thread and a connection of its own."""
+
+    def __init__(self, path: Path) -> None:
+        self.passed = False
+        self.damage: StoreDamagedError | None = None
+        self._folder = path.parent
+        self._stopping = False
+        self._db = connect(path)
+        self._thread = threading.Thread(target=self._run, name="page check", daemon=True)
+        self._thread.start()
+
+    def _run(self) -> None:
+        try:
+            with explaining_failures(self._folder):
+                check_pages(self._db)
+            self.passed = True
+        except StoreError as error:
+            # Any other failure, such as being stopped, leaves the check to the next start.
+            if isinstance(error, StoreDamagedError) and not self._stopping:
+                self.damage = error
+
+    def wait(self) -> None:
+        self._thread.join()
+
+    def stop(self) -> None:
+        self._stopping = True
+        while self._thread.is_alive():
+            self._db.interrupt()
+            self._thread.join(0.05)
+        self._db.close()

@@ -14,8 +14,8 @@ from urllib.parse import quote
 from kiosk.appliance import key_choice, key_service
 from kiosk.appliance.key_hardware import Place
 from kiosk.store import files
-from kiosk.store.cipher import KEY_BYTES, new_key
 from kiosk.store.errors import WrongKeyError
+from kiosk.store.keys.cipher import KEY_BYTES, new_key
 from models.formats.atomic import remove_drafts, write_atomically
 
 CREDENTIAL = "sigkiosk-key"
@@ -25,7 +25,7 @@ _SEALED = re.compile(rf"({'|'.join(key_choice.HARDWARE)}) ((?:[0-9a-f]{{2}})+)")
 
 
 @dataclass(frozen=True)
-class _Line:
+class _KeyLine:
     key: bytes = field(repr=False)
     store: str
 
@@ -93,7 +93,7 @@ class KeyFile:
             if not lines and self.sealed_by:
                 # The board or stick that opens it, and the store that it was for, may turn up.
                 self.path.rename(self.folder / f"{files.MASTER_KEY}.{secrets.token_hex(4)}")
-            made = _Line(new_key(), self._store_name(terminal))
+            made = _KeyLine(new_key(), self._store_name(terminal))
             self._write([made, *lines], seal)
             return made.key
 
@@ -105,13 +105,13 @@ class KeyFile:
         name = self._store_name(terminal)
         with self._locked():
             others = [one for one in self._lines_if_any() if one.store != name]
-            self._write([*(_Line(key, name) for key in keys), *others], seal)
+            self._write([*(_KeyLine(key, name) for key in keys), *others], seal)
 
     def _store_name(self, terminal: str) -> str:
         """A copy of a store is the same terminal, but in another folder."""
         return "" if self.is_inside else f"{terminal}:{quote(os.fsencode(self.folder.resolve()))}"
 
-    def _offers_its_key(self, lines: Sequence[_Line]) -> bool:
+    def _offers_its_key(self, lines: Sequence[_KeyLine]) -> bool:
         """Whether a new store may use the first key, because no other store will remove it."""
         if self.is_inside:
             return not lines[0].store
@@ -135,19 +135,19 @@ class KeyFile:
             message = f"{place.description} does not open the master key {self.path}: {error}"
             raise WrongKeyError(message) from None
 
-    def _lines(self) -> list[_Line]:
+    def _lines(self) -> list[_KeyLine]:
         text = self._unsealed_text()
         if self._is_open_to_others():
             raise WrongKeyError(f"others can read the master key; run: chmod 600 {self.path}")
         found = [_LINE.fullmatch(line.strip()) for line in text.splitlines() if line.strip()]
         if not found or not all(found):
             raise WrongKeyError(f"{self.path} does not hold a key of {2 * KEY_BYTES} hex digits")
-        return [_Line(bytes.fromhex(one[1]), one[2] or "") for one in found if one]
+        return [_KeyLine(bytes.fromhex(one[1]), one[2] or "") for one in found if one]
 
-    def _lines_if_any(self) -> list[_Line]:
+    def _lines_if_any(self) -> list[_KeyLine]:
         return self._lines() if self.path.exists() else []
 
-    def _write(self, lines: Sequence[_Line], seal: Place | None) -> None:
+    def _write(self, lines: Sequence[_KeyLine], seal: Place | None) -> None:
         """A new file that `read` would refuse is not kept, so no store comes to depend on it."""
         is_new = not self.path.exists()
         remove_drafts(self.path)  # They would stay behind when the key is moved away.

@@ -11,25 +11,24 @@ from typing import Self
 
 from kiosk.appliance.key_hardware import Place
 from kiosk.store import creation, database, files
-from kiosk.store.cipher import new_key
-from kiosk.store.clock import Clock
+from kiosk.store.clock import Clock, Timeline
+from kiosk.store.database import PageCheck
 from kiosk.store.errors import (
     DiskFullError,
     StoreBusyError,
     StoreDamagedError,
     StoreError,
     WrongKeyError,
+    explaining_failures,
 )
-from kiosk.store.failures import explaining_failures
-from kiosk.store.identity import Identity
-from kiosk.store.keyring import Keyring
-from kiosk.store.local import Local
-from kiosk.store.log import Head
+from kiosk.store.keys.cipher import new_key
+from kiosk.store.keys.identity import Identity
+from kiosk.store.keys.keyring import Keyring
+from kiosk.store.log.log import ChainHead
+from kiosk.store.log.withdrawal_list import append_withdrawals
 from kiosk.store.master_key import KeyFile
-from kiosk.store.notices import append_notices
-from kiosk.store.page_check import PageCheck
 from kiosk.store.schema import MIGRATIONS, migrate, schema_version
-from kiosk.store.timeline import Timeline
+from kiosk.store.tables.local import LocalValues
 from kiosk.store.transaction import NEEDS_SCRUB, Transaction
 from models.formats.atomic import write_atomically
 
@@ -128,10 +127,10 @@ class Store:
             database.plan_checkpoint(self.db, put_off=hurried)
             yield tx
             tx.log.save()
-        if tx.log.new_notices:
+        if tx.log.new_withdrawals:
             # The log holds them too, so a full disk need not fail the commit here.
             with suppress(OSError):
-                append_notices(self.folder / files.ERASURES, tx.log.new_notices)
+                append_withdrawals(self.folder / files.ERASURES, tx.log.new_withdrawals)
         if tx.must_scrub:
             self.scrub(database.PATIENCE_S)
 
@@ -175,7 +174,7 @@ class Store:
                 tx.local.remove("trial")
         return self._fault
 
-    def _unlock(self) -> tuple[Keyring, Local]:
+    def _unlock(self) -> tuple[Keyring, LocalValues]:
         """Finds the master key that fits now: another process may have rotated it."""
         row = self.db.execute("SELECT id FROM subjects WHERE slot = 1").fetchone()
         if row is None:
@@ -185,7 +184,7 @@ class Store:
             with suppress(StoreDamagedError):
                 keyring.key_of(row[0])
                 self.masters = [master]
-                return keyring, Local(self.db, keyring, row[0])
+                return keyring, LocalValues(self.db, keyring, row[0])
         raise WrongKeyError(f"{self.key_file.path} is not the key of the store in {self.folder}")
 
     def _master_keys(self) -> Iterator[bytes]:
@@ -253,7 +252,7 @@ class Store:
         snapshot.masters = self.masters
         return snapshot
 
-    def start_new_chain(self, latest_clock: int = 0) -> tuple[str, Head]:
+    def start_new_chain(self, latest_clock: int = 0) -> tuple[str, ChainHead]:
         """Becomes a new terminal, whose first entry links to the old head. Gives the old end.
 
         Its events come after `latest_clock`, the latest that the old terminal is known to reach.
@@ -261,7 +260,7 @@ class Store:
         with self.writing() as tx:
             old, reading = tx.log.head, self._clock()
             tx.local.put("identity", tx.identity.successor())
-            tx.local.put("head", Head(0, old.hash, max(old.clock, latest_clock)))
+            tx.local.put("head", ChainHead(0, old.hash, max(old.clock, latest_clock)))
             # Neither this board's uptime nor the old board's correction says anything here.
             timeline = tx.local.require("timeline", Timeline)
             here = Timeline(reading.boot, reading.uptime_ms, timeline.running_ms)

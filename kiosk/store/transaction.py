@@ -2,17 +2,14 @@
 
 import sqlite3
 
-from kiosk.store.clock import Clock
+from kiosk.store.clock import Clock, Moment
 from kiosk.store.codec import Facts, Payload
-from kiosk.store.derived import Derived
-from kiosk.store.entry import TOMBSTONE, Entry
-from kiosk.store.identity import Identity
-from kiosk.store.keyring import Keyring
-from kiosk.store.local import Local
-from kiosk.store.log import Log
-from kiosk.store.subjects import Subjects
-from kiosk.store.timeline import Moment
-from kiosk.store.visit_index import VisitIndex
+from kiosk.store.keys.identity import Identity
+from kiosk.store.keys.keyring import Keyring
+from kiosk.store.log.entry import TOMBSTONE, Entry
+from kiosk.store.log.log import Log
+from kiosk.store.tables.local import DerivedCache, LocalValues, VisitIndex
+from kiosk.store.tables.subjects import Subjects
 
 # Set until old pages have left the write-ahead log, so that a crash cannot cut an erasure short.
 NEEDS_SCRUB = "needs-scrub"
@@ -25,7 +22,7 @@ class Transaction:
         self,
         db: sqlite3.Connection,
         keyring: Keyring,
-        local: Local,
+        local: LocalValues,
         identity: Identity,
         clock: Clock,
     ) -> None:
@@ -35,7 +32,7 @@ class Transaction:
         self.subjects = Subjects(db, keyring, identity)
         self.log = Log(db, keyring, local, identity, clock)
         self.peers = self.log.peers
-        self.derived = Derived(db, keyring)
+        self.derived = DerivedCache(db, keyring)
         self.visits = VisitIndex(db, keyring, identity)
         self.must_scrub = False
 

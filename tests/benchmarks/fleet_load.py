@@ -20,7 +20,7 @@ from kiosk.fleet import background
 from kiosk.fleet.address import parse_address
 from kiosk.fleet.hub import Hub
 from kiosk.fleet.parcels import Shipment
-from kiosk.store.log import Head
+from kiosk.store.log.log import ChainHead
 from models.synthetic.writer import Writer
 from tests.kiosk.fleet.branch import Branch, sync
 from tests.kiosk.fleet.postgres import running_postgres
@@ -38,7 +38,7 @@ def sizes_of_a_visit(branch):
 
 
 def terminal(hub, number, sizes, between_visits_s, until_s, sent_at):
-    rng, name, end = random.Random(number), f"{number:032x}", Head()
+    rng, name, end = random.Random(number), f"{number:032x}", ChainHead()
     position, delays_s = hub.state().position, []
     reported_s, has_moved = time.monotonic() - rng.uniform(0, 30), False
     next_visit_s = time.monotonic() + rng.expovariate(1 / between_visits_s)
@@ -53,7 +53,7 @@ def terminal(hub, number, sizes, between_visits_s, until_s, sent_at):
                 [os.urandom(size) for size in part] for part in zip(*sizes, strict=True)
             )
             last, subjects = (
-                Head(end.sequence + 2, os.urandom(32).hex()),
+                ChainHead(end.sequence + 2, os.urandom(32).hex()),
                 [os.urandom(16).hex()] * 2,
             )
             sent_at[name, last.sequence] = sent_at[name, last.sequence - 1] = next_visit_s

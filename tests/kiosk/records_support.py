@@ -20,7 +20,7 @@ from kiosk.service.enrolment import Enrolment
 from kiosk.service.service import Service
 from kiosk.service.staff import Staff
 from kiosk.service.visit import Request
-from kiosk.store.clock import Reading
+from kiosk.store.clock import ClockReading
 from models.ink.ink import Ink
 from models.verification.decision import DEFAULT_PRESET, Decision, Reason, Verdict
 
@@ -48,7 +48,7 @@ def scribble(writer, attempt):
 
 class FakeClock:
     def __init__(self):
-        self.reading = Reading(1_800_000_000_000, 50_000, "boot-0", False)
+        self.reading = ClockReading(1_800_000_000_000, 50_000, "boot-0", False)
 
     def __call__(self):
         return self.reading

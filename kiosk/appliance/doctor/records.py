@@ -12,8 +12,8 @@ from kiosk.service.service import Service
 from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
 from kiosk.settings import SETTINGS_FILE, checked_settings, overridden_by_fleet
 from kiosk.store import files
+from kiosk.store.clock import DAY_MS, HOUR_MS
 from kiosk.store.errors import WrongKeyError
-from kiosk.store.timeline import DAY_MS, HOUR_MS
 
 _FRESH_MS = 2 * DAY_MS
 NO_STORE = Finding(Level.SKIPPED, "it needs the store")

@@ -11,7 +11,7 @@ from kiosk.evidence.audit import make_checkpoint, verify_export
 from kiosk.evidence.audit_export import write_csv, write_json_lines
 from kiosk.evidence.receipt import ForgedError, read_public_keys
 from kiosk.settings import load_settings
-from kiosk.store.entry import COLUMNS, Entry
+from kiosk.store.log.entry import COLUMNS, Entry
 from tests.kiosk.records_support import ACCEPT, REJECT, STAFF, Desk
 
 

@@ -11,7 +11,7 @@ from kiosk.fleet.exchange import Exchange
 from kiosk.service import history
 from kiosk.service.operators import Operator
 from kiosk.service.signer import Signer
-from kiosk.store.subjects import SubjectKind
+from kiosk.store.tables.subjects import SubjectKind
 from tests.kiosk.records_support import STAFF, Desk
 
 

@@ -20,9 +20,9 @@ from kiosk.fleet.exchange import Exchange
 from kiosk.fleet.parcels import pack, unpack
 from kiosk.fleet.roster import Act, Decree, grant_to, read_application, sign
 from kiosk.service.signer import EnrolMode
-from kiosk.store.cipher import new_key, seal
 from kiosk.store.codec import encode
-from kiosk.store.log import Head
+from kiosk.store.keys.cipher import new_key, seal
+from kiosk.store.log.log import ChainHead
 from tests.kiosk.fleet.branch import settle, sync
 from tests.kiosk.records_support import ACCEPT, STAFF
 
@@ -30,7 +30,7 @@ from tests.kiosk.records_support import ACCEPT, STAFF
 def plant(branch, desk, keys, **changes):
     """Puts a desk's unsent events on the hub as they are, with no regard for the roster."""
     with Exchange(desk.service) as exchange, desk.service.store.reading() as tx:
-        after = exchange.hub.chains().get(tx.identity.terminal, Head())
+        after = exchange.hub.chains().get(tx.identity.terminal, ChainHead())
         shipment = replace(pack(tx, tx.identity.terminal, after, keys), **changes)
         assert exchange.hub.append(exchange.hub.state().decrees, shipment)
 

@@ -11,7 +11,7 @@ from kiosk.service.visit import Request, VisitKind
 from kiosk.store import database
 from kiosk.store.errors import StoreBusyError
 from kiosk.store.store import Store
-from kiosk.store.subjects import SubjectKind
+from kiosk.store.tables.subjects import SubjectKind
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, REFER, STAFF, snapshot
 
 ID, NAME = "CUSTOMER-4711", "Zenobia Quill"

@@ -18,7 +18,7 @@ from kiosk.service.errors import (
     UnknownSignerError,
 )
 from kiosk.service.signer import EnrolMode
-from kiosk.store import names
+from kiosk.store.tables import names
 from tests.kiosk.records_support import DAY_S, STAFF
 
 ACTS = {

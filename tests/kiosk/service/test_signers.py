@@ -13,8 +13,8 @@ from kiosk.service.errors import (
 )
 from kiosk.service.signer import EnrolMode, Signer
 from kiosk.service.visit import Outcome, VisitKind
-from kiosk.store import subjects
 from kiosk.store.codec import Payload
+from kiosk.store.tables import subjects
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REFER, REJECT, STAFF
 
 

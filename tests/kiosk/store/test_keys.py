@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from kiosk.store.codec import Payload, encode_inks
 from kiosk.store.errors import WrongKeyError
-from kiosk.store.keyring import Keyring
+from kiosk.store.keys.keyring import Keyring
 from kiosk.store.master_key import KeyFile
 from models.ink.ink import Ink
 from tests.kiosk.records_support import ACCEPT, Desk

@@ -3,8 +3,8 @@
 import sqlite3
 import uuid
 
-from kiosk.store.cipher import SEALED_KEY_BYTES, new_key, seal, unseal
 from kiosk.store.errors import StoreDamagedError
+from kiosk.store.keys.cipher import SEALED_KEY_BYTES, new_key, seal, unseal
 
 _WRAPPED = "SELECT id, slot, wrapped FROM subjects JOIN keys USING (slot)"
 

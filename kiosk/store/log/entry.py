@@ -72,8 +72,3 @@ def signature_holds(key: Ed25519PublicKey, in_hex: str, signed: bytes) -> bool:
 
 def sha256_hex(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def terminal_id(key: Ed25519PublicKey) -> str:
-    """A terminal is named by its key's fingerprint."""
-    return sha256_hex(key.public_bytes_raw())[:32]

@@ -1,10 +1,87 @@
-"""This terminal's visits, encrypted, and the ways to find one again."""
+"""The tables that belong to this terminal alone: named values, a cache, and its visits.
+
+Nothing in them is sent to a fleet, and all of it is encrypted.
+"""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import TypeVar
 
-from kiosk.store.identity import Identity
-from kiosk.store.keyring import Keyring
+from kiosk.store.codec import decode, encode
+from kiosk.store.errors import StoreDamagedError
+from kiosk.store.keys.cipher import unseal
+from kiosk.store.keys.identity import Identity
+from kiosk.store.keys.keyring import Keyring
+
+_Record = TypeVar("_Record")
+
+
+class LocalValues:
+    def __init__(self, db: sqlite3.Connection, keyring: Keyring, subject: str) -> None:
+        self._db = db
+        self._keyring = keyring
+        self.subject = subject
+
+    def get(self, name: str, shape: type[_Record]) -> _Record | None:
+        row = self._db.execute("SELECT sealed FROM local WHERE name = ?", [name]).fetchone()
+        if row is None:
+            return None
+        return decode(shape, self._keyring.unseal(self.subject, f"local {name}", row[0]))
+
+    def require(self, name: str, shape: type[_Record]) -> _Record:
+        if (record := self.get(name, shape)) is None:
+            raise StoreDamagedError(f"the terminal's {name} is missing")
+        return record
+
+    def put(self, name: str, record: object) -> None:
+        sealed = self._keyring.seal(self.subject, f"local {name}", encode(record))
+        query = "INSERT INTO local VALUES (?, ?) ON CONFLICT DO UPDATE SET sealed = excluded.sealed"
+        self._db.execute(query, [name, sealed])
+
+    def remove(self, name: str) -> None:
+        self._db.execute("DELETE FROM local WHERE name = ?", [name])
+
+
+def name_for_entry(entry_id: str) -> str:
+    """The name of what is derived from one entry's payload, and is deleted with it."""
+    return f"entry {entry_id}"
+
+
+class DerivedCache:
+    """`stamp` names what a value was computed from. A stale or damaged value is simply absent."""
+
+    def __init__(self, db: sqlite3.Connection, keyring: Keyring) -> None:
+        self._db = db
+        self._keyring = keyring
+
+    def get(self, subject: str, name: str, stamp: str) -> bytes | None:
+        query = "SELECT sealed FROM derived WHERE subject = ? AND name = ? AND stamp = ?"
+        if row := self._db.execute(query, [subject, name, stamp]).fetchone():
+            with suppress(StoreDamagedError):
+                return self._keyring.unseal(subject, f"{name} {stamp}", row[0])
+        return None
+
+    def of_all(self, kind: str, name: str, stamp: str) -> Iterator[tuple[str, bytes | None]]:
+        # The plus sign keeps SQLite off the index of names, whose order is random on the disk.
+        query = """SELECT id, wrapped, sealed FROM subjects JOIN keys USING (slot)
+            LEFT JOIN derived ON subject = id AND derived.name = ? AND stamp = ? WHERE +kind = ?"""
+        purpose = f"{name} {stamp}"
+        for subject, wrapped, sealed in self._db.execute(query, [name, stamp, kind]):
+            try:
+                value = sealed and unseal(self._keyring.unwrap(subject, wrapped), purpose, sealed)
+            except StoreDamagedError:
+                value = None
+            yield subject, value
+
+    def put(self, subject: str, name: str, stamp: str, value: bytes) -> None:
+        sealed = self._keyring.seal(subject, f"{name} {stamp}", value)
+        query = "INSERT OR REPLACE INTO derived VALUES (?, ?, ?, ?)"
+        self._db.execute(query, [subject, name, stamp, sealed])
+
+    def clear(self, subject: str) -> None:
+        self._db.execute("DELETE FROM derived WHERE subject = ?", [subject])
+
 
 # An erased visit keeps its id and retry key, so a late retry is not taken for a new request.
 _ERASE = "UPDATE visits SET status = 'erased', subject = NULL, reference_hash = NULL, sealed = NULL"

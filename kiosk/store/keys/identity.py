@@ -1,5 +1,6 @@
 """Who this terminal is. It is made on the board, and kept encrypted in the store."""
 
+import hashlib
 import hmac
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -8,8 +9,7 @@ from typing import Self
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from kiosk.store.cipher import new_key
-from kiosk.store.entry import terminal_id
+from kiosk.store.keys.cipher import new_key
 
 
 @dataclass(frozen=True)
@@ -54,3 +54,8 @@ def public_pem(keys: Iterable[Ed25519PublicKey]) -> bytes:
     from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
     return b"".join(k.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo) for k in keys)
+
+
+def terminal_id(key: Ed25519PublicKey) -> str:
+    """A terminal is named by its key's fingerprint."""
+    return hashlib.sha256(key.public_bytes_raw()).hexdigest()[:32]

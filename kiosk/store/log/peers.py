@@ -6,10 +6,10 @@ from functools import cached_property
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from kiosk.store.entry import NO_PREVIOUS, Entry, terminal_id
-from kiosk.store.identity import Identity
-from kiosk.store.local import Local
-from kiosk.store.timeline import HOUR_MS, Moment
+from kiosk.store.clock import HOUR_MS, Moment
+from kiosk.store.keys.identity import Identity, terminal_id
+from kiosk.store.log.entry import NO_PREVIOUS, Entry
+from kiosk.store.tables.local import LocalValues
 
 _AWAITING = "awaiting history"
 
@@ -40,7 +40,7 @@ class _Listed:
 
 
 class Peers:
-    def __init__(self, local: Local, identity: Identity) -> None:
+    def __init__(self, local: LocalValues, identity: Identity) -> None:
         self._local = local
         self._identity = identity
 

@@ -6,11 +6,11 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
 
-from kiosk.store.cipher import unseal
 from kiosk.store.errors import StoreDamagedError
-from kiosk.store.identity import Identity
-from kiosk.store.keyring import Keyring
-from kiosk.store.names import caseless, folded, loose
+from kiosk.store.keys.cipher import unseal
+from kiosk.store.keys.identity import Identity
+from kiosk.store.keys.keyring import Keyring
+from kiosk.store.tables.names import caseless, folded, loose
 
 _PAGE = 100
 

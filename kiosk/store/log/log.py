@@ -5,18 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from kiosk.store.cipher import unseal
-from kiosk.store.clock import Clock
+from kiosk.store.clock import DAY_MS, HOUR_MS, Clock, Moment, Timeline
 from kiosk.store.codec import Payload
-from kiosk.store.derived import name_for_entry
-from kiosk.store.entry import COLUMNS, EVENT_VERSION, NO_PREVIOUS, TOMBSTONE, Entry, sha256_hex
 from kiosk.store.errors import StoreDamagedError
-from kiosk.store.identity import Identity
-from kiosk.store.keyring import Keyring
-from kiosk.store.local import Local
-from kiosk.store.notices import NOTICED, Notice
-from kiosk.store.peers import Peers
-from kiosk.store.timeline import DAY_MS, HOUR_MS, Moment, Timeline
+from kiosk.store.keys.cipher import unseal
+from kiosk.store.keys.identity import Identity
+from kiosk.store.keys.keyring import Keyring
+from kiosk.store.log.entry import COLUMNS, EVENT_VERSION, NO_PREVIOUS, TOMBSTONE, Entry, sha256_hex
+from kiosk.store.log.peers import Peers
+from kiosk.store.log.withdrawal_list import WITHDRAWALS, Withdrawal
+from kiosk.store.tables.local import LocalValues, name_for_entry
 
 _INSERT = f"INSERT INTO events ({', '.join(COLUMNS)}) VALUES ({', '.join('?' * len(COLUMNS))})"
 _SELECT = (
@@ -28,7 +26,7 @@ _MAX_CLOCK_FOLLOWED = 2**52
 
 
 @dataclass(frozen=True)
-class Head:
+class ChainHead:
     """Where the chain ends. It is kept encrypted, so deleting the last rows does not move it."""
 
     sequence: int = 0
@@ -37,7 +35,7 @@ class Head:
 
 
 @dataclass(frozen=True)
-class Event:
+class StoredEvent:
     """`position` is the order of arrival in this store. `sealed` is None once deleted."""
 
     position: int
@@ -56,7 +54,7 @@ class Log:
         self,
         db: sqlite3.Connection,
         keyring: Keyring,
-        local: Local,
+        local: LocalValues,
         identity: Identity,
         clock: Clock,
     ) -> None:
@@ -67,11 +65,11 @@ class Log:
         self._clock = clock
         self._first_received: int | None = None
         self.peers = Peers(local, identity)
-        self.new_notices: list[Notice] = []
+        self.new_withdrawals: list[Withdrawal] = []
 
     @cached_property
-    def head(self) -> Head:
-        return self._local.require("head", Head)
+    def head(self) -> ChainHead:
+        return self._local.require("head", ChainHead)
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -126,11 +124,11 @@ class Log:
         if sealed:
             self._db.execute("INSERT INTO payloads VALUES (?, ?)", [position, sealed])
         if entry.terminal == self._identity.terminal:
-            self.head = Head(entry.sequence, entry.hash, max(entry.clock, self.head.clock))
+            self.head = ChainHead(entry.sequence, entry.hash, max(entry.clock, self.head.clock))
         elif self.head.clock < entry.clock <= _MAX_CLOCK_FOLLOWED:
-            self.head = Head(self.head.sequence, self.head.hash, entry.clock)
-        if entry.kind in NOTICED:
-            self.new_notices.append(Notice(entry.clock, entry.kind, entry.subject))
+            self.head = ChainHead(self.head.sequence, self.head.hash, entry.clock)
+        if entry.kind in WITHDRAWALS:
+            self.new_withdrawals.append(Withdrawal(entry.clock, entry.kind, entry.subject))
         return position
 
     def mark_arrival(self) -> None:
@@ -169,14 +167,14 @@ class Log:
         limits = [self.now.running_ms - age_ms, trusted_ms]
         return self._db.execute(query, limits).fetchone()[0] or 0
 
-    def _select(self, condition: str, values: list[object]) -> Iterator[Event]:
+    def _select(self, condition: str, values: list[object]) -> Iterator[StoredEvent]:
         for position, sealed, *header in self._db.execute(f"{_SELECT} WHERE {condition}", values):
-            yield Event(position, Entry(*header), sealed)
+            yield StoredEvent(position, Entry(*header), sealed)
 
-    def get(self, entry_id: str) -> Event | None:
+    def get(self, entry_id: str) -> StoredEvent | None:
         return next(iter(list(self._select(_BY_ID, [*entry_id.split(":")]))), None)
 
-    def about(self, subject: str) -> Iterator[Event]:
+    def about(self, subject: str) -> Iterator[StoredEvent]:
         """In the order that every terminal agrees on."""
         return self._select("subject = ? ORDER BY clock, terminal", [subject])
 
@@ -202,16 +200,16 @@ class Log:
     def has_tombstone(self, subject: str) -> bool:
         return any(list(self._select("subject = ? AND kind = ? LIMIT 1", [subject, TOMBSTONE])))
 
-    def latest_own(self, kind: str, limit: int) -> list[Event]:
+    def latest_own(self, kind: str, limit: int) -> list[StoredEvent]:
         """This terminal's last events of that kind that still have a payload, newest first."""
         condition = "terminal = ? AND kind = ? AND sealed NOT NULL ORDER BY sequence DESC LIMIT ?"
         terminals = self._identity.public_keys
         events = [e for one in terminals for e in self._select(condition, [one, kind, limit])]
         return sorted(events, key=lambda event: -event.position)[:limit]
 
-    def end_of(self, terminal: str) -> Head:
+    def end_of(self, terminal: str) -> ChainHead:
         last = list(self._select("terminal = ? ORDER BY sequence DESC LIMIT 1", [terminal]))
-        return Head(last[0].entry.sequence, last[0].entry.hash) if last else Head()
+        return ChainHead(last[0].entry.sequence, last[0].entry.hash) if last else ChainHead()
 
     def hash_at(self, terminal: str, sequence: int) -> str:
         event = self.get(f"{terminal}:{sequence}")
@@ -221,21 +219,21 @@ class Log:
         query = "SELECT DISTINCT kind, subject FROM events WHERE terminal = ? AND sequence > ?"
         return self._db.execute(query, [terminal, after]).fetchall()
 
-    def with_payload(self, terminal: str, up_to: int) -> Iterator[Event]:
+    def with_payload(self, terminal: str, up_to: int) -> Iterator[StoredEvent]:
         """That terminal's, up to that position."""
         return self._select("terminal = ? AND position <= ? AND sealed NOT NULL", [terminal, up_to])
 
-    def first_between(self, after: int, up_to: int, kinds: Sequence[str]) -> Event | None:
+    def first_between(self, after: int, up_to: int, kinds: Sequence[str]) -> StoredEvent | None:
         among = f"position > ? AND position <= ? AND kind IN ({', '.join('?' * len(kinds))})"
         found = list(self._select(f"{among} ORDER BY position LIMIT 1", [after, up_to, *kinds]))
         return found[0] if found else None
 
-    def page_after(self, earlier: Sequence[Event]) -> list[Event]:
+    def page_after(self, earlier: Sequence[StoredEvent]) -> list[StoredEvent]:
         """Read one page a transaction, so that a long read never holds up an erasure."""
         position = earlier[-1].position if earlier else -(2**63)
         return list(self._select("position > ? ORDER BY position LIMIT 500", [position]))
 
-    def of_kind(self, kind: str, after: int = 0) -> Iterator[Event]:
+    def of_kind(self, kind: str, after: int = 0) -> Iterator[StoredEvent]:
         return self._select("position > ? AND kind = ?", [after, kind])
 
     def require_genuine(self, entry: Entry) -> None:
@@ -243,7 +241,7 @@ class Log:
         if key is None or not entry.is_signed_by(key):
             raise StoreDamagedError(f"entry {entry.id} was edited")
 
-    def open(self, event: Event | None) -> Payload | None:
+    def open(self, event: StoredEvent | None) -> Payload | None:
         if event is None or event.sealed is None:
             return None
         return open_payload(event.entry, event.sealed, self._keyring.key_of(event.entry.subject))

@@ -1,0 +1,1 @@
+"""The signed log of events. `log.py` opens with how it works."""

@@ -1,0 +1,1 @@
+"""The tables beside the log: the subjects, and what belongs to this terminal alone."""
