@@ -18,8 +18,8 @@ from kiosk.api.sessions import Sessions
 from kiosk.api.watch import Watch
 from kiosk.app import Terminal
 from kiosk.flow.worker import log_failure
-from kiosk.service.lobby import Lobby
-from kiosk.service.tokens import Token
+from kiosk.service.access.tokens import Token
+from kiosk.service.visits.lifecycle import ScreenState
 from kiosk.settings import TillSettings
 from kiosk.store.errors import StoreError
 
@@ -62,10 +62,10 @@ class Context:
         return token
 
     @property
-    def lobby(self) -> Lobby:
+    def screen_state(self) -> ScreenState:
         screen = self.terminal.status
         no_pad = str(screen.no_pad) if screen.no_pad else None
-        return Lobby(self.settings.queue, screen.visit_id, no_pad)
+        return ScreenState(self.settings.queue, screen.visit_id, no_pad)
 
 
 class _Bearer(HTTPBearer):

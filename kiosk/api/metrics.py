@@ -14,7 +14,7 @@ from prometheus_client import (
 
 from kiosk.api.status import TerminalStatus
 from kiosk.service.service import Service
-from kiosk.service.visit import Outcome
+from kiosk.service.visits.visit import Outcome
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 

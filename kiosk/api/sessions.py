@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from kiosk.api.problems import NotSignedInError
-from kiosk.service.operators import Operators
-from kiosk.service.staff import Staff
-from kiosk.service.tokens import Token
+from kiosk.service.access.operators import Operators
+from kiosk.service.access.staff import Staff
+from kiosk.service.access.tokens import Token
 
 
 @dataclass(repr=False)

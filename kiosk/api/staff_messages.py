@@ -7,12 +7,10 @@ from pydantic import BaseModel, Field, StrictBool
 
 from kiosk.api.status import TerminalStatus
 from kiosk.api.till_messages import Body, Name, SignatureRequest, Stage
-from kiosk.service.enrolment import Enrolment
-from kiosk.service.review import Case, Review, Suspension
-from kiosk.service.signature_origin import SignatureOrigin
-from kiosk.service.signer import MAIN_SIGNATURE, EnrolMode
-from kiosk.service.signers import Standing
+from kiosk.service.signers.calls import Standing
+from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode, SignatureOrigin
 from kiosk.service.text import MAX_NAME, MAX_REASON
+from kiosk.service.visits.review import Case, Review, Suspension
 from models.ink.ink import Ink
 from models.verification.decision import Reason, Verdict
 
@@ -172,7 +170,7 @@ class VisitReview(BaseModel):
     @classmethod
     def of(cls, review: Review) -> Self:
         finding = None
-        if judged := review.visit.telling_try:
+        if judged := review.visit.deciding_try:
             finding = Finding(
                 verdict=judged.verdict,
                 reason=judged.reason,

@@ -13,10 +13,10 @@ from kiosk.api.problems import documented
 from kiosk.api.staff_messages import SignerRecord, StaffVisit
 from kiosk.api.status import status_of
 from kiosk.api.till_messages import NewRequest, Stage
+from kiosk.service.access.staff import Staff
 from kiosk.service.errors import VisitStateError
-from kiosk.service.staff import Staff
 from kiosk.service.text import MAX_NAME
-from kiosk.service.visit import Status, Visit
+from kiosk.service.visits.visit import Status, Visit
 
 MAX_FOUND = 20
 MAX_REFERS = 20
@@ -92,7 +92,7 @@ def get_desk(
     status = status_of(here)
     return messages.Desk(
         status=status,
-        warnings=[one.message for one in here.service.records.withdrawal_warnings()],
+        warnings=[one.message for one in here.service.transactions.withdrawal_warnings()],
         open=[StaffVisit.of(one) for one in visits.cases(unfinished) if not one.visit.outcome],
         older_refers=max(status.queue.referred - MAX_REFERS, 0),
         recent=[StaffVisit.of(one) for one in visits.cases(recent)],
@@ -107,7 +107,7 @@ def start_visit(
 ) -> StaffVisit:
     """Ask for a signature, as a till would."""
     request = replace(body.for_service(token.name, key), operator=by.name)
-    return _shown(here, here.service.visits.open(request, lobby=here.lobby))
+    return _shown(here, here.service.visits.open(request, screen_state=here.screen_state))
 
 
 @router.post("/enrolments", status_code=201)
@@ -115,7 +115,7 @@ def start_enrolment(
     here: Here, token: StaffToken, by: Operator, body: messages.NewEnrolment, key: RetryKey = None
 ) -> StaffVisit:
     """The terminal asks the customer for consent, and then for their samples."""
-    visit = here.service.signers.invite(body.for_service(), by, token.name, here.lobby, key)
+    visit = here.service.signers.invite(body.for_service(), by, token.name, here.screen_state, key)
     return _shown(here, visit)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel, Field
 
 from drivers.events import Cause
-from kiosk.service.visit import Status
+from kiosk.service.visits.visit import Status
 
 if TYPE_CHECKING:
     from kiosk.api.context import Context
@@ -48,7 +48,7 @@ def status_of(here: "Context") -> TerminalStatus:
     active, referred = visits.count(Status.ACTIVE), visits.count(Status.REFERRED)
     return TerminalStatus(
         ready=screen.ready and screen.pad is not None and fault is None,
-        busy=visits.is_full(here.lobby),
+        busy=visits.is_full(here.screen_state),
         terminal=service.terminal,
         name=service.settings.name,
         time=now.utc,

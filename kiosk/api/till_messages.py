@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationInfo, field_validator
 
 from kiosk.service.text import AMOUNT, CURRENCY, MAX_NAME, MAX_TEXT
-from kiosk.service.visit import SUCCESSES, Outcome, Request, Status, Visit, VisitKind
+from kiosk.service.visits.visit import SUCCESSES, Outcome, Request, Status, Visit, VisitKind
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
 

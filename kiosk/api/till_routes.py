@@ -11,9 +11,9 @@ from kiosk.api.problems import NoSignatureError, NotFinishedError, documented, d
 from kiosk.api.till_messages import NewRequest, SignatureRequest, SignatureRequests, Stage
 from kiosk.api.watch import MAX_WAIT_S
 from kiosk.service import text
+from kiosk.service.access.tokens import Token
 from kiosk.service.errors import UnknownVisitError
-from kiosk.service.tokens import Token
-from kiosk.service.visit import Visit
+from kiosk.service.visits.visit import Visit
 
 if TYPE_CHECKING:
     from models.ink.ink import Ink
@@ -41,7 +41,9 @@ def create_request(
     response: Response,
 ) -> SignatureRequest:
     """Ask for a signature. A retry gets the same request, as it now stands."""
-    visit = here.service.visits.open(body.for_service(till.name, key), lobby=here.lobby)
+    visit = here.service.visits.open(
+        body.for_service(till.name, key), screen_state=here.screen_state
+    )
     response.headers["Location"] = f"{router.prefix}/{visit.id}"
     return SignatureRequest.of(visit)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from starlette.concurrency import run_in_threadpool
 
 from kiosk.api.problems import TooManyWaitsError
-from kiosk.service.visit import Visit
+from kiosk.service.visits.visit import Visit
 
 MAX_WAIT_S = 60
 MAX_WAITS_PER_TILL = 64

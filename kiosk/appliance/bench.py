@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from kiosk.service.enrolment import Enrolment
+from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
-from kiosk.service.visit import Outcome, Request
+from kiosk.service.signers.signer import Enrolment
+from kiosk.service.visits.visit import Outcome, Request
 from kiosk.settings import Settings
 
 STEPS = {

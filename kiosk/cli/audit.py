@@ -11,15 +11,16 @@ from kiosk.cli.parameters import columns, file_sha256, private_output, read_smal
 from kiosk.cli.paths import EXISTING_FILE, OUTPUT_FILE
 from kiosk.errors import RefusedError
 from kiosk.evidence import audit_export
-from kiosk.evidence.audit import make_checkpoint, verify_export, verify_log
-from kiosk.evidence.receipt import (
+from kiosk.evidence.audit_export import make_checkpoint, verify_export
+from kiosk.service.errors import VisitStateError
+from kiosk.service.log_check import verify_log
+from kiosk.service.receipts import (
     NotAReceiptError,
     PublicKeys,
     check_receipt,
     read_public_keys,
     token_in,
 )
-from kiosk.service.errors import VisitStateError
 from kiosk.service.service import Service
 from kiosk.store.files import PUBLIC_KEY
 
@@ -82,7 +83,7 @@ def export(service: Service, out: Path, as_json: bool) -> None:
 @with_service
 def checkpoint(service: Service, as_json: bool) -> None:
     """Print a signed statement of where the log ends. Keep it off the board."""
-    token = make_checkpoint(service.records)
+    token = make_checkpoint(service.transactions)
     options.report(as_json, {"checkpoint": token}, token)
 
 

@@ -12,9 +12,9 @@ from kiosk.cli import options
 from kiosk.cli.main import Exit
 from kiosk.cli.parameters import columns, read_secret, with_service
 from kiosk.fleet.errors import require_psycopg
-from kiosk.service.conflicts import conflicts, keep_enrolment
+from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
+from kiosk.service.signers.calls import conflicts, keep_enrolment
 from kiosk.store.keys.identity import public_pem
 
 if TYPE_CHECKING:
@@ -146,7 +146,7 @@ def revoke(exchange: "Exchange", terminal: str, after: int | None, as_json: bool
 def sync(exchange: "Exchange", as_json: bool) -> None:
     """Make one full exchange with the hub. A running kiosk does this by itself."""
     _sync(exchange)
-    contested = len(conflicts(exchange.service.records))
+    contested = len(conflicts(exchange.service.transactions))
     if contested or _has_locked_out_operator(exchange.service):
         click.echo(_SEE_CONFLICTS, err=True)
     fields = {"sent": exchange.sent, "received": exchange.received, "conflicts": contested}
@@ -172,7 +172,7 @@ def status(exchange: "Exchange", as_json: bool) -> None:
     from kiosk.fleet.status import terminals
 
     found = [asdict(one) for one in terminals(exchange)]
-    contested = [rivals[0].id for rivals in conflicts(exchange.service.records)]
+    contested = [rivals[0].id for rivals in conflicts(exchange.service.transactions)]
     shown = ["terminal", "name", "role", "version", "last_contact", "sequence", "backlog", "unsent"]
     rows: list[list[object]] = [[name.replace("_", " ") for name in shown]]
     rows += [[one[name] for name in shown] for one in found]
@@ -222,7 +222,7 @@ def list_conflicts(service: Service, as_json: bool) -> None:
             "enrolled": one.enrolled_utc,
             "terminal": one.samples[0].partition(":")[0],
         }
-        for rivals in conflicts(service.records)
+        for rivals in conflicts(service.transactions)
         for one in rivals
     ]
     rows: list[list[object]] = [list(one) for one in found[:1]]
@@ -240,7 +240,7 @@ def list_conflicts(service: Service, as_json: bool) -> None:
 @with_service
 def keep(service: Service, signer: str, enrolment: str, as_json: bool) -> None:
     """Keep one of an id's enrolments, and set the others aside."""
-    keep_enrolment(service.records, signer, enrolment, Staff.at_command_line())
+    keep_enrolment(service.transactions, signer, enrolment, Staff.at_command_line())
     options.report(as_json, {"signer": signer, "enrolment": enrolment}, f"Kept {enrolment}.")
 
 

@@ -27,8 +27,8 @@ def import_folder(folder: Path, dry_run: bool, data: Path, jobs: int, as_json: b
     An id that was erased fails. The exit status is 2 if any signer failed.
     By running this you attest that all have consented.
     """
-    from kiosk.service.importing import Result, import_signers, signers_in
     from kiosk.service.service import Service
+    from kiosk.service.signers.importing import ImportResult, import_signers, signers_in
     from kiosk.store.errors import StoreMissingError
 
     found = signers_in(folder)
@@ -42,7 +42,9 @@ def import_folder(folder: Path, dry_run: bool, data: Path, jobs: int, as_json: b
         results = import_signers(service, found, dry_run=dry_run, jobs=jobs)
         stack.callback(results.close)
         done = list(tqdm(results, "Importing", len(found), unit="signer", file=sys.stderr))
-    enrolled, skipped, failed = ([one for one in done if one.result is each] for each in Result)
+    enrolled, skipped, failed = (
+        [one for one in done if one.result is each] for each in ImportResult
+    )
     lines = [f"Left out {message}" for one in done for message in one.left_out]
     lines += [f"Failed {one.signer}: {one.why}" for one in failed]
     lines.append(

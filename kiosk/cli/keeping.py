@@ -12,11 +12,11 @@ from kiosk.cli import key_place, options
 from kiosk.cli.parameters import read_secret, read_small, with_service
 from kiosk.cli.paths import EXISTING_FILE, OUTPUT_FILE
 from kiosk.errors import RefusedError
-from kiosk.service.backup import back_up, has_recovery_key, make_recovery_key
-from kiosk.service.restore import Restored, require_no_store
-from kiosk.service.restore import restore as restore_backup
+from kiosk.service.access.staff import Staff
+from kiosk.service.backups.backup import back_up, has_recovery_key, make_recovery_key
+from kiosk.service.backups.restore import Restored, require_no_store
+from kiosk.service.backups.restore import restore as restore_backup
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
 
 _KEEP_IT = (
     "This is the recovery key, shown only now. Keep it off the board, apart from the backups:"

@@ -10,8 +10,8 @@ from kiosk.appliance.key_choice import NoKeyPlaceError
 from kiosk.appliance.key_hardware import Place
 from kiosk.cli import options
 from kiosk.errors import RefusedError
+from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
 from kiosk.store import files
 from kiosk.store.errors import WrongKeyError
 from kiosk.store.master_key import KeyFile

@@ -5,8 +5,8 @@ import click
 from kiosk.cli import options
 from kiosk.cli.parameters import columns, read_secret, with_service
 from kiosk.cli.withdrawals import report_withdrawal
+from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
 
 
 @click.group()

@@ -15,8 +15,8 @@ from kiosk.cli.key_place import ask_place
 from kiosk.cli.parameters import read_small
 from kiosk.cli.paths import EXISTING_FILE
 from kiosk.errors import RefusedError
+from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
 from kiosk.settings import SETTINGS_FILE, settings_from
 from kiosk.store.master_key import KeyFile
 

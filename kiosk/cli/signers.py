@@ -10,10 +10,10 @@ from kiosk.cli import options
 from kiosk.cli.parameters import columns, private_output, with_service
 from kiosk.cli.paths import OUTPUT_FILE
 from kiosk.cli.withdrawals import report_withdrawal
-from kiosk.service.ownership import OtherRecords
+from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.signers import Standing
-from kiosk.service.staff import Staff
+from kiosk.service.signers.calls import Standing
+from kiosk.service.signers.ownership import RecordsUnderId
 
 _reason = click.option("--reason", default="", help="Why, for the log.")
 _enrolment = click.option(
@@ -126,7 +126,7 @@ def erase(
     _require_one_person(signer, enrolment, unenrolled, receipt)
     if not yes:
         raise click.UsageError("an erasure cannot be undone: add --yes")
-    by, others = Staff.at_command_line(), OtherRecords([], [])
+    by, others = Staff.at_command_line(), RecordsUnderId([], [])
     if signer is None:
         service.signers.erase_stranger(receipt or "", by)
     elif unenrolled:
@@ -181,7 +181,7 @@ def _require_one_person(
         raise click.UsageError("give only one of --enrolment, --unenrolled and --receipt")
 
 
-def _other_fields(others: OtherRecords) -> dict[str, Any]:
+def _other_fields(others: RecordsUnderId) -> dict[str, Any]:
     enrolments = [{"enrolment": one.subject, "name": one.name} for one in others.enrolments]
     return {"enrolments": enrolments, "visits": others.visits}
 

@@ -10,14 +10,13 @@ from kiosk.cli.main import Exit
 from kiosk.cli.parameters import columns, file_sha256
 from kiosk.cli.paths import ANY_PATH, EXISTING_FILE
 from kiosk.cli.withdrawals import report_withdrawal
-from kiosk.service.enrolling import MAX_SAMPLES
-from kiosk.service.enrolment import Enrolment
+from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError, SuspendedError
 from kiosk.service.lockout import locked
 from kiosk.service.service import Service
-from kiosk.service.signer import MAIN_SIGNATURE, EnrolMode
-from kiosk.service.staff import Staff
-from kiosk.service.visit import Outcome, Request
+from kiosk.service.signers.enrolment import MAX_SAMPLES
+from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode
+from kiosk.service.visits.visit import Outcome, Request
 from models.formats.files import read_ink, read_signature
 from models.verification.decision import Preset, VerifierKind
 

@@ -7,8 +7,8 @@ from kiosk.cli import options
 from kiosk.cli.parameters import columns, with_service
 from kiosk.cli.withdrawals import report_withdrawal
 from kiosk.errors import RefusedError
+from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
 
 
 @click.group()

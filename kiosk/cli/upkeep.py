@@ -9,10 +9,10 @@ import click
 from kiosk.cli import options
 from kiosk.cli.parameters import columns, with_service
 from kiosk.cli.withdrawals import report_withdrawal
+from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError
 from kiosk.service.retention import apply_retention, due
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
 from kiosk.settings import POLICY_FILE, SETTINGS_FILE, checked_settings, overridden_by_fleet
 from kiosk.store.clock import Moment
 

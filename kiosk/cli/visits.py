@@ -10,10 +10,10 @@ import click
 from kiosk.cli import options
 from kiosk.cli.parameters import columns, private_output, with_service
 from kiosk.cli.paths import OUTPUT_FILE
-from kiosk.service.review import Case
+from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
-from kiosk.service.visit import Outcome, Status, Visit
+from kiosk.service.visits.review import Case
+from kiosk.service.visits.visit import Outcome, Status, Visit
 
 _RELATIONS: dict[Outcome | None, str] = {
     Outcome.ACCEPT: "Matched signature",

@@ -10,7 +10,7 @@ import click
 from kiosk.cli import options
 from kiosk.errors import KioskError
 from kiosk.fleet.errors import require_psycopg
-from kiosk.service import withdrawals
+from kiosk.service.backups import withdrawals
 from kiosk.service.service import Service
 
 _SEND_FOR_S = 10
@@ -23,7 +23,7 @@ def report_withdrawal(
     if withdrawals.is_unsent(service.store):
         with suppress(KioskError):
             _send(service)
-    warnings = service.records.withdrawal_warnings()
+    warnings = service.transactions.withdrawal_warnings()
     options.report(as_json, {**fields, "warnings": list(map(asdict, warnings))}, text)
     for warning in warnings:
         click.echo(f"Warning: {warning.message}", err=True)

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kiosk.locale.phrases import Language
-from kiosk.service.enrolment import Enrolment
+from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
+from kiosk.service.signers.signer import Enrolment
 from kiosk.settings import ScreenSettings, Settings
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer

@@ -11,7 +11,7 @@ from kiosk.demo.stage import Stage
 from kiosk.demo.till_cast import STAFF, Part, signatures
 from kiosk.errors import KioskError
 from kiosk.flow.states import AT_REST, Event, State
-from kiosk.service.visit import Visit
+from kiosk.service.visits.visit import Visit
 from kiosk.store.tables.names import folded
 
 UNPLUGGED_S = 5.0

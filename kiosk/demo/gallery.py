@@ -23,14 +23,12 @@ from kiosk.screens.controls import Page, Position
 from kiosk.screens.pad_map import WRITING_SHARE, PadMap
 from kiosk.screens.painter import Painter
 from kiosk.screens.wet_ink import WetInk
-from kiosk.service.enrolment import Enrolment
+from kiosk.service.access.staff import Staff
 from kiosk.service.errors import SignerExistsError, VisitStateError
-from kiosk.service.review import Case, Suspension
-from kiosk.service.signature_origin import SignatureOrigin
-from kiosk.service.signer import Signature, Signer
-from kiosk.service.signers import Standing
-from kiosk.service.staff import Staff
-from kiosk.service.visit import Outcome, Request, Status, Try, Visit, VisitKind
+from kiosk.service.signers.calls import Standing
+from kiosk.service.signers.signer import Enrolment, Signature, SignatureOrigin, Signer
+from kiosk.service.visits.review import Case, Suspension
+from kiosk.service.visits.visit import Outcome, Request, Status, Try, Visit, VisitKind
 from kiosk.settings import ScreenSettings
 from kiosk.store.clock import Moment
 from models.ink.ink import Flaw, Ink, UnusableInkError

@@ -4,7 +4,7 @@ from kiosk.demo.cast import OPERATOR, PIN, SAMPLES
 from kiosk.demo.stage import Stage
 from kiosk.errors import CannotRunError
 from kiosk.flow.states import Event, State
-from kiosk.service.visit import Request, Visit
+from kiosk.service.visits.visit import Request, Visit
 from models.ink.ink import Ink
 from models.synthetic.writer import Writer
 

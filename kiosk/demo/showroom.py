@@ -21,7 +21,7 @@ from kiosk.screens.controls import Page
 from kiosk.screens.screen import Screen
 from kiosk.screens.theme import STAFF_HEADER, WHITE, theme_for
 from kiosk.screens.window import Window
-from kiosk.service.staff import Staff
+from kiosk.service.access.staff import Staff
 
 WINDOW_PX = (800, 590)
 YOUR_ID = "7"

@@ -9,12 +9,11 @@ import numpy as np
 
 from kiosk.demo.cast import OPERATOR, SAMPLES, SIGNERS
 from kiosk.service import history
-from kiosk.service.enrolment import Enrolment
+from kiosk.service.access.staff import Staff
 from kiosk.service.events import Kind
 from kiosk.service.lockout import FAILURES_BEFORE_LOCK
 from kiosk.service.service import Service
-from kiosk.service.signer import require_signer
-from kiosk.service.staff import Staff
+from kiosk.service.signers.signer import Enrolment, require_signer
 from models.ink.ink import Ink
 from models.synthetic.writer import Writer
 
@@ -52,7 +51,7 @@ def enrol_cast(service: Service) -> None:
             service.signers.enrol(Enrolment(part.value, name), inks, STAFF)
     service.signers.suspend(Part.SUSPENDED, STAFF)
     # Real failures would take two hours of waiting between them.
-    with service.records.writing() as tx:
+    with service.transactions.writing() as tx:
         signer = require_signer(tx, Part.LOCKED)
         for _ in range(FAILURES_BEFORE_LOCK):
             signer, _entry = history.record(tx, signer, Kind.TRY_FAILED, {"running_ms": 0})

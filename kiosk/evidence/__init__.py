@@ -1,1 +1,1 @@
-"""What the records prove to others: receipts, the audit log, exports and dispute pages."""
+"""What the records show to others: the audit log's export, dispute pages and personal exports."""

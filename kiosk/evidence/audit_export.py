@@ -4,13 +4,20 @@ import csv
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
+from pathlib import Path
 from typing import Any, TextIO
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from kiosk.store.log.entry import canonical, signature_holds
+from kiosk.errors import RefusedError
+from kiosk.lines import bounded_lines
+from kiosk.service.events import Kind
+from kiosk.service.log_check import AuditReport, ChainCheck, Witness
+from kiosk.service.receipts import CHECKPOINT, PublicKeys, sign_for_next_entry
+from kiosk.service.transactions import Transactions
+from kiosk.store.log.entry import COLUMNS, Entry, canonical, signature_holds
 from kiosk.store.log.log import StoredEvent
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
@@ -98,3 +105,36 @@ def _guarded(text: str) -> str:
 def _as_text(text: str) -> str:
     """An apostrophe stops a spreadsheet running `=...`, and turning 007 or 1-2 into a number."""
     return _guarded(text if not text or text[0].isalpha() else f"'{text}")
+
+
+def verify_export(path: Path, keys: PublicKeys, vouchers: Sequence[str] = ()) -> AuditReport:
+    """Checks a JSON Lines export: its entries, and the seal over all that it says of them."""
+    check = ChainCheck(keys, [Witness.of(token, keys) for token in vouchers])
+    seal, signature = ExportSeal(), None
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(bounded_lines(file), 1):
+            if not line.strip():
+                continue
+            try:
+                fields = json.loads(line)
+                check.add(Entry(*(fields[column] for column in COLUMNS)))
+                signature = fields.pop(SEAL, None)
+                seal.add(fields)
+            except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+                if not check.count:
+                    raise RefusedError(f"{path} is not a log in JSON Lines") from None
+                check.fault(f"line {number} is not an entry")
+    check.finish()
+    if signature is None:
+        check.fault("the last line has no seal: the export's tail was cut")
+    elif not check.faults and not seal.holds(signature, keys.values()):
+        check.fault("the seal does not hold: the facts of some entry were edited")
+    return AuditReport(check.count, check.faults)
+
+
+def make_checkpoint(transactions: Transactions) -> str:
+    """Kept off the board, it later proves that the log once reached this far."""
+    with transactions.writing() as tx:
+        token = sign_for_next_entry(tx, CHECKPOINT, {})
+        tx.note(Kind.CHECKPOINT, {"checkpoint": token})
+    return token

@@ -10,11 +10,12 @@ import numpy as np
 from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
-from kiosk.evidence.receipt import RECEIPT, verified_claims
-from kiosk.service import text, visit_steps
+from kiosk.service import text
+from kiosk.service.access.staff import Staff
 from kiosk.service.events import Kind
+from kiosk.service.receipts import RECEIPT, verified_claims
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
+from kiosk.service.visits import lifecycle
 from kiosk.store.clock import Moment
 from kiosk.store.codec import Payload
 from kiosk.store.log.entry import sha256_hex
@@ -32,10 +33,10 @@ def dispute_page(service: Service, visit_id: str, by: Staff) -> str:
     visit, case = review.visit, review.case
     # With no try, nothing was compared, and the signer's references of today say nothing of it.
     compared = review.references if case.signature else []
-    with service.records.writing() as tx:
+    with service.transactions.writing() as tx:
         facts = {"what": "dispute page", "visit": visit.id, "by": by.checked(tx)}
-        tx.log.append(Kind.DISCLOSED, visit_steps.load(tx, visit_id).subject, Payload.of(facts))
-        later = visit_steps.load(tx, case.overturned_as) if case.overturned_as else None
+        tx.log.append(Kind.DISCLOSED, lifecycle.load(tx, visit_id).subject, Payload.of(facts))
+        later = lifecycle.load(tx, case.overturned_as) if case.overturned_as else None
         stored = tx.log.payload(visit.ink_entry) if visit.ink_entry else None
     keys = tx.identity.public_keys
     claims = verified_claims(visit.receipt, keys, RECEIPT) if visit.receipt else None

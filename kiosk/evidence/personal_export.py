@@ -5,10 +5,10 @@ import zipfile
 from typing import BinaryIO
 
 from kiosk.evidence.audit_export import row_of
+from kiosk.service.access.staff import Staff
 from kiosk.service.events import Kind
-from kiosk.service.ownership import require_strangers, stranger_of, subjects_of
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
+from kiosk.service.signers.ownership import require_strangers, stranger_of, subjects_of
 from kiosk.store.codec import Payload
 from kiosk.store.keys.identity import public_pem
 from models.formats.signature_csv import to_csv
@@ -39,7 +39,7 @@ def export_person(
     They are a signer's, or the visit with `receipt_id`, or with `unenrolled` the visits in which
     `signer_id` was given while nobody held it.
     """
-    with service.records.writing() as tx:
+    with service.transactions.writing() as tx:
         if signer_id is None:
             subjects = [stranger_of(tx, receipt_id)]
         elif unenrolled:

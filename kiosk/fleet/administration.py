@@ -19,10 +19,10 @@ from kiosk.fleet.membership import (
     save_roster,
 )
 from kiosk.fleet.roster import Act, Decree, Roster, fingerprint, grant_to, read_application, sign
+from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
 from kiosk.store.keys.cipher import new_key
 from kiosk.store.transaction import Transaction
 
@@ -47,7 +47,7 @@ def create(service: Service, address: Address, by: Staff) -> str:
                 )
             return join(service, address, membership.fleet, by)
         with hub.founding():
-            with service.records.writing() as tx:
+            with service.transactions.writing() as tx:
                 membership = find_membership(tx) or _found(tx, by)
                 save_membership(tx, replace(membership, address=address))
                 decrees = load_roster(tx, membership.fleet).decrees
@@ -83,7 +83,7 @@ def join(service: Service, address: Address, fleet: str, by: Staff) -> str:
             roster.add(signed)
     if not roster.decrees:
         raise WrongFleetError(f"there is no fleet in {describe(address)}")
-    with service.records.writing() as tx:
+    with service.transactions.writing() as tx:
         membership = find_membership(tx)
         if membership and membership.fleet != roster.fleet:
             raise WrongFleetError(
@@ -126,7 +126,7 @@ def approve(exchange: Exchange, terminal: str, by: Staff, *, administrator: bool
     # First, so that a hub that was restored has every erasure before a newcomer reads it.
     exchange.run()
     exchange.decree(draft)
-    with exchange.service.records.writing() as tx:
+    with exchange.service.transactions.writing() as tx:
         facts = {"terminal": terminal, "administrator": administrator, "by": by.checked(tx)}
         tx.note(Kind.TERMINAL_APPROVED, facts)
 
@@ -163,6 +163,6 @@ def revoke(exchange: Exchange, terminal: str, by: Staff, after: int | None = Non
         )
 
     exchange.decree(draft)
-    with exchange.service.records.writing() as tx:
+    with exchange.service.transactions.writing() as tx:
         tx.note(Kind.TERMINAL_REVOKED, {"terminal": terminal, "after": last, "by": by.checked(tx)})
     return last

@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from kiosk.evidence.audit import AuditReport, Gaps
-from kiosk.evidence.chain import MAX_FAULTS
 from kiosk.fleet.errors import BrokenChainError
 from kiosk.fleet.exchange import Exchange
 from kiosk.fleet.parcels import require_link, unpack
 from kiosk.service import text
+from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError
 from kiosk.service.events import Kind
-from kiosk.service.staff import Staff
+from kiosk.service.log_check import MAX_FAULTS, AuditReport, MissingPayloads
 from kiosk.store.log.log import ChainHead
 
 
@@ -20,7 +19,7 @@ def explain_rollback(exchange: Exchange, entry_id: str, reason: str, by: Staff) 
     reason = text.line("reason", reason, text.MAX_REASON, required=True)
     exchange.require_authority()
     exchange.run()
-    with exchange.service.records.writing() as tx:
+    with exchange.service.transactions.writing() as tx:
         event = tx.log.get(entry_id) if re.fullmatch("[0-9a-f]{32}:[0-9]+", entry_id) else None
         if event is None or event.entry.kind != Kind.LOG_WENT_BACKWARDS:
             raise BadValueError("that is not an entry at which `fleet audit` found a rollback")
@@ -44,7 +43,7 @@ class _Audit:
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
         self._hub = exchange.hub
-        self._gaps = Gaps()
+        self._gaps = MissingPayloads()
         self._ends: dict[str, ChainHead] = {}
         self._faults: list[str] = []
         self._entries = 0

@@ -15,10 +15,10 @@ from kiosk.fleet.errors import BrokenChainError, HubError
 from kiosk.fleet.hub import MAX_RETRIES
 from kiosk.fleet.link import Link
 from kiosk.fleet.parcels import Delivery, Parcel, pack, require_link, unpack
-from kiosk.service import withdrawals
+from kiosk.service.access.operators import drop_removed_operators
+from kiosk.service.backups import withdrawals
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.events import Kind
-from kiosk.service.operators import drop_removed_operators
 from kiosk.service.service import Service
 from kiosk.store.clock import HOUR_MS
 from kiosk.store.log.entry import TOMBSTONE
@@ -69,7 +69,7 @@ class Exchange(Link):
         with self.service.store.reading() as tx:
             if not tx.peers.awaits_history():
                 return
-        with self.service.records.writing() as tx:
+        with self.service.transactions.writing() as tx:
             tx.peers.end_awaiting_history()
             drop_removed_operators(tx)
 
@@ -176,11 +176,11 @@ class Exchange(Link):
                 self._fault(terminal, message)
             if tx.must_scrub:
                 self.service.signers.forget()
-            self.service.records.tell_listeners()
+            self.service.transactions.tell_listeners()
         self.position = parcels[-1].position if parcels else up_to
         if not parcels and self._is_own_log_short and self.terminal not in self.faults:
             # An old copy of the store was put back, and has now caught up with its own past.
-            with self.service.records.writing() as tx:
+            with self.service.transactions.writing() as tx:
                 tx.note(Kind.LOG_WENT_BACKWARDS, {})
             self._planned_for = None
             return True
@@ -215,7 +215,7 @@ class Exchange(Link):
         peer = self.roster.peers[self.terminal]
         entries = (unpack(one, self.keys, peer).entry for one in self.hub.chain(self.terminal))
         erased = [entry.subject for entry in entries if entry.kind == TOMBSTONE]
-        with self.service.records.writing() as tx:
+        with self.service.transactions.writing() as tx:
             if present := list(filter(tx.subjects.kind_of, erased)):
                 erase_subjects(tx, present, "the fleet", "erased before this log went backwards")
         self.service.signers.forget()

@@ -7,11 +7,12 @@ from contextlib import contextmanager
 
 from kiosk.fleet.errors import BrokenChainError
 from kiosk.fleet.parcels import Delivery, require_link
-from kiosk.service import history, visit_steps
+from kiosk.service import history
+from kiosk.service.access.operators import Operator
 from kiosk.service.erasure import erase_subjects, remember_erased
 from kiosk.service.events import OF_A_VISIT, Kind
-from kiosk.service.operators import Operator
-from kiosk.service.signer import Signer
+from kiosk.service.signers.signer import Signer
+from kiosk.service.visits import lifecycle
 from kiosk.store.log.entry import TOMBSTONE
 from kiosk.store.log.log import ChainHead
 from kiosk.store.log.peers import Peer
@@ -99,7 +100,7 @@ def _take(tx: Transaction, delivery: Delivery, stale: set[str]) -> None:
             local_facts = history.in_local_time(entry, facts, tx.now.running_ms)
             history.save(tx, state := before.after(entry, local_facts))
             if isinstance(state, Signer) and entry.kind in (Kind.UNLOCKED, Kind.RESUMED):
-                visit_steps.release_held(tx, state)
+                lifecycle.release_held(tx, state)
         elif entry.kind in _RESHAPING:
             _work_out(tx, subject)
             tx.derived.clear(subject)

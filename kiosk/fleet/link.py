@@ -36,7 +36,7 @@ class Link:
             self.membership, self.terminal = require_membership(tx), tx.identity.terminal
             self.roster = load_roster(tx, self.membership.fleet)
         if self.membership.with_credential_for(tx.identity) != self.membership:
-            with service.records.writing() as tx:
+            with service.transactions.writing() as tx:
                 self.membership = require_membership(tx).with_credential_for(tx.identity)
                 save_membership(tx, self.membership)
                 # A restored terminal may have kept the file of the board that it came to.
@@ -126,7 +126,7 @@ class Link:
             return Decree(Act.POLICY, policy=seal(self.keys[-1], "policy", content).hex())
 
         self.decree(draft)
-        with self.service.records.writing() as tx:
+        with self.service.transactions.writing() as tx:
             policy.mark_seen(tx, edit.after)
             tx.note(Kind.POLICY_PUBLISHED, {"policy": self._policy()})
 

@@ -10,7 +10,7 @@ from kiosk.flow.states import Event, State
 from kiosk.flow.view import STARTING, Body, Button, Entry, Icon, Keys, Notice, Paper, Reading, Tone
 from kiosk.flow.visit_jobs import present
 from kiosk.locale.phrases import Words, _
-from kiosk.service.visit import SUCCESSES, Outcome
+from kiosk.service.visits.visit import SUCCESSES, Outcome
 from models.verification.enrolment import SAMPLES_ASKED
 
 

@@ -8,11 +8,10 @@ from kiosk.flow.session import Desk, Session
 from kiosk.flow.states import Event
 from kiosk.flow.visit_jobs import Finding, present, where_next
 from kiosk.locale.phrases import Words, _, translate
-from kiosk.service.enrolment import Enrolment
 from kiosk.service.errors import BadValueError, EnrolmentFailedError, SignerExistsError
 from kiosk.service.service import Service
-from kiosk.service.signer import EnrolMode
-from kiosk.service.visit import Outcome, Request, VisitKind
+from kiosk.service.signers.signer import Enrolment, EnrolMode
+from kiosk.service.visits.visit import Outcome, Request, VisitKind
 from models.ink.ink import UnusableInkError
 from models.ink.usability import require_usable
 from models.verification.enrolment import SAMPLES_ASKED, review_enrolment

@@ -22,7 +22,7 @@ from kiosk.flow.worker import Worker
 from kiosk.process import give_back_memory
 from kiosk.service.service import Service
 from kiosk.service.text import MAX_NAME
-from kiosk.service.visit import Outcome, Visit
+from kiosk.service.visits.visit import Outcome, Visit
 
 # Most jobs end sooner, and saying "one moment" for them would only flicker.
 _SLOW_JOB_S = 0.3

@@ -8,7 +8,7 @@ from functools import partial
 from kiosk.flow.worker import Worker
 from kiosk.service.errors import UnknownVisitError
 from kiosk.service.service import Service
-from kiosk.service.visit import Outcome, Status, Visit
+from kiosk.service.visits.visit import Outcome, Status, Visit
 
 # Only for other processes: this one's changes are told at once.
 _LOOK_EVERY_S = 2.0

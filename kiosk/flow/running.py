@@ -15,7 +15,7 @@ from kiosk.flow.states import Event
 from kiosk.flow.visit_jobs import Finding, Job, present
 from kiosk.service.errors import LockedError, SuspendedError, WrongPinError
 from kiosk.service.service import Service
-from kiosk.service.visit import Outcome
+from kiosk.service.visits.visit import Outcome
 
 # Loads what a screen needs to draw a text, and gives the characters that it cannot draw.
 ReadAhead = Callable[[str], set[str]]

@@ -5,11 +5,11 @@ from dataclasses import astuple, dataclass, field
 from kiosk.capture.capture import Capture
 from kiosk.flow.view import BlobMark, Picture
 from kiosk.locale.phrases import Words
-from kiosk.service.enrolment import Enrolment
-from kiosk.service.review import Case
-from kiosk.service.signers import Standing
-from kiosk.service.staff import Staff
-from kiosk.service.visit import Visit
+from kiosk.service.access.staff import Staff
+from kiosk.service.signers.calls import Standing
+from kiosk.service.signers.signer import Enrolment
+from kiosk.service.visits.review import Case
+from kiosk.service.visits.visit import Visit
 from models.ink.ink import Ink
 
 

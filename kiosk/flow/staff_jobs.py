@@ -11,7 +11,7 @@ from kiosk.flow.visit_jobs import Finding, present, where_next
 from kiosk.locale.phrases import _
 from kiosk.service.errors import LockedError, VisitStateError, WrongPinError
 from kiosk.service.service import Service
-from kiosk.service.visit import Status, VisitKind
+from kiosk.service.visits.visit import Status, VisitKind
 from models.ink.ink import Ink
 
 _REFERS_SHOWN = 6
@@ -122,7 +122,7 @@ def _review(service: Service, session: Session, visit_id: str) -> Finding:
     if review.visit.outcome:
         raise VisitStateError("it has ended since the screen was drawn")
     evidence = None
-    if review.ink is not None and review.visit.telling_try:
+    if review.ink is not None and review.visit.deciding_try:
         evidence = evidence_of(review.ink, tuple(review.references))
     desk = replace(session.desk, case=review.case, evidence=evidence)
     return Event.OK, replace(session, visit=review.visit, desk=desk)
@@ -150,4 +150,4 @@ def _act_on_signer(service: Service, session: Session, act: Callable[..., object
 
 
 def _warnings(service: Service) -> tuple[str, ...]:
-    return tuple(warning.code for warning in service.records.withdrawal_warnings())
+    return tuple(warning.code for warning in service.transactions.withdrawal_warnings())

@@ -19,8 +19,8 @@ from kiosk.flow.states import Event, State
 from kiosk.flow.view import Analysis, Button, Comparison, Icon, Menu, Notice, Tone
 from kiosk.flow.visit_jobs import present
 from kiosk.locale.phrases import Words, _
-from kiosk.service.review import Case
-from kiosk.service.visit import Outcome, Visit, VisitKind
+from kiosk.service.visits.review import Case
+from kiosk.service.visits.visit import Outcome, Visit, VisitKind
 
 # The log keeps the English, so that an auditor finds one wording on every terminal.
 _PROOFS = (_("Identity card"), _("Passport or driving licence"), _("Known to staff"))
@@ -86,7 +86,7 @@ def _review(session: Session, around: Surroundings) -> Content:
     if evidence is None:
         why = wording.OUTCOMES[visit.hold or Outcome.ENROLMENT_FAILED]
         return Content(replace(why, text=_summary(visit)), decisions, None, warnings)
-    reason = wording.REASONS[present(visit.telling_try).reason]
+    reason = wording.REASONS[present(visit.deciding_try).reason]
     body = Comparison(_summary(visit), reason, evidence.attempt, evidence.references, _("On file"))
     if signature := case.signature:
         day = wording.day(signature.enrolled_utc)
@@ -100,7 +100,7 @@ def _review(session: Session, around: Surroundings) -> Content:
 
 def _analysis(session: Session, around: Surroundings) -> Content:
     case, evidence = present(session.desk.case), present(session.desk.evidence)
-    visit, attempt = case.visit, present(case.visit.telling_try)
+    visit, attempt = case.visit, present(case.visit.deciding_try)
     body = Analysis(
         _summary(visit), evidence.picture, evidence.blobs, attempt.score, attempt.experts
     )

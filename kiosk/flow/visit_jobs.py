@@ -10,7 +10,7 @@ from kiosk.flow.session import Session
 from kiosk.flow.states import Event
 from kiosk.process import loading_for_good
 from kiosk.service.service import Service
-from kiosk.service.visit import Request, Status, Visit, VisitKind
+from kiosk.service.visits.visit import Request, Status, Visit, VisitKind
 from models.ink.ink import UnusableInkError
 
 Finding = tuple[Event, Session]

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kiosk.errors import CannotRunError
-from kiosk.service import history, visit_steps
+from kiosk.service import history
+from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.events import OF_A_VISIT, Kind
 from kiosk.service.service import Service
-from kiosk.service.signer import Signer
-from kiosk.service.staff import Staff
-from kiosk.service.visit import Outcome, Status
+from kiosk.service.signers.signer import Signer
+from kiosk.service.visits import lifecycle
+from kiosk.service.visits.visit import Outcome, Status
 from kiosk.settings import RetentionSettings, fleet_retention
 from kiosk.store.clock import DAY_MS
 from kiosk.store.database import in_turns
@@ -82,20 +83,20 @@ def apply_retention(service: Service, by: Staff, *, confirmed: bool = False) -> 
     counts = {"signers": len(found.signers), "visits": found.visit_count}
     is_many = counts["signers"] > limits.many_signers or counts["visits"] > limits.many_visits
     if is_many and not confirmed:
-        with service.records.writing() as tx:
+        with service.transactions.writing() as tx:
             tx.note(Kind.RETENTION_HELD, counts)
         raise NeedsStaffError(
             f"{counts['signers']:,} signers and {counts['visits']:,} visits are due, so nothing was"
             " erased: check `sigkiosk time show`, then run `sigkiosk retention --yes`"
         )
     for visit_ids in in_turns(found.visits, _BATCH):
-        with service.records.writing() as tx:
+        with service.transactions.writing() as tx:
             _erase_visits(tx, visit_ids, by.checked(tx))
     for entries in in_turns(found.orphans, _BATCH):
-        with service.records.writing() as tx:
+        with service.transactions.writing() as tx:
             _erase_orphans(tx, entries, by.checked(tx))
     for subjects in in_turns(found.signers, _BATCH):
-        with service.records.writing() as tx:
+        with service.transactions.writing() as tx:
             _erase_if_idle(tx, subjects, found.signers_position, by.checked(tx))
     return found
 
@@ -106,7 +107,7 @@ def _erase_if_idle(tx: Transaction, subjects: Sequence[str], since: int, by: str
 
 
 def _erase_visits(tx: Transaction, visit_ids: Sequence[str], by: str) -> None:
-    visits = [visit_steps.load(tx, visit) for visit in visit_ids if tx.visits.get(visit)]
+    visits = [lifecycle.load(tx, visit) for visit in visit_ids if tx.visits.get(visit)]
     if strangers := sorted({visit.subject for visit in visits if not visit.enrolled}):
         erase_subjects(tx, strangers, by, "retention")
     entries: set[str | None] = set()
@@ -147,7 +148,7 @@ def _delete_payloads(tx: Transaction, deleted: list[str], signers: set[str], by:
 def _unused_learned(tx: Transaction, subject: str) -> set[str]:
     """Copies of visits' ink that are references no longer, and judged no visit that is kept."""
     signatures = history.current(tx, Signer, subject).signatures
-    kept = (visit_steps.load(tx, visit) for visit in tx.visits.of_subject(subject))
+    kept = (lifecycle.load(tx, visit) for visit in tx.visits.of_subject(subject))
     used = {entry for signature in signatures for entry in signature.learned}
     used.update(entry for visit in kept for one in visit.tries for entry in one.references)
     events = list(tx.log.about(subject))

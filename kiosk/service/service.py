@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from kiosk.appliance.board import require_own_board
-from kiosk.service import visit_steps
+from kiosk.service.access.operators import Operators
+from kiosk.service.access.staff import Staff
+from kiosk.service.access.tokens import Tokens
 from kiosk.service.errors import BadCalibrationError, BadValueError
 from kiosk.service.events import Kind
-from kiosk.service.judge import Judge
-from kiosk.service.operators import Operators
-from kiosk.service.records import Records
-from kiosk.service.signers import Signers
-from kiosk.service.staff import Staff
-from kiosk.service.tokens import Tokens
-from kiosk.service.visit import Outcome, Status
-from kiosk.service.visits import Visits
+from kiosk.service.signers.calls import Signers
+from kiosk.service.signers.matcher import Matcher
+from kiosk.service.transactions import Transactions
+from kiosk.service.visits import lifecycle
+from kiosk.service.visits.calls import Visits
+from kiosk.service.visits.visit import Outcome, Status
 from kiosk.settings import Settings, load_settings
 from kiosk.store.clock import Clock, Moment, iso_utc, system_clock
 from kiosk.store.errors import explaining_failures
@@ -24,7 +24,7 @@ from kiosk.store.store import Store
 from models.verification.decision import Preset, VerifierKind
 
 if TYPE_CHECKING:
-    from kiosk.service.identification import Identified
+    from kiosk.service.signers.identification import Identified
     from models.ink.ink import Ink
     from models.verification.verifier import Verifier
 
@@ -38,12 +38,12 @@ class Service:
         self, store: Store, settings: Settings, make_verifier: Callable[[], "Verifier"]
     ) -> None:
         self.store = store
-        self.records = Records(store, settings)
-        self._judge = Judge(store, make_verifier)
-        self.signers = Signers(self.records, self._judge)
-        self.visits = Visits(self.records, self._judge)
-        self.operators = Operators(self.records)
-        self.tokens = Tokens(self.records)
+        self.transactions = Transactions(store, settings)
+        self._matcher = Matcher(store, make_verifier)
+        self.signers = Signers(self.transactions, self._matcher)
+        self.visits = Visits(self.transactions, self._matcher)
+        self.operators = Operators(self.transactions)
+        self.tokens = Tokens(self.transactions)
 
     @classmethod
     def open(
@@ -81,14 +81,14 @@ class Service:
 
     @property
     def settings(self) -> Settings:
-        return self.records.settings
+        return self.transactions.settings
 
     def change_settings(self, settings: Settings) -> None:
         """For a fleet's policy, which takes effect without a restart."""
         is_new_preset = settings.verification.preset != self.settings.verification.preset
-        self.records.change_settings(settings)
+        self.transactions.change_settings(settings)
         if is_new_preset:
-            self._judge.renew_verifier()
+            self._matcher.renew_verifier()
 
     def close(self) -> None:
         self.store.close()
@@ -101,7 +101,7 @@ class Service:
 
     @property
     def verifier(self) -> "Verifier":
-        return self._judge.verifier
+        return self._matcher.verifier
 
     def check_calibration(self) -> None:
         """Raises now, if a calibration of the owner's would stop every verdict later."""
@@ -111,10 +111,10 @@ class Service:
     def recover(self) -> None:
         """For the kiosk as it starts: ends what was on the screen when it last stopped."""
         self.store.start_serving()
-        with self.records.writing() as tx:
+        with self.transactions.writing() as tx:
             tx.log.mark_time()
             for visit_id in tx.visits.with_status(Status.ACTIVE):
-                visit_steps.walk_away(tx, visit_steps.load(tx, visit_id), Outcome.FAILED)
+                lifecycle.walk_away(tx, lifecycle.load(tx, visit_id), Outcome.FAILED)
 
     def warm_up(self) -> None:
         """Loads all that a verdict needs, so that the first customer does not wait."""
@@ -122,7 +122,7 @@ class Service:
 
         self.verifier.warm_up()
         copies.warm_up()
-        for module in ("jwt", "kiosk.service.replays", "models.verification.agreement"):
+        for module in ("jwt", "kiosk.service.signers.replays", "models.verification.agreement"):
             import_module(module)
 
     def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
@@ -130,8 +130,8 @@ class Service:
 
         Gives the function that stops that. Other processes' commits show in `revision`.
         """
-        self.records.listeners.append(listener)
-        return lambda: self.records.listeners.remove(listener)
+        self.transactions.listeners.append(listener)
+        return lambda: self.transactions.listeners.remove(listener)
 
     def revision(self) -> int:
         """Grows with every event, whichever process logs it. It is cheap enough to poll."""
@@ -153,7 +153,7 @@ class Service:
         with self.store.reading() as tx:
             if (kept := tx.local.get(f"secret {name}", str)) is not None:
                 return kept
-        with self.records.writing() as tx:
+        with self.transactions.writing() as tx:
             kept = tx.local.get(f"secret {name}", str) or make()
             tx.local.put(f"secret {name}", kept)
             return kept
@@ -166,7 +166,7 @@ class Service:
         """Sets the time that records carry, and trusts it until the board restarts."""
         if not _EARLIEST_UTC_MS <= utc_ms < _LATEST_UTC_MS:
             raise BadValueError("that cannot be the time: check the year")
-        with self.records.writing() as tx:
+        with self.transactions.writing() as tx:
             if tx.log.timeline.synchronised:
                 raise BadValueError(f"the network keeps this board's time, which is {tx.now.utc}")
             facts = {"from": tx.now.utc, "to": iso_utc(utc_ms), "by": by.checked(tx)}
@@ -175,6 +175,6 @@ class Service:
             return tx.now
 
     def identify(self, ink: "Ink", by: Staff) -> "Identified":
-        from kiosk.service.identification import identify_signer
+        from kiosk.service.signers.identification import identify_signer
 
-        return identify_signer(self.records, self._judge, ink, by)
+        return identify_signer(self.transactions, self._matcher, ink, by)

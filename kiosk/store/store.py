@@ -118,13 +118,13 @@ class Store:
         return self._transaction(write=False)
 
     @contextmanager
-    def writing(self, *, hurried: bool = False) -> Iterator[Transaction]:
+    def writing(self, *, defer_checkpoint: bool = False) -> Iterator[Transaction]:
         """When the block ends without an error, all that it wrote is on disk.
 
         A `hurried` commit is as safe, but leaves any checkpoint to the next one.
         """
         with self._transaction(write=True) as tx:
-            database.plan_checkpoint(self.db, put_off=hurried)
+            database.plan_checkpoint(self.db, put_off=defer_checkpoint)
             yield tx
             tx.log.save()
         if tx.log.new_withdrawals:

@@ -23,11 +23,11 @@ from urllib.request import Request as HttpRequest
 
 from drivers.emulators.live import EmulatedPad
 from kiosk.fleet.background import syncing
-from kiosk.service import visit_steps
-from kiosk.service.enrolling import record_enrolment
-from kiosk.service.enrolment import Enrolment
 from kiosk.service.service import Service
-from kiosk.service.visit import Request, Status, VisitKind
+from kiosk.service.signers.enrolment import record_enrolment
+from kiosk.service.signers.signer import Enrolment
+from kiosk.service.visits import lifecycle
+from kiosk.service.visits.visit import Request, Status, VisitKind
 from kiosk.store.codec import encode_inks
 from models.synthetic.writer import Writer
 from tests.benchmarks.shared_store import CUSTOMER, visit
@@ -41,9 +41,9 @@ def fill(service, signers):
     samples = encode_inks(list(map(Writer(3).genuine, range(5))))
     with patch("zlib.compress", cache(zlib.compress)):
         for start in range(0, signers, 1000):
-            with service.records.writing() as tx:
+            with service.transactions.writing() as tx:
                 for number in range(start, min(start + 1000, signers)):
-                    begun = visit_steps.begin(tx, Request(VisitKind.ENROL), Status.ACTIVE, "")
+                    begun = lifecycle.begin(tx, Request(VisitKind.ENROL), Status.ACTIVE, "")
                     record_enrolment(tx, begun, Enrolment(str(number)), samples, "Tess")
     print(f"{signers:,} signers, each {len(zlib.compress(samples, 1)):,} bytes of ink", flush=True)
 

@@ -21,8 +21,8 @@ from pathlib import Path
 from kiosk.errors import KioskError
 from kiosk.fleet.errors import HubError
 from kiosk.fleet.exchange import Exchange
-from kiosk.service.conflicts import conflicts, keep_enrolment
-from kiosk.service.signer import EnrolMode
+from kiosk.service.signers.calls import conflicts, keep_enrolment
+from kiosk.service.signers.signer import EnrolMode
 from kiosk.store.errors import StoreError
 from tests.kiosk.fleet.branch import Branch, settle
 from tests.kiosk.fleet.postgres import running_postgres
@@ -53,8 +53,8 @@ def act(desk, rng, ids):
             desk.signers.erase(signer, STAFF, subject=subject)
             return {"erased": subject}
         case 7:
-            for rivals in conflicts(desk.service.records)[:1]:
-                keep_enrolment(desk.service.records, rivals[0].id, rivals[0].subject, STAFF)
+            for rivals in conflicts(desk.service.transactions)[:1]:
+                keep_enrolment(desk.service.transactions, rivals[0].id, rivals[0].subject, STAFF)
     return {}
 
 

@@ -19,10 +19,10 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
-from kiosk.evidence.audit import verify_log
-from kiosk.service.enrolment import Enrolment
+from kiosk.service.log_check import verify_log
 from kiosk.service.service import Service
-from kiosk.service.visit import Outcome, Request
+from kiosk.service.signers.signer import Enrolment
+from kiosk.service.visits.visit import Outcome, Request
 from kiosk.store.store import Store
 from tests.kiosk.records_support import (
     ACCEPT,

@@ -12,12 +12,11 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from kiosk.evidence.audit import make_checkpoint
-from kiosk.service.backup import back_up, make_recovery_key
-from kiosk.service.enrolment import Enrolment
+from kiosk.evidence.audit_export import make_checkpoint
+from kiosk.service.backups.backup import back_up, make_recovery_key
 from kiosk.service.retention import apply_retention
-from kiosk.service.signer import EnrolMode
-from kiosk.service.visit import Request, VisitKind
+from kiosk.service.signers.signer import Enrolment, EnrolMode
+from kiosk.service.visits.visit import Request, VisitKind
 from models.synthetic.writer import Writer
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REFER, REJECT, STAFF, Desk
 
@@ -68,7 +67,7 @@ def fill(desk):
         "referred": referred.id,
         "signed_x_mm": signed.x_mm.tolist(),
         "reference_points": [len(one) for one in references],
-        "checkpoint": make_checkpoint(service.records),
+        "checkpoint": make_checkpoint(service.transactions),
     }
 
 

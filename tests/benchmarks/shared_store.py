@@ -18,9 +18,9 @@ from urllib.request import ProxyHandler, Request, build_opener
 from drivers.emulators.live import EmulatedPad
 from drivers.pen import PadInfo
 from kiosk.capture.playback import pen_movement
-from kiosk.evidence.audit import verify_log
-from kiosk.service.enrolment import Enrolment
+from kiosk.service.log_check import verify_log
 from kiosk.service.service import Service
+from kiosk.service.signers.signer import Enrolment
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer
 from tests.kiosk.records_support import STAFF

@@ -14,12 +14,12 @@ import numpy as np
 import pytest
 
 from kiosk.cli.main import run
-from kiosk.evidence.audit import verify_log
 from kiosk.evidence.audit_export import log_rows
-from kiosk.service.enrolment import Enrolment
+from kiosk.service.access.staff import Staff
+from kiosk.service.log_check import verify_log
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
-from kiosk.service.visit import Request
+from kiosk.service.signers.signer import Enrolment
+from kiosk.service.visits.visit import Request
 from kiosk.store.clock import ClockReading
 from models.ink.ink import Ink
 from models.verification.decision import DEFAULT_PRESET, Decision, Reason, Verdict

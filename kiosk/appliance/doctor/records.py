@@ -6,10 +6,10 @@ from kiosk.appliance.doctor.finding import Finding, Level, Patient, fault, ok, w
 from kiosk.appliance.mounts import on_same_disk
 from kiosk.errors import KioskError
 from kiosk.fleet.background import last_trouble
-from kiosk.service.backup import has_recovery_key, last_backup
-from kiosk.service.rechecking import unsound_enrolments
+from kiosk.service.backups.backup import has_recovery_key, last_backup
+from kiosk.service.backups.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
 from kiosk.service.service import Service
-from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
+from kiosk.service.signers.enrolment import unsound_enrolments
 from kiosk.settings import SETTINGS_FILE, checked_settings, overridden_by_fleet
 from kiosk.store import files
 from kiosk.store.clock import DAY_MS, HOUR_MS
@@ -62,7 +62,8 @@ def store(patient: Patient, service: Service) -> Finding:
 
 def enrolments(_: Patient, service: Service) -> Finding:
     unsound = [
-        f"{one.signer!r} ({one.label}): {one.cause}" for one in unsound_enrolments(service.records)
+        f"{one.signer!r} ({one.label}): {one.cause}"
+        for one in unsound_enrolments(service.transactions)
     ]
     if unsound:
         remedy = "Check who each of them is, and enrol them again in place of what they have"
@@ -123,5 +124,5 @@ def fleet(patient: Patient, service: Service) -> Finding:
 
 
 def _warning_of(service: Service, code: str) -> str | None:
-    warnings = service.records.withdrawal_warnings()
+    warnings = service.transactions.withdrawal_warnings()
     return next((one.message for one in warnings if one.code == code), None)

@@ -9,8 +9,8 @@ import threading
 import time
 from pathlib import Path
 
-from kiosk.evidence.audit import verify_log
-from kiosk.evidence.receipt import RECEIPT, read_public_keys, verified_claims
+from kiosk.service.log_check import verify_log
+from kiosk.service.receipts import RECEIPT, read_public_keys, verified_claims
 from kiosk.service.service import Service
 
 _ID_BYTES, _LINE_BYTES = 16, 48

@@ -7,7 +7,7 @@ from drivers.emulators.simulated import SimulatedPad
 from drivers.emulators.wacom import Wacom4Device
 from kiosk.capture.playback import pen_movement
 from kiosk.flow.states import Event, State
-from kiosk.service.enrolment import Enrolment
+from kiosk.service.signers.signer import Enrolment
 from models.synthetic.writer import Writer
 from tests.benchmarks.endurance.shop import PATIENCE_S
 from tests.kiosk.records_support import DAY_S, STAFF

@@ -7,14 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from kiosk.service.enrolling import record_enrolment
-from kiosk.service.enrolment import Enrolment
+from kiosk.service.access.staff import Staff
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
-from kiosk.service.shortlist import keep_vectors, vectors_for
-from kiosk.service.staff import Staff
-from kiosk.service.visit import Request, Status, VisitKind
-from kiosk.service.visit_steps import begin
+from kiosk.service.signers.enrolment import record_enrolment
+from kiosk.service.signers.identification import keep_vectors, vectors_for
+from kiosk.service.signers.signer import Enrolment
+from kiosk.service.visits.lifecycle import begin
+from kiosk.service.visits.visit import Request, Status, VisitKind
 from kiosk.store.codec import encode_inks
 from models.evaluation.corpus import CorpusWriter, load_corpus
 from models.ink.ink import Ink
@@ -114,7 +114,7 @@ def _add_crowd(service, count):
     references = ([*map(hand.genuine, range(5))] for hand in hands)
     samples = itertools.cycle((encode_inks(one), vectors_for([one], FUSED)) for one in references)
     for start in range(0, count, 1000):
-        with service.records.writing() as tx:
+        with service.transactions.writing() as tx:
             for number in range(start, min(start + 1000, count)):
                 visit = begin(tx, Request(VisitKind.ENROL), Status.ACTIVE, "")
                 inks, vector = next(samples)

@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 
-from kiosk.service.enrolment import Enrolment
 from kiosk.service.service import Service
-from kiosk.service.visit import Request
+from kiosk.service.signers.signer import Enrolment
+from kiosk.service.visits.visit import Request
 from models.verification.decision import VerifierKind
 from models.verification.verifier import Verifier
 from tests.benchmarks.speed import figures

@@ -13,7 +13,7 @@ from kiosk.api.till_messages import Stage
 from kiosk.demo import cast
 from kiosk.demo.serve import performing, unmanned_stage
 from kiosk.demo.till_cast import Part, enrol_cast
-from kiosk.service.visit import Outcome, Request
+from kiosk.service.visits.visit import Outcome, Request
 from tests.kiosk.api.support import eventually, refusal
 from tests.kiosk.records_support import REFER, STAFF
 

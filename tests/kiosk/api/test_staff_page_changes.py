@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from kiosk.flow.states import State
-from kiosk.service.staff import Staff
-from kiosk.service.visit import Outcome, VisitKind
+from kiosk.service.access.staff import Staff
+from kiosk.service.visits.visit import Outcome, VisitKind
 from tests.kiosk.api.staff_page_support import (
     HeldCalls,
     approve,

@@ -18,7 +18,7 @@ from drivers.emulators.live import EmulatedPad
 from kiosk.api.certificate import certificate_of
 from kiosk.flow.states import Event, State
 from kiosk.service.service import Service
-from kiosk.service.visit import Outcome
+from kiosk.service.visits.visit import Outcome
 from tests.kiosk.api.example_till import button, headline, next_sale, open_till, pay
 from tests.kiosk.api.support import Caller, served_demo
 from tests.kiosk.records_support import ACCEPT, REFER, STAFF, Desk

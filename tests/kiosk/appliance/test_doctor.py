@@ -7,7 +7,7 @@ from drivers.emulators.live import EmulatedPad
 from kiosk.appliance.bench import STEPS
 from kiosk.appliance.doctor import machine, records, trial
 from kiosk.appliance.doctor.finding import Level, Patient, ok
-from kiosk.service.backup import back_up, make_recovery_key
+from kiosk.service.backups.backup import back_up, make_recovery_key
 from tests.kiosk.records_support import DAY_S, STAFF, command
 
 RUNNING = {

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from kiosk.appliance.mounts import on_same_disk
-from kiosk.service import withdrawals
+from kiosk.service.backups import withdrawals
 from kiosk.service.errors import WrongPinError
-from kiosk.service.signer import EnrolMode
+from kiosk.service.signers.signer import EnrolMode
 from tests.kiosk.records_support import ACCEPT, STAFF, command
 
 
@@ -113,7 +113,7 @@ def test_a_missing_stick_is_told_of_and_a_running_kiosk_catches_up(owner, desk, 
     desk.service.tokens.issue("lane", "till", STAFF)
     backup = owner.back_up()
     owner.pull_stick()
-    assert desk.service.records.withdrawal_warnings() == []
+    assert desk.service.transactions.withdrawal_warnings() == []
     answer = owner.run("till", "revoke", "lane")
     assert codes(answer) == ["not-beside-backup"]
     assert str(owner.stick) in answer["warnings"][0]["message"]
@@ -123,7 +123,7 @@ def test_a_missing_stick_is_told_of_and_a_running_kiosk_catches_up(owner, desk, 
     with withdrawals.copying_when_possible(desk.service.store):
         owner.return_stick()
         deadline = time.monotonic() + 30
-        while desk.service.records.withdrawal_warnings() and time.monotonic() < deadline:
+        while desk.service.transactions.withdrawal_warnings() and time.monotonic() < deadline:
             time.sleep(0.01)
     assert owner.lose_card_and_restore(backup)["erasures_applied"] == 2
 

@@ -6,12 +6,12 @@ import zipfile
 import pytest
 
 from kiosk.cli.main import run
-from kiosk.service import shortlist
-from kiosk.service.enrolment import Enrolment
-from kiosk.service.importing import signers_in
 from kiosk.service.service import Service
-from kiosk.service.signers import Signers
-from kiosk.service.visit import Request
+from kiosk.service.signers import identification
+from kiosk.service.signers.calls import Signers
+from kiosk.service.signers.importing import signers_in
+from kiosk.service.signers.signer import Enrolment
+from kiosk.service.visits.visit import Request
 from models.formats.files import read_ink, write_ink
 from models.synthetic.writer import Writer
 from tests.kiosk.records_support import DAY_S, STAFF, FakeClock, command
@@ -78,7 +78,7 @@ def test_an_interrupted_import_resumes(sigkiosk, cards, monkeypatch):
 
 def test_an_import_leaves_identify_no_ink_to_go_through(sigkiosk, cards, monkeypatch, tmp_path):
     sigkiosk("import", cards)
-    monkeypatch.delattr(shortlist, "reference_inks")
+    monkeypatch.delattr(identification, "reference_inks")
     _, answer = sigkiosk("identify", scan_file(tmp_path / "cheque.png", ANA.genuine(9)))
     assert [one["signer"] for one in answer["candidates"]] == ["ana", "bo"]
 

@@ -8,7 +8,7 @@ import jwt
 import pytest
 
 from kiosk.cli.main import run
-from kiosk.service.signer import EnrolMode
+from kiosk.service.signers.signer import EnrolMode
 from models.formats.files import write_ink
 from tests.kiosk.records_support import ACCEPT, DAY_S, REJECT, STAFF, command, desk
 

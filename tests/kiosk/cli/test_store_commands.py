@@ -13,9 +13,9 @@ from itertools import count
 import pytest
 
 from kiosk.cli.main import run
-from kiosk.evidence.audit import verify_log
+from kiosk.service.log_check import verify_log
 from kiosk.service.service import Service
-from kiosk.service.visit import Request
+from kiosk.service.visits.visit import Request
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer
 from models.verification.calibration import SHIPPED

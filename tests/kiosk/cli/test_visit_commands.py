@@ -3,8 +3,8 @@
 import pytest
 
 from kiosk.cli.main import run
-from kiosk.service.signer import EnrolMode
-from kiosk.service.visit import Outcome, VisitKind
+from kiosk.service.signers.signer import EnrolMode
+from kiosk.service.visits.visit import Outcome, VisitKind
 from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF, Desk, command
 
 REASON = ("--reason", "passport")

@@ -7,9 +7,8 @@ import shutil
 import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
-from kiosk.evidence.audit import make_checkpoint, verify_export
-from kiosk.evidence.audit_export import write_csv, write_json_lines
-from kiosk.evidence.receipt import ForgedError, read_public_keys
+from kiosk.evidence.audit_export import make_checkpoint, verify_export, write_csv, write_json_lines
+from kiosk.service.receipts import ForgedError, read_public_keys
 from kiosk.settings import load_settings
 from kiosk.store.log.entry import COLUMNS, Entry
 from tests.kiosk.records_support import ACCEPT, REJECT, STAFF, Desk
@@ -87,7 +86,7 @@ def test_a_later_receipt_or_checkpoint_shows_that_an_old_copy_was_put_back(
     desk.service.close()
     shutil.copy(desk.data / "store.db", tmp_path)
     desk.restart()
-    vouchers = [make_checkpoint(desk.service.records), desk.once(ACCEPT).receipt]
+    vouchers = [make_checkpoint(desk.service.transactions), desk.once(ACCEPT).receipt]
     assert desk.faults(*vouchers) == []
     desk.service.close()
     shutil.copy(tmp_path / "store.db", desk.data)
@@ -100,7 +99,7 @@ def test_a_later_receipt_or_checkpoint_shows_that_an_old_copy_was_put_back(
 
 def test_another_terminals_receipt_proves_nothing(desk, tmp_path):
     with Desk(tmp_path / "other").service as other, pytest.raises(ForgedError):
-        desk.faults(make_checkpoint(other.records))
+        desk.faults(make_checkpoint(other.transactions))
 
 
 def test_an_export_can_be_checked_from_its_documented_format_alone(desk):
@@ -147,8 +146,8 @@ def test_text_stays_text_in_a_spreadsheet(desk):
 
 def test_settings_that_change_during_a_commit_are_logged_with_the_next(desk):
     (desk.data / "settings.toml").write_text('[verification]\npreset = "far-5"')
-    with desk.service.records.writing():
-        desk.service.records.change_settings(load_settings(desk.data))
+    with desk.service.transactions.writing():
+        desk.service.transactions.change_settings(load_settings(desk.data))
     desk.once(ACCEPT)
     (logged,) = desk.log("settings-changed")
     assert logged["facts"]["changes"]["verification.preset"]["to"] == "far-5"

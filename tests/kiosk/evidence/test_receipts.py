@@ -11,11 +11,11 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
-from kiosk.evidence.audit import make_checkpoint
+from kiosk.evidence.audit_export import make_checkpoint
 from kiosk.evidence.dispute import dispute_page
 from kiosk.evidence.personal_export import export_person
-from kiosk.evidence.receipt import NotAReceiptError, check_receipt, read_public_keys, token_in
-from kiosk.service.visit import VisitKind
+from kiosk.service.receipts import NotAReceiptError, check_receipt, read_public_keys, token_in
+from kiosk.service.visits.visit import VisitKind
 from models.ink.ink import Channels
 from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF
 
@@ -98,7 +98,7 @@ def test_a_forged_receipt_is_told_from_a_changed_document(desk, visit):
     ):
         assert result(forgery) == "forged"
     with pytest.raises(NotAReceiptError):
-        result(make_checkpoint(desk.service.records))
+        result(make_checkpoint(desk.service.transactions))
 
 
 def test_a_receipt_is_found_as_people_save_it(visit):

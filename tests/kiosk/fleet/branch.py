@@ -3,14 +3,14 @@
 import shutil
 from dataclasses import replace
 
-from kiosk.evidence.audit import verify_log
 from kiosk.fleet import administration
 from kiosk.fleet.address import parse_address
 from kiosk.fleet.audit import audit_fleet
 from kiosk.fleet.exchange import Exchange
 from kiosk.service import history
-from kiosk.service.operators import Operator
-from kiosk.service.signer import Signer
+from kiosk.service.access.operators import Operator
+from kiosk.service.log_check import verify_log
+from kiosk.service.signers.signer import Signer
 from kiosk.store.tables.subjects import SubjectKind
 from tests.kiosk.records_support import STAFF, Desk
 

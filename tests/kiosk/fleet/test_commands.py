@@ -13,7 +13,7 @@ from kiosk.appliance.doctor.finding import Patient
 from kiosk.cli.main import run
 from kiosk.service.erasure import was_erased
 from kiosk.service.errors import WrongPinError
-from kiosk.service.signer import Signer
+from kiosk.service.signers.signer import Signer
 from kiosk.store.clock import system_clock
 from models.formats.files import write_ink
 from tests.kiosk.fleet.branch import settle, sync
@@ -250,7 +250,11 @@ def test_erase_reaches_the_hub_at_once_or_says_that_it_has_not(branch, pair, sig
         assert warning["code"] == "not-sent-to-fleet"
     branch.server.sql(f"ALTER DATABASE {branch.database} ALLOW_CONNECTIONS true")
     sync(a, b)
-    assert a.service.records.withdrawal_warnings() == b.service.records.withdrawal_warnings() == []
+    assert (
+        a.service.transactions.withdrawal_warnings()
+        == b.service.transactions.withdrawal_warnings()
+        == []
+    )
     assert b.signers.count() == 0
     with b.service.store.reading() as tx:
         assert was_erased(tx, "ANA")

@@ -13,9 +13,9 @@ from kiosk.fleet.audit import explain_rollback
 from kiosk.fleet.errors import BrokenChainError, HubError, NotApprovedError
 from kiosk.fleet.exchange import Exchange
 from kiosk.fleet.parcels import pack, unpack
-from kiosk.service.backup import back_up, make_recovery_key
-from kiosk.service.restore import restore
-from kiosk.service.signer import EnrolMode
+from kiosk.service.backups.backup import back_up, make_recovery_key
+from kiosk.service.backups.restore import restore
+from kiosk.service.signers.signer import EnrolMode
 from tests.kiosk.fleet.branch import beliefs, settle, sync
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, REJECT, STAFF
 from tests.kiosk.screens.x11 import until

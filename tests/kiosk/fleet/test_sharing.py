@@ -2,13 +2,12 @@
 
 import pytest
 
-from kiosk.evidence.audit import verify_export
-from kiosk.evidence.audit_export import write_json_lines
-from kiosk.service.conflicts import conflicts, keep_enrolment
+from kiosk.evidence.audit_export import verify_export, write_json_lines
 from kiosk.service.errors import SuspendedError, UnknownSignerError, WrongPinError
 from kiosk.service.retention import apply_retention, due
-from kiosk.service.signer import EnrolMode
-from kiosk.service.visit import Request, VisitKind
+from kiosk.service.signers.calls import conflicts, keep_enrolment
+from kiosk.service.signers.signer import EnrolMode
+from kiosk.service.visits.visit import Request, VisitKind
 from kiosk.settings import load_settings
 from tests.kiosk.fleet.branch import settle, sync
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REJECT, STAFF, snapshot
@@ -127,11 +126,11 @@ def test_two_enrolments_of_one_id_wait_for_staff(branch, pair):
     for desk in pair:
         assert desk.once(ACCEPT, "bo").outcome == "suspended"
         assert desk.signers.get("bo").state == "suspended"
-        (rivals,) = conflicts(desk.service.records)
+        (rivals,) = conflicts(desk.service.transactions)
         assert {one.name for one in rivals} == {"Bo One", "Bo Two"}
         with pytest.raises(SuspendedError, match="two terminals"):
             desk.enrol("bo", mode=EnrolMode.REPLACE)
-    keep_enrolment(b.service.records, "bo", kept.subject, STAFF)
+    keep_enrolment(b.service.transactions, "bo", kept.subject, STAFF)
     settle(a, b, c := branch.add())
     for desk in (a, b, c):
         assert desk.once(ACCEPT, "bo").tries[0].references == (kept.signatures[0].enrolment,)

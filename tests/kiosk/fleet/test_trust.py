@@ -19,7 +19,7 @@ from kiosk.fleet.errors import (
 from kiosk.fleet.exchange import Exchange
 from kiosk.fleet.parcels import pack, unpack
 from kiosk.fleet.roster import Act, Decree, grant_to, read_application, sign
-from kiosk.service.signer import EnrolMode
+from kiosk.service.signers.signer import EnrolMode
 from kiosk.store.codec import encode
 from kiosk.store.keys.cipher import new_key, seal
 from kiosk.store.log.log import ChainHead

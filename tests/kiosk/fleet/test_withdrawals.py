@@ -3,9 +3,9 @@
 import shutil
 
 from kiosk.fleet.exchange import Exchange
-from kiosk.service.backup import back_up, make_recovery_key
-from kiosk.service.restore import restore
-from kiosk.service.signer import EnrolMode
+from kiosk.service.backups.backup import back_up, make_recovery_key
+from kiosk.service.backups.restore import restore
+from kiosk.service.signers.signer import EnrolMode
 from tests.kiosk.fleet.branch import sync
 from tests.kiosk.records_support import ACCEPT, STAFF
 

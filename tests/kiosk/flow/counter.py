@@ -8,9 +8,9 @@ from kiosk.demo.cast import OPERATOR, PIN
 from kiosk.demo.stage import Stage
 from kiosk.flow.states import Event, State
 from kiosk.locale.phrases import translate
-from kiosk.service.enrolment import Enrolment
 from kiosk.service.service import Service
-from kiosk.service.visit import Request
+from kiosk.service.signers.signer import Enrolment
+from kiosk.service.visits.visit import Request
 from kiosk.settings import ScreenSettings, Settings
 from models.synthetic.writer import Writer
 from tests.kiosk.records_support import STAFF, ScriptedVerifier

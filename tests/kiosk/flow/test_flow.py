@@ -16,10 +16,9 @@ from kiosk.flow.states import STAFF_ONLY, SUPERVISED, Event, Press, State
 from kiosk.flow.transitions import ANYWHERE, TRANSITIONS
 from kiosk.flow.view import Analysis, Comparison
 from kiosk.locale.phrases import translate
-from kiosk.service.enrolment import Enrolment
-from kiosk.service.signer import EnrolMode
-from kiosk.service.visit import Outcome, Status
-from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, WithdrawalWarning
+from kiosk.service.backups.withdrawals import NOT_BESIDE_BACKUP, WithdrawalWarning
+from kiosk.service.signers.signer import Enrolment, EnrolMode
+from kiosk.service.visits.visit import Outcome, Status
 from kiosk.store.errors import StoreError
 from models.synthetic.writer import Writer
 from models.verification.enrolment import OUTLIER, Dropped, EnrolmentReview
@@ -183,7 +182,7 @@ def test_an_approved_failed_enrolment_says_that_nobody_was_enrolled(counter):
 
 def test_staff_hear_when_a_suspension_or_an_erasure_is_on_this_terminal_only(counter, monkeypatch):
     pending = []
-    monkeypatch.setattr(counter.service.records, "withdrawal_warnings", lambda: pending)
+    monkeypatch.setattr(counter.service.transactions, "withdrawal_warnings", lambda: pending)
     scenes.sign_in(counter)
     counter.press(Event.FIND)
     counter.enter("42")
@@ -274,7 +273,7 @@ def test_the_failsafe_stays_while_the_store_is_broken_and_then_ends_the_visit(co
 
     counter.till_asks(signer="42")
     with monkeypatch.context() as patch:
-        patch.setattr(counter.service.records, "writing", broken)
+        patch.setattr(counter.service.transactions, "writing", broken)
         counter.sign_for(ACCEPT)
         for _ in range(2):
             assert (counter.state, counter.terminal.status.ready) == (State.FAILSAFE, False)

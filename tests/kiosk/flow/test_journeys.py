@@ -7,8 +7,8 @@ from kiosk.demo.cast import OPERATOR, PIN
 from kiosk.flow.states import Event as E  # noqa: N817
 from kiosk.flow.states import State as S  # noqa: N817
 from kiosk.locale.phrases import translate
-from kiosk.service.enrolment import Enrolment
-from kiosk.service.visit import Outcome, Request, VisitKind
+from kiosk.service.signers.signer import Enrolment
+from kiosk.service.visits.visit import Outcome, Request, VisitKind
 from tests.kiosk.flow.steps import (
     choose_oldest,
     crash,

@@ -6,8 +6,8 @@ from kiosk.demo import scenes
 from kiosk.demo.cast import OPERATOR
 from kiosk.flow.states import Event, Press, State
 from kiosk.locale.phrases import translate
-from kiosk.service.enrolment import Enrolment
-from kiosk.service.visit import Outcome, Request, VisitKind
+from kiosk.service.signers.signer import Enrolment
+from kiosk.service.visits.visit import Outcome, Request, VisitKind
 from tests.kiosk.records_support import REFER, STAFF, scribble
 
 

@@ -11,7 +11,7 @@ from kiosk.demo import scenes
 from kiosk.demo.cast import OPERATOR, PIN
 from kiosk.flow.states import Event, State
 from kiosk.screens import bodies, fonts
-from kiosk.service.visit import Outcome
+from kiosk.service.visits.visit import Outcome
 from tests.kiosk.records_support import REFER
 from tests.kiosk.screens.glass import open_glass
 

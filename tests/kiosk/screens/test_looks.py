@@ -16,7 +16,7 @@ from kiosk.screens import text, theme
 from kiosk.screens.fonts import face_for
 from kiosk.screens.text import Line, Style
 from kiosk.screens.theme import contrast, theme_for
-from kiosk.service.visit import Outcome, Request
+from kiosk.service.visits.visit import Outcome, Request
 from kiosk.settings import ScreenSettings
 from models.verification.decision import Reason
 

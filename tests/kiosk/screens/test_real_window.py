@@ -16,9 +16,9 @@ from kiosk.demo.showroom import WINDOW_PX
 from kiosk.flow.view import Tone
 from kiosk.screens.taps import SETTLE_S
 from kiosk.screens.theme import INK, STAFF_HEADER, theme_for
-from kiosk.service.enrolment import Enrolment
 from kiosk.service.service import Service
-from kiosk.service.visit import Outcome
+from kiosk.service.signers.signer import Enrolment
+from kiosk.service.visits.visit import Outcome
 from kiosk.settings import ScreenSettings
 from models.synthetic.writer import Writer
 from tests.kiosk.records_support import STAFF

@@ -5,9 +5,9 @@ import threading
 import pytest
 
 from kiosk.errors import RefusedError
-from kiosk.evidence.audit import verify_log
-from kiosk.service.backup import NoRecoveryKeyError, back_up, last_backup, make_recovery_key
-from kiosk.service.restore import restore
+from kiosk.service.backups.backup import NoRecoveryKeyError, back_up, last_backup, make_recovery_key
+from kiosk.service.backups.restore import restore
+from kiosk.service.log_check import verify_log
 from kiosk.service.service import Service
 from kiosk.store.archive import BadBackupError, new_recovery_key
 from kiosk.store.errors import StoreBusyError, StoreDamagedError

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 import pytest
 
+from kiosk.service.access.staff import Staff
 from kiosk.service.errors import VisitStateError
-from kiosk.service.signer import EnrolMode
-from kiosk.service.staff import Staff
-from kiosk.service.visit import Outcome, Request
+from kiosk.service.signers.signer import EnrolMode
+from kiosk.service.visits.visit import Outcome, Request
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, REFER, REJECT, STAFF
 
 UMA = Staff("Uma")

@@ -7,7 +7,7 @@ import pytest
 
 from kiosk.evidence.personal_export import export_person
 from kiosk.service.errors import BadValueError, ErasedVisitError, UnknownSignerError
-from kiosk.service.visit import Request, VisitKind
+from kiosk.service.visits.visit import Request, VisitKind
 from kiosk.store import database
 from kiosk.store.errors import StoreBusyError
 from kiosk.store.store import Store

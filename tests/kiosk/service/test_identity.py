@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kiosk.evidence.personal_export import export_person
-from kiosk.service.enrolment import Enrolment
 from kiosk.service.errors import (
     ErasedVisitError,
     NameDiffersError,
@@ -17,7 +16,7 @@ from kiosk.service.errors import (
     SignerExistsError,
     UnknownSignerError,
 )
-from kiosk.service.signer import EnrolMode
+from kiosk.service.signers.signer import Enrolment, EnrolMode
 from kiosk.store.tables import names
 from tests.kiosk.records_support import DAY_S, STAFF
 

@@ -8,10 +8,10 @@ HEAVY = {"matplotlib", "pydantic", "scipy.linalg", "scipy.spatial", "skimage", "
 A_VISIT = """
 import json, sys
 from pathlib import Path
-from kiosk.service.enrolment import Enrolment
+from kiosk.service.signers.signer import Enrolment
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
-from kiosk.service.visit import Request
+from kiosk.service.access.staff import Staff
+from kiosk.service.visits.visit import Request
 from models.synthetic.writer import Writer
 
 def loaded():

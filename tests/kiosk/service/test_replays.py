@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from kiosk.service import enrolling, rechecking, replays
-from kiosk.service.enrolment import Enrolment
 from kiosk.service.retention import apply_retention
-from kiosk.service.visit import Request, VisitKind
+from kiosk.service.signers import enrolment, replays
+from kiosk.service.signers.signer import Enrolment
+from kiosk.service.visits.visit import Request, VisitKind
 from kiosk.store.codec import encode_inks
 from models.formats.files import write_ink
 from tests.kiosk.records_support import ACCEPT, DAY_S, STAFF, command, scribble
@@ -71,15 +71,15 @@ def test_two_people_are_refused_by_enroll_and_by_import(desk, tmp_path, capsys):
 
 def test_doctor_names_stored_enrolments_that_fail_todays_check(desk, capsys, monkeypatch):
     desk.enrol("sound")
-    good = enrolling.reviewed([scribble(1, at) for at in range(3)])
-    monkeypatch.setattr(enrolling, "note_checked", lambda *_: None)  # as the first release did
+    good = enrolment.reviewed([scribble(1, at) for at in range(3)])
+    monkeypatch.setattr(enrolment, "note_checked", lambda *_: None)  # as the first release did
     for signer, writers in (("two", (1, 1, 2, 2)), ("odd", (1, 1, 1, 2)), ("old", (1, 1, 1))):
         inks = encode_inks([scribble(writer, at) for at, writer in enumerate(writers)])
-        samples = enrolling.Samples(good.review, inks, b"", good.vector)
+        samples = enrolment.Samples(good.review, inks, b"", good.vector)
         desk.signers.enrol_reviewed(Enrolment(signer), samples, STAFF)
     status, answer = command(capsys, "doctor", "--data", desk.data)
     assert status != 0
     assert "'two' (main): the references seem to be by different people" in str(answer)
-    monkeypatch.delattr(rechecking, "_fault_in")  # The answers are cached now.
-    named = [one.signer for one in rechecking.unsound_enrolments(desk.service.records)]
+    monkeypatch.delattr(enrolment, "_fault_in")  # The answers are cached now.
+    named = [one.signer for one in enrolment.unsound_enrolments(desk.service.transactions)]
     assert named == ["two", "odd"]

@@ -6,7 +6,7 @@ import pytest
 from kiosk.service import retention
 from kiosk.service.errors import BadValueError, ErasedVisitError
 from kiosk.service.retention import NeedsStaffError, apply_retention
-from kiosk.service.visit import VisitKind
+from kiosk.service.visits.visit import VisitKind
 from kiosk.store import database
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REFER, REJECT, STAFF
 

@@ -3,7 +3,6 @@ import random
 import pytest
 
 from kiosk.service import history
-from kiosk.service.enrolment import Enrolment
 from kiosk.service.errors import (
     BadValueError,
     EnrolmentFailedError,
@@ -11,8 +10,8 @@ from kiosk.service.errors import (
     UnknownSignerError,
     VisitStateError,
 )
-from kiosk.service.signer import EnrolMode, Signer
-from kiosk.service.visit import Outcome, VisitKind
+from kiosk.service.signers.signer import Enrolment, EnrolMode, Signer
+from kiosk.service.visits.visit import Outcome, VisitKind
 from kiosk.store.codec import Payload
 from kiosk.store.tables import subjects
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REFER, REJECT, STAFF

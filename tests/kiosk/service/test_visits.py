@@ -15,9 +15,9 @@ from kiosk.service.errors import (
     UnknownVisitError,
     VisitStateError,
 )
-from kiosk.service.lobby import Lobby
-from kiosk.service.signer import EnrolMode
-from kiosk.service.visit import Outcome, Request, Status, VisitKind
+from kiosk.service.signers.signer import EnrolMode
+from kiosk.service.visits.lifecycle import ScreenState
+from kiosk.service.visits.visit import Outcome, Request, Status, VisitKind
 from models.ink.ink import Ink, UnusableInkError
 from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF, scribble
 
@@ -92,7 +92,7 @@ def test_a_refer_outlives_a_timeout_and_a_reboot(desk):
     desk.service.recover()
     assert [one.id for one in desk.visits.latest_with(Status.REFERRED, 9)] == [visit.id]
     review = desk.visits.review(visit.id)
-    assert review.visit.telling_try.verdict == "refer"
+    assert review.visit.deciding_try.verdict == "refer"
     assert len(review.references) == 3
     assert desk.visits.refuse(visit.id, STAFF).outcome == "reject"
     assert desk.visits.latest_with(Status.REFERRED, 9) == []
@@ -275,25 +275,25 @@ def test_the_log_names_the_staff_who_asked_and_who_cancelled(desk):
 
 def test_the_lobby_counts_whoever_is_ahead_and_never_refuses_a_retry(desk):
     first = Request(signer="ana", idempotency_key="k", expires_in_s=60)
-    visit = desk.visits.open(first, lobby=Lobby(places=0))
+    visit = desk.visits.open(first, screen_state=ScreenState(places=0))
     with pytest.raises(BusyError):
-        desk.visits.open(Request(), lobby=Lobby(places=0))
+        desk.visits.open(Request(), screen_state=ScreenState(places=0))
     with pytest.raises(NoPadError):
-        desk.visits.open(Request(), lobby=Lobby(places=1, no_pad="unplugged"))
-    assert desk.visits.open(first, lobby=Lobby(places=0, no_pad="unplugged")) == visit
+        desk.visits.open(Request(), screen_state=ScreenState(places=1, no_pad="unplugged"))
+    assert desk.visits.open(first, screen_state=ScreenState(places=0, no_pad="unplugged")) == visit
 
     desk.clock.wait(60)
-    assert not desk.visits.is_full(Lobby(places=0))
-    assert desk.visits.open(first, lobby=Lobby(places=0)).outcome == "expired"
+    assert not desk.visits.is_full(ScreenState(places=0))
+    assert desk.visits.open(first, screen_state=ScreenState(places=0)).outcome == "expired"
     referred = desk.sign(desk.start(), REFER)
-    assert desk.visits.is_full(Lobby(places=0, on_screen=referred.id))
-    assert not desk.visits.is_full(Lobby(places=0))
+    assert desk.visits.is_full(ScreenState(places=0, on_screen=referred.id))
+    assert not desk.visits.is_full(ScreenState(places=0))
 
 
 def test_programs_that_ask_at_once_share_the_lobbys_places(desk):
     def is_admitted(_):
         with desk.another() as service, suppress(BusyError):
-            return bool(service.visits.open(Request(), lobby=Lobby(places=1)))
+            return bool(service.visits.open(Request(), screen_state=ScreenState(places=1)))
         return False
 
     with ThreadPoolExecutor(6) as pool:

@@ -96,7 +96,7 @@ def lines_on_a_small_disk(desk, folder, script):
 
 
 def test_on_a_real_disk_that_fills_and_then_turns_read_only(desk, tmp_path):
-    from kiosk.service.backup import make_recovery_key
+    from kiosk.service.backups.backup import make_recovery_key
 
     desk.enrol()
     make_recovery_key(desk.service, STAFF, print)

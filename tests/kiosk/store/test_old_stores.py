@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from kiosk.evidence.receipt import check_receipt, read_public_keys
 from kiosk.service import history
-from kiosk.service.restore import restore
+from kiosk.service.backups.restore import restore
+from kiosk.service.receipts import check_receipt, read_public_keys
 from kiosk.service.service import Service
-from kiosk.service.signer import Signer
-from kiosk.service.visit import Request
+from kiosk.service.signers.signer import Signer
+from kiosk.service.visits.visit import Request
 from kiosk.store.schema import MIGRATIONS
 from tests.kiosk.records_support import ACCEPT, STAFF, Desk
 
@@ -68,7 +68,7 @@ def test_everything_is_still_there(fixture, expected, data, source):
     (paid,) = desk.visits.with_reference("lane 1", "order-7")
     assert desk.visits.open(paid.request) == paid
     assert desk.visits.ink(paid.id).x_mm.tolist() == expected["signed_x_mm"]
-    assert desk.visits.get(expected["referred"]).telling_try.verdict == "refer"
+    assert desk.visits.get(expected["referred"]).deciding_try.verdict == "refer"
     assert len(desk.visits.latest(100)) == 7
     assert service.tokens.check(expected["token"]).name == "lane 1"
     assert service.operators.sign_in("Ann", "2580").name == "Ann"

@@ -3,7 +3,7 @@
 import pytest
 
 from kiosk.service.errors import LockedError, WrongPinError
-from kiosk.service.signer import EnrolMode
+from kiosk.service.signers.signer import EnrolMode
 from kiosk.store.errors import StoreDamagedError
 from tests.kiosk.records_support import ACCEPT, REJECT, STAFF
 

@@ -18,11 +18,11 @@ def write(store, size_bytes, **how):
 
 def test_a_hurried_commit_leaves_its_checkpoint_to_the_next_but_not_for_ever(desk):
     store = desk.service.store
-    write(store, 5 * MIB, hurried=True)
+    write(store, 5 * MIB, defer_checkpoint=True)
     assert store.path.stat().st_size < MIB
     write(store, 1)
     assert store.path.stat().st_size > 5 * MIB
-    write(store, 9 * MIB, hurried=True)
+    write(store, 9 * MIB, defer_checkpoint=True)
     assert store.path.stat().st_size > 14 * MIB
 
 

@@ -7,12 +7,12 @@ from enum import StrEnum
 from pathlib import Path
 
 from kiosk.errors import RefusedError
-from kiosk.service.enrolling import MAX_SAMPLES, Samples, reviewed
-from kiosk.service.enrolment import Enrolment
+from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import was_erased
 from kiosk.service.errors import BadValueError
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
+from kiosk.service.signers.enrolment import MAX_SAMPLES, Samples, reviewed
+from kiosk.service.signers.signer import Enrolment
 from kiosk.store.tables.names import folded
 from models.evaluation.corpus import FORGERY_FOLDERS, is_note, natural_order
 from models.evaluation.parallel import as_they_finish
@@ -25,7 +25,7 @@ _FEW_SIGNERS = 12
 _BATCH = 200
 
 
-class Result(StrEnum):
+class ImportResult(StrEnum):
     ENROLLED = "enrolled"
     SKIPPED = "skipped"
     FAILED = "failed"
@@ -36,7 +36,7 @@ class Imported:
     """`why` explains a failure, and `left_out` each file that did not become a reference."""
 
     signer: str
-    result: Result
+    result: ImportResult
     why: str = ""
     references: int = 0
     always_refer: bool = False
@@ -91,11 +91,11 @@ def import_signers(
             if len(alike := spellings[folded(name.strip())]) > 1:
                 raise BadValueError(f"{' and '.join(map(repr, alike))} would be one id")
             if service and not _is_new(service, Enrolment(name).checked().signer):
-                yield Imported(name, Result.SKIPPED)
+                yield Imported(name, ImportResult.SKIPPED)
             else:
                 waiting.append((name, files))
         except RefusedError as error:
-            yield Imported(name, Result.FAILED, str(error))
+            yield Imported(name, ImportResult.FAILED, str(error))
     jobs = jobs if len(waiting) > _FEW_SIGNERS else 1
     for start in range(0, len(waiting), _BATCH):
         batch = waiting[start : start + _BATCH]
@@ -107,7 +107,7 @@ def import_signers(
                     )
                 yield read
             except RefusedError as error:
-                yield replace(read, result=Result.FAILED, why=str(error), references=0)
+                yield replace(read, result=ImportResult.FAILED, why=str(error), references=0)
 
 
 def _is_new(service: Service, signer_id: str) -> bool:
@@ -141,10 +141,10 @@ def _read(signer: str, files: Sequence[Path]) -> tuple[Imported, Samples | None]
             raise BadValueError("it has no usable signature")
         samples = reviewed(inks, names)
     except RefusedError as error:
-        return Imported(signer, Result.FAILED, str(error), left_out=left_out), None
+        return Imported(signer, ImportResult.FAILED, str(error), left_out=left_out), None
     review = samples.review
     left_out += [f"{names[at]}: {why.message}" for at, why in review.dropped.items()]
     enrolled = Imported(
-        signer, Result.ENROLLED, "", len(review.kept), review.always_refer, left_out
+        signer, ImportResult.ENROLLED, "", len(review.kept), review.always_refer, left_out
     )
     return enrolled, samples

@@ -1,23 +1,34 @@
-"""Bringing a terminal back from a backup, on the same board or a blank one."""
+"""Brings a terminal back from a backup, and repeats the withdrawals that came after it.
+
+The lists of withdrawals are not signed, so they can only take access away, and never give it. They
+name no signature and no PIN, so where one was changed, the signer or operator waits for staff.
+"""
 
 import shutil
 import sqlite3
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from kiosk.appliance.mounts import on_same_disk
 from kiosk.errors import RefusedError
-from kiosk.service import backup_folders, visit_steps, withdrawals
+from kiosk.service import history
+from kiosk.service.access.operators import void_pin
+from kiosk.service.access.staff import Staff
+from kiosk.service.backups import folders, withdrawals
+from kiosk.service.backups.backup import drop_recovery_key
+from kiosk.service.erasure import remember_erased
 from kiosk.service.events import Kind
-from kiosk.service.repeating import Repeated, repeat_withdrawals
-from kiosk.service.staff import Staff
-from kiosk.service.visit import Outcome, Status
+from kiosk.service.signers.signer import Signer
+from kiosk.service.visits import lifecycle
+from kiosk.service.visits.visit import Outcome, Status
 from kiosk.settings import SETTINGS_FILE
 from kiosk.store import archive, database, files
 from kiosk.store.clock import Clock, system_clock
 from kiosk.store.errors import StoreBusyError, explaining_failures
+from kiosk.store.log.entry import TOMBSTONE
 from kiosk.store.log.withdrawal_list import (
     Withdrawal,
     complete_withdrawals,
@@ -26,8 +37,83 @@ from kiosk.store.log.withdrawal_list import (
 )
 from kiosk.store.master_key import KeyFile
 from kiosk.store.store import Store
+from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 from models.formats.atomic import move_into_place, write_atomically
+
+_SIGNATURE_CHANGES = {Kind.SIGNATURE_REMOVED, Kind.SIGNATURES_REPLACED}
+
+
+@dataclass
+class RepeatedWithdrawals:
+    """What was done again, and what staff must now put right."""
+
+    erasures_applied: int = 0
+    suspensions_applied: int = 0
+    signatures_changed: list[str] = field(default_factory=list)
+    pins_changed: list[str] = field(default_factory=list)
+    recovery_key_changed: bool = False
+
+
+def repeat_withdrawals(
+    tx: Transaction, heard: set[Withdrawal], logged: set[Withdrawal], by: Staff
+) -> RepeatedWithdrawals:
+    """`heard` are from the lists, and `logged` are those that the backup holds."""
+    done = RepeatedWithdrawals(erasures_applied=_erase_again(tx, heard, logged))
+    # A fleet's terminal gets the very signatures and PINs from its hub.
+    is_alone = not tx.peers.all
+    for subject, kinds in _later_kinds(heard, logged).items():
+        match tx.subjects.kind_of(subject):
+            case SubjectKind.SIGNER:
+                signer = history.current(tx, Signer, subject)
+                standing = [kind for kind in kinds if kind in (Kind.SUSPENDED, Kind.RESUMED)]
+                has_changed = bool(_SIGNATURE_CHANGES.intersection(kinds))
+                if has_changed and not is_alone:
+                    tx.peers.await_history()
+                if has_changed and is_alone:
+                    _suspend(tx, signer, by, "their signatures were changed after the backup")
+                    done.signatures_changed.append(signer.id)
+                elif standing[-1:] == [Kind.SUSPENDED] and not signer.suspended:
+                    _suspend(tx, signer, by, "suspended after the backup")
+                    done.suspensions_applied += 1
+            case SubjectKind.OPERATOR if is_alone and Kind.PIN_RESET in kinds:
+                done.pins_changed.append(void_pin(tx, subject, by))
+            case SubjectKind.TERMINAL if Kind.RECOVERY_KEY_REPLACED in kinds:
+                drop_recovery_key(tx)
+                tx.note(Kind.RECOVERY_KEY_REPLACED, {"by": by.name})
+                done.recovery_key_changed = True
+    return done
+
+
+def _erase_again(tx: Transaction, heard: set[Withdrawal], logged: set[Withdrawal]) -> int:
+    """Counts the erasures that found someone."""
+    own = tx.subjects.all(SubjectKind.TERMINAL)
+    unapplied = sorted(_erased(heard).difference(_erased(logged), own))
+    applied = sum(tx.subjects.kind_of(subject) is not None for subject in unapplied)
+    for subject in unapplied:
+        remember_erased(tx, subject)
+        tx.erase(subject)
+    return applied
+
+
+def _erased(notices: set[Withdrawal]) -> set[str]:
+    return {notice.subject for notice in notices if notice.kind == TOMBSTONE}
+
+
+def _later_kinds(heard: set[Withdrawal], logged: set[Withdrawal]) -> dict[str, list[str]]:
+    """For each subject, in order, the notices after the last that the backup holds about them."""
+    last_logged = {notice.subject: notice.clock for notice in sorted(logged)}
+    later = defaultdict(list)
+    for notice in sorted(heard):
+        if notice.clock > last_logged.get(notice.subject, 0):
+            later[notice.subject].append(notice.kind)
+    return later
+
+
+def _suspend(tx: Transaction, signer: Signer, by: Staff, reason: str) -> None:
+    facts = {"signer": signer.id, "by": by.name, "reason": reason}
+    history.record(tx, signer, Kind.SUSPENDED, facts)
+
 
 _WAL = f"{files.DATABASE}-wal"
 
@@ -44,7 +130,7 @@ class Restored:
     old_terminal: str
     old_sequence: int
     old_utc: str
-    repeated: Repeated
+    repeated: RepeatedWithdrawals
     lists: list[Path]
     set_aside: Path | None
     other_settings: Path | None
@@ -78,7 +164,7 @@ def restore(
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir(mode=0o700, parents=True)
         try:
-            place = backup_folders.Place(backup.absolute(), not on_same_disk(backup, data))
+            place = folders.Place(backup.absolute(), not on_same_disk(backup, data))
             manifest = archive.read_archive(backup, recovery_key, staging / files.DATABASE)
             for name, content in manifest.files.items():
                 write_atomically(staging / name, content, private=True)
@@ -92,7 +178,7 @@ def restore(
                     tx.note(Kind.RESTORED, {"from": old, "by": by.name})
                     last = tx.log.get(f"{old_terminal}:{old_head.sequence}")
                     repeated = repeat_withdrawals(tx, heard, set(withdrawals_in(store.db)), by)
-                    backup_folders.remember(tx, place)
+                    folders.remember(tx, place)
                     withdrawals.clear_marks(tx)
                     _end_open_visits(tx)
                     notices = list(withdrawals_in(store.db))
@@ -122,7 +208,7 @@ def _end_open_visits(tx: Transaction) -> None:
     """They may have ended since, and must not be approved a second time."""
     for status in (Status.WAITING, Status.ACTIVE, Status.REFERRED):
         for visit_id in tx.visits.with_status(status):
-            visit_steps.finish(tx, visit_steps.load(tx, visit_id), Outcome.FAILED)
+            lifecycle.finish(tx, lifecycle.load(tx, visit_id), Outcome.FAILED)
 
 
 def _notices_of_stopped_store(data: Path) -> set[Withdrawal]:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from kiosk.errors import KioskError
-from kiosk.service.backup_folders import Place, notice_list, places
+from kiosk.service.backups.folders import BackupFolder, notice_list, places
 from kiosk.store.keys.identity import Identity
 from kiosk.store.log.withdrawal_list import Withdrawal, extend_withdrawals, withdrawals_in
 from kiosk.store.store import Store
@@ -34,11 +34,11 @@ class WithdrawalWarning:
 
 
 @contextmanager
-def writing(store: Store, *, hurried: bool = False) -> Iterator[Transaction]:
+def writing(store: Store, *, defer_checkpoint: bool = False) -> Iterator[Transaction]:
     """As `Store.writing`, and then copies any withdrawal that it logged or received."""
     must_copy = False
     try:
-        with store.writing(hurried=hurried) as tx:
+        with store.writing(defer_checkpoint=defer_checkpoint) as tx:
             position, sequence = tx.log.position, tx.log.head.sequence
             yield tx
             if tx.log.new_withdrawals:
@@ -86,7 +86,7 @@ def copy_beside_backups(store: Store) -> None:
                     tx.local.remove(_UNCOPIED)
 
 
-def _copy(notices: list[Withdrawal], place: Place, identity: Identity) -> bool:
+def _copy(notices: list[Withdrawal], place: BackupFolder, identity: Identity) -> bool:
     with suppress(OSError, KioskError):
         if place.is_connected(identity):
             extend_withdrawals(notice_list(identity.terminal, place.folder), notices)

@@ -3,12 +3,13 @@
 import uuid
 from dataclasses import dataclass, replace
 
-from kiosk.service import history, text, tries, visit_steps
+from kiosk.service import history, text
+from kiosk.service.access.staff import Staff
 from kiosk.service.errors import VisitStateError
 from kiosk.service.events import Kind
-from kiosk.service.signer import Signer, is_barred
-from kiosk.service.staff import Staff
-from kiosk.service.visit import SUCCESSES, NotLearned, Outcome, Visit
+from kiosk.service.signers.signer import Signer, is_barred
+from kiosk.service.visits import lifecycle, tries
+from kiosk.service.visits.visit import SUCCESSES, NotLearned, Outcome, Visit
 from kiosk.store.transaction import Transaction
 from models.verification.decision import Reason, Verdict
 
@@ -16,7 +17,7 @@ _BEYOND_OVERTURNING = frozenset({*SUCCESSES, Outcome.CANCELLED, Outcome.DECLINED
 
 
 @dataclass(frozen=True)
-class Approval:
+class StaffApproval:
     """Staff's word for who a customer is. `reason` is the other proof of identity.
 
     With `learn`, the signature also becomes a reference, if it may.
@@ -30,14 +31,14 @@ class Approval:
 
 def load_as_seen(tx: Transaction, visit_id: str, seen: str | None) -> Visit:
     """The visit, if it still has the `version` that staff saw."""
-    visit = visit_steps.load(tx, visit_id)
+    visit = lifecycle.load(tx, visit_id)
     if seen not in (None, visit.version):
         now = f"it {_how_it_ended(visit)}" if visit.outcome else "look at it again"
         raise VisitStateError(f"nothing was done, since the visit has changed: {now}")
     return visit
 
 
-def approve(tx: Transaction, visit: Visit, approval: Approval) -> Visit:
+def approve(tx: Transaction, visit: Visit, approval: StaffApproval) -> Visit:
     """Finishes an open visit, or follows up one that failed with no decision for staff to make."""
     if not visit.outcome:
         return _finish_approved(tx, visit, approval)
@@ -49,7 +50,7 @@ def approve(tx: Transaction, visit: Visit, approval: Approval) -> Visit:
     return overturn(tx, visit, approval)
 
 
-def overturn(tx: Transaction, ended: Visit, approval: Approval) -> Visit:
+def overturn(tx: Transaction, ended: Visit, approval: StaffApproval) -> Visit:
     """An outcome never changes, so this makes the one follow-up that a visit can have."""
     if not ended.outcome:
         raise VisitStateError(f"visit {ended.id} has no outcome to overturn: approve or refuse it")
@@ -72,7 +73,7 @@ def may_overturn(tx: Transaction, visit: Visit) -> bool:
 
 def why_not_learn(tx: Transaction, visit: Visit, signer: Signer | None) -> NotLearned | None:
     """What would stop the visit's signature from becoming a reference now."""
-    attempt = visit.telling_try
+    attempt = visit.deciding_try
     if signer is None or attempt is None or not tx.log.payload(attempt.entry):
         return NotLearned.NO_SIGNATURE
     if is_barred(tx, signer):
@@ -88,10 +89,10 @@ def why_not_learn(tx: Transaction, visit: Visit, signer: Signer | None) -> NotLe
     return None if tries.may_learn(tx, signer) else NotLearned.ONE_A_DAY
 
 
-def _finish_approved(tx: Transaction, visit: Visit, approval: Approval) -> Visit:
+def _finish_approved(tx: Transaction, visit: Visit, approval: StaffApproval) -> Visit:
     reason = text.line("reason", approval.reason, text.MAX_REASON, required=True)
     visit = replace(visit, decided_by=approval.by.checked(tx), staff_reason=reason)
-    signer = visit_steps.signer_of(tx, visit)
+    signer = lifecycle.signer_of(tx, visit)
     if signer and signer.suspended:
         if not approval.despite_suspension:
             raise VisitStateError(
@@ -104,11 +105,11 @@ def _finish_approved(tx: Transaction, visit: Visit, approval: Approval) -> Visit
         signer, _ = history.record(tx, signer, Kind.UNLOCKED, facts)
     if approval.learn:
         visit = _learn(tx, visit, signer)
-    return visit_steps.finish(tx, visit, Outcome.STAFF_APPROVED)
+    return lifecycle.finish(tx, visit, Outcome.STAFF_APPROVED)
 
 
 def _learn(tx: Transaction, visit: Visit, signer: Signer | None) -> Visit:
-    why_not, attempt = why_not_learn(tx, visit, signer), visit.telling_try
+    why_not, attempt = why_not_learn(tx, visit, signer), visit.deciding_try
     if not why_not and signer and attempt and (payload := tx.log.payload(attempt.entry)):
         tries.learn(tx, signer, attempt.references[0], visit, payload.ink_bytes, visit.decided_by)
     return replace(visit, learned=not why_not, not_learned=why_not)

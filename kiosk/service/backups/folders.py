@@ -23,7 +23,7 @@ class Backup:
 
 
 @dataclass(frozen=True)
-class Place:
+class BackupFolder:
     """A folder that has been backed up to, known by the latest backup in it.
 
     `inherited` names the backups there from before a restore, newest first.
@@ -43,15 +43,15 @@ class Place:
         return self.backup.exists() or any(own)
 
 
-def places(tx: Transaction) -> list[Place]:
+def places(tx: Transaction) -> list[BackupFolder]:
     """The last backup's comes first."""
-    if known := tx.local.get(_PLACES, list[Place]):
+    if known := tx.local.get(_PLACES, list[BackupFolder]):
         return known
     last = tx.local.get(LAST_BACKUP, Backup)
-    return [Place(last.path)] if last else []
+    return [BackupFolder(last.path)] if last else []
 
 
-def remember(tx: Transaction, place: Place) -> None:
+def remember(tx: Transaction, place: BackupFolder) -> None:
     others = [one for one in places(tx) if one.folder != place.folder]
     tx.local.put(_PLACES, [place, *others][:_MAX_PLACES])
 
@@ -80,7 +80,9 @@ def mark_origin(identity: Identity, folder: Path) -> None:
         (folder / f"{_prefix(terminal)}from-{ancestors[-1][:8]}").touch()
 
 
-def inherited_backups(identity: Identity, folder: Path, known: Place | None) -> tuple[str, ...]:
+def inherited_backups(
+    identity: Identity, folder: Path, known: BackupFolder | None
+) -> tuple[str, ...]:
     """The backups that this terminal made under its earlier identities, newest first.
 
     They are listed once for each disk. Any that come later are by an old board that lives on.

@@ -1,10 +1,20 @@
-"""A signer, as their events add up. Ink stays in the log, and is named here by entry id."""
+"""A signer as their events add up, how to find one, and the request to enrol one.
+
+Ink stays in the log, and is named here by entry id.
+"""
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from kiosk.service import history, text
-from kiosk.service.errors import SignerChangedError, SuspendedError, UnknownSignerError
+from kiosk.service.access.staff import Staff
+from kiosk.service.errors import (
+    BadValueError,
+    NameDiffersError,
+    SignerChangedError,
+    SuspendedError,
+    UnknownSignerError,
+)
 from kiosk.service.events import Kind
 from kiosk.service.lockout import Lockout
 from kiosk.store.clock import Moment, iso_utc
@@ -205,3 +215,77 @@ def require_signer(tx: Transaction, signer_id: str, subject: str | None = None) 
     if subject is not None and subject not in holders:
         raise SignerChangedError(f"{signer_id!r} is now someone else's id: look them up again")
     return history.current(tx, Signer, subject or holders[0])
+
+
+@dataclass(frozen=True)
+class SignatureOrigin:
+    """An enrolled signature. It may be another person's, such as an attorney's."""
+
+    label: str
+    enrolled_utc: str
+    enrolled_by: str
+
+    def __str__(self) -> str:
+        return f"{self.label}, enrolled {self.enrolled_utc} by {self.enrolled_by}"
+
+
+def origin_of(tx: Transaction, enrolment: str) -> SignatureOrigin | None:
+    """Reads the entry that enrolled it, which outlives the signature. None once it is erased."""
+    if (event := tx.log.get(enrolment)) and (payload := tx.log.open(event)):
+        return SignatureOrigin(payload.facts["label"], event.entry.utc, payload.facts["by"])
+    return None
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    """A request to enrol someone, or to change the signatures of someone who is enrolled.
+
+    `consent` is the text that the customer agreed to on the screen. None: staff attest it.
+
+    REPLACE drops all the signer's signatures. ADD gives them one more, under a new `label`,
+    which `valid_days` makes temporary. For both, `subject` is the person whom staff saw under
+    that id, and a `name` must be that person's unless staff ask to `rename` them.
+    """
+
+    signer: str
+    name: str = ""
+    consent: str | None = None
+    mode: EnrolMode = EnrolMode.NEW
+    label: str = MAIN_SIGNATURE
+    valid_days: int | None = None
+    subject: str | None = None
+    rename: bool = False
+
+    def checked(self) -> "Enrolment":
+        if self.mode is EnrolMode.NEW and (self.rename or self.subject is not None):
+            raise BadValueError("only someone who is already enrolled can be confirmed or renamed")
+        if self.rename and not self.name.strip():
+            raise BadValueError("to rename a signer, give the new name")
+        if self.valid_days is not None and self.mode is not EnrolMode.ADD:
+            raise BadValueError("only an added signature can be temporary")
+        if self.valid_days is not None and not 1 <= self.valid_days <= 3650:
+            raise BadValueError("a temporary signature lasts from 1 to 3,650 days")
+        return replace(
+            self,
+            signer=text.identifier("signer's id", self.signer),
+            name=text.line("name", self.name),
+            consent=self.consent and text.paragraphs("consent text", self.consent),
+            label=text.identifier("signature's label", self.label),
+        )
+
+    def require_name_fits(self, signer: Signer) -> None:
+        """Another name is most often a mistyped id, which would hand over the account."""
+        if self.name and not self.rename and folded(self.name) != folded(signer.name):
+            holder = f"belongs to {signer.name!r}" if signer.name else "is enrolled with no name"
+            raise NameDiffersError(
+                f"{signer.id!r} {holder}, and you gave {self.name!r}: check the id,"
+                " then leave the name out or ask to rename them"
+            )
+
+
+@dataclass(frozen=True)
+class Invitation:
+    """An enrolment that staff began elsewhere, so the screen need not ask for a PIN again."""
+
+    enrolment: Enrolment
+    by: Staff

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from kiosk.service import decisions, visit_steps
-from kiosk.service.signature_origin import SignatureOrigin, origin_in
-from kiosk.service.signer import Signer, near_misses
-from kiosk.service.signers import Standing
-from kiosk.service.visit import NotLearned, Visit
+from kiosk.service.signers.calls import Standing
+from kiosk.service.signers.signer import SignatureOrigin, Signer, near_misses
+from kiosk.service.visits import decisions, lifecycle
+from kiosk.service.visits.lifecycle import origin_in
+from kiosk.service.visits.visit import NotLearned, Visit
 from kiosk.store.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Case:
 
     @classmethod
     def of(cls, tx: Transaction, visit: Visit) -> Self:
-        signer = visit_steps.signer_of(tx, visit)
+        signer = lifecycle.signer_of(tx, visit)
         near = near_misses(tx, visit.signer) if visit.signer and not visit.enrolled else []
         return cls(
             visit,

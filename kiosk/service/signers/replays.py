@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from kiosk.service.events import Kind
-from kiosk.service.signer import Signer
+from kiosk.service.signers.signer import Signer
 from kiosk.store.store import Store
 from kiosk.store.tables.local import name_for_entry
 from kiosk.store.tables.subjects import SubjectKind

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from kiosk.service import text
-from kiosk.service.enrolment import Invitation
 from kiosk.service.errors import BadValueError
+from kiosk.service.signers.signer import Invitation
 from kiosk.store.clock import Moment
 from kiosk.store.log.entry import sha256_hex
 from models.verification.decision import Decision, Reason, Verdict
@@ -204,6 +204,6 @@ class Visit:
         return self.status is Status.REFERRED or (self.hold is not None and not self.outcome)
 
     @property
-    def telling_try(self) -> Try | None:
+    def deciding_try(self) -> Try | None:
         """The try that the outcome rests on: the one whose ink the receipt names."""
         return next((one for one in self.tries if one.entry == self.ink_entry), None)

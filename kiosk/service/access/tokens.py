@@ -5,11 +5,11 @@ import secrets
 from dataclasses import dataclass, field
 
 from kiosk.service import history, text
+from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.errors import NameTakenError, UnknownNameError
 from kiosk.service.events import Kind
-from kiosk.service.records import Records
-from kiosk.service.staff import Staff
+from kiosk.service.transactions import Transactions
 from kiosk.store.codec import Facts
 from kiosk.store.log.entry import Entry, sha256_hex
 from kiosk.store.tables.subjects import SubjectKind
@@ -34,13 +34,13 @@ class Token:
 
 
 class Tokens:
-    def __init__(self, records: Records) -> None:
-        self._records = records
+    def __init__(self, transactions: Transactions) -> None:
+        self._transactions = transactions
 
     def issue(self, name: str, scope: str, by: Staff) -> str:
         """Gives the token's text, which can never be shown again."""
         name = text.identifier("token's name", name)
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             if tx.subjects.named(SubjectKind.TOKEN, name):
                 raise NameTakenError(f"there is already a token called {name!r}")
             token = Token(tx.subjects.add(SubjectKind.TOKEN, name))
@@ -53,21 +53,21 @@ class Tokens:
     def check(self, secret: str) -> Token | None:
         """Reads the store each time, so a revocation by another process holds at once."""
         subject = secret.partition(".")[0]
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             if not secret.isascii() or tx.subjects.kind_of(subject) != SubjectKind.TOKEN:
                 return None
             token = history.current(tx, Token, subject)
         return token if hmac.compare_digest(token.sha256, sha256_hex(secret.encode())) else None
 
     def all(self) -> list[Token]:
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             subjects = tx.subjects.all(SubjectKind.TOKEN)
             return [history.current(tx, Token, subject) for subject in subjects]
 
     def revoke(self, name: str, by: Staff) -> None:
         """An erasure, so that restoring a backup does not make it good again."""
         name = text.identifier("token's name", name)
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             if not (subjects := tx.subjects.named(SubjectKind.TOKEN, name)):
                 raise UnknownNameError(f"there is no token called {name!r}")
             erase_subjects(tx, subjects, by.checked(tx), f"token {name} revoked")

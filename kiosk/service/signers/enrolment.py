@@ -1,11 +1,10 @@
-"""Enrolling: which samples are kept, and when an id may be used again."""
+"""Enrolment: which samples are kept, what is logged, and the later check of stored ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from kiosk.service import history, visit_steps
-from kiosk.service.enrolment import Enrolment
+from kiosk.service import history
 from kiosk.service.errors import (
     BadValueError,
     EnrolmentFailedError,
@@ -13,16 +12,20 @@ from kiosk.service.errors import (
     VisitStateError,
 )
 from kiosk.service.events import Kind
-from kiosk.service.rechecking import note_checked
-from kiosk.service.signer import (
+from kiosk.service.signers.matcher import reference_inks
+from kiosk.service.signers.signer import (
+    Enrolment,
     EnrolMode,
+    Signature,
     Signer,
     find_signer,
     near_misses,
     remove_signature,
     require_uncontested,
 )
-from kiosk.service.visit import Outcome, Visit, VisitKind
+from kiosk.service.transactions import Transactions
+from kiosk.service.visits import lifecycle
+from kiosk.service.visits.visit import Outcome, Visit, VisitKind
 from kiosk.store.clock import DAY_MS
 from kiosk.store.codec import encode_inks
 from kiosk.store.log.entry import sha256_hex
@@ -58,7 +61,7 @@ class Samples:
 
 def reviewed(inks: Sequence["Ink"], names: Sequence[str] = ()) -> Samples:
     """`names` are what messages call the samples."""
-    from kiosk.service.shortlist import vectors_for
+    from kiosk.service.signers.identification import vectors_for
     from models.verification.enrolment import OUTLIER, SAMPLES_NEEDED, review_enrolment
 
     if len(inks) > MAX_SAMPLES:
@@ -136,6 +139,79 @@ def record_enrolment(
     note_checked(tx, signer.subject, entry.id)
     if outliers:
         signer, _ = history.record(tx, signer, Kind.SAMPLES_LEFT_OUT, {"visit": visit.id}, outliers)
-    visit = visit_steps.for_signer(tx, visit, signer.id, signer)
+    visit = lifecycle.for_signer(tx, visit, signer.id, signer)
     visit = replace(visit, decided_by=by, ink_entry=entry.id, ink_sha256=sha256_hex(inks))
-    return signer, visit_steps.finish(tx, visit, Outcome.ENROLLED)
+    return signer, lifecycle.finish(tx, visit, Outcome.ENROLLED)
+
+
+# Raise it when the check changes so much that every enrolment should meet it again.
+_CHECK_VERSION = "1"
+_BATCH = 100
+# Starting other processes takes as long as checking this many.
+_FEW = 20
+
+
+@dataclass(frozen=True)
+class UnsoundEnrolment:
+    """A signature whose references would not be enrolled today, and why."""
+
+    signer: str
+    label: str
+    cause: str
+
+
+def unsound_enrolments(transactions: Transactions) -> Iterator[UnsoundEnrolment]:
+    """Each enrolment is checked once, and the answer is cached."""
+    with transactions.reading() as tx:
+        subjects = tx.subjects.all(SubjectKind.SIGNER)
+    for start in range(0, len(subjects), _BATCH):
+        yield from _unsound_among(transactions, subjects[start : start + _BATCH])
+
+
+def note_checked(tx: Transaction, subject: str, enrolment_entry: str, cause: str = "") -> None:
+    tx.derived.put(subject, f"checked {enrolment_entry}", _CHECK_VERSION, cause.encode())
+
+
+def _unsound_among(transactions: Transactions, subjects: list[str]) -> list[UnsoundEnrolment]:
+    causes: dict[tuple[Signer, Signature], str] = {}
+    unchecked = {}
+    with transactions.reading() as tx:
+        for signer in (history.current(tx, Signer, subject) for subject in subjects):
+            for signature in signer.valid_signatures(tx.now):
+                name = f"checked {signature.enrolment}"
+                if (cause := tx.derived.get(signer.subject, name, _CHECK_VERSION)) is None:
+                    unchecked[signer, signature] = [reference_inks(tx, [signature.enrolment])]
+                else:
+                    causes[signer, signature] = cause.decode()
+    if unchecked:
+        from models.evaluation.parallel import as_they_finish
+
+        jobs = -1 if len(unchecked) > _FEW else 1
+        found = as_they_finish(_fault_in, list(unchecked.values()), jobs)
+        causes |= zip(unchecked, found, strict=True)
+        with transactions.writing() as tx:
+            for signer, signature in unchecked:
+                if tx.subjects.kind_of(signer.subject):
+                    note_checked(tx, signer.subject, signature.enrolment, causes[signer, signature])
+    return [
+        UnsoundEnrolment(signer.id, signature.label, cause)
+        for (signer, signature), cause in causes.items()
+        if cause
+    ]
+
+
+def _fault_in(references: list["Ink"]) -> str:
+    """Empty if there is none."""
+    from models.verification.enrolment import MIXED, OUTLIER, review_enrolment
+
+    for scan in (ink for ink in references if ink.scanned):
+        from models.scans.contents import more_than_a_signature
+
+        if cause := more_than_a_signature(scan):
+            return cause
+    dropped = review_enrolment(references).dropped.values()
+    if any(each.code == MIXED for each in dropped):
+        return "the references seem to be by different people"
+    if any(each.code == OUTLIER for each in dropped):
+        return "a reference is unlike the others, and may be someone else's"
+    return ""

@@ -7,9 +7,10 @@ aside, and on visits in which someone gave it while nobody held it.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kiosk.service import history, text, visit_steps
+from kiosk.service import history, text
 from kiosk.service.errors import BadValueError, UnknownSignerError
-from kiosk.service.signer import Signer, holders_of, require_signer
+from kiosk.service.signers.signer import Signer, holders_of, require_signer
+from kiosk.service.visits import lifecycle
 from kiosk.store.tables.names import folded
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
@@ -18,7 +19,7 @@ _VISITS_NAMED = 5
 
 
 @dataclass(frozen=True)
-class OtherRecords:
+class RecordsUnderId:
     """What carries an id without being its holder's: other enrolments, and the ids of visits."""
 
     enrolments: list[Signer]
@@ -56,11 +57,11 @@ def subjects_of(tx: Transaction, signer_id: str, subject: str | None = None) -> 
     return [signer.subject, *_unfinished_enrolments(tx, signer)]
 
 
-def other_records(tx: Transaction, signer_id: str, but_for: Sequence[str] = ()) -> OtherRecords:
+def other_records(tx: Transaction, signer_id: str, but_for: Sequence[str] = ()) -> RecordsUnderId:
     """All that carries the id, leaving out the subjects in `but_for`."""
     enrolled = (*holders_of(tx, signer_id), *_set_aside(tx, signer_id))
     strangers = (one for one in strangers_who_gave(tx, signer_id) if one not in but_for)
-    return OtherRecords(
+    return RecordsUnderId(
         [history.current(tx, Signer, one) for one in enrolled if one not in but_for],
         [visit for stranger in strangers for visit in _visits_of(tx, stranger)],
     )
@@ -83,7 +84,7 @@ def stranger_of(tx: Transaction, receipt_id: str) -> str:
         for subject in tx.subjects.all(SubjectKind.STRANGER):
             if receipt_id in _visits_of(tx, subject):
                 return subject
-    visit = visit_steps.load(tx, receipt_id)
+    visit = lifecycle.load(tx, receipt_id)
     if visit.enrolled:
         raise BadValueError(
             f"that visit is by {visit.signer!r}, who is enrolled:"
@@ -107,7 +108,7 @@ def _visits_of(tx: Transaction, stranger: str) -> list[str]:
 def _unfinished_enrolments(tx: Transaction, signer: Signer) -> list[str]:
     """Earlier attempts to enrol them, known by their name beside their id."""
     visits = (
-        visit_steps.load(tx, visit_id)
+        lifecycle.load(tx, visit_id)
         for stranger in strangers_who_gave(tx, signer.id)
         for visit_id in tx.visits.of_subject(stranger)
     )

@@ -3,11 +3,12 @@
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
-from kiosk.service import history, visit_steps
+from kiosk.service import history
 from kiosk.service.events import Kind
-from kiosk.service.judge import Finding
-from kiosk.service.signer import Signer
-from kiosk.service.visit import Outcome, Status, Try, Visit
+from kiosk.service.signers.matcher import BestMatch
+from kiosk.service.signers.signer import Signer
+from kiosk.service.visits import lifecycle
+from kiosk.service.visits.visit import Outcome, Status, Try, Visit
 from kiosk.store.clock import DAY_MS
 from kiosk.store.codec import Payload
 from kiosk.store.log.entry import sha256_hex
@@ -19,10 +20,10 @@ if TYPE_CHECKING:
 
 
 def record_capture(tx: Transaction, visit: Visit, ink: bytes) -> Visit:
-    visit = visit_steps.with_key(tx, visit)
+    visit = lifecycle.with_key(tx, visit)
     entry = tx.log.append(Kind.CAPTURED, visit.subject, Payload.of({"visit": visit.id}, ink))
     visit = replace(visit, ink_entry=entry.id, ink_sha256=sha256_hex(ink))
-    return visit_steps.finish(tx, visit, Outcome.CAPTURED)
+    return lifecycle.finish(tx, visit, Outcome.CAPTURED)
 
 
 def record_try(
@@ -30,10 +31,10 @@ def record_try(
     visit: Visit,
     signer: Signer,
     ink: bytes,
-    finding: Finding,
+    match: BestMatch,
     verifier: "Verifier",
 ) -> Visit:
-    decision, signature = finding.decision, finding.signature
+    decision, signature = match.decision, match.signature
     attempt = Try(
         entry="",
         verdict=decision.verdict,
@@ -66,10 +67,10 @@ def record_try(
         wait_s=wait_s,
     )
     if accepted:
-        return visit_steps.finish(tx, visit, Outcome.ACCEPT)
+        return lifecycle.finish(tx, visit, Outcome.ACCEPT)
     if not visit.tries_left and status is not Status.REFERRED:
         visit = replace(visit, hold=Outcome.REJECT)
-    return visit_steps.settle(tx, visit)
+    return lifecycle.settle(tx, visit)
 
 
 def _status_after(visit: Visit, attempt: Try) -> Status:

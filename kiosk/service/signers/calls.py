@@ -1,4 +1,4 @@
-"""What staff can do with signers."""
+"""The calls on signers: finding, enrolling, suspending and erasing them."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -8,29 +8,39 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from kiosk.service import history, ownership, text, visit_steps
-from kiosk.service.enrolling import Enrolled, Samples, record_enrolment, reviewed, signer_to_enrol
-from kiosk.service.enrolment import Enrolment, Invitation
+from kiosk.service import history, text
+from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.errors import BadValueError, EnrolmentFailedError, UnknownNameError
 from kiosk.service.events import Kind
-from kiosk.service.judge import Judge, SignerGoneError
-from kiosk.service.lobby import Lobby
-from kiosk.service.ownership import OtherRecords
-from kiosk.service.records import Records
-from kiosk.service.signature_origin import SignatureOrigin, origin_of
-from kiosk.service.signer import (
+from kiosk.service.signers import ownership
+from kiosk.service.signers.enrolment import (
+    Enrolled,
+    Samples,
+    record_enrolment,
+    reviewed,
+    signer_to_enrol,
+)
+from kiosk.service.signers.matcher import Matcher, SignerGoneError
+from kiosk.service.signers.ownership import RecordsUnderId
+from kiosk.service.signers.signer import (
+    Enrolment,
+    Invitation,
     Signature,
+    SignatureOrigin,
     Signer,
     find_signer,
     is_barred,
     near_misses,
+    origin_of,
     remove_signature,
     require_signer,
     require_uncontested,
 )
-from kiosk.service.staff import Staff
-from kiosk.service.visit import Outcome, Request, Status, Visit, VisitKind
+from kiosk.service.transactions import Transactions
+from kiosk.service.visits import lifecycle
+from kiosk.service.visits.lifecycle import ScreenState
+from kiosk.service.visits.visit import Outcome, Request, Status, Visit, VisitKind
 from kiosk.store.codec import decode
 from kiosk.store.tables.names import unaccented
 from kiosk.store.tables.subjects import SavedState, SubjectKind
@@ -73,42 +83,42 @@ class Signers:
     person whom that screen showed, and is refused if the id is no longer theirs.
     """
 
-    def __init__(self, records: Records, judge: Judge) -> None:
-        self._records = records
-        self._judge = judge
+    def __init__(self, transactions: Transactions, matcher: Matcher) -> None:
+        self._transactions = transactions
+        self._matcher = matcher
 
     def get(self, signer_id: str, *, subject: str | None = None) -> Standing:
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             return Standing.of(tx, require_signer(tx, signer_id, subject))
 
     def standings(self, subjects: Sequence[str]) -> list[Standing]:
         """Those of these very people who have not been erased, whoever has their ids now."""
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             kept = (one for one in subjects if tx.subjects.kind_of(one) == SubjectKind.SIGNER)
             return [Standing.of(tx, history.current(tx, Signer, subject)) for subject in kept]
 
     def exists(self, signer_id: str) -> bool:
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             return find_signer(tx, signer_id) is not None
 
     def near_misses(self, signer_id: str) -> list[Standing]:
         """The signers whose id is only a slip away. For staff: a till must not learn of them."""
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             return [Standing.of(tx, signer) for signer in near_misses(tx, signer_id)]
 
-    def other_records(self, signer: Signer) -> OtherRecords:
+    def other_records(self, signer: Signer) -> RecordsUnderId:
         """What carries their id without being theirs."""
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             own = ownership.subjects_of(tx, signer.id, signer.subject)
             return ownership.other_records(tx, signer.id, but_for=own)
 
     def origins(self, signer: Signer) -> list[SignatureOrigin | None]:
         """When and by whom each of their signatures was enrolled."""
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             return [origin_of(tx, signature.enrolment) for signature in signer.signatures]
 
     def count(self) -> int:
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             return tx.subjects.count(SubjectKind.SIGNER)
 
     def search(self, words: str = "") -> Iterator[Standing]:
@@ -119,13 +129,13 @@ class Signers:
         query = _Query.of(words)
         page: list[SavedState] = []
         while True:
-            with self._records.reading() as tx:
+            with self._transactions.reading() as tx:
                 page = tx.subjects.page_of_states(SubjectKind.SIGNER, page, history.INERT)
             if not page:
                 return
             # Decrypting takes longest, and holds no lock, so a verdict does not wait for it.
             if likely := [row.subject for row in page if query.may_match(row.opened(tx.keyring))]:
-                with self._records.reading() as tx:
+                with self._transactions.reading() as tx:
                     present = filter(tx.subjects.kind_of, likely)
                     signers = (history.current(tx, Signer, subject) for subject in present)
                     found = [Standing.of(tx, one) for one in signers if query.matches(one)]
@@ -133,35 +143,35 @@ class Signers:
 
     def prepare(self, signer_id: str) -> None:
         """Loads or builds the templates. Call it when a signer is named, and after a verdict."""
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             signer = find_signer(tx, signer_id)
             signatures = signer.valid_signatures(tx.now) if signer else ()
         if signer:
             with suppress(SignerGoneError):
-                self._judge.prepare(signer, signatures)
+                self._matcher.prepare(signer, signatures)
 
     def build_templates(self, subject: str) -> None:
         """Puts a signer's templates and vectors in the cache on disk, ahead of any need."""
-        from kiosk.service.shortlist import work_out_vectors
+        from kiosk.service.signers.identification import work_out_vectors
 
-        work_out_vectors(self._records, VerifierKind.FUSED, [subject])
-        with self._records.reading() as tx:
+        work_out_vectors(self._transactions, VerifierKind.FUSED, [subject])
+        with self._transactions.reading() as tx:
             signatures = history.current(tx, Signer, subject).valid_signatures(tx.now)
         with suppress(SignerGoneError):
             for signature in signatures:
-                self._judge.template(subject, signature)
+                self._matcher.template(subject, signature)
 
     def forget(self) -> None:
         """Drops what is kept ready in memory, after another terminal has erased someone."""
-        self._judge.forget()
+        self._matcher.forget()
 
     def require_uncontested(self, signer_id: str) -> None:
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             require_uncontested(tx, signer_id)
 
     def check_enrolment(self, enrolment: Enrolment) -> None:
         """Raises now what `enrol` would raise about the id, before anyone signs five times."""
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             signer_to_enrol(tx, enrolment.checked())
 
     def invite(
@@ -169,7 +179,7 @@ class Signers:
         enrolment: Enrolment,
         by: Staff,
         till: str = "",
-        lobby: Lobby | None = None,
+        screen_state: ScreenState | None = None,
         idempotency_key: str | None = None,
     ) -> Visit:
         """Queues an enrolment for the screen, on the word of staff who have given their PIN."""
@@ -182,15 +192,15 @@ class Signers:
             idempotency_key=idempotency_key,
             operator=by.name,
         ).checked()
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             by.checked(tx)
-            if earlier := visit_steps.asked_before(tx, request, invitation):
+            if earlier := lifecycle.asked_before(tx, request, invitation):
                 return earlier
-            if lobby:
-                lobby.require_room(tx)
+            if screen_state:
+                screen_state.require_room(tx)
             signer_to_enrol(tx, enrolment)
-            visit = visit_steps.begin(tx, request, Status.WAITING, self._records.settings.name)
-            return visit_steps.save(tx, replace(visit, invitation=invitation))
+            visit = lifecycle.begin(tx, request, Status.WAITING, self._transactions.settings.name)
+            return lifecycle.save(tx, replace(visit, invitation=invitation))
 
     def enrol(
         self,
@@ -207,24 +217,26 @@ class Signers:
             samples = reviewed(inks, names)
         except EnrolmentFailedError:
             if visit_id:
-                with self._records.writing() as tx:
-                    visit = visit_steps.load_unfinished(tx, visit_id)
-                    visit_steps.settle(tx, replace(visit, hold=Outcome.ENROLMENT_FAILED))
+                with self._transactions.writing() as tx:
+                    visit = lifecycle.load_unfinished(tx, visit_id)
+                    lifecycle.settle(tx, replace(visit, hold=Outcome.ENROLMENT_FAILED))
             raise
         return self.enrol_reviewed(enrolment, samples, by, visit_id)
 
     def enrol_reviewed(
         self, enrolment: Enrolment, samples: Samples, by: Staff, visit_id: str | None = None
     ) -> Enrolled:
-        from kiosk.service.shortlist import keep_vectors
+        from kiosk.service.signers.identification import keep_vectors
 
         enrolment, kept, odd = enrolment.checked(), samples.kept, samples.outliers
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             if visit_id:
-                visit = visit_steps.load_unfinished(tx, visit_id)
+                visit = lifecycle.load_unfinished(tx, visit_id)
             else:
                 request = Request(VisitKind.ENROL, enrolment.signer)
-                visit = visit_steps.begin(tx, request, Status.ACTIVE, self._records.settings.name)
+                visit = lifecycle.begin(
+                    tx, request, Status.ACTIVE, self._transactions.settings.name
+                )
             signer, visit = record_enrolment(tx, visit, enrolment, kept, by.checked(tx), odd)
             tx.derived.clear(signer.subject)
             if len(signer.signatures) == 1:
@@ -235,7 +247,7 @@ class Signers:
         self, signer_id: str, label: str, by: Staff, *, subject: str | None = None
     ) -> None:
         """It is no longer accepted. Its ink stays, as evidence for the visits that it judged."""
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             signer = require_uncontested(tx, signer_id, subject)
             if (found := signer.labelled(label)) is None:
                 raise UnknownNameError(f"{signer.id!r} has no signature labelled {label!r}")
@@ -262,21 +274,21 @@ class Signers:
         self, kind: Kind, signer_id: str, subject: str | None, by: Staff, reason: str
     ) -> None:
         reason = text.line("reason", reason, text.MAX_REASON)
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             signer = require_uncontested(tx, signer_id, subject)
             facts = {"signer": signer.id, "by": by.checked(tx), "reason": reason}
             signer, _ = history.record(tx, signer, kind, facts)
-            visit_steps.release_held(tx, signer)
+            lifecycle.release_held(tx, signer)
 
-    def erase(self, signer_id: str, by: Staff, *, subject: str | None = None) -> OtherRecords:
+    def erase(self, signer_id: str, by: Staff, *, subject: str | None = None) -> RecordsUnderId:
         """Erases one person. Gives what else carries that id, which stays."""
         try:
-            with self._records.writing() as tx:
+            with self._transactions.writing() as tx:
                 subjects = ownership.subjects_of(tx, signer_id, subject)
                 erase_subjects(tx, subjects, by.checked(tx), "request")
                 return ownership.other_records(tx, signer_id)
         finally:  # It can fail after its commit, in removing old copies.
-            self._judge.forget()
+            self._matcher.forget()
 
     def erase_stranger(self, receipt_id: str, by: Staff) -> None:
         """Erases the visit of someone who is not enrolled."""
@@ -287,9 +299,9 @@ class Signers:
         self._erase_visits(lambda tx: ownership.require_strangers(tx, signer_id), by)
 
     def _erase_visits(self, subjects_in: Callable[[Transaction], list[str]], by: Staff) -> None:
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             erase_subjects(tx, subjects_in(tx), by.checked(tx), "request")
-        self._judge.forget()
+        self._matcher.forget()
 
 
 class _Names(msgspec.Struct):
@@ -315,3 +327,27 @@ class _Query:
 
     def may_match(self, saved: bytes | None) -> bool:
         return not saved or self.matches(decode(_Names, saved))
+
+
+def conflicts(transactions: Transactions) -> list[list[Signer]]:
+    """The rival enrolments of each such id."""
+    with transactions.reading() as tx:
+        groups = tx.subjects.namesakes(SubjectKind.SIGNER)
+        return [[history.current(tx, Signer, subject) for subject in group] for group in groups]
+
+
+def keep_enrolment(transactions: Transactions, signer_id: str, enrolment: str, by: Staff) -> None:
+    """Gives the id to one enrolment. The others stay as evidence, until each is erased."""
+    signer_id = text.identifier("signer's id", signer_id)
+    with transactions.writing() as tx:
+        rivals = tx.subjects.named(SubjectKind.SIGNER, signer_id)
+        kept = enrolment.strip().lower()
+        if kept not in rivals:
+            raise BadValueError(
+                f"{signer_id!r} has no such enrolment: `sigkiosk fleet conflicts` lists them"
+            )
+        for subject in sorted(set(rivals) - {kept}):
+            signer = history.current(tx, Signer, subject)
+            facts = {"signer": signer.id, "kept": kept, "by": by.checked(tx)}
+            history.record(tx, signer, Kind.SET_ASIDE, facts)
+            tx.subjects.label(subject, SubjectKind.SET_ASIDE)

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from kiosk.appliance.mounts import on_same_disk
 from kiosk.errors import CannotRunError, RefusedError
-from kiosk.evidence.audit import verify_log
-from kiosk.service import backup_folders, withdrawals
-from kiosk.service.backup_folders import LAST_BACKUP, Backup, Place
+from kiosk.service.access.staff import Staff
+from kiosk.service.backups import folders, withdrawals
+from kiosk.service.backups.folders import LAST_BACKUP, Backup, BackupFolder
 from kiosk.service.events import Kind
+from kiosk.service.log_check import verify_log
 from kiosk.service.service import Service
-from kiosk.service.staff import Staff
 from kiosk.settings import CALIBRATION_FILE, POLICY_FILE, SETTINGS_FILE
 from kiosk.store import archive, files
 from kiosk.store.clock import DAY_MS
@@ -44,7 +44,7 @@ def make_recovery_key(
     if has_recovery_key(service) and not replace:
         raise RefusedError("there is a recovery key already; --replace makes a new one")
     key = archive.new_recovery_key()
-    with service.records.writing() as tx:
+    with service.transactions.writing() as tx:
         if tx.local.get(_RECIPIENT, str):
             tx.note(Kind.RECOVERY_KEY_REPLACED, {"by": by.checked(tx)})
         tx.local.put(_RECIPIENT, archive.recipient_of(key))
@@ -71,7 +71,7 @@ def back_up(
     """
     with service.store.reading() as tx:
         recipient, identity = tx.local.get(_RECIPIENT, str), tx.identity
-        places = backup_folders.places(tx)
+        places = folders.places(tx)
     if recipient is None:
         raise NoRecoveryKeyError("there is no recovery key yet: run `sigkiosk key recovery`")
     folder, name = _folder_and_name(destination)
@@ -81,7 +81,7 @@ def back_up(
     on_other_disk = not on_same_disk(folder, service.store.folder)
     if known and known.on_other_disk and not (on_other_disk or known.is_connected(identity)):
         raise RefusedError(f"the disk that was at {folder} is not there: connect and mount it")
-    inherited = backup_folders.inherited_backups(identity, folder, known)
+    inherited = folders.inherited_backups(identity, folder, known)
 
     with _snapshot(service.store, folder) as snapshot:
         # A flipped bit is no reason to go without a backup, but must not push good ones out.
@@ -91,18 +91,18 @@ def back_up(
             notices = list(withdrawals_in(snapshot.db))
             manifest = archive.Manifest([tx.keyring.master], _files_to_keep(service))
         snapshot.close()
-        path = folder / (name or backup_folders.backup_name(identity.terminal, sequence))
+        path = folder / (name or folders.backup_name(identity.terminal, sequence))
         with explaining_failures(folder):
             archive.write_archive(path, recipient, manifest, snapshot.path)
     with explaining_failures(folder):
         # Beside the backups, so that restoring an older one does not bring anyone back.
-        complete_withdrawals(backup_folders.notice_list(identity.terminal, folder), notices)
+        complete_withdrawals(folders.notice_list(identity.terminal, folder), notices)
         if not name:
-            backup_folders.mark_origin(identity, folder)
+            folders.mark_origin(identity, folder)
     if faults:
         raise StoreDamagedError(f"{faults[0]}; {path} holds it as it is, and none was deleted")
     if keep:
-        own = [one for one in backup_folders.backups_of(identity.terminal, folder) if one != path]
+        own = [one for one in folders.backups_of(identity.terminal, folder) if one != path]
         for old in [*own, *(folder / one for one in inherited)][keep - 1 :]:
             old.unlink(missing_ok=True)
         if len(own) >= keep - 1:
@@ -110,10 +110,10 @@ def back_up(
 
     backup = Backup(path, sequence, now)
     # A failing card is when a backup is wanted most.
-    with suppress(DiskFullError, ReadOnlyError), service.records.writing() as tx:
+    with suppress(DiskFullError, ReadOnlyError), service.transactions.writing() as tx:
         tx.note(Kind.BACKED_UP, {"sequence": sequence, "by": by.checked(tx)})
         tx.local.put(LAST_BACKUP, backup)
-        backup_folders.remember(tx, Place(path, on_other_disk, inherited))
+        folders.remember(tx, BackupFolder(path, on_other_disk, inherited))
         # Those made while the backup was written have gone to the folder of the one before.
         withdrawals.mark_uncopied(tx, after_position=position)
     withdrawals.copy_beside_backups(service.store)

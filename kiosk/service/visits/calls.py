@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from kiosk.service import decisions, text, tries, visit_steps
-from kiosk.service.decisions import Approval, load_as_seen
+from kiosk.service import text
+from kiosk.service.access.staff import Staff
 from kiosk.service.errors import (
     BadValueError,
     UnknownSignerError,
@@ -15,14 +15,21 @@ from kiosk.service.errors import (
     VisitStateError,
 )
 from kiosk.service.events import Kind
-from kiosk.service.judge import Judge, SignerGoneError, reference_inks
-from kiosk.service.lobby import Lobby
-from kiosk.service.records import Records
-from kiosk.service.review import Case, Review
-from kiosk.service.signer import find_signer, require_signer
-from kiosk.service.staff import Staff
-from kiosk.service.visit import Outcome, Request, Status, Visit, VisitKind
-from kiosk.service.visit_steps import expire_if_due, has_expired, load, load_unfinished, scoped
+from kiosk.service.signers.matcher import Matcher, SignerGoneError, reference_inks
+from kiosk.service.signers.signer import find_signer, require_signer
+from kiosk.service.transactions import Transactions
+from kiosk.service.visits import decisions, lifecycle, tries
+from kiosk.service.visits.decisions import StaffApproval, load_as_seen
+from kiosk.service.visits.lifecycle import (
+    ScreenState,
+    expire_if_due,
+    has_expired,
+    load,
+    load_unfinished,
+    scoped,
+)
+from kiosk.service.visits.review import Case, Review
+from kiosk.service.visits.visit import Outcome, Request, Status, Visit, VisitKind
 from kiosk.store.codec import encode_inks
 from kiosk.store.transaction import Transaction
 
@@ -39,41 +46,43 @@ class Visits:
     the time of the write, nothing is done.
     """
 
-    def __init__(self, records: Records, judge: Judge) -> None:
-        self._records = records
-        self._judge = judge
+    def __init__(self, transactions: Transactions, matcher: Matcher) -> None:
+        self._transactions = transactions
+        self._matcher = matcher
 
-    def open(self, request: Request, *, claim: bool = False, lobby: Lobby | None = None) -> Visit:
+    def open(
+        self, request: Request, *, claim: bool = False, screen_state: ScreenState | None = None
+    ) -> Visit:
         """Queues a visit if `lobby` has room, or with `claim` starts it at once.
 
         A retry gets the first one back, whatever has become of the pad or the queue since.
         """
         request = request.checked()
-        with self._records.writing() as tx:
-            if earlier := visit_steps.asked_before(tx, request):
+        with self._transactions.writing() as tx:
+            if earlier := lifecycle.asked_before(tx, request):
                 return earlier
-            if lobby:
-                lobby.require_room(tx)
+            if screen_state:
+                screen_state.require_room(tx)
             status = Status.ACTIVE if claim else Status.WAITING
-            visit = visit_steps.begin(tx, request, status, self._records.settings.name)
-            return visit_steps.settle(tx, visit)
+            visit = lifecycle.begin(tx, request, status, self._transactions.settings.name)
+            return lifecycle.settle(tx, visit)
 
     def claim_next(self) -> Visit | None:
         """Takes the oldest waiting visit for the screen. With none, it writes nothing."""
         if not self.waiting():
             return None
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             for visit_id in tx.visits.with_status(Status.WAITING, limit=1):
                 visit = replace(load(tx, visit_id), status=Status.ACTIVE)
                 if visit.signer is not None:
-                    visit = visit_steps.with_standing(tx, visit, visit_steps.signer_of(tx, visit))
-                return visit_steps.settle(tx, visit)
+                    visit = lifecycle.with_standing(tx, visit, lifecycle.signer_of(tx, visit))
+                return lifecycle.settle(tx, visit)
         return None
 
     def name_signer(self, visit_id: str, signer_id: str) -> Visit:
         """An unknown id raises and changes nothing, so a slip can be put right."""
         signer_id = text.identifier("signer's id", signer_id)
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             visit = load_unfinished(tx, visit_id)
             if visit.request.signer is not None or visit.tries:
                 raise VisitStateError("this visit's signer can no longer be changed")
@@ -81,7 +90,7 @@ class Visits:
                 visit.request.kind is VisitKind.VERIFY and not visit.request.allow_capture
             )
             signer = (require_signer if must_be_known else find_signer)(tx, signer_id)
-            return visit_steps.settle(tx, visit_steps.for_signer(tx, visit, signer_id, signer))
+            return lifecycle.settle(tx, lifecycle.for_signer(tx, visit, signer_id, signer))
 
     def submit(self, visit_id: str, ink: "Ink") -> Visit:
         """Judges or captures one signature. Unusable ink raises, and is not a try.
@@ -95,7 +104,7 @@ class Visits:
         request = request.checked()
 
         def begin(tx: Transaction) -> Visit:
-            visit = visit_steps.begin(tx, request, Status.ACTIVE, self._records.settings.name)
+            visit = lifecycle.begin(tx, request, Status.ACTIVE, self._transactions.settings.name)
             if not visit.enrolled:
                 require_signer(tx, request.signer or "")
             return replace(visit, tries_left=1)
@@ -111,30 +120,30 @@ class Visits:
         # Judging holds no lock. If the signer changed meanwhile it is done again, so that tries
         # made side by side cannot slip past a lockout or the replay check.
         while True:
-            with self._records.reading() as tx:
+            with self._transactions.reading() as tx:
                 visit = _open_to_ink(visit_in(tx))
-                judged = visit_steps.signer_of(tx, visit)
-                if visit.is_capture or visit_steps.with_standing(tx, visit, judged).hold:
+                judged = lifecycle.signer_of(tx, visit)
+                if visit.is_capture or lifecycle.with_standing(tx, visit, judged).hold:
                     judged = None
                 signatures = judged.valid_signatures(tx.now) if judged else ()
-            finding, verifier = None, self._judge.verifier if judged else None
+            match, verifier = None, self._matcher.verifier if judged else None
             with suppress(SignerGoneError):
-                finding = judged and self._judge.judge(judged, signatures, ink)
+                match = judged and self._matcher.match(judged, signatures, ink)
             ink_bytes = encode_inks([ink])
-            with self._records.writing(hurried=True) as tx:
+            with self._transactions.writing(defer_checkpoint=True) as tx:
                 visit = _open_to_ink(visit_in(tx))
-                signer = visit_steps.signer_of(tx, visit)
-                visit = visit_steps.with_standing(tx, visit, signer)
+                signer = lifecycle.signer_of(tx, visit)
+                visit = lifecycle.with_standing(tx, visit, signer)
                 if visit.is_capture:
                     return tries.record_capture(tx, visit, ink_bytes)
                 if visit.hold:
-                    visit = visit_steps.settle(tx, visit)
-                elif finding and signer and signer == judged and verifier is self._judge.verifier:
-                    visit = tries.record_try(tx, visit, signer, ink_bytes, finding, verifier)
+                    visit = lifecycle.settle(tx, visit)
+                elif match and signer and signer == judged and verifier is self._matcher.verifier:
+                    visit = tries.record_try(tx, visit, signer, ink_bytes, match, verifier)
                 else:
                     continue
                 if then_leave and visit.hold:
-                    return visit_steps.finish(tx, visit, visit.hold)
+                    return lifecycle.finish(tx, visit, visit.hold)
                 return visit
 
     def leave(self, visit_id: str, outcome: Outcome) -> Visit:
@@ -144,18 +153,18 @@ class Visits:
         """
         if outcome not in _WAYS_TO_LEAVE:
             raise BadValueError(f"a visit cannot be left as {outcome}")
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             visit = load(tx, visit_id)
-            return visit if visit.outcome else visit_steps.walk_away(tx, visit, outcome)
+            return visit if visit.outcome else lifecycle.walk_away(tx, visit, outcome)
 
     def cancel(self, visit_id: str, by: Staff | None = None, *, seen: str | None = None) -> Visit:
         """Cancels an open visit. One that has ended stays as it ended, so look at the outcome."""
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             visit = load_as_seen(tx, visit_id, seen)
             if visit.outcome:
                 return visit
             visit = replace(visit, decided_by=by.checked(tx) if by else None)
-            return visit_steps.finish(tx, visit, Outcome.CANCELLED)
+            return lifecycle.finish(tx, visit, Outcome.CANCELLED)
 
     def approve(
         self,
@@ -173,18 +182,18 @@ class Visits:
         With `overturn` it must have ended badly, and the answer is its follow-up visit.
         """
         decide = decisions.overturn if overturn else decisions.approve
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             visit = load_as_seen(tx, visit_id, seen)
-            return decide(tx, visit, Approval(by, reason, learn, despite_suspension))
+            return decide(tx, visit, StaffApproval(by, reason, learn, despite_suspension))
 
     def refuse(
         self, visit_id: str, by: Staff, reason: str = "", *, seen: str | None = None
     ) -> Visit:
         reason = text.line("reason", reason, text.MAX_REASON)
-        with self._records.writing() as tx:
-            visit = visit_steps.unfinished(load_as_seen(tx, visit_id, seen))
+        with self._transactions.writing() as tx:
+            visit = lifecycle.unfinished(load_as_seen(tx, visit_id, seen))
             visit = replace(visit, decided_by=by.checked(tx), staff_reason=reason)
-            return visit_steps.finish(tx, visit, visit.hold or Outcome.REJECT)
+            return lifecycle.finish(tx, visit, visit.hold or Outcome.REJECT)
 
     def get(self, visit_id: str) -> Visit:
         return self._fresh(lambda tx: [visit_id])[0]
@@ -207,18 +216,18 @@ class Visits:
 
     def latest_finished(self, limit: int) -> list[Visit]:
         """The last to end come first, however long ago they began."""
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             payloads = map(tx.log.open, tx.log.latest_own(Kind.VISIT_FINISHED, limit))
             return _kept(tx, (payload.facts["visit"] for payload in payloads if payload))
 
     def count(self, status: Status) -> int:
         """Without opening any, since refers that nobody decides pile up."""
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             return tx.visits.count(status)
 
-    def is_full(self, lobby: Lobby) -> bool:
-        with self._records.reading() as tx:
-            return lobby.is_full(tx)
+    def is_full(self, screen_state: ScreenState) -> bool:
+        with self._transactions.reading() as tx:
+            return screen_state.is_full(tx)
 
     def latest(self, limit: int = 20, signer_id: str | None = None) -> list[Visit]:
         if signer_id is None:
@@ -229,7 +238,7 @@ class Visits:
 
     def outcomes_since(self, revision: int) -> tuple[Counter[Outcome], int]:
         """Those of the visits that ended after `Service.revision`, and the revision to ask next."""
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             events = tx.log.of_kind(Kind.VISIT_FINISHED, after=revision)
             own = (event for event in events if event.entry.terminal in tx.identity.public_keys)
             payloads = map(tx.log.open, own)
@@ -237,21 +246,21 @@ class Visits:
 
     def _fresh(self, ids_in: Callable[[Transaction], list[str]]) -> list[Visit]:
         """A request expires when it is next looked at, so an idle terminal needs no timer."""
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             visits = [load(tx, visit_id) for visit_id in ids_in(tx)]
             if not any(has_expired(tx, visit) for visit in visits):
                 return visits
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             return [expire_if_due(tx, load(tx, visit_id)) for visit_id in ids_in(tx)]
 
     def ink(self, visit_id: str) -> "Ink | None":
         """The signature that the receipt names. Never an enrolment's, which is a reference."""
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             return _ink_of(tx, load(tx, visit_id))
 
     def case(self, visit_id: str) -> Case:
         self.get(visit_id)  # It may be due to expire.
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             return Case.of(tx, load(tx, visit_id))
 
     def cases(self, visit_ids: Iterable[str]) -> list[Case]:
@@ -259,21 +268,21 @@ class Visits:
         cases = []
         # Every desk asks each second. With a read for each visit, a verdict need not wait for all.
         for visit_id in visit_ids:
-            with self._records.reading() as tx:
+            with self._transactions.reading() as tx:
                 cases += [Case.of(tx, visit) for visit in _kept(tx, [visit_id])]
         return cases
 
     def review(self, visit_id: str) -> Review:
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             visit = load(tx, visit_id)
-            entries = visit.telling_try.references if visit.telling_try else ()
+            entries = visit.deciding_try.references if visit.deciding_try else ()
             if visit.outcome is Outcome.ENROLLED and visit.ink_entry:
                 entries = (visit.ink_entry,)
-            if not entries and (signer := visit_steps.signer_of(tx, visit)) and signer.signatures:
+            if not entries and (signer := lifecycle.signer_of(tx, visit)) and signer.signatures:
                 entries = signer.signatures[0].references
             if tx.peers.all:  # Another terminal's retention may have taken a learned reference.
                 entries = tuple(filter(tx.log.payload, entries))
-            why_not = decisions.why_not_learn(tx, visit, visit_steps.signer_of(tx, visit))
+            why_not = decisions.why_not_learn(tx, visit, lifecycle.signer_of(tx, visit))
             references = reference_inks(tx, entries)
             return Review(Case.of(tx, visit), _ink_of(tx, visit), references, why_not)
 

@@ -9,14 +9,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kiosk.errors import CannotRunError
-from kiosk.service.signer import Signature, Signer
+from kiosk.service.signers.signer import Signature, Signer
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
 from models.verification.decision import Decision, Reason, Verdict
 
 if TYPE_CHECKING:
-    from kiosk.service.replays import ReplayCheck
+    from kiosk.service.signers.replays import ReplayCheck
     from models.ink.ink import Ink
     from models.verification.template import Template
     from models.verification.verifier import Verifier
@@ -25,7 +25,7 @@ SIGNERS_KEPT_READY = 4
 
 
 @dataclass(frozen=True)
-class Finding:
+class BestMatch:
     """`signature` is the one that fitted best, as it was when its template was built."""
 
     decision: Decision
@@ -53,7 +53,7 @@ class SignerGoneError(Exception):
     """The signer was erased while their template was being loaded."""
 
 
-class Judge:
+class Matcher:
     def __init__(self, store: Store, make_verifier: Callable[[], "Verifier"]) -> None:
         self._store = store
         self._make_verifier = make_verifier
@@ -83,7 +83,7 @@ class Judge:
             self.verifier.warm_up_for_paper()
             self._has_seen_paper = True
 
-    def judge(self, signer: Signer, signatures: Sequence[Signature], ink: "Ink") -> Finding:
+    def match(self, signer: Signer, signatures: Sequence[Signature], ink: "Ink") -> BestMatch:
         ready = self._get_ready(signer, signatures, refit=False)
         built = [ready.templates[signature.enrolment] for signature in signatures]
         best, decision = self.verifier.verify_any([template for _, template in built], ink)
@@ -93,11 +93,11 @@ class Judge:
             decision = replace(
                 decision, verdict=Verdict.REJECT, reason=Reason.REPLAY, confident=False
             )
-        return Finding(decision, built[best][0])
+        return BestMatch(decision, built[best][0])
 
     def _get_ready(self, signer: Signer, signatures: Sequence[Signature], *, refit: bool) -> _Ready:
         """Without `refit`, a template that lacks only a newly learned reference will do."""
-        from kiosk.service.replays import ReplayCheck
+        from kiosk.service.signers.replays import ReplayCheck
 
         known = self._ready.get(signer.subject) or _Ready({}, ReplayCheck(self._store))
         templates = {}

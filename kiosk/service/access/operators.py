@@ -9,6 +9,7 @@ from cryptography.exceptions import InvalidKey
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
 from kiosk.service import history, text
+from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.errors import (
     BadValueError,
@@ -19,8 +20,7 @@ from kiosk.service.errors import (
 )
 from kiosk.service.events import Kind
 from kiosk.service.lockout import Lockout, locked
-from kiosk.service.records import Records
-from kiosk.service.staff import Staff
+from kiosk.service.transactions import Transactions
 from kiosk.store.codec import Facts
 from kiosk.store.log.entry import Entry
 from kiosk.store.tables.names import folded
@@ -69,19 +69,19 @@ class Namesakes:
 
 
 class Operators:
-    def __init__(self, records: Records) -> None:
-        self._records = records
+    def __init__(self, transactions: Transactions) -> None:
+        self._transactions = transactions
 
     def all(self) -> list[Operator]:
         """One for each name."""
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             groups = tx.subjects.namesakes(SubjectKind.OPERATOR)
             unused = set(chain(*groups)) - {_in_force(tx, group)[0] for group in groups}
             subjects = (one for one in tx.subjects.all(SubjectKind.OPERATOR) if one not in unused)
             return [history.current(tx, Operator, subject) for subject in subjects]
 
     def namesakes(self) -> list[Namesakes]:
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             found = []
             for group in tx.subjects.namesakes(SubjectKind.OPERATOR):
                 first, *rivals = _in_force(tx, group)
@@ -94,7 +94,7 @@ class Operators:
     def add(self, name: str, pin: str, by: Staff) -> None:
         name = text.identifier("operator's name", name)
         pin_hash = _hash(_checked(pin))
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             if tx.subjects.named(SubjectKind.OPERATOR, name):
                 raise NameTakenError(f"there is already an operator called {name!r}")
             operator = Operator(tx.subjects.add(SubjectKind.OPERATOR, name), name)
@@ -103,7 +103,7 @@ class Operators:
     def reset_pin(self, name: str, pin: str, by: Staff) -> None:
         """Also ends a lockout, and leaves one operator where two terminals each added one."""
         pin_hash = _hash(_checked(pin))
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             # The first by id, so that two resets made apart do not erase each other's.
             kept, *twins = _named(tx, name)
             _replace_pin(tx, operator := history.current(tx, Operator, kept), pin_hash, by)
@@ -112,7 +112,7 @@ class Operators:
 
     def remove(self, name: str, by: Staff) -> None:
         """An erasure, so that restoring a backup does not let them back in."""
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             subjects = _named(tx, name)
             cause = _removal_of(history.current(tx, Operator, subjects[0]).name)
             erase_subjects(tx, subjects, by.checked(tx), cause)
@@ -120,7 +120,7 @@ class Operators:
     def sign_in(self, name: str, pin: str) -> Staff:
         """Right or wrong, the answer comes only once the attempt is on disk."""
         wrong = WrongPinError("the name or the PIN is wrong")
-        with self._records.reading() as tx:
+        with self._transactions.reading() as tx:
             if not tx.subjects.count(SubjectKind.OPERATOR):
                 raise NoOperatorsError("there are no operators yet: `sigkiosk operators add NAME`")
             checked = _find(tx, name)
@@ -130,7 +130,7 @@ class Operators:
             _hash(pin)  # An unknown name takes as long as a wrong PIN.
             raise wrong
         is_right = _matches(pin, checked.pin_hash)
-        with self._records.writing() as tx:
+        with self._transactions.writing() as tx:
             operator = _find(tx, name)
             if operator is None or operator.pin_hash != checked.pin_hash:
                 raise wrong

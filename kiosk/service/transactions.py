@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from kiosk.service import withdrawals
+from kiosk.service.backups import withdrawals
 from kiosk.service.events import Kind
 from kiosk.settings import Settings
 from kiosk.store.log.entry import sha256_hex
@@ -15,7 +15,7 @@ from kiosk.store.transaction import Transaction
 _logger = logging.getLogger(__name__)
 
 
-class Records:
+class Transactions:
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store = store
         self.settings = settings
@@ -25,8 +25,8 @@ class Records:
         self._logged: dict[str, Any] | None = None
 
     @contextmanager
-    def writing(self, *, hurried: bool = False) -> Iterator[Transaction]:
-        with withdrawals.writing(self.store, hurried=hurried) as tx:
+    def writing(self, *, defer_checkpoint: bool = False) -> Iterator[Transaction]:
+        with withdrawals.writing(self.store, defer_checkpoint=defer_checkpoint) as tx:
             # Read once, since another thread may change them before this commits.
             if (in_force := self._in_force) is not self._logged:
                 _log_settings(tx, in_force)

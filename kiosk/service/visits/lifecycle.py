@@ -1,21 +1,28 @@
-"""The steps that a visit can take inside one transaction, and how it is saved."""
+"""The life of a visit: the steps that it takes inside one transaction."""
 
 import uuid
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 
-from kiosk.evidence.receipt import RECEIPT, sign_for_next_entry
 from kiosk.service import history, text
-from kiosk.service.enrolment import Invitation
 from kiosk.service.errors import (
+    BusyError,
     ErasedVisitError,
     IdempotencyError,
+    NoPadError,
     UnknownVisitError,
     VisitStateError,
 )
 from kiosk.service.events import Kind
-from kiosk.service.signature_origin import origin_in
-from kiosk.service.signer import Signer, find_signer, is_barred
-from kiosk.service.visit import Outcome, Request, Status, Visit, VisitKind
+from kiosk.service.receipts import RECEIPT, sign_for_next_entry
+from kiosk.service.signers.signer import (
+    Invitation,
+    SignatureOrigin,
+    Signer,
+    find_signer,
+    is_barred,
+    origin_of,
+)
+from kiosk.service.visits.visit import Outcome, Request, Status, Visit, VisitKind
 from kiosk.store.codec import Facts, Payload, decode, encode
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
@@ -184,7 +191,7 @@ def finish(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
 
 def _claims(tx: Transaction, visit: Visit) -> Facts:
     """A till holds these, so they have no score and none of staff's reasons."""
-    request, judged = visit.request, visit.telling_try
+    request, judged = visit.request, visit.deciding_try
     # Otherwise a till could turn any id into a name by asking and cancelling.
     is_proven = visit.outcome in (Outcome.ACCEPT, Outcome.ENROLLED, Outcome.STAFF_APPROVED)
     signature = (
@@ -212,3 +219,38 @@ def _claims(tx: Transaction, visit: Visit) -> Facts:
         "reference": request.reference,
         "follows": visit.follows,
     }
+
+
+def origin_in(tx: Transaction, visit: Visit) -> SignatureOrigin | None:
+    """The signature that a visit enrolled, or that its ink fitted best, whatever the verdict."""
+    if visit.deciding_try:
+        return origin_of(tx, visit.deciding_try.references[0])
+    if visit.outcome is Outcome.ENROLLED and visit.ink_entry:
+        return origin_of(tx, visit.ink_entry)
+    return None
+
+
+@dataclass(frozen=True)
+class ScreenState:
+    """What no record tells: the visit on the screen, and why there is no pad.
+
+    `places` is how many requests may wait behind the one that is being served.
+    """
+
+    places: int
+    on_screen: str | None = None
+    no_pad: str | None = None
+
+    def is_full(self, tx: Transaction) -> bool:
+        waiting = (load(tx, visit_id) for visit_id in tx.visits.with_status(Status.WAITING))
+        ahead = sum(not has_expired(tx, visit) for visit in waiting)
+        ahead += tx.visits.count(Status.ACTIVE)
+        # A refer counts only while its customer is still at the screen.
+        ahead += self.on_screen is not None and tx.visits.status(self.on_screen) == Status.REFERRED
+        return ahead > self.places
+
+    def require_room(self, tx: Transaction) -> None:
+        if self.no_pad:
+            raise NoPadError(f"the terminal has no pad: {self.no_pad}")
+        if self.is_full(tx):
+            raise BusyError("the terminal is serving someone else")

@@ -1,0 +1,1 @@
+"""Backups and restores, and the withdrawals that a restore must not undo."""

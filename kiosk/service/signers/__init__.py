@@ -1,0 +1,1 @@
+"""Signers: the record, enrolment, matching their ink, and the calls on them."""
