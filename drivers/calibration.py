@@ -14,7 +14,7 @@ _LEAST_SIDE_MM, _MOST_SIDE_MM = 10, 2000
 
 
 @dataclass(frozen=True)
-class Calibration:
+class PadCalibration:
     # Left, top, right and bottom in the driver's own millimetres, before any turning.
     area_mm: tuple[float, float, float, float]
     # How far the pad lies turned clockwise, as the signer sees it.
@@ -49,11 +49,11 @@ class Calibration:
         return replace(sample, x_mm=u * width_mm, y_mm=v * height_mm)
 
 
-def from_corners(taps: Sequence[PenSample]) -> Calibration:
+def from_corners(taps: Sequence[PenSample]) -> PadCalibration:
     """From a tap on each of CORNERS. Raises ValueError if they make no upright rectangle."""
     xs, ys = [round(tap.x_mm, 2) for tap in taps], [round(tap.y_mm, 2) for tap in taps]
     for rotation, mirrored in product(get_args(Rotation), (False, True)):
-        calibration = Calibration((min(xs), min(ys), max(xs), max(ys)), rotation, mirrored)
+        calibration = PadCalibration((min(xs), min(ys), max(xs), max(ys)), rotation, mirrored)
         width_mm, height_mm = calibration._turned_size_mm
         if all(
             abs(tap.x_mm / width_mm - u) < 0.25 and abs(tap.y_mm / height_mm - v) < 0.25

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from drivers.events import PenEvent
 from drivers.families import Family
 from drivers.links.link import Link
-from drivers.pen import PenSample
+from drivers.pen import PenEvent, PenSample
 
 # A still pen may send nothing, so a stroke outlasts far more silence than hovering does.
 _SILENT_STROKE_S = 1.0

@@ -41,7 +41,7 @@ class Rank(IntEnum):
 
 
 @dataclass(frozen=True, order=True)
-class Found:
+class FoundPad:
     rank: Rank
     description: str
     kind: str = ""  # none for a serial port that could hold anything
@@ -52,7 +52,7 @@ class Found:
         return f"{self.kind or 'KIND'}:{self.path}"
 
 
-def find_pads(root: Path = Path("/")) -> list[Found]:
+def find_pads(root: Path = Path("/")) -> list[FoundPad]:
     """The best first. Each path is the node's stable name, where udev made one."""
     stable = {
         link.resolve(): link
@@ -73,7 +73,7 @@ def find_pads(root: Path = Path("/")) -> list[Found]:
         for entry in (root / "sys").glob(pattern):
             with suppress(OSError, ValueError):  # unplugged while we looked
                 for rank, description, kind, name in identify(entry):
-                    found.append(Found(rank, description, kind, name and node(name)))
+                    found.append(FoundPad(rank, description, kind, name and node(name)))
     # A pad with several interfaces needs a node for only one.
     with_node = {pad.description for pad in found if pad.path}
     return sorted({pad for pad in found if pad.path or pad.description not in with_node})

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from drivers.links.event_node import EventNode
-from drivers.links.hidraw import Hidraw
 from drivers.links.link import Link
+from drivers.links.linux import EventNode, Hidraw
 from drivers.links.serial_port import open_serial
 from drivers.protocols import epad, evdev, isdv4, stu, stu_serial, topaz, wacom4, wacom5
 from drivers.protocols.decoder import Decoder, Replies

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Self
 
-from drivers.calibration import Calibration
+from drivers.calibration import PadCalibration
 from drivers.connection import Connection
-from drivers.events import Cause, Connected, Disconnected, PadError, PadEvent
-from drivers.pen import PadInfo, PenSample
+from drivers.pen import Cause, Connected, Disconnected, PadError, PadEvent, PadInfo, PenSample
 
 # With the slowest greeting, this brings a replugged pad back within 2 s.
 _RETRY_S = 0.4
@@ -27,7 +26,7 @@ class PadReader:
         self,
         connect: Callable[[], Connection],
         deliver: Callable[[PadEvent], None],
-        calibration_of: Callable[[PadInfo], Calibration | None] = lambda _: None,
+        calibration_of: Callable[[PadInfo], PadCalibration | None] = lambda _: None,
     ) -> None:
         self._connect = connect
         self._deliver = deliver

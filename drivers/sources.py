@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from drivers.connection import Connection
-from drivers.discovery import Found, Rank, find_pads
-from drivers.events import Cause, PadError
+from drivers.discovery import FoundPad, Rank, find_pads
 from drivers.families import FAMILIES
-from drivers.links.hidraw import RULES_REMEDY
+from drivers.links.linux import RULES_REMEDY
+from drivers.pen import Cause, PadError
 
 _REPLAY = "replay"
 
@@ -22,7 +22,7 @@ def source(name: str | None) -> Callable[[], Connection]:
     kind, _, path = name.strip().partition(":")
     if kind == _REPLAY and path:
         from drivers.recordings.files import load_recording
-        from drivers.recordings.replay import replay
+        from drivers.recordings.recording import replay
 
         recording = load_recording(Path(path).expanduser())
         return lambda: replay(recording)
@@ -36,7 +36,7 @@ def connect(kind: str, path: str) -> Connection:
     return Connection(FAMILIES[kind], FAMILIES[kind].open(path))
 
 
-def no_node(pad: Found) -> PadError:
+def no_node(pad: FoundPad) -> PadError:
     """Linux's `wacom` driver claims every Wacom device, and then fails on STU pads."""
     message = f"the {pad.description} is plugged in, but the kernel gave it no hidraw node"
     return PadError(Cause.CLAIMED, message, RULES_REMEDY)
@@ -52,7 +52,7 @@ class Finder:
         self._root = root
         self._worst_allowed = Rank.TOUCH_SCREEN
         self._nodes_changed: list[int] | None = None
-        self._found: list[Found] = []
+        self._found: list[FoundPad] = []
 
     def __call__(self) -> Connection:
         if not (pad := self._best()):
@@ -74,7 +74,7 @@ class Finder:
         if (pad := self._best()) and pad.rank < self._worst_allowed:
             raise PadError(Cause.BUSY, f"changing to the {pad.description}", "Wait a moment")
 
-    def _best(self) -> Found | None:
+    def _best(self) -> FoundPad | None:
         """Looks through sysfs only when device nodes have come or gone, so waiting is cheap."""
         folders = (self._root / "dev" / name for name in ("", "input", "char"))
         changed = [folder.stat().st_mtime_ns for folder in folders if folder.exists()]

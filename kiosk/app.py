@@ -10,8 +10,7 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Self
 
-from drivers.events import Connected, Disconnected, PadEvent
-from drivers.pen import PadInfo
+from drivers.pen import Connected, Disconnected, PadEvent, PadInfo
 from drivers.reader import PadReader
 from kiosk.flow.flow import Flow
 from kiosk.flow.states import Press, State

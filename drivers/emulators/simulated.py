@@ -6,10 +6,9 @@ from collections.abc import Sequence
 
 from drivers.connection import Connection
 from drivers.emulators.device import Device, ticks
-from drivers.events import PenEvent
 from drivers.families import FAMILIES
 from drivers.links.link import READ_WAIT_S, EvdevLink, HidLink, SerialLink
-from drivers.pen import PenSample
+from drivers.pen import PenEvent, PenSample
 
 
 class SimulatedLink(SerialLink, HidLink, EvdevLink):

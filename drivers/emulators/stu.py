@@ -5,7 +5,7 @@ import struct
 from drivers.emulators.device import Device, units
 from drivers.pen import PenSample
 from drivers.protocols import stu, stu_serial
-from drivers.protocols.framing import Framer
+from drivers.protocols.decoder import Framer
 
 _MAX_X, _MAX_Y, _MAX_PRESSURE = 10800, 6480, 1023
 _OK, _UNKNOWN_ID, _BAD_PARAMETER = 0, 1, 4

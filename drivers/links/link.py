@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from contextlib import suppress
 from pathlib import Path
 
-from drivers.events import Cause, PadError
+from drivers.pen import Cause, PadError
 
 # An empty read means that the pad has been silent for this long.
 READ_WAIT_S = 0.05

@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from drivers.events import Cause, DataLost, PadError
 from drivers.links.link import EvdevLink
-from drivers.pen import MM_PER_INCH, PadInfo
+from drivers.pen import MM_PER_INCH, Cause, DataLost, PadError, PadInfo
 from drivers.protocols.decoder import Decoder, Replies
 from drivers.protocols.evdev_device import (
     EV_ABS,
@@ -19,7 +18,7 @@ from drivers.protocols.evdev_device import (
     Key,
     from_evemu,
 )
-from drivers.protocols.evdev_touch import Contact, Touches
+from drivers.protocols.evdev_touch import TouchContact, TouchTracker
 
 _WRITING_TOOLS = frozenset({Key.PEN, Key.BRUSH, Key.PENCIL, Key.AIRBRUSH})
 _OTHER_TOOLS = frozenset({Key.ERASER, Key.MOUSE, Key.LENS})
@@ -112,8 +111,8 @@ class EvdevDecoder(Decoder):
         self._position_axes = _USUAL_AXES
         self._dropping = False
         self._nib = _Nib()
-        self._touches = Touches(device, size_mm) if device.has_slots else None
-        self._finger: Contact | None = None
+        self._touches = TouchTracker(device, size_mm) if device.has_slots else None
+        self._finger: TouchContact | None = None
 
     def _decode(self, data: bytes, arrival_s: float) -> None:
         data, start = self._unread + data, 0
@@ -189,7 +188,7 @@ class EvdevDecoder(Decoder):
         elif all(axis in self._values for axis in self._position_axes):
             self._move(True, self._share(Abs.PRESSURE) if self.pad.has_pressure else None)
 
-    def _finger_frame(self, touches: Touches) -> None:
+    def _finger_frame(self, touches: TouchTracker) -> None:
         now_s = self._time_s
         if touches.end_frame(now_s):
             self._leave(was_hand=True)

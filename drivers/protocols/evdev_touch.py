@@ -14,7 +14,7 @@ _RESTING_MM, _WRITING_MM = 5.0, 3.0
 
 
 @dataclass(eq=False)
-class Contact:
+class TouchContact:
     is_palm: bool = False
     reach_mm: float = 0.0
     landed_mm: tuple[float, float] | None = None
@@ -22,16 +22,16 @@ class Contact:
     points: deque[tuple[float, float, float]] = field(default_factory=lambda: deque(maxlen=256))
 
 
-class Touches:
+class TouchTracker:
     def __init__(self, device: InputDevice, size_mm: tuple[float, float]) -> None:
         self._axes = device.axes
         self._size_mm = size_mm
         self._slot = 0
         self._values: dict[int, dict[int, int]] = {}  # a slot keeps them between contacts
-        self._contacts: dict[int, Contact] = {}
+        self._contacts: dict[int, TouchContact] = {}
         self._changed: set[int] = set()
-        self._landed: list[Contact] = []
-        self.writer: Contact | None = None
+        self._landed: list[TouchContact] = []
+        self.writer: TouchContact | None = None
 
     def set(self, code: int, value: int) -> None:
         if code == Abs.SLOT:
@@ -41,7 +41,7 @@ class Touches:
         if code == Abs.TRACKING_ID and value != values.get(code):
             self._contacts.pop(self._slot, None)
             if value >= 0:
-                self._contacts[self._slot] = Contact()
+                self._contacts[self._slot] = TouchContact()
                 self._landed = [*self._landed[-_MAX_SLOTS:], self._contacts[self._slot]]
         values[code] = value
         self._changed.add(self._slot)
@@ -76,7 +76,7 @@ class Touches:
         self.writer = writer or next(iter(landed), None)
         return was_hand
 
-    def _update(self, contact: Contact, values: dict[int, int], time_s: float) -> None:
+    def _update(self, contact: TouchContact, values: dict[int, int], time_s: float) -> None:
         size = self._axes.get(Abs.TOUCH_SIZE)
         contact.is_palm |= values.get(Abs.TOUCH_TOOL) == _PALM_TOOL
         if size and size.per_mm:

@@ -4,8 +4,7 @@ import re
 
 from drivers.links.link import SerialLink, no_answer
 from drivers.pen import PadInfo
-from drivers.protocols.decoder import EraserSwitch, Replies
-from drivers.protocols.framing import FramedDecoder
+from drivers.protocols.decoder import EraserSwitch, FramedDecoder, Replies
 
 BAUDS = (38400, 19200)
 

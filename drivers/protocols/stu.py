@@ -3,9 +3,8 @@
 import struct
 from typing import Protocol
 
-from drivers.events import DataLost
 from drivers.links.link import no_answer
-from drivers.pen import MM_PER_INCH, PadInfo
+from drivers.pen import MM_PER_INCH, DataLost, PadInfo
 from drivers.protocols.decoder import Decoder, Replies
 
 STATUS, RESET, INFORMATION, CAPABILITY = 0x03, 0x04, 0x08, 0x09

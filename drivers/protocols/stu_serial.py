@@ -2,8 +2,7 @@
 
 from drivers.links.link import SerialLink, no_answer
 from drivers.protocols import stu
-from drivers.protocols.decoder import Replies
-from drivers.protocols.framing import Framer
+from drivers.protocols.decoder import Framer, Replies
 
 BAUDS = (115200, 128000)
 GET, RESULT = 0x80, 0x81

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from drivers.links.link import SerialLink
 from drivers.pen import MM_PER_INCH, PadInfo
-from drivers.protocols.decoder import Replies
-from drivers.protocols.framing import FramedDecoder
+from drivers.protocols.decoder import FramedDecoder, Replies
 
 HSB_REPORT_BYTES = 8
 
@@ -19,7 +18,7 @@ _CLEAR_THEN_KEEP_INK = b"\x04\x14"
 
 
 @dataclass(frozen=True)
-class Model:
+class TopazModel:
     name: str
     window: tuple[int, int, int, int]  # left, top, right, bottom
     baud: int = 19200
@@ -28,17 +27,17 @@ class Model:
 
 
 SERIAL_MODELS = {
-    "topaz": Model("Topaz 1x5", (400, 350, 2400, 950)),
-    "topaz-lcd": Model("Topaz LCD 1x5", (400, 350, 2400, 1050), has_screen=True),
-    "topaz-4x5": Model("Topaz 4x5", (500, 700, 2650, 2100)),
-    "topaz-lcd-4x5": Model("Topaz LCD 4x5", (500, 500, 2600, 2100), 38400, has_screen=True),
-    "topaz-clipgem": Model("Topaz ClipGem", (485, 170, 2800, 3200), 9600, lines_per_inch=275),
-    "topaz-5x7": Model("Topaz Color 5x7", (300, 350, 2370, 1950), 115200),
+    "topaz": TopazModel("Topaz 1x5", (400, 350, 2400, 950)),
+    "topaz-lcd": TopazModel("Topaz LCD 1x5", (400, 350, 2400, 1050), has_screen=True),
+    "topaz-4x5": TopazModel("Topaz 4x5", (500, 700, 2650, 2100)),
+    "topaz-lcd-4x5": TopazModel("Topaz LCD 4x5", (500, 500, 2600, 2100), 38400, has_screen=True),
+    "topaz-clipgem": TopazModel("Topaz ClipGem", (485, 170, 2800, 3200), 9600, lines_per_inch=275),
+    "topaz-5x7": TopazModel("Topaz Color 5x7", (300, 350, 2370, 1950), 115200),
 }
-MODELS = {**SERIAL_MODELS, "topaz-hsb": Model("Topaz HSB 1x5", (400, 350, 2400, 950))}
+MODELS = {**SERIAL_MODELS, "topaz-hsb": TopazModel("Topaz HSB 1x5", (400, 350, 2400, 950))}
 
 
-def clear_screen(model: Model, link: SerialLink) -> None:
+def clear_screen(model: TopazModel, link: SerialLink) -> None:
     if model.has_screen:
         link.write(_CLEAR_THEN_KEEP_INK)
 

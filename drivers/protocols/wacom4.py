@@ -3,9 +3,8 @@
 from drivers.links.link import SerialLink
 from drivers.pen import MM_PER_INCH, PadInfo
 from drivers.protocols import wacom_commands as commands
-from drivers.protocols.decoder import EraserSwitch, Replies
-from drivers.protocols.framing import FramedDecoder
-from drivers.protocols.wacom_commands import Model
+from drivers.protocols.decoder import EraserSwitch, FramedDecoder, Replies
+from drivers.protocols.wacom_commands import WacomModel
 
 # By the start of the model's name, first match. Other models are asked.
 _FIXED_LINES_PER_INCH = {"CT": 1000, "ET": 1016, "PL-710": 2540, "PL": 508, "DT": 508}
@@ -30,12 +29,12 @@ def greet(link: SerialLink) -> Replies:
     return replies
 
 
-def fixed_lines_per_inch(model: Model) -> int | None:
+def fixed_lines_per_inch(model: WacomModel) -> int | None:
     fixed = _FIXED_LINES_PER_INCH.items()
     return next((lines for start, lines in fixed if model.name.startswith(start)), None)
 
 
-def pressure_bits(model: Model) -> int:
+def pressure_bits(model: WacomModel) -> int:
     if model.name.startswith(_NINE_BIT_MODELS):
         return 9
     return 7 if model.prefix in ("UD", "KT") and model.rom and model.rom < (1, 2) else 8

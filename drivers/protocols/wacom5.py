@@ -3,8 +3,7 @@
 from drivers.links.link import SerialLink
 from drivers.pen import PadInfo
 from drivers.protocols import wacom_commands as commands
-from drivers.protocols.decoder import Replies
-from drivers.protocols.framing import FramedDecoder
+from drivers.protocols.decoder import FramedDecoder, Replies
 
 _LINES_PER_MM = 100
 _LARGEST_SIZE = (45720, 31680)

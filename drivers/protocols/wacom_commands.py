@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from drivers.events import Cause, PadError
 from drivers.links.link import SerialLink, no_answer
+from drivers.pen import Cause, PadError
 
 BAUD = 9600
 
@@ -16,7 +16,7 @@ _SIZE = re.compile(r"~C(\d{1,6}), ?(\d{1,6})")
 
 
 @dataclass(frozen=True)
-class Model:
+class WacomModel:
     name: str
     rom: tuple[int, int] | None
 
@@ -29,10 +29,10 @@ class Model:
         return "wacom5" if self.prefix in _PROTOCOL_V_PREFIXES else "wacom4"
 
 
-def parse_model(reply: str) -> Model:
+def parse_model(reply: str) -> WacomModel:
     if not (found := _MODEL.search(reply + "\r")):
         raise ValueError(f"{reply!r} names no Wacom model")
-    return Model(found[1], (int(found[2]), int(found[3])) if found[2] else None)
+    return WacomModel(found[1], (int(found[2]), int(found[3])) if found[2] else None)
 
 
 def parse_lines_per_inch(reply: str) -> tuple[int, int] | None:

@@ -220,7 +220,7 @@ def _drawing(ink: Ink) -> str:
 def _blobs(ink: Ink) -> str:
     import cv2
 
-    from models.image.blob_picture import draw_blobs
+    from models.image.blobs import draw_blobs
     from models.image.render import render
 
     picture = cv2.cvtColor(draw_blobs(render(ink)), cv2.COLOR_RGB2BGR)

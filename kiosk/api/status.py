@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field
 
-from drivers.events import Cause
+from drivers.pen import Cause
 from kiosk.service.visits.visit import Status
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from drivers.calibration import Calibration
+from drivers.calibration import PadCalibration
 from kiosk.errors import CannotRunError
 from models.formats.atomic import write_atomically
 
@@ -15,10 +15,10 @@ FILE_NAME = "pad-calibration.json"
 
 class _File(msgspec.Struct, kw_only=True):
     version: Literal[1] = 1
-    pads: dict[str, Calibration]
+    pads: dict[str, PadCalibration]
 
 
-def load_calibrations(data: Path) -> dict[str, Calibration]:
+def load_calibrations(data: Path) -> dict[str, PadCalibration]:
     """By `PadInfo.identity`."""
     path = data / FILE_NAME
     try:
@@ -31,6 +31,6 @@ def load_calibrations(data: Path) -> dict[str, Calibration]:
         raise CannotRunError(f"{path} is damaged ({why}). {remedy}.") from error
 
 
-def save_calibrations(data: Path, pads: Mapping[str, Calibration]) -> None:
+def save_calibrations(data: Path, pads: Mapping[str, PadCalibration]) -> None:
     content = msgspec.json.format(msgspec.json.encode(_File(pads=dict(pads))))
     write_atomically(data / FILE_NAME, content + b"\n")

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from drivers.events import DataLost, Disconnected, PadEvent
-from drivers.pen import PadInfo, PenSample
+from drivers.pen import DataLost, Disconnected, PadEvent, PadInfo, PenSample
 from drivers.sample_times import sample_times_s
 from kiosk.capture.line_noise import lost_on_the_line, unseen_moves, without_glitches
 from models.arrays import Bools, Floats, Ints

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivers.events import DataLost, PenEvent
-from drivers.pen import PadInfo, PenSample
+from drivers.pen import DataLost, PadInfo, PenEvent, PenSample
 from drivers.sample_times import sample_times_s
 
 _RECENT_SAMPLES = 1000

@@ -6,10 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
 
-from drivers.calibration import Calibration, Rotation
+from drivers.calibration import PadCalibration, Rotation
 from drivers.connection import Connection
-from drivers.events import Connected, DataLost, Disconnected, PadEvent, PenEvent
-from drivers.pen import PadInfo, PenSample
+from drivers.pen import Connected, DataLost, Disconnected, PadEvent, PadInfo, PenEvent, PenSample
 from drivers.reader import PadReader
 from drivers.sources import source
 from kiosk.capture.calibrations import load_calibrations
@@ -25,14 +24,14 @@ def pad_source(name: str | None, data: Path) -> Callable[[], Connection]:
         raise RefusedError(str(error)) from error
 
 
-def pad_calibration(data: Path) -> Callable[[PadInfo], Calibration | None]:
+def pad_calibration(data: Path) -> Callable[[PadInfo], PadCalibration | None]:
     """What was saved for a pad. Failing that, one that lies over the display turns with it."""
     saved = load_calibrations(data)
     glass_turned = cast(Rotation, -load_settings(data).screen.rotation % 360)
 
-    def of(pad: PadInfo) -> Calibration | None:
+    def of(pad: PadInfo) -> PadCalibration | None:
         if pad.identity not in saved and pad.overlays_display and glass_turned:
-            return Calibration((0, 0, pad.width_mm, pad.height_mm), glass_turned)
+            return PadCalibration((0, 0, pad.width_mm, pad.height_mm), glass_turned)
         return saved.get(pad.identity)
 
     return of
@@ -66,7 +65,7 @@ class Listener:
 @contextmanager
 def listening(
     connect: Callable[[], Connection],
-    calibration_of: Callable[[PadInfo], Calibration | None] = lambda _: None,
+    calibration_of: Callable[[PadInfo], PadCalibration | None] = lambda _: None,
 ) -> Iterator[Listener]:
     events: queue.SimpleQueue[PadEvent] = queue.SimpleQueue()
     with PadReader(connect, events.put, calibration_of) as reader:

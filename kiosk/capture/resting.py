@@ -4,8 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 
-from drivers.events import PenEvent
-from drivers.pen import PenSample
+from drivers.pen import PenEvent, PenSample
 from kiosk.capture.pads import Listener
 
 DEFAULT_REST_S = 2.5

@@ -22,8 +22,8 @@ def convert(source: Path, target: Path, flip_y: bool, as_json: bool) -> None:
     """
     from drivers.recordings.files import is_recording
     from kiosk.capture.recordings import read_recording
-    from models.formats.channels import mirrored
     from models.formats.files import READERS, read_ink, require_writable, write_ink
+    from models.formats.reading import mirrored
 
     require_writable(target)
     # Writing it back would drop whatever the file holds beside the ink, such as a title or notes.

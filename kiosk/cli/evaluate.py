@@ -68,12 +68,12 @@ def evaluate(
     with any skilled forgeries in a 'forgeries' folder inside it. A folder of corpora stands for
     them all.
     """
+    from models.corpora.corpus import load_corpora
+    from models.corpora.protocols import Protocol
     from models.evaluation import evaluate as evaluating
-    from models.evaluation.corpus import load_corpora
-    from models.evaluation.protocols import Protocol
     from models.evaluation.report import to_html, to_text
+    from models.experts.table import FULL, TIMING
     from models.formats.atomic import write_atomically
-    from models.verification.seats import FULL, TIMING
 
     evaluation = evaluating.evaluate(
         verifier_from(verifier, preset, calibration),
@@ -108,7 +108,7 @@ def calibrate(
     """
     from kiosk.settings import CALIBRATION_FILE
     from models.calibrating.calibrate import calibrate as fit
-    from models.evaluation.corpus import load_corpora
+    from models.corpora.corpus import load_corpora
     from models.formats.atomic import write_atomically
     from models.verification.calibration import CalibrationError, shipped_calibration
 

@@ -11,11 +11,11 @@ from typing import cast
 
 import click
 
-from drivers.calibration import CORNERS, Calibration, Rotation, from_corners
+from drivers.calibration import CORNERS, PadCalibration, Rotation, from_corners
 from drivers.connection import Connection
-from drivers.discovery import Found, find_pads
-from drivers.links.hidraw import RULES_REMEDY
+from drivers.discovery import FoundPad, find_pads
 from drivers.links.link import group_remedy
+from drivers.links.linux import RULES_REMEDY
 from drivers.pen import PadInfo, PenSample
 from drivers.recordings.recording import Recording, to_json
 from drivers.sources import no_node
@@ -49,7 +49,7 @@ def list_pads(as_json: bool) -> None:
     options.report(as_json, {"pads": pads}, "\n".join(lines) or nothing)
 
 
-def _problem(found: Found) -> str | None:
+def _problem(found: FoundPad) -> str | None:
     if not found.path:
         return str(no_node(found))
     if not os.access(found.path, os.R_OK):
@@ -160,7 +160,7 @@ def calibrate(
         try:
             if area or rotation:
                 whole = (0, 0, info.width_mm, info.height_mm)
-                chosen = Calibration(area or whole, cast(Rotation, int(rotation or 0)))
+                chosen = PadCalibration(area or whole, cast(Rotation, int(rotation or 0)))
                 saved[info.identity] = replace(chosen, size_mm=size)
             elif not reset:
                 taps = [_tap(listener, corner) for corner in CORNERS]

@@ -40,7 +40,7 @@ def score(
     Each line of TRIALS is one signer: {"references": [paths], "queries": [paths]}.
     """
     from models.evaluation.batch import BatchError, read_batch, score_signer
-    from models.evaluation.parallel import as_they_finish
+    from models.parallel import as_they_finish
 
     try:
         signers = read_batch(_lines_of(trials))

@@ -20,9 +20,9 @@ def tables(corpus: Path, headline: bool, jobs: int, as_json: bool) -> None:
     Prints the first paper's Tables 1 and 2 with the two orders fused, and the second paper's
     recognition rate with and without its genetic algorithm, beside the published figures.
     """
-    from models.evaluation.corpus import load_corpus
-    from models.evaluation.paper_tables.experiments import run_experiments
-    from models.evaluation.paper_tables.report import to_fields, to_markdown
+    from models.corpora.corpus import load_corpus
+    from models.evaluation.paper_experiments import run_experiments
+    from models.evaluation.paper_report import to_fields, to_markdown
 
     results = run_experiments(load_corpus(corpus), headline_only=headline, jobs=jobs)
     options.report(as_json, to_fields(results), to_markdown(results))

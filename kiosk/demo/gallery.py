@@ -6,8 +6,7 @@ from typing import Any
 
 import pygame
 
-from drivers.events import Cause
-from drivers.pen import PadInfo
+from drivers.pen import Cause, PadInfo
 from kiosk.capture.playback import pen_movement
 from kiosk.demo import cast
 from kiosk.flow import wording

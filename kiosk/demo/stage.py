@@ -10,8 +10,7 @@ from typing import Self
 from drivers.emulators.device import Device
 from drivers.emulators.live import EmulatedPad
 from drivers.emulators.wacom import Wacom4Device
-from drivers.events import PadEvent
-from drivers.pen import PenSample
+from drivers.pen import PadEvent, PenSample
 from drivers.reader import PadReader
 from kiosk.app import Terminal
 from kiosk.capture.playback import pen_movement

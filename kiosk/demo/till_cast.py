@@ -88,7 +88,7 @@ def _dash(attempt: int) -> Ink:
 
 def _fresh_dashes() -> Iterator[Ink]:
     """Two dashes can be so alike that one passes for a replay. Those are left out."""
-    from models.verification.copies import EarlierSignatures
+    from models.copies.earlier import EarlierSignatures
 
     earlier = EarlierSignatures()
     for attempt, ink in enumerate(map(_dash, count())):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from drivers.events import Cause
+from drivers.pen import Cause
 from kiosk.flow import wording
 from kiosk.flow.session import Session
 from kiosk.flow.states import Event, State

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from drivers.events import Cause, Connected, Disconnected, PadEvent
-from drivers.pen import PadInfo, PenSample
+from drivers.pen import Cause, Connected, Disconnected, PadEvent, PadInfo, PenSample
 from kiosk.capture.capture import Capture
 from kiosk.flow import lookout
 from kiosk.flow.compose import compose

@@ -3,7 +3,7 @@
 import math
 from datetime import datetime
 
-from drivers.events import Cause
+from drivers.pen import Cause
 from kiosk.capture.capture import DataLostError
 from kiosk.errors import KioskError
 from kiosk.flow.view import Icon, Notice, Tone

@@ -7,8 +7,7 @@ from functools import partial
 import pygame
 from pygame import Rect, Vector2
 
-from drivers.events import PadEvent
-from drivers.pen import PenSample
+from drivers.pen import PadEvent, PenSample
 from kiosk.app import Terminal
 from kiosk.flow.states import AT_REST, DECISIVE, Press
 from kiosk.flow.view import View

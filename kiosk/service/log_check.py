@@ -6,12 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from kiosk.service.events import Kind
-from kiosk.service.receipts import (
-    CHECKPOINT,
-    RECEIPT,
-    PublicKeys,
-    verified_claims,
-)
+from kiosk.service.receipts import CHECKPOINT, RECEIPT, PublicKeys, verified_claims
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.log.entry import NO_PREVIOUS, TOMBSTONE, Entry, sha256_hex
 from kiosk.store.log.log import StoredEvent

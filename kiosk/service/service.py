@@ -118,10 +118,10 @@ class Service:
 
     def warm_up(self) -> None:
         """Loads all that a verdict needs, so that the first customer does not wait."""
-        from models.verification import copies
+        from models.copies import earlier
 
         self.verifier.warm_up()
-        copies.warm_up()
+        earlier.warm_up()
         for module in ("jwt", "kiosk.service.signers.replays", "models.verification.agreement"):
             import_module(module)
 

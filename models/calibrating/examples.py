@@ -1,19 +1,22 @@
-"""Findings with known answers, over the range of enrolments that a terminal meets."""
+"""Findings with known answers, over the enrolments that a terminal meets, by pen and on paper."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from models.evaluation.corpus import CorpusWriter
-from models.evaluation.other_pads import OtherPad
-from models.evaluation.protocols import Draw, at_random
-from models.evaluation.queries import Truth, queries_for
+from models.corpora.corpus import CorpusWriter
+from models.corpora.other_pads import OtherPad
+from models.corpora.protocols import Draw, Medium, Truth, at_random, queries_for
+from models.experts.table import FULL, SHAPE, TIMING
 from models.ink.ink import Ink, UnusableInkError
+from models.verification.enrolment import review_enrolment
 from models.verification.findings import Findings
+from models.verification.pairing import Pairing
 from models.verification.panel import Panel
-from models.verification.seats import FULL, SHAPE, TIMING
+from models.verification.scan_panel import ALL_EXPERTS, ScanPanel, on_paper
 
 _MOST_QUERIES = {Truth.GENUINE: 20, Truth.SKILLED: 20, Truth.RANDOM: 3}
 
@@ -73,3 +76,39 @@ def _enrolments(count: int, rng: np.random.Generator) -> list[tuple[Draw, bool]]
         (Draw(at_random(4, count, rng)), True),
     ]
     return [(draw, pad) for draw, pad in planned if len(draw.enrolled) >= 3 and draw.queries(count)]
+
+
+# A first position and a count. Those that start at 0 are the protocols that the docs report.
+RUNS = ((0, 1), (0, 2), (0, 3), (0, 5), (0, 12), (6, 5))
+_RUNS_IF_NEVER_FORGED = ((0, 1), (0, 5))
+
+
+def scan_examples_of(digest: str, paper: Medium, pad: Medium | None) -> list[Example]:
+    """A reference's position is never a query's, so no signature meets its own twin."""
+    panel, seen = ScanPanel(ALL_EXPERTS), cache(on_paper)
+    sides = [(paper, {Pairing.SCAN_TO_SCANS: paper} | ({Pairing.PAD_TO_SCANS: pad} if pad else {}))]
+    if pad:
+        sides.append((pad, {Pairing.SCAN_TO_PEN: paper}))
+    examples = []
+    for first, count in RUNS if paper.forgeries else _RUNS_IF_NEVER_FORGED:
+        draw, number = Draw(tuple(range(first, first + count))), RUNS.index((first, count))
+        for enrolling, probing in sides if first + count < len(paper.genuine) else ():
+            samples = [ink for at in draw.enrolled if (ink := enrolling.genuine[at])]
+            if not (kept := review_enrolment(samples).kept):
+                continue
+            parts = panel.parts_from([seen(samples[at]) for at in kept])
+            examples += [
+                Example(digest, number, truth, panel.hear(parts, len(kept), seen(ink), pairing))
+                for pairing, medium in probing.items()
+                for truth, ink in _queries(medium, draw)
+            ]
+    return examples
+
+
+def _queries(medium: Medium, draw: Draw) -> list[tuple[Truth, Ink]]:
+    genuine = [medium.genuine[at] for at in draw.queries(len(medium.genuine))]
+    return [
+        *((Truth.GENUINE, ink) for ink in genuine if ink),
+        *((Truth.SKILLED, ink) for ink in medium.forgeries),
+        *((Truth.RANDOM, ink) for ink in medium.strangers),
+    ]

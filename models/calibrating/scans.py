@@ -11,18 +11,15 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from models.arrays import Floats
-from models.calibrating.examples import Example
-from models.calibrating.fitting import FOLDS, Table, fit_fusion
-from models.calibrating.scan_examples import RUNS, scan_examples_of
-from models.calibrating.thresholds import fit_thresholds
-from models.evaluation.corpus import Corpus, load_corpora
-from models.evaluation.parallel import in_parallel
-from models.evaluation.queries import Truth
-from models.evaluation.rates import equal_error_rate
-from models.evaluation.twins import media_of
-from models.verification.calibration import Scale
+from models.calibrating.examples import RUNS, Example, scan_examples_of
+from models.calibrating.fitting import FOLDS, Table, fit_fusion, fit_thresholds
+from models.corpora.corpus import Corpus, load_corpora
+from models.corpora.protocols import Truth, media_of
+from models.corpora.rates import equal_error_rate
+from models.parallel import in_parallel
+from models.verification.calibration import CalibratedFusion
 from models.verification.decision import DEFAULT_PRESET, VerifierKind
-from models.verification.fusion import Basis, Fusion, Term, Thresholds, Weight
+from models.verification.fusion import Fusion, FusionKind, Term, Thresholds, Weight
 from models.verification.pairing import Pairing
 from models.verification.scan_calibration import (
     SHIPPED_FOR_SCANS,
@@ -60,7 +57,7 @@ def fit_scans(found: Mapping[str, Sequence[Example]]) -> ScanCalibration:
     examples = [example for some in found.values() for example in some]
     corpus_of = {example.writer: corpus for corpus, some in found.items() for example in some}
     writers = list(corpus_of)
-    fitted: dict[str, list[Scale]] = {}
+    fitted: dict[str, list[CalibratedFusion]] = {}
     for kind in VerifierKind:
         groups = defaultdict(list)
         for example in sorted(examples, key=lambda each: each.findings.pairing != _PARENT):
@@ -74,8 +71,11 @@ def fit_scans(found: Mapping[str, Sequence[Example]]) -> ScanCalibration:
 
 
 def _scales(
-    kind: VerifierKind, group: list[Example], corpus_of: dict[str, str], parents: list[Scale] | None
-) -> list[Scale]:
+    kind: VerifierKind,
+    group: list[Example],
+    corpus_of: dict[str, str],
+    parents: list[CalibratedFusion] | None,
+) -> list[CalibratedFusion]:
     """One without each fold's writers, and lastly one with everyone."""
     papers = kind is VerifierKind.PAPERS
     names = [expert.name for expert in PAPERS_EXPERTS] if papers else list(group[0].findings.inputs)
@@ -96,7 +96,7 @@ def _scales(
     corpora = np.array([corpus_of[example.writer] for example in group])
     scales = []
     for fold, fusion in enumerate(fusions):
-        basis = Basis.PAPERS if papers else Basis.SHAPE
+        basis = FusionKind.PAPERS if papers else FusionKind.SHAPE
         rows = table.fold != fold
         thresholds = fit_thresholds(basis, table, scores, rows)
         # Forgers' skill differs from corpus to corpus, and the rate must hold in each.
@@ -108,7 +108,7 @@ def _scales(
         # The papers accept or reject, with nothing between.
         reject = thresholds.accept_far_half if papers else _reject(scores[rows], table.truth[rows])
         thresholds = structs.replace(thresholds, reject=max(reject, thresholds.reject))
-        scales.append(Scale(fusion=fusion, thresholds=thresholds))
+        scales.append(CalibratedFusion(fusion=fusion, thresholds=thresholds))
     return scales
 
 

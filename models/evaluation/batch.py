@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from models.formats.files import read_signature
 from models.ink.ink import UnusableInkError
-from models.verification.follower import Follower
+from models.verification.follower import AdaptiveTemplate
 from models.verification.verifier import Verifier
 
 # The references are compared in pairs, so the time grows with the square of this.
@@ -38,7 +38,7 @@ def read_batch(lines: Iterable[str]) -> list[SignerFiles]:
 
 def score_signer(verifier: Verifier, files: SignerFiles, adapt: bool) -> list[dict[str, object]]:
     try:
-        follower = Follower(verifier, [read_signature(path) for path in files.references])
+        follower = AdaptiveTemplate(verifier, [read_signature(path) for path in files.references])
     except UnusableInkError as error:
         return [{"query": query, "error": f"references: {error}"} for query in files.queries]
     results: list[dict[str, object]] = []

@@ -1,19 +1,99 @@
-"""Corpora put through protocols, from files to figures."""
+"""Corpora put through protocols and through identification, from files to figures."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from models.evaluation.corpus import Corpus
-from models.evaluation.identifying import IdentificationRates, measure_identification
-from models.evaluation.parallel import in_parallel
-from models.evaluation.protocols import Protocol
-from models.evaluation.queries import strangers_to
+import numpy as np
+
+from models.arrays import Floats
+from models.corpora.corpus import Corpus, CorpusWriter
+from models.corpora.protocols import Protocol, strangers_to
+from models.corpora.rates import Estimate, share
 from models.evaluation.summary import Summary, summarise
 from models.evaluation.trials import Conditions, Trial, run_protocol
-from models.ink.ink import Channels
+from models.ink.ink import Channels, Ink, UnusableInkError
+from models.parallel import in_parallel
 from models.verification.decision import Preset
+from models.verification.enrolment import SAMPLES_ASKED, review_enrolment
+from models.verification.identification import identify, signer_vector
+from models.verification.template import Template
 from models.verification.verifier import Verifier
+
+_UNENROLLED_TRIES = 3
+
+
+@dataclass(frozen=True)
+class IdentificationRates:
+    """`stranger_matched` is for the same signers once they are taken out of the store."""
+
+    writers: int
+    queries: int
+    ranked_first: Estimate | None
+    matched: Estimate | None
+    stranger_matched: Estimate | None
+
+
+@dataclass(frozen=True)
+class _Gallery:
+    templates: dict[int, Template]
+    vectors: dict[int, Floats]
+
+    def identify(
+        self, verifier: Verifier, ink: Ink, but: int = -1
+    ) -> tuple[int | None, int | None]:
+        signers = [signer for signer in self.templates if signer != but]
+        vectors = np.array([self.vectors[signer] for signer in signers])
+        try:
+            found = identify(verifier, ink, signers, vectors, self.templates.__getitem__)
+        except UnusableInkError:
+            return None, None
+        return (found.candidates[0][0] if found.candidates else None), found.match
+
+
+def measure_identification(
+    verifier: Verifier, writers: Sequence[CorpusWriter], channels: Channels, jobs: int
+) -> IdentificationRates:
+    genuine = [[ink.keeping(channels) for ink in writer.genuine] for writer in writers]
+    tasks = [(verifier, inks[:SAMPLES_ASKED]) for inks in genuine]
+    enrolled = enumerate(in_parallel(_enrol, tasks, jobs, "enrolling"))
+    made = {signer: both for signer, both in enrolled if both}
+    gallery = _Gallery(
+        {signer: template for signer, (template, _) in made.items()},
+        {signer: vector for signer, (_, vector) in made.items()},
+    )
+    queries = [
+        (verifier.leaving_out(writer.digest), gallery, signer, genuine[signer][SAMPLES_ASKED:])
+        for signer, writer in enumerate(writers)
+    ]
+    answers = in_parallel(_answers, queries, jobs, "identifying")
+
+    def rate(column: int) -> Estimate | None:
+        rows = [(str(signer), flag) for signer, own in enumerate(answers) for flag in own[column]]
+        return share([signer for signer, _ in rows], [flag for _, flag in rows])
+
+    count = sum(len(own[0]) for own in answers)
+    return IdentificationRates(len(writers), count, rate(0), rate(1), rate(2))
+
+
+def _enrol(verifier: Verifier, samples: Sequence[Ink]) -> tuple[Template, Floats] | None:
+    review = review_enrolment(samples)
+    if not review.enough:
+        return None
+    kept = [samples[at] for at in review.kept]
+    return verifier.build_template(kept), signer_vector(kept, verifier.kind)
+
+
+def _answers(
+    verifier: Verifier, gallery: _Gallery, signer: int, inks: Sequence[Ink]
+) -> tuple[list[bool], list[bool], list[bool]]:
+    found = [gallery.identify(verifier, ink) for ink in inks]
+    unenrolled = [gallery.identify(verifier, ink, but=signer) for ink in inks[:_UNENROLLED_TRIES]]
+    return (
+        [first == signer for first, _ in found],
+        [match == signer for _, match in found],
+        [match is not None for _, match in unenrolled],
+    )
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ import numpy as np
 from models.arrays import Ints
 from models.calibrating.examples import Example
 from models.calibrating.fitting import FOLDS, Table, cross_validate
-from models.evaluation.queries import Truth
-from models.evaluation.rates import Estimate, equal_error_rate, over_writers, share
+from models.corpora.protocols import Truth
+from models.corpora.rates import Estimate, equal_error_rate, over_writers, share
 from models.evaluation.trials import UNSCORED, Trial
 from models.verification.decision import Preset, Verdict
 

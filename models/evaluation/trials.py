@@ -6,16 +6,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from models.evaluation.corpus import CorpusWriter
-from models.evaluation.other_pads import OtherPad
-from models.evaluation.protocols import Draw, Protocol, draws
-from models.evaluation.queries import Truth, queries_for
+from models.corpora.corpus import CorpusWriter
+from models.corpora.other_pads import OtherPad
+from models.corpora.protocols import Draw, Protocol, Truth, draws, queries_for
+from models.experts.table import FULL
 from models.ink.ink import Channels, Ink, UnusableInkError
 from models.verification.decision import Preset, Verdict
 from models.verification.enrolment import review_enrolment
 from models.verification.findings import Findings
-from models.verification.follower import Follower
-from models.verification.seats import FULL
+from models.verification.follower import AdaptiveTemplate
 from models.verification.verifier import Verifier
 
 # What could not be scored, or had no enrolment to be scored against, is a reject at any threshold.
@@ -86,14 +85,14 @@ def run_protocol(
     return trials
 
 
-def _enrolled(verifier: Verifier, genuine: Sequence[Ink], draw: Draw) -> Follower | None:
+def _enrolled(verifier: Verifier, genuine: Sequence[Ink], draw: Draw) -> AdaptiveTemplate | None:
     samples = [genuine[at] for at in draw.enrolled]
     review = review_enrolment(samples)
     if not review.enough:
         return None
     try:
         kept = [samples[at] for at in review.kept]
-        return Follower(verifier, kept, [genuine[at] for at in draw.learned])
+        return AdaptiveTemplate(verifier, kept, [genuine[at] for at in draw.learned])
     except UnusableInkError:
         return None
 

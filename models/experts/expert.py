@@ -1,37 +1,17 @@
-"""The one interface that every expert has."""
+"""The interface of every expert, and `Matcher`, the base of those that keep each reference."""
 
-from collections.abc import Callable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar, cast
+from itertools import pairwise
+from typing import Protocol, TypeVar
 
-from models.arrays import Arrays
-from models.ink.ink import Channels, Ink
+import numpy as np
+
+from models.arrays import Arrays, Floats
+from models.ink.specimen import Specimen
 
 Description = TypeVar("Description")
-View = TypeVar("View")
-
-
-class Specimen:
-    """One signature at 100 Hz, with the views of it that several experts share."""
-
-    def __init__(self, ink: Ink) -> None:
-        self.ink = ink
-        self._views: dict[tuple[Callable[..., Any], bool, bool], Any] = {}
-        self._kept: dict[Channels, Specimen] = {}
-
-    def keeping(self, channels: Channels) -> "Specimen":
-        """As a pad with only those channels would have recorded it. Views are still shared."""
-        if channels not in self._kept:
-            kept = self._kept[channels] = Specimen(self.ink.keeping(channels))
-            kept._views = self._views
-        return self._kept[channels]
-
-    def view(self, make: Callable[["Specimen"], View]) -> View:
-        """`make(self)`, computed once: the image, the blob tree, an expert's description."""
-        key = make, self.ink.time_ms is None, self.ink.pressure is None
-        if key not in self._views:
-            self._views[key] = make(self)
-        return cast(View, self._views[key])
 
 
 @dataclass(frozen=True)
@@ -61,3 +41,73 @@ class Expert(Protocol[Description]):
         """A signer's template, from one or more enrolment references and any learned later."""
 
     def compare(self, template: Arrays, probe: Description) -> Evidence: ...
+
+
+# How far a signer's spread is believed, either side of the usual. Beyond it the references are
+# near copies of each other, or are not one signature.
+_SPREAD_LIMITS = (-0.6, 0.4)
+# References are kept as 16-bit integers, which halves a template.
+_LEVELS = 32_000
+
+
+class Matcher(ABC):
+    """A subclass says how to describe a signature and what each part of a comparison costs."""
+
+    name: str
+    # The distance between one signer's signatures, for the median signer.
+    usual_spread: float
+
+    @abstractmethod
+    def describe(self, specimen: Specimen) -> Floats:
+        """A float32 array with a row for each part: a moment, a stretch of line, a region."""
+
+    @abstractmethod
+    def log_costs(self, probe: Floats, references: Sequence[Floats]) -> Floats:
+        """The log of the cost of each part of the probe, with a row for each reference.
+
+        Averaging logs lets the parts that match closely count for more than those that do not.
+        A signer's hand slips here and there, but a forger's is never quite right anywhere.
+        """
+
+    def build(self, enrolled: Sequence[Floats], learned: Sequence[Floats]) -> Arrays:
+        references = [*enrolled, *learned]
+        spread = self.usual_spread
+        if len(references) > 1:
+            left_out = [
+                _distance(self.log_costs(probe, references[:index] + references[index + 1 :]))
+                for index, probe in enumerate(references)
+            ]
+            if learned:
+                left_out.remove(max(left_out[len(enrolled) :]))  # it could be a forgery
+            spread = self.usual_spread + np.clip(np.mean(left_out) - spread, *_SPREAD_LIMITS)
+        rows = np.concatenate(references)
+        unit = np.float32(np.abs(rows).max() / _LEVELS + 1e-12)
+        return {
+            "rows": np.rint(rows / unit).astype(np.int16),
+            "unit": np.array(unit),
+            "ends": np.cumsum([len(reference) for reference in references]),
+            "enrolled": np.array(len(enrolled)),
+            "spread": np.array(spread),
+        }
+
+    def compare(self, template: Arrays, probe: Floats) -> Evidence:
+        costs = self.log_costs(probe, references_in(template))
+        enrolled = int(template["enrolled"])
+        if len(costs) > enrolled:
+            # A forgery that was learned would be its author's nearest reference. With the
+            # nearest learned one set aside, it takes two to give a forger any foothold.
+            costs = np.delete(costs, enrolled + costs[enrolled:].mean(axis=1).argmin(), axis=0)
+        distance = _distance(costs)
+        return Evidence(float(template["spread"]) - distance, {"nearness": -distance})
+
+
+def references_in(template: Arrays) -> list[Floats]:
+    rows = template["rows"].astype(np.float32)
+    rows *= template["unit"]
+    return [rows[start:stop] for start, stop in pairwise([0, *template["ends"].tolist()])]
+
+
+def _distance(costs: Floats) -> float:
+    """Blends the average reference, the nearest one, and a patchwork of each part's nearest."""
+    whole, patchwork = costs.sum(axis=1).tolist(), float(costs.min(axis=0).sum())
+    return float(sum(whole) / len(whole) + min(whole) + 2 * patchwork) / (4 * len(costs.T))

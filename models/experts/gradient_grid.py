@@ -9,10 +9,9 @@ import numpy as np
 
 from models.arrays import Floats, Pixels
 from models.compiled import njit
-from models.experts.expert import Specimen
-from models.experts.matcher import Matcher
-from models.image.spread import spread_of
-from models.image.views import image_of
+from models.experts.expert import Matcher
+from models.image.render import image_of, spread_of
+from models.ink.specimen import Specimen
 
 _SIZE = (112, 56)
 _CELLS = (14, 7)

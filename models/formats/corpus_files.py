@@ -5,16 +5,17 @@ from collections.abc import Collection
 import numpy as np
 
 from models.arrays import Floats
-from models.formats.channels import mirrored, require_forward
-from models.formats.limits import require_point_count
-from models.formats.text import (
+from models.formats.reading import (
     are_sane,
     decode,
     ends_mid_line,
     finite_number,
+    mirrored,
     no_points,
     number_strokes,
     numbered_lines,
+    require_forward,
+    require_point_count,
 )
 from models.ink.ink import Ink, UnusableInkError
 

@@ -8,7 +8,7 @@ from models.formats.atomic import write_atomically
 from models.formats.corpus_files import read_hwr, read_svc2004
 from models.formats.inkml import read_inkml, to_inkml
 from models.formats.iso19794 import read_iso, to_iso
-from models.formats.limits import near_zero
+from models.formats.reading import near_zero
 from models.formats.signature_csv import is_csv, read_csv, to_csv
 from models.formats.signature_pad import read_signature_pad, to_signature_pad
 from models.formats.sigstring import is_sigstring, read_sigstring, to_sigstring

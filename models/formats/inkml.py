@@ -3,23 +3,70 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
 
 import numpy as np
 
 from models.arrays import Bools, Floats
-from models.formats.channels import (
+from models.formats.inkml_channels import TraceFormat, decode_trace, traces_of
+from models.formats.reading import (
     MM_PER_CSS_PIXEL,
+    finite_number,
+    no_points,
     nominal_mm,
     pressure_share,
+    require_at_most,
     require_forward,
+    require_nesting,
+    require_point_count,
+    to_decimals,
 )
-from models.formats.inkml_contexts import TraceFormat, traces_of
-from models.formats.inkml_values import decode_trace
-from models.formats.limits import require_point_count
-from models.formats.text import finite_number, no_points, to_decimals
-from models.formats.xml_tree import parse_xml
 from models.ink.ink import Ink, UnusableInkError
+
+MAX_TAGS = 100_000
+MAX_ATTRIBUTES = 200_000
+
+_ENDS_EARLY = (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN)
+
+
+def parse_xml(data: bytes) -> Element:
+    """The root, with prefixes taken off the tags. Attributes keep theirs, as in `xml:id`."""
+    require_at_most(data.count(b"<"), MAX_TAGS, "tags")
+    require_at_most(data.count(b"="), MAX_ATTRIBUTES, "attributes")
+    builder = TreeBuilder()
+    depth = 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal depth
+        depth += 1
+        require_nesting(depth)
+        builder.start(tag.rpartition(":")[2], attributes)
+
+    def end(tag: str) -> None:
+        nonlocal depth
+        depth -= 1
+        builder.end(tag.rpartition(":")[2])
+
+    def refuse_doctype(*_: object) -> None:
+        # Entities can only be declared in one. ElementTree's own parser would read on regardless.
+        raise UnusableInkError("it has a DOCTYPE, and XML entities are never expanded: remove it")
+
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartDoctypeDeclHandler = refuse_doctype
+    parser.StartElementHandler = start
+    parser.EndElementHandler = end
+    parser.CharacterDataHandler = builder.data
+    try:
+        parser.Parse(data, True)
+    except UnusableInkError:
+        raise
+    except (expat.ExpatError, LookupError, ValueError) as error:  # the last two: its encoding
+        cause = "cut off" if str(error).startswith(_ENDS_EARLY) else "not valid XML"
+        raise UnusableInkError(f"it is {cause}: {str(error)[:80]}") from error
+    return builder.close()
+
 
 NAMESPACE = "http://www.w3.org/2003/InkML"
 # Stands in for the pause before a trace whose clock starts again from nothing.

@@ -9,9 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Bools, Floats, Ints
-from models.formats.channels import nominal_mm, pressure_share, require_forward
-from models.formats.limits import require_point_count
-from models.formats.text import no_points, number_strokes
+from models.formats.reading import (
+    no_points,
+    nominal_mm,
+    number_strokes,
+    pressure_share,
+    require_forward,
+    require_point_count,
+)
 from models.ink.ink import Ink, UnusableInkError
 
 IDENTIFIER = b"SDI\0"

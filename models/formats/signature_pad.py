@@ -9,9 +9,18 @@ from typing import Any
 import numpy as np
 
 from models.arrays import Floats
-from models.formats.channels import MM_PER_CSS_PIXEL, require_forward
-from models.formats.limits import require_at_most, require_nesting, require_point_count
-from models.formats.text import are_sane, decode, finite_number, no_points, rounded
+from models.formats.reading import (
+    MM_PER_CSS_PIXEL,
+    are_sane,
+    decode,
+    finite_number,
+    no_points,
+    require_at_most,
+    require_forward,
+    require_nesting,
+    require_point_count,
+    rounded,
+)
 from models.ink.ink import MAX_POINTS, Ink, UnusableInkError
 
 MAX_VALUES = 6 * MAX_POINTS

@@ -7,9 +7,7 @@ import struct
 import numpy as np
 
 from models.arrays import Ints
-from models.formats.channels import MM_PER_INCH
-from models.formats.limits import require_point_count
-from models.formats.text import decode, no_points
+from models.formats.reading import MM_PER_INCH, decode, no_points, require_point_count
 from models.ink.ink import Ink, UnusableInkError
 
 # Most models have this resolution, but not all, and the string does not name its pad.

@@ -1,4 +1,4 @@
-"""The blobs of a binary image: ink, the holes in it, the ink in those, and so on down."""
+"""The blobs of a binary image (ink, the holes in it, the ink in those), and a picture of them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 
 from models.arrays import Ints, Pixels
+from models.image.render import Image, image_of
+from models.ink.specimen import Specimen
 
 # A blob this much smaller than a line's height, such as an accent, never starts a line.
 MARK_SIZE = 0.5
@@ -72,7 +74,7 @@ def _from_top_right(perimeter: Ints) -> Ints:
 
 
 @dataclass
-class _Line:
+class _TextLine:
     top: int
     bottom: int
     blobs: list[Blob]
@@ -85,7 +87,7 @@ def _as_read(blobs: Sequence[Blob]) -> list[Blob]:
     """The tallest blobs found the lines, and the others join the line that their middle is on."""
     if len(blobs) < 2:
         return list(blobs)
-    lines: list[_Line] = []
+    lines: list[_TextLine] = []
     for blob in sorted(blobs, key=lambda blob: -blob.box[3]):
         _, top, width, height = blob.box
         middle = top + height / 2
@@ -95,9 +97,50 @@ def _as_read(blobs: Sequence[Blob]) -> list[Blob]:
         ):
             line.blobs.append(blob)
         else:
-            lines.append(_Line(top, top + height, [blob]))
+            lines.append(_TextLine(top, top + height, [blob]))
     return [
         blob
         for line in sorted(lines, key=lambda line: line.top + line.bottom)
         for blob in sorted(line.blobs, key=lambda blob: (blob.box[0], blob.box[1]))
     ]
+
+
+def blobs_of(specimen: Specimen) -> tuple[Blob, ...]:
+    """The blobs as a view, for `Specimen.view`."""
+    return blob_tree(specimen.view(image_of).pixels)
+
+
+PAPER = (255, 255, 255)
+INK_COLOUR = (150, 150, 150)
+MAIN_COLOUR = (20, 60, 170)
+CHILD_COLOUR = (200, 30, 30)
+# The gaps where two lines graze each other are too small to carry a number.
+MIN_LABELLED_HOLE_PX = 20
+
+
+def draw_blobs(image: Image, order: Order = Order.NAT, zoom: int = 2) -> Pixels:
+    """RGB rows, `zoom` times the image's size: main blobs in blue and their children in red."""
+    inked = image.pixels.repeat(zoom, axis=0).repeat(zoom, axis=1) > 0
+    picture = np.where(inked[..., None], INK_COLOUR, PAPER).astype(np.uint8)
+    blobs = [
+        (number, blob, CHILD_COLOUR if "." in number else MAIN_COLOUR)
+        for number, blob in numbered(blob_tree(image.pixels), order)
+    ]
+    for _, blob, colour in blobs:
+        cv2.polylines(picture, [blob.perimeter * zoom + zoom // 2], True, colour)
+    for number, blob, colour in blobs:
+        if not blob.is_hole or len(blob.perimeter) >= MIN_LABELLED_HOLE_PX:
+            # A hole's top-right point is too close to its parent's for both numbers.
+            x, y = (blob.perimeter.mean(axis=0) if blob.is_hole else blob.perimeter[0]) * zoom
+            _label(picture, number, int(x), int(y), colour, zoom * (0.25 if blob.is_hole else 0.35))
+    return picture
+
+
+def _label(
+    picture: Pixels, text: str, x: int, y: int, colour: tuple[int, int, int], size: float
+) -> None:
+    font = cv2.FONT_HERSHEY_SIMPLEX
+    (width, height), _ = cv2.getTextSize(text, font, size, 1)
+    x, y = min(x, picture.shape[1] - width - 5), max(y, height + 5)
+    cv2.rectangle(picture, (x, y - height - 4), (x + width + 4, y), colour, cv2.FILLED)
+    cv2.putText(picture, text, (x + 2, y - 2), font, size, PAPER, 1, cv2.LINE_AA)

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from models.arrays import Floats
-from models.experts.expert import Specimen
 from models.ink.ink import Ink
+from models.ink.specimen import Specimen
 
 COUNT = 128
 CELLS = 5

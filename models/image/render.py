@@ -9,6 +9,7 @@ import numpy as np
 from models.arrays import Floats, Pixels
 from models.ink.ink import Ink
 from models.ink.outline import outline_of
+from models.ink.specimen import Specimen
 
 WIDTH_PX = 512
 HEIGHT_PX = 256
@@ -69,3 +70,23 @@ def to_png(ink: Ink) -> bytes:
     file = io.BytesIO()
     PIL.Image.fromarray(INK - image.pixels).save(file, "PNG", dpi=(dots_per_inch, dots_per_inch))
     return file.getvalue()
+
+
+def image_of(specimen: Specimen) -> Image:
+    """The image as a view, for `Specimen.view`."""
+    return render(specimen.ink)
+
+
+@dataclass(frozen=True)
+class InkSpread:
+    """How many pixels' worth of ink there is, its centre and its standard deviation, as (x, y)."""
+
+    pixels: float
+    centre: Floats
+    deviation: Floats
+
+
+def spread_of(picture: Pixels | Floats) -> InkSpread:
+    moments = cv2.moments(picture)
+    x, y, across, down = (moments[name] / moments["m00"] for name in ("m10", "m01", "mu20", "mu02"))
+    return InkSpread(moments["m00"] / INK, np.array([x, y]), np.sqrt(np.abs([across, down])))

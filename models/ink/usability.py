@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from models.ink.ink import Flaw, Ink, UnusableInkError
-from models.ink.size import with_a_size
+from models.ink.ink import Flaw, Ink, UnusableInkError, with_a_size
 from models.ink.timing import at_100_hz
 
 MIN_EXTENT_MM = 2.0

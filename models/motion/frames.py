@@ -3,7 +3,7 @@
 import numpy as np
 
 from models.arrays import Floats
-from models.experts.expert import Specimen
+from models.ink.specimen import Specimen
 from models.motion.pose import route
 from models.motion.series import rate_of, standardised
 from models.motion.track import grip_of, track_of

@@ -1,16 +1,20 @@
-"""The pen's unbroken movement at 100 Hz, and the measures of it that several experts share."""
+"""The pen's unbroken movement at 100 Hz, and the measures of it that several experts share.
+
+A cubic spline carries the pen across its lifts. It is scipy's `CubicSpline`, by test: importing
+that would cost a terminal 40 MiB.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Bools, Floats
-from models.experts.expert import Specimen
+from models.arrays import Bools, Floats, Ints
+from models.compiled import njit
 from models.ink.ink import Channels
+from models.ink.specimen import Specimen
 from models.ink.timing import STEP_MS
 from models.motion.series import rate_of
-from models.motion.spline import bridged
 
 # How long a signer hovers says little, so longer lifts are cut to this many frames.
 _LONGEST_LIFT = 20
@@ -84,3 +88,57 @@ def _grip(specimen: Specimen) -> Floats | None:
     ordered = np.sort(pressure)
     ranks = ordered.searchsorted(pressure, "left") + ordered.searchsorted(pressure, "right")
     return ranks / (2 * len(down))
+
+
+def bridged(frames: Ints, points: Floats) -> Floats:
+    """A row for every frame from 0 to the last, given `points` at some rising `frames`."""
+    if len(frames) < 4:
+        polynomial = np.polyfit(frames, points, len(frames) - 1)
+        return np.asarray(np.vander(np.arange(frames[-1] + 1), len(frames)) @ polynomial)
+    steps = np.diff(frames)
+    chords = np.diff(points, axis=0) / steps[:, None]
+    filled: Floats = _filled(frames, points, chords, _slopes(steps, chords))
+    return filled
+
+
+@njit(cache=True)
+def _slopes(steps: Ints, chords: Floats) -> Floats:
+    """Curvature is unbroken at every point, and the two pieces at each end are one cubic."""
+    last, axes = chords.shape
+    slopes, above = np.zeros((last + 1, axes)), np.zeros(last + 1)
+    for at in range(last + 1):
+        piece = min(max(at - 1, 0), last - 2)
+        early, late = float(steps[piece]), float(steps[piece + 1])
+        both = early + late
+        if at == 0:
+            below, diagonal, above[at] = 0.0, late, both
+            weights = (early + 2 * both) * late / both, early * early / both
+        elif at == last:
+            below, diagonal = both, early
+            weights = late * late / both, (late + 2 * both) * early / both
+        else:
+            below, diagonal, above[at] = late, 2 * both, early
+            weights = 3 * late, 3 * early
+        diagonal -= below * above[at - 1]
+        above[at] /= diagonal
+        for axis in range(axes):
+            known = weights[0] * chords[piece, axis] + weights[1] * chords[piece + 1, axis]
+            slopes[at, axis] = (known - below * slopes[at - 1, axis]) / diagonal
+    for at in range(last - 1, -1, -1):
+        for axis in range(axes):
+            slopes[at, axis] -= above[at] * slopes[at + 1, axis]
+    return slopes
+
+
+@njit(cache=True)
+def _filled(frames: Ints, points: Floats, chords: Floats, slopes: Floats) -> Floats:
+    rows = np.empty((frames[-1] + 1, points.shape[1]))
+    for at in range(len(chords)):
+        step = frames[at + 1] - frames[at]
+        for since in range(step + 1):
+            gone, left = since / step, 1 - since / step
+            for axis in range(points.shape[1]):
+                chord = chords[at, axis]
+                bend = left * (slopes[at, axis] - chord) - gone * (slopes[at + 1, axis] - chord)
+                rows[frames[at] + since, axis] = points[at, axis] + since * (chord + left * bend)
+    return rows

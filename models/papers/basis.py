@@ -1,7 +1,12 @@
-"""PCA, whitening, and the genetic search for a basis (Da Sacco et al., sections 5 to 7)."""
+"""PCA, whitening, and the genetic search for a basis (Da Sacco et al., sections 5 to 7).
+
+The search is written out, since the libraries for it draw from the process-wide random generators.
+Other threads share those, so a running kiosk could not repeat a search from its seed.
+"""
 
 import json
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,7 +14,40 @@ import numpy as np
 
 from models.arrays import Bools, Floats, Ints
 from models.compiled import njit
-from models.papers.genetic import Search, evolve
+
+ELITE = 2
+TOURNAMENT = 3
+CROSSOVER_RATE = 0.8
+MUTATIONS_PER_CHILD = 2
+
+
+@dataclass(frozen=True)
+class GeneticSearch:
+    population: int = 40
+    generations: int = 40
+    seed: int = 0
+
+
+def evolve(fitness: Callable[[Bools], float], ancestor: Bools, search: GeneticSearch) -> Bools:
+    """The fittest chromosome found. `ancestor` is among the first, so none worse is returned."""
+    random = np.random.default_rng(search.seed)
+    bits, births = len(ancestor), search.population - ELITE
+    population = np.vstack([ancestor, random.random((search.population - 1, bits)) < 0.5])
+    scores = np.array([fitness(chromosome) for chromosome in population])
+    for _ in range(search.generations):
+        ranking = np.argsort(-scores, kind="stable")
+        winners = random.integers(search.population, size=(2, births, TOURNAMENT)).min(axis=-1)
+        mothers, fathers = population[ranking[winners]]
+        cuts = np.sort(random.integers(bits + 1, size=(2, births, 1)), axis=0)
+        crossed = (cuts[0] <= np.arange(bits)) & (np.arange(bits) < cuts[1])
+        crossed &= random.random((births, 1)) < CROSSOVER_RATE
+        mutated = random.random((births, bits)) < MUTATIONS_PER_CHILD / bits
+        children = np.where(crossed, fathers, mothers) ^ mutated
+        population = np.vstack([population[ranking[:ELITE]], children])
+        scores = np.append(scores[ranking[:ELITE]], [fitness(child) for child in children])
+    fittest: Bools = population[np.argmax(scores)]
+    return fittest
+
 
 COMPONENTS = 6
 ANGLE_BITS = 10
@@ -62,7 +100,7 @@ def signer_whitened_basis(features: Floats, signers: Ints) -> Basis:
     return replace(basis, axes=basis.axes @ directions / np.sqrt(np.maximum(variances, 1e-3)))
 
 
-def evolved_basis(basis: Basis, features: Floats, signers: Ints, search: Search) -> Basis:
+def evolved_basis(basis: Basis, features: Floats, signers: Ints, search: GeneticSearch) -> Basis:
     """`basis` turned, and with axes dropped, so that it recognises the most of these signatures."""
     points = basis.project(features)
     count, dimensions = points.shape

@@ -24,7 +24,7 @@ _LOG_LARGEST_FLOAT = math.log(np.finfo(float).max)
 
 
 @dataclass(frozen=True)
-class Design:
+class HmmDesign:
     """The defaults are the paper's best model. A `length` of None leaves chains as they come.
 
     Each state has one diagonal Gaussian. A point comes from its own state's, or with probability
@@ -58,7 +58,7 @@ class Design:
         return self.length * per_point + self.states * per_move < _LOG_LARGEST_FLOAT
 
 
-def train(design: Design, initial: Sequence[Floats], later: Sequence[Floats] = ()) -> Arrays:
+def train(design: HmmDesign, initial: Sequence[Floats], later: Sequence[Floats] = ()) -> Arrays:
     """Train on the `initial` chains, then re-estimate with the `later` ones added to them."""
     move_on = min(design.states / float(np.mean([len(chain) for chain in initial])), 0.5)
     hmm = _LeftToRight(design, *_equal_segments(design, initial), move_on)
@@ -73,13 +73,13 @@ def train(design: Design, initial: Sequence[Floats], later: Sequence[Floats] = (
     }
 
 
-def score(design: Design, model: Arrays, chain: Floats) -> float:
+def score(design: HmmDesign, model: Arrays, chain: Floats) -> float:
     """Log-likelihood per point, less the mean of the signer's own training chains."""
     hmm = _LeftToRight(design, model["means"], model["variances"], float(model["move_on"]))
     return hmm.per_point(chain) - float(model["own"])
 
 
-def _equal_segments(design: Design, chains: Sequence[Floats]) -> tuple[Floats, Floats]:
+def _equal_segments(design: HmmDesign, chains: Sequence[Floats]) -> tuple[Floats, Floats]:
     """Means and variances to start from. The usual k-means can starve a left-to-right state."""
     state = np.arange(design.states)
     shares = []
@@ -96,7 +96,7 @@ def _powers(points: Floats) -> Floats:
     return np.concatenate([np.ones((len(points), 1)), points, points**2], axis=1)
 
 
-def _gaussians_from(design: Design, summed_powers: Floats) -> tuple[Floats, Floats]:
+def _gaussians_from(design: HmmDesign, summed_powers: Floats) -> tuple[Floats, Floats]:
     means, squares = np.hsplit(summed_powers[:, 1:] / summed_powers[:, :1], 2)
     return means, np.maximum(squares - means**2, design.min_deviation**2)
 
@@ -112,7 +112,7 @@ def _start_and_transitions(states: int, move_on: float) -> tuple[Floats, Floats]
 class _LeftToRight:
     """Starts in the first state, then stays or moves to the next. Only emissions are trained."""
 
-    design: Design
+    design: HmmDesign
     means: Floats
     variances: Floats
     move_on: float

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.papers.basis import Basis, evolved_basis, signer_whitened_basis
-from models.papers.genetic import Search
+from models.papers.basis import Basis, GeneticSearch, evolved_basis, signer_whitened_basis
 from models.papers.shipped_basis import shipped_basis
 
 # Fewer signers than this say less about a population than the shipped basis does.
 MIN_SIGNERS_TO_REFIT = 15
 # The search's cost grows with the square of the signatures, so it sees a seeded sample.
 MAX_SIGNERS_TO_REFIT = 50
-REFIT_SEARCH = Search(population=20, generations=15)
+REFIT_SEARCH = GeneticSearch(population=20, generations=15)
 
 
 def refit_basis(references: Sequence[Floats]) -> Basis:

@@ -6,8 +6,7 @@ import numpy as np
 from models.arrays import Floats, Pixels
 from models.compiled import njit
 from models.image.grey import binarise, render_grey
-from models.image.render import INK, Image
-from models.image.spread import spread_of
+from models.image.render import INK, Image, spread_of
 from models.ink.ink import Ink
 
 

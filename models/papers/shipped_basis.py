@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from models.formats.atomic import write_atomically
-from models.papers.basis import Basis, evolved_basis, signer_whitened_basis
-from models.papers.genetic import Search
+from models.papers.basis import Basis, GeneticSearch, evolved_basis, signer_whitened_basis
 from models.papers.seven_features import features_of
 
 PATH = Path(__file__).parents[1] / "weights" / "seven-features.json"
@@ -36,7 +35,9 @@ def fit_on_synthetic_writers(writers: int = WRITERS) -> Basis:
         ]
     )
     signers = np.arange(writers).repeat(len(DAYS))
-    return evolved_basis(signer_whitened_basis(features, signers), features, signers, Search())
+    return evolved_basis(
+        signer_whitened_basis(features, signers), features, signers, GeneticSearch()
+    )
 
 
 if __name__ == "__main__":

@@ -8,9 +8,8 @@ from models.image.patches import unlikeness
 from models.image.render import drawn
 from models.ink.ink import Ink
 from models.scans.contents import SEVERAL, more_than_a_signature
-from models.scans.decoding import decode
 from models.scans.finding import not_a_signature, signature_in
-from models.scans.lighting import darkness_of, marks_in
+from models.scans.picture import darkness_of, decode, marks_in
 from models.scans.ruling import without_ruling
 from models.scans.tracing import TRACED_DIAGONAL_PX, centre_lines
 

@@ -12,7 +12,7 @@ _WANDER = np.hanning(9)[1:-1] / np.sqrt(3)
 
 
 @dataclass(frozen=True)
-class Design:
+class SignatureDesign:
     """What a signature looks like: all that its owner and a forger are sure to share."""
 
     target: Points
@@ -37,7 +37,7 @@ class Hand:
     ramp_s: float
 
 
-def draw_design(rng: Generator, moves: Floats, whim: float, width_mm: float) -> Design:
+def draw_design(rng: Generator, moves: Floats, whim: float, width_mm: float) -> SignatureDesign:
     """Rows of (x, y, turn) in a personal style, each target moved by about `whim`."""
     x, y, turn = moves.T
     down = np.isfinite(turn)
@@ -51,7 +51,7 @@ def draw_design(rng: Generator, moves: Floats, whim: float, width_mm: float) -> 
     contact = np.where(down, rng.gamma(3, 0.7, len(x)), hop)
     contact[:2] = -np.inf, np.inf
     turn = np.nan_to_num(turn) + 4 * bend / (0.3 + length)
-    return Design(target, np.clip(turn, -3.5, 3.5), contact)
+    return SignatureDesign(target, np.clip(turn, -3.5, 3.5), contact)
 
 
 def draw_hand(rng: Generator) -> Hand:
@@ -72,7 +72,7 @@ def draw_hand(rng: Generator) -> Hand:
     )
 
 
-def plan_movements(rng: Generator, design: Design, hand: Hand) -> Plan:
+def plan_movements(rng: Generator, design: SignatureDesign, hand: Hand) -> Plan:
     """The hand's habits, plus quirks of this signature that come back at every attempt."""
     count = len(design.target)
     down = design.contact > 0

@@ -8,11 +8,10 @@ from numpy.random import Generator
 from models.arrays import Floats
 from models.ink.ink import Ink
 from models.synthetic import layout
-from models.synthetic.forgery import Forger, copy_plan
 from models.synthetic.hand import draw_design, draw_hand, plan_movements
 from models.synthetic.pen import Pad, write
 from models.synthetic.plan import Plan
-from models.synthetic.variation import ATTEMPT, DAY, slip, split, vary
+from models.synthetic.variation import ATTEMPT, DAY, Forger, copy_plan, slip, split, vary
 
 HABITUAL_SPLIT_CHANCE = 0.17
 SLIP_CHANCE = 0.05
@@ -22,7 +21,7 @@ ASKEW_CHANCE = 0.1
 
 
 @dataclass(frozen=True)
-class Signer:
+class PopulationWriter:
     """Whoever holds the pen: the signature's owner on some day, or one of their forgers."""
 
     outline: Plan  # the owner's plan, without the fine structure that nobody can see
@@ -30,12 +29,12 @@ class Signer:
     unsteadiness: float
     pad: Pad
 
-    def on_a_day(self, rng: Generator) -> "Signer":
+    def on_a_day(self, rng: Generator) -> "PopulationWriter":
         drift = self.unsteadiness**0.5 * rng.lognormal(0, 0.3)
         pad = draw_pad(rng) if rng.random() < OTHER_PAD_CHANCE else self.pad
         return replace(self, plan=vary(rng, self.plan, DAY, drift), pad=pad)
 
-    def forger(self, rng: Generator, fluency: float = 0.0) -> "Signer":
+    def forger(self, rng: Generator, fluency: float = 0.0) -> "PopulationWriter":
         """A practised forger. At a fluency of 0 they are as slow as real ones; at 1, not at all."""
         forger = Forger(
             slowness=float(np.exp((1 - fluency) * (rng.gamma(3, 0.11) - 0.1))),
@@ -53,14 +52,14 @@ class Signer:
         return write(rng, plan, self.pad)
 
 
-def draw_signer(rng: Generator) -> Signer:
+def draw_signer(rng: Generator) -> PopulationWriter:
     design = draw_design(rng, _draw_moves(rng), rng.uniform(0.1, 0.3), rng.uniform(50, 110))
     hand = draw_hand(rng)
     if rng.random() < SLOW_WRITER_CHANCE:
         hand = replace(hand, beat_s=hand.beat_s * rng.uniform(1.4, 2.4))
     outline = plan_movements(rng, design, hand)
     plan = split(rng, outline, HABITUAL_SPLIT_CHANCE)
-    return Signer(outline, plan, rng.lognormal(0, 0.17), draw_pad(rng))
+    return PopulationWriter(outline, plan, rng.lognormal(0, 0.17), draw_pad(rng))
 
 
 def draw_pad(rng: Generator) -> Pad:

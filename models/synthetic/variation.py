@@ -1,4 +1,4 @@
-"""How one performance of a signature differs from the next."""
+"""How one performance of a signature differs from the next, and how a forger's differs."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from models.synthetic.hand import wander
+from models.synthetic.hand import SignatureDesign, draw_hand, plan_movements, wander
 from models.synthetic.plan import Plan
 
 
 @dataclass(frozen=True)
-class Spread:
+class Variability:
     """Standard deviations: of logs for sizes, durations and forces, and in radians for angles."""
 
     size: float
@@ -26,11 +26,11 @@ class Spread:
     lag_s: float
 
 
-ATTEMPT = Spread(
+ATTEMPT = Variability(
     size=0.03, slant=0.015, reach=0.068, bend=0.4, tempo=0.06, rhythm=0.086,
     overlap=0.095, force=0.06, contact=0.18, lag_s=0.0075,
 )  # fmt: skip
-DAY = Spread(
+DAY = Variability(
     size=0.036, slant=0.015, reach=0.038, bend=0.2, tempo=0.065, rhythm=0.052,
     overlap=0.054, force=0.048, contact=0.12, lag_s=0.0045,
 )  # fmt: skip
@@ -40,7 +40,7 @@ _SLIP_ODDS = np.array([2, 1, 1, 0.5, 0.3])
 _EASY_PUSH_S = 0.12
 
 
-def vary(rng: Generator, plan: Plan, spread: Spread, amount: float = 1.0) -> Plan:
+def vary(rng: Generator, plan: Plan, spread: Variability, amount: float = 1.0) -> Plan:
     """The plan with every movement a little off, by `amount` times the spread."""
     # Heavy tails: most movements come out as usual, and now and then one is well off.
     rows = iter(rng.standard_t(5, (15, len(plan))).clip(-5, 5) * 0.8 * amount)
@@ -123,3 +123,40 @@ def split(rng: Generator, plan: Plan, chance: float) -> Plan:
         pushes.duration_s[push] *= (part + 0.5) / 2
         pushes.overlap[push] *= 1.5
     return pushes
+
+
+# What a forger gets wrong at every attempt, besides having another hand.
+COPY = Variability(
+    size=0.12, slant=0.048, reach=0.165, bend=1.0, tempo=0, rhythm=0.086,
+    overlap=0, force=0, contact=0.68, lag_s=0,
+)  # fmt: skip
+SPLIT_CHANCE = 0.28
+
+
+@dataclass(frozen=True)
+class Forger:
+    slowness: float  # their duration over the owner's
+    imitation: float  # from 0, for one who saw only the ink, to 1, for the owner's very rhythm
+    carelessness: float  # scales COPY
+
+
+def copy_plan(rng: Generator, original: Plan, forger: Forger) -> Plan:
+    turn = original.turn + rng.normal(0, 0.14 * forger.carelessness, len(original))
+    own = plan_movements(
+        rng, SignatureDesign(original.target, turn, original.contact), draw_hand(rng)
+    )
+    seen = forger.imitation
+    duration_s = own.duration_s ** (1 - seen) * original.duration_s**seen
+    # A forger's time goes first into the air, where they look at the model.
+    duration_s *= np.where(own.down, 1, forger.slowness**0.4)
+    duration_s *= forger.slowness * original.duration_s.sum() / duration_s.sum()
+    plan = replace(
+        own,
+        duration_s=duration_s,
+        pause_s=own.pause_s * forger.slowness**2,
+        # Overlap and lag show in the ink, as round corners and hooks, so they can be copied.
+        overlap=0.95 * np.sqrt(own.overlap * original.overlap),
+        lag_s=(own.lag_s + original.lag_s) / 2,
+        force=own.force + 0.6 * seen * (original.force - own.force),
+    )
+    return vary(rng, split(rng, plan, SPLIT_CHANCE), COPY, forger.carelessness)

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.random import Generator, default_rng
 
 from models.ink.ink import Ink
-from models.synthetic.forgery import Forger, copy_plan
 from models.synthetic.hand import draw_design, draw_hand, plan_movements
 from models.synthetic.layout import cursive
 from models.synthetic.pen import Pad, write
 from models.synthetic.plan import Plan
-from models.synthetic.variation import ATTEMPT, DAY, vary
+from models.synthetic.variation import ATTEMPT, DAY, Forger, copy_plan, vary
 
 _MARGIN_MM = 5
 _ROOM_MM = (110, 50)

@@ -9,12 +9,10 @@ from numpy.random import Generator
 from tqdm import trange
 
 from models.arrays import Floats
-from models.encoder.inputs import NAMES, PRESSURE, framed, time_functions
-from models.encoder.runtime import WEIGHTS
-from models.experts.expert import Specimen
+from models.ink.specimen import Specimen
+from models.motion.encoder import NAMES, PRESSURE, WEIGHTS, encoder_inputs, framed
 from models.synthetic.population import draw_signer
-from models.training.network import Network, export
-from models.training.objective import FORGED, GENUINE, REFERENCES, loss
+from models.training.network import FORGED, GENUINE, REFERENCES, Network, export, loss
 
 WRITERS_PER_STEP = 8
 LEARNING_RATE = 3e-3
@@ -51,7 +49,7 @@ def _signatures_of_one(rng: Generator) -> list[Floats]:
     hands = [signer.on_a_day(rng)] * (REFERENCES + 1)
     hands += [signer.on_a_day(rng) for _ in range(GENUINE - 1)]
     hands += [signer.forger(rng, FORGER_FLUENCY) for _ in range(FORGED)]
-    return [time_functions(Specimen(hand.sign(rng))).astype(np.float16) for hand in hands]
+    return [encoder_inputs(Specimen(hand.sign(rng))).astype(np.float16) for hand in hands]
 
 
 def _as_inputs(rng: Generator, signatures: list[Floats]) -> list[Floats]:

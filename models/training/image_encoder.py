@@ -12,7 +12,7 @@ from torch.nn import functional
 from tqdm import trange
 
 from models.arrays import Floats
-from models.experts.local_patches import ENCODER_WEIGHTS
+from models.experts.scans import ENCODER_WEIGHTS
 from models.image.patches import COST_FLOOR, COUNT, PLACE_WEIGHT, SIZE, patches_of
 from models.scans.reading import as_if_scanned
 from models.synthetic.population import draw_signer

@@ -10,11 +10,11 @@ from pathlib import Path
 import click
 import numpy as np
 
-from models.encoder.inputs import NAMES, PRESSURE, time_functions
-from models.evaluation.corpus import CorpusWriter, load_corpus
-from models.experts.expert import Specimen
+from models.corpora.corpus import CorpusWriter, load_corpus
 from models.ink.ink import Ink
+from models.ink.specimen import Specimen
 from models.ink.timing import at_100_hz
+from models.motion.encoder import NAMES, PRESSURE, encoder_inputs
 from models.motion.warping import warping_path
 from models.synthetic.population import draw_signer
 
@@ -61,7 +61,7 @@ def _measures_of(writer: CorpusWriter) -> Iterator[tuple[str, Measures]]:
 
 
 def _alone(ink: Ink) -> Measures:
-    column = dict(zip(NAMES, time_functions(Specimen(ink)).T, strict=True))
+    column = dict(zip(NAMES, encoder_inputs(Specimen(ink)).T, strict=True))
     down, speed = column["down"] > 0, column["speed"]
     peaks = (speed[1:-1] > speed[:-2]) & (speed[1:-1] > speed[2:]) & down[1:-1]
     power = np.abs(np.fft.rfft(column["vy"] - column["vy"].mean())) ** 2
@@ -89,7 +89,7 @@ def _alone(ink: Ink) -> Measures:
 
 
 def _against(probe: Ink, reference: Ink) -> Measures:
-    ours, theirs = (time_functions(Specimen(ink)) for ink in (probe, reference))
+    ours, theirs = (encoder_inputs(Specimen(ink)) for ink in (probe, reference))
     pairs = warping_path(ours, theirs)
     residuals = np.abs(ours[pairs[:, 0]] - theirs[pairs[:, 1]]).mean(axis=0)
     known = [

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from models.verification.fusion import Basis, Fitted, Fusion, Thresholds
+from models.verification.fusion import Fitted, Fusion, FusionKind, Thresholds
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
 SHIPPED = WEIGHTS / "calibration.json"
@@ -16,12 +16,12 @@ class CalibrationError(ValueError):
     """A calibration cannot be read, or cannot be fitted on the data given."""
 
 
-class Scale(Fitted):
+class CalibratedFusion(Fitted):
     fusion: Fusion
     thresholds: Thresholds
 
 
-Scales = dict[Basis, Scale]
+Scales = dict[FusionKind, CalibratedFusion]
 
 
 class Fold(Fitted):
@@ -40,7 +40,7 @@ class Calibration(Fitted, kw_only=True):
     folds: list[Fold]
 
     def __post_init__(self) -> None:
-        if missing := set(Basis) - set(self.scales):
+        if missing := set(FusionKind) - set(self.scales):
             raise ValueError(f"no scale for {', '.join(sorted(missing))}")
 
     def scales_without(self, writer_digest: str) -> Scales:

@@ -124,7 +124,7 @@ def _half_turns_on_paper(ink: Ink) -> float:
 
 def _copies(inks: dict[int, Ink]) -> list[int]:
     """Copies would make the signer seem steadier than anyone is, and lock them out."""
-    from models.verification.copies import EarlierSignatures
+    from models.copies.earlier import EarlierSignatures
 
     earlier, copies = EarlierSignatures(), []
     for position, ink in inks.items():

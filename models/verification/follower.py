@@ -9,7 +9,7 @@ from models.verification.template import Template
 from models.verification.verifier import Verifier
 
 
-class Follower:
+class AdaptiveTemplate:
     def __init__(self, verifier: Verifier, enrolled: Sequence[Ink], learned: Sequence[Ink] = ()):
         self._verifier = verifier
         self._enrolled = enrolled

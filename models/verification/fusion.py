@@ -14,7 +14,7 @@ _BRISK_PACE, _SLOW_PACE = 20.0, 1.0
 _FEWEST_FITTED = 3
 
 
-class Basis(StrEnum):
+class FusionKind(StrEnum):
     """What a fusion may draw on."""
 
     PRESSURE = "pressure"
@@ -23,10 +23,10 @@ class Basis(StrEnum):
     PAPERS = "papers"
 
     @staticmethod
-    def of(shared: Channels) -> "Basis":
+    def of(shared: Channels) -> "FusionKind":
         if Channels.TIMING not in shared:
-            return Basis.SHAPE
-        return Basis.PRESSURE if Channels.PRESSURE in shared else Basis.TIMING
+            return FusionKind.SHAPE
+        return FusionKind.PRESSURE if Channels.PRESSURE in shared else FusionKind.TIMING
 
 
 class Fitted(msgspec.Struct, forbid_unknown_fields=True):

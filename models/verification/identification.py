@@ -9,8 +9,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.image.patches import steps_of
-from models.ink.ink import Ink
-from models.ink.size import with_a_size
+from models.ink.ink import Ink, with_a_size
 from models.ink.usability import require_usable
 from models.motion.pose import route
 from models.motion.series import standardised

@@ -6,15 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Floats
-from models.experts.expert import Evidence, Specimen
-from models.ink.ink import Channels, Flaw, Ink, UnusableInkError
-from models.ink.size import USUAL_RADIUS_MM, at_radius, radius_mm
+from models.experts.expert import Evidence
+from models.experts.table import FULL, SHAPE, TIMING, Seat
+from models.ink.ink import (
+    USUAL_RADIUS_MM,
+    Channels,
+    Flaw,
+    Ink,
+    UnusableInkError,
+    at_radius,
+    radius_mm,
+)
+from models.ink.specimen import Specimen
 from models.ink.timing import STEP_MS
 from models.ink.usability import usable_at_100_hz
 from models.motion.pose import sketch, tilt, turned
 from models.verification.enrolment import SAMPLES_NEEDED, is_too_simple
 from models.verification.findings import Findings
-from models.verification.seats import FULL, SHAPE, TIMING, Seat
 from models.verification.template import Template
 
 # A mouse or a tip switch fills the pressure column with a value or two.

@@ -5,8 +5,8 @@ from functools import cache
 
 import msgspec
 
-from models.experts.local_patches import ENCODER_WEIGHTS
-from models.verification.calibration import Scale
+from models.experts.scans import ENCODER_WEIGHTS
+from models.verification.calibration import CalibratedFusion
 from models.verification.decision import VerifierKind
 from models.verification.enrolment import SAMPLES_NEEDED
 from models.verification.findings import Findings
@@ -17,7 +17,7 @@ SHIPPED_FOR_SCANS = ENCODER_WEIGHTS.with_name("calibration.json")
 # Raise it when templates of scans must be built again though no fitted number has changed.
 _TEMPLATE_REVISION = b"2"
 
-ScanScales = dict[str, Scale]
+ScanScales = dict[str, CalibratedFusion]
 
 
 class ScanFold(Fitted):

@@ -7,15 +7,13 @@ from typing import Any
 import numpy as np
 
 from models.arrays import Arrays
-from models.experts.blob_hmm import BlobHmm
-from models.experts.contour_hinge import ContourHinge
-from models.experts.expert import Expert, Specimen
-from models.experts.local_patches import LocalPatches
-from models.experts.seven_features import SevenFeatures
+from models.experts.expert import Expert
+from models.experts.papers import BlobHmm, SevenFeatures
+from models.experts.scans import ContourHinge, LocalPatches
 from models.image.blobs import Order
 from models.image.patches import steps_of
-from models.ink.ink import Channels, Ink
-from models.ink.size import USUAL_RADIUS_MM, at_radius
+from models.ink.ink import USUAL_RADIUS_MM, Channels, Ink, at_radius
+from models.ink.specimen import Specimen
 from models.ink.usability import require_usable
 from models.motion.pose import turned
 from models.scans.contents import more_than_a_signature

@@ -9,13 +9,14 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
+from models.experts.table import ALL_SEATS, PAPER_SEATS
 from models.ink.ink import Channels, Ink, UnusableInkError
 from models.synthetic.writer import Writer
 from models.verification.calibration import (
     SHIPPED,
     WEIGHTS,
+    CalibratedFusion,
     CalibrationError,
-    Scale,
     Scales,
     read_calibration,
     shipped_calibration,
@@ -30,7 +31,7 @@ from models.verification.decision import (
 )
 from models.verification.enrolment import SAMPLES_NEEDED
 from models.verification.findings import Findings
-from models.verification.fusion import Basis
+from models.verification.fusion import FusionKind
 from models.verification.pairing import Pairing
 from models.verification.panel import Panel
 from models.verification.scan_calibration import scale_name, scan_calibration, scans_version
@@ -41,7 +42,6 @@ from models.verification.scan_panel import (
     ScanPanel,
     outlines_of,
 )
-from models.verification.seats import ALL_SEATS, PAPER_SEATS
 from models.verification.template import Template
 
 # Raise it when a change to the code changes any expert's scores, then fit the calibration again.
@@ -125,10 +125,14 @@ class Verifier:
         decisions = [self.verify(template, ink, len(templates)) for template in templates]
         return max(enumerate(decisions), key=lambda pair: _rank(pair[1]))
 
-    def basis(self, findings: Findings) -> Basis:
-        return Basis.PAPERS if self.kind is VerifierKind.PAPERS else Basis.of(findings.shared)
+    def basis(self, findings: Findings) -> FusionKind:
+        return (
+            FusionKind.PAPERS
+            if self.kind is VerifierKind.PAPERS
+            else FusionKind.of(findings.shared)
+        )
 
-    def scale(self, findings: Findings) -> Scale:
+    def scale(self, findings: Findings) -> CalibratedFusion:
         if findings.pairing is None:
             return self.scales[self.basis(findings)]
         return scan_calibration().scales_without(self._left_out)[scale_name(self.kind, findings)]
@@ -138,7 +142,7 @@ class Verifier:
         thresholds, score = scale.thresholds, scale.fusion.score(findings)
         if not all(map(math.isfinite, (score, *findings.inputs.values()))):
             raise UnusableInkError("it could not be scored")
-        if basis is Basis.TIMING and Channels.PRESSURE in template.channels:
+        if basis is FusionKind.TIMING and Channels.PRESSURE in template.channels:
             chances *= 2  # or a forger could pick whichever kind of pad suits them
         accept_from = thresholds.accept(self.preset, chances)
 
@@ -174,9 +178,9 @@ def _standing_doubt(template: Template, findings: Findings) -> Reason | None:
     return None
 
 
-def _what_differs(findings: Findings, basis: Basis, scales: Scales) -> Reason:
-    if basis in (Basis.PRESSURE, Basis.TIMING):
-        shape = scales[Basis.SHAPE]
+def _what_differs(findings: Findings, basis: FusionKind, scales: Scales) -> Reason:
+    if basis in (FusionKind.PRESSURE, FusionKind.TIMING):
+        shape = scales[FusionKind.SHAPE]
         if shape.fusion.score(findings) >= shape.thresholds.reject:
             return Reason.MOTION_DIFFERS
     return Reason.SHAPE_DIFFERS

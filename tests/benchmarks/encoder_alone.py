@@ -9,15 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from models.encoder.inputs import framed, time_functions
-from models.encoder.runtime import WEIGHTS, embed
-from models.evaluation.corpus import load_corpus
-from models.evaluation.other_pads import OtherPad
-from models.evaluation.protocols import Protocol, draws
-from models.evaluation.rates import equal_error_rate, over_writers
-from models.experts.expert import Specimen
+from models.corpora.corpus import load_corpus
+from models.corpora.other_pads import OtherPad
+from models.corpora.protocols import Protocol, draws
+from models.corpora.rates import equal_error_rate, over_writers
 from models.ink.ink import Channels
+from models.ink.specimen import Specimen
 from models.ink.timing import at_100_hz
+from models.motion.encoder import WEIGHTS, embed, encoder_inputs, framed
 from models.motion.warping import warping_path
 
 PROTOCOLS = (Protocol.FIRST_5, Protocol.RANDOM_5)
@@ -76,7 +75,7 @@ def main(shelf, weights=WEIGHTS):
     }
     systems = {
         "encoder": lambda ink: embed(Specimen(ink), weights),
-        "plain": lambda ink: framed(time_functions(Specimen(ink))),
+        "plain": lambda ink: framed(encoder_inputs(Specimen(ink))),
     }
     print("| Writers | Pressure | Frames | `first5` | `random5` |\n|---|---|---|---|---|")
     for name, writers in groups.items():

@@ -14,7 +14,7 @@ import atheris
 
 with atheris.instrument_imports(include=["models.formats", "models.ink"]):
     from models.formats.files import READERS, WRITERS
-    from models.formats.limits import near_zero
+    from models.formats.reading import near_zero
     from models.ink.ink import UnusableInkError
 
 from tests.models.formats.samples import samples

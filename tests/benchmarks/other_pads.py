@@ -6,13 +6,12 @@ python -m tests.benchmarks.other_pads CORPUS
 import sys
 from pathlib import Path
 
-from models.evaluation.corpus import load_corpus
-from models.evaluation.other_pads import OtherPad
-from models.evaluation.parallel import in_parallel
-from models.evaluation.protocols import Protocol
-from models.evaluation.queries import Truth
+from models.corpora.corpus import load_corpus
+from models.corpora.other_pads import OtherPad
+from models.corpora.protocols import Protocol, Truth
 from models.evaluation.summary import eer_estimate, outcomes
 from models.evaluation.trials import Conditions, run_protocol
+from models.parallel import in_parallel
 from models.verification.verifier import Verifier
 
 PADS = {

@@ -15,8 +15,8 @@ import numpy as np
 from tqdm import tqdm
 
 from drivers.emulators.simulated import SimulatedPad
-from models.evaluation.corpus import load_corpus
-from models.evaluation.rates import equal_error_rate
+from models.corpora.corpus import load_corpus
+from models.corpora.rates import equal_error_rate
 from models.ink.ink import Channels
 from models.ink.timing import at_100_hz
 from models.verification.verifier import Verifier

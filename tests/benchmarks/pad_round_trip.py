@@ -11,7 +11,7 @@ import numpy as np
 from drivers.emulators.simulated import SimulatedPad
 from kiosk.capture.capture import ink_from
 from kiosk.capture.playback import pen_movement
-from models.evaluation.corpus import load_corpus
+from models.corpora.corpus import load_corpus
 from models.ink.timing import at_100_hz
 from tests.drivers.support import DEVICES, USB_BURST_S, duration_ms, size_mm
 

@@ -12,7 +12,7 @@ from drivers import sources
 from drivers.discovery import HID_PADS, find_pads
 from drivers.emulators.evdev import EvdevTouchDevice
 from drivers.emulators.simulated import SimulatedPad
-from drivers.events import Cause, PadError
+from drivers.pen import Cause, PadError
 from drivers.sources import Finder
 
 TOUCH_KEY, PEN_KEYS, TOUCHPAD_KEYS = "400 0 0 0 0 0", "1c03 0 0 0 0 0", "e520 10000 0 0 0 0"

@@ -6,8 +6,7 @@ import pytest
 
 from drivers.emulators.evdev import EvdevPenDevice, EvdevTouchDevice, frame
 from drivers.emulators.simulated import SimulatedPad
-from drivers.events import DataLost
-from drivers.pen import PenSample
+from drivers.pen import DataLost, PenSample
 from drivers.protocols.evdev import EvdevDecoder
 from drivers.protocols.evdev_device import (
     EV_ABS,

@@ -3,8 +3,8 @@ import pytest
 from drivers.emulators.simulated import SimulatedPad
 from drivers.emulators.stu import StuDevice
 from drivers.emulators.topaz import TopazDevice
-from drivers.events import DataLost
 from drivers.families import FAMILIES
+from drivers.pen import DataLost
 from drivers.protocols import stu
 from drivers.protocols.stu_serial import frame, unframe
 from kiosk.capture.capture import DataLostError, ink_from

@@ -14,9 +14,8 @@ from drivers.emulators.simulated import SimulatedPad
 from drivers.emulators.stu import StuDevice
 from drivers.emulators.topaz import TopazDevice
 from drivers.emulators.wacom import Wacom4Device, Wacom5Device
-from drivers.events import Cause, Connected, Disconnected, PadError
 from drivers.links.serial_port import open_serial
-from drivers.pen import PenSample
+from drivers.pen import Cause, Connected, Disconnected, PadError, PenSample
 from drivers.reader import PadReader
 from drivers.sources import connect, source
 from kiosk.capture.capture import DataLostError, ink_from

@@ -5,9 +5,8 @@ import pytest
 from drivers.emulators.isdv4 import Isdv4Device
 from drivers.emulators.simulated import SimulatedLink, SimulatedPad
 from drivers.emulators.wacom import Wacom4Device, Wacom5Device
-from drivers.events import Cause, PadError
 from drivers.families import FAMILIES
-from drivers.pen import PenSample
+from drivers.pen import Cause, PadError, PenSample
 from drivers.protocols import isdv4, wacom4
 from tests.drivers.support import assert_same_signature, loops, through, touches
 

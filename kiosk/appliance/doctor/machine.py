@@ -8,7 +8,7 @@ from contextlib import closing
 from ipaddress import ip_address
 from pathlib import Path
 
-from drivers.events import Cause, PadError
+from drivers.pen import Cause, PadError
 from kiosk.appliance import layout
 from kiosk.appliance.doctor.finding import Finding, Patient, fault, ok, warning
 from kiosk.appliance.mounts import is_lost_at_reboot

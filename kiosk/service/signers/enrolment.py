@@ -184,7 +184,7 @@ def _unsound_among(transactions: Transactions, subjects: list[str]) -> list[Unso
                 else:
                     causes[signer, signature] = cause.decode()
     if unchecked:
-        from models.evaluation.parallel import as_they_finish
+        from models.parallel import as_they_finish
 
         jobs = -1 if len(unchecked) > _FEW else 1
         found = as_they_finish(_fault_in, list(unchecked.values()), jobs)

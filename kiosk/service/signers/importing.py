@@ -14,10 +14,10 @@ from kiosk.service.service import Service
 from kiosk.service.signers.enrolment import MAX_SAMPLES, Samples, reviewed
 from kiosk.service.signers.signer import Enrolment
 from kiosk.store.tables.names import folded
-from models.evaluation.corpus import FORGERY_FOLDERS, is_note, natural_order
-from models.evaluation.parallel import as_they_finish
+from models.corpora.corpus import FORGERY_FOLDERS, is_note, natural_order
 from models.formats.files import READERS, read_signature
 from models.ink.ink import UnusableInkError
+from models.parallel import as_they_finish
 
 # Starting other processes takes as long as reading this many signers.
 _FEW_SIGNERS = 12

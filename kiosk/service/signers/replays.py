@@ -10,8 +10,7 @@ from kiosk.store.store import Store
 from kiosk.store.tables.local import name_for_entry
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
-from models.ink.ink import Ink
-from models.verification.copies import (
+from models.copies.earlier import (
     FINGERPRINT_VERSION,
     EarlierSignatures,
     Fingerprint,
@@ -19,6 +18,7 @@ from models.verification.copies import (
     pack_fingerprints,
     unpack_fingerprints,
 )
+from models.ink.ink import Ink
 
 # A learned reference is among them, since retention may delete the try that it came from.
 _WITH_INK = (

@@ -16,7 +16,7 @@ from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.lifecycle import begin
 from kiosk.service.visits.visit import Request, Status, VisitKind
 from kiosk.store.codec import encode_inks
-from models.evaluation.corpus import CorpusWriter, load_corpus
+from models.corpora.corpus import CorpusWriter, load_corpus
 from models.ink.ink import Ink
 from models.synthetic.writer import Writer
 from models.verification.decision import VerifierKind

@@ -8,7 +8,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from models.evaluation.corpus import load_corpora
+from models.corpora.corpus import load_corpora
 from models.verification.verifier import Verifier
 from tests.benchmarks.wrong_accepts import enrolments, paper, pen
 

@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from models.ink.ink import UnusableInkError
-from models.ink.size import at_radius
+from models.copies.paper import is_paper_copy, paper_fingerprint
+from models.ink.ink import UnusableInkError, at_radius
 from models.verification.decision import Verdict
-from models.verification.paper_copies import is_paper_copy, paper_fingerprint
 from tests.models.scans.altering import ALTERATIONS, rescanned
 
 REFERENCES = 5

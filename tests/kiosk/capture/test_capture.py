@@ -6,11 +6,10 @@ import pytest
 
 from drivers.emulators.simulated import SimulatedPad
 from drivers.emulators.wacom import Wacom4Device
-from drivers.events import DataLost
-from drivers.pen import PenSample
+from drivers.pen import DataLost, PenSample
 from kiosk.capture.capture import Capture, DataLostError, ink_from
 from kiosk.capture.playback import pen_movement
-from models.evaluation.corpus import load_corpus
+from models.corpora.corpus import load_corpus
 from models.ink.ink import MAX_POINTS, Flaw, Ink, UnusableInkError
 from models.ink.timing import at_100_hz
 from tests.benchmarks.pad_round_trip import errors

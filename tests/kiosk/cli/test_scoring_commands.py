@@ -6,7 +6,7 @@ import pytest
 from kiosk.cli.main import run
 from models.calibrating import calibrate as calibrating
 from models.calibrating import examples
-from models.evaluation.protocols import Draw
+from models.corpora.protocols import Draw
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer
 from models.verification.verifier import Verifier

@@ -7,8 +7,7 @@ import time
 import pytest
 
 from drivers.emulators.stu import StuDevice
-from drivers.events import DataLost
-from drivers.pen import PenSample
+from drivers.pen import DataLost, PenSample
 from kiosk.demo import scenes
 from kiosk.demo.cast import OPERATOR, PIN
 from kiosk.flow import enrol_jobs, staff_jobs, wording

@@ -5,8 +5,7 @@ import pygame
 import pytest
 from pygame import K_BACKSPACE, K_DOWN, K_ESCAPE, K_F2, K_LEFT, K_RETURN, K_TAB, Vector2
 
-from drivers.events import Connected
-from drivers.pen import PenSample
+from drivers.pen import Connected, PenSample
 from kiosk.demo import scenes
 from kiosk.demo.cast import OPERATOR, PIN
 from kiosk.flow.states import Event, State

@@ -5,14 +5,13 @@ import pytest
 
 from models.calibrating.calibrate import fit_calibration
 from models.calibrating.examples import Example
-from models.calibrating.fitting import Table, fit_fusion
-from models.calibrating.thresholds import fit_thresholds
-from models.evaluation.queries import Truth
+from models.calibrating.fitting import Table, fit_fusion, fit_thresholds
+from models.corpora.protocols import Truth
 from models.experts.expert import Evidence
 from models.ink.ink import Channels
 from models.verification.calibration import shipped_calibration
 from models.verification.findings import Findings
-from models.verification.fusion import Basis
+from models.verification.fusion import FusionKind
 
 MEANS = {Truth.GENUINE: 1.5, Truth.SKILLED: -1.5, Truth.RANDOM: -1.5}
 
@@ -50,7 +49,7 @@ def test_the_fusion_is_a_likelihood_ratio_with_no_negative_weight():
 def test_thresholds_hold_their_rates_on_new_forgeries():
     table = table_of(examples(0))
     scores = table.inputs[:, 0] - 5 * (table.truth == Truth.RANDOM)
-    thresholds = fit_thresholds(Basis.TIMING, table, scores, table.writer >= 0)
+    thresholds = fit_thresholds(FusionKind.TIMING, table, scores, table.writer >= 0)
     forged = np.random.default_rng(1).normal(-1.5, 1, 200_000)
     for threshold, rate in (
         (thresholds.accept_far_5, 0.05),
@@ -62,7 +61,7 @@ def test_thresholds_hold_their_rates_on_new_forgeries():
 
 def test_a_fold_knows_nothing_of_the_writers_that_it_leaves_out():
     def with_the_shipped_inputs(example):
-        names = [name for name in before.scales[Basis.TIMING].fusion.terms if "." not in name]
+        names = [name for name in before.scales[FusionKind.TIMING].fusion.terms if "." not in name]
         score = example.findings.evidence["good"].score
         evidence = dict.fromkeys(names, Evidence(score, {"nearness": 0, "briskness": 0}))
         return replace(example, findings=replace(example.findings, evidence=evidence))
@@ -74,9 +73,9 @@ def test_a_fold_knows_nothing_of_the_writers_that_it_leaves_out():
     (first, compared), (second, _) = (fit_calibration(some, before) for some in (honest, swapped))
 
     def fusion_without(calibration, writer):
-        return calibration.scales_without(writer)[Basis.TIMING].fusion
+        return calibration.scales_without(writer)[FusionKind.TIMING].fusion
 
     assert fusion_without(first, "3") == fusion_without(second, "3")
     assert fusion_without(first, "4") != fusion_without(second, "4")
-    assert list(compared) == [Basis.TIMING]
-    assert first.scales[Basis.PRESSURE] == before.scales[Basis.PRESSURE]
+    assert list(compared) == [FusionKind.TIMING]
+    assert first.scales[FusionKind.PRESSURE] == before.scales[FusionKind.PRESSURE]

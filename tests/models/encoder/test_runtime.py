@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from models.encoder import runtime
-from models.encoder.inputs import framed, time_functions
-from models.evaluation.other_pads import OtherPad
-from models.evaluation.rates import equal_error_rate
-from models.experts.expert import Specimen
+from models.corpora.other_pads import OtherPad
+from models.corpora.rates import equal_error_rate
 from models.ink.ink import Channels, Ink
+from models.ink.specimen import Specimen
 from models.ink.timing import at_100_hz
+from models.motion import encoder
+from models.motion.encoder import encoder_inputs, framed
 from models.motion.warping import costs_along
 from models.synthetic.population import draw_signer
 from models.synthetic.writer import Writer
@@ -22,7 +22,7 @@ INK = Writer(0).genuine(0)
 
 
 def embed(ink):
-    return runtime.embed(Specimen(ink))
+    return encoder.embed(Specimen(ink))
 
 
 def distance(a, b):
@@ -82,7 +82,7 @@ def test_fluent_forgers_are_told_apart_better_than_by_the_inputs_alone(channels)
         ]
         return equal_error_rate(*np.transpose(scores))
 
-    assert error(embed) < error(lambda ink: framed(time_functions(Specimen(ink))))
+    assert error(embed) < error(lambda ink: framed(encoder_inputs(Specimen(ink))))
 
 
 def test_the_inputs_are_still_those_that_the_weights_were_trained_on():
@@ -90,7 +90,7 @@ def test_the_inputs_are_still_those_that_the_weights_were_trained_on():
     t = np.delete(np.arange(160), slice(60, 95))
     x_mm, y_mm = 0.2 * t + 4 * np.cos(t / 5), 9 * np.sin(t / 4)
     ink = Ink(x_mm, y_mm, 1 + (t > 60), 10.0 * t, 0.5 + 0.3 * np.sin(t / 9))
-    rows = time_functions(Specimen(ink))
+    rows = encoder_inputs(Specimen(ink))
     assert rows.shape == (144, 19)
     expected = [
         0.756, 0.774, 0.756, 0.763, 0.749, 0.746, 0.725, 0.740, 0.729, 0.736,
@@ -114,8 +114,8 @@ def test_ink_without_timing_is_refused():
 def test_a_session_starts_no_thread():
     embed(INK)
     before = set(Path("/proc/self/task").iterdir())
-    session = runtime.session.__wrapped__(runtime.WEIGHTS)
-    session.run(None, {"inputs": framed(time_functions(Specimen(INK)))})
+    session = encoder.session.__wrapped__(encoder.WEIGHTS)
+    session.run(None, {"inputs": framed(encoder_inputs(Specimen(INK)))})
     assert set(Path("/proc/self/task").iterdir()) <= before
 
 
@@ -126,7 +126,7 @@ def watch(event, arguments):
         print(os.environ["ORT_DISABLE_TELEMETRY"], flush=True)
         os._exit(0)
 sys.addaudithook(watch)
-from models.encoder.runtime import embed
+from models.motion.encoder import embed
 from models.experts.expert import Specimen
 from models.synthetic.writer import Writer
 embed(Specimen(Writer(0).genuine(0)))

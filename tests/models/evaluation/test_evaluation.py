@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from models.evaluation.corpus import CorpusWriter, load_corpora, load_corpus
-from models.evaluation.protocols import Draw, Protocol, draws
-from models.evaluation.queries import Truth, queries_for
-from models.evaluation.rates import equal_error_rate, share
+from models.corpora.corpus import CorpusWriter, load_corpora, load_corpus
+from models.corpora.protocols import Draw, Protocol, Truth, draws, queries_for
+from models.corpora.rates import equal_error_rate, share
 from models.evaluation.summary import outcomes, summarise
 from models.evaluation.trials import Conditions, Trial, run_protocol
 from models.ink.ink import UnusableInkError

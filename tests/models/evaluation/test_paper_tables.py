@@ -1,24 +1,21 @@
 import json
 
 from kiosk.cli.main import run
-from models.evaluation.corpus import CorpusWriter
-from models.evaluation.paper_tables import report
-from models.evaluation.paper_tables.experiments import (
-    TABLE_1_DESIGNS,
-    TABLE_2_DESIGNS,
-    HmmErrors,
-    Results,
-)
-from models.evaluation.paper_tables.protocol import (
+from models.corpora.corpus import CorpusWriter
+from models.corpora.rates import Estimate
+from models.evaluation import paper_report
+from models.evaluation.paper_experiments import (
     CASUAL,
     GENUINE,
     SKILLED,
+    TABLE_1_DESIGNS,
+    TABLE_2_DESIGNS,
     Errors,
+    HmmErrors,
+    Results,
     run_protocol,
 )
-from models.evaluation.rates import Estimate
-from models.experts.blob_hmm import TUNED
-from models.experts.seven_features import SevenFeatures
+from models.experts.papers import TUNED, SevenFeatures
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer
 
@@ -36,10 +33,10 @@ def test_the_tables_put_each_figure_beside_the_published_one():
     nat, by_length, fused = (Errors(Estimate(n, 0, 50), Estimate(n + 1, 0, 50)) for n in (1, 3, 5))
     designs = [TUNED, *TABLE_1_DESIGNS.values(), *TABLE_2_DESIGNS.values()]
     results = Results("c", 2, [], dict.fromkeys(designs, HmmErrors(nat, by_length, fused)), nat, [])
-    text = " ".join(report.to_markdown(results).split())
+    text = " ".join(paper_report.to_markdown(results).split())
     assert "| 1500 | 7 | 1.0 (27.58) | 3.0 (30.37) | 5.0 |" in text
     assert "| x, y | 1.0 (27.58) | 2.0 (20.08) | 3.0 (30.37) | 4.0 (22.63) | 5.0 | 6.0 |" in text
-    fields = json.loads(json.dumps(report.to_fields(results)))
+    fields = json.loads(json.dumps(paper_report.to_fields(results)))
     assert (len(fields["table_1"]), fields["table_2"][1]["features"]) == (18, ["rho", "theta"])
 
 

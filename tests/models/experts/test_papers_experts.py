@@ -1,15 +1,14 @@
 import numpy as np
 import pytest
 
-from models.experts.blob_hmm import BlobHmm
-from models.experts.expert import Specimen
-from models.experts.seven_features import SevenFeatures
+from models.experts.papers import BlobHmm, SevenFeatures
 from models.image.blobs import Order
-from models.papers.hmm import Design
+from models.ink.specimen import Specimen
+from models.papers.hmm import HmmDesign
 from models.synthetic.writer import Writer
 from tests.models.image.shapes import circle, ink_of
 
-EXPERTS = [BlobHmm(Order.NAT), BlobHmm(Order.LEN), SevenFeatures(), BlobHmm(Order.NAT, Design())]
+EXPERTS = [BlobHmm(Order.NAT), BlobHmm(Order.LEN), SevenFeatures(), BlobHmm(Order.NAT, HmmDesign())]
 DEGENERATE = [
     ink_of([(5, 5)]),
     ink_of([(0, 0), (50, 0)]),

@@ -1,7 +1,6 @@
 import numpy as np
 
-from models.image.blob_picture import CHILD_COLOUR, MAIN_COLOUR, draw_blobs
-from models.image.blobs import Order, blob_tree, numbered
+from models.image.blobs import CHILD_COLOUR, MAIN_COLOUR, Order, blob_tree, draw_blobs, numbered
 from models.image.render import Image, render
 from tests.models.image.shapes import boxes, circle, ink_of
 

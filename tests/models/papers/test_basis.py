@@ -3,13 +3,14 @@ import pytest
 
 from models.papers.basis import (
     Basis,
+    GeneticSearch,
     count_recognised,
     decode,
+    evolve,
     evolved_basis,
     signer_whitened_basis,
     whitened_basis,
 )
-from models.papers.genetic import Search, evolve
 from models.papers.identification import rank_signers, refit_basis, stacked
 from models.papers.shipped_basis import fit_on_synthetic_writers, shipped_basis
 
@@ -49,7 +50,7 @@ def test_a_signature_does_not_recognise_itself():
 
 
 def test_the_search_climbs_and_repeats_from_its_seed():
-    found = [evolve(np.sum, np.zeros(40, bool), Search(generations=25)) for _ in range(2)]
+    found = [evolve(np.sum, np.zeros(40, bool), GeneticSearch(generations=25)) for _ in range(2)]
     assert found[0].sum() >= 38
     assert np.array_equal(*found)
 
@@ -59,7 +60,7 @@ def test_the_search_turns_to_the_one_direction_that_tells_signers_apart():
     noise = np.random.default_rng(0).normal(0, 30, len(signers))
     telling, useless = np.array([0.8, 0.6]), np.array([-0.6, 0.8])
     points = np.outer(signers - 5.5, telling) + np.outer(noise, useless)
-    basis = evolved_basis(Basis(False, np.zeros(2), np.eye(2)), points, signers, Search())
+    basis = evolved_basis(Basis(False, np.zeros(2), np.eye(2)), points, signers, GeneticSearch())
     assert basis.axes.ravel() == pytest.approx(telling, abs=0.01)
 
 

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from models.image.blobs import Order, blob_tree
-from models.image.spread import spread_of
-from models.papers.arcs import R_MAX_PX, longest_segments
-from models.papers.chain import PX_PER_UNIT, Feature, Perimeters
+from models.image.render import spread_of
+from models.papers.chain import PX_PER_UNIT, R_MAX_PX, Feature, Perimeters, longest_segments
 from tests.models.image.shapes import boxes, disc
 
 

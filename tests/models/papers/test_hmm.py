@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from hmmlearn.hmm import GaussianHMM
 
-from models.experts.blob_hmm import TUNED
-from models.papers.hmm import Design, score, train
+from models.experts.papers import TUNED
+from models.papers.hmm import HmmDesign, score, train
 
-THREE_STATES = Design(states=3, length=None)
+THREE_STATES = HmmDesign(states=3, length=None)
 
 
 def steps(levels, seed=0, counts=(20, 60, 40)):
@@ -70,5 +70,5 @@ def test_scaled_recursions_agree_with_logarithmic_ones_in_the_worst_order():
 
 
 def test_a_chain_shorter_than_the_model_gives_no_nan():
-    design = Design(length=None)
+    design = HmmDesign(length=None)
     assert np.isfinite(score(design, train(design, [np.ones((2, 2))]), np.zeros((1, 2))))

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from models.ink.size import at_radius
+from models.ink.ink import at_radius
 from models.scans.reading import read_scan
 from tests.models.scans.paper import grey, saved, sheet
 

@@ -3,19 +3,17 @@ import pytest
 
 torch = pytest.importorskip("torch", reason="PyTorch comes with the `train` extra")
 
-from models.encoder.inputs import framed, time_functions  # noqa: E402
-from models.encoder.runtime import embed  # noqa: E402
-from models.experts.expert import Specimen  # noqa: E402
+from models.ink.specimen import Specimen  # noqa: E402
+from models.motion.encoder import embed, encoder_inputs, framed  # noqa: E402
 from models.synthetic.writer import Writer  # noqa: E402
 from models.training import encoder  # noqa: E402
-from models.training.network import Network, end_to_end, export  # noqa: E402
-from models.training.objective import loss  # noqa: E402
+from models.training.network import Network, end_to_end, export, loss  # noqa: E402
 
 
 def test_the_exported_network_gives_what_training_saw_in_a_batch(tmp_path):
     network, specimens = Network(), [Specimen(Writer(seed).genuine(0)) for seed in range(3)]
     export(network, tmp_path / "encoder.onnx")
-    inputs, owner, _ = end_to_end([framed(time_functions(one)) for one in specimens])
+    inputs, owner, _ = end_to_end([framed(encoder_inputs(one)) for one in specimens])
     batch = network(inputs, owner).detach()
     for number, specimen in enumerate(specimens, 1):
         expected = batch[owner == number].numpy()

@@ -1,4 +1,4 @@
-from models.evaluation.corpus import load_corpus
+from models.corpora.corpus import load_corpus
 from models.training.realism import quartiles, synthetic_writers
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from models.copies.earlier import EarlierSignatures
 from models.ink.ink import Channels, Ink
-from models.verification.copies import EarlierSignatures
 
 
 def mapped(ink, matrix, shift=(0, 0)):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from models.evaluation.corpus import load_corpora
+from models.corpora.corpus import load_corpora
 from models.scans.reading import as_if_scanned
 from models.synthetic.writer import Writer
 from models.verification.enrolment import COPY, MIXED, OUTLIER, review_enrolment

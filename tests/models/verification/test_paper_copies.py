@@ -4,10 +4,10 @@ from functools import cache
 import numpy as np
 import pytest
 
+from models.copies.paper import is_paper_copy, paper_fingerprint
 from models.ink.ink import Ink
 from models.scans.reading import as_if_scanned
 from models.synthetic.writer import Writer
-from models.verification.paper_copies import is_paper_copy, paper_fingerprint
 from tests.models.scans.altering import ALTERATIONS, dotted, rescanned
 
 ANA = Writer(11)

@@ -4,18 +4,12 @@ from itertools import permutations
 import numpy as np
 import pytest
 
+from models.copies.earlier import warm_up
 from models.formats.files import read_ink
 from models.ink.ink import Ink
 from models.synthetic.writer import Writer
-from models.verification.copies import warm_up
 from tests.models.image.shapes import ink_of
-from tests.models.verification.disguises import (
-    DISGUISES,
-    is_copy,
-    mapped,
-    noised,
-    resampled,
-)
+from tests.models.verification.disguises import DISGUISES, is_copy, mapped, noised, resampled
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)

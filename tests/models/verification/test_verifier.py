@@ -8,15 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from models.evaluation.other_pads import OtherPad
+from models.corpora.other_pads import OtherPad
 from models.experts.expert import Evidence
 from models.ink.ink import Channels, Ink, UnusableInkError
 from models.synthetic.writer import Writer
 from models.verification.calibration import SHIPPED, CalibrationError, shipped_calibration
 from models.verification.decision import Preset, Reason, Verdict, VerifierKind
 from models.verification.enrolment import review_enrolment
-from models.verification.follower import Follower
-from models.verification.fusion import Basis, Weight
+from models.verification.follower import AdaptiveTemplate
+from models.verification.fusion import FusionKind, Weight
 from models.verification.identification import identify, signer_vector
 from models.verification.template import Template
 from models.verification.verifier import Verifier, experts_version
@@ -95,7 +95,7 @@ def findings_scoring(score, own, ink):
 
 
 def test_presets_and_several_chances_raise_the_bar():
-    score = VERIFIER.scales[Basis.PRESSURE].thresholds.accept_far_2 + 0.01
+    score = VERIFIER.scales[FusionKind.PRESSURE].thresholds.accept_far_2 + 0.01
     verifier, findings = findings_scoring(score, template(), GENUINE)
     verdicts = [verifier.at(preset).decide(template(), findings).verdict for preset in Preset]
     assert verdicts == [Verdict.ACCEPT, Verdict.ACCEPT, Verdict.REFER]
@@ -104,7 +104,7 @@ def test_presets_and_several_chances_raise_the_bar():
 
 
 def test_dropping_pressure_raises_the_bar():
-    score = VERIFIER.scales[Basis.TIMING].thresholds.accept_far_2 + 0.01
+    score = VERIFIER.scales[FusionKind.TIMING].thresholds.accept_far_2 + 0.01
     verifier, findings = findings_scoring(score, template(), GENUINE.keeping(Channels.TIMING))
     assert verifier.decide(template(), findings).verdict is Verdict.REFER
     pressureless = replace(template(), channels=Channels.TIMING)
@@ -205,7 +205,7 @@ def test_a_template_follows_a_drift_and_learns_from_confident_accepts_only():
         ink = SIGNER.genuine(attempt)
         return replace(ink, x_mm=ink.x_mm - slant * ink.y_mm)
 
-    follower = Follower(VERIFIER, samples(1))
+    follower = AdaptiveTemplate(VERIFIER, samples(1))
     follower.follow(SIGNER.forgery(0), VERIFIER.verify(template(), SIGNER.forgery(0)))
     assert follower.template.learned_count == 0
     for day in range(1, 8):

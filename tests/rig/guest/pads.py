@@ -14,8 +14,7 @@ from drivers.emulators.evdev import EvdevPenDevice, EvdevTouchDevice
 from drivers.emulators.simulated import SimulatedPad
 from drivers.emulators.stu import StuDevice
 from drivers.emulators.topaz import TopazDevice
-from drivers.events import Connected, Disconnected
-from drivers.pen import PenSample
+from drivers.pen import Connected, Disconnected, PenSample
 from drivers.protocols.epad import REPORT
 from drivers.protocols.topaz import HSB_REPORT_BYTES
 from drivers.reader import PadReader

@@ -1,16 +1,38 @@
-"""Measures of the signature as a whole: how long, how fluent, how proportioned."""
+"""The experts on the pen's motion: frames warped onto a reference's, and whole measures."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
 
 from models.arrays import Arrays, Floats
-from models.experts.expert import Evidence, Specimen
-from models.experts.matcher import Matcher, references_in
+from models.experts.expert import Evidence, Matcher, references_in
+from models.ink.specimen import Specimen
 from models.motion.series import rate_of, smoothed
 from models.motion.track import track_of
+from models.motion.warping import costs_along
+
+
+@dataclass(frozen=True)
+class Alignment(Matcher):
+    """`frames` gives rows of about unit length. Costs are pooled over `pooling` frames each way."""
+
+    name: str
+    frames: Callable[[Specimen], Floats]
+    stretch_cost: float
+    pooling: float
+    usual_spread: float
+
+    def describe(self, specimen: Specimen) -> Floats:
+        return np.ascontiguousarray(self.frames(specimen), dtype=np.float32)
+
+    def log_costs(self, probe: Floats, references: Sequence[Floats]) -> Floats:
+        costs = np.array([costs_along(probe, each, self.stretch_cost) for each in references])
+        # The floor keeps a resting pen, which matches any other exactly, from proving anything.
+        logs: Floats = np.log(smoothed(costs.T, self.pooling).T + 0.03)
+        return logs
+
 
 _DIRECTIONS = 16
 

@@ -1,10 +1,21 @@
-"""A Linux input device, /dev/input/event*."""
+"""Linux device nodes, read without blocking: hidraw, where one read is one report, and evdev."""
 
+import errno
+import os
+import select
+import stat
 import struct
 import time
 
-from drivers.links.device_node import DeviceNode
-from drivers.links.link import EvdevLink, cannot_open, group_remedy, unplugged
+from drivers.links.link import (
+    READ_WAIT_S,
+    EvdevLink,
+    HidLink,
+    Link,
+    cannot_open,
+    group_remedy,
+    unplugged,
+)
 from drivers.protocols.evdev_device import (
     EV_ABS,
     EV_KEY,
@@ -19,6 +30,79 @@ from drivers.protocols.evdev_device import (
     set_bits,
     to_evemu,
 )
+
+_READ_BYTES = 24 * 512  # whole evdev records
+
+
+class DeviceNode(Link):
+    def __init__(self, path: str, access_remedy: str, writable: bool = False) -> None:
+        self.path = path
+        try:
+            self._fd = os.open(path, (os.O_RDWR if writable else os.O_RDONLY) | os.O_NONBLOCK)
+        except OSError as error:
+            raise cannot_open(path, error.errno, access_remedy) from error
+        if stat.S_IFMT(os.fstat(self._fd).st_mode) in (stat.S_IFREG, stat.S_IFDIR):
+            self.close()
+            raise cannot_open(path, None, access_remedy)
+        self._poll = select.poll()
+        self._poll.register(self._fd, select.POLLIN)
+
+    def read(self) -> bytes:
+        return self._read_within(READ_WAIT_S)
+
+    def doze(self, seconds: float) -> None:
+        self._poll.poll(seconds * 1000)
+
+    def close(self) -> None:
+        os.close(self._fd)
+
+    def _read_within(self, wait_s: float) -> bytes:
+        if not self._poll.poll(wait_s * 1000):
+            return b""
+        try:
+            data = os.read(self._fd, _READ_BYTES)
+        except BlockingIOError:
+            return b""
+        except OSError as error:
+            raise unplugged(self.path) from error
+        if not data:
+            raise unplugged(self.path)
+        return data
+
+    def _ioctl(self, request: int, buffer: bytearray | int) -> int:
+        import fcntl
+
+        return fcntl.ioctl(self._fd, request, buffer)
+
+
+RULES_REMEDY = (
+    "Copy sigkiosk's systemd/85-sigkiosk-pads.rules to /etc/udev/rules.d, "
+    "join the group input, and plug the pad in again"
+)
+
+_SET_FEATURE, _GET_FEATURE = 0xC0004806, 0xC0004807
+
+
+class Hidraw(DeviceNode, HidLink):
+    def __init__(self, path: str, writable: bool = False) -> None:
+        super().__init__(path, RULES_REMEDY, writable)
+
+    def get_feature(self, report_id: int, length: int) -> bytes | None:
+        report = bytearray([report_id]).ljust(length, b"\0")
+        return bytes(report[: self._feature(_GET_FEATURE, report)]) or None
+
+    def set_feature(self, report: bytes) -> bool:
+        return self._feature(_SET_FEATURE, bytearray(report)) > 0
+
+    def _feature(self, request: int, report: bytearray) -> int:
+        """How many bytes went or came: none if the pad refused."""
+        try:
+            return self._ioctl(request | len(report) << 16, report)
+        except OSError as error:
+            if error.errno == errno.ENODEV:
+                raise unplugged(self.path) from error
+            return 0
+
 
 _GET_ID, _GET_NAME, _GET_PROPERTIES = 0x02, 0x06, 0x09
 _GET_SLOTS, _GET_KEYS, _GET_BITS, _GET_AXIS = 0x0A, 0x18, 0x20, 0x40

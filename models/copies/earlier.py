@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from models.arrays import Floats, from_bytes, to_bytes
+from models.copies.paper import PaperFingerprint, is_paper_copy, paper_fingerprint
+from models.copies.pen import PenLine
 from models.ink.ink import Ink
-from models.verification.paper_copies import PaperFingerprint, is_paper_copy, paper_fingerprint
-from models.verification.pen_copies import PenLine
 
 # Raise it when a change to the code changes any fingerprint.
 FINGERPRINT_VERSION = "1"

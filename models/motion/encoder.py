@@ -1,9 +1,17 @@
-"""The time functions that the encoder reads, free of place, size and the pad's pressure curve."""
+"""The motion encoder: a small network that reads the pen's motion as a run of vectors.
+
+Its inputs are free of place, size and the pad's pressure curve.
+"""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from models.arrays import Floats
-from models.experts.expert import Specimen
+from models.ink.specimen import Specimen
 from models.motion.series import rate_of, smoothed, standardised
 from models.motion.track import grip_of, track_of
 
@@ -15,7 +23,7 @@ SAMPLES_PER_FRAME = 2
 PRESSURE = slice(NAMES.index("grip"), None)
 
 
-def time_functions(specimen: Specimen) -> Floats:
+def encoder_inputs(specimen: Specimen) -> Floats:
     """One float32 row of NAMES every 10 ms. Without pressure, the PRESSURE columns are 0."""
     track, grip = track_of(specimen), grip_of(specimen)
     (ax, ay), (cos, sin) = track.acceleration.T, track.heading.T
@@ -39,3 +47,27 @@ def framed(rows: Floats) -> Floats:
     """Neighbouring rows side by side, one frame every 20 ms. An odd last row is repeated."""
     whole = np.concatenate([rows, rows[len(rows) - len(rows) % SAMPLES_PER_FRAME :]])
     return whole.reshape(-1, SAMPLES_PER_FRAME * len(NAMES))
+
+
+WEIGHTS = Path(__file__).parents[1] / "weights" / "encoder.onnx"
+
+
+def embed(specimen: Specimen, weights: Path = WEIGHTS) -> Floats:
+    """A (frames, dims) float32 array for ink at 100 Hz, to be warped under Euclidean distance.
+
+    Only embed both sides of a comparison with pressure, or both without.
+    """
+    inputs = framed(encoder_inputs(specimen))
+    frames: Floats = onnx_session(weights).run(None, {"inputs": inputs})[0]
+    return frames
+
+
+@cache
+def onnx_session(weights: Path) -> Any:
+    # onnxruntime reads this as it loads; its own switch comes too late.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # The caller's own, so there is no pool to spin.
+    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])

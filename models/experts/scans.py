@@ -1,20 +1,43 @@
-"""The texture of a hand: how often the ink's outline bends from each direction into each other.
-
-This is Bulacu and Schomaker's contour hinge. It ignores where anything lies, so it still speaks
-when a signer has spaced their letters differently.
-"""
+"""The experts for scans, which see only centre lines: local patches and the contour hinge."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from models.arrays import Floats
-from models.experts.expert import Specimen
-from models.experts.matcher import Matcher
+from models.experts.expert import Matcher
+from models.image.patches import log_costs, patches_view
 from models.image.render import drawn
-from models.ink.size import radius_mm
+from models.ink.ink import radius_mm
+from models.ink.specimen import Specimen
+from models.motion.encoder import onnx_session
+
+ENCODER_WEIGHTS = Path(__file__).parents[1] / "scans" / "weights" / "image-encoder.onnx"
+
+
+@dataclass(frozen=True)
+class LocalPatches(Matcher):
+    """Looks for each small patch of the probe near the same place in each reference.
+
+    It compares the patches as they are or, with `encoded`, as the image encoder sees them.
+    """
+
+    name: str
+    usual_spread: float
+    encoded: bool = False
+
+    def describe(self, specimen: Specimen) -> Floats:
+        patches = specimen.view(patches_view)
+        if not self.encoded:
+            return patches.rows()
+        return patches.rows(onnx_session(ENCODER_WEIGHTS).run(None, {"inputs": patches.maps})[0])
+
+    def log_costs(self, probe: Floats, references: Sequence[Floats]) -> Floats:
+        return np.array([log_costs(probe, reference) for reference in references])
+
 
 _RADIUS_PX = 85
 _MOST_PX = 1_000
@@ -24,6 +47,12 @@ _BINS = 48
 
 @dataclass(frozen=True)
 class ContourHinge(Matcher):
+    """The texture of a hand: how often the outline bends from each direction into each other.
+
+    This is Bulacu and Schomaker's contour hinge. It ignores where anything lies, so it still speaks
+    when a signer has spaced their letters differently.
+    """
+
     name: str = "contour-hinge"
     usual_spread: float = -2.85
 

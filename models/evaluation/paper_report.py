@@ -3,15 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
-from models.evaluation.paper_tables.experiments import (
-    FAITHFUL,
-    TABLE_1_DESIGNS,
-    TABLE_2_DESIGNS,
-    Results,
-)
-from models.evaluation.paper_tables.published import RECOGNITION_RATE, TABLE_1, TABLE_2
-from models.evaluation.rates import Estimate
-from models.experts.blob_hmm import TUNED
+from models.corpora.rates import Estimate
+from models.evaluation.paper_experiments import FAITHFUL, TABLE_1_DESIGNS, TABLE_2_DESIGNS, Results
+from models.experts.papers import TUNED
+from models.papers.published import RECOGNITION_RATE, TABLE_1, TABLE_2
 
 
 def to_fields(results: Results) -> dict[str, object]:

@@ -4,15 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from models.encoder.runtime import embed
-from models.experts.alignment import Alignment
-from models.experts.blob_hmm import BlobHmm
-from models.experts.expert import Expert, Specimen
+from models.experts.expert import Expert
 from models.experts.gradient_grid import GradientGrid
-from models.experts.seven_features import SevenFeatures
-from models.experts.whole_signature import WholeSignature
+from models.experts.motion import Alignment, WholeSignature
+from models.experts.papers import BlobHmm, SevenFeatures
 from models.image.blobs import Order
 from models.ink.ink import Channels
+from models.ink.specimen import Specimen
+from models.motion.encoder import embed
 from models.motion.frames import route_shape, time_functions
 
 SHAPE = Channels.SHAPE

@@ -20,9 +20,9 @@ from functools import cached_property
 import numpy as np
 
 from models.arrays import Floats, Ints
+from models.copies.line_fitting import fitted_gap, shared_stretch
 from models.ink.ink import Ink
 from models.motion.series import rate_of, smoothed
-from models.verification.line_fitting import fitted_gap, shared_stretch
 
 # How close a copy lies: once stretched, once bent, and over a piece at either end. Each is the
 # limit at these numbers of points. Few points are easy to fit, and slow characters vary little.

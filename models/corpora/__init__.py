@@ -1,0 +1,1 @@
+"""Corpora of signatures, the protocols that draw on them, and error rates."""

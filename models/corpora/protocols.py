@@ -1,0 +1,120 @@
+"""Protocols: which of a writer's signatures are references, and which are tried against them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from models.corpora.corpus import Corpus, CorpusWriter
+from models.ink.ink import Ink
+
+_RANDOM_DRAWS = 5
+_FIRST_FIVE = (0, 1, 2, 3, 4)
+
+
+class Protocol(StrEnum):
+    FIRST_1 = "first1"
+    FIRST_3 = "first3"
+    FIRST_5 = "first5"
+    FIRST_12 = "first12"
+    RANDOM_5 = "random5"
+    LIFELONG = "lifelong"
+    PAPER = "paper"
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Positions in a writer's genuine signatures."""
+
+    enrolled: tuple[int, ...]
+    learned: tuple[int, ...] = ()
+
+    def queries(self, genuine_count: int) -> list[int]:
+        return [at for at in range(genuine_count) if at not in self.enrolled + self.learned]
+
+
+def draws(protocol: Protocol, genuine_count: int, rng: np.random.Generator) -> list[Draw]:
+    if protocol is Protocol.RANDOM_5:
+        return [Draw(at_random(5, genuine_count, rng)) for _ in range(_RANDOM_DRAWS)]
+    if protocol is Protocol.PAPER:
+        later = re_estimation_positions(genuine_count)
+        return [Draw(_FIRST_FIVE[:genuine_count], later)]
+    count = 5 if protocol is Protocol.LIFELONG else int(protocol.removeprefix("first"))
+    return [Draw(tuple(range(min(count, genuine_count))))]
+
+
+def at_random(count: int, genuine_count: int, rng: np.random.Generator) -> tuple[int, ...]:
+    return tuple(sorted(rng.permutation(genuine_count)[:count].tolist()))
+
+
+def re_estimation_positions(genuine_count: int) -> tuple[int, ...]:
+    """The first paper's 05, 10, 15 and 20, as far as a writer has them."""
+    wanted = {min(position, genuine_count - 1) for position in (5, 10, 15, 20)}
+    return tuple(sorted(wanted - set(_FIRST_FIVE)))
+
+
+_MOST_STRANGERS = 40
+
+
+class Truth(StrEnum):
+    GENUINE = "genuine"
+    SKILLED = "skilled"
+    RANDOM = "random"
+
+
+def strangers_to(writer: CorpusWriter, corpus: Corpus) -> list[Ink]:
+    """Random forgeries: one genuine signature from each of some other writers on the same pad."""
+    rng = writer.rng()
+    others = [other.genuine for other in corpus.writers if other is not writer and other.genuine]
+    chosen = [others[at] for at in at_random(_MOST_STRANGERS, len(others), rng)]
+    return [genuine[rng.integers(len(genuine))] for genuine in chosen]
+
+
+def queries_for(
+    writer: CorpusWriter,
+    draw: Draw,
+    strangers: Sequence[Ink],
+    rng: np.random.Generator,
+    limits: Mapping[Truth, int],
+) -> list[tuple[Truth, Ink]]:
+    """Genuine signatures in the order written, with the forgeries shuffled among them."""
+    pools = {
+        Truth.GENUINE: [writer.genuine[at] for at in draw.queries(len(writer.genuine))],
+        Truth.SKILLED: writer.forgeries,
+        Truth.RANDOM: strangers,
+    }
+    chosen = {
+        truth: [pool[at] for at in at_random(limits.get(truth, len(pool)), len(pool), rng)]
+        for truth, pool in pools.items()
+    }
+    turns = [truth for truth, inks in chosen.items() for _ in inks]
+    waiting = {truth: iter(inks) for truth, inks in chosen.items()}
+    return [(turns[at], next(waiting[turns[at]])) for at in rng.permutation(len(turns))]
+
+
+_STRANGERS = 6
+
+
+@dataclass(frozen=True)
+class Medium:
+    """One writer on paper or on the pad. None stands for a twin that the corpus lacks."""
+
+    genuine: Sequence[Ink | None]
+    forgeries: Sequence[Ink]
+    strangers: Sequence[Ink]
+
+
+def media_of(
+    writer: CorpusWriter, scans: Corpus, pens: Sequence[Corpus]
+) -> tuple[Medium, Medium | None]:
+    """A writer on paper and, if their files have namesakes in `pens`, on the pad, in one order."""
+    paper = Medium(writer.genuine, writer.forgeries, strangers_to(writer, scans)[:_STRANGERS])
+    for corpus in pens:
+        for other in corpus.writers:
+            twins = dict(zip(other.genuine_names, other.genuine, strict=True))
+            if other.name == writer.name and twins.keys() & set(writer.genuine_names):
+                genuine = [twins.get(name) for name in writer.genuine_names]
+                strangers = strangers_to(other, corpus)[:_STRANGERS]
+                return paper, Medium(genuine, other.forgeries, strangers)
+    return paper, None

@@ -1,1 +1,0 @@
-"""The learned encoder: pen motion as a run of vectors, to be compared by time warping."""

@@ -1,0 +1,94 @@
+"""The two papers' experts.
+
+The first is a left-to-right HMM of the blob perimeters, in NAT or LEN order. The second is the
+distance to the signer's nearest reference in seven features, in the genetic basis.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+
+import numpy as np
+
+from models.arrays import Arrays, Floats
+from models.experts.expert import Evidence
+from models.image.blobs import Order, blobs_of
+from models.image.render import image_of, spread_of
+from models.ink.specimen import Specimen
+from models.papers import hmm
+from models.papers.basis import Basis
+from models.papers.chain import Feature, Perimeters
+from models.papers.seven_features import features_of
+from models.papers.shipped_basis import shipped_basis
+
+# docs/papers.md gives the reason for each departure from the paper's design.
+TUNED = hmm.HmmDesign(
+    states=32,
+    length=256,
+    features=(Feature.CENTRED_X, Feature.CENTRED_Y, Feature.AXIS, Feature.LOG_LENGTH),
+    min_deviation=0.1,
+    borrowed=0.8,
+    stray_density=0.001,
+    training_rounds=8,
+    re_estimation_rounds=4,
+)
+
+
+@dataclass(frozen=True)
+class BlobHmm:
+    order: Order
+    design: hmm.HmmDesign = TUNED
+
+    @property
+    def name(self) -> str:
+        return f"hmm-{self.order}"
+
+    def describe(self, specimen: Specimen) -> Floats:
+        perimeters = specimen.view(_perimeters_view(self.design.length))
+        return perimeters.chain(self.order, self.design.features)
+
+    def build(self, enrolled: Sequence[Floats], learned: Sequence[Floats]) -> Arrays:
+        return hmm.train(self.design, enrolled, learned)
+
+    def compare(self, template: Arrays, probe: Floats) -> Evidence:
+        return Evidence(hmm.score(self.design, template, probe))
+
+
+@cache
+def _perimeters_view(length: int | None) -> Callable[[Specimen], Perimeters]:
+    """One view for each length, which experts of every order and feature set then share."""
+    return partial(_perimeters, length=length)
+
+
+def _perimeters(specimen: Specimen, length: int | None) -> Perimeters:
+    return Perimeters(specimen.view(blobs_of), spread_of(specimen.view(image_of).pixels), length)
+
+
+# A typical signer has unit variance along each axis, and counts as this many references.
+PRIOR_REFERENCES = 2
+# Distances well under a typical signer's spread are all the same evidence.
+MIN_DISTANCE = 0.1
+
+
+@dataclass(frozen=True)
+class SevenFeatures:
+    basis: Basis = field(default_factory=shipped_basis)
+
+    @property
+    def name(self) -> str:
+        return "seven-features"
+
+    def describe(self, specimen: Specimen) -> Floats:
+        return self.basis.project(features_of(specimen.ink))
+
+    def build(self, enrolled: Sequence[Floats], learned: Sequence[Floats]) -> Arrays:
+        points = np.array([*enrolled, *learned])
+        squares = len(points) * points.var(axis=0).mean()
+        variance = (squares + PRIOR_REFERENCES) / (len(points) - 1 + PRIOR_REFERENCES)
+        return {"points": points, "spread": np.sqrt(np.array(variance))}
+
+    def compare(self, template: Arrays, probe: Floats) -> Evidence:
+        distances = np.sqrt(((template["points"] - probe) ** 2).mean(axis=1))
+        # A few references say little of a signer's spread, so only its square root is trusted.
+        return Evidence(math.log(template["spread"]) / 2 - math.log(distances.min() + MIN_DISTANCE))
