@@ -18,8 +18,8 @@ from kiosk.service.signers.calls import conflicts, keep_enrolment
 from kiosk.store.keys.identity import public_pem
 
 if TYPE_CHECKING:
-    from kiosk.fleet.address import Address
     from kiosk.fleet.exchange import Exchange
+    from kiosk.fleet.hub import HubAddress
 
 _SEE_CONFLICTS = "Some ids or operators were added twice: see `sigkiosk fleet conflicts`."
 
@@ -46,17 +46,17 @@ def _with_hub(command: Callable[..., int | None]) -> Callable[..., int | None]:
     return with_service(connected)
 
 
-def _address(url: str) -> "Address":
+def _address(url: str) -> "HubAddress":
     require_psycopg()
-    from kiosk.fleet.address import parse_address
+    from kiosk.fleet.hub import parse_address
 
     return parse_address(read_secret("URL") if url == "-" else url)
 
 
-def _warn_if_shut_in(data: Path, address: "Address") -> None:
+def _warn_if_shut_in(data: Path, address: "HubAddress") -> None:
     from kiosk.appliance.doctor.finding import Patient
     from kiosk.appliance.layout import LET_HUB_IN
-    from kiosk.fleet.address import is_local
+    from kiosk.fleet.hub import is_local
 
     if not is_local(address) and Patient.of(data).shut_in:
         click.echo(f"The kiosk's sandbox keeps it from the hub. {LET_HUB_IN}.", err=True)
@@ -169,7 +169,7 @@ def _sync(exchange: "Exchange") -> None:
 @_with_hub
 def status(exchange: "Exchange", as_json: bool) -> None:
     """Show each terminal's version, last contact and backlog."""
-    from kiosk.fleet.status import terminals
+    from kiosk.fleet.administration import terminals
 
     found = [asdict(one) for one in terminals(exchange)]
     contested = [rivals[0].id for rivals in conflicts(exchange.service.transactions)]

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from kiosk.fleet.encryption import decrypt_event, require_follows
 from kiosk.fleet.errors import BrokenChainError
 from kiosk.fleet.exchange import Exchange
-from kiosk.fleet.parcels import require_link, unpack
 from kiosk.service import text
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError
@@ -51,7 +51,7 @@ class _Audit:
         self._explained: set[str] = set()
 
     def run(self) -> AuditReport:
-        claimed, contacts = self._hub.chains(), self._hub.contacts()
+        claimed, reports = self._hub.chains(), self._hub.reports()
         peers = self._exchange.roster.peers
         for terminal in peers:
             with self._exchange.service.store.reading() as tx:
@@ -62,8 +62,8 @@ class _Audit:
         if any(self._gaps.unexplained()):
             for terminal in list(self._ends):
                 self._read(terminal)
-        for terminal, contact in contacts.items():
-            if terminal in peers and contact.forked and peers[terminal].last_sequence is None:
+        for terminal, report in reports.items():
+            if terminal in peers and report.forked and peers[terminal].last_sequence is None:
                 self._faults.append(
                     f"the log of terminal {terminal} went backwards, and has since gone another way"
                 )
@@ -91,21 +91,21 @@ class _Audit:
         peer, end = self._exchange.roster.peers[terminal], self._ends.pop(terminal, ChainHead())
         may_explain = self._exchange.roster.is_administrator(terminal)
         try:
-            for parcel in self._hub.chain(terminal, end.sequence, bodies=True):
-                if not peer.counts(parcel.sequence):
+            for encrypted in self._hub.chain(terminal, end.sequence, bodies=True):
+                if not peer.counts(encrypted.sequence):
                     break
-                delivery = unpack(parcel, self._exchange.keys, peer)
-                entry = delivery.entry
-                require_link(end, entry)
-                end = ChainHead(entry.sequence, delivery.hash)
+                event = decrypt_event(encrypted, self._exchange.keys, peer)
+                entry = event.entry
+                require_follows(end, entry)
+                end = ChainHead(entry.sequence, event.hash)
                 self._entries += 1
-                self._gaps.add(entry, delivery.sealed is not None)
-                if entry.kind == Kind.PAYLOADS_DELETED and delivery.facts:
-                    self._gaps.deleted.update(delivery.facts["entries"])
+                self._gaps.add(entry, event.sealed is not None)
+                if entry.kind == Kind.PAYLOADS_DELETED and event.facts:
+                    self._gaps.deleted.update(event.facts["entries"])
                 elif entry.kind == Kind.LOG_WENT_BACKWARDS and peer.last_sequence is None:
                     self._rollbacks.add(entry.id)
-                elif entry.kind == Kind.ROLLBACK_EXPLAINED and delivery.facts and may_explain:
-                    self._explained.add(delivery.facts["entry"])
+                elif entry.kind == Kind.ROLLBACK_EXPLAINED and event.facts and may_explain:
+                    self._explained.add(event.facts["entry"])
                 if entry.sequence == peer.last_sequence and end.hash != peer.last_hash:
                     raise BrokenChainError(f"entry {entry.id} is not the one that was decreed")
         except BrokenChainError as error:
@@ -134,5 +134,5 @@ class _Audit:
 
     def _hash_on_hub(self, terminal: str, sequence: int) -> str | None:
         peer = self._exchange.roster.peers[terminal]
-        parcel = next(self._hub.chain(terminal, sequence - 1), None)
-        return unpack(parcel, self._exchange.keys, peer).hash if parcel else None
+        encrypted = next(self._hub.chain(terminal, sequence - 1), None)
+        return decrypt_event(encrypted, self._exchange.keys, peer).hash if encrypted else None

@@ -119,7 +119,7 @@ class _Background:
     def _wait_for_news(self, hub: "Hub", revision: int) -> None:
         until_s = time.monotonic() + _REPORT_WHEN_BUSY_S
         while time.monotonic() < until_s and not self.stop.is_set():
-            if hub.has_news(_LOOK_S) or self._service.revision() != revision:
+            if hub.was_written_to(_LOOK_S) or self._service.revision() != revision:
                 return
 
     def build_templates(self) -> None:

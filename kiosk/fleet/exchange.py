@@ -11,10 +11,16 @@ from importlib.metadata import version
 
 from kiosk.errors import CannotRunError
 from kiosk.fleet import intake
+from kiosk.fleet.connection import HubConnection
+from kiosk.fleet.encryption import (
+    EncryptedEvent,
+    VerifiedEvent,
+    decrypt_event,
+    pack,
+    require_follows,
+)
 from kiosk.fleet.errors import BrokenChainError, HubError
 from kiosk.fleet.hub import MAX_RETRIES
-from kiosk.fleet.link import Link
-from kiosk.fleet.parcels import Delivery, Parcel, pack, require_link, unpack
 from kiosk.service.access.operators import drop_removed_operators
 from kiosk.service.backups import withdrawals
 from kiosk.service.erasure import erase_subjects
@@ -27,7 +33,7 @@ from kiosk.store.log.log import ChainHead
 _DIGEST_BYTES = 16
 
 
-class Exchange(Link):
+class Exchange(HubConnection):
     """`faults` are by terminal. A chain with a fault waits, and the others go on."""
 
     def __init__(self, service: Service) -> None:
@@ -56,7 +62,7 @@ class Exchange(Link):
     def step(self) -> bool:
         """Moves at most one batch each way. False when there was nothing left to do."""
         state = self.hub.state()
-        if self._planned_for != (state.copy, state.decrees) or state.position < self.position:
+        if self._planned_for != (state.copy, state.changes) or state.position < self.position:
             self._plan()
             return True
         # Receiving comes first, so that a late terminal hears of erasures early.
@@ -115,7 +121,7 @@ class Exchange(Link):
         self._is_own_log_short = self.terminal in wanted
         first = self.hub.first_position(wanted) if wanted else None
         self.position = min(state.position, first - 1) if first else state.position
-        self._planned_for = state.copy, len(self.roster.decrees)
+        self._planned_for = state.copy, len(self.roster.changes)
 
     def _fault(self, terminal: str, message: str) -> None:
         self.faults.setdefault(terminal, message)
@@ -131,12 +137,12 @@ class Exchange(Link):
         with self.service.store.reading() as tx:
             start = end = tx.log.end_of(terminal)
         try:
-            for parcel in self.hub.chain(terminal, start.sequence):
-                if not peer.counts(parcel.sequence):
+            for encrypted in self.hub.chain(terminal, start.sequence):
+                if not peer.counts(encrypted.sequence):
                     break
-                delivery = unpack(parcel, self.keys, peer)
-                require_link(end, delivery.entry)
-                end = ChainHead(parcel.sequence, delivery.hash)
+                event = decrypt_event(encrypted, self.keys, peer)
+                require_follows(end, event.entry)
+                end = ChainHead(encrypted.sequence, event.hash)
                 digests += bytes.fromhex(end.hash)[:_DIGEST_BYTES]
             if end.hash != peer.last_hash:
                 raise BrokenChainError(f"the hub's log of {terminal} does not end as was decreed")
@@ -144,32 +150,32 @@ class Exchange(Link):
             self._fault(terminal, str(error))
         self._vouched[terminal] = start.sequence, bytes(digests)
 
-    def _open(self, parcel: Parcel) -> Delivery | None:
-        peer = self.roster.peers.get(parcel.terminal)
-        if peer is None or not peer.counts(parcel.sequence) or parcel.terminal in self.faults:
+    def _open(self, encrypted: EncryptedEvent) -> VerifiedEvent | None:
+        peer = self.roster.peers.get(encrypted.terminal)
+        if peer is None or not peer.counts(encrypted.sequence) or encrypted.terminal in self.faults:
             return None
         try:
-            delivery = unpack(parcel, self.keys, peer)
+            event = decrypt_event(encrypted, self.keys, peer)
         except BrokenChainError as error:
-            self._fault(parcel.terminal, str(error))
+            self._fault(encrypted.terminal, str(error))
             return None
         if peer.last_sequence is not None:
-            start, digests = self._vouched.get(parcel.terminal, (peer.last_sequence, b""))
-            offset = (parcel.sequence - start - 1) * _DIGEST_BYTES
+            start, digests = self._vouched.get(encrypted.terminal, (peer.last_sequence, b""))
+            offset = (encrypted.sequence - start - 1) * _DIGEST_BYTES
             if offset < 0 or not digests.startswith(
-                bytes.fromhex(delivery.hash)[:_DIGEST_BYTES], offset
+                bytes.fromhex(event.hash)[:_DIGEST_BYTES], offset
             ):
                 return None
-        return delivery
+        return event
 
     def _receive(self, up_to: int) -> bool:
         but_for = [*self.faults, *([] if self._is_own_log_short else [self.terminal])]
-        parcels = self.hub.parcels(self.position, up_to, but_for) if up_to > self.position else []
-        if deliveries := list(filter(None, map(self._open, parcels))):
+        parcels = self.hub.events(self.position, up_to, but_for) if up_to > self.position else []
+        if events := list(filter(None, map(self._open, parcels))):
             # Not through `records`, which may log: a short log must first get its past back.
             with withdrawals.writing(self.service.store) as tx:
                 before = tx.log.position
-                faults = intake.take_in(tx, deliveries)
+                faults = intake.take_in(tx, events)
                 taken = tx.log.position - before
             self.received += taken
             for terminal, message in faults.items():
@@ -191,15 +197,15 @@ class Exchange(Link):
             self._erase_as_lost_branch_did()
         for terminal, after in list(self._to_send.items()):
             with self.service.store.reading() as tx:
-                shipment = pack(tx, terminal, after, self.keys)
-            if not shipment.headers:
+                batch = pack(tx, terminal, after, self.keys)
+            if not batch.headers:
                 if terminal != self.terminal:
                     del self._to_send[terminal]
-            elif self.hub.append(len(self.roster.decrees), shipment):
-                self._to_send[terminal], self._refusals = shipment.last, 0
-                self.sent += len(shipment.headers)
+            elif self.hub.append(len(self.roster.changes), batch):
+                self._to_send[terminal], self._refusals = batch.last, 0
+                self.sent += len(batch.headers)
                 if terminal == self.terminal:
-                    withdrawals.mark_sent(self.service.store, shipment.last.sequence)
+                    withdrawals.mark_sent(self.service.store, batch.last.sequence)
                 return True
             else:
                 self._planned_for, self._refusals = None, self._refusals + 1
@@ -213,7 +219,9 @@ class Exchange(Link):
         if self._has_read_lost_branch:
             return
         peer = self.roster.peers[self.terminal]
-        entries = (unpack(one, self.keys, peer).entry for one in self.hub.chain(self.terminal))
+        entries = (
+            decrypt_event(one, self.keys, peer).entry for one in self.hub.chain(self.terminal)
+        )
         erased = [entry.subject for entry in entries if entry.kind == TOMBSTONE]
         with self.service.transactions.writing() as tx:
             if present := list(filter(tx.subjects.kind_of, erased)):

@@ -1,18 +1,109 @@
-"""The PostgreSQL side: it keeps and orders what it cannot read. Nothing from here is trusted."""
+"""The hub, a PostgreSQL database: its address, and the queries on its tables.
 
+It keeps and orders what it cannot read. Nothing from it is trusted, and no message here quotes the
+URL, which holds a password.
+"""
+
+import ipaddress
+import os
+import ssl
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import psycopg
-from psycopg.conninfo import make_conninfo
+from psycopg import ProgrammingError, pq
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from kiosk.fleet.address import Address, connection_settings, describe
-from kiosk.fleet.errors import HubError, WrongFleetError
-from kiosk.fleet.parcels import BATCH_BYTES, BATCH_EVENTS, Parcel, Shipment
+from kiosk.fleet.encryption import BATCH_BYTES, BATCH_EVENTS, EncryptedEvent, OutgoingBatch
+from kiosk.fleet.errors import BadHubAddressError, HubError, WrongFleetError
 from kiosk.store.log.log import ChainHead
+
+HubAddress = dict[str, str]
+
+_FILES = ("sslrootcert", "sslcert", "sslkey", "sslcrl", "passfile")
+_DEFAULTS = {
+    "application_name": "sigkiosk",
+    # Of several hosts, the one that is not a standby.
+    "target_session_attrs": "read-write",
+    # A line that dies in silence is given up within a minute.
+    "connect_timeout": "10",
+    "keepalives_idle": "20",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "50000",
+}
+
+
+def parse_address(url: str) -> HubAddress:
+    malformed = BadHubAddressError(
+        "that is not a URL such as postgresql://USER:PASSWORD@HOST/DATABASE"
+        " (in a password, write a space as %20, @ as %40, / as %2F and % as %25)"
+    )
+    try:
+        given = {name: str(value) for name, value in conninfo_to_dict(url.strip()).items()}
+    except (ProgrammingError, UnicodeError):
+        raise malformed from None
+    # These mean that part of the password has spilled into something that errors would quote.
+    spilled = "@" in given.get("host", "") + given.get("dbname", "")
+    if not given or spilled or given.get("port", "").strip("0123456789,"):
+        raise malformed
+    # libpq would read these at each connection, and the kiosk's environment is not this one.
+    address = _from_environment() | given
+    for name in _FILES:
+        if address.get(name, "system") != "system":
+            address[name] = str(Path(address[name]).expanduser().absolute())
+    if not is_local(address) and address.get("sslmode", "verify-full") != "verify-full":
+        raise BadHubAddressError(
+            "a hub on another machine needs verified TLS: leave sslmode out, and name your"
+            " certificate authority's file with ?sslrootcert=FILE"
+        )
+    authority = address.get("sslrootcert", "system")
+    if authority != "system" and not os.access(authority, os.R_OK):
+        raise BadHubAddressError("the file that sslrootcert names cannot be read")
+    return address
+
+
+def connection_settings(address: HubAddress) -> HubAddress:
+    # From a server that was set up with no locale, psycopg would give text as bytes.
+    settings = _DEFAULTS | address | {"client_encoding": "UTF8"}
+    if is_local(_from_environment() | address):
+        return settings
+    # GSS encryption, if offered, would take the place of TLS and its check.
+    settings |= {"sslmode": "verify-full", "gssencmode": "disable"}
+    if settings.get("sslrootcert", "system") == "system":
+        # The wheel's own OpenSSL does not know where this system keeps its authorities.
+        settings["sslrootcert"] = ssl.get_default_verify_paths().cafile or "system"
+    return settings
+
+
+def describe(address: HubAddress) -> str:
+    host = address.get("host") or address.get("hostaddr") or "this machine"
+    return f"{address.get('dbname', 'the database')} on {host}"
+
+
+def _from_environment() -> HubAddress:
+    options = (one for one in pq.Conninfo.get_defaults() if one.keyword != b"sslmode")
+    variables = {one.keyword.decode(): one.envvar.decode() for one in options if one.envvar}
+    return {name: value for name, one in variables.items() if (value := os.environ.get(one))}
+
+
+def is_local(address: HubAddress) -> bool:
+    hosts = f"{address.get('host', '')},{address.get('hostaddr', '')}".split(",")
+    return "service" not in address and all(map(_is_local_host, hosts))
+
+
+def _is_local_host(host: str) -> bool:
+    if host.lower() in ("", "localhost") or host.startswith("/"):
+        return True
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
 
 FORMAT = 1
 # Each retry follows someone else's write, so this many in a row mean that the hub is lying.
@@ -22,7 +113,7 @@ MAX_RETRIES = 50
 _SESSION = """SET statement_timeout = '60s'; SET synchronous_commit = on;
     SET default_transaction_isolation = 'read committed';
     SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10; SET tcp_user_timeout = '90s'"""
-_PARCEL = "position, terminal, sequence, epoch, header"
+_EVENT_COLUMNS = "position, terminal, sequence, epoch, header"
 
 
 class HubState(NamedTuple):
@@ -30,10 +121,10 @@ class HubState(NamedTuple):
 
     copy: int
     position: int
-    decrees: int
+    changes: int
 
 
-class Contact(NamedTuple):
+class TerminalReport(NamedTuple):
     """What a terminal last said of itself: its log's length, and how far it has read."""
 
     version: str
@@ -44,7 +135,7 @@ class Contact(NamedTuple):
 
 
 class Hub:
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: HubAddress) -> None:
         self.address = address
         with self._explaining():
             self._db = psycopg.connect(
@@ -99,48 +190,48 @@ class Hub:
     def listen(self) -> None:
         self._run("LISTEN sigkiosk", binary=False)
 
-    def has_news(self, wait_s: float) -> bool:
+    def was_written_to(self, wait_s: float) -> bool:
         """Whether anyone has written since `listen` or the last call."""
         with self._explaining():
             return bool(list(self._db.notifies(timeout=wait_s, stop_after=1)))
 
-    def decrees_from(self, number: int) -> list[bytes]:
+    def changes_from(self, number: int) -> list[bytes]:
         query = "SELECT signed FROM sigkiosk.decrees WHERE number >= %s ORDER BY number"
         return [signed for (signed,) in self._run(query, number)]
 
-    def append_decree(self, number: int, signed: bytes) -> bool:
+    def append_change(self, number: int, signed: bytes) -> bool:
         query = "SELECT sigkiosk.append_decree(%s::integer, %s)"
         return bool(self._run(query, number, signed)[0][0])
 
-    def apply(self, terminal: str, signed: bytes) -> None:
+    def add_join_request(self, terminal: str, signed: bytes) -> None:
         query = """INSERT INTO sigkiosk.applications VALUES (%s, %s)
             ON CONFLICT (terminal) DO UPDATE SET signed = excluded.signed"""
         self._run(query, terminal, signed)
 
-    def applications(self) -> dict[str, bytes]:
+    def join_requests(self) -> dict[str, bytes]:
         return dict(self._run("SELECT terminal, signed FROM sigkiosk.applications"))
 
     def chains(self) -> dict[str, ChainHead]:
         rows = self._run("SELECT terminal, sequence, hash FROM sigkiosk.chains")
         return {terminal: ChainHead(sequence, end) for terminal, sequence, end in rows}
 
-    def append(self, decrees: int, shipment: Shipment) -> bool:
+    def append(self, changes: int, batch: OutgoingBatch) -> bool:
         """False if the roster or the chain has moved on, and then nothing is written."""
         query = """SELECT sigkiosk.append_events(%s::integer, %s, %s::bigint, %s, %s, %s::integer,
             %s::text[], %b::bytea[], %b::bytea[], %s::text[], %s::text[])"""
         ((taken,),) = self._run(
             query,
-            decrees,
-            shipment.terminal,
-            shipment.after.sequence,
-            shipment.after.hash,
-            shipment.last.hash,
-            shipment.epoch,
-            shipment.subjects,
-            shipment.headers,
-            shipment.bodies,
-            shipment.tombstones,
-            shipment.deleted,
+            changes,
+            batch.terminal,
+            batch.after.sequence,
+            batch.after.hash,
+            batch.last.hash,
+            batch.epoch,
+            batch.subjects,
+            batch.headers,
+            batch.bodies,
+            batch.tombstones,
+            batch.deleted,
         )
         return bool(taken)
 
@@ -153,8 +244,8 @@ class Hub:
         position: int | None = self._run(query, list(wanted), list(wanted.values()))[0][0]
         return position
 
-    def parcels(self, after: int, up_to: int, but_for: Sequence[str]) -> list[Parcel]:
-        query = f"""SELECT {_PARCEL}, body FROM (
+    def events(self, after: int, up_to: int, but_for: Sequence[str]) -> list[EncryptedEvent]:
+        query = f"""SELECT {_EVENT_COLUMNS}, body FROM (
                 SELECT *, sum(octet_length(body)) OVER earlier AS bytes FROM (
                     SELECT * FROM sigkiosk.events
                     WHERE position > %s AND position <= %s AND terminal <> ALL (%s::text[])
@@ -162,12 +253,14 @@ class Hub:
                 ) AS page
                 WINDOW earlier AS (ORDER BY position ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW)
             ) AS sized WHERE coalesce(bytes, 0) < {BATCH_BYTES} ORDER BY position"""
-        return [Parcel(*row) for row in self._run(query, after, up_to, list(but_for))]
+        return [EncryptedEvent(*row) for row in self._run(query, after, up_to, list(but_for))]
 
-    def chain(self, terminal: str, after: int = 0, *, bodies: bool = False) -> Iterator[Parcel]:
-        query = f"""SELECT {_PARCEL}, {"body" if bodies else "NULL"} FROM sigkiosk.events
+    def chain(
+        self, terminal: str, after: int = 0, *, bodies: bool = False
+    ) -> Iterator[EncryptedEvent]:
+        query = f"""SELECT {_EVENT_COLUMNS}, {"body" if bodies else "NULL"} FROM sigkiosk.events
             WHERE terminal = %s AND sequence > %s ORDER BY sequence LIMIT {BATCH_EVENTS}"""
-        while page := [Parcel(*row) for row in self._run(query, terminal, after)]:
+        while page := [EncryptedEvent(*row) for row in self._run(query, terminal, after)]:
             yield from page
             after = page[-1].sequence
 
@@ -182,6 +275,6 @@ class Hub:
                 excluded.version, now(), excluded.sequence, excluded.position, excluded.forked)"""
         self._run(query, terminal, version, own, position, forked)
 
-    def contacts(self) -> dict[str, Contact]:
+    def reports(self) -> dict[str, TerminalReport]:
         query = "SELECT terminal, version, seen, sequence, position, forked FROM sigkiosk.contacts"
-        return {terminal: Contact(*contact) for terminal, *contact in self._run(query)}
+        return {terminal: TerminalReport(*report) for terminal, *report in self._run(query)}

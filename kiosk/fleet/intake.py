@@ -5,8 +5,8 @@ import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
+from kiosk.fleet.encryption import VerifiedEvent, require_follows
 from kiosk.fleet.errors import BrokenChainError
-from kiosk.fleet.parcels import Delivery, require_link
 from kiosk.service import history
 from kiosk.service.access.operators import Operator
 from kiosk.service.erasure import erase_subjects, remember_erased
@@ -31,23 +31,23 @@ _PERISHABLE = (*OF_A_VISIT, Kind.LEARNED)
 _log = logging.getLogger(__name__)
 
 
-def take_in(tx: Transaction, deliveries: Iterable[Delivery]) -> dict[str, str]:
+def take_in(tx: Transaction, events: Iterable[VerifiedEvent]) -> dict[str, str]:
     """Passes over what it has already. Gives the fault of each chain that does not link up."""
     ends: dict[str, ChainHead] = {}
     faults: dict[str, str] = {}
     stale: set[str] = set()
-    for delivery in deliveries:
-        entry = delivery.entry
+    for event in events:
+        entry = event.entry
         end = ends.get(entry.terminal) or tx.log.end_of(entry.terminal)
         if entry.sequence <= end.sequence or entry.terminal in faults or not tx.peers.counts(entry):
             continue
         try:
-            require_link(end, entry)
+            require_follows(end, entry)
         except BrokenChainError as error:
             faults[entry.terminal] = str(error)
             continue
-        _take(tx, delivery, stale)
-        ends[entry.terminal] = ChainHead(entry.sequence, delivery.hash)
+        _take(tx, event, stale)
+        ends[entry.terminal] = ChainHead(entry.sequence, event.hash)
     for subject in stale:
         _work_out(tx, subject)
     if ends:
@@ -66,9 +66,9 @@ def _logging_failure(what: str) -> Iterator[None]:
         _log.error("fleet: %s could not be applied: %s\n%s", what, type(error).__name__, where)
 
 
-def _take(tx: Transaction, delivery: Delivery, stale: set[str]) -> None:
+def _take(tx: Transaction, event: VerifiedEvent, stale: set[str]) -> None:
     """`stale` gathers the subjects whose whole history must be read again, once for the batch."""
-    entry, facts, sealed = delivery.entry, delivery.facts, delivery.sealed
+    entry, facts, sealed = event.entry, event.facts, event.sealed
     subject = entry.subject
     kind = tx.subjects.kind_of(subject)
     if entry.kind == TOMBSTONE:
@@ -79,8 +79,8 @@ def _take(tx: Transaction, delivery: Delivery, stale: set[str]) -> None:
         return
     if kind is None and sealed and not tx.log.has_tombstone(subject):
         kind = SubjectKind.FOREIGN
-        tx.keyring.adopt(subject, kind, delivery.key)
-    if kind is None or (sealed and tx.keyring.key_of(subject) != delivery.key):
+        tx.keyring.adopt(subject, kind, event.key)
+    if kind is None or (sealed and tx.keyring.key_of(subject) != event.key):
         tx.log.receive(entry, None)
         return
 

@@ -8,7 +8,7 @@ from itertools import count
 import pyrage
 
 from kiosk.fleet.errors import NoFleetError
-from kiosk.fleet.roster import Application, Roster, open_grant
+from kiosk.fleet.roster import JoinRequest, Roster, open_grant
 from kiosk.store.keys.identity import Identity
 from kiosk.store.log.peers import Peer
 from kiosk.store.transaction import Transaction
@@ -43,10 +43,10 @@ class Membership:
         new = Credential(identity.signing_seed, str(pyrage.x25519.Identity.generate()))
         return replace(self, credentials=(new, *self.credentials))
 
-    def application(self, tx: Transaction) -> Application:
+    def request(self, tx: Transaction) -> JoinRequest:
         (_, own), *older = tx.identity.public_keys.items()
         ends = ((key.public_bytes_raw().hex(), tx.log.end_of(name)) for name, key in older)
-        return Application(
+        return JoinRequest(
             self.fleet,
             own.public_bytes_raw().hex(),
             str(pyrage.x25519.Identity.from_str(self.credentials[0].secret).to_public()),
@@ -88,9 +88,9 @@ def load_roster(tx: Transaction, fleet: str) -> Roster:
 def save_roster(tx: Transaction, roster: Roster) -> bool:
     """False if the store has it all already, as when another process synced first."""
     saved = tx.local.get("decrees", int) or 0
-    if saved >= len(roster.decrees):
+    if saved >= len(roster.changes):
         return False
-    for number, signed in enumerate(roster.decrees[saved:], saved + 1):
+    for number, signed in enumerate(roster.changes[saved:], saved + 1):
         tx.local.put(f"decree {number}", signed.decode())
-    tx.local.put("decrees", len(roster.decrees))
+    tx.local.put("decrees", len(roster.changes))
     return True

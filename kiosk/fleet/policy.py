@@ -20,7 +20,7 @@ _SEEN = "own policy"
 _log = logging.getLogger(__name__)
 
 
-class Edit(NamedTuple):
+class PolicyEdit(NamedTuple):
     before: Policy
     after: Policy
 
@@ -37,7 +37,7 @@ def _shared_part(table: Table) -> Policy:
     return {name: value for name, value in named.items() if value != {}}
 
 
-def own_edit(service: Service) -> Edit | None:
+def own_edit(service: Service) -> PolicyEdit | None:
     """How the file has changed since `mark_seen`."""
     try:
         after = own_policy(service)
@@ -45,7 +45,7 @@ def own_edit(service: Service) -> Edit | None:
         return None
     with service.store.reading() as tx:
         before = tx.local.get(_SEEN, dict) or {}
-    return None if after == before else Edit(before, after)
+    return None if after == before else PolicyEdit(before, after)
 
 
 def amended(shared: Policy, before: Policy, after: Policy) -> Policy:

@@ -20,14 +20,14 @@ from kiosk.store.log.entry import NO_PREVIOUS, sha256_hex, signature_holds
 from kiosk.store.log.peers import Peer
 
 
-class Act(StrEnum):
+class RosterAction(StrEnum):
     APPROVE = "approve"
     REVOKE = "revoke"
     POLICY = "policy"
 
 
 @dataclass(frozen=True)
-class Application:
+class JoinRequest:
     """A terminal asks to join. `recipient` is the age key to which the fleet's keys are sent.
 
     `ancestors` are the ended chains in its log, of the terminals that it was restored from.
@@ -41,13 +41,13 @@ class Application:
 
 
 @dataclass(frozen=True)
-class Decree:
+class RosterChange:
     """`grant` is all the fleet's keys so far: for the applicant, or for all who remain."""
 
-    act: Act
+    act: RosterAction
     previous: str = NO_PREVIOUS
     by: str = ""
-    applicant: Application | None = None
+    applicant: JoinRequest | None = None
     administrator: bool = False
     revoked: Peer | None = None
     grant: str = ""
@@ -56,24 +56,26 @@ class Decree:
 
 @dataclass(frozen=True)
 class Member:
-    application: Application
+    request: JoinRequest
     approved_by: str
     administrator: bool
     grant: str
     revoked: bool = False
 
 
-_Signed = TypeVar("_Signed", Application, Decree)
+_Signed = TypeVar("_Signed", JoinRequest, RosterChange)
+# The first line of what is signed, so that one kind cannot pass for the other. Part of the format.
+_TITLES = {JoinRequest: b"sigkiosk Application", RosterChange: b"sigkiosk Decree"}
 
 
-def sign(document: Application | Decree, key: Ed25519PrivateKey) -> bytes:
-    content = f"sigkiosk {type(document).__name__}\n".encode() + encode(document)
+def sign(document: JoinRequest | RosterChange, key: Ed25519PrivateKey) -> bytes:
+    content = _TITLES[type(document)] + b"\n" + encode(document)
     return key.sign(content).hex().encode() + b"\n" + content
 
 
 def _read(shape: type[_Signed], signed: bytes) -> _Signed:
     _, title, content = signed.split(b"\n", 2)
-    if title.decode() != f"sigkiosk {shape.__name__}":
+    if title != _TITLES[shape]:
         raise ValueError("another kind of document")
     return parse(shape, content)
 
@@ -84,28 +86,28 @@ def _require_signed(signed: bytes, author: Peer) -> None:
         raise ValueError("the signature does not hold")
 
 
-def read_application(signed: bytes, terminal: str, fleet: str) -> Application:
+def read_join_request(signed: bytes, terminal: str, fleet: str) -> JoinRequest:
     """Only the terminal with that fingerprint can have made it, so the hub cannot swap its keys."""
     try:
-        application = _read(Application, signed)
-        author = Peer(application.public_key)
+        request = _read(JoinRequest, signed)
+        author = Peer(request.public_key)
         _require_signed(signed, author)
-        pyrage.x25519.Recipient.from_str(application.recipient)
-        if (author.terminal, application.fleet) == (terminal, fleet) and all(
-            one.terminal and one.last_sequence is not None for one in application.ancestors
+        pyrage.x25519.Recipient.from_str(request.recipient)
+        if (author.terminal, request.fleet) == (terminal, fleet) and all(
+            one.terminal and one.last_sequence is not None for one in request.ancestors
         ):
-            return application
+            return request
     except (ValueError, pyrage.RecipientError):
         pass
     raise UnknownTerminalError(f"the hub's request to join was not made by terminal {terminal}")
 
 
-def fingerprint(first_decree: bytes) -> str:
-    return sha256_hex(first_decree)[:32]
+def fingerprint(first_change: bytes) -> str:
+    return sha256_hex(first_change)[:32]
 
 
-def grant_to(applications: Sequence[Application], keys: Sequence[bytes]) -> str:
-    recipients = [pyrage.x25519.Recipient.from_str(one.recipient) for one in applications]
+def grant_to(join_requests: Sequence[JoinRequest], keys: Sequence[bytes]) -> str:
+    recipients = [pyrage.x25519.Recipient.from_str(one.recipient) for one in join_requests]
     return base64.b64encode(pyrage.encrypt(b"".join(keys), recipients)).decode()
 
 
@@ -122,7 +124,7 @@ class Roster:
     """
 
     fleet: str
-    decrees: list[bytes] = field(default_factory=list)
+    changes: list[bytes] = field(default_factory=list)
     members: dict[str, Member] = field(default_factory=dict)
     peers: dict[str, Peer] = field(default_factory=dict)
     epoch: int = 0
@@ -131,7 +133,7 @@ class Roster:
 
     @property
     def last_hash(self) -> str:
-        return sha256_hex(self.decrees[-1]) if self.decrees else NO_PREVIOUS
+        return sha256_hex(self.changes[-1]) if self.changes else NO_PREVIOUS
 
     def is_active(self, terminal: str) -> bool:
         return terminal in self.members and not self.members[terminal].revoked
@@ -140,32 +142,32 @@ class Roster:
         return self.is_active(terminal) and self.members[terminal].administrator
 
     def add(self, signed: bytes) -> None:
-        if not self.decrees and fingerprint(signed) != self.fleet:
+        if not self.changes and fingerprint(signed) != self.fleet:
             raise WrongFleetError(f"that hub holds another fleet, not {self.fleet}")
         try:
-            decree = _read(Decree, signed)
-            if self.decrees:
-                if decree.previous != self.last_hash or not self.is_administrator(decree.by):
+            change = _read(RosterChange, signed)
+            if self.changes:
+                if change.previous != self.last_hash or not self.is_administrator(change.by):
                     raise ValueError("out of place, or not by an administrator")
-                _require_signed(signed, self.peers[decree.by])
+                _require_signed(signed, self.peers[change.by])
         except ValueError:
             raise BrokenChainError(
-                f"change {len(self.decrees) + 1} to the fleet's roster is forged, damaged, or from"
+                f"change {len(self.changes) + 1} to the fleet's roster is forged, damaged, or from"
                 " a later sigkiosk"
             ) from None
-        self.decrees.append(signed)
-        if decree.act is Act.APPROVE and decree.applicant:
-            self._approve(decree, decree.applicant)
-        elif decree.act is Act.REVOKE and decree.revoked:
-            self._revoke(decree, decree.revoked)
-        elif decree.act is Act.POLICY:
-            self.policy, self.policy_epoch = decree.policy, self.epoch
+        self.changes.append(signed)
+        if change.act is RosterAction.APPROVE and change.applicant:
+            self._approve(change, change.applicant)
+        elif change.act is RosterAction.REVOKE and change.revoked:
+            self._revoke(change, change.revoked)
+        elif change.act is RosterAction.POLICY:
+            self.policy, self.policy_epoch = change.policy, self.epoch
 
-    def _approve(self, decree: Decree, applicant: Application) -> None:
+    def _approve(self, change: RosterChange, applicant: JoinRequest) -> None:
         peer = Peer(applicant.public_key)
         self.peers[peer.terminal] = peer
         self.members[peer.terminal] = Member(
-            applicant, decree.by, decree.administrator, decree.grant
+            applicant, change.by, change.administrator, change.grant
         )
         for ancestor in applicant.ancestors:
             known = self.peers.get(ancestor.terminal, ancestor)
@@ -173,11 +175,11 @@ class Roster:
             if ancestor.terminal not in self.members and is_as_long:
                 self.peers[ancestor.terminal] = ancestor
 
-    def _revoke(self, decree: Decree, revoked: Peer) -> None:
+    def _revoke(self, change: RosterChange, revoked: Peer) -> None:
         self.epoch += 1
         self.peers[revoked.terminal] = revoked
         for terminal, member in self.members.items():
             if terminal == revoked.terminal:
                 self.members[terminal] = replace(member, revoked=True)
             elif not member.revoked:
-                self.members[terminal] = replace(member, grant=decree.grant)
+                self.members[terminal] = replace(member, grant=change.grant)

@@ -17,9 +17,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from kiosk.fleet import background
-from kiosk.fleet.address import parse_address
-from kiosk.fleet.hub import Hub
-from kiosk.fleet.parcels import Shipment
+from kiosk.fleet.encryption import OutgoingBatch
+from kiosk.fleet.hub import Hub, parse_address
 from kiosk.store.log.log import ChainHead
 from models.synthetic.writer import Writer
 from tests.kiosk.fleet.branch import Branch, sync
@@ -45,9 +44,9 @@ def terminal(hub, number, sizes, between_visits_s, until_s, sent_at):
     while (now_s := time.monotonic()) < until_s:
         state, is_busy = hub.state(), False
         if state.position > position:
-            parcels = hub.parcels(position, state.position, [name])
-            position, is_busy = parcels[-1].position if parcels else state.position, bool(parcels)
-            delays_s += [time.monotonic() - sent_at[one.terminal, one.sequence] for one in parcels]
+            events = hub.events(position, state.position, [name])
+            position, is_busy = events[-1].position if events else state.position, bool(events)
+            delays_s += [time.monotonic() - sent_at[one.terminal, one.sequence] for one in events]
         if now_s >= next_visit_s:
             headers, bodies = (
                 [os.urandom(size) for size in part] for part in zip(*sizes, strict=True)
@@ -58,7 +57,7 @@ def terminal(hub, number, sizes, between_visits_s, until_s, sent_at):
             )
             sent_at[name, last.sequence] = sent_at[name, last.sequence - 1] = next_visit_s
             assert hub.append(
-                state.decrees, Shipment(name, 0, end, last, subjects, headers, bodies)
+                state.changes, OutgoingBatch(name, 0, end, last, subjects, headers, bodies)
             )
             end, is_busy = last, True
             next_visit_s += rng.expovariate(1 / between_visits_s)
@@ -68,7 +67,9 @@ def terminal(hub, number, sizes, between_visits_s, until_s, sent_at):
             hub.report(name, "0", end.sequence, position, False)
             reported_s, has_moved = now_s, False
         if not is_busy:
-            hub.has_news(min(background._REPORT_WHEN_BUSY_S, next_visit_s - now_s, until_s - now_s))
+            hub.was_written_to(
+                min(background._REPORT_WHEN_BUSY_S, next_visit_s - now_s, until_s - now_s)
+            )
     return delays_s
 
 

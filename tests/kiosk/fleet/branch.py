@@ -4,9 +4,9 @@ import shutil
 from dataclasses import replace
 
 from kiosk.fleet import administration
-from kiosk.fleet.address import parse_address
 from kiosk.fleet.audit import audit_fleet
 from kiosk.fleet.exchange import Exchange
+from kiosk.fleet.hub import parse_address
 from kiosk.service import history
 from kiosk.service.access.operators import Operator
 from kiosk.service.log_check import verify_log

@@ -7,9 +7,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from kiosk.fleet.address import connection_settings, parse_address
 from kiosk.fleet.errors import BadHubAddressError, HubError
-from kiosk.fleet.hub import Hub
+from kiosk.fleet.hub import Hub, connection_settings, parse_address
 from tests.kiosk.fleet.postgres import PASSWORD
 from tests.kiosk.screens.x11 import until
 

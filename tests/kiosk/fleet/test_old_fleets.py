@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from kiosk.fleet import administration
-from kiosk.fleet.address import parse_address
+from kiosk.fleet.hub import parse_address
 from tests.kiosk.fleet.branch import settle
 from tests.kiosk.records_support import STAFF
 

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kiosk.fleet import administration, intake
-from kiosk.fleet.address import parse_address
 from kiosk.fleet.audit import explain_rollback
+from kiosk.fleet.encryption import decrypt_event, pack
 from kiosk.fleet.errors import BrokenChainError, HubError, NotApprovedError
 from kiosk.fleet.exchange import Exchange
-from kiosk.fleet.parcels import pack, unpack
+from kiosk.fleet.hub import parse_address
 from kiosk.service.backups.backup import back_up, make_recovery_key
 from kiosk.service.backups.restore import restore
 from kiosk.service.signers.signer import EnrolMode
@@ -62,7 +62,10 @@ def test_the_order_of_delivery_makes_no_difference(branch, pair):
 
         def chains():
             return {
-                t: [unpack(p, exchange.keys, peers[t]) for p in exchange.hub.chain(t, bodies=True)]
+                t: [
+                    decrypt_event(p, exchange.keys, peers[t])
+                    for p in exchange.hub.chain(t, bodies=True)
+                ]
                 for t in peers
             }
 
@@ -91,11 +94,11 @@ def test_a_batch_whose_answer_was_lost_is_not_taken_twice(branch, pair):
     with Exchange(b.service) as exchange:
         exchange.read_roster()
         with b.service.store.reading() as tx:
-            shipment = pack(
+            batch = pack(
                 tx, tx.identity.terminal, exchange.hub.chains()[tx.identity.terminal], exchange.keys
             )
-        decrees = len(exchange.roster.decrees)
-        assert [exchange.hub.append(decrees, shipment) for _ in range(2)] == [True, False]
+        changes = len(exchange.roster.changes)
+        assert [exchange.hub.append(changes, batch) for _ in range(2)] == [True, False]
     assert sync(b).sent == 0
     assert sync(a).received == 2
 

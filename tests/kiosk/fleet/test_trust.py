@@ -7,7 +7,7 @@ from pyrage.x25519 import Identity
 
 from kiosk.errors import RefusedError
 from kiosk.fleet import administration
-from kiosk.fleet.address import parse_address
+from kiosk.fleet.encryption import decrypt_event, pack
 from kiosk.fleet.errors import (
     BrokenChainError,
     NotAdministratorError,
@@ -17,8 +17,8 @@ from kiosk.fleet.errors import (
     WrongFleetError,
 )
 from kiosk.fleet.exchange import Exchange
-from kiosk.fleet.parcels import pack, unpack
-from kiosk.fleet.roster import Act, Decree, grant_to, read_application, sign
+from kiosk.fleet.hub import parse_address
+from kiosk.fleet.roster import RosterAction, RosterChange, grant_to, read_join_request, sign
 from kiosk.service.signers.signer import EnrolMode
 from kiosk.store.codec import encode
 from kiosk.store.keys.cipher import new_key, seal
@@ -31,8 +31,8 @@ def plant(branch, desk, keys, **changes):
     """Puts a desk's unsent events on the hub as they are, with no regard for the roster."""
     with Exchange(desk.service) as exchange, desk.service.store.reading() as tx:
         after = exchange.hub.chains().get(tx.identity.terminal, ChainHead())
-        shipment = replace(pack(tx, tx.identity.terminal, after, keys), **changes)
-        assert exchange.hub.append(exchange.hub.state().decrees, shipment)
+        batch = replace(pack(tx, tx.identity.terminal, after, keys), **changes)
+        assert exchange.hub.append(exchange.hub.state().changes, batch)
 
 
 def test_the_hub_holds_no_name_id_kind_ink_or_key(branch, pair):
@@ -151,7 +151,7 @@ def test_the_hub_cannot_put_its_own_key_in_a_request_to_join(branch):
 
     branch.ask_to_join(honest)
     ((signed,),) = branch.sql("SELECT signed FROM sigkiosk.applications")
-    recipient = read_application(signed, honest.service.terminal, branch.fleet).recipient
+    recipient = read_join_request(signed, honest.service.terminal, branch.fleet).recipient
     swapped = signed.replace(recipient.encode(), str(Identity.generate().to_public()).encode())
     branch.sql("UPDATE sigkiosk.applications SET signed = %s", swapped)
     with pytest.raises(UnknownTerminalError, match="not made by"):
@@ -165,10 +165,12 @@ def test_only_an_administrators_decree_counts(branch, pair, claims_to_be_adminis
     branch.ask_to_join(outsider)
     name, by = outsider.service.terminal, (a if claims_to_be_administrator else b).service.terminal
     with Exchange(b.service) as exchange, b.service.store.reading() as tx:
-        applicant = read_application(exchange.hub.applications()[name], name, branch.fleet)
+        applicant = read_join_request(exchange.hub.join_requests()[name], name, branch.fleet)
         grant = grant_to([applicant], [new_key()])
-        decree = Decree(Act.APPROVE, exchange.roster.last_hash, by, applicant, grant=grant)
-        assert exchange.hub.append_decree(3, sign(decree, tx.identity.signing_key))
+        change = RosterChange(
+            RosterAction.APPROVE, exchange.roster.last_hash, by, applicant, grant=grant
+        )
+        assert exchange.hub.append_change(3, sign(change, tx.identity.signing_key))
     for desk in (a, outsider):
         with pytest.raises(BrokenChainError, match="roster is forged"):
             sync(desk)
@@ -206,7 +208,7 @@ def test_revoking_undoes_what_the_thief_did_and_changes_the_key(branch, pair):
         *_, latest = exchange.hub.chain(a.service.terminal, bodies=True)
         author = exchange.roster.peers[a.service.terminal]
     with pytest.raises(BrokenChainError):
-        unpack(latest._replace(epoch=0), old_keys, author)
+        decrypt_event(latest._replace(epoch=0), old_keys, author)
     assert branch.faults() == []
     with pytest.raises(RefusedError, match="was revoked"):
         branch.approve(stolen)
@@ -246,10 +248,10 @@ def test_a_sender_that_has_not_heard_of_the_new_key_is_turned_back(branch, pair)
     b.enrol("bo")
     branch.revoke(stolen)
     with Exchange(b.service) as exchange, b.service.store.reading() as tx:
-        shipment = pack(
+        batch = pack(
             tx, tx.identity.terminal, exchange.hub.chains()[tx.identity.terminal], old_keys
         )
-        assert not exchange.hub.append(len(exchange.roster.decrees), shipment)
+        assert not exchange.hub.append(len(exchange.roster.changes), batch)
 
 
 def test_a_thief_cannot_give_a_newcomer_another_past(branch, pair):

@@ -21,13 +21,13 @@ from kiosk.fleet.membership import (
     save_membership,
     save_roster,
 )
-from kiosk.fleet.roster import Act, Decree, fingerprint, sign
+from kiosk.fleet.roster import RosterAction, RosterChange, fingerprint, sign
 from kiosk.service.events import Kind
 from kiosk.service.service import Service
 from kiosk.store.keys.cipher import seal, unseal
 
 
-class Link:
+class HubConnection:
     """`keys` are the fleet's, one for each epoch, as of the last `read_roster`."""
 
     def __init__(self, service: Service) -> None:
@@ -56,18 +56,18 @@ class Link:
 
     def read_roster(self) -> None:
         """Takes the hub's new decrees, and gives it those that it has lost."""
-        known, claimed = self.roster.decrees, self.hub.state().decrees
+        known, claimed = self.roster.changes, self.hub.state().changes
         shared = min(claimed, len(known))
-        theirs = self.hub.decrees_from(shared)
+        theirs = self.hub.changes_from(shared)
         if shared and theirs[:1] != [known[shared - 1]]:
-            is_ours = any(fingerprint(one) == self.roster.fleet for one in self.hub.decrees_from(1))
+            is_ours = any(fingerprint(one) == self.roster.fleet for one in self.hub.changes_from(1))
             raise BrokenChainError(
                 "the hub's roster is not the one that this terminal has followed"
                 if is_ours
                 else f"the hub now holds another fleet, not {self.roster.fleet}"
             )
         for number, signed in enumerate(known[shared:], shared + 1):
-            self.hub.append_decree(number, signed)
+            self.hub.append_change(number, signed)
         if new := theirs[bool(shared) :]:
             had_authority = bool(self.authority())
             for signed in new:
@@ -78,7 +78,7 @@ class Link:
                     if self.authority() and not had_authority:
                         policy.skip_edits_so_far(tx, self.service)
             self.service.signers.forget()
-        if not claimed <= len(self.roster.decrees) <= self.hub.state().decrees:
+        if not claimed <= len(self.roster.changes) <= self.hub.state().changes:
             raise HubError("the hub does not keep the fleet's roster")
         self.keys = self.membership.keys(self.roster)
         if self.keys:
@@ -92,8 +92,8 @@ class Link:
 
     def ask_to_join(self) -> None:
         with self.service.store.reading() as tx:
-            application = self.membership.application(tx)
-        self.hub.apply(self.terminal, sign(application, tx.identity.signing_key))
+            request = self.membership.request(tx)
+        self.hub.add_join_request(self.terminal, sign(request, tx.identity.signing_key))
 
     def authority(self) -> Credential | None:
         mine = self.membership.credentials
@@ -105,13 +105,13 @@ class Link:
             raise NotAdministratorError("only an administrator terminal can do that")
         return authority
 
-    def decree(self, draft: Callable[[], Decree]) -> None:
+    def change_roster(self, draft: Callable[[], RosterChange]) -> None:
         """`draft` is called again whenever another administrator has got in first."""
         for _ in range(MAX_RETRIES):
             author = self.require_authority().identity
-            decree = replace(draft(), previous=self.roster.last_hash, by=author.terminal)
-            signed = sign(decree, author.signing_key)
-            if self.hub.append_decree(len(self.roster.decrees) + 1, signed):
+            change = replace(draft(), previous=self.roster.last_hash, by=author.terminal)
+            signed = sign(change, author.signing_key)
+            if self.hub.append_change(len(self.roster.changes) + 1, signed):
                 self.read_roster()
                 return
         raise HubError("the hub keeps refusing a change to the roster")
@@ -121,11 +121,13 @@ class Link:
         if not self.authority() or not (edit := policy.own_edit(self.service)):
             return
 
-        def draft() -> Decree:
+        def draft() -> RosterChange:
             content = json.dumps(policy.amended(self._policy(), *edit)).encode()
-            return Decree(Act.POLICY, policy=seal(self.keys[-1], "policy", content).hex())
+            return RosterChange(
+                RosterAction.POLICY, policy=seal(self.keys[-1], "policy", content).hex()
+            )
 
-        self.decree(draft)
+        self.change_roster(draft)
         with self.service.transactions.writing() as tx:
             policy.mark_seen(tx, edit.after)
             tx.note(Kind.POLICY_PUBLISHED, {"policy": self._policy()})

@@ -24,7 +24,7 @@ BATCH_BYTES = 1_000_000
 _MAX_CLOCK = 2**62
 
 
-class Parcel(NamedTuple):
+class EncryptedEvent(NamedTuple):
     position: int
     terminal: str
     sequence: int
@@ -34,7 +34,7 @@ class Parcel(NamedTuple):
 
 
 @dataclass
-class Shipment:
+class OutgoingBatch:
     """A run of one chain's events, and what the hub is to delete because of them."""
 
     terminal: str
@@ -49,7 +49,7 @@ class Shipment:
 
 
 @dataclass(frozen=True)
-class Delivery:
+class VerifiedEvent:
     """An event whose signature holds. Without a body, it has no key, payload or facts."""
 
     entry: Entry
@@ -59,8 +59,8 @@ class Delivery:
     facts: Facts | None = None
 
 
-def pack(tx: Transaction, terminal: str, after: ChainHead, keys: Sequence[bytes]) -> Shipment:
-    shipment, size = Shipment(terminal, len(keys) - 1, after, after), 0
+def pack(tx: Transaction, terminal: str, after: ChainHead, keys: Sequence[bytes]) -> OutgoingBatch:
+    batch, size = OutgoingBatch(terminal, len(keys) - 1, after, after), 0
     for sequence in range(after.sequence + 1, after.sequence + 1 + BATCH_EVENTS):
         event = tx.log.get(f"{terminal}:{sequence}")
         if event is None or size >= BATCH_BYTES or not tx.peers.counts(event.entry):
@@ -73,39 +73,39 @@ def pack(tx: Transaction, terminal: str, after: ChainHead, keys: Sequence[bytes]
             body = seal(keys[-1], f"body {entry.id}", content)
             size += len(body)
             if entry.kind == Kind.PAYLOADS_DELETED:
-                shipment.deleted += payload.facts["entries"]
+                batch.deleted += payload.facts["entries"]
         if entry.kind == TOMBSTONE:
-            shipment.tombstones.append(entry.subject)
-        shipment.subjects.append(entry.subject)
-        shipment.headers.append(seal(keys[-1], f"header {entry.id}", encode(entry)))
-        shipment.bodies.append(body)
-        shipment.last = ChainHead(sequence, entry.hash)
-    return shipment
+            batch.tombstones.append(entry.subject)
+        batch.subjects.append(entry.subject)
+        batch.headers.append(seal(keys[-1], f"header {entry.id}", encode(entry)))
+        batch.bodies.append(body)
+        batch.last = ChainHead(sequence, entry.hash)
+    return batch
 
 
-def unpack(parcel: Parcel, keys: Sequence[bytes], author: Peer) -> Delivery:
-    name = f"{parcel.terminal}:{parcel.sequence}"
+def decrypt_event(encrypted: EncryptedEvent, keys: Sequence[bytes], author: Peer) -> VerifiedEvent:
+    name = f"{encrypted.terminal}:{encrypted.sequence}"
     unreadable = BrokenChainError(f"entry {name} on the hub is forged or damaged")
-    if not 0 <= parcel.epoch < len(keys):
+    if not 0 <= encrypted.epoch < len(keys):
         raise unreadable
     try:
-        header = unseal(keys[parcel.epoch], f"header {name}", parcel.header)
+        header = unseal(keys[encrypted.epoch], f"header {name}", encrypted.header)
         entry = parse(Entry, header)
         in_range = 0 < entry.clock < _MAX_CLOCK and entry.trusted in (0, 1) and entry.version > 0
         if entry.id != name or not in_range or not entry.is_signed_by(author.key):
             raise unreadable
         if entry.version > EVENT_VERSION:
             raise BrokenChainError(f"entry {name} is from a later sigkiosk: upgrade this one")
-        if parcel.body is None:
-            return Delivery(entry, entry.hash)
-        body = unseal(keys[parcel.epoch], f"body {name}", parcel.body)
+        if encrypted.body is None:
+            return VerifiedEvent(entry, entry.hash)
+        body = unseal(keys[encrypted.epoch], f"body {name}", encrypted.body)
         key, sealed = body[:KEY_BYTES], body[KEY_BYTES:]
-        return Delivery(entry, entry.hash, key, sealed, open_payload(entry, sealed, key).facts)
+        return VerifiedEvent(entry, entry.hash, key, sealed, open_payload(entry, sealed, key).facts)
     except (StoreDamagedError, ValueError):
         raise unreadable from None
 
 
-def require_link(end: ChainHead, entry: Entry) -> None:
+def require_follows(end: ChainHead, entry: Entry) -> None:
     """A chain's first entry may name anything before it, since a restored terminal's does."""
     if entry.sequence != end.sequence + 1:
         raise BrokenChainError(f"entry {entry.terminal}:{end.sequence + 1} is missing from the hub")
