@@ -1,22 +1,29 @@
-"""Puts the routes behind the gate."""
+"""The web application: the routes, the checks in front of them, and the pages' files."""
 
+import time
 from collections.abc import Mapping
 from importlib.metadata import version
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.types import ASGIApp
+from starlette.responses import RedirectResponse
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from kiosk.api import staff_routes, terminal_routes, till_routes
-from kiosk.api.context import Context
-from kiosk.api.gate import Gate
-from kiosk.api.pages import page_routes
+from kiosk.api import problems
+from kiosk.api.context import ApiContext
 from kiosk.api.problems import MAX_BODY_BYTES, documented
+from kiosk.api.routes import staff, terminal, till
 from kiosk.errors import KioskError
+from kiosk.flow.worker import log_failure
 
 _DESCRIPTION = """\
 A till creates a request, waits for its `outcome` by long poll, and keeps the receipt.
@@ -36,10 +43,10 @@ class _Api(FastAPI):
         return document
 
 
-def make_app(context: Context, pages: Mapping[str, Path]) -> ASGIApp:
+def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
     async def refuse(request: Request, error: Exception) -> Response:
         answer = context.answer_for(error)
-        if "Allow" in answer.headers and request.url.path == till_routes.router.prefix:
+        if "Allow" in answer.headers and request.url.path == till.router.prefix:
             answer.headers["Allow"] = "GET, POST"  # Starlette names only a path's first route.
         return answer
 
@@ -62,14 +69,113 @@ def make_app(context: Context, pages: Mapping[str, Path]) -> ASGIApp:
         telemetry={"auto_configure": False, "logs": False, "metrics": False, "tracing": False},
     )
     app.state.context = context
-    for routes in (till_routes, terminal_routes, staff_routes):
+    for routes in (till, terminal, staff):
         app.include_router(routes.router)
     app.router.routes.extend(page_list)
     return CORSMiddleware(
-        Gate(app, context, {_OPENAPI_PATH, *(route.path for route in page_list)}),
+        AccessMiddleware(app, context, {_OPENAPI_PATH, *(route.path for route in page_list)}),
         allow_origins=context.settings.origins,
         allow_methods=["GET", "POST"],
         allow_headers=["Authorization", "Idempotency-Key", "Staff-Session"],
         expose_headers=["Location", "Retry-After"],
         allow_private_network=True,
     )
+
+
+_SAFE_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class AccessMiddleware:
+    """Every path needs a token but `open_paths`, which hold no data."""
+
+    def __init__(self, app: ASGIApp, context: ApiContext, open_paths: set[str]) -> None:
+        self._app = app
+        self._context = context
+        self._open_paths = open_paths
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        began_s = time.perf_counter()
+        answered = False
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal answered
+            if message["type"] == "http.response.start":
+                answered = True
+                headers = MutableHeaders(scope=message)
+                for name, value in _SAFE_HEADERS.items():
+                    headers.setdefault(name, value)
+                operation = getattr(scope.get("route"), "name", "none")
+                taken_s = time.perf_counter() - began_s - scope["state"].get("waited_s", 0)
+                self._context.metrics.count_call(operation, message["status"], taken_s)
+            await send(message)
+
+        try:
+            await self._admit(scope)
+            await self._app(scope, receive, send_with_headers)
+        except Exception as error:
+            # It stops here, since uvicorn would log its text, which may quote a name.
+            if not isinstance(error, KioskError):
+                log_failure(error)
+            if not answered:
+                await self._context.answer_for(error)(scope, receive, send_with_headers)
+
+    async def _admit(self, scope: Scope) -> None:
+        headers, settings = Headers(scope=scope), self._context.settings
+        host = headers.get("host", "").lower()
+        if not self._is_known_as(host):
+            raise problems.WrongHostError("that host name is not among `names` under [till]")
+        own_origin = f"{scope['scheme']}://{host}"
+        if headers.get("origin", own_origin) not in (own_origin, *settings.origins):
+            raise problems.WrongOriginError("that page is not among `origins` under [till]")
+        if int(headers.get("content-length", 0)) > problems.MAX_BODY_BYTES:
+            raise problems.TooLargeError
+        if scope["path"] not in self._open_paths:
+            scope["state"]["token"] = await run_in_threadpool(self._context.token_in, headers)
+
+    def _is_known_as(self, host: str) -> bool:
+        """A hostile page can point its own name at this terminal. It cannot own an IP address."""
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            return name in self._context.settings.hosts or bool(ip_address(name))
+        except ValueError:
+            return False
+
+
+_STAFF_FOLDER = Path(__file__).with_name("staff_page")
+# Named here, since the system's own table can be wrong about JavaScript.
+_MEDIA_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript"}
+# With trusted types required, the browser refuses to turn any string into markup.
+_STAFF_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src 'self';"
+    " form-action 'none'; base-uri 'none'; require-trusted-types-for 'script';"
+    " frame-ancestors 'none'"
+)
+# A page that is one file brings its own policy.
+_ONE_FILE_POLICY = "frame-ancestors 'none'"
+
+
+def page_routes(one_file_pages: Mapping[str, Path]) -> list[Route]:
+    staff_files = {f"/staff/{file.name}": file for file in _STAFF_FOLDER.glob("*.[cj]s*")}
+    staff_files["/staff/"] = _STAFF_FOLDER / "index.html"
+    return [
+        *(Route(path, _to_staff_page, name="page") for path in ("/", "/staff")),
+        *(_route(path, file, _STAFF_POLICY) for path, file in staff_files.items()),
+        *(_route(path, file, _ONE_FILE_POLICY) for path, file in one_file_pages.items()),
+    ]
+
+
+async def _to_staff_page(request: Request) -> Response:
+    return RedirectResponse("/staff/")
+
+
+def _route(path: str, file: Path, policy: str) -> Route:
+    def page(request: Request) -> Response:
+        headers = {"Content-Security-Policy": policy}
+        return Response(file.read_bytes(), 200, headers, _MEDIA_TYPES[file.suffix])
+
+    return Route(path, page, name="page")

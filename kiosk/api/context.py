@@ -12,10 +12,10 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 
 from kiosk.api import problems
-from kiosk.api.metrics import Metrics
+from kiosk.api.long_polls import LongPolls
+from kiosk.api.monitoring import Metrics
 from kiosk.api.scope import Scope
-from kiosk.api.sessions import Sessions
-from kiosk.api.watch import Watch
+from kiosk.api.sessions import StaffSessions
 from kiosk.app import Terminal
 from kiosk.flow.worker import log_failure
 from kiosk.service.access.tokens import Token
@@ -24,27 +24,29 @@ from kiosk.settings import TillSettings
 from kiosk.store.errors import StoreError
 
 
-class Context:
+class ApiContext:
     def __init__(self, terminal: Terminal, settings: TillSettings) -> None:
         self.terminal = terminal
         self.service = terminal.service
         self.settings = settings
-        self.watch = Watch(self.service.visits.get)
-        self.sessions = Sessions(self.service.operators, settings.staff_timeout_s, time.monotonic)
+        self.long_polls = LongPolls(self.service.visits.get)
+        self.sessions = StaffSessions(
+            self.service.operators, settings.staff_timeout_s, time.monotonic
+        )
         self.metrics = Metrics(self.service)
         self._logged_fault: str | None = None
 
     @contextmanager
     def listening(self) -> Iterator[None]:
-        unsubscribe = self.service.subscribe(self._hear_of_commit)
+        unsubscribe = self.service.subscribe(self._on_commit)
         try:
             yield
         finally:
             unsubscribe()
 
-    def _hear_of_commit(self) -> None:
+    def _on_commit(self) -> None:
         self._logged_fault = None
-        self.watch.hear_of_change()
+        self.long_polls.notify_change()
 
     def answer_for(self, error: Exception) -> Response:
         # Once, since a till retries every 2 s, and the journal may be on the disk that is full.
@@ -82,12 +84,12 @@ class _Bearer(HTTPBearer):
         return token
 
 
-async def _context(request: Request) -> Context:
-    context: Context = request.app.state.context
+async def _context(request: Request) -> ApiContext:
+    context: ApiContext = request.app.state.context
     return context
 
 
 any_token = _Bearer(*Scope)
-Here = Annotated[Context, Depends(_context)]
+Api = Annotated[ApiContext, Depends(_context)]
 TillToken = Annotated[Token, Depends(_Bearer(Scope.TILL))]
 StaffToken = Annotated[Token, Depends(_Bearer(Scope.STAFF))]

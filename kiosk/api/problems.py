@@ -123,7 +123,7 @@ def answer_for(error: Exception) -> Response:
     match error:
         case KioskError():
             status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
-            return _problem(status, error.code, str(error), _advice(error, status))
+            return _problem(status, error.code, str(error), _extra_headers(error, status))
         case RequestValidationError():
             faults = map(_in_words, error.errors()[:_FAULTS_NAMED])
             return answer_for(errors.BadValueError("; ".join(faults)))
@@ -141,7 +141,7 @@ def _problem(status: int, code: str, message: str, headers: Mapping[str, str] | 
     return Response(body, status, headers, "application/json")
 
 
-def _advice(error: KioskError, status: int) -> dict[str, str]:
+def _extra_headers(error: KioskError, status: int) -> dict[str, str]:
     if status == 401:
         return {"WWW-Authenticate": "Bearer"}
     if isinstance(error, errors.LockedError):

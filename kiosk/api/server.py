@@ -20,12 +20,12 @@ from kiosk.settings import TillSettings
 if TYPE_CHECKING:
     from kiosk.app import Terminal
 
-_LOOK_UP_EVERY_S = 0.5
+_CHECK_EVERY_S = 0.5
 
 _log = logging.getLogger(__name__)
 
 
-class Server:
+class ApiServer:
     """Listens from the start. The slow imports happen on its own thread, while callers queue."""
 
     def __init__(
@@ -69,19 +69,21 @@ class Server:
         has_till = bool(self._terminal.service.tokens.all())
         # Unless someone calls, the models load first, since both need the interpreter.
         while not (self._stopping.is_set() or (has_till and self._terminal.status.ready)):
-            if select.select([self._listener], [], [], _LOOK_UP_EVERY_S)[0]:
+            if select.select([self._listener], [], [], _CHECK_EVERY_S)[0]:
                 break
         return not self._stopping.is_set()
 
     def _serve(self) -> None:
         from kiosk.api import transport
         from kiosk.api.app import make_app
-        from kiosk.api.context import Context
+        from kiosk.api.context import ApiContext
 
-        context = Context(self._terminal, self.settings)
+        context = ApiContext(self._terminal, self.settings)
         app = make_app(context, self._pages)
         with context.listening():
-            transport.serve(app, self._listener, self._tls, self._stopping, context.watch.close)
+            transport.serve(
+                app, self._listener, self._tls, self._stopping, context.long_polls.close
+            )
 
 
 @contextmanager
@@ -89,13 +91,13 @@ def serving(
     terminal: "Terminal",
     settings: TillSettings | None = None,
     pages: Mapping[str, Path] | None = None,
-) -> Iterator[Server | None]:
+) -> Iterator[ApiServer | None]:
     """Gives None if the settings turn the API off. `pages` are more files to serve, by path."""
     settings = settings or terminal.service.settings.till
     if not settings.enabled:
         yield None
         return
-    server = Server(terminal, settings, pages or {})
+    server = ApiServer(terminal, settings, pages or {})
     _log.info("till API: %s", server.url)
     try:
         yield server

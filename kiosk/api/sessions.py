@@ -12,19 +12,19 @@ from kiosk.service.access.tokens import Token
 
 
 @dataclass(repr=False)
-class _Session:
+class _OpenSession:
     staff: Staff
     token: str
     pin_hash: str | None
     ends_s: float
 
 
-class Sessions:
+class StaffSessions:
     def __init__(self, operators: Operators, timeout_s: int, clock: Callable[[], float]) -> None:
         self._operators = operators
         self._timeout_s = timeout_s
         self._clock = clock
-        self._open: dict[str, _Session] = {}
+        self._open: dict[str, _OpenSession] = {}
         self._lock = threading.Lock()
 
     def begin(self, token: Token, name: str, pin: str) -> tuple[str, Staff]:
@@ -32,7 +32,9 @@ class Sessions:
         with self._lock:
             staff = self._operators.sign_in(name, pin)
             now_s, secret = self._clock(), secrets.token_urlsafe(32)
-            session = _Session(staff, token.subject, self._pin_hash(staff), now_s + self._timeout_s)
+            session = _OpenSession(
+                staff, token.subject, self._pin_hash(staff), now_s + self._timeout_s
+            )
             live = {key: one for key, one in self._open.items() if one.ends_s > now_s}
             self._open = live | {secret: session}
         return secret, staff

@@ -10,7 +10,7 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from kiosk.api.watch import MAX_WAIT_S
+from kiosk.api.long_polls import MAX_WAIT_S
 
 # Half of the usual limit on open files, which the pad and the store share.
 MAX_CONNECTIONS = 512
@@ -42,7 +42,7 @@ class _BoundedConnection(H11Protocol):
             self.transport.abort()
 
 
-class _Server(uvicorn.Server):
+class _UvicornServer(uvicorn.Server):
     def __init__(
         self, config: uvicorn.Config, stopping: threading.Event, on_stop: Callable[[], None]
     ) -> None:
@@ -80,4 +80,4 @@ def serve(
         timeout_graceful_shutdown=_GRACE_S,
         ssl_context_factory=(lambda *_: tls) if tls else None,
     )
-    _Server(config, stopping, on_stop).run([listener])
+    _UvicornServer(config, stopping, on_stop).run([listener])

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from kiosk.cli import options
-from kiosk.cli.main import Exit
-from kiosk.cli.parameters import columns, file_sha256, private_output, read_small, with_service
-from kiosk.cli.paths import EXISTING_FILE, OUTPUT_FILE
+from kiosk.cli.console import Exit, columns, file_sha256, read_small, report
+from kiosk.cli.options import EXISTING_FILE, OUTPUT_FILE
+from kiosk.cli.service_access import private_output, with_service
 from kiosk.errors import RefusedError
 from kiosk.evidence import audit_export
 from kiosk.evidence.audit_export import make_checkpoint, verify_export
@@ -52,16 +52,18 @@ def verify_audit(
     """Check the log. Exit 0 when it is whole, and 1 when it is not."""
     vouchers = [_token(path) for path in against]
     if file:
-        report = verify_export(file, _public_keys(key, data), vouchers)
+        checked = verify_export(file, _public_keys(key, data), vouchers)
     elif key:
         raise click.UsageError("--key goes with --file")
     else:
         with Service.open(data) as service:
-            report = verify_log(service.store, vouchers)
-    summary = f"The log is {'whole' if report.whole else 'NOT whole'}: {report.entries:,} entries."
-    fields = {"whole": report.whole, "entries": report.entries, "faults": report.faults}
-    options.report(as_json, fields, "\n".join([summary, *report.faults]))
-    return Exit.DONE if report.whole else Exit.NOT_ACCEPTED
+            checked = verify_log(service.store, vouchers)
+    summary = (
+        f"The log is {'whole' if checked.whole else 'NOT whole'}: {checked.entries:,} entries."
+    )
+    fields = {"whole": checked.whole, "entries": checked.entries, "faults": checked.faults}
+    report(as_json, fields, "\n".join([summary, *checked.faults]))
+    return Exit.DONE if checked.whole else Exit.NOT_ACCEPTED
 
 
 @audit.command()
@@ -76,7 +78,7 @@ def export(service: Service, out: Path, as_json: bool) -> None:
         text = io.TextIOWrapper(file, "utf-8", newline="")
         count = write(service.store, text)
         text.detach()
-    options.report(as_json, {"file": str(out), "entries": count}, f"Wrote {count:,} entries.")
+    report(as_json, {"file": str(out), "entries": count}, f"Wrote {count:,} entries.")
 
 
 @audit.command()
@@ -84,7 +86,7 @@ def export(service: Service, out: Path, as_json: bool) -> None:
 def checkpoint(service: Service, as_json: bool) -> None:
     """Print a signed statement of where the log ends. Keep it off the board."""
     token = make_checkpoint(service.transactions)
-    options.report(as_json, {"checkpoint": token}, token)
+    report(as_json, {"checkpoint": token}, token)
 
 
 @click.group()
@@ -114,7 +116,7 @@ def verify_receipt(
         trust = "trusted" if time["trusted"] else "not trusted"
         shown["time"] = f"{time['utc']} (zone {time['zone']}, clock {trust})"
         text += "\n" + columns([[name, value] for name, value in shown.items()], "")
-    options.report(as_json, vars(check), text)
+    report(as_json, vars(check), text)
     return Exit.DONE if check.result == "valid" else Exit.NOT_ACCEPTED
 
 
@@ -125,7 +127,7 @@ def show(service: Service, visit: str, as_json: bool) -> None:
     """Print a visit's receipt."""
     if (token := service.visits.get(visit).receipt) is None:
         raise VisitStateError(f"visit {visit} has not ended, so it has no receipt")
-    options.report(as_json, {"receipt": token}, token)
+    report(as_json, {"receipt": token}, token)
 
 
 def _token(path: Path) -> str:

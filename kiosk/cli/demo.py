@@ -1,12 +1,14 @@
-"""`sigkiosk demo`"""
+"""`demo` and `gallery`: see the kiosk without a pad or a customer."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from kiosk.cli import options
-from kiosk.cli.paths import OUTPUT_FOLDER
+from kiosk.cli.console import report
+from kiosk.cli.options import OUTPUT_FOLDER
 from kiosk.errors import CannotRunError
 from kiosk.locale.phrases import Language
 from kiosk.process import prepare_process
@@ -92,7 +94,7 @@ def demo(
         fields |= {**results, "screens": [str(path) for path in pictures]}
         lines += [f"{part}: {result}" for part, result in results.items()]
         lines.append(f"Saved {len(pictures)} screens in {headless}")
-    options.report(as_json, fields, "\n".join(lines))
+    report(as_json, fields, "\n".join(lines))
 
 
 def _origin(text: str) -> str:
@@ -121,7 +123,7 @@ def _serve(
         with serving_demo(stage.terminal, port, origins) as access, performing(stage, customer):
             signers = [part.value for part in till_cast.Part]
             text = f"{access}\nTest signers: {' '.join(signers)}\nCtrl-C stops it."
-            options.report(as_json, {**access.fields, "signers": signers}, text)
+            report(as_json, {**access.fields, "signers": signers}, text)
             while not stage.terminal.stopping:
                 customer.thread.join(0.2)
                 if not (customer.thread.is_alive() or stage.terminal.stopping):
@@ -149,5 +151,55 @@ def _open_window(
         serving_demo(stage.terminal, port, origins) as access,
     ):
         prepare_process(stage.terminal.stop)
-        options.report(as_json, access.fields, str(access))
+        report(as_json, access.fields, str(access))
         Showroom(stage, window).run()
+
+
+def _sizes(
+    ctx: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> list[tuple[int, int]]:
+    sizes = []
+    for size in given:
+        found = re.fullmatch(r"([1-9]\d{2,3})x([1-9]\d{2,3})", size.lower())
+        if not found:
+            raise click.BadParameter(f"{size!r} is not a size such as 800x480")
+        sizes.append((int(found[1]), int(found[2])))
+    return sizes
+
+
+@click.command()
+@click.argument("folder", type=OUTPUT_FOLDER)
+@click.option(
+    "--size",
+    "sizes",
+    multiple=True,
+    default=["480x320", "1920x1080"],
+    show_default=True,
+    metavar="WxH",
+    callback=_sizes,
+    help="May be given more than once.",
+)
+@options.language
+@options.data
+@options.as_json
+def gallery(
+    folder: Path, sizes: list[tuple[int, int]], language: Language | None, data: Path, as_json: bool
+) -> None:
+    """Draw every screen into FOLDER, with this terminal's name, logo, colour and language."""
+    import pygame
+    from msgspec.structs import replace
+
+    from kiosk.demo import cast
+    from kiosk.demo.gallery import draw, exhibits
+    from kiosk.settings import load_settings
+
+    settings = load_settings(data)
+    look = replace(settings.screen, language=language or settings.screen.language)
+    paths = []
+    for name, exhibit in exhibits(look.language).items():
+        for width_px, height_px in sizes:
+            paths.append(folder / f"{width_px}x{height_px}" / f"{name}.png")
+            paths[-1].parent.mkdir(parents=True, exist_ok=True)
+            page = draw(exhibit, (width_px, height_px), settings.name or cast.SHOP, look)
+            pygame.image.save(page.canvas.surface, paths[-1])
+    report(as_json, {"screens": list(map(str, paths))}, f"Drew {len(paths)} screens in {folder}")

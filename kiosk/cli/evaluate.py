@@ -1,4 +1,4 @@
-"""`evaluate` and `calibrate`: the verifier against signatures with known answers."""
+"""`evaluate`, `calibrate` and `tables`: the verifier against signatures with known answers."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from kiosk.cli import options
-from kiosk.cli.main import Exit
-from kiosk.cli.paths import EXISTING_FOLDER, OUTPUT_FILE
-from kiosk.cli.stateless import calibration_option, jobs_option, verifier_from
+from kiosk.cli.console import Exit, report
+from kiosk.cli.options import EXISTING_FOLDER, OUTPUT_FILE, calibration_option, jobs_option
+from kiosk.cli.score import verifier_from
 from kiosk.errors import RefusedError
 from models.verification.decision import Preset, VerifierKind
 
@@ -41,6 +41,7 @@ _corpus_argument = click.argument("corpus", nargs=-1, required=True, type=EXISTI
 @click.option("--no-pressure", is_flag=True, help="Remove pressure from every signature first.")
 @click.option(
     "--report",
+    "report_file",
     type=OUTPUT_FILE,
     default="sigkiosk-report.html",
     show_default=True,
@@ -55,7 +56,7 @@ def evaluate(
     corpus: tuple[Path, ...],
     protocols: tuple[str, ...],
     no_pressure: bool,
-    report: Path,
+    report_file: Path,
     verifier: VerifierKind | None,
     preset: Preset | None,
     calibration: Path | None,
@@ -83,9 +84,9 @@ def evaluate(
         _IDENTIFICATION in protocols,
         jobs,
     )
-    options.report(as_json, evaluation.to_fields() | {"report": str(report)}, to_text(evaluation))
-    write_atomically(report, to_html(evaluation).encode())
-    click.echo(f"The report is in {report}.", err=True)
+    report(as_json, evaluation.to_fields() | {"report": str(report_file)}, to_text(evaluation))
+    write_atomically(report_file, to_html(evaluation).encode())
+    click.echo(f"The report is in {report_file}.", err=True)
 
 
 @click.command()
@@ -134,5 +135,24 @@ def calibrate(
         "written": str(target) if written else None,
         "skilled_eer": {basis: asdict(each) for basis, each in comparisons.items()},
     }
-    options.report(as_json, fields, "\n".join(lines))
+    report(as_json, fields, "\n".join(lines))
     return Exit.DONE if written else Exit.NOT_ACCEPTED
+
+
+@click.command()
+@click.argument("corpus", type=EXISTING_FOLDER)
+@click.option("--headline", is_flag=True, help="Leave out Tables 1 and 2, which take minutes.")
+@jobs_option
+@options.as_json
+def tables(corpus: Path, headline: bool, jobs: int, as_json: bool) -> None:
+    """Regenerate the two papers' results on the pen corpus in the folder CORPUS.
+
+    Prints the first paper's Tables 1 and 2 with the two orders fused, and the second paper's
+    recognition rate with and without its genetic algorithm, beside the published figures.
+    """
+    from models.corpora.corpus import load_corpus
+    from models.evaluation.paper_experiments import run_experiments
+    from models.evaluation.paper_report import to_fields, to_markdown
+
+    results = run_experiments(load_corpus(corpus), headline_only=headline, jobs=jobs)
+    report(as_json, to_fields(results), to_markdown(results))

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from kiosk.cli import options
-from kiosk.cli.main import Exit
-from kiosk.cli.parameters import columns, read_secret, with_service
+from kiosk.cli.console import Exit, columns, read_secret, report
+from kiosk.cli.service_access import with_service
 from kiosk.fleet.errors import require_psycopg
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
@@ -78,7 +78,7 @@ def create(url: str, data: Path, as_json: bool) -> None:
             _sync(exchange)
     _warn_if_shut_in(data, address)
     text = f"Fleet {fingerprint}\nOn the others: sigkiosk fleet join URL --fleet {fingerprint}"
-    options.report(as_json, {"fleet": fingerprint, "terminal": exchange.terminal}, text)
+    report(as_json, {"fleet": fingerprint, "terminal": exchange.terminal}, text)
 
 
 @fleet.command()
@@ -100,7 +100,7 @@ def join(url: str, pinned: str, data: Path, as_json: bool) -> None:
     _warn_if_shut_in(data, address)
     next_step = f"On an administrator: sigkiosk fleet approve {terminal}"
     text = f"Terminal {terminal}\n{'It has the new URL.' if is_known else next_step}"
-    options.report(as_json, {"terminal": terminal, "fleet": pinned}, text)
+    report(as_json, {"terminal": terminal, "fleet": pinned}, text)
 
 
 @fleet.command()
@@ -115,7 +115,7 @@ def approve(exchange: "Exchange", terminal: str, admin: bool, as_json: bool) -> 
     administration.approve(exchange, terminal, Staff.at_command_line(), administrator=admin)
     exchange.run()
     fields = {"terminal": terminal, "administrator": exchange.roster.is_administrator(terminal)}
-    options.report(as_json, fields, f"Approved {terminal}.")
+    report(as_json, fields, f"Approved {terminal}.")
 
 
 @fleet.command()
@@ -138,7 +138,7 @@ def revoke(exchange: "Exchange", terminal: str, after: int | None, as_json: bool
         f"Revoked {terminal} after its entry {last}, and changed the fleet's key.\n"
         "If it was stolen, change its database password and the operators' PINs."
     )
-    options.report(as_json, {"terminal": terminal, "after": last}, text)
+    report(as_json, {"terminal": terminal, "after": last}, text)
 
 
 @fleet.command()
@@ -151,7 +151,7 @@ def sync(exchange: "Exchange", as_json: bool) -> None:
         click.echo(_SEE_CONFLICTS, err=True)
     fields = {"sent": exchange.sent, "received": exchange.received, "conflicts": contested}
     text = f"Sent {exchange.sent:,} events and received {exchange.received:,}."
-    options.report(as_json, fields, text)
+    report(as_json, fields, text)
 
 
 def _has_locked_out_operator(service: Service) -> bool:
@@ -180,9 +180,7 @@ def status(exchange: "Exchange", as_json: bool) -> None:
     if contested or _has_locked_out_operator(exchange.service):
         lines.append(_SEE_CONFLICTS)
     fields = {"fleet": exchange.roster.fleet, "terminal": exchange.terminal}
-    options.report(
-        as_json, {**fields, "terminals": found, "conflicts": contested}, "\n".join(lines)
-    )
+    report(as_json, {**fields, "terminals": found, "conflicts": contested}, "\n".join(lines))
 
 
 @fleet.command()
@@ -191,11 +189,11 @@ def audit(exchange: "Exchange", as_json: bool) -> int:
     """Verify every terminal's log on the hub. Exit status 0 when all are whole."""
     from kiosk.fleet.audit import audit_fleet
 
-    report = audit_fleet(exchange)
-    fields = {"whole": report.whole, "entries": report.entries, "faults": report.faults}
-    text = "\n".join(report.faults) or f"All logs are whole: {report.entries:,} entries."
-    options.report(as_json, fields, text)
-    return Exit.DONE if report.whole else Exit.NOT_ACCEPTED
+    checked = audit_fleet(exchange)
+    fields = {"whole": checked.whole, "entries": checked.entries, "faults": checked.faults}
+    text = "\n".join(checked.faults) or f"All logs are whole: {checked.entries:,} entries."
+    report(as_json, fields, text)
+    return Exit.DONE if checked.whole else Exit.NOT_ACCEPTED
 
 
 @fleet.command()
@@ -207,7 +205,7 @@ def explain(exchange: "Exchange", entry: str, reason: str, as_json: bool) -> Non
     from kiosk.fleet.audit import explain_rollback
 
     explain_rollback(exchange, entry, reason, Staff.at_command_line())
-    options.report(as_json, {"entry": entry}, "Recorded.")
+    report(as_json, {"entry": entry}, "Recorded.")
 
 
 @fleet.command("conflicts")
@@ -231,7 +229,7 @@ def list_conflicts(service: Service, as_json: bool) -> None:
     lines = [columns(rows, "")] * bool(rows)
     lines += [f"The {one}. `sigkiosk operators reset` sets one new PIN." for one in operators]
     fields = {"conflicts": found, "operators": list(map(asdict, operators))}
-    options.report(as_json, fields, "\n".join(lines) or "No conflicts.")
+    report(as_json, fields, "\n".join(lines) or "No conflicts.")
 
 
 @fleet.command()
@@ -241,7 +239,7 @@ def list_conflicts(service: Service, as_json: bool) -> None:
 def keep(service: Service, signer: str, enrolment: str, as_json: bool) -> None:
     """Keep one of an id's enrolments, and set the others aside."""
     keep_enrolment(service.transactions, signer, enrolment, Staff.at_command_line())
-    options.report(as_json, {"signer": signer, "enrolment": enrolment}, f"Kept {enrolment}.")
+    report(as_json, {"signer": signer, "enrolment": enrolment}, f"Kept {enrolment}.")
 
 
 @fleet.command()
@@ -250,4 +248,4 @@ def keys(service: Service, as_json: bool) -> None:
     """Print the public keys that check the fleet's exported log. Revoked ones are among them."""
     with service.store.reading() as tx:
         pem = public_pem(tx.peers.public_keys().values()).decode()
-    options.report(as_json, {"keys": pem}, pem.rstrip())
+    report(as_json, {"keys": pem}, pem.rstrip())

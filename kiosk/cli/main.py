@@ -7,13 +7,13 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from enum import IntEnum
 from importlib import import_module
 from typing import NoReturn
 
 import click
 
 from kiosk.cli import options
+from kiosk.cli.console import Exit
 from kiosk.errors import KioskError, RefusedError
 
 # Name: ("module:attribute" under kiosk.cli, help). A module loads only when its command runs.
@@ -23,41 +23,41 @@ _SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "setup": ("setup:setup", "Make a terminal's settings, keys and first operator."),
         "run": ("run:run", "Run the fullscreen kiosk."),
         "doctor": ("doctor:doctor", "Check the installation, and say how to mend each fault."),
-        "settings": ("upkeep:settings", "Check the settings file and show what is in force."),
+        "settings": ("settings:settings", "Check the settings file and show what is in force."),
         "pad": ("pad:pad", "Find, try, calibrate or record a pad."),
         "operators": ("operators:operators", "Manage the staff who have a PIN."),
         "till": ("till:till", "Add, list or revoke the tokens of tills and staff browsers."),
         "fleet": ("fleet:fleet", "Share signers among terminals, through a PostgreSQL hub."),
-        "time": ("upkeep:time", "Show, set or confirm the terminal's time."),
-        "gallery": ("gallery:gallery", "Draw every screen as a picture."),
-        "bench": ("bench:bench", "Time this board."),
+        "time": ("settings:time", "Show, set or confirm the terminal's time."),
+        "gallery": ("demo:gallery", "Draw every screen as a picture."),
+        "bench": ("doctor:bench", "Time this board."),
     },
     "Signers and visits": {
-        "enroll": ("signing:enroll", "Enrol a signer from signature files."),
-        "import": ("importing:import_folder", "Enrol a folder of signers, such as scanned cards."),
-        "verify": ("signing:verify", "Judge one signature file, and record the try."),
-        "identify": ("signing:identify", "Rank the signers who may have made a signature."),
+        "enroll": ("enroll:enroll", "Enrol a signer from signature files."),
+        "import": ("enroll:import_folder", "Enrol a folder of signers, such as scanned cards."),
+        "verify": ("verify:verify", "Judge one signature file, and record the try."),
+        "identify": ("verify:identify", "Rank the signers who may have made a signature."),
         "signers": ("signers:signers", "List, show, suspend, resume or unlock signers."),
         "visits": ("visits:visits", "List visits, and decide those that wait for staff."),
-        "export": ("signers:export", "Hand a person their data."),
-        "erase": ("signers:erase", "Remove a person's biometric and personal data."),
+        "export": ("erase:export", "Hand a person their data."),
+        "erase": ("erase:erase", "Remove a person's biometric and personal data."),
     },
     "Records": {
         "audit": ("audit:audit", "Verify, export or checkpoint the audit log."),
         "receipt": ("audit:receipt", "Check a receipt, or print one again."),
         "dispute": ("visits:dispute", "Make one page of evidence about a visit."),
-        "retention": ("upkeep:retention", "Erase what is older than the retention limits."),
-        "backup": ("keeping:backup", "Write an encrypted backup."),
-        "restore": ("keeping:restore", "Bring a terminal back from a backup."),
-        "key": ("keeping:key", "Show the public key, make a recovery key, or move the master key."),
+        "retention": ("erase:retention", "Erase what is older than the retention limits."),
+        "backup": ("backup:backup", "Write an encrypted backup."),
+        "restore": ("backup:restore", "Bring a terminal back from a backup."),
+        "key": ("key:key", "Show the public key, make a recovery key, or move the master key."),
     },
     "Files and corpora": {
-        "capture": ("capture:capture", "Save one signature from a pad."),
+        "capture": ("convert:capture", "Save one signature from a pad."),
         "convert": ("convert:convert", "Convert ink or a pad recording to CSV, SVG or PNG."),
         "score": ("score:score", "Score a batch of signature files, with no store."),
         "evaluate": ("evaluate:evaluate", "Measure error rates on a corpus, and write a report."),
         "calibrate": ("evaluate:calibrate", "Refit the fusion and thresholds on your own corpus."),
-        "tables": ("tables:tables", "Regenerate the two papers' results on a corpus."),
+        "tables": ("evaluate:tables", "Regenerate the two papers' results on a corpus."),
     },
 }
 COMMANDS = {name: row for section in _SECTIONS.values() for name, row in section.items()}
@@ -69,13 +69,6 @@ _ENVIRONMENT = {
     "PYGAME_HIDE_SUPPORT_PROMPT": "1",  # It greets on standard output, which is for results.
 }
 _PASSWORD = re.compile(r"(?<=://).*(?=@)|(?<=password=).*")
-
-
-class Exit(IntEnum):
-    DONE = 0
-    NOT_ACCEPTED = 1
-    BAD_INPUT = 2
-    COULD_NOT_RUN = 3
 
 
 class _LazyGroup(click.Group):

@@ -3,8 +3,8 @@
 import click
 
 from kiosk.cli import options
-from kiosk.cli.parameters import columns, read_secret, with_service
-from kiosk.cli.withdrawals import report_withdrawal
+from kiosk.cli.console import columns, read_secret, report
+from kiosk.cli.service_access import report_withdrawal, with_service
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 
@@ -26,7 +26,7 @@ def list_operators(service: Service, as_json: bool) -> None:
     locked = {one.name: one.lockout.wait_s(now) != 0 for one in service.operators.all()}
     fields = {"operators": [{"name": name, "locked": state} for name, state in locked.items()]}
     text = columns([[name, "locked" * state] for name, state in locked.items()], "No operators.")
-    options.report(as_json, fields, text)
+    report(as_json, fields, text)
 
 
 @operators.command()
@@ -35,7 +35,7 @@ def list_operators(service: Service, as_json: bool) -> None:
 def add(service: Service, name: str, as_json: bool) -> None:
     """Add an operator, with a PIN of 4 to 12 digits."""
     service.operators.add(name, _read_pin(), Staff.at_command_line())
-    options.report(as_json, {"operator": name}, f"Added {name}.")
+    report(as_json, {"operator": name}, f"Added {name}.")
 
 
 @operators.command()

@@ -1,8 +1,7 @@
-"""Options that several commands share. Each is a decorator that adds one parameter."""
+"""The options and kinds of path that several commands share. An option is a decorator."""
 
-import json
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -98,6 +97,35 @@ def as_json(command: _Command) -> _Command:
     return click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")(command)
 
 
-def report(as_json: bool, fields: Mapping[str, object], text: str) -> None:
-    """Prints a command's result on standard output, for a program or for a person."""
-    click.echo(json.dumps(fields, allow_nan=False) if as_json else text)
+class _OutputFile(click.Path):
+    """Its folder is checked first, or minutes of work could end with nowhere to go."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not (folder := Path(value).parent).is_dir():
+            self.fail(f"there is no folder {folder}", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+# Unchecked: whatever opens it knows best what to say of it.
+ANY_PATH = click.Path(path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+OUTPUT_FILE = _OutputFile(dir_okay=False, path_type=Path)
+OUTPUT_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+EVERY_CORE = -1
+
+
+calibration_option = click.option(
+    "--calibration",
+    type=EXISTING_FILE,
+    help="A file from `calibrate`. Default: the shipped one.",
+)
+
+
+jobs_option = click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    callback=lambda ctx, option, jobs: jobs or EVERY_CORE,
+    help="Processes to use. Default: one a core.",
+)

@@ -23,7 +23,8 @@ from kiosk.capture.calibrations import load_calibrations, save_calibrations
 from kiosk.capture.pads import Listener, listening, pad_calibration, pad_source
 from kiosk.capture.resting import DEFAULT_REST_S, until_rested
 from kiosk.cli import options
-from kiosk.cli.paths import OUTPUT_FILE
+from kiosk.cli.console import report
+from kiosk.cli.options import OUTPUT_FILE
 from kiosk.errors import CannotRunError, RefusedError
 from models.formats.atomic import write_atomically
 
@@ -46,7 +47,7 @@ def list_pads(as_json: bool) -> None:
     ]
     lines = ("\n    ".join(filter(None, entry.values())) for entry in pads)
     nothing = "No pad was found. Name one on a built-in port, as in --pad wacom4:/dev/serial0."
-    options.report(as_json, {"pads": pads}, "\n".join(lines) or nothing)
+    report(as_json, {"pads": pads}, "\n".join(lines) or nothing)
 
 
 def _problem(found: FoundPad) -> str | None:
@@ -97,7 +98,7 @@ def test(name: str | None, seconds: float | None, window: bool, data: Path, as_j
                         break
     click.echo(err=True)
     reading = meter.reading()
-    options.report(as_json, {"pad": asdict(listener.pad), **asdict(reading)}, str(reading))
+    report(as_json, {"pad": asdict(listener.pad), **asdict(reading)}, str(reading))
 
 
 def _show(figures: str, before: str) -> str:
@@ -170,7 +171,7 @@ def calibrate(
     save_calibrations(data, saved)
     calibration = saved.get(info.identity)
     turned = f", turned {calibration.rotation} degrees" if calibration else ", uncalibrated"
-    options.report(
+    report(
         as_json,
         {"pad": info.identity, "calibration": calibration and asdict(calibration)},
         f"{_describe(calibration.pad(info) if calibration else info)}{turned}.",
@@ -221,4 +222,4 @@ def record(out: Path, name: str | None, seconds: float, data: Path, as_json: boo
         raise CannotRunError(f"the {listener.pad.model} sent nothing")
     write_atomically(out, to_json(recordings[0]).encode())
     count = sum(len(read) for _, read in received)
-    options.report(as_json, {"file": str(out), "bytes": count}, f"Saved {count:,} bytes to {out}")
+    report(as_json, {"file": str(out), "bytes": count}, f"Saved {count:,} bytes to {out}")

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from kiosk.cli import options
+from kiosk.cli.console import report
 from kiosk.process import loading_for_good
 from models.verification.decision import Preset, VerifierKind
 
@@ -50,4 +51,4 @@ def run(
     ) as service:
         service.check_calibration()
         run_until_stopped(service, window, name)
-        options.report(as_json, {"terminal": service.terminal}, "Stopped.")
+        report(as_json, {"terminal": service.terminal}, "Stopped.")

@@ -1,17 +1,20 @@
-"""`sigkiosk score`: the kiosk's verifier over a batch of files, with no store."""
+"""`score`: the kiosk's verifier over a batch of files, with no store."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
 from kiosk.cli import options
-from kiosk.cli.stateless import EVERY_CORE, calibration_option, jobs_option, verifier_from
+from kiosk.cli.options import EVERY_CORE, calibration_option, jobs_option
 from kiosk.errors import RefusedError
 from kiosk.lines import bounded_lines
-from models.verification.decision import Preset, VerifierKind
+from models.verification.decision import DEFAULT_PRESET, Preset, VerifierKind
+
+if TYPE_CHECKING:
+    from models.verification.verifier import Verifier
 
 # Below this, starting more processes takes longer than the scoring.
 _QUERIES_WORTH_SHARING = 400
@@ -60,3 +63,15 @@ def _lines_of(trials: TextIO) -> Iterator[str]:
         if (size := size + len(line)) > _MAX_CHARACTERS:
             raise RefusedError(f"{trials.name} has over {_MAX_CHARACTERS:,} characters: split it")
         yield line
+
+
+def verifier_from(
+    kind: VerifierKind | None, preset: Preset | None, calibration: Path | None
+) -> "Verifier":
+    from models.verification.calibration import CalibrationError
+    from models.verification.verifier import Verifier
+
+    try:
+        return Verifier(kind or VerifierKind.FUSED, preset or DEFAULT_PRESET, calibration)
+    except CalibrationError as error:
+        raise RefusedError(str(error)) from error

@@ -11,9 +11,9 @@ from kiosk.appliance.board import board_serial, require_own_board
 from kiosk.appliance.key_choice import NoKeyPlaceError
 from kiosk.appliance.key_hardware import Place
 from kiosk.cli import options
-from kiosk.cli.key_place import ask_place
-from kiosk.cli.parameters import read_small
-from kiosk.cli.paths import EXISTING_FILE
+from kiosk.cli.console import read_small, report
+from kiosk.cli.key import ask_place
+from kiosk.cli.options import EXISTING_FILE
 from kiosk.errors import RefusedError
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
@@ -62,7 +62,7 @@ def setup(file: Path | None, moved: bool, data: Path, as_json: bool) -> None:
         setting_up.make_keys(service, by, show)
         if file and setting_up.blot_out_pins(file, data):
             click.echo(f"{file} is on the card, so its PINs have been blotted out.", err=True)
-        options.report(as_json, fields, f"This is terminal {service.terminal}.")
+        report(as_json, fields, f"This is terminal {service.terminal}.")
 
 
 def _place_for_key(data: Path, roll_out: setting_up.RollOut | None) -> Place | None:

@@ -1,33 +1,19 @@
-"""`signers`, `erase` and `export`."""
+"""`signers`: look at those who are enrolled, and suspend, resume or unlock them."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import click
 
 from kiosk.cli import options
-from kiosk.cli.parameters import columns, private_output, with_service
-from kiosk.cli.paths import OUTPUT_FILE
-from kiosk.cli.withdrawals import report_withdrawal
+from kiosk.cli.console import columns, report
+from kiosk.cli.service_access import report_withdrawal, with_service
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.signers.calls import Standing
 from kiosk.service.signers.ownership import RecordsUnderId
 
 _reason = click.option("--reason", default="", help="Why, for the log.")
-_enrolment = click.option(
-    "--enrolment",
-    metavar="ID",
-    callback=lambda _context, _option, given: given and given.strip().lower(),
-    help="Which of the people enrolled as SIGNER, as `signers show` lists them.",
-)
-_unenrolled = click.option(
-    "--unenrolled", is_flag=True, help="The visits that gave the id SIGNER while nobody held it."
-)
-_receipt = click.option(
-    "--receipt", metavar="ID", help="In place of SIGNER: a visit by someone who is not enrolled."
-)
 
 
 @click.group()
@@ -43,7 +29,7 @@ def list_signers(service: Service, words: str, as_json: bool) -> None:
     """List the signers, or those whose id or name holds all the WORDS."""
     found = [_fields(standing) for standing in service.signers.search(words)]
     rows = [[one["signer"], one["state"], one["enrolled"][:10], one["name"]] for one in found]
-    options.report(as_json, {"signers": found}, columns(rows, "No signers."))
+    report(as_json, {"signers": found}, columns(rows, "No signers."))
 
 
 @signers.command()
@@ -63,7 +49,7 @@ def show(service: Service, signer: str, as_json: bool) -> None:
         details = f"{one['learned']} learned{until if one['until'] else ''}"
         rows.append(["signature", f"{origin or one['label']} ({details})"])
     rows += [["same id", line] for line in others.descriptions]
-    options.report(as_json, {**fields, "others": _other_fields(others)}, columns(rows, ""))
+    report(as_json, {**fields, "others": other_records_fields(others)}, columns(rows, ""))
 
 
 @signers.command()
@@ -106,82 +92,7 @@ def remove_signature(service: Service, signer: str, label: str, as_json: bool) -
     report_withdrawal(service, as_json, _fields(service.signers.get(signer)), f"Removed {label}.")
 
 
-@click.command()
-@click.argument("signer", required=False)
-@_enrolment
-@_unenrolled
-@_receipt
-@click.option("--yes", is_flag=True, help="Confirm. It cannot be undone.")
-@with_service
-def erase(
-    service: Service,
-    signer: str | None,
-    enrolment: str | None,
-    unenrolled: bool,
-    receipt: str | None,
-    yes: bool,
-    as_json: bool,
-) -> None:
-    """Remove SIGNER's ink, name, id, visits and receipts. The audit log stays whole."""
-    _require_one_person(signer, enrolment, unenrolled, receipt)
-    if not yes:
-        raise click.UsageError("an erasure cannot be undone: add --yes")
-    by, others = Staff.at_command_line(), RecordsUnderId([], [])
-    if signer is None:
-        service.signers.erase_stranger(receipt or "", by)
-    elif unenrolled:
-        service.signers.erase_strangers(signer, by)
-    else:
-        others = service.signers.erase(signer, by, subject=enrolment)
-    lines = ["Erased.", *(f"Kept under the same id: {line}" for line in others.descriptions)]
-    report_withdrawal(
-        service, as_json, {"erased": True, "others": _other_fields(others)}, "\n".join(lines)
-    )
-
-
-@click.command()
-@click.argument("signer", required=False)
-@_enrolment
-@_unenrolled
-@_receipt
-@click.option("--out", "-o", type=OUTPUT_FILE, required=True, help="The ZIP file to write.")
-@with_service
-def export(
-    service: Service,
-    signer: str | None,
-    enrolment: str | None,
-    unenrolled: bool,
-    receipt: str | None,
-    out: Path,
-    as_json: bool,
-) -> None:
-    """Write all that is held about SIGNER to a ZIP file, to hand to them."""
-    from kiosk.evidence.personal_export import export_person
-
-    _require_one_person(signer, enrolment, unenrolled, receipt)
-    with private_output(out, service) as file:
-        count = export_person(
-            service,
-            file,
-            Staff.at_command_line(),
-            signer_id=signer,
-            subject=enrolment,
-            unenrolled=unenrolled,
-            receipt_id=receipt or "",
-        )
-    options.report(as_json, {"file": str(out), "events": count}, f"Wrote {out}.")
-
-
-def _require_one_person(
-    signer: str | None, enrolment: str | None, unenrolled: bool, receipt: str | None
-) -> None:
-    if (signer is None) == (receipt is None):
-        raise click.UsageError("give either SIGNER or --receipt")
-    if (enrolment is not None) + unenrolled + (receipt is not None) > 1:
-        raise click.UsageError("give only one of --enrolment, --unenrolled and --receipt")
-
-
-def _other_fields(others: RecordsUnderId) -> dict[str, Any]:
+def other_records_fields(others: RecordsUnderId) -> dict[str, Any]:
     enrolments = [{"enrolment": one.subject, "name": one.name} for one in others.enrolments]
     return {"enrolments": enrolments, "visits": others.visits}
 

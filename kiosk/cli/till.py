@@ -4,8 +4,8 @@ import click
 
 from kiosk.api.scope import Scope, staff_link
 from kiosk.cli import options
-from kiosk.cli.parameters import columns, with_service
-from kiosk.cli.withdrawals import report_withdrawal
+from kiosk.cli.console import columns, report
+from kiosk.cli.service_access import report_withdrawal, with_service
 from kiosk.errors import RefusedError
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
@@ -32,7 +32,7 @@ def add(service: Service, name: str, staff: bool, as_json: bool) -> None:
     fields = {"address": settings.url, "token": token}
     if staff:
         fields["link"] = staff_link(settings.url, token)
-    options.report(as_json, {"name": name, "scope": scope, **fields, **pins}, _text(fields | pins))
+    report(as_json, {"name": name, "scope": scope, **fields, **pins}, _text(fields | pins))
     click.echo("The token cannot be shown again.", err=True)
     if not settings.tls:
         click.echo("Only this machine can call. For others, set `address` under [till].", err=True)
@@ -47,7 +47,7 @@ def list_tokens(service: Service, as_json: bool) -> None:
         for token in service.tokens.all()
     ]
     text = columns([list(token.values()) for token in tokens], "No tokens.")
-    options.report(as_json, {"tokens": tokens}, text)
+    report(as_json, {"tokens": tokens}, text)
 
 
 @till.command()
@@ -66,7 +66,7 @@ def certificate(service: Service, as_json: bool) -> None:
     if not service.settings.till.tls:
         raise RefusedError("on loopback the API needs no TLS, so it has no certificate")
     pins = _pins(service)
-    options.report(as_json, pins, pins["certificate"].strip())
+    report(as_json, pins, pins["certificate"].strip())
 
 
 def _pins(service: Service) -> dict[str, str]:

@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from kiosk.cli import options
-from kiosk.cli.parameters import columns, private_output, with_service
-from kiosk.cli.paths import OUTPUT_FILE
+from kiosk.cli.console import columns, report
+from kiosk.cli.options import OUTPUT_FILE
+from kiosk.cli.service_access import private_output, with_service
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.visits.review import Case
@@ -81,7 +82,7 @@ def list_visits(
         found = service.visits.latest(limit, signer)
     cases = service.visits.cases(visit.id for visit in found)
     listed = [_fields(case) for case in cases]
-    options.report(as_json, {"visits": listed}, columns(list(map(_row, cases)), "No visits."))
+    report(as_json, {"visits": listed}, columns(list(map(_row, cases)), "No visits."))
 
 
 @visits.command()
@@ -97,7 +98,7 @@ def show(service: Service, visit: str, as_json: bool) -> None:
         if name not in _SHOWN_IN_WORDS and value not in (None, "")
     ]
     rows += [["try", f"{t['verdict']} {t['score']:+.2f} {t['reason']}"] for t in fields["tries"]]
-    options.report(as_json, fields, "\n".join([columns(rows, ""), *_remarks(case)]))
+    report(as_json, fields, "\n".join([columns(rows, ""), *_remarks(case)]))
 
 
 @visits.command()
@@ -153,13 +154,13 @@ def dispute(service: Service, visit: str, out: Path, as_json: bool) -> None:
 
     with private_output(out, service) as file:
         file.write(dispute_page(service, visit, Staff.at_command_line()).encode())
-    options.report(as_json, {"file": str(out)}, f"Wrote {out}.")
+    report(as_json, {"file": str(out)}, f"Wrote {out}.")
 
 
 def _report(service: Service, visit: Visit, as_json: bool) -> None:
     case = service.visits.case(visit.id)
     lines = [f"Visit {visit.id} ended as {visit.outcome}.", *_remarks(case)]
-    options.report(as_json, _fields(case), "\n".join(lines))
+    report(as_json, _fields(case), "\n".join(lines))
 
 
 def _row(case: Case) -> list[object]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from kiosk.api.till_messages import Stage
+from kiosk.api.messages.till import Stage
 from kiosk.demo import cast
 from kiosk.demo.serve import performing, unmanned_stage
 from kiosk.demo.till_cast import Part, enrol_cast

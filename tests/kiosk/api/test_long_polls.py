@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from kiosk.api import transport
-from kiosk.api.watch import MAX_WAITS_PER_TILL
+from kiosk.api.long_polls import MAX_WAITS_PER_TILL
 from kiosk.flow.states import State
 from tests.kiosk.api.support import PATIENCE_S, eventually, refusal
 from tests.kiosk.records_support import ACCEPT, STAFF

@@ -7,7 +7,7 @@ import PIL.Image
 import pytest
 
 from kiosk.api.problems import NotSignedInError
-from kiosk.api.sessions import Sessions
+from kiosk.api.sessions import StaffSessions
 from kiosk.flow.states import Event, State
 from tests.kiosk.api.support import OPERATOR, PIN, refusal
 from tests.kiosk.records_support import REFER, REJECT, STAFF
@@ -45,7 +45,7 @@ def test_work_keeps_a_session_alive_and_watching_does_not(stopped_counter):
     service, now_s = stopped_counter.service, 0
     service.operators.add(OPERATOR, PIN, STAFF)
     token = service.tokens.check(stopped_counter.token("desk-1", "staff"))
-    sessions = Sessions(service.operators, 300, lambda: now_s)
+    sessions = StaffSessions(service.operators, 300, lambda: now_s)
     secret, staff = sessions.begin(token, OPERATOR, PIN)
     now_s = 299
     assert sessions.staff(token, secret, renew=True) == staff

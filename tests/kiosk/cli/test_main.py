@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 import pytest
 
-from kiosk.cli import main, upkeep
+from kiosk.cli import main, settings
 from kiosk.errors import CannotRunError, RefusedError
 from models.ink.ink import UnusableInkError
 from tests.kiosk.records_support import Desk, command
@@ -26,7 +26,7 @@ def test_an_exception_becomes_a_status_and_a_message(monkeypatch, capsys, error,
     def fail(data):
         raise error
 
-    monkeypatch.setattr(upkeep, "checked_settings", fail)
+    monkeypatch.setattr(settings, "checked_settings", fail)
     got, printed = command(capsys, "settings")
     assert got == status
     assert "the cause" in printed["message"]

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 from fastapi import APIRouter, Header, Path, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from kiosk.api.context import Context, Here, TillToken
+from kiosk.api.context import Api, ApiContext, TillToken
+from kiosk.api.long_polls import MAX_WAIT_S
+from kiosk.api.messages.till import NewRequest, SignatureRequest, SignatureRequests, Stage
 from kiosk.api.problems import NoSignatureError, NotFinishedError, documented, documented_file
-from kiosk.api.till_messages import NewRequest, SignatureRequest, SignatureRequests, Stage
-from kiosk.api.watch import MAX_WAIT_S
 from kiosk.service import text
 from kiosk.service.access.tokens import Token
 from kiosk.service.errors import UnknownVisitError
@@ -26,7 +26,7 @@ _NO_FILE = (404, 409, 410)
 
 @router.post("", status_code=201, responses=documented(400, 409, 410, 413))
 def create_request(
-    here: Here,
+    api: Api,
     till: TillToken,
     body: NewRequest,
     key: Annotated[
@@ -41,27 +41,25 @@ def create_request(
     response: Response,
 ) -> SignatureRequest:
     """Ask for a signature. A retry gets the same request, as it now stands."""
-    visit = here.service.visits.open(
-        body.for_service(till.name, key), screen_state=here.screen_state
-    )
+    visit = api.service.visits.open(body.for_service(till.name, key), screen_state=api.screen_state)
     response.headers["Location"] = f"{router.prefix}/{visit.id}"
     return SignatureRequest.of(visit)
 
 
 @router.get("")
 def find_requests(
-    here: Here,
+    api: Api,
     till: TillToken,
     reference: Annotated[str, Query(min_length=1, max_length=text.MAX_NAME)],
 ) -> SignatureRequests:
     """Find this till's requests by its own reference."""
-    visits = here.service.visits.with_reference(till.name, text.identifier("reference", reference))
+    visits = api.service.visits.with_reference(till.name, text.identifier("reference", reference))
     return SignatureRequests(requests=[SignatureRequest.of(visit) for visit in visits])
 
 
 @router.get("/{id}", responses=documented(404, 410, 429))
 async def get_request(
-    here: Here,
+    api: Api,
     till: TillToken,
     call: Request,
     id: Id,
@@ -74,66 +72,66 @@ async def get_request(
 ) -> SignatureRequest:
     """Read a request, or wait for it by long poll. After `wait`, it comes back unfinished."""
 
-    def is_news(visit: Visit) -> bool:
+    def is_done(visit: Visit) -> bool:
         return visit.outcome is not None or seen not in (None, Stage.of(visit))
 
     async def caller_left() -> None:
         while (await call.receive())["type"] != "http.disconnect":
             pass
 
-    visit = await run_in_threadpool(_own, here, till, id)
-    if wait and not is_news(visit):
+    visit = await run_in_threadpool(_own, api, till, id)
+    if wait and not is_done(visit):
         began_s = time.perf_counter()
-        await here.watch.wait(visit, is_news, wait, caller_left)
+        await api.long_polls.wait(visit, is_done, wait, caller_left)
         call.state.waited_s = time.perf_counter() - began_s
         # The token may have been revoked meanwhile.
-        visit = await run_in_threadpool(lambda: _own(here, here.token_in(call.headers), id))
+        visit = await run_in_threadpool(lambda: _own(api, api.token_in(call.headers), id))
     return SignatureRequest.of(visit)
 
 
 @router.post("/{id}/cancel", responses=documented(404, 410))
-def cancel_request(here: Here, till: TillToken, id: Id) -> SignatureRequest:
+def cancel_request(api: Api, till: TillToken, id: Id) -> SignatureRequest:
     """Cancel a request. One that has already ended keeps its outcome, so read the answer."""
-    return SignatureRequest.of(here.service.visits.cancel(_own(here, till, id).id))
+    return SignatureRequest.of(api.service.visits.cancel(_own(api, till, id).id))
 
 
 @router.get("/{id}/signature.png", **documented_file("image/png", *_NO_FILE))
-def get_png(here: Here, till: TillToken, id: Id) -> Response:
+def get_png(api: Api, till: TillToken, id: Id) -> Response:
     """The signature that the receipt names: 512 x 256, black on white."""
     from models.image.render import to_png
 
-    return Response(to_png(_ink(here, till, id)), media_type="image/png")
+    return Response(to_png(_ink(api, till, id)), media_type="image/png")
 
 
 @router.get("/{id}/signature.svg", **documented_file("image/svg+xml", *_NO_FILE))
-def get_svg(here: Here, till: TillToken, id: Id) -> Response:
+def get_svg(api: Api, till: TillToken, id: Id) -> Response:
     """The same at its true size. It holds the shape alone, with no timing or pressure."""
     from models.formats.svg import to_svg
 
-    return Response(to_svg(_ink(here, till, id)), media_type="image/svg+xml")
+    return Response(to_svg(_ink(api, till, id)), media_type="image/svg+xml")
 
 
 @router.get("/{id}/receipt", **documented_file("application/jwt", *_NO_FILE))
-def get_receipt(here: Here, till: TillToken, id: Id) -> Response:
+def get_receipt(api: Api, till: TillToken, id: Id) -> Response:
     """The signed receipt, which every outcome has."""
-    return Response(_finished(here, till, id).receipt, media_type="application/jwt")
+    return Response(_finished(api, till, id).receipt, media_type="application/jwt")
 
 
-def _own(here: Context, till: Token, visit_id: str) -> Visit:
+def _own(api: ApiContext, till: Token, visit_id: str) -> Visit:
     """Another till's request looks like one that does not exist."""
-    visit = here.service.visits.get(visit_id)
+    visit = api.service.visits.get(visit_id)
     if visit.request.till != till.name:
         raise UnknownVisitError(f"there is no visit {visit_id!r}")
     return visit
 
 
-def _finished(here: Context, till: Token, visit_id: str) -> Visit:
-    if (visit := _own(here, till, visit_id)).outcome is None:
+def _finished(api: ApiContext, till: Token, visit_id: str) -> Visit:
+    if (visit := _own(api, till, visit_id)).outcome is None:
         raise NotFinishedError("the request has no outcome yet")
     return visit
 
 
-def _ink(here: Context, till: Token, visit_id: str) -> "Ink":
-    if (ink := here.service.visits.ink(_finished(here, till, visit_id).id)) is None:
+def _ink(api: ApiContext, till: Token, visit_id: str) -> "Ink":
+    if (ink := api.service.visits.ink(_finished(api, till, visit_id).id)) is None:
         raise NoSignatureError("nobody signed, or it was an enrolment, whose samples stay private")
     return ink

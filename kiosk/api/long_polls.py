@@ -14,17 +14,17 @@ from kiosk.service.visits.visit import Visit
 MAX_WAIT_S = 60
 MAX_WAITS_PER_TILL = 64
 # Nothing announces an expiry, or a commit by another process.
-_LOOK_EVERY_S = 1.0
+_REREAD_EVERY_S = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class _Waiter:
     visit_id: str
-    is_news: Callable[[Visit], bool]
+    is_done: Callable[[Visit], bool]
     woken: "asyncio.Future[None]"
 
 
-class Watch:
+class LongPolls:
     """`hear_of_change` is for any thread, and the rest for the server's own."""
 
     def __init__(self, get_visit: Callable[[str], Visit]) -> None:
@@ -32,7 +32,7 @@ class Watch:
         self._waiters: set[_Waiter] = set()
         self._by_till: Counter[str] = Counter()
         self._changed = asyncio.Event()
-        self._looking: asyncio.Task[None] | None = None
+        self._reader: asyncio.Task[None] | None = None
         self._closed = False
 
     def __len__(self) -> int:
@@ -41,7 +41,7 @@ class Watch:
     async def wait(
         self,
         visit: Visit,
-        is_news: Callable[[Visit], bool],
+        is_done: Callable[[Visit], bool],
         timeout_s: float,
         caller_left: Callable[[], Awaitable[None]],
     ) -> None:
@@ -51,12 +51,12 @@ class Watch:
             raise TooManyWaitsError(f"a till may have {MAX_WAITS_PER_TILL} long polls at once")
         if self._closed:
             return
-        waiter = _Waiter(visit.id, is_news, asyncio.get_running_loop().create_future())
+        waiter = _Waiter(visit.id, is_done, asyncio.get_running_loop().create_future())
         left = asyncio.ensure_future(caller_left())
         self._waiters.add(waiter)
         self._by_till[till] += 1
         self._changed.set()  # It may have changed since the caller read it.
-        self._looking = self._looking or asyncio.create_task(self._look())
+        self._reader = self._reader or asyncio.create_task(self._read_until_done())
         try:
             either = [waiter.woken, left]
             await asyncio.wait(either, timeout=timeout_s, return_when=asyncio.FIRST_COMPLETED)
@@ -65,8 +65,8 @@ class Watch:
             self._waiters.discard(waiter)
             self._by_till[till] -= 1
 
-    def hear_of_change(self) -> None:
-        if looking := self._looking:
+    def notify_change(self) -> None:
+        if looking := self._reader:
             with suppress(RuntimeError):  # The server has just stopped.
                 looking.get_loop().call_soon_threadsafe(self._changed.set)
 
@@ -75,17 +75,17 @@ class Watch:
         for waiter in list(self._waiters):
             self._wake(waiter)
 
-    async def _look(self) -> None:
+    async def _read_until_done(self) -> None:
         while self._waiters:
             self._changed.clear()
             waiters = list(self._waiters)
             visits = await run_in_threadpool(self._read, {waiter.visit_id for waiter in waiters})
             for waiter in waiters:
-                if waiter.visit_id not in visits or waiter.is_news(visits[waiter.visit_id]):
+                if waiter.visit_id not in visits or waiter.is_done(visits[waiter.visit_id]):
                     self._wake(waiter)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), _LOOK_EVERY_S)
-        self._looking = None
+                await asyncio.wait_for(self._changed.wait(), _REREAD_EVERY_S)
+        self._reader = None
 
     def _read(self, visit_ids: set[str]) -> dict[str, Visit]:
         """One that cannot be read is left out: its caller reads it again, and gets the error."""

@@ -11,13 +11,13 @@ from kiosk.service.visits.visit import SUCCESSES, Outcome, Request, Status, Visi
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
 
 
-class Body(BaseModel):
+class RequestBody(BaseModel):
     """A misspelt field is an error, so that no till believes in one that does nothing."""
 
     model_config = ConfigDict(extra="forbid")
 
 
-class NewRequest(Body):
+class NewRequest(RequestBody):
     model_config = ConfigDict(
         json_schema_extra={
             "examples": [

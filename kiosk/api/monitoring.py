@@ -1,5 +1,6 @@
-"""Prometheus metrics. Every label comes from a fixed set, so none can hold a name."""
+"""How the terminal is, as a status message and as Prometheus metrics. Neither names a person."""
 
+import shutil
 import threading
 
 from prometheus_client import (
@@ -11,12 +12,69 @@ from prometheus_client import (
     disable_created_metrics,
     generate_latest,
 )
+from pydantic import BaseModel, Field
 
-from kiosk.api.status import TerminalStatus
+from drivers.pen import Cause
+from kiosk.app import Terminal
 from kiosk.service.service import Service
-from kiosk.service.visits.visit import Outcome
+from kiosk.service.visits.lifecycle import ScreenState
+from kiosk.service.visits.visit import Outcome, Status
 
-MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+class PadStatus(BaseModel):
+    connected: bool
+    model: str | None
+    problem: Cause | None
+
+
+class StoreStatus(BaseModel):
+    ok: bool = Field(description="False from a failure until a write works again.")
+    problem: str | None = Field(examples=["disk-full"])
+    free_bytes: int
+
+
+class QueueStatus(BaseModel):
+    waiting: int
+    active: int
+    referred: int
+
+
+class TerminalStatus(BaseModel):
+    ready: bool = Field(description="It has started, and has a pad and a sound store.")
+    busy: bool = Field(description="A new request would be refused as `busy`.")
+    terminal: str = Field(description="Its id, as in receipts.")
+    name: str
+    time: str
+    clock_trusted: bool
+    pad: PadStatus
+    store: StoreStatus
+    queue: QueueStatus
+
+
+def status_of(terminal: Terminal, screen_state: ScreenState) -> TerminalStatus:
+    service, screen, fault = terminal.service, terminal.status, terminal.service.store.fault()
+    visits, now = service.visits, service.now()
+    active, referred = visits.count(Status.ACTIVE), visits.count(Status.REFERRED)
+    return TerminalStatus(
+        ready=screen.ready and screen.pad is not None and fault is None,
+        busy=visits.is_full(screen_state),
+        terminal=service.terminal,
+        name=service.settings.name,
+        time=now.utc,
+        clock_trusted=now.trusted,
+        pad=PadStatus(
+            connected=screen.pad is not None,
+            model=screen.pad.model if screen.pad else None,
+            problem=screen.no_pad.cause if screen.no_pad else None,
+        ),
+        store=StoreStatus(
+            ok=fault is None, problem=fault, free_bytes=shutil.disk_usage(service.store.folder).free
+        ),
+        queue=QueueStatus(waiting=len(visits.waiting()), active=active, referred=referred),
+    )
+
+
+METRICS_MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 _BUCKETS_S = (0.005, 0.025, 0.1, 0.5, 2.5)
 

@@ -1,4 +1,4 @@
-"""`retention`, `time` and `settings`."""
+"""`settings` and `time`: what the terminal is set to."""
 
 import json
 from datetime import datetime
@@ -7,30 +7,13 @@ from pathlib import Path
 import click
 
 from kiosk.cli import options
-from kiosk.cli.parameters import columns, with_service
-from kiosk.cli.withdrawals import report_withdrawal
+from kiosk.cli.console import columns, report
+from kiosk.cli.service_access import with_service
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError
-from kiosk.service.retention import apply_retention, due
 from kiosk.service.service import Service
 from kiosk.settings import POLICY_FILE, SETTINGS_FILE, checked_settings, overridden_by_fleet
 from kiosk.store.clock import Moment
-
-
-@click.command()
-@click.option("--dry-run", is_flag=True, help="Only count what is due.")
-@click.option("--yes", is_flag=True, help="Go ahead even if many are due.")
-@with_service
-def retention(service: Service, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Erase the signers and visits that are older than the limits in the settings."""
-    by = Staff.at_command_line()
-    found = due(service) if dry_run else apply_retention(service, by, confirmed=yes)
-    signers, visits, trusted = len(found.signers), found.visit_count, service.now().trusted
-    if not trusted:
-        click.echo("The clock is not trusted, so only running time counts as age.", err=True)
-    fields = {"signers": signers, "visits": visits, "erased": not dry_run, "clock_trusted": trusted}
-    text = f"{'Due' if dry_run else 'Erased'}: {signers:,} signers and {visits:,} visits."
-    report_withdrawal(service, as_json, fields, text)
 
 
 @click.group()
@@ -75,7 +58,7 @@ def confirm(service: Service, as_json: bool) -> None:
 def _report(now: Moment, as_json: bool) -> None:
     trust = "trusted" if now.trusted else "not trusted until `sigkiosk time set` or `confirm`"
     fields = {"utc": now.utc, "zone": now.zone, "trusted": now.trusted}
-    options.report(as_json, fields, f"{now.utc}, zone {now.zone}, {trust}")
+    report(as_json, fields, f"{now.utc}, zone {now.zone}, {trust}")
 
 
 @click.command()
@@ -92,4 +75,4 @@ def settings(data: Path, as_json: bool) -> None:
         [name, "(not set)" if value is None else json.dumps(value, ensure_ascii=False)]
         for name, value in chosen.by_dotted_name().items()
     ]
-    options.report(as_json, chosen.as_table(), columns(rows, ""))
+    report(as_json, chosen.as_table(), columns(rows, ""))

@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Header, Query
 from fastapi.security import APIKeyHeader
 
-from kiosk.api import staff_messages as messages
-from kiosk.api.context import Context, Here, StaffToken
+from kiosk.api.context import Api, ApiContext, StaffToken
+from kiosk.api.messages import staff as messages
+from kiosk.api.messages.staff import SignerRecord, StaffVisit
+from kiosk.api.messages.till import NewRequest, Stage
+from kiosk.api.monitoring import status_of
 from kiosk.api.problems import documented
-from kiosk.api.staff_messages import SignerRecord, StaffVisit
-from kiosk.api.status import status_of
-from kiosk.api.till_messages import NewRequest, Stage
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import VisitStateError
 from kiosk.service.text import MAX_NAME
@@ -36,12 +36,12 @@ _session_header = APIKeyHeader(
 SessionSecret = Annotated[str | None, Depends(_session_header)]
 
 
-def _operator(here: Here, token: StaffToken, secret: SessionSecret) -> Staff:
-    return here.sessions.staff(token, secret, renew=True)
+def _operator(api: Api, token: StaffToken, secret: SessionSecret) -> Staff:
+    return api.sessions.staff(token, secret, renew=True)
 
 
 Operator = Annotated[Staff, Depends(_operator)]
-RetryKey = Annotated[
+IdempotencyKey = Annotated[
     str | None,
     Header(
         alias="Idempotency-Key",
@@ -53,17 +53,17 @@ RetryKey = Annotated[
 
 
 @router.post("/session", status_code=201, responses=documented(429))
-def sign_in(here: Here, token: StaffToken, body: messages.SignIn) -> messages.Session:
+def sign_in(api: Api, token: StaffToken, body: messages.SignIn) -> messages.Session:
     """Give an operator's name and PIN."""
-    secret, staff = here.sessions.begin(token, body.operator, body.pin)
-    timeout_s = here.settings.staff_timeout_s
+    secret, staff = api.sessions.begin(token, body.operator, body.pin)
+    timeout_s = api.settings.staff_timeout_s
     return messages.Session(session=secret, operator=staff.name, timeout_s=timeout_s)
 
 
 @router.post("/session/end", status_code=204)
-def sign_out(here: Here, by: Operator, secret: SessionSecret) -> None:
+def sign_out(api: Api, by: Operator, secret: SessionSecret) -> None:
     """End this session."""
-    here.sessions.end(secret or "")
+    api.sessions.end(secret or "")
 
 
 @router.post("/session/renew", status_code=204)
@@ -73,7 +73,7 @@ def stay_signed_in(by: Operator) -> None:
 
 @router.get("/desk")
 def get_desk(
-    here: Here,
+    api: Api,
     token: StaffToken,
     secret: SessionSecret,
     visit: Annotated[
@@ -84,88 +84,92 @@ def get_desk(
     ] = (),
 ) -> messages.Desk:
     """The queue, the newest refers and the latest visits. Polling keeps no session alive."""
-    here.sessions.staff(token, secret, renew=False)
-    visits = here.service.visits
+    api.sessions.staff(token, secret, renew=False)
+    visits = api.service.visits
     refers = visits.latest_with(Status.REFERRED, MAX_REFERS)
     unfinished = dict.fromkeys(one.id for one in (*visits.waiting(), *visits.active(), *refers))
     recent = [one.id for one in visits.latest_finished(RECENT_VISITS)]
-    status = status_of(here)
+    status = status_of(api.terminal, api.screen_state)
     return messages.Desk(
         status=status,
-        warnings=[one.message for one in here.service.transactions.withdrawal_warnings()],
+        warnings=[one.message for one in api.service.transactions.withdrawal_warnings()],
         open=[StaffVisit.of(one) for one in visits.cases(unfinished) if not one.visit.outcome],
         older_refers=max(status.queue.referred - MAX_REFERS, 0),
         recent=[StaffVisit.of(one) for one in visits.cases(recent)],
         visits=[StaffVisit.of(one) for one in visits.cases(visit)],
-        signers=[SignerRecord.of(one) for one in here.service.signers.standings(subject)],
+        signers=[SignerRecord.of(one) for one in api.service.signers.standings(subject)],
     )
 
 
 @router.post("/visits", status_code=201)
 def start_visit(
-    here: Here, token: StaffToken, by: Operator, body: NewRequest, key: RetryKey = None
+    api: Api, token: StaffToken, by: Operator, body: NewRequest, key: IdempotencyKey = None
 ) -> StaffVisit:
     """Ask for a signature, as a till would."""
     request = replace(body.for_service(token.name, key), operator=by.name)
-    return _shown(here, here.service.visits.open(request, screen_state=here.screen_state))
+    return _staff_visit(api, api.service.visits.open(request, screen_state=api.screen_state))
 
 
 @router.post("/enrolments", status_code=201)
 def start_enrolment(
-    here: Here, token: StaffToken, by: Operator, body: messages.NewEnrolment, key: RetryKey = None
+    api: Api,
+    token: StaffToken,
+    by: Operator,
+    body: messages.NewEnrolment,
+    key: IdempotencyKey = None,
 ) -> StaffVisit:
     """The terminal asks the customer for consent, and then for their samples."""
-    visit = here.service.signers.invite(body.for_service(), by, token.name, here.screen_state, key)
-    return _shown(here, visit)
+    visit = api.service.signers.invite(body.for_service(), by, token.name, api.screen_state, key)
+    return _staff_visit(api, visit)
 
 
 @router.get("/visits/{id}")
-def review_visit(here: Here, by: Operator, id: str) -> messages.VisitReview:
+def review_visit(api: Api, by: Operator, id: str) -> messages.VisitReview:
     """The attempt beside its references, with the reason and the scores."""
-    return messages.VisitReview.of(here.service.visits.review(id))
+    return messages.VisitReview.of(api.service.visits.review(id))
 
 
 @router.post("/visits/{id}/approve")
-def approve_visit(here: Here, by: Operator, id: str, body: messages.Approval) -> StaffVisit:
+def approve_visit(api: Api, by: Operator, id: str, body: messages.Approval) -> StaffVisit:
     """Finish it on other proof of identity.
 
     One that has failed gets a follow-up, unless it was referred or staff refused it.
     """
-    return _approve(here, by, id, body, overturn=False)
+    return _approve(api, by, id, body, overturn=False)
 
 
 @router.post("/visits/{id}/overturn")
-def overturn_visit(here: Here, by: Operator, id: str, body: messages.Approval) -> StaffVisit:
+def overturn_visit(api: Api, by: Operator, id: str, body: messages.Approval) -> StaffVisit:
     """Approve a visit that has ended badly. The answer is its follow-up, with a second receipt."""
-    return _approve(here, by, id, body, overturn=True)
+    return _approve(api, by, id, body, overturn=True)
 
 
 @router.post("/visits/{id}/refuse")
-def refuse_visit(here: Here, by: Operator, id: str, body: messages.Refusal) -> StaffVisit:
+def refuse_visit(api: Api, by: Operator, id: str, body: messages.Refusal) -> StaffVisit:
     """End it as a reject, or as its hold."""
-    seen = _version_seen(here, id, body.seen)
-    return _shown(here, here.service.visits.refuse(id, by, body.reason, seen=seen))
+    seen = _version_seen(api, id, body.seen)
+    return _staff_visit(api, api.service.visits.refuse(id, by, body.reason, seen=seen))
 
 
 @router.post("/visits/{id}/cancel")
 def cancel_visit(
-    here: Here, by: Operator, id: str, body: messages.Cancellation | None = None
+    api: Api, by: Operator, id: str, body: messages.Cancellation | None = None
 ) -> StaffVisit:
     """Cancel any till's request."""
-    seen = _version_seen(here, id, body.seen if body else None)
-    return _shown(here, here.service.visits.cancel(id, by, seen=seen))
+    seen = _version_seen(api, id, body.seen if body else None)
+    return _staff_visit(api, api.service.visits.cancel(id, by, seen=seen))
 
 
 @router.post("/signers/look-up")
-def look_up_signer(here: Here, by: Operator, body: messages.NamedSigner) -> SignerRecord:
+def look_up_signer(api: Api, by: Operator, body: messages.NamedSigner) -> SignerRecord:
     """Whoever has exactly this id."""
-    return SignerRecord.of(here.service.signers.get(body.signer, subject=body.subject))
+    return SignerRecord.of(api.service.signers.get(body.signer, subject=body.subject))
 
 
 @router.post("/signers/search")
-def search_signers(here: Here, by: Operator, body: messages.Search) -> messages.Found:
+def search_signers(api: Api, by: Operator, body: messages.Search) -> messages.Found:
     """A whole id gives that signer at once. Anything else reads every name."""
-    signers = here.service.signers
+    signers = api.service.signers
     if signers.exists(body.words):
         found = [signers.get(body.words)]
     else:
@@ -176,60 +180,60 @@ def search_signers(here: Here, by: Operator, body: messages.Search) -> messages.
 
 @router.post("/signers/other-records")
 def count_other_records(
-    here: Here, by: Operator, body: messages.NamedSigner
+    api: Api, by: Operator, body: messages.NamedSigner
 ) -> messages.OtherRecords:
     """What erasing them would leave under the same id."""
-    signers = here.service.signers
+    signers = api.service.signers
     others = signers.other_records(signers.get(body.signer, subject=body.subject).signer)
     return messages.OtherRecords(enrolments=len(others.enrolments), visits=len(others.visits))
 
 
 @router.post("/signers/erase", status_code=204)
-def erase_signer(here: Here, by: Operator, body: messages.NamedSigner) -> None:
+def erase_signer(api: Api, by: Operator, body: messages.NamedSigner) -> None:
     """Remove their name, signatures and visits for good."""
-    here.service.signers.erase(body.signer, by, subject=body.subject)
+    api.service.signers.erase(body.signer, by, subject=body.subject)
 
 
 @router.post("/signers/{change}")
 def change_signer(
-    here: Here,
+    api: Api,
     by: Operator,
     change: Literal["unlock", "suspend", "resume"],
     body: messages.SignerChange,
 ) -> SignerRecord:
     """Unlock, suspend or resume a signer."""
-    signers = here.service.signers
+    signers = api.service.signers
     act = {"unlock": signers.unlock, "suspend": signers.suspend, "resume": signers.resume}[change]
     act(body.signer, by, body.reason, subject=body.subject)
     return SignerRecord.of(signers.get(body.signer, subject=body.subject))
 
 
 def _approve(
-    here: Context, by: Staff, visit_id: str, body: messages.Approval, *, overturn: bool
+    api: ApiContext, by: Staff, visit_id: str, body: messages.Approval, *, overturn: bool
 ) -> StaffVisit:
-    visit = here.service.visits.approve(
+    visit = api.service.visits.approve(
         visit_id,
         by,
         body.reason,
-        seen=_version_seen(here, visit_id, body.seen),
+        seen=_version_seen(api, visit_id, body.seen),
         learn=body.learn,
         despite_suspension=body.despite_suspension,
         overturn=overturn,
     )
-    return _shown(here, visit)
+    return _staff_visit(api, visit)
 
 
-def _version_seen(here: Context, visit_id: str, seen: messages.Seen | None) -> str | None:
+def _version_seen(api: ApiContext, visit_id: str, seen: messages.Seen | None) -> str | None:
     """The version that `seen` stands for, which the service checks inside its write."""
     if seen is None:
         return None
     if seen.version:
         return seen.version
-    visit = here.service.visits.get(visit_id)
+    visit = api.service.visits.get(visit_id)
     if (seen.status, seen.tries) != (Stage.of(visit), len(visit.tries)):
         raise VisitStateError("nothing was done, since the visit has changed: look at it again")
     return visit.version
 
 
-def _shown(here: Context, visit: Visit) -> StaffVisit:
-    return StaffVisit.of(here.service.visits.case(visit.id))
+def _staff_visit(api: ApiContext, visit: Visit) -> StaffVisit:
+    return StaffVisit.of(api.service.visits.case(visit.id))

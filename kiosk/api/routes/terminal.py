@@ -3,28 +3,27 @@
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import PlainTextResponse
 
-from kiosk.api import metrics
-from kiosk.api.context import Here, any_token
+from kiosk.api.context import Api, any_token
+from kiosk.api.monitoring import METRICS_MEDIA_TYPE, TerminalStatus, status_of
 from kiosk.api.problems import documented_file
-from kiosk.api.status import TerminalStatus, status_of
 
 router = APIRouter(tags=["terminal"], dependencies=[Depends(any_token)])
 
 
 @router.get("/v1/status")
-def get_status(here: Here) -> TerminalStatus:
+def get_status(api: Api) -> TerminalStatus:
     """The pad, the store and the queue."""
-    return status_of(here)
+    return status_of(api.terminal, api.screen_state)
 
 
 @router.get("/v1/public-key", **documented_file("text/plain"))
-def get_public_key(here: Here) -> Response:
+def get_public_key(api: Api) -> Response:
     """The key that checks receipts, as PEM. After a restore, the older keys follow it."""
-    return PlainTextResponse(here.service.public_key_pem())
+    return PlainTextResponse(api.service.public_key_pem())
 
 
 @router.get("/metrics", **documented_file("text/plain"))
-def get_metrics(here: Here) -> Response:
+def get_metrics(api: Api) -> Response:
     """Prometheus metrics."""
-    page = here.metrics.scrape(status_of(here), len(here.watch))
-    return Response(page, media_type=metrics.MEDIA_TYPE)
+    page = api.metrics.scrape(status_of(api.terminal, api.screen_state), len(api.long_polls))
+    return Response(page, media_type=METRICS_MEDIA_TYPE)

@@ -5,8 +5,8 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, StrictBool
 
-from kiosk.api.status import TerminalStatus
-from kiosk.api.till_messages import Body, Name, SignatureRequest, Stage
+from kiosk.api.messages.till import Name, RequestBody, SignatureRequest, Stage
+from kiosk.api.monitoring import TerminalStatus
 from kiosk.service.signers.calls import Standing
 from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode, SignatureOrigin
 from kiosk.service.text import MAX_NAME, MAX_REASON
@@ -14,14 +14,14 @@ from kiosk.service.visits.review import Case, Review, Suspension
 from models.ink.ink import Ink
 from models.verification.decision import Reason, Verdict
 
-Why = Annotated[str, Field(max_length=MAX_REASON)]
+ReasonText = Annotated[str, Field(max_length=MAX_REASON)]
 Subject = Annotated[
     Name | None,
     Field(description="From their record. The call is refused if the id is now someone else's."),
 ]
 
 
-class SignIn(Body):
+class SignIn(RequestBody):
     operator: Name
     pin: Name
 
@@ -32,7 +32,7 @@ class Session(BaseModel):
     timeout_s: int
 
 
-class Seen(Body):
+class Seen(RequestBody):
     """The visit as the operator saw it. If it has changed, nothing is done."""
 
     status: Stage
@@ -40,22 +40,22 @@ class Seen(Body):
     version: Name | None = Field(None, description="If given, it is checked in place of the rest.")
 
 
-class Approval(Body):
+class Approval(RequestBody):
     seen: Seen
-    reason: Why = Field(min_length=1, description="The other proof of identity.")
+    reason: ReasonText = Field(min_length=1, description="The other proof of identity.")
     learn: StrictBool = Field(False, description="Keep this signature as a reference, if allowed.")
     despite_suspension: StrictBool = Field(False, description="Needed if the signer is suspended.")
 
 
-class Cancellation(Body):
+class Cancellation(RequestBody):
     seen: Seen | None = None
 
 
 class Refusal(Cancellation):
-    reason: Why = ""
+    reason: ReasonText = ""
 
 
-class NewEnrolment(Body):
+class NewEnrolment(RequestBody):
     signer: Name
     name: str = Field("", max_length=MAX_NAME)
     mode: EnrolMode = EnrolMode.NEW
@@ -68,17 +68,17 @@ class NewEnrolment(Body):
         return Enrolment(**self.model_dump())
 
 
-class Search(Body):
+class Search(RequestBody):
     words: Name = Field(description="An id, or part of an id or of a name.")
 
 
-class NamedSigner(Body):
+class NamedSigner(RequestBody):
     signer: Name
     subject: Subject = None
 
 
 class SignerChange(NamedSigner):
-    reason: Why = ""
+    reason: ReasonText = ""
 
 
 class SignerRecord(BaseModel):

@@ -1,4 +1,4 @@
-"""`backup`, `restore` and `key`."""
+"""`backup` and `restore`."""
 
 import sys
 from collections.abc import Iterator
@@ -8,17 +8,17 @@ import click
 from msgspec import to_builtins
 
 from kiosk.appliance.mounts import on_same_disk
-from kiosk.cli import key_place, options
-from kiosk.cli.parameters import read_secret, read_small, with_service
-from kiosk.cli.paths import EXISTING_FILE, OUTPUT_FILE
-from kiosk.errors import RefusedError
+from kiosk.cli import options
+from kiosk.cli.console import read_secret, read_small, report
+from kiosk.cli.options import EXISTING_FILE
+from kiosk.cli.service_access import with_service
 from kiosk.service.access.staff import Staff
 from kiosk.service.backups.backup import back_up, has_recovery_key, make_recovery_key
 from kiosk.service.backups.restore import Restored, require_no_store
 from kiosk.service.backups.restore import restore as restore_backup
 from kiosk.service.service import Service
 
-_KEEP_IT = (
+RECOVERY_KEY_ADVICE = (
     "This is the recovery key, shown only now. Keep it off the board, apart from the backups:"
     " without it no backup can be read."
 )
@@ -33,12 +33,14 @@ def backup(service: Service, destination: str, keep: int | None, as_json: bool) 
     by = Staff.at_command_line()
     # Only for a person to read: from a timer, the key would end up in the journal.
     if sys.stderr.isatty() and not has_recovery_key(service):
-        make_recovery_key(service, by, lambda key: click.echo(f"{_KEEP_IT}\n{key}", err=True))
+        make_recovery_key(
+            service, by, lambda key: click.echo(f"{RECOVERY_KEY_ADVICE}\n{key}", err=True)
+        )
     made = back_up(service, destination, by, keep)
     if on_same_disk(made.path, service.store.folder):
         click.echo("Warning: the backup is on the store's own disk, and fails with it.", err=True)
     fields = {"file": str(made.path), "sequence": made.sequence}
-    options.report(as_json, fields, f"Wrote {made.path}.")
+    report(as_json, fields, f"Wrote {made.path}.")
 
 
 @click.command()
@@ -69,7 +71,7 @@ def restore(
     done = restore_backup(file, secret, data, by, replace=replace, erasure_lists=erasures)
     fields = {**to_builtins(done, enc_hook=str), **vars(done.repeated)}
     del fields["repeated"]
-    options.report(as_json, fields, "\n".join(_lines_about(done)))
+    report(as_json, fields, "\n".join(_lines_about(done)))
 
 
 def _lines_about(done: Restored) -> Iterator[str]:
@@ -93,48 +95,3 @@ def _lines_about(done: Restored) -> Iterator[str]:
             f"The store that was here is in {done.set_aside}, encrypted like a backup. Erasures"
             " do not reach it, so `backup --keep` deletes it after 30 days."
         )
-
-
-@click.group()
-@options.data_group
-def key() -> None:
-    """Show the public key, make a recovery key, or rotate or move the master key."""
-
-
-key.add_command(key_place.move)
-
-
-@key.command()
-@with_service
-def public(service: Service, as_json: bool) -> None:
-    """Print the public key that checks this terminal's receipts and log."""
-    pem = service.public_key_pem().decode()
-    options.report(as_json, {"terminal": service.terminal, "public_key": pem}, pem.strip())
-
-
-@key.command()
-@click.option("--replace", is_flag=True, help="Make a new one. Older backups need the older key.")
-@with_service
-def recovery(service: Service, replace: bool, as_json: bool) -> None:
-    """Make the key that opens backups, and print it once."""
-
-    def show(secret: str) -> None:
-        click.echo(_KEEP_IT, err=True)
-        options.report(as_json, {"recovery_key": secret}, secret)
-
-    make_recovery_key(service, Staff.at_command_line(), show, replace=replace)
-
-
-@key.command()
-@click.option("--to", type=OUTPUT_FILE, help="Write the new key to this new file instead.")
-@with_service
-def rotate(service: Service, to: Path | None, as_json: bool) -> None:
-    """Replace the master key. The old one then opens nothing in the store."""
-    if to and to.exists():
-        raise RefusedError(f"{to} must be a new file")
-    if service.store.key_file.is_credential and not to:
-        raise RefusedError("the key is a systemd credential: name a file for the new one with --to")
-    service.store.rotate_key(Staff.at_command_line().name, to)
-    path = service.store.key_file.path
-    advice = " Name it in SIGKIOSK_KEY_FILE or the credential, and restart the kiosk." if to else ""
-    options.report(as_json, {"key_file": str(path)}, f"The new key is in {path}.{advice}")

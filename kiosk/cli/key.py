@@ -1,4 +1,4 @@
-"""`sigkiosk key move`, and the questions that it shares with `setup`."""
+"""`key`: the public key, the recovery key, and where the master key is kept."""
 
 import sys
 from pathlib import Path
@@ -9,12 +9,60 @@ from kiosk.appliance import key_choice, key_hardware, key_moving, layout
 from kiosk.appliance.key_choice import NoKeyPlaceError
 from kiosk.appliance.key_hardware import Place
 from kiosk.cli import options
+from kiosk.cli.backup import RECOVERY_KEY_ADVICE
+from kiosk.cli.console import report
+from kiosk.cli.options import OUTPUT_FILE
+from kiosk.cli.service_access import with_service
 from kiosk.errors import RefusedError
 from kiosk.service.access.staff import Staff
+from kiosk.service.backups.backup import make_recovery_key
 from kiosk.service.service import Service
 from kiosk.store import files
 from kiosk.store.errors import WrongKeyError
 from kiosk.store.master_key import KeyFile
+
+
+@click.group()
+@options.data_group
+def key() -> None:
+    """Show the public key, make a recovery key, or rotate or move the master key."""
+
+
+@key.command()
+@with_service
+def public(service: Service, as_json: bool) -> None:
+    """Print the public key that checks this terminal's receipts and log."""
+    pem = service.public_key_pem().decode()
+    report(as_json, {"terminal": service.terminal, "public_key": pem}, pem.strip())
+
+
+@key.command()
+@click.option("--replace", is_flag=True, help="Make a new one. Older backups need the older key.")
+@with_service
+def recovery(service: Service, replace: bool, as_json: bool) -> None:
+    """Make the key that opens backups, and print it once."""
+
+    def show(secret: str) -> None:
+        click.echo(RECOVERY_KEY_ADVICE, err=True)
+        report(as_json, {"recovery_key": secret}, secret)
+
+    make_recovery_key(service, Staff.at_command_line(), show, replace=replace)
+
+
+@key.command()
+@click.option("--to", type=OUTPUT_FILE, help="Write the new key to this new file instead.")
+@with_service
+def rotate(service: Service, to: Path | None, as_json: bool) -> None:
+    """Replace the master key. The old one then opens nothing in the store."""
+    if to and to.exists():
+        raise RefusedError(f"{to} must be a new file")
+    if service.store.key_file.is_credential and not to:
+        raise RefusedError("the key is a systemd credential: name a file for the new one with --to")
+    service.store.rotate_key(Staff.at_command_line().name, to)
+    path = service.store.key_file.path
+    advice = " Name it in SIGKIOSK_KEY_FILE or the credential, and restart the kiosk." if to else ""
+    report(as_json, {"key_file": str(path)}, f"The new key is in {path}.{advice}")
+
 
 _CHOICES = {
     Place.DEVICE: "write a key into this Pi's one-time memory, which cannot be undone",
@@ -27,7 +75,7 @@ _AGREEMENTS = {
 }
 
 
-@click.command()
+@key.command()
 @click.argument("place", type=click.Choice([place.value for place in Place]), required=False)
 @click.option(
     "--write-device-key", is_flag=True, help="Agree to write a Pi's blank one. It cannot be undone."
@@ -47,12 +95,12 @@ def move(place: str | None, write_device_key: bool, data: Path, as_json: bool) -
         chosen = chosen or ask_place(data)
         if not (data / files.DATABASE).exists():
             text = f"There is no store yet. {chosen.description.capitalize()} will keep its key."
-            options.report(as_json, {"place": chosen}, text)
+            report(as_json, {"place": chosen}, text)
             return
         _move(data, chosen)
     key_file = KeyFile.of(data)
     fields = {"place": key_file.sealed_by or (Place.CARD if key_file.is_clear_on_card else None)}
-    options.report(as_json, fields, f"The master key is {key_moving.describe(key_file)}.")
+    report(as_json, fields, f"The master key is {key_moving.describe(key_file)}.")
 
 
 def _move(data: Path, place: Place) -> None:

@@ -1,0 +1,1 @@
+"""The JSON bodies. Their class names and docstrings are published in the OpenAPI document."""

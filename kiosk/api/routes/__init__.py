@@ -1,0 +1,1 @@
+"""The endpoints. Their names and docstrings are published in the OpenAPI document."""

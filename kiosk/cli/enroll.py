@@ -1,0 +1,147 @@
+"""`enroll` and `import`: enrol signers from signature files."""
+
+import sys
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+from tqdm import tqdm
+
+from kiosk.cli import options
+from kiosk.cli.console import Exit, report
+from kiosk.cli.options import ANY_PATH, EXISTING_FOLDER, jobs_option
+from kiosk.cli.service_access import report_withdrawal
+from kiosk.service.access.staff import Staff
+from kiosk.service.errors import BadValueError
+from kiosk.service.service import Service
+from kiosk.service.signers.enrolment import MAX_SAMPLES
+from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode
+from models.formats.files import read_ink
+from models.verification.decision import Preset, VerifierKind
+
+
+@click.command()
+@click.argument("signer")
+@click.argument("files", nargs=-1, required=True, type=ANY_PATH)
+@click.option("--name", default="", help="The signer's name, for staff and receipts.")
+@click.option("--replace", is_flag=True, help="Replace all of an enrolled signer's signatures.")
+@click.option("--rename", is_flag=True, help="With --replace or --add: give them this --name.")
+@click.option("--add", "label", metavar="LABEL", help="Give a signer one more signature.")
+@click.option("--days", type=int, help="With --add: how long that signature is accepted.")
+@options.data
+@options.verifier
+@options.preset
+@options.as_json
+def enroll(
+    signer: str,
+    files: tuple[Path, ...],
+    name: str,
+    replace: bool,
+    rename: bool,
+    label: str | None,
+    days: int | None,
+    data: Path,
+    verifier: VerifierKind | None,
+    preset: Preset | None,
+    as_json: bool,
+) -> None:
+    """Enrol SIGNER from signature FILES: five are best; three are needed, or one scan.
+
+    By running this you attest that the signer has consented.
+    """
+    if replace and label is not None:
+        raise click.UsageError("give --replace or --add, not both")
+    if len(files) > MAX_SAMPLES:
+        raise BadValueError(f"an enrolment takes at most {MAX_SAMPLES} samples")
+    mode = EnrolMode.REPLACE if replace else EnrolMode.NEW if label is None else EnrolMode.ADD
+    label = MAIN_SIGNATURE if label is None else label
+    enrolment = Enrolment(signer, name, None, mode, label, days, rename=rename).checked()
+    inks = [read_ink(path) for path in files]
+    names = [str(path) for path in files]
+    with Service.open(data, create=mode is EnrolMode.NEW, kind=verifier, preset=preset) as service:
+        service.check_calibration()
+        enrolled = service.signers.enrol(enrolment, inks, Staff.at_command_line(), names=names)
+        review = enrolled.review
+        dropped = [{"file": names[at], **vars(why)} for at, why in review.dropped.items()]
+        for sample in dropped:
+            click.echo(f"Left out {sample['file']}: {sample['message']}", err=True)
+        if mode is EnrolMode.NEW:
+            for near in service.signers.near_misses(signer):
+                click.echo(f"{near.signer.id} is also enrolled: is it the same person?", err=True)
+        if review.too_simple:
+            click.echo("This mark is too simple to prove anything: staff will decide.", err=True)
+        elif review.always_refer:
+            click.echo("With fewer than three references, staff will decide.", err=True)
+        fields = {
+            "signer": enrolled.signer.id,
+            "references": len(review.kept),
+            "dropped": dropped,
+            "always_refer": review.always_refer,
+            "receipt": enrolled.visit.receipt,
+        }
+        kept = "1 signature" if len(review.kept) == 1 else f"{len(review.kept)} signatures"
+        text = f"Enrolled {enrolled.signer.id} from {kept}."
+        if mode is EnrolMode.REPLACE:
+            report_withdrawal(service, as_json, fields, text)
+        else:
+            report(as_json, fields, text)
+        prepare_template(service, signer)
+
+
+def prepare_template(service: Service, signer: str) -> None:
+    """The result is recorded and printed, so a failure here must not change the exit status."""
+    try:
+        service.signers.prepare(signer)
+    except Exception as error:
+        click.echo(f"The template will be built next time: {error}", err=True)
+
+
+@click.command("import")
+@click.argument("folder", type=EXISTING_FOLDER)
+@click.option("--dry-run", is_flag=True, help="Read and check every file, and enrol nobody.")
+@options.data
+@jobs_option
+@options.as_json
+def import_folder(folder: Path, dry_run: bool, data: Path, jobs: int, as_json: bool) -> Exit:
+    """Enrol each signer in FOLDER: a folder of their signatures, or one scan, named by their id.
+
+    Anyone already enrolled is skipped, so run it again to resume, or after mending what failed.
+    An id that was erased fails. The exit status is 2 if any signer failed.
+    By running this you attest that all have consented.
+    """
+    from kiosk.service.service import Service
+    from kiosk.service.signers.importing import ImportResult, import_signers, signers_in
+    from kiosk.store.errors import StoreMissingError
+
+    found = signers_in(folder)
+    with ExitStack() as stack:
+        service = None
+        try:
+            service = stack.enter_context(Service.open(data))
+        except StoreMissingError:
+            if not dry_run:
+                raise
+        results = import_signers(service, found, dry_run=dry_run, jobs=jobs)
+        stack.callback(results.close)
+        done = list(tqdm(results, "Importing", len(found), unit="signer", file=sys.stderr))
+    enrolled, skipped, failed = (
+        [one for one in done if one.result is each] for each in ImportResult
+    )
+    lines = [f"Left out {message}" for one in done for message in one.left_out]
+    lines += [f"Failed {one.signer}: {one.why}" for one in failed]
+    lines.append(
+        f"{'Would enrol' if dry_run else 'Enrolled'} {len(enrolled)}, "
+        f"already enrolled {len(skipped)}, failed {len(failed)}."
+    )
+    if thin := sum(one.always_refer for one in enrolled):
+        lines.append(f"{thin} with too few references, or too simple a mark: staff will decide.")
+    fields = {
+        "dry_run": dry_run,
+        "enrolled": len(enrolled),
+        "skipped": len(skipped),
+        "failed": len(failed),
+        "signers": [asdict(one) for one in done],
+    }
+    report(as_json, fields, "\n".join(lines))
+    return Exit.BAD_INPUT if failed else Exit.DONE
