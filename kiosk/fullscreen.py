@@ -3,11 +3,11 @@
 from functools import partial
 
 from kiosk.api.server import serving
-from kiosk.app import Terminal
 from kiosk.appliance.watchdog import Watchdog
 from kiosk.capture.pads import pad_reader
 from kiosk.errors import CannotRunError
 from kiosk.fleet.background import syncing
+from kiosk.flow.terminal import Terminal
 from kiosk.process import prepare_process
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window

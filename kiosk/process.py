@@ -37,7 +37,7 @@ def _if_glibc(name: str, *arguments: int) -> None:
 
 
 @contextmanager
-def loading_for_good() -> Iterator[None]:
+def freeze_gc_after() -> Iterator[None]:
     """For libraries and models: the collector, which stops every thread, never walks them.
 
     Only for what happens once, since a cycle that exists at the end of it is never freed.

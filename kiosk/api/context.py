@@ -16,7 +16,7 @@ from kiosk.api.long_polls import LongPolls
 from kiosk.api.monitoring import Metrics
 from kiosk.api.scope import Scope
 from kiosk.api.sessions import StaffSessions
-from kiosk.app import Terminal
+from kiosk.flow.terminal import Terminal
 from kiosk.flow.worker import log_failure
 from kiosk.service.access.tokens import Token
 from kiosk.service.visits.lifecycle import ScreenState

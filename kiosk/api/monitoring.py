@@ -15,7 +15,7 @@ from prometheus_client import (
 from pydantic import BaseModel, Field
 
 from drivers.pen import Cause
-from kiosk.app import Terminal
+from kiosk.flow.terminal import Terminal
 from kiosk.service.service import Service
 from kiosk.service.visits.lifecycle import ScreenState
 from kiosk.service.visits.visit import Outcome, Status

@@ -18,7 +18,7 @@ from kiosk.flow.worker import log_failure
 from kiosk.settings import TillSettings
 
 if TYPE_CHECKING:
-    from kiosk.app import Terminal
+    from kiosk.flow.terminal import Terminal
 
 _CHECK_EVERY_S = 0.5
 

@@ -5,7 +5,7 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 
-from kiosk.app import Terminal, TerminalStatus
+from kiosk.flow.terminal import Terminal, TerminalSnapshot
 
 HAS_PAD, NO_PAD = "Pad: ", "No pad: "
 _ROUND_S = 2.0
@@ -50,7 +50,7 @@ class Watchdog:
         self._worker_answered = True
 
 
-def _describe(status: TerminalStatus) -> str:
+def _describe(status: TerminalSnapshot) -> str:
     text = f"{HAS_PAD}{status.pad.identity}" if status.pad else f"{NO_PAD}{status.no_pad or ''}"
     # A pad names itself, and a new line would start another message.
     return " ".join(text.split())

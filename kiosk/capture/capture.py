@@ -1,11 +1,13 @@
-"""One signature, gathered from a pad's events."""
+"""One signature, gathered from a pad's events or from a recording of them."""
 
 from collections import deque
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 
 from drivers.pen import DataLost, Disconnected, PadEvent, PadInfo, PenSample
+from drivers.recordings.files import load_recording
 from drivers.sample_times import sample_times_s
 from kiosk.capture.line_noise import lost_on_the_line, unseen_moves, without_glitches
 from models.arrays import Bools, Floats, Ints
@@ -110,3 +112,15 @@ def _pressures(samples: list[PenSample], time_ms: Floats) -> Floats | None:
     if known.sum() < 0.9 * touching.sum():
         return None
     return np.where(touching, np.interp(time_ms, time_ms[known], pressure[known]), 0.0)
+
+
+def read_recording(path: Path) -> Ink:
+    """As the kiosk would have captured it, at 100 Hz. Every error names the file."""
+    try:
+        pad, events = load_recording(path).decode()
+    except ValueError as error:
+        raise UnusableInkError(str(error)) from error
+    try:
+        return ink_from(events, pad)
+    except UnusableInkError as error:
+        raise UnusableInkError(f"{path}: {error}", error.flaw) from error

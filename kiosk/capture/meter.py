@@ -12,7 +12,7 @@ _RECENT_SAMPLES = 1000
 
 
 @dataclass(frozen=True)
-class Reading:
+class PadFigures:
     samples: int
     strokes: int
     rate_hz: float | None
@@ -35,7 +35,7 @@ class Reading:
         )
 
 
-class Meter:
+class PadMeter:
     def __init__(self, pad: PadInfo) -> None:
         self._pad = pad
         self._recent: deque[PenSample] = deque(maxlen=_RECENT_SAMPLES)
@@ -60,11 +60,11 @@ class Meter:
             seen = (event.pressure, *(self._pressure_range or ()))
             self._pressure_range = min(seen), max(seen)
 
-    def reading(self) -> Reading:
+    def reading(self) -> PadFigures:
         self._rate_hz = self._recent_rate_hz() or self._rate_hz
         last = self._last
         position_mm = (last.x_mm, last.y_mm) if last and last.in_range else None
-        return Reading(
+        return PadFigures(
             self._samples,
             self._strokes,
             self._rate_hz,

@@ -1,19 +1,48 @@
-"""The terminal's pad, as its owner named and calibrated it."""
+"""The terminal's pad, as its owner named and calibrated it, for the kiosk and for commands."""
 
+import math
 import queue
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
+from typing import Literal, cast
+
+import msgspec
 
 from drivers.calibration import PadCalibration, Rotation
 from drivers.connection import Connection
 from drivers.pen import Connected, DataLost, Disconnected, PadEvent, PadInfo, PenEvent, PenSample
 from drivers.reader import PadReader
 from drivers.sources import source
-from kiosk.capture.calibrations import load_calibrations
 from kiosk.errors import CannotRunError, RefusedError
 from kiosk.settings import load_settings
+from models.formats.atomic import write_atomically
+
+FILE_NAME = "pad-calibration.json"
+
+
+class _File(msgspec.Struct, kw_only=True):
+    version: Literal[1] = 1
+    pads: dict[str, PadCalibration]
+
+
+def load_calibrations(data: Path) -> dict[str, PadCalibration]:
+    """By `PadInfo.identity`."""
+    path = data / FILE_NAME
+    try:
+        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=_File).pads
+    except FileNotFoundError:
+        return {}
+    except ValueError as error:
+        why = "not UTF-8" if isinstance(error, UnicodeError) else error
+        remedy = "Delete it and run `sigkiosk pad calibrate`"
+        raise CannotRunError(f"{path} is damaged ({why}). {remedy}.") from error
+
+
+def save_calibrations(data: Path, pads: Mapping[str, PadCalibration]) -> None:
+    content = msgspec.json.format(msgspec.json.encode(_File(pads=dict(pads))))
+    write_atomically(data / FILE_NAME, content + b"\n")
 
 
 def pad_source(name: str | None, data: Path) -> Callable[[], Connection]:
@@ -42,7 +71,7 @@ def pad_reader(name: str | None, data: Path, deliver: Callable[[PadEvent], None]
     return PadReader(pad_source(name, data), deliver, pad_calibration(data))
 
 
-class Listener:
+class PadListener:
     """A pad for a command to wait on. Unlike the kiosk, a command gives up when it is gone."""
 
     def __init__(self, events: "queue.SimpleQueue[PadEvent]") -> None:
@@ -66,10 +95,32 @@ class Listener:
 def listening(
     connect: Callable[[], Connection],
     calibration_of: Callable[[PadInfo], PadCalibration | None] = lambda _: None,
-) -> Iterator[Listener]:
+) -> Iterator[PadListener]:
     events: queue.SimpleQueue[PadEvent] = queue.SimpleQueue()
     with PadReader(connect, events.put, calibration_of) as reader:
         try:
-            yield Listener(events)
+            yield PadListener(events)
         finally:
             reader.clear_screen()
+
+
+DEFAULT_REST_S = 2.5
+
+
+def until_rested(
+    listener: PadListener, rest_s: float, most_s: float = math.inf
+) -> Iterator[PenEvent]:
+    """Events until the pen has touched, and then kept off the pad for `rest_s`."""
+    lifted_s: float | None = None
+    touching = False
+    deadline_s = time.monotonic() + most_s
+    while time.monotonic() < deadline_s:
+        event = listener.next(timeout_s=0.1)
+        if event:
+            yield event
+        if isinstance(event, PenSample):
+            if touching or event.touching:
+                lifted_s = None if event.touching else time.monotonic()
+            touching = event.touching
+        if lifted_s is not None and time.monotonic() - lifted_s >= rest_s:
+            return

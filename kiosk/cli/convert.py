@@ -6,8 +6,7 @@ from pathlib import Path
 import click
 
 from kiosk.capture.capture import ink_from
-from kiosk.capture.pads import listening, pad_calibration, pad_source
-from kiosk.capture.resting import DEFAULT_REST_S, until_rested
+from kiosk.capture.pads import DEFAULT_REST_S, listening, pad_calibration, pad_source, until_rested
 from kiosk.cli import options
 from kiosk.cli.console import report
 from kiosk.cli.options import ANY_PATH
@@ -61,7 +60,7 @@ def convert(source: Path, target: Path, flip_y: bool, as_json: bool) -> None:
     (signature_pad), .sigstring (Topaz), .svg, or .png for the 512 x 256 image.
     """
     from drivers.recordings.files import is_recording
-    from kiosk.capture.recordings import read_recording
+    from kiosk.capture.capture import read_recording
     from models.formats.files import READERS, read_ink, require_writable, write_ink
     from models.formats.reading import mirrored
 

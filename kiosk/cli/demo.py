@@ -68,9 +68,9 @@ def demo(
 
     Its data is thrown away afterwards, and the data folder is never touched.
     """
-    from kiosk.demo import cast
+    from kiosk.demo import sample_signers
 
-    throwaway = cast.throwaway_service(language or "en", verifier, preset)
+    throwaway = sample_signers.throwaway_service(language or "en", verifier, preset)
     if serve and (headless or samples):
         raise click.UsageError("--serve goes with neither --headless nor --samples")
     if not (headless or samples):
@@ -79,7 +79,7 @@ def demo(
     fields: dict[str, object] = {}
     lines = []
     if samples:
-        fields["samples"] = [str(path) for path in cast.write_samples(samples)]
+        fields["samples"] = [str(path) for path in sample_signers.write_samples(samples)]
         lines += [
             f"Wrote synthetic signatures to {samples}. Try:",
             f"  sigkiosk enroll alex {samples / 'alex-enrol-*.csv'}",
@@ -112,21 +112,25 @@ def _serve(
     origins: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    from kiosk.demo import cast, till_cast
-    from kiosk.demo.serve import performing, serving_demo, unmanned_stage
+    from kiosk.demo import sample_signers
+    from kiosk.demo.scripted_customer import ScriptedSigner, enrol_scripted_signers
+    from kiosk.demo.serve import kiosk_with_scripted_customer, running_in_background, serving_demo
 
     with throwaway as service:
-        stage, customer = unmanned_stage(service)
-        prepare_process(stage.terminal.stop)
-        cast.enrol_signers(service)
-        till_cast.enrol_cast(service)
-        with serving_demo(stage.terminal, port, origins) as access, performing(stage, customer):
-            signers = [part.value for part in till_cast.Part]
+        kiosk, customer = kiosk_with_scripted_customer(service)
+        prepare_process(kiosk.terminal.stop)
+        sample_signers.enrol_signers(service)
+        enrol_scripted_signers(service)
+        with (
+            serving_demo(kiosk.terminal, port, origins) as access,
+            running_in_background(kiosk, customer),
+        ):
+            signers = [signer.value for signer in ScriptedSigner]
             text = f"{access}\nTest signers: {' '.join(signers)}\nCtrl-C stops it."
             report(as_json, {**access.fields, "signers": signers}, text)
-            while not stage.terminal.stopping:
+            while not kiosk.terminal.stopping:
                 customer.thread.join(0.2)
-                if not (customer.thread.is_alive() or stage.terminal.stopping):
+                if not (customer.thread.is_alive() or kiosk.terminal.stopping):
                     raise CannotRunError("the demo's customer has stopped")
 
 
@@ -136,9 +140,9 @@ def _open_window(
     origins: tuple[str, ...],
     as_json: bool,
 ) -> None:
+    from kiosk.demo.emulated_kiosk import EmulatedKiosk
     from kiosk.demo.serve import serving_demo
-    from kiosk.demo.showroom import WINDOW_PX, Showroom
-    from kiosk.demo.stage import Stage
+    from kiosk.demo.window import WINDOW_PX, DemoWindow
     from kiosk.screens.window import NoDisplayError, open_window
 
     try:
@@ -147,12 +151,12 @@ def _open_window(
         raise NoDisplayError(f"{error}. `sigkiosk demo --headless DIR` needs none.") from error
     with (
         throwaway as service,
-        Stage(service) as stage,
-        serving_demo(stage.terminal, port, origins) as access,
+        EmulatedKiosk(service) as kiosk,
+        serving_demo(kiosk.terminal, port, origins) as access,
     ):
-        prepare_process(stage.terminal.stop)
+        prepare_process(kiosk.terminal.stop)
         report(as_json, access.fields, str(access))
-        Showroom(stage, window).run()
+        DemoWindow(kiosk, window).run()
 
 
 def _sizes(
@@ -189,17 +193,17 @@ def gallery(
     import pygame
     from msgspec.structs import replace
 
-    from kiosk.demo import cast
-    from kiosk.demo.gallery import draw, exhibits
+    from kiosk.demo import sample_signers
+    from kiosk.demo.gallery import draw, sample_screens
     from kiosk.settings import load_settings
 
     settings = load_settings(data)
     look = replace(settings.screen, language=language or settings.screen.language)
     paths = []
-    for name, exhibit in exhibits(look.language).items():
+    for name, screen in sample_screens(look.language).items():
         for width_px, height_px in sizes:
             paths.append(folder / f"{width_px}x{height_px}" / f"{name}.png")
             paths[-1].parent.mkdir(parents=True, exist_ok=True)
-            page = draw(exhibit, (width_px, height_px), settings.name or cast.SHOP, look)
+            page = draw(screen, (width_px, height_px), settings.name or sample_signers.SHOP, look)
             pygame.image.save(page.canvas.surface, paths[-1])
     report(as_json, {"screens": list(map(str, paths))}, f"Drew {len(paths)} screens in {folder}")

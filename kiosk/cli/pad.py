@@ -19,9 +19,16 @@ from drivers.links.linux import RULES_REMEDY
 from drivers.pen import PadInfo, PenSample
 from drivers.recordings.recording import Recording, to_json
 from drivers.sources import no_node
-from kiosk.capture.calibrations import load_calibrations, save_calibrations
-from kiosk.capture.pads import Listener, listening, pad_calibration, pad_source
-from kiosk.capture.resting import DEFAULT_REST_S, until_rested
+from kiosk.capture.pads import (
+    DEFAULT_REST_S,
+    PadListener,
+    listening,
+    load_calibrations,
+    pad_calibration,
+    pad_source,
+    save_calibrations,
+    until_rested,
+)
 from kiosk.cli import options
 from kiosk.cli.console import report
 from kiosk.cli.options import OUTPUT_FILE
@@ -69,16 +76,16 @@ def _problem(found: FoundPad) -> str | None:
 @options.as_json
 def test(name: str | None, seconds: float | None, window: bool, data: Path, as_json: bool) -> None:
     """Show live ink, the measured rate, the pressure range and lost packets, until Ctrl-C."""
-    from kiosk.capture.meter import Meter  # numpy, which the other commands do without
+    from kiosk.capture.meter import PadMeter  # numpy, which the other commands do without
 
     with ExitStack() as stack:
         listener = stack.enter_context(listening(pad_source(name, data), pad_calibration(data)))
-        meter, scratch = Meter(listener.pad), None
+        meter, scratch = PadMeter(listener.pad), None
         if window:
-            from kiosk.capture.scratch_window import ScratchWindow
+            from kiosk.screens.pad_test_window import PadTestWindow
 
             with suppress(CannotRunError):  # no display, so only the figures
-                scratch = ScratchWindow(listener.pad)
+                scratch = PadTestWindow(listener.pad)
                 stack.callback(scratch.close)
         click.echo(f"ready: {_describe(listener.pad)}. Scribble on it; Ctrl-C ends.", err=True)
 
@@ -178,7 +185,7 @@ def calibrate(
     )
 
 
-def _tap(listener: Listener, corner: str) -> PenSample:
+def _tap(listener: PadListener, corner: str) -> PenSample:
     click.echo(f"ready: from the signer's place, tap the {corner} corner of the area", err=True)
     events = until_rested(listener, rest_s=0.2)  # long enough for a nib to stop bouncing
     touches = [event for event in events if isinstance(event, PenSample) and event.touching]

@@ -7,7 +7,7 @@ import click
 
 from kiosk.cli import options
 from kiosk.cli.console import report
-from kiosk.process import loading_for_good
+from kiosk.process import freeze_gc_after
 from models.verification.decision import Preset, VerifierKind
 
 
@@ -26,12 +26,12 @@ def run(
 ) -> None:
     """Run the fullscreen kiosk until it gets SIGTERM. No key or gesture leaves it."""
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    with loading_for_good():
+    with freeze_gc_after():
         from kiosk.appliance.board import require_lasting_store
         from kiosk.appliance.layout import is_installed_store
-        from kiosk.flow.view import STARTING
-        from kiosk.screens.controls import Position
-        from kiosk.screens.painter import Painter
+        from kiosk.flow.views.view import STARTING
+        from kiosk.screens.drawing.page import PageState
+        from kiosk.screens.drawing.painter import Painter
         from kiosk.screens.window import open_window
         from kiosk.settings import load_settings
 
@@ -39,7 +39,7 @@ def run(
             require_lasting_store(data)
         settings = load_settings(data)
         window = open_window(None, settings.screen.rotation)
-        Painter(window.surface, settings.name, settings.screen).draw(STARTING, Position())
+        Painter(window.surface, settings.name, settings.screen).draw(STARTING, PageState())
         window.show(window.surface.get_rect())
 
         # These take as long again to load, so the first screen goes before them.

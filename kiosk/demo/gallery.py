@@ -8,20 +8,20 @@ import pygame
 
 from drivers.pen import Cause, PadInfo
 from kiosk.capture.playback import pen_movement
-from kiosk.demo import cast
-from kiosk.flow import wording
-from kiosk.flow.compose import compose
-from kiosk.flow.customer_views import Surroundings
-from kiosk.flow.session import Desk, Session
-from kiosk.flow.staff_jobs import evidence_of
+from kiosk.demo import sample_signers
+from kiosk.flow.flow import compose
+from kiosk.flow.jobs.job import required
+from kiosk.flow.jobs.staff_jobs import images_of
+from kiosk.flow.session import ScreenSession, StaffSession
 from kiosk.flow.states import PAPER, State
-from kiosk.flow.view import View
-from kiosk.flow.visit_jobs import present
+from kiosk.flow.views import wording
+from kiosk.flow.views.customer import ViewContext
+from kiosk.flow.views.view import View
 from kiosk.locale.phrases import translate
-from kiosk.screens.controls import Page, Position
-from kiosk.screens.pad_map import WRITING_SHARE, PadMap
-from kiosk.screens.painter import Painter
-from kiosk.screens.wet_ink import WetInk
+from kiosk.screens.drawing.overlays import LiveInk
+from kiosk.screens.drawing.page import Page, PageState
+from kiosk.screens.drawing.painter import Painter
+from kiosk.screens.input import WRITING_SHARE, PadMap
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import SignerExistsError, VisitStateError
 from kiosk.service.signers.calls import Standing
@@ -44,31 +44,33 @@ _SCRIPTS = "ليلى حداد · שרה כהן · 王小明 · अनिल श�
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class SampleScreen:
     view: View
     ink: Ink | None = None
-    position: Position = field(default_factory=Position)
+    position: PageState = field(default_factory=PageState)
 
 
-def exhibits(language: str) -> dict[str, Exhibit]:
+def sample_screens(language: str) -> dict[str, SampleScreen]:
     session = _session(language)
-    ink = cast.SIGNERS["1001"][1].genuine(5)
+    ink = sample_signers.SIGNERS["1001"][1].genuine(5)
     shown = {}
     for state in State:
         name = state.name.lower().replace("_", "-")
-        view = compose(state, _adapted(session, state), Surroundings(has_ink=True))
-        shown[name] = Exhibit(view, ink if state in PAPER else None)
+        view = compose(state, _adapted(session, state), ViewContext(has_ink=True))
+        shown[name] = SampleScreen(view, ink if state in PAPER else None)
     return shown | dict(_variants(session))
 
 
-def draw(exhibit: Exhibit, size_px: tuple[int, int], name: str, settings: ScreenSettings) -> Page:
+def draw(
+    sample_screen: SampleScreen, size_px: tuple[int, int], name: str, settings: ScreenSettings
+) -> Page:
     surface = pygame.Surface(size_px)
     painter = Painter(surface, name, settings)
-    page = painter.draw(exhibit.view, exhibit.position)
-    if exhibit.ink:
-        wet, pad_map = WetInk(size_px, painter.unit_px), PadMap(_PAD, page)
+    page = painter.draw(sample_screen.view, sample_screen.position)
+    if sample_screen.ink:
+        wet, pad_map = LiveInk(size_px, painter.unit_px), PadMap(_PAD, page)
         paper = replace(_PAD, height_mm=_PAD.height_mm * WRITING_SHARE * 0.9)
-        for sample in pen_movement(exhibit.ink, centred_on=paper):
+        for sample in pen_movement(sample_screen.ink, centred_on=paper):
             if sample.touching:
                 wet.extend(pad_map.ink_px(sample), sample.pressure)
             else:
@@ -77,9 +79,9 @@ def draw(exhibit: Exhibit, size_px: tuple[int, int], name: str, settings: Screen
     return page
 
 
-def _session(language: str) -> Session:
-    name, writer = cast.SIGNERS["1001"]
-    references = tuple(writer.genuine(attempt) for attempt in range(cast.SAMPLES))
+def _session(language: str) -> ScreenSession:
+    name, writer = sample_signers.SIGNERS["1001"]
+    references = tuple(writer.genuine(attempt) for attempt in range(sample_signers.SAMPLES))
     attempt = Try("try", Verdict.REFER, 0.4, Reason.CLOSE_CALL, _SCORES, "", "", "main", ())
     request = Request(signer="1001", amount="48.20", currency="EUR", text="Three books, on account")
     visit = Visit("visit", request, Moment(0, "UTC", False, 0, ""), Status.ACTIVE, "")
@@ -87,7 +89,7 @@ def _session(language: str) -> Session:
         visit, signer="1001", signer_name=name, tries=(attempt,), tries_left=2, ink_entry="try"
     )
     signer = Signer("", "1001", name, signatures=(Signature("main", ""),))
-    evidence = evidence_of(writer.forgery(0), references)
+    images = images_of(writer.forgery(0), references)
     case = Case(
         visit,
         suspension=None,
@@ -96,16 +98,16 @@ def _session(language: str) -> Session:
         signature=SignatureOrigin("main", _SOME_DAY, "Sam"),
         near_misses=[],
     )
-    return Session(
+    return ScreenSession(
         visit=visit,
         staff=Staff("Robin"),
-        desk=Desk(case, evidence, Standing(signer, 0), (visit,) * 3),
+        desk=StaffSession(case, images, Standing(signer, 0), (visit,) * 3),
         enrolment=Enrolment("1001", name, translate(wording.CONSENT, language)),
         samples=references[:2],
     )
 
 
-def _adapted(session: Session, state: State) -> Session:
+def _adapted(session: ScreenSession, state: State) -> ScreenSession:
     match state:
         case State.IDLE | State.NO_PAD | State.ENROL_ID:
             return replace(session, visit=None)
@@ -130,11 +132,13 @@ def _adapted(session: Session, state: State) -> Session:
     return session
 
 
-def _variants(session: Session) -> Iterator[tuple[str, Exhibit]]:
-    def of(state: State, session: Session, around: Surroundings | None = None) -> Exhibit:
-        return Exhibit(compose(state, session, around or Surroundings()))
+def _variants(session: ScreenSession) -> Iterator[tuple[str, SampleScreen]]:
+    def of(
+        state: State, session: ScreenSession, context: ViewContext | None = None
+    ) -> SampleScreen:
+        return SampleScreen(compose(state, session, context or ViewContext()))
 
-    nobody, unsigned = Session(), replace(session, desk=replace(session.desk, evidence=None))
+    nobody, unsigned = ScreenSession(), replace(session, desk=replace(session.desk, images=None))
     for outcome in set(Outcome) - {Outcome.ACCEPT}:
         yield f"result-{outcome}", of(State.RESULT, _with(session, outcome=outcome))
     locked = _with(unsigned, hold=Outcome.LOCKED, wait_s=120)
@@ -153,19 +157,19 @@ def _variants(session: Session) -> Iterator[tuple[str, Exhibit]]:
     )
     for state in (State.MENU, State.SIGNER, State.ERASED):
         yield f"{state.name.lower()}-warnings", of(state, unsent)
-    yield "idle-for-tills", of(State.IDLE, nobody, Surroundings(walk_up=False, refers=2))
-    yield "no-pad-permission", of(State.NO_PAD, nobody, Surroundings(no_pad=Cause.NO_PERMISSION))
+    yield "idle-for-tills", of(State.IDLE, nobody, ViewContext(walk_up=False, refers=2))
+    yield "no-pad-permission", of(State.NO_PAD, nobody, ViewContext(no_pad=Cause.NO_PERMISSION))
     yield "ask-id-unknown", of(State.ASK_ID, replace(nobody, problem=wording.UNKNOWN_ID))
     yield "ask-id-optional", of(State.ASK_ID, _with(session, request=Request(allow_capture=True)))
-    yield "ask-id-letters", replace(of(State.ASK_ID, nobody), position=Position(keys="ÁÑ"))
+    yield "ask-id-letters", replace(of(State.ASK_ID, nobody), position=PageState(keys="ÁÑ"))
     too_small = wording.why_unusable(UnusableInkError("", Flaw.TOO_SMALL))
     yield "sample-again", of(State.SAMPLE, replace(session, problem=too_small))
     taken = wording.why_refused(SignerExistsError())
     yield "enrol-refused", of(State.ENROL_REQUEST, replace(session, problem=taken))
     yield "hand-over-again", of(State.HAND_OVER, session)
-    yield "sign-closing", Exhibit(replace(of(State.SIGN, session).view, closing_in_s=8))
-    yield "failsafe", Exhibit(replace(of(State.FAILSAFE, nobody).view, closing_in_s=4))
-    yield "sign-waiting", Exhibit(replace(of(State.SIGN, session).view, waiting=True))
+    yield "sign-closing", SampleScreen(replace(of(State.SIGN, session).view, closing_in_s=8))
+    yield "failsafe", SampleScreen(replace(of(State.FAILSAFE, nobody).view, closing_in_s=4))
+    yield "sign-waiting", SampleScreen(replace(of(State.SIGN, session).view, waiting=True))
     arabic = Request(amount="1,250.00", currency="د.إ", text="دفع فاتورة رقم 42 (Visa)")
     yield (
         "sign-right-to-left",
@@ -174,15 +178,15 @@ def _variants(session: Session) -> Iterator[tuple[str, Exhibit]]:
     yield "review-scripts", of(State.REVIEW, _with(session, signer_name=_SCRIPTS))
 
 
-def _with(session: Session, **changes: Any) -> Session:
-    visit = replace(present(session.visit), **changes)
+def _with(session: ScreenSession, **changes: Any) -> ScreenSession:
+    visit = replace(required(session.visit), **changes)
     return _with_case(replace(session, visit=visit), visit=visit)
 
 
-def _suspended(session: Session) -> Session:
+def _suspended(session: ScreenSession) -> ScreenSession:
     return _with_case(session, suspension=Suspension("Sam", _SOME_DAY, "Card reported stolen"))
 
 
-def _with_case(session: Session, **changes: Any) -> Session:
-    case = replace(present(session.desk.case), **changes)
+def _with_case(session: ScreenSession, **changes: Any) -> ScreenSession:
+    case = replace(required(session.desk.case), **changes)
     return replace(session, desk=replace(session.desk, case=case))

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import pygame
 
-from kiosk.demo import scenes
-from kiosk.demo.cast import SAMPLES, SIGNERS
-from kiosk.demo.stage import KIOSK_PX, Stage
-from kiosk.flow.states import Event, State
+from kiosk.demo import scripts
+from kiosk.demo.emulated_kiosk import KIOSK_PX, EmulatedKiosk
+from kiosk.demo.sample_signers import SAMPLES, SIGNERS
+from kiosk.flow.states import FlowEvent, State
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 from kiosk.service.service import Service
 
 
 @dataclass
-class Album:
+class ScreenshotWriter:
     screen: Screen
     folder: Path
     part: str = "start"
@@ -24,7 +24,7 @@ class Album:
 
     def save_if_changed(self) -> None:
         self.screen.show()
-        scenes.require_working(self.screen.view.state)
+        scripts.require_working(self.screen.view.state)
         surface = self.screen.window.surface
         if (pixels := surface.get_buffer().raw) != self._last:
             self._last = pixels
@@ -37,19 +37,19 @@ def play(service: Service, folder: Path) -> tuple[dict[str, str], list[Path]]:
     """Gives how each of the three parts ended, and the pictures."""
     folder.mkdir(parents=True, exist_ok=True)
     signer, (name, writer) = next(iter(SIGNERS.items()))
-    with Stage(service) as stage:
-        screen = Screen(stage.terminal, Window(pygame.Surface(KIOSK_PX)))
-        album = Album(screen, folder)
-        stage.pump, stage.after_each = screen.step, album.save_if_changed
-        stage.until(State.IDLE, State.FAILSAFE)
+    with EmulatedKiosk(service) as kiosk:
+        screen = Screen(kiosk.terminal, Window(pygame.Surface(KIOSK_PX)))
+        screenshots = ScreenshotWriter(screen, folder)
+        kiosk.pump, kiosk.after_each = screen.step, screenshots.save_if_changed
+        kiosk.until(State.IDLE, State.FAILSAFE)
 
-        album.part = "enrolment"
-        results = {"enrolment": str(scenes.enrol(stage, signer, name, writer).outcome)}
+        screenshots.part = "enrolment"
+        results = {"enrolment": str(scripts.enrol(kiosk, signer, name, writer).outcome)}
         for part, ink in (("genuine", writer.genuine(2 * SAMPLES)), ("forgery", writer.forgery(0))):
-            scenes.go_idle(stage)
-            album.part = part
-            results[part] = str(scenes.pay(stage, signer, ink).tries[-1].verdict)
-        scenes.show_staff(stage)
-        stage.press(Event.SWITCH)
-        stage.press(Event.REFUSE)
-    return results, album.paths
+            scripts.go_idle(kiosk)
+            screenshots.part = part
+            results[part] = str(scripts.pay(kiosk, signer, ink).tries[-1].verdict)
+        scripts.show_staff(kiosk)
+        kiosk.press(FlowEvent.SWITCH)
+        kiosk.press(FlowEvent.REFUSE)
+    return results, screenshots.paths

@@ -8,12 +8,11 @@ from pathlib import Path
 
 from kiosk.api.scope import Scope, staff_link
 from kiosk.api.server import CannotListenError, serving
-from kiosk.app import Terminal
-from kiosk.demo import cast
-from kiosk.demo.customer import Customer, HurriedClock
-from kiosk.demo.stage import Stage
-from kiosk.demo.till_cast import STAFF
+from kiosk.demo import sample_signers
+from kiosk.demo.emulated_kiosk import EmulatedKiosk
+from kiosk.demo.scripted_customer import STAFF, ScriptedCustomer, SkippingClock
 from kiosk.flow.states import State
+from kiosk.flow.terminal import Terminal
 from kiosk.service.service import Service
 from kiosk.settings import DEFAULT_PORT, TillSettings
 
@@ -21,7 +20,7 @@ _EXAMPLE = "/example-till"
 
 
 @dataclass(frozen=True)
-class Access:
+class DemoAccess:
     """How to reach the demo. Its tokens are new at each start, like its data."""
 
     address: str
@@ -34,8 +33,8 @@ class Access:
             **vars(self),
             "example_till": f"{self.address}{_EXAMPLE}#token={self.token}",
             "staff_page": staff_link(self.address, self.staff_token),
-            "operator": cast.OPERATOR,
-            "pin": cast.PIN,
+            "operator": sample_signers.OPERATOR,
+            "pin": sample_signers.PIN,
         }
 
     def __str__(self) -> str:
@@ -48,7 +47,9 @@ class Access:
 
 
 @contextmanager
-def serving_demo(terminal: Terminal, port: int | None, origins: Sequence[str]) -> Iterator[Access]:
+def serving_demo(
+    terminal: Terminal, port: int | None, origins: Sequence[str]
+) -> Iterator[DemoAccess]:
     """With no `port` it takes the usual one, or any other if that is in use."""
     tokens = terminal.service.tokens
     secrets = [tokens.issue(f"demo-{scope}", scope, STAFF) for scope in (Scope.TILL, Scope.STAFF)]
@@ -67,33 +68,35 @@ def serving_demo(terminal: Terminal, port: int | None, origins: Sequence[str]) -
             if port is not None:
                 raise
             address = serve_on(0)
-        yield Access(address, *secrets)
+        yield DemoAccess(address, *secrets)
 
 
-def unmanned_stage(service: Service) -> tuple[Stage, Customer]:
-    clock = HurriedClock()
-    stage = Stage(service, clock=clock)
-    return stage, Customer(stage, clock)
+def kiosk_with_scripted_customer(service: Service) -> tuple[EmulatedKiosk, ScriptedCustomer]:
+    clock = SkippingClock()
+    kiosk = EmulatedKiosk(service, clock=clock)
+    return kiosk, ScriptedCustomer(kiosk, clock)
 
 
 @contextmanager
-def performing(stage: Stage, customer: Customer | None) -> Iterator[None]:
+def running_in_background(
+    kiosk: EmulatedKiosk, customer: ScriptedCustomer | None
+) -> Iterator[None]:
     """Runs the terminal on a thread of its own. It is ready when this yields, or stopping."""
 
     def is_ready_or_stopped() -> bool:
-        status = stage.terminal.status
-        return stage.terminal.stopping or (status.state is not State.STARTING and bool(status.pad))
+        status = kiosk.terminal.status
+        return kiosk.terminal.stopping or (status.state is not State.STARTING and bool(status.pad))
 
-    stage.pump = None
-    threads = [threading.Thread(target=stage.terminal.run, name="terminal", daemon=True)]
+    kiosk.pump = None
+    threads = [threading.Thread(target=kiosk.terminal.run, name="terminal", daemon=True)]
     threads += [customer.thread] if customer else []
-    with stage:
+    with kiosk:
         for thread in threads:
             thread.start()
         try:
-            stage.wait(is_ready_or_stopped)
+            kiosk.wait(is_ready_or_stopped)
             yield
         finally:
-            stage.terminal.stop()
+            kiosk.terminal.stop()
             for thread in threads:
                 thread.join()

@@ -3,7 +3,7 @@
 from dataclasses import astuple, dataclass, field
 
 from kiosk.capture.capture import Capture
-from kiosk.flow.view import BlobMark, Picture
+from kiosk.flow.views.view import BlobMark, RgbImage
 from kiosk.locale.phrases import Words
 from kiosk.service.access.staff import Staff
 from kiosk.service.signers.calls import Standing
@@ -14,15 +14,15 @@ from models.ink.ink import Ink
 
 
 @dataclass(frozen=True)
-class Evidence:
+class AttemptImages:
     attempt: Ink
     references: tuple[Ink, ...]
-    picture: Picture
+    picture: RgbImage
     blobs: tuple[BlobMark, ...]
 
 
 @dataclass(frozen=True)
-class Desk:
+class StaffSession:
     """What only staff may see. It is dropped whenever the screen turns back to the customer.
 
     `case` is the visit as the review showed it, which a decision names. `warnings` are the codes
@@ -30,7 +30,7 @@ class Desk:
     """
 
     case: Case | None = None
-    evidence: Evidence | None = None
+    images: AttemptImages | None = None
     standing: Standing | None = None
     refers: tuple[Visit, ...] = ()
     refers_in_all: int = 0
@@ -38,7 +38,7 @@ class Desk:
 
 
 @dataclass(frozen=True, repr=False)
-class Session:
+class ScreenSession:
     """Frozen, so that a job on the worker and the screen can never disagree about it."""
 
     visit: Visit | None = None
@@ -49,7 +49,7 @@ class Session:
     capture: Capture | None = None
     operator: str = ""
     staff: Staff | None = None
-    desk: Desk = field(default_factory=Desk)
+    desk: StaffSession = field(default_factory=StaffSession)
     enrolment: Enrolment | None = None
     samples: tuple[Ink, ...] = ()
     repeats: int = 0

@@ -51,7 +51,7 @@ class State(Enum):
     STAFF_REFUSED = auto()
 
 
-class Event(Enum):
+class FlowEvent(Enum):
     # What people do
     TYPED = auto()
     RUBBED_OUT = auto()
@@ -108,7 +108,7 @@ class Event(Enum):
 
 @dataclass(frozen=True)
 class Press:
-    event: Event
+    event: FlowEvent
     value: str = ""
 
 

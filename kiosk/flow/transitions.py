@@ -4,13 +4,13 @@ An event leads to a state, or to a job. A job runs on the worker while the scree
 is and takes no input; the event that it finds is looked up in the same row.
 """
 
-from kiosk.flow import enrol_jobs as enrol
-from kiosk.flow import staff_jobs as staff
-from kiosk.flow import visit_jobs as visit
+from kiosk.flow.jobs import enrol_jobs as enrol
+from kiosk.flow.jobs import staff_jobs as staff
+from kiosk.flow.jobs import visit_jobs as visit
+from kiosk.flow.jobs.job import Job
 from kiosk.flow.states import STAFF_ONLY
-from kiosk.flow.states import Event as E  # noqa: N817
+from kiosk.flow.states import FlowEvent as E
 from kiosk.flow.states import State as S  # noqa: N817
-from kiosk.flow.visit_jobs import Job
 
 Row = dict[E, S | Job]
 
@@ -43,8 +43,8 @@ _BACK_TO_CUSTOMER: Row = {E.CANCEL: visit.carry_on}
 _BACK_TO_MENU: Row = {E.CANCEL: staff.open_menu, E.NO_VISIT: S.MENU}
 # The samples are kept while staff put it right.
 _ENROLMENT_NEEDS_STAFF: Row = {E.REFUSED: S.ENROL_REQUEST, E.SIGNED_OUT: S.ENROL_REQUEST}
-_TO_DESK: Row = {
-    E.NEXT: staff.open_desk,
+_ATTEND: Row = {
+    E.NEXT: staff.attend,
     E.OK: S.REVIEW,
     E.NO_VISIT: S.MENU,
     E.ENROL_REQUEST: S.ENROL_ID,
@@ -107,8 +107,8 @@ TRANSITIONS: dict[S, Row] = {
     },
     S.NO_OPERATORS: _BACK_TO_CUSTOMER,
     # Staff only
-    S.TURN_SCREEN: {**_BACK_TO_CUSTOMER, **_TO_DESK},
-    S.STAFF_REFUSED: {**_TO_DESK, E.CANCEL: staff.open_desk},
+    S.TURN_SCREEN: {**_BACK_TO_CUSTOMER, **_ATTEND},
+    S.STAFF_REFUSED: {**_ATTEND, E.CANCEL: staff.attend},
     S.MENU: {E.VISIT: S.ASK_ID, E.ENROL: S.ENROL_ID, E.FIND: S.FIND, E.DECIDE: S.REFERS},
     S.REFERS: {**_BACK_TO_MENU, E.CHOOSE: staff.choose_refer, E.OK: S.REVIEW},
     S.REVIEW: {**_DECIDE, E.SWITCH: S.ANALYSIS},

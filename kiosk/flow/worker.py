@@ -1,13 +1,18 @@
-"""The one thread that waits for models and the disk, so that drawing never does."""
+"""The worker thread, which waits for models and the disk, and its polling of the store."""
 
 import logging
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from queue import SimpleQueue
 from typing import TypeVar
 
+from kiosk.service.errors import UnknownVisitError
+from kiosk.service.service import Service
+from kiosk.service.visits.visit import Outcome, Status, Visit
 from kiosk.store.errors import StoreError
 
 _T = TypeVar("_T")
@@ -67,3 +72,67 @@ def log_failure(error: Exception) -> None:
     else:
         where = "".join(traceback.format_tb(error.__traceback__))
         _log.error("unexpected %s\n%s", type(error).__name__, where)
+
+
+# Only for other processes: this one's changes are told at once.
+_POLL_EVERY_S = 2.0
+
+
+@dataclass(frozen=True)
+class StoreChanges:
+    queued: bool = False
+    refers: int = 0
+    ended: Visit | None = None
+    # The visit was held, and staff have since unlocked or resumed its signer.
+    released: Visit | None = None
+
+
+class StorePoller:
+    """Has the worker look, one look at a time, and tells the flow. None means that it failed."""
+
+    def __init__(
+        self, service: Service, worker: Worker, report: Callable[[StoreChanges | None], None]
+    ) -> None:
+        self._service = service
+        self._worker = worker
+        self._report = report
+        self._due_s = 0.0
+        self._polling = False
+
+    def poll_soon(self) -> None:
+        self._due_s = 0.0
+
+    def poll_if_due(self, visit: Visit | None, now_s: float) -> None:
+        if now_s >= self._due_s and not self._polling:
+            self._due_s, self._polling = now_s + _POLL_EVERY_S, True
+            work = partial(_poll, self._service, visit)
+            self._worker.submit(work, self._finish_poll, partial(self._finish_poll, None))
+
+    def _finish_poll(self, changes: StoreChanges | None) -> None:
+        self._polling = False
+        self._report(changes)
+
+
+def _poll(service: Service, visit: Visit | None) -> StoreChanges:
+    visits = service.visits
+    refers = visits.count(Status.REFERRED)
+    changes = StoreChanges(bool(visits.waiting()), refers, ended_elsewhere(service, visit))
+    if visit and visit.hold and not changes.ended:
+        now = visits.get(visit.id)
+        return replace(changes, released=now if now.tries_left and not now.hold else None)
+    return changes
+
+
+def ended_elsewhere(service: Service, visit: Visit | None) -> Visit | None:
+    if visit is None:
+        return None
+    try:
+        now = service.visits.get(visit.id)
+    except UnknownVisitError:  # its signer was erased
+        return replace(visit, outcome=Outcome.CANCELLED)
+    return now if now.outcome else None
+
+
+def leave(service: Service, visit: Visit, outcome: Outcome) -> None:
+    with suppress(UnknownVisitError):
+        service.visits.leave(visit.id, outcome)

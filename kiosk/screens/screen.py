@@ -8,17 +8,14 @@ import pygame
 from pygame import Rect, Vector2
 
 from drivers.pen import PadEvent, PenSample
-from kiosk.app import Terminal
 from kiosk.flow.states import AT_REST, DECISIVE, Press
-from kiosk.flow.view import View
-from kiosk.screens import keyboard
-from kiosk.screens.controls import Action, Page, Position, Target
-from kiosk.screens.fonts import find_faces
-from kiosk.screens.marks import Mark, cursor_mark, ring_mark
-from kiosk.screens.pad_map import PadMap
-from kiosk.screens.painter import Painter
-from kiosk.screens.taps import DECISIVE_SETTLE_S, SETTLE_S, PenTaps, Touches
-from kiosk.screens.wet_ink import WetInk
+from kiosk.flow.terminal import Terminal
+from kiosk.flow.views.view import View
+from kiosk.screens.drawing.overlays import LiveInk, Marker, cursor_mark, ring_mark
+from kiosk.screens.drawing.page import Action, Page, PageState, Target
+from kiosk.screens.drawing.painter import Painter
+from kiosk.screens.drawing.text import find_faces
+from kiosk.screens.input import DECISIVE_SETTLE_S, SETTLE_S, FingerTaps, PadMap, PenTaps, key_action
 from kiosk.screens.window import Window
 
 # The pad and the worker wake the loop at once. SDL cannot, so its events are looked for: each
@@ -39,19 +36,19 @@ class Screen:
         self._flow = terminal.flow
         self._scene = window.surface.copy()
         self._painter = Painter(self._scene, settings.name, settings.screen)
-        self._ink = WetInk(self._scene.size, self._painter.unit_px)
+        self._ink = LiveInk(self._scene.size, self._painter.unit_px)
         self._pen_taps = PenTaps()
-        self._touches = Touches()
+        self._finger_taps = FingerTaps()
         self._pen: PenSample | None = None
-        self._position = Position()
+        self._position = PageState()
         self._focus: Target | None = None
-        self._marks: list[Mark] = []
+        self._marks: list[Marker] = []
         self._dirty: list[Rect] = []
         self._entries = self._flow.entries
         self.view: View = self._flow.view()
         self._drawn = self.view, self._position, False
         self.page: Page = self._draw()
-        terminal.on_pad = self._hear_pad
+        terminal.on_pad = self._handle_pad_event
         self._flow.read_ahead = find_faces
         self.show()
 
@@ -112,9 +109,9 @@ class Screen:
             self._entries = flow.entries
             self._dirty.append(self._scene.get_rect())
             self._ink.wipe()
-            self._position, self._focus = Position(), None
+            self._position, self._focus = PageState(), None
             settle_s = DECISIVE_SETTLE_S if flow.state in DECISIVE else SETTLE_S
-            for taps in (self._pen_taps, self._touches):
+            for taps in (self._pen_taps, self._finger_taps):
                 taps.new_screen(self._terminal.clock() + settle_s)
         self.view = flow.view()
         # A hand rests below what it writes, left or right, so on a pen display buttons go above.
@@ -129,9 +126,9 @@ class Screen:
         self._dirty.append(self._scene.get_rect())
         return self._painter.draw(*self._drawn)
 
-    def _current_marks(self) -> list[Mark]:
+    def _current_marks(self) -> list[Marker]:
         theme, unit_px = self._painter.theme, self._painter.unit_px
-        aimed_at, marks = self._touches.held or self._focus, []
+        aimed_at, marks = self._finger_taps.held or self._focus, []
         if self._pen and (pad_map := self.pad_map) and not self._writing:
             point_px = pad_map.pointer_px(self._pen)
             aimed_at = self.page.target_at(point_px) or aimed_at
@@ -143,21 +140,21 @@ class Screen:
     def _writing(self) -> bool:
         return self._flow.takes_ink and self._pen_taps.writing
 
-    def _hear_pad(self, event: PadEvent) -> None:
+    def _handle_pad_event(self, event: PadEvent) -> None:
         if self._flow.entries != self._entries:
             self._follow_flow()
         pad_map = self.pad_map
         if not isinstance(event, PenSample) or pad_map is None:
             self._pen = None
             self._pen_taps.forget()
-            self._flow.hear_pad(event)
+            self._flow.handle_pad_event(event)
             return
         self._pen = event if event.in_range else None
         if event.touching:
-            self._flow.stir()
+            self._flow.note_activity()
         samples, pressed = self._pen_taps.feed(event, pad_map, self._terminal.clock())
         for sample in samples:
-            self._flow.hear_pad(sample)
+            self._flow.handle_pad_event(sample)
             if sample.touching and self._flow.takes_ink:
                 self._dirty.append(self._ink.extend(pad_map.ink_px(sample), sample.pressure))
             elif sample.was_hand and self._flow.takes_ink:
@@ -171,8 +168,8 @@ class Screen:
         self._follow_flow()
         match event.type:
             case pygame.TEXTINPUT | pygame.KEYDOWN:
-                self._flow.stir()
-                action, self._focus = keyboard.act(event, self.view, self.page, self._focus)
+                self._flow.note_activity()
+                action, self._focus = key_action(event, self.view, self.page, self._focus)
                 self._act(action)
             case pygame.FINGERDOWN | pygame.FINGERMOTION | pygame.FINGERUP:
                 width_px, height_px = self.window.glass.size
@@ -189,17 +186,17 @@ class Screen:
     def _touch(self, event: pygame.Event, name: object, point_px: Vector2) -> None:
         now_s = self._terminal.clock()
         if event.type in (pygame.FINGERDOWN, pygame.MOUSEBUTTONDOWN):
-            self._flow.stir()
+            self._flow.note_activity()
             self._focus = None
-            self._touches.down(name, point_px, self.page, now_s)
+            self._finger_taps.down(name, point_px, self.page, now_s)
         elif event.type in (pygame.FINGERUP, pygame.MOUSEBUTTONUP):
             pen_used_s = -math.inf if name == "mouse" else self._pen_taps.touched_s
             if self._pen and self._flow.pad and self._flow.pad.overlays_display:
                 pen_used_s = now_s
-            pressed = self._touches.up(name, point_px, self.page, now_s, pen_used_s)
+            pressed = self._finger_taps.up(name, point_px, self.page, now_s, pen_used_s)
             self._act(pressed.action if pressed else None)
         else:
-            self._touches.move(name, point_px, self.page)
+            self._finger_taps.move(name, point_px, self.page)
 
     def _act(self, action: Action | None) -> None:
         if isinstance(action, Press):

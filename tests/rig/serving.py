@@ -9,7 +9,7 @@ from drivers.emulators.simulated import SimulatedPad
 from drivers.emulators.wacom import Wacom4Device
 from kiosk.appliance import layout
 from kiosk.capture.playback import pen_movement
-from kiosk.screens import theme
+from kiosk.screens.drawing import theme
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer
 from tests.rig.installing import CHECKOUT, OPERATOR, PIN

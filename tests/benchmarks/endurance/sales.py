@@ -6,7 +6,7 @@ from itertools import count
 from drivers.emulators.simulated import SimulatedPad
 from drivers.emulators.wacom import Wacom4Device
 from kiosk.capture.playback import pen_movement
-from kiosk.flow.states import Event, State
+from kiosk.flow.states import FlowEvent, State
 from kiosk.service.signers.signer import Enrolment
 from models.synthetic.writer import Writer
 from tests.benchmarks.endurance.shop import PATIENCE_S
@@ -76,10 +76,10 @@ class Sale:
             return False
         shop.wait(lambda status: status.visit_id == self.id or status.state is State.FAILSAFE)
         if shop.settle() is State.READ_REQUEST:
-            shop.press(Event.NEXT)
+            shop.press(FlowEvent.NEXT)
         if shop.terminal.status.state is State.ASK_ID:
-            shop.press(Event.TYPED, self.customer.id)
-            shop.press(Event.NEXT)
+            shop.press(FlowEvent.TYPED, self.customer.id)
+            shop.press(FlowEvent.NEXT)
         return shop.pass_time(3) is State.SIGN
 
     def write(self, packets, right):
@@ -93,9 +93,9 @@ class Sale:
         while True:
             assert self.presses < 20, "the screen asks again for ever"
             self.write(packets := signature(), right)
-            state = self.shop.press(Event.NEXT)
+            state = self.shop.press(FlowEvent.NEXT)
             if state is State.RETRY and self.rng.random() < 0.3:
-                state = self.shop.press(Event.NEXT)
+                state = self.shop.press(FlowEvent.NEXT)
             if state is not State.SIGN:
                 return packets
 
@@ -161,7 +161,7 @@ def unknown_signer(sale):
 def declined(sale):
     if sale.reach_paper():
         sale.write(sale.customer.signature(), {"declined"})
-        sale.shop.press(Event.CANCEL)
+        sale.shop.press(FlowEvent.CANCEL)
 
 
 def walked_away(sale):
@@ -178,14 +178,14 @@ def cancelled_before_done(sale):
     if sale.reach_paper():
         sale.write(sale.customer.signature(), set())
         sale.cancel()
-        sale.shop.press(Event.NEXT)
+        sale.shop.press(FlowEvent.NEXT)
 
 
 def cancelled_with_done(sale):
     """Either may win, but the till and the customer must hear the same."""
     if sale.reach_paper():
         sale.write(sale.customer.signature(), JUDGED)
-        sale.shop.press_and_go_on(Event.NEXT, sale.rng.uniform(0, 0.06))
+        sale.shop.press_and_go_on(FlowEvent.NEXT, sale.rng.uniform(0, 0.06))
         sale.cancel()
 
 
@@ -203,8 +203,8 @@ def repeated(sale):
     till.send(f"{sale.path}?wait=60")
     till.close()
     sale.write(sale.customer.signature(), JUDGED)
-    sale.shop.press_and_go_on(Event.NEXT, 0)
-    sale.shop.press(Event.NEXT)
+    sale.shop.press_and_go_on(FlowEvent.NEXT, 0)
+    sale.shop.press(FlowEvent.NEXT)
     assert sale.ask()["tries"] <= 1, "one signature was judged twice"
 
 
@@ -231,8 +231,8 @@ def unplugged_while_signing(sale):
     packets = sale.customer.signature()
     sale.write(packets[: int(len(packets) * sale.rng.uniform(0.5, 1))], set())
     with shop.unplugged():
-        shop.press(Event.NEXT)
-    assert shop.press(Event.NEXT) is State.SIGN
+        shop.press(FlowEvent.NEXT)
+    assert shop.press(FlowEvent.NEXT) is State.SIGN
     assert sale.ask()["tries"] == 0, "part of a signature was judged"
     sale.sign(sale.customer.signature, JUDGED)
 
@@ -259,7 +259,9 @@ def disk_full_at_done(sale):
         sale.write(sale.customer.signature(), set())
         shop.service.store.scrub(PATIENCE_S)  # or the write-ahead log would have room of its own
         shop.leave_room(0)
-        raise AssertionError(f"with no room to write, the screen went to {shop.press(Event.NEXT)}")
+        raise AssertionError(
+            f"with no room to write, the screen went to {shop.press(FlowEvent.NEXT)}"
+        )
 
 
 def is_possible(kind, sale):

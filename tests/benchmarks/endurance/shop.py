@@ -12,8 +12,8 @@ import pygame
 from drivers.emulators.live import EmulatedPad
 from drivers.reader import PadReader
 from kiosk.api.server import serving
-from kiosk.app import Terminal
 from kiosk.flow.states import Press, State
+from kiosk.flow.terminal import Terminal
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 from kiosk.service.service import Service
@@ -82,7 +82,7 @@ class Shop(ExitStack):
             lambda: self.clock.reading.uptime_ms / 1000,
         )
         self._screen = Screen(self.terminal, Window(pygame.Surface((800, 480))))
-        self.terminal.on_pad = self.terminal.flow.hear_pad
+        self.terminal.on_pad = self.terminal.flow.handle_pad_event
         token = service.tokens.issue("lane", "till", STAFF)
         server = self.enter_context(serving(self.terminal))
         self.till = self.enter_context(closing(Till(server.url, token)))

@@ -10,9 +10,9 @@ from contextlib import ExitStack, contextmanager
 import httpx
 
 from kiosk.api.server import serving
-from kiosk.demo.serve import performing
-from kiosk.demo.stage import Stage
-from kiosk.flow.states import Event, State
+from kiosk.demo.emulated_kiosk import EmulatedKiosk
+from kiosk.demo.serve import running_in_background
+from kiosk.flow.states import FlowEvent, State
 from tests.kiosk.records_support import STAFF
 
 PATIENCE_S = 120
@@ -86,9 +86,9 @@ class Counter:
     def start(self, till_settings="", port=0):
         self.stop()
         self.desk.restart(f"[till]\nport = {port}\n{till_settings}")
-        self.stage = Stage(self.service)
+        self.stage = EmulatedKiosk(self.service)
         self.server = self._running.enter_context(serving(self.stage.terminal))
-        self._running.enter_context(performing(self.stage, None))
+        self._running.enter_context(running_in_background(self.stage, None))
         self.url = self.server.url
         self.till = self.caller("lane-1")
         return self
@@ -116,12 +116,12 @@ class Counter:
         for decision in decisions:
             self.stage.until(State.SIGN, State.RETRY)
             if self.stage.state is State.RETRY:
-                self.stage.press(Event.NEXT)
+                self.stage.press(FlowEvent.NEXT)
             self.desk.verifier.script.append(decision)
             self.stage.sign(self.desk.ink())
 
     def clear_screen(self):
-        self.stage.press(Event.CANCEL)
+        self.stage.press(FlowEvent.CANCEL)
 
 
 @contextmanager

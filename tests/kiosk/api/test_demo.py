@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from kiosk.api.messages.till import Stage
-from kiosk.demo import cast
-from kiosk.demo.serve import performing, unmanned_stage
-from kiosk.demo.till_cast import Part, enrol_cast
+from kiosk.demo import sample_signers
+from kiosk.demo.scripted_customer import ScriptedSigner, enrol_scripted_signers
+from kiosk.demo.serve import kiosk_with_scripted_customer, running_in_background
 from kiosk.service.visits.visit import Outcome, Request
 from tests.kiosk.api.support import eventually, refusal
 from tests.kiosk.records_support import REFER, STAFF
@@ -69,9 +69,9 @@ def test_test_signers_do_not_wear_out(demo_till):
 
 def test_a_close_call_does_not_spoil_a_test_signers_promise(stopped_counter):
     service, verifier = stopped_counter.service, stopped_counter.desk.verifier
-    service.operators.add(cast.OPERATOR, cast.PIN, STAFF)
-    enrol_cast(service)
-    with performing(*unmanned_stage(service)):
+    service.operators.add(sample_signers.OPERATOR, sample_signers.PIN, STAFF)
+    enrol_scripted_signers(service)
+    with running_in_background(*kiosk_with_scripted_customer(service)):
         for signer, outcome in [("test-accept", "accept"), ("test-reject", "reject")]:
             verifier.script.append(REFER)
             visit_id = service.visits.open(Request(signer=signer)).id
@@ -79,9 +79,9 @@ def test_a_close_call_does_not_spoil_a_test_signers_promise(stopped_counter):
 
 
 def test_stopping_while_it_starts_is_no_error(stopped_counter):
-    stage, customer = unmanned_stage(stopped_counter.service)
+    stage, customer = kiosk_with_scripted_customer(stopped_counter.service)
     stage.terminal.stop()
-    with performing(stage, customer):
+    with running_in_background(stage, customer):
         assert not stage.terminal.status.ready
 
 
@@ -118,4 +118,4 @@ def test_the_docs_name_every_outcome_status_and_test_signer():
     table = docs.partition("## Outcomes")[2].partition("\n## ")[0]
     rows = set(re.findall(r"^\| `([a-z-]+)`", table, re.MULTILINE))
     assert rows == {*Outcome, *Stage, "busy", "no-pad"} - {"finished"}
-    assert [part for part in Part if f"`{part}`" not in docs] == []
+    assert [part for part in ScriptedSigner if f"`{part}`" not in docs] == []

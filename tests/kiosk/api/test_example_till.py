@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from kiosk.flow.states import Event, State
+from kiosk.flow.states import FlowEvent, State
 from tests.kiosk.api.example_till import button, headline, next_sale, open_till, pay
 from tests.kiosk.api.support import eventually
 from tests.kiosk.records_support import ACCEPT, REJECT, STAFF
@@ -141,7 +141,7 @@ def test_it_learns_of_a_later_approval(till, stopped_counter, moved_on):
     counter = stopped_counter
     pay(till, "ana", "7.25")
     counter.sign(REJECT)
-    counter.stage.press(Event.CANCEL)
+    counter.stage.press(FlowEvent.CANCEL)
     expect(headline(till)).to_have_text("Not paid")
     if moved_on:
         next_sale(till)

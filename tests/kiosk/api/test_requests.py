@@ -9,7 +9,7 @@ import jwt
 import PIL.Image
 import pytest
 
-from kiosk.flow.states import Event, State
+from kiosk.flow.states import FlowEvent, State
 from tests.kiosk.api.support import refusal
 from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF
 
@@ -194,7 +194,7 @@ def test_a_refer_keeps_the_terminal_busy_until_its_customer_leaves(counter):
     counter.sign(REFER)
     assert refusal(till.ask(**SALE)) == (409, "busy")
     assert till.get("/v1/status").json()["busy"]
-    counter.stage.press(Event.CANCEL)
+    counter.stage.press(FlowEvent.CANCEL)
     assert not till.get("/v1/status").json()["busy"]
     till.until("active", till.create(**SALE))
 
@@ -209,7 +209,7 @@ def test_a_queue_takes_its_limit_in_order_and_a_request_expires_in_it(stopped_co
 
     counter.desk.clock.wait(5)
     assert till.outcome(impatient) == "expired"
-    counter.stage.press(Event.CANCEL)
+    counter.stage.press(FlowEvent.CANCEL)
     assert till.outcome(first) == "declined"
     till.until("active", patient)
 

@@ -8,7 +8,7 @@ import pytest
 
 from kiosk.api.problems import NotSignedInError
 from kiosk.api.sessions import StaffSessions
-from kiosk.flow.states import Event, State
+from kiosk.flow.states import FlowEvent, State
 from tests.kiosk.api.support import OPERATOR, PIN, refusal
 from tests.kiosk.records_support import REFER, REJECT, STAFF
 
@@ -84,7 +84,7 @@ def test_staff_see_a_refer_and_decide_it_under_their_own_name(counter, verb, bod
 def test_staff_cannot_approve_a_signature_that_they_have_not_seen(counter):
     staff, request = counter.staff(), counter.till.create(signer="ana")
     counter.sign(REFER)
-    counter.stage.press(Event.NEXT)
+    counter.stage.press(FlowEvent.NEXT)
     counter.sign(REFER)
     late = staff.post(f"/v1/staff/visits/{request['id']}/approve", json=APPROVAL)
     assert (refusal(late), counter.till.read(request)["outcome"]) == ((409, "wrong-step"), None)
@@ -98,7 +98,7 @@ def test_an_enrolment_from_the_browser_needs_consent_and_no_second_pin(counter):
     staff.post("/v1/staff/enrolments", json={"signer": "bo", "name": "Bo Chen"}).raise_for_status()
     stage.until(State.CONSENT, State.ENROL_REQUEST)
     assert stage.state is State.CONSENT
-    stage.press(Event.NEXT)
+    stage.press(FlowEvent.NEXT)
     while stage.state is State.SAMPLE:
         stage.sign(counter.desk.ink(writer=2))
 

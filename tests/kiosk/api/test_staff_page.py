@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from kiosk.flow.states import Event, State
+from kiosk.flow.states import FlowEvent, State
 from kiosk.service.backups.backup import back_up, make_recovery_key
 from kiosk.service.backups.withdrawals import copy_beside_backups
 from kiosk.service.signers.signer import EnrolMode
@@ -53,7 +53,7 @@ def test_a_teller_enrols_a_customer_and_then_asks_them_to_sign(page, counter):
     form.get_by_label("Name").fill("Bo Chen")
     press(form, "Ask for consent and samples")
     stage.until(State.CONSENT)
-    stage.press(Event.NEXT)
+    stage.press(FlowEvent.NEXT)
     while stage.state is State.SAMPLE:
         stage.sign(counter.desk.ink(writer=2))
     counter.clear_screen()

@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 
 from drivers.emulators.live import EmulatedPad
 from kiosk.api.certificate import certificate_of
-from kiosk.flow.states import Event, State
+from kiosk.flow.states import FlowEvent, State
 from kiosk.service.service import Service
 from kiosk.service.visits.visit import Outcome
 from tests.kiosk.api.example_till import button, headline, next_sale, open_till, pay
@@ -149,7 +149,7 @@ def test_a_signature_that_the_disk_has_no_room_for_is_not_paid(page, stopped_cou
     open_till(page, counter, shop).get_by_label("For").fill("Terms. " * 2_000)
     pay(page, "ana")
     counter.stage.until(State.READ_REQUEST)
-    counter.stage.press(Event.NEXT)
+    counter.stage.press(FlowEvent.NEXT)
     allow_pages(1)
     counter.sign(ACCEPT)
     expect(headline(page)).to_have_text(DISK_FULL)

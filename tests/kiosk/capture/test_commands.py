@@ -15,9 +15,9 @@ from drivers.emulators.live import EmulatedPad
 from drivers.emulators.stu import StuDevice
 from drivers.emulators.topaz import TopazDevice
 from drivers.pen import PadInfo, PenSample
+from kiosk.capture.capture import read_recording
 from kiosk.capture.pads import pad_calibration
 from kiosk.capture.playback import pen_movement
-from kiosk.capture.recordings import read_recording
 from kiosk.cli import pad as pad_commands
 from kiosk.cli.main import run
 from models.formats.files import read_ink

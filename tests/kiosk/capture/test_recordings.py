@@ -8,8 +8,8 @@ from drivers.emulators.simulated import SimulatedPad
 from drivers.protocols.evdev_device import RECORD
 from drivers.recordings.files import is_recording
 from drivers.recordings.recording import Recording, to_json
+from kiosk.capture.capture import read_recording
 from kiosk.capture.playback import pen_movement
-from kiosk.capture.recordings import read_recording
 from models.ink.ink import Flaw, UnusableInkError
 from tests.drivers.support import DEVICES, assert_same_signature, loops, size_mm
 

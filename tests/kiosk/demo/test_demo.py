@@ -9,10 +9,10 @@ import pygame
 import pytest
 
 from kiosk.cli.main import run
-from kiosk.demo import cast, scenes
-from kiosk.demo.mouse_pen import MousePen
-from kiosk.demo.stage import KIOSK_PX, Stage
-from kiosk.flow.states import Event, State
+from kiosk.demo import sample_signers, scripts
+from kiosk.demo.emulated_kiosk import KIOSK_PX, EmulatedKiosk
+from kiosk.demo.window import MousePen
+from kiosk.flow.states import FlowEvent, State
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 from models.synthetic.writer import Writer
@@ -29,17 +29,17 @@ def words_on(screen):
 @pytest.mark.parametrize("kind", VerifierKind)
 def test_bytes_from_the_pad_go_through_both_pipelines_to_an_accept_and_to_a_reject(kind):
     writer = Writer(1)
-    with cast.throwaway_service(kind=kind) as service, Stage(service) as stage:
-        screen = Screen(stage.terminal, Window(pygame.Surface(KIOSK_PX)))
-        stage.pump = screen.step
-        scenes.go_idle(stage)
-        scenes.enrol(stage, "1", "One", writer)
+    with sample_signers.throwaway_service(kind=kind) as service, EmulatedKiosk(service) as kiosk:
+        screen = Screen(kiosk.terminal, Window(pygame.Surface(KIOSK_PX)))
+        kiosk.pump = screen.step
+        scripts.go_idle(kiosk)
+        scripts.enrol(kiosk, "1", "One", writer)
 
         def first_to_get(verdict, inks):
             """No verifier is right every time, so a few signatures may be needed."""
             for ink in inks:
-                scenes.go_idle(stage)
-                attempt = scenes.pay(stage, "1", ink).tries[-1]
+                scripts.go_idle(kiosk)
+                attempt = scripts.pay(kiosk, "1", ink).tries[-1]
                 if attempt.verdict is verdict:
                     return attempt
             pytest.fail(f"no {verdict}")
@@ -51,8 +51,8 @@ def test_bytes_from_the_pad_go_through_both_pipelines_to_an_accept_and_to_a_reje
         assert set(accepted.experts) >= PAPERS_EXPERTS
         assert accepted.score > rejected.score
 
-        scenes.show_staff(stage)
-        stage.press(Event.SWITCH)
+        scripts.show_staff(kiosk)
+        kiosk.press(FlowEvent.SWITCH)
         assert set(words_on(screen)) >= {*PAPERS_EXPERTS, "1"}
         assert not any(line.cut for line in screen.page.canvas.written)
 
@@ -101,9 +101,9 @@ def test_with_no_display_nothing_opens_invisibly(tmp_path, command, advice, driv
 
 def test_after_enrolling_by_mouse_your_own_mouse_signature_passes():
     """The mouse moves in whole pixels and in real time, so this takes as long as signing does."""
-    with cast.throwaway_service() as service, Stage(service) as stage:
-        screen = Screen(stage.terminal, Window(pygame.Surface(KIOSK_PX)))
-        stage.pump, mouse = screen.step, MousePen(stage, screen)
+    with sample_signers.throwaway_service() as service, EmulatedKiosk(service) as kiosk:
+        screen = Screen(kiosk.terminal, Window(pygame.Surface(KIOSK_PX)))
+        kiosk.pump, mouse = screen.step, MousePen(kiosk, screen)
 
         def sign(attempt):
             ink = Writer(4).genuine(attempt)
@@ -115,26 +115,26 @@ def test_after_enrolling_by_mouse_your_own_mouse_signature_passes():
                 assert mouse.takes(pygame.Event(pygame.MOUSEBUTTONDOWN, pos=points[0], button=1))
                 for point in points:
                     mouse.takes(pygame.Event(pygame.MOUSEMOTION, pos=point))
-                    stage.pad.wait()
+                    kiosk.pad.wait()
                 mouse.takes(pygame.Event(pygame.MOUSEBUTTONUP, pos=points[-1], button=1))
             assert not mouse.takes(pygame.Event(pygame.MOUSEMOTION, pos=(700, 440)))
-            stage.wait(stage.pen_left.is_set)
-            stage.pen_left.clear()
-            stage.press(Event.NEXT)
+            kiosk.wait(kiosk.pen_left.is_set)
+            kiosk.pen_left.clear()
+            kiosk.press(FlowEvent.NEXT)
 
-        scenes.go_idle(stage)
-        scenes.begin_enrolment(stage, "7", "You")
-        stage.press(Event.NEXT)
+        scripts.go_idle(kiosk)
+        scripts.begin_enrolment(kiosk, "7", "You")
+        kiosk.press(FlowEvent.NEXT)
         attempts = iter(range(11))
-        while stage.state is State.SAMPLE:
+        while kiosk.state is State.SAMPLE:
             sign(next(attempts))
-        scenes.go_idle(stage)
-        visit = scenes.ask_to_pay(stage, "7")
+        scripts.go_idle(kiosk)
+        visit = scripts.ask_to_pay(kiosk, "7")
         sign(next(attempts))
         while (
-            stage.state in (State.RETRY, State.REFERRED) and service.visits.get(visit.id).tries_left
+            kiosk.state in (State.RETRY, State.REFERRED) and service.visits.get(visit.id).tries_left
         ):
-            stage.press(Event.NEXT)
+            kiosk.press(FlowEvent.NEXT)
             sign(next(attempts))
         assert service.visits.get(visit.id).outcome == "accept"
         assert service.visits.ink(visit.id).pressure is None

@@ -4,9 +4,9 @@ import time
 from contextlib import contextmanager
 from itertools import count
 
-from kiosk.demo.cast import OPERATOR, PIN
-from kiosk.demo.stage import Stage
-from kiosk.flow.states import Event, State
+from kiosk.demo.emulated_kiosk import EmulatedKiosk
+from kiosk.demo.sample_signers import OPERATOR, PIN
+from kiosk.flow.states import FlowEvent, State
 from kiosk.locale.phrases import translate
 from kiosk.service.service import Service
 from kiosk.service.signers.signer import Enrolment
@@ -18,7 +18,7 @@ from tests.kiosk.records_support import STAFF, ScriptedVerifier
 WRITER = Writer(3)
 
 
-class Counter(Stage):
+class Counter(EmulatedKiosk):
     """Its clock stands still until `pass_time`, so that a slow machine times nothing out."""
 
     def __init__(self, service, device=None):
@@ -63,7 +63,7 @@ class Counter(Stage):
         self.until_quiet()
 
     def walk_up(self, signer="42"):
-        self.press(Event.NEXT)
+        self.press(FlowEvent.NEXT)
         self.enter(signer)
 
     @property

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kiosk.flow.states import Event as E  # noqa: N817
+from kiosk.flow.states import FlowEvent as E
 from models.ink.ink import Ink
 from tests.kiosk.records_support import STAFF
 

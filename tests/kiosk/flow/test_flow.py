@@ -8,12 +8,13 @@ import pytest
 
 from drivers.emulators.stu import StuDevice
 from drivers.pen import DataLost, PenSample
-from kiosk.demo import scenes
-from kiosk.demo.cast import OPERATOR, PIN
-from kiosk.flow import enrol_jobs, staff_jobs, wording
-from kiosk.flow.states import STAFF_ONLY, SUPERVISED, Event, Press, State
+from kiosk.demo import scripts
+from kiosk.demo.sample_signers import OPERATOR, PIN
+from kiosk.flow.jobs import enrol_jobs, staff_jobs
+from kiosk.flow.states import STAFF_ONLY, SUPERVISED, FlowEvent, Press, State
 from kiosk.flow.transitions import ANYWHERE, TRANSITIONS
-from kiosk.flow.view import Analysis, Comparison
+from kiosk.flow.views import wording
+from kiosk.flow.views.view import AnalysisBody, ComparisonBody
 from kiosk.locale.phrases import translate
 from kiosk.service.backups.withdrawals import NOT_BESIDE_BACKUP, WithdrawalWarning
 from kiosk.service.signers.signer import Enrolment, EnrolMode
@@ -33,15 +34,15 @@ def test_the_pin_is_the_only_way_to_a_staff_screen():
         for event, step in (ANYWHERE | TRANSITIONS[state]).items()
         if step in STAFF_ONLY
     ]
-    assert ways_in == [(State.ASK_PIN, Event.OK)]
+    assert ways_in == [(State.ASK_PIN, FlowEvent.OK)]
     jobs = [step for step in TRANSITIONS[State.ASK_PIN].values() if callable(step)]
     assert jobs == [staff_jobs.sign_in]
 
 
 def test_what_a_job_finds_cannot_be_pressed(counter):
-    counter.press(Event.STAFF)
+    counter.press(FlowEvent.STAFF)
     counter.enter(OPERATOR)
-    counter.press(Event.OK)
+    counter.press(FlowEvent.OK)
     assert counter.state is State.ASK_PIN
 
 
@@ -53,13 +54,13 @@ def test_random_use_never_fails_or_shows_a_customer_what_is_for_staff(counter, s
         seen.add(view.state)
         assert view.state is not State.FAILSAFE
         if view.state not in STAFF_ONLY:
-            assert not isinstance(view.body, Comparison | Analysis)
+            assert not isinstance(view.body, ComparisonBody | AnalysisBody)
             assert "Ana Private" not in repr(view)
             assert view.state in SUPERVISED or counter.flow.session.staff is None
-        onward = [press for press in view.offered if press.event is not Event.CANCEL]
+        onward = [press for press in view.offered if press.event is not FlowEvent.CANCEL]
         typed = {State.ASK_OPERATOR: OPERATOR, State.ASK_PIN: PIN}.get(view.state)
         if rng.random() < 0.1:
-            counter.press(Event.CANCEL)
+            counter.press(FlowEvent.CANCEL)
         elif view.state is State.SIGN:
             counter.sign_for(rng.choice([REFER, REJECT, ACCEPT]))
         elif hasattr(view.body, "typed"):
@@ -76,7 +77,7 @@ def test_a_warning_comes_before_the_timeout_and_a_touch_ends_it(counter):
     assert counter.flow.view().closing_in_s is None
     counter.pass_time(3)
     assert counter.flow.view().closing_in_s == 8
-    counter.flow.stir()
+    counter.flow.note_activity()
     counter.pass_time(49)
     assert (counter.state, counter.flow.view().closing_in_s) == (State.SIGN, None)
 
@@ -84,11 +85,11 @@ def test_a_warning_comes_before_the_timeout_and_a_touch_ends_it(counter):
 def test_a_pen_in_use_holds_off_the_timeout_but_one_left_lying_does_not(counter):
     counter.walk_up()
     for _ in range(3):
-        counter.flow.hear_pad(PenSample(0, 50, 20, touching=True))
+        counter.flow.handle_pad_event(PenSample(0, 50, 20, touching=True))
         counter.pass_time(45)
     assert counter.state is State.SIGN
     for tremble_mm in (0.1, -0.1):
-        counter.flow.hear_pad(PenSample(0, 50 + tremble_mm, 20, touching=False))
+        counter.flow.handle_pad_event(PenSample(0, 50 + tremble_mm, 20, touching=False))
         counter.pass_time(10)
     assert counter.state is State.IDLE
     assert counter.flow.session.capture is None
@@ -107,17 +108,17 @@ def test_a_long_pause_does_not_end_a_signature(counter):
 def test_a_capture_that_lost_data_is_asked_for_again(counter):
     counter.walk_up()
     counter.write(counter.ink())
-    counter.flow.hear_pad(DataLost(0, "overflow"))
-    counter.press(Event.NEXT)
+    counter.flow.handle_pad_event(DataLost(0, "overflow"))
+    counter.press(FlowEvent.NEXT)
     assert "missed part" in counter.problem
     assert counter.visit.tries == ()
 
 
 def test_an_enrolment_shows_progress_says_why_and_records_the_consent(tmp_path):
     with open_counter(tmp_path, consent_text="I {agree} 100%.") as counter:
-        scenes.begin_enrolment(counter, "77", "Bea")
+        scripts.begin_enrolment(counter, "77", "Bea")
         assert counter.flow.view().body.text == "I {agree} 100%."
-        counter.press(Event.NEXT)
+        counter.press(FlowEvent.NEXT)
         counter.sign(counter.ink())
         counter.sign(DOT)
         assert counter.flow.view().body.progress == (1, 5)
@@ -128,8 +129,8 @@ def test_an_enrolment_shows_progress_says_why_and_records_the_consent(tmp_path):
 def test_a_sample_unlike_the_others_is_asked_for_again_but_not_for_ever(counter, monkeypatch):
     review = EnrolmentReview([0, 1, 3, 4], {2: Dropped(OUTLIER, "")}, too_simple=False)
     monkeypatch.setattr(enrol_jobs, "review_enrolment", lambda inks: review)
-    scenes.begin_enrolment(counter, "77", "Bea")
-    counter.press(Event.NEXT)
+    scripts.begin_enrolment(counter, "77", "Bea")
+    counter.press(FlowEvent.NEXT)
     for _ in range(5):
         counter.sign(counter.ink())
     for _ in range(3):
@@ -145,11 +146,11 @@ def sign_as_two_people(counter):
 
 
 def test_samples_by_two_people_are_refused_with_the_cause_and_begun_again(counter):
-    scenes.begin_enrolment(counter, "77", "Bea")
-    counter.press(Event.NEXT)
+    scripts.begin_enrolment(counter, "77", "Bea")
+    counter.press(FlowEvent.NEXT)
     sign_as_two_people(counter)
     assert "by different people" in translate(counter.flow.view().body.text, "en")
-    counter.press(Event.NEXT)
+    counter.press(FlowEvent.NEXT)
     assert counter.flow.view().body.progress == (0, 5)
     while counter.state is State.SAMPLE:
         counter.sign(counter.ink())
@@ -157,24 +158,24 @@ def test_samples_by_two_people_are_refused_with_the_cause_and_begun_again(counte
 
 
 def test_a_second_set_by_two_people_ends_the_enrolment_and_staff_hear_why(counter):
-    scenes.begin_enrolment(counter, "77", "Bea")
+    scripts.begin_enrolment(counter, "77", "Bea")
     for _ in range(2):
-        counter.press(Event.NEXT)
+        counter.press(FlowEvent.NEXT)
         sign_as_two_people(counter)
     assert (counter.state, counter.flow.view().warnings) == (State.ENROL_FAILED, (wording.MIXED,))
-    scenes.sign_in(counter)
+    scripts.sign_in(counter)
     assert wording.MIXED in counter.flow.view().warnings
     assert not counter.service.signers.exists("77")
 
 
 def test_an_approved_failed_enrolment_says_that_nobody_was_enrolled(counter):
-    scenes.begin_enrolment(counter, "77", "Bea")
-    for event in (Event.NEXT, Event.CANCEL):
+    scripts.begin_enrolment(counter, "77", "Bea")
+    for event in (FlowEvent.NEXT, FlowEvent.CANCEL):
         counter.press(event)
-    scenes.sign_in(counter)
+    scripts.sign_in(counter)
     assert translate(*counter.flow.view().warnings, "en") == "Approving does not enrol them"
-    counter.press(Event.APPROVE)
-    counter.press(Event.CHOOSE, "Identity card")
+    counter.press(FlowEvent.APPROVE)
+    counter.press(FlowEvent.CHOOSE, "Identity card")
     assert counter.visit.outcome is Outcome.STAFF_APPROVED
     assert translate(counter.flow.view().body.title, "en") == "Not enrolled"
 
@@ -182,11 +183,11 @@ def test_an_approved_failed_enrolment_says_that_nobody_was_enrolled(counter):
 def test_staff_hear_when_a_suspension_or_an_erasure_is_on_this_terminal_only(counter, monkeypatch):
     pending = []
     monkeypatch.setattr(counter.service.transactions, "withdrawal_warnings", lambda: pending)
-    scenes.sign_in(counter)
-    counter.press(Event.FIND)
+    scripts.sign_in(counter)
+    counter.press(FlowEvent.FIND)
     counter.enter("42")
     pending.append(WithdrawalWarning(NOT_BESIDE_BACKUP, ""))
-    for events in ([Event.SUSPEND], [Event.ERASE, Event.ERASE], [Event.CANCEL]):
+    for events in ([FlowEvent.SUSPEND], [FlowEvent.ERASE, FlowEvent.ERASE], [FlowEvent.CANCEL]):
         for event in events:
             counter.press(event)
         assert "Connect the backup disk" in translate(*counter.flow.view().warnings, "en")
@@ -197,7 +198,7 @@ def test_the_review_names_the_signature_that_fitted_and_who_enrolled_it(counter)
     counter.service.signers.enrol(attorney, [scribble(2, n) for n in range(3)], STAFF)
     counter.walk_up()
     counter.sign_for(REFER)
-    scenes.sign_in(counter)
+    scripts.sign_in(counter)
     review = counter.flow.view().body
     assert translate(review.references_label, "en") == "On file: attorney Tom Moss"
     assert re.fullmatch(r"Enrolled \d{4}-\d\d-\d\d by Tess", translate(review.origin, "en"))
@@ -208,8 +209,8 @@ def test_an_expired_signature_is_not_counted(counter, monkeypatch):
     counter.service.signers.enrol(temporary, [scribble(2, n) for n in range(3)], STAFF)
     later_ns = time.time_ns() + 2 * DAY_S * 10**9
     monkeypatch.setattr(time, "time_ns", lambda: later_ns)
-    scenes.sign_in(counter)
-    counter.press(Event.FIND)
+    scripts.sign_in(counter)
+    counter.press(FlowEvent.FIND)
     counter.enter("42")
     assert "Signatures: 1." in translate(counter.flow.view().body.text, "en")
 
@@ -218,24 +219,24 @@ def test_staff_resume_unlock_and_erase_a_signer(counter):
     signers = counter.service.signers
     counter.walk_up()
     counter.sign_for(REJECT)
-    counter.press(Event.CANCEL)
-    scenes.sign_in(counter)
-    counter.press(Event.FIND)
+    counter.press(FlowEvent.CANCEL)
+    scripts.sign_in(counter)
+    counter.press(FlowEvent.FIND)
     counter.enter("42")
-    for event, state in ((Event.SUSPEND, "suspended"), (Event.RESUME, "active")):
+    for event, state in ((FlowEvent.SUSPEND, "suspended"), (FlowEvent.RESUME, "active")):
         counter.press(event)
         assert signers.get("42").state == state
-    counter.press(Event.UNLOCK)
+    counter.press(FlowEvent.UNLOCK)
     assert signers.get("42").signer.lockout.failures == 0
-    counter.press(Event.ERASE)
+    counter.press(FlowEvent.ERASE)
     assert signers.exists("42")
-    counter.press(Event.ERASE)
+    counter.press(FlowEvent.ERASE)
     assert (counter.state, signers.exists("42")) == (State.ERASED, False)
 
 
 def test_with_no_operator_the_screen_says_how_to_add_one(tmp_path):
     with open_counter(tmp_path, operator=False) as counter:
-        counter.press(Event.STAFF)
+        counter.press(FlowEvent.STAFF)
         assert counter.state is State.NO_OPERATORS
 
 
@@ -250,7 +251,7 @@ def test_the_flow_goes_on_while_the_verifier_is_slow_and_takes_done_once(counter
     counter.service.verifier.script.append(lambda: release.wait(60) and ACCEPT)
     counter.walk_up()
     counter.write(counter.ink())
-    for event in (Event.NEXT, Event.NEXT, Event.CANCEL):
+    for event in (FlowEvent.NEXT, FlowEvent.NEXT, FlowEvent.CANCEL):
         counter.flow.press(Press(event))
     counter.now_s += 100
     counter.terminal.step(0)
@@ -304,7 +305,7 @@ def test_stopping_ends_the_visit_on_the_screen_but_not_a_refer(tmp_path):
         counter.walk_up()
         counter.sign_for(REFER)
         referred = counter.visit
-        counter.press(Event.CANCEL)
+        counter.press(FlowEvent.CANCEL)
         counter.till_asks(signer="42")
         counter._running.close()
         assert counter.service.visits.get(counter.asked.id).outcome is Outcome.FAILED
@@ -317,6 +318,6 @@ def test_a_pads_own_screen_is_wiped_after_the_signature(tmp_path):
         counter.walk_up()
         counter.write(counter.ink())
         before = device.clears
-        counter.press(Event.NEXT)
+        counter.press(FlowEvent.NEXT)
         counter.wait(lambda: device.clears > before)
         assert counter.state is State.RESULT

@@ -2,9 +2,9 @@
 
 import pytest
 
-from kiosk.demo import scenes
-from kiosk.demo.cast import OPERATOR, PIN
-from kiosk.flow.states import Event as E  # noqa: N817
+from kiosk.demo import scripts
+from kiosk.demo.sample_signers import OPERATOR, PIN
+from kiosk.flow.states import FlowEvent as E
 from kiosk.flow.states import State as S  # noqa: N817
 from kiosk.locale.phrases import translate
 from kiosk.service.signers.signer import Enrolment
@@ -47,8 +47,8 @@ LOCKED_WITH_TERMS = [
     (press(E.NEXT), S.HELD),
 ]
 APPROVE = [(press(E.APPROVE), S.ASK_PROOF), (press(E.CHOOSE, "Identity card"), S.RESULT)]
-REVIEW = (scenes.sign_in, S.REVIEW)
-MENU = (scenes.sign_in, S.MENU)
+REVIEW = (scripts.sign_in, S.REVIEW)
+MENU = (scripts.sign_in, S.MENU)
 TO_CONSENT = [
     MENU,
     (press(E.ENROL), S.ENROL_ID),
@@ -180,7 +180,7 @@ AT_THE_TILL = {
         [
             (till(kind=VisitKind.ENROL, signer="77"), S.ENROL_REQUEST),
             (press(E.NEXT), S.ENROL_REQUEST),
-            (scenes.sign_in, S.ENROL_ID),
+            (scripts.sign_in, S.ENROL_ID),
             (press(E.NEXT), S.ENROL_NAME),
             (press(E.NEXT), S.HAND_OVER),
             (press(E.NEXT), S.CONSENT),

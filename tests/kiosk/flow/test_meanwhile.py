@@ -2,9 +2,9 @@
 
 import pytest
 
-from kiosk.demo import scenes
-from kiosk.demo.cast import OPERATOR
-from kiosk.flow.states import Event, Press, State
+from kiosk.demo import scripts
+from kiosk.demo.sample_signers import OPERATOR
+from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.locale.phrases import translate
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Outcome, Request, VisitKind
@@ -31,21 +31,21 @@ def give_samples(counter):
 
 
 def test_samples_outlast_an_id_that_is_taken_meanwhile_and_go_under_another(counter):
-    scenes.begin_enrolment(counter, "77", "Bea")
-    counter.press(Event.NEXT)
+    scripts.begin_enrolment(counter, "77", "Bea")
+    counter.press(FlowEvent.NEXT)
     enrol_elsewhere(counter, "77")
     give_samples(counter)
     assert said(counter) == (
         "Your signatures are kept. That ID or label has just been enrolled elsewhere."
     )
 
-    scenes.sign_in(counter)
+    scripts.sign_in(counter)
     counter.enter("78")
     counter.enter("Bea")
     assert "just given will be used" in said(counter)
-    counter.press(Event.NEXT)
+    counter.press(FlowEvent.NEXT)
     assert counter.state is State.CONSENT
-    counter.press(Event.NEXT)
+    counter.press(FlowEvent.NEXT)
 
     assert said(counter).startswith("You are enrolled")
     assert [counter.service.signers.get(one).signer.name for one in ("77", "78")] == ["Bob", "Bea"]
@@ -54,22 +54,22 @@ def test_samples_outlast_an_id_that_is_taken_meanwhile_and_go_under_another(coun
 
 def test_a_tills_enrolment_of_an_id_that_is_taken_meanwhile_shows_staff_its_holder(counter):
     counter.till_asks(kind=VisitKind.ENROL, signer="77")
-    scenes.sign_in(counter)
+    scripts.sign_in(counter)
     for _ in range(4):
-        counter.press(Event.NEXT)
+        counter.press(FlowEvent.NEXT)
     enrol_elsewhere(counter, "77", "Bea Moss")
     give_samples(counter)
-    scenes.sign_in(counter)
-    counter.press(Event.NEXT)
+    scripts.sign_in(counter)
+    counter.press(FlowEvent.NEXT)
     assert said(counter).startswith("77 · Bea Moss is already enrolled")
-    for event in (Event.REPLACE, Event.NEXT, Event.NEXT):
+    for event in (FlowEvent.REPLACE, FlowEvent.NEXT, FlowEvent.NEXT):
         counter.press(event)
     assert counter.visit.outcome is Outcome.ENROLLED
 
 
 def test_samples_outlast_an_operator_who_is_removed_meanwhile(counter):
-    scenes.begin_enrolment(counter, "77", "Bea")
-    counter.press(Event.NEXT)
+    scripts.begin_enrolment(counter, "77", "Bea")
+    counter.press(FlowEvent.NEXT)
     counter.service.operators.add("Tess", "1470", STAFF)
     counter.service.operators.remove(OPERATOR, STAFF)
     give_samples(counter)
@@ -80,7 +80,7 @@ def test_an_invitation_whose_id_is_taken_while_it_waits_calls_staff(counter):
     counter.walk_up()
     counter.service.signers.invite(Enrolment("77"), STAFF)
     enrol_elsewhere(counter, "77")
-    counter.press(Event.CANCEL)
+    counter.press(FlowEvent.CANCEL)
     counter.until_quiet()
     assert said(counter).endswith("has just been enrolled elsewhere.")
 
@@ -88,14 +88,14 @@ def test_an_invitation_whose_id_is_taken_while_it_waits_calls_staff(counter):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ([Event.FIND], [Event.SUSPEND]),
-        ([Event.FIND], [Event.ERASE, Event.ERASE]),
-        ([Event.ENROL], [Event.REPLACE]),
+        ([FlowEvent.FIND], [FlowEvent.SUSPEND]),
+        ([FlowEvent.FIND], [FlowEvent.ERASE, FlowEvent.ERASE]),
+        ([FlowEvent.ENROL], [FlowEvent.REPLACE]),
     ],
 )
 def test_staff_never_act_on_someone_who_was_given_the_id_meanwhile(counter, before, after):
     signers = counter.service.signers
-    scenes.sign_in(counter)
+    scripts.sign_in(counter)
     counter.press(*before)
     counter.enter("42")
     signers.erase("42", STAFF)
@@ -104,17 +104,17 @@ def test_staff_never_act_on_someone_who_was_given_the_id_meanwhile(counter, befo
         counter.press(event)
     assert said(counter) == "That could not be done. That ID now belongs to someone else."
     assert signers.get("42").state == "active"
-    counter.press(Event.NEXT)
+    counter.press(FlowEvent.NEXT)
     assert counter.state is State.MENU
 
 
 def test_an_operator_who_was_removed_is_signed_out_by_their_next_act(counter):
-    scenes.sign_in(counter)
-    counter.press(Event.FIND)
+    scripts.sign_in(counter)
+    counter.press(FlowEvent.FIND)
     counter.enter("42")
     counter.service.operators.add("Tess", "1470", STAFF)
     counter.service.operators.remove(OPERATOR, STAFF)
-    counter.press(Event.SUSPEND)
+    counter.press(FlowEvent.SUSPEND)
     assert said(counter).endswith("can no longer sign in.")
     assert counter.flow.session.staff is None
 
@@ -122,10 +122,10 @@ def test_an_operator_who_was_removed_is_signed_out_by_their_next_act(counter):
 def test_a_listed_refer_that_was_decided_meanwhile_is_not_opened(counter):
     counter.service.verifier.script.append(REFER)
     visit = counter.service.visits.verify_once(Request(signer="42"), counter.ink())
-    scenes.sign_in(counter)
-    counter.press(Event.DECIDE)
+    scripts.sign_in(counter)
+    counter.press(FlowEvent.DECIDE)
     counter.service.visits.cancel(visit.id)
-    counter.press(Event.CHOOSE, visit.id)
+    counter.press(FlowEvent.CHOOSE, visit.id)
     assert "has changed meanwhile" in said(counter)
 
 
@@ -134,12 +134,12 @@ def referred(counter):
     """The visit whose review is on the screen."""
     counter.walk_up()
     counter.sign_for(REFER)
-    scenes.sign_in(counter)
+    scripts.sign_in(counter)
     return counter.visit
 
 
 @pytest.mark.parametrize(
-    "presses", [[(Event.REFUSE,)], [(Event.APPROVE,), (Event.CHOOSE, "Identity card")]]
+    "presses", [[(FlowEvent.REFUSE,)], [(FlowEvent.APPROVE,), (FlowEvent.CHOOSE, "Identity card")]]
 )
 def test_a_decision_stops_if_another_try_came_since_the_review(counter, referred, presses):
     counter.service.verifier.script.append(REFER)
@@ -149,15 +149,17 @@ def test_a_decision_stops_if_another_try_came_since_the_review(counter, referred
     assert "has changed meanwhile" in said(counter)
     assert counter.visit.outcome is None
 
-    for press in [(Event.NEXT,), *presses]:
+    for press in [(FlowEvent.NEXT,), *presses]:
         counter.press(*press)
     assert counter.visit.decided_by == OPERATOR
 
 
 def test_an_approval_just_after_another_desks_refusal_makes_no_second_receipt(counter, referred):
-    counter.press(Event.APPROVE)
+    counter.press(FlowEvent.APPROVE)
     counter.service.visits.refuse(referred.id, STAFF)
-    counter.flow.press(Press(Event.CHOOSE, "Identity card"))  # before the screen has heard of it
+    counter.flow.press(
+        Press(FlowEvent.CHOOSE, "Identity card")
+    )  # before the screen has heard of it
     assert (counter.visit.id, counter.visit.outcome) == (referred.id, Outcome.REJECT)
     assert said(counter).startswith("Signature not accepted")
 
@@ -165,11 +167,11 @@ def test_an_approval_just_after_another_desks_refusal_makes_no_second_receipt(co
 def test_a_suspension_since_the_review_stops_the_approval_and_is_then_shown(counter, referred):
     assert not warnings(counter)
     counter.service.signers.suspend("42", STAFF, "card stolen")
-    counter.press(Event.APPROVE)
-    counter.press(Event.CHOOSE, "Identity card")
+    counter.press(FlowEvent.APPROVE)
+    counter.press(FlowEvent.CHOOSE, "Identity card")
     assert counter.visit.outcome is None
-    counter.press(Event.NEXT)
+    counter.press(FlowEvent.NEXT)
     assert warnings(counter) == ["This signer is suspended"]
-    counter.press(Event.APPROVE_SUSPENDED)
+    counter.press(FlowEvent.APPROVE_SUSPENDED)
     assert "By Tess on" in said(counter)
     assert "card stolen" in said(counter)

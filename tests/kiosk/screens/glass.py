@@ -7,9 +7,9 @@ from pygame import Vector2
 
 from drivers.pen import PenSample
 from kiosk.flow.states import Press
-from kiosk.screens.pad_map import WRITING_SHARE
+from kiosk.screens.drawing.theme import INK
+from kiosk.screens.input import WRITING_SHARE
 from kiosk.screens.screen import Screen
-from kiosk.screens.theme import INK
 from kiosk.screens.window import Window
 from tests.kiosk.flow.counter import open_counter
 

@@ -6,10 +6,10 @@ import pytest
 from pygame import K_BACKSPACE, K_DOWN, K_ESCAPE, K_F2, K_LEFT, K_RETURN, K_TAB, Vector2
 
 from drivers.pen import Connected, PenSample
-from kiosk.demo import scenes
-from kiosk.demo.cast import OPERATOR, PIN
-from kiosk.flow.states import Event, State
-from kiosk.screens import bodies, fonts
+from kiosk.demo import scripts
+from kiosk.demo.sample_signers import OPERATOR, PIN
+from kiosk.flow.states import FlowEvent, State
+from kiosk.screens.drawing import bodies, text
 from kiosk.service.visits.visit import Outcome
 from tests.kiosk.records_support import REFER
 from tests.kiosk.screens.glass import open_glass
@@ -40,22 +40,32 @@ def pen_display(glass):
 
 def referred_then_approved(glass, press):
     counter = glass.counter
-    for step in [(Event.NEXT,), (Event.TYPED, "4"), (Event.TYPED, "2"), (Event.NEXT,)]:
+    for step in [
+        (FlowEvent.NEXT,),
+        (FlowEvent.TYPED, "4"),
+        (FlowEvent.TYPED, "2"),
+        (FlowEvent.NEXT,),
+    ]:
         press(*step)
     glass.ready()
     counter.write(counter.ink())
-    press(Event.CLEAR)
+    press(FlowEvent.CLEAR)
     assert glass.ink_px == 0
     ink = counter.ink()
     counter.write(ink)
     counter.service.verifier.script.append(REFER)
-    press(Event.NEXT)
-    press(Event.STAFF)
+    press(FlowEvent.NEXT)
+    press(FlowEvent.STAFF)
     for typed in (OPERATOR, PIN):
         for letter in typed:
-            press(Event.TYPED, letter)
-        press(Event.NEXT)
-    for step in [(Event.NEXT,), (Event.SWITCH,), (Event.APPROVE,), (Event.CHOOSE, "Identity card")]:
+            press(FlowEvent.TYPED, letter)
+        press(FlowEvent.NEXT)
+    for step in [
+        (FlowEvent.NEXT,),
+        (FlowEvent.SWITCH,),
+        (FlowEvent.APPROVE,),
+        (FlowEvent.CHOOSE, "Identity card"),
+    ]:
         press(*step)
     assert counter.visit.outcome is Outcome.STAFF_APPROVED
     assert len(counter.service.visits.ink(counter.visit.id).strokes) == len(ink.strokes)
@@ -96,7 +106,7 @@ def test_a_whole_visit_by_keyboard(glass):
 
 
 def test_a_scanned_card_does_not_consent(glass):
-    scenes.begin_enrolment(glass.counter, "77", "Bea")
+    scripts.begin_enrolment(glass.counter, "77", "Bea")
     glass.keys("123", K_RETURN)
     assert glass.state is State.CONSENT
 
@@ -108,7 +118,7 @@ CLAUSES = [f"Clause {n}" for n in range(40)]
 def test_a_long_text_can_be_passed_only_once_every_line_was_shown(tmp_path, state):
     with open_glass(tmp_path, consent_text="\n".join(CLAUSES)) as glass:
         if state is State.CONSENT:
-            scenes.begin_enrolment(glass.counter, "77", "Bea")
+            scripts.begin_enrolment(glass.counter, "77", "Bea")
         else:
             glass.counter.till_asks(signer="42", text="\n".join(CLAUSES))
         seen = set()
@@ -135,9 +145,9 @@ def test_a_scanned_card_does_not_pass_a_text_that_fits_its_screen(glass):
 @pytest.mark.parametrize(("text", "state"), [("支付", State.REFUSED), ("Tea 🍵", State.SIGN)])
 def test_nobody_signs_for_letters_that_would_be_empty_boxes(glass, monkeypatch, text, state):
     monkeypatch.setattr(pygame.font, "match_font", lambda *names, **style: None)
-    fonts.face_for.cache_clear()
+    text.face_for.cache_clear()
     glass.counter.till_asks(signer="42", text=text)
-    fonts.face_for.cache_clear()
+    text.face_for.cache_clear()
     assert glass.state is state
     assert (glass.counter.visit.outcome is Outcome.FAILED) == (state is State.REFUSED)
 
@@ -161,7 +171,7 @@ def test_ink_is_drawn_in_the_frame_after_its_sample_and_is_wider_under_pressure(
         assert sum(glass.window.glass.get_at(tip)[:3]) < 300
         covered.append(glass.ink_px)
         glass.pen((78, 20), touching=False, in_range=False)
-        glass.counter.press(Event.CLEAR)
+        glass.counter.press(FlowEvent.CLEAR)
     assert covered[1] > 2 * covered[0]
 
 
@@ -172,7 +182,7 @@ def test_the_timeout_wipes_the_ink(signed):
 
 
 def test_a_stroke_presses_no_button_wherever_it_starts_or_ends(signed):
-    for event in (Event.CANCEL, Event.CLEAR, Event.NEXT):
+    for event in (FlowEvent.CANCEL, FlowEvent.CLEAR, FlowEvent.NEXT):
         x, y = signed.on_pad(event)
         for stroke in ([(x, y - 20), (x, y)], [(x, y), (x + 6, y), (x, y)]):
             before = signed.ink_px
@@ -184,7 +194,7 @@ def test_a_stroke_presses_no_button_wherever_it_starts_or_ends(signed):
 
 def test_a_dot_just_after_a_stroke_is_ink_even_on_a_button(signed):
     signed.draw((20, 20), (40, 30))
-    signed.draw(*[signed.on_pad(Event.CANCEL)] * 2)
+    signed.draw(*[signed.on_pad(FlowEvent.CANCEL)] * 2)
     assert signed.state is State.SIGN
 
 
@@ -198,7 +208,7 @@ def test_a_tap_on_a_button_that_is_not_ready_leaves_no_dot(glass):
 
 def test_a_pad_that_cannot_hover_aims_by_sliding_and_resting(glass):
     glass.ready()
-    start = glass.on_pad(Event.NEXT)
+    start = glass.on_pad(FlowEvent.NEXT)
     for rest_s, state in ((0.1, State.IDLE), (0.6, State.ASK_ID)):
         glass.pen((5, 5))
         glass.pen(start)
@@ -233,29 +243,29 @@ def bumps_while_writing(glass, at):
 
 @pytest.mark.parametrize("hand", [rests, lands_flat, slides, bumps_while_writing])
 def test_a_hand_on_the_touch_screen_presses_nothing(signed, hand):
-    hand(signed, signed.button(Event.CANCEL).center)
+    hand(signed, signed.button(FlowEvent.CANCEL).center)
     assert signed.state is State.SIGN
 
 
 def test_a_double_tap_does_not_press_the_next_screens_button(signed):
-    at = signed.button(Event.NEXT).move(-100, 0).center
+    at = signed.button(FlowEvent.NEXT).move(-100, 0).center
     for _ in range(2):
         signed.finger(pygame.FINGERDOWN, at)
         signed.finger(pygame.FINGERUP, at)
         assert signed.state is State.RESULT
         signed.counter.pass_time(0.4)
-    assert signed.button(Event.CANCEL).collidepoint(at)
+    assert signed.button(FlowEvent.CANCEL).collidepoint(at)
 
 
 @pytest.mark.parametrize("gaps_s", [[0.25], [0.3], [0.7], [0.3, 0.3]])
 @pytest.mark.parametrize("by_pen", [False, True])
 def test_more_taps_on_staffs_continue_do_not_consent_for_the_customer(glass, by_pen, gaps_s):
-    scenes.sign_in(glass.counter)
-    glass.counter.press(Event.ENROL)
+    scripts.sign_in(glass.counter)
+    glass.counter.press(FlowEvent.ENROL)
     for typed in ("77", "Bea"):
         glass.counter.enter(typed)
     glass.ready()
-    at_px, at_mm = glass.button(Event.NEXT).center, glass.on_pad(Event.NEXT)
+    at_px, at_mm = glass.button(FlowEvent.NEXT).center, glass.on_pad(FlowEvent.NEXT)
     for gap_s in (0, *gaps_s):
         glass.counter.pass_time(gap_s)
         if by_pen:
@@ -263,8 +273,8 @@ def test_more_taps_on_staffs_continue_do_not_consent_for_the_customer(glass, by_
         else:
             glass.touch_at(at_px)
         assert glass.state is State.CONSENT
-    assert glass.button(Event.NEXT).collidepoint(at_px)
-    glass.touch(Event.NEXT)
+    assert glass.button(FlowEvent.NEXT).collidepoint(at_px)
+    glass.touch(FlowEvent.NEXT)
     assert glass.state is State.SAMPLE
 
 
@@ -275,7 +285,7 @@ def test_on_a_pen_display_ink_is_under_the_pen_and_the_buttons_are_above_the_han
         (0.4 * pad.width_mm, 0.6 * pad.height_mm), (pad.width_mm / 2, 0.6 * pad.height_mm)
     )
     assert sum(pen_display.window.glass.get_at(Vector2(360, 288))[:3]) < 300
-    pen_display.tap(Event.CLEAR)
+    pen_display.tap(FlowEvent.CLEAR)
     assert pen_display.ink_px == 0
 
 
@@ -308,7 +318,7 @@ def test_the_drawing_thread_never_looks_for_a_font(glass, monkeypatch):
         return match_font(*names, **style)
 
     monkeypatch.setattr(pygame.font, "match_font", noted)
-    fonts.face_for.cache_clear()
+    text.face_for.cache_clear()
     glass.counter.till_asks(
         signer="42", merchant="مكتبة", text="ספרים ฿", amount="1", currency="THB"
     )

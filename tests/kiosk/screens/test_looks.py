@@ -9,34 +9,36 @@ from hypothesis import strategies as st
 
 from kiosk.demo import gallery
 from kiosk.errors import RefusedError
-from kiosk.flow import visit_jobs, wording
-from kiosk.flow.view import Tone
+from kiosk.flow.jobs import visit_jobs
+from kiosk.flow.views import wording
+from kiosk.flow.views.view import Tone
 from kiosk.locale.phrases import translate
-from kiosk.screens import text, theme
-from kiosk.screens.fonts import face_for
-from kiosk.screens.text import Line, Style
-from kiosk.screens.theme import contrast, theme_for
+from kiosk.screens.drawing import text, theme
+from kiosk.screens.drawing.text import Line, Style, face_for
+from kiosk.screens.drawing.theme import contrast, theme_for
 from kiosk.service.visits.visit import Outcome, Request
 from kiosk.settings import ScreenSettings
 from models.verification.decision import Reason
 
 SIZES = [(480, 320), (320, 480), (800, 480), (720, 720), (1920, 1080)]
-exhibits = cache(gallery.exhibits)
+sample_screens = cache(gallery.sample_screens)
 needs_noto = pytest.mark.skipif(
     not pygame.font.match_font("notosansarabic"), reason="install fonts-noto-core"
 )
 
 
 def drawn(name, size_px=(480, 320), language="en", **body):
-    view = exhibits(language)[name].view
-    exhibit = gallery.Exhibit(replace(view, body=replace(view.body, **body)))
-    return gallery.draw(exhibit, size_px, "Shop", ScreenSettings(language=language))
+    view = sample_screens(language)[name].view
+    sample_screen = gallery.SampleScreen(replace(view, body=replace(view.body, **body)))
+    return gallery.draw(sample_screen, size_px, "Shop", ScreenSettings(language=language))
 
 
 @cache
 def whole_words(language):
     labels = (
-        button.label for exhibit in exhibits(language).values() for button in exhibit.view.buttons
+        button.label
+        for sample_screen in sample_screens(language).values()
+        for button in sample_screen.view.buttons
     )
     return {word for label in labels for word in translate(label, language).split()}
 
@@ -74,11 +76,14 @@ def test_every_screen_fits_and_is_legible(size_px, language):
         name: list(
             faults(
                 gallery.draw(
-                    replace(exhibit, ink=None), size_px, "Shop", ScreenSettings(language=language)
+                    replace(sample_screen, ink=None),
+                    size_px,
+                    "Shop",
+                    ScreenSettings(language=language),
                 )
             )
         )
-        for name, exhibit in exhibits(language).items()
+        for name, sample_screen in sample_screens(language).items()
     }
     assert {name: each for name, each in found.items() if each} == {}
 
@@ -130,7 +135,7 @@ def test_a_text_that_gets_no_screen_of_its_own_fits_above_the_paper(word):
 def test_verdicts_differ_in_icon_and_words_and_not_only_in_colour():
     outcomes = (Outcome.ACCEPT, Outcome.REJECT, Outcome.CAPTURED, Outcome.STAFF_APPROVED)
     notices = [wording.OUTCOMES[outcome] for outcome in outcomes]
-    notices.append(exhibits("en")["referred"].view.body)
+    notices.append(sample_screens("en")["referred"].view.body)
     assert len({one.icon for one in notices}) == len({one.title for one in notices}) == 5
 
 
@@ -155,7 +160,7 @@ def test_the_logo_is_in_the_header(tmp_path, suffix):
         logo.write_text('<svg width="9" height="3"><rect width="9" height="3" fill="#f00"/></svg>')
     else:
         pygame.image.save(pygame.mask.Mask((900, 300), fill=True).to_surface(setcolor="red"), logo)
-    page = gallery.draw(exhibits("en")["idle"], (800, 480), "Shop", ScreenSettings(logo=logo))
+    page = gallery.draw(sample_screens("en")["idle"], (800, 480), "Shop", ScreenSettings(logo=logo))
     red, green, _, _ = page.canvas.surface.get_at((70, 30))
     assert red > 240 > 20 > green
     assert not list(faults(page))
@@ -164,7 +169,7 @@ def test_the_logo_is_in_the_header(tmp_path, suffix):
 def test_a_logo_that_is_no_picture_is_named(tmp_path):
     (logo := tmp_path / "logo.png").write_text("not a picture")
     with pytest.raises(RefusedError, match=r"logo\.png"):
-        gallery.draw(exhibits("en")["idle"], (800, 480), "Shop", ScreenSettings(logo=logo))
+        gallery.draw(sample_screens("en")["idle"], (800, 480), "Shop", ScreenSettings(logo=logo))
 
 
 @needs_noto

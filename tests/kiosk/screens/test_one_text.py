@@ -8,7 +8,7 @@ import pytest
 from bidi import get_display
 
 from kiosk.evidence.dispute import dispute_page
-from kiosk.screens import text
+from kiosk.screens.drawing import text
 from kiosk.service.errors import BadValueError
 from tests.kiosk.records_support import ACCEPT, STAFF, desk
 

@@ -12,10 +12,10 @@ from drivers.emulators.live import EmulatedPad
 from drivers.pen import PadInfo
 from kiosk.capture.playback import pen_movement
 from kiosk.demo import gallery
-from kiosk.demo.showroom import WINDOW_PX
-from kiosk.flow.view import Tone
-from kiosk.screens.taps import SETTLE_S
-from kiosk.screens.theme import INK, STAFF_HEADER, theme_for
+from kiosk.demo.window import WINDOW_PX
+from kiosk.flow.views.view import Tone
+from kiosk.screens.drawing.theme import INK, STAFF_HEADER, theme_for
+from kiosk.screens.input import SETTLE_S
 from kiosk.service.service import Service
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Outcome
@@ -31,12 +31,12 @@ MIDDLE_OF_PAD = PadInfo("", "", 203, 130, True, 100)
 
 
 def test_a_visit_in_a_real_window(tmp_path):
-    writer, data, exhibits = Writer(1), tmp_path / "data", gallery.exhibits("en")
+    writer, data, sample_screens = Writer(1), tmp_path / "data", gallery.sample_screens("en")
 
     def sees(name, **changes):
-        view = exhibits[name].view
-        exhibit = gallery.Exhibit(replace(view, body=replace(view.body, **changes)))
-        page = gallery.draw(exhibit, SIZE_PX, "", ScreenSettings())
+        view = sample_screens[name].view
+        sample_screen = gallery.SampleScreen(replace(view, body=replace(view.body, **changes)))
+        page = gallery.draw(sample_screen, SIZE_PX, "", ScreenSettings())
         wanted = pygame.image.tobytes(page.canvas.surface, "RGB")
         until(lambda: pygame.image.tobytes(display.picture(), "RGB") == wanted, name)
         return page

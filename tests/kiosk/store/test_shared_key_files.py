@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kiosk.demo.cast import throwaway_service
+from kiosk.demo.sample_signers import throwaway_service
 from kiosk.service.service import Service
 from kiosk.store.master_key import KeyFile
 from tests.kiosk.records_support import command

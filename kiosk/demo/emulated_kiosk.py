@@ -1,0 +1,120 @@
+"""A terminal with an emulated pad behind the real driver, and the means to act a visit on it."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Self
+
+from drivers.emulators.device import Device
+from drivers.emulators.live import EmulatedPad
+from drivers.emulators.wacom import Wacom4Device
+from drivers.pen import PadEvent, PenSample
+from drivers.reader import PadReader
+from kiosk.capture.playback import pen_movement
+from kiosk.errors import CannotRunError
+from kiosk.flow.jobs.job import required
+from kiosk.flow.states import FlowEvent, Press, State
+from kiosk.flow.terminal import Terminal
+from kiosk.screens.input import WRITING_SHARE
+from kiosk.service.service import Service
+from models.ink.ink import Ink
+
+KIOSK_PX = (800, 480)
+# 170 x 66 mm, at 50 lines a millimetre: the shape of the paper on a screen of that size.
+_PAD_LINES = (8500, 3300)
+# The first start after an install compiles the models.
+_LONGEST_WAIT_S = 300
+
+
+class EmulatedKiosk:
+    """Each method returns once the kiosk has reacted.
+
+    While it waits it calls `pump`. Set that to None if another thread runs the terminal.
+    """
+
+    def __init__(
+        self,
+        service: Service,
+        device: Device | None = None,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.service = service
+        self.pad = EmulatedPad(device or Wacom4Device(size=_PAD_LINES))
+        self.terminal = Terminal(service, self._reader, clock)
+        self.pump: Callable[[], None] | None = self.terminal.step
+        self.after_each: Callable[[], None] = lambda: None
+        # A mouse has no pressure, and the emulator's constant must not pass for one.
+        self.pen_is_mouse = False
+        self.pen_left = threading.Event()
+        self._running = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._running.enter_context(self.pad)
+        self._running.enter_context(self.terminal)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._running.close()
+
+    @property
+    def state(self) -> State:
+        return self.terminal.status.state
+
+    def until(self, *states: State) -> None:
+        self.wait(lambda: self.state in states and self.terminal.status.pad is not None)
+        self._settle()
+
+    def press(self, event: FlowEvent, value: str = "") -> None:
+        self.terminal.press(Press(event, value))
+        self._settle()
+
+    def enter(self, text: str) -> None:
+        self.press(FlowEvent.TYPED, text)
+        self.press(FlowEvent.NEXT)
+
+    def write(self, ink: Ink, real_time: bool = False) -> None:
+        """In the middle of the pad. It does not press Done."""
+        pad = required(self.terminal.status.pad)
+        paper = replace(pad, height_mm=pad.height_mm * WRITING_SHARE)
+        self.move_pen(pen_movement(ink, centred_on=paper), real_time)
+
+    def move_pen(self, movement: list[PenSample], real_time: bool = False) -> None:
+        self.pen_is_mouse = False
+        self.pen_left.clear()
+        self.pad.play(movement, real_time)
+        self.wait(self.pen_left.is_set)
+        self._settle()
+
+    def sign(self, ink: Ink, real_time: bool = False) -> None:
+        self.write(ink, real_time)
+        self.press(FlowEvent.NEXT)
+
+    def wait(self, condition: Callable[[], object]) -> None:
+        give_up_s = time.monotonic() + _LONGEST_WAIT_S
+        while not condition():
+            if self.terminal.stopping or time.monotonic() > give_up_s:
+                raise CannotRunError(f"the kiosk went no further than {self.state.name}")
+            if self.pump:
+                self.pump()
+            else:
+                self.terminal.wait_for(condition, 0.5)
+
+    def _settle(self) -> None:
+        """A status made after the marker ran reflects all that was posted before it."""
+        before: list[object] = []
+        self.terminal.post(lambda: before.append(self.terminal.status))
+        self.wait(lambda: before and self.terminal.status is not before[0])
+        self.wait(lambda: not self.terminal.status.busy)
+        self.after_each()
+
+    def _reader(self, deliver: Callable[[PadEvent], None]) -> PadReader:
+        def relay(event: PadEvent) -> None:
+            if isinstance(event, PenSample) and self.pen_is_mouse:
+                event = replace(event, pressure=None)
+            deliver(event)
+            if isinstance(event, PenSample) and not (event.in_range or event.assumed):
+                self.terminal.post(self.pen_left.set)
+
+        return PadReader(self.pad.connect, relay)

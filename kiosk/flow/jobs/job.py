@@ -1,0 +1,58 @@
+"""Runs one job on the worker, and turns what the service refuses into an event.
+
+A refusal is ordinary: someone else has acted since the screen was drawn. It keeps the session,
+samples included. Any other error is a fault, and leads to the failsafe screen.
+"""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+from kiosk.errors import KioskError, RefusedError
+from kiosk.flow.session import ScreenSession
+from kiosk.flow.states import FlowEvent
+from kiosk.flow.views import wording
+from kiosk.flow.worker import ended_elsewhere, leave
+from kiosk.service.errors import LockedError, SuspendedError, WrongPinError
+from kiosk.service.service import Service
+from kiosk.service.visits.visit import Outcome
+
+JobResult = tuple[FlowEvent, ScreenSession]
+Job = Callable[[Service, ScreenSession], JobResult]
+
+_T = TypeVar("_T")
+
+# Loads what a screen needs to draw a text, and gives the characters that it cannot draw.
+ReadAhead = Callable[[str], set[str]]
+
+REFUSALS = (RefusedError, SuspendedError, LockedError)
+
+_log = logging.getLogger(__name__)
+
+
+def required(value: _T | None) -> _T:
+    if value is None:
+        raise LookupError("the table reached a job before the step that it depends on")
+    return value
+
+
+def run_job(job: Job, service: Service, session: ScreenSession, read_ahead: ReadAhead) -> JobResult:
+    try:
+        event, session = job(service, session)
+    except REFUSALS as error:
+        return refused(service, session, error)
+    if read_ahead(session.texts) & set(session.texts_to_sign):
+        # Or a receipt would say that the customer was shown what they saw as empty boxes.
+        _log.error("no font has the letters of a text: install fonts-noto-core and fonts-noto-cjk")
+        leave(service, required(session.visit), Outcome.FAILED)
+        return FlowEvent.CANNOT_SHOW, ScreenSession(problem=wording.NO_FONT)
+    return event, session
+
+
+def refused(service: Service, session: ScreenSession, error: KioskError) -> JobResult:
+    # A till may cancel in the very moment that the customer presses Done.
+    if ended := ended_elsewhere(service, session.open_visit):
+        return FlowEvent.ENDED, ScreenSession(visit=ended)
+    event = FlowEvent.SIGNED_OUT if isinstance(error, WrongPinError) else FlowEvent.REFUSED
+    return event, replace(session, problem=wording.why_refused(error))

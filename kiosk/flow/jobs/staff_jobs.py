@@ -1,0 +1,165 @@
+"""Staff's steps: signing in, deciding a visit, and looking after a signer."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from kiosk.flow.jobs.job import JobResult, required
+from kiosk.flow.jobs.visit_jobs import where_next
+from kiosk.flow.session import AttemptImages, ScreenSession, StaffSession
+from kiosk.flow.states import FlowEvent
+from kiosk.flow.views import wording
+from kiosk.flow.views.view import BlobMark, RgbImage
+from kiosk.locale.phrases import _
+from kiosk.service.errors import LockedError, VisitStateError, WrongPinError
+from kiosk.service.service import Service
+from kiosk.service.visits.visit import Status, VisitKind
+from models.ink.ink import Ink
+
+_REFERS_SHOWN = 6
+
+
+def call_staff(service: Service, session: ScreenSession) -> JobResult:
+    return FlowEvent.OK if service.operators.all() else FlowEvent.NO_OPERATORS, session
+
+
+def note_operator(service: Service, session: ScreenSession) -> JobResult:
+    return FlowEvent.OK, replace(session, operator=session.typed)
+
+
+def sign_in(service: Service, session: ScreenSession) -> JobResult:
+    try:
+        staff = service.operators.sign_in(session.operator, session.typed)
+    except WrongPinError:
+        return FlowEvent.AGAIN, replace(session, problem=_("The name or the PIN is wrong."))
+    except LockedError as error:
+        return FlowEvent.AGAIN, replace(session, problem=wording.why_no_pin(error.wait_s))
+    return FlowEvent.OK, replace(session, staff=staff)
+
+
+def attend(service: Service, session: ScreenSession) -> JobResult:
+    """Staff come for the visit on the screen, if there is one."""
+    visit = session.visit
+    if visit is None:
+        return open_menu(service, session)
+    if visit.request.kind is VisitKind.ENROL and not session.gave_up:
+        return FlowEvent.ENROL_REQUEST, session
+    return _review(service, session, visit.id)
+
+
+def open_menu(service: Service, session: ScreenSession) -> JobResult:
+    newest = service.visits.latest_with(Status.REFERRED, _REFERS_SHOWN)
+    in_all = service.visits.count(Status.REFERRED)
+    desk = StaffSession(refers=tuple(newest), refers_in_all=in_all, warnings=_warnings(service))
+    return FlowEvent.NO_VISIT, ScreenSession(staff=session.staff, desk=desk)
+
+
+def choose_refer(service: Service, session: ScreenSession) -> JobResult:
+    return _review(service, session, session.choice)
+
+
+def decide_later(service: Service, session: ScreenSession) -> JobResult:
+    return open_menu(service, session) if session.desk.refers else where_next(session)
+
+
+def approve_as_chosen(service: Service, session: ScreenSession) -> JobResult:
+    return _approve(service, session, session.choice)
+
+
+def approve_as_typed(service: Service, session: ScreenSession) -> JobResult:
+    return _approve(service, session, session.typed)
+
+
+def refuse(service: Service, session: ScreenSession) -> JobResult:
+    seen = required(session.desk.case).visit
+    visit = service.visits.refuse(seen.id, required(session.staff), seen=seen.version)
+    return where_next(replace(session, visit=visit))
+
+
+def unlock_to_sign(service: Service, session: ScreenSession) -> JobResult:
+    visit = required(session.visit)
+    service.signers.unlock(required(visit.signer), required(session.staff), subject=visit.subject)
+    event, session = where_next(replace(session, visit=service.visits.get(visit.id)))
+    return FlowEvent.NEEDS_INK if event in (
+        FlowEvent.MISMATCH,
+        FlowEvent.REFERRED,
+    ) else event, session
+
+
+def find(service: Service, session: ScreenSession) -> JobResult:
+    return FlowEvent.OK, replace(
+        session, desk=StaffSession(standing=service.signers.get(session.typed))
+    )
+
+
+def unlock(service: Service, session: ScreenSession) -> JobResult:
+    return _act_on_signer(service, session, service.signers.unlock)
+
+
+def suspend(service: Service, session: ScreenSession) -> JobResult:
+    return _act_on_signer(service, session, service.signers.suspend)
+
+
+def resume(service: Service, session: ScreenSession) -> JobResult:
+    return _act_on_signer(service, session, service.signers.resume)
+
+
+def erase(service: Service, session: ScreenSession) -> JobResult:
+    signer = required(session.desk.standing).signer
+    service.signers.erase(signer.id, required(session.staff), subject=signer.subject)
+    return FlowEvent.OK, ScreenSession(
+        staff=session.staff, desk=StaffSession(warnings=_warnings(service))
+    )
+
+
+def images_of(attempt: Ink, references: tuple[Ink, ...]) -> AttemptImages:
+    from models.image.blobs import Order, blob_tree, numbered
+    from models.image.render import INK, render
+
+    pixels, marks = render(attempt).pixels, []
+    for number, blob in numbered(blob_tree(pixels), Order.NAT):
+        left, top, width, height = blob.box
+        # Ink is marked on its outline, since its middle may lie in one of its holes.
+        x_px, y_px = (left + width / 2, top + height / 2) if blob.is_hole else blob.perimeter[0]
+        marks.append(BlobMark(number, float(x_px), float(y_px), width * height))
+    picture = RgbImage((pixels.shape[1], pixels.shape[0]), (INK - pixels).repeat(3).tobytes())
+    return AttemptImages(attempt, references, picture, tuple(marks))
+
+
+def _review(service: Service, session: ScreenSession, visit_id: str) -> JobResult:
+    review = service.visits.review(visit_id)
+    if review.visit.outcome:
+        raise VisitStateError("it has ended since the screen was drawn")
+    images = None
+    if review.ink is not None and review.visit.deciding_try:
+        images = images_of(review.ink, tuple(review.references))
+    desk = replace(session.desk, case=review.case, images=images)
+    return FlowEvent.OK, replace(session, visit=review.visit, desk=desk)
+
+
+def _approve(service: Service, session: ScreenSession, reason: str) -> JobResult:
+    case = required(session.desk.case)
+    visit = service.visits.approve(
+        case.visit.id,
+        required(session.staff),
+        reason,
+        seen=case.visit.version,
+        # A suspension that the review showed has been confirmed on the way here.
+        despite_suspension=case.suspension is not None,
+    )
+    return where_next(replace(session, visit=visit))
+
+
+def _act_on_signer(
+    service: Service, session: ScreenSession, act: Callable[..., object]
+) -> JobResult:
+    """The id may have passed to someone else, so this names the person on the screen."""
+    signer = required(session.desk.standing).signer
+    act(signer.id, required(session.staff), subject=signer.subject)
+    standing = service.signers.get(signer.id, subject=signer.subject)
+    return FlowEvent.OK, replace(
+        session, desk=StaffSession(standing=standing, warnings=_warnings(service))
+    )
+
+
+def _warnings(service: Service) -> tuple[str, ...]:
+    return tuple(warning.code for warning in service.transactions.withdrawal_warnings())

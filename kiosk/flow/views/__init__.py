@@ -1,0 +1,1 @@
+"""What each state shows, as plain data for `kiosk.screens` to draw."""

@@ -1,0 +1,245 @@
+"""What a customer sees. Nothing here reads a score, a stored signature or anyone's name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from drivers.pen import Cause
+from kiosk.flow.jobs.job import required
+from kiosk.flow.session import ScreenSession
+from kiosk.flow.states import FlowEvent, State
+from kiosk.flow.views import wording
+from kiosk.flow.views.view import (
+    STARTING,
+    Body,
+    Button,
+    EntryBody,
+    Icon,
+    Keys,
+    NoticeBody,
+    ReadingBody,
+    SigningBody,
+    Tone,
+)
+from kiosk.locale.phrases import Words, _
+from kiosk.service.visits.visit import SUCCESSES, Outcome
+from models.verification.enrolment import SAMPLES_ASKED
+
+
+@dataclass(frozen=True)
+class ViewContext:
+    walk_up: bool = True
+    refers: int = 0
+    no_pad: Cause = Cause.UNPLUGGED
+    has_ink: bool = False
+
+
+@dataclass(frozen=True)
+class ViewContent:
+    body: Body
+    buttons: tuple[Button, ...] = ()
+    corner: Button | None = None
+    warnings: tuple[Words, ...] = ()
+
+
+ContentBuilder = Callable[[ScreenSession, ViewContext], ViewContent]
+
+CANCEL = Button(FlowEvent.CANCEL, _("Cancel"))
+BACK = Button(FlowEvent.CANCEL, _("Back"))
+CLOSE = Button(FlowEvent.CANCEL, _("Close"))
+_STAFF = Button(FlowEvent.STAFF, _("Staff"))
+
+
+def main_button(label: Words, event: FlowEvent = FlowEvent.NEXT, enabled: bool = True) -> Button:
+    return Button(event, label, Tone.BRAND, enabled=enabled, default=True)
+
+
+CONTINUE = main_button(_("Continue"))
+
+
+def ask(
+    prompt: Words, session: ScreenSession, leave: Button = CANCEL, keys: Keys = "123"
+) -> ViewContent:
+    go_on = replace(CONTINUE, enabled=bool(session.typed.strip()))
+    return ViewContent(EntryBody(prompt, session.typed, session.problem, keys), (leave, go_on))
+
+
+def _starting(session: ScreenSession, context: ViewContext) -> ViewContent:
+    return ViewContent(STARTING.body)
+
+
+def _idle(session: ScreenSession, context: ViewContext) -> ViewContent:
+    if not context.walk_up:
+        waiting = NoticeBody(
+            Icon.PEN, Tone.BRAND, _("Welcome"), _("We will ask when it is time to sign.")
+        )
+        return ViewContent(waiting, corner=_staff_corner(context))
+    notice = NoticeBody(Icon.PEN, Tone.BRAND, _("Welcome"), _("Give your ID, then sign."))
+    return ViewContent(notice, (main_button(_("Start")),), _staff_corner(context))
+
+
+def _staff_corner(context: ViewContext) -> Button:
+    if context.refers:
+        return Button(FlowEvent.STAFF, _("Staff ({count})", count=context.refers))
+    return _STAFF
+
+
+def _no_pad(session: ScreenSession, context: ViewContext) -> ViewContent:
+    title = _("The pad is not connected")
+    notice = NoticeBody(Icon.PLUG, Tone.CAUTION, title, wording.why_no_pad(context.no_pad))
+    return (
+        ViewContent(notice, (CANCEL,))
+        if session.visit
+        else ViewContent(notice, (), _staff_corner(context))
+    )
+
+
+def _failsafe(session: ScreenSession, context: ViewContext) -> ViewContent:
+    return ViewContent(wording.OUTCOMES[Outcome.FAILED])
+
+
+def _read_request(session: ScreenSession, context: ViewContext) -> ViewContent:
+    visit = required(session.visit)
+    text = f"{visit.request.merchant}\n\n{visit.request.text}".strip()
+    reading = ReadingBody(_("Please read before you sign"), text, wording.amount(visit))
+    return ViewContent(reading, (CANCEL, replace(CONTINUE, default=False)))
+
+
+def _ask_id(session: ScreenSession, context: ViewContext) -> ViewContent:
+    content = ask(_("Enter or scan your ID"), session)
+    if session.visit and session.visit.is_capture:
+        cancel, go_on = content.buttons
+        return replace(content, buttons=(cancel, Button(FlowEvent.SKIP, _("No ID")), go_on))
+    return content
+
+
+def _paper(paper: SigningBody, context: ViewContext) -> ViewContent:
+    clear = Button(FlowEvent.CLEAR, _("Clear"), enabled=context.has_ink)
+    return ViewContent(paper, (CANCEL, clear, main_button(_("Done"), enabled=context.has_ink)))
+
+
+def _sign(session: ScreenSession, context: ViewContext) -> ViewContent:
+    visit = required(session.visit)
+    reason = " ".join(visit.request.text.split())[:300] or _("Please sign")
+    paper = SigningBody(reason, _("Sign above the line"), wording.amount(visit), session.problem)
+    return _paper(paper, context)
+
+
+def _retry(session: ScreenSession, context: ViewContext) -> ViewContent:
+    visit = required(session.visit)
+    text = _("Sign as you usually do. Tries left: {count}", count=visit.tries_left)
+    notice = NoticeBody(Icon.CROSS, Tone.BAD, _("Signature not accepted"), text)
+    corner = None if visit.request.unattended else _STAFF
+    return ViewContent(notice, (CANCEL, main_button(_("Try again"))), corner)
+
+
+def _referred(session: ScreenSession, context: ViewContext) -> ViewContent:
+    text = _("A member of staff needs to look at this signature.")
+    notice = NoticeBody(Icon.PERSON, Tone.CAUTION, _("Please wait for staff"), text)
+    again = (Button(FlowEvent.NEXT, _("Try again")),) if required(session.visit).tries_left else ()
+    return ViewContent(notice, (CLOSE, *again, main_button(_("Staff"), FlowEvent.STAFF)))
+
+
+def _held(session: ScreenSession, context: ViewContext) -> ViewContent:
+    visit = required(session.visit)
+    notice = wording.OUTCOMES[visit.hold or Outcome.ENROLMENT_FAILED]
+    if visit.hold is Outcome.LOCKED and visit.wait_s:
+        wait = wording.minutes(visit.wait_s)
+        notice = replace(notice, text=_("Try again in {minutes} min, or ask staff.", minutes=wait))
+    if visit.request.unattended:
+        return ViewContent(notice, (CLOSE,))
+    return ViewContent(notice, (CLOSE, main_button(_("Staff"), FlowEvent.STAFF)))
+
+
+def _result(session: ScreenSession, context: ViewContext) -> ViewContent:
+    visit = required(session.visit)
+    outcome = required(visit.outcome)
+    notice = (
+        wording.APPROVED_UNENROLLED if visit.is_approved_unenrolled else wording.OUTCOMES[outcome]
+    )
+    # Whoever enrols has signed for no amount, even if the till named one.
+    if outcome in SUCCESSES and outcome is not Outcome.ENROLLED:
+        notice = replace(notice, amount=wording.amount(visit))
+    if session.too_simple:
+        notice = replace(notice, text=_("Your mark is simple, so staff will check it each time."))
+    return ViewContent(notice, (main_button(_("Close"), FlowEvent.CANCEL),))
+
+
+def refusal(session: ScreenSession) -> NoticeBody:
+    return NoticeBody(Icon.STOP, Tone.CAUTION, _("That could not be done"), session.problem)
+
+
+def _refused(session: ScreenSession, context: ViewContext) -> ViewContent:
+    return ViewContent(refusal(session), (main_button(_("Close"), FlowEvent.CANCEL),))
+
+
+def _enrol_request(session: ScreenSession, context: ViewContext) -> ViewContent:
+    notice = NoticeBody(
+        Icon.PERSON, Tone.BRAND, _("Enrolment"), _("A member of staff will start it.")
+    )
+    if session.problem or session.samples:
+        title = _("Your signatures are kept") if session.samples else _("Please wait for staff")
+        notice = NoticeBody(Icon.PERSON, Tone.CAUTION, title, session.problem or wording.ASK_STAFF)
+    return ViewContent(notice, (CANCEL, main_button(_("Staff"), FlowEvent.STAFF)))
+
+
+def _consent(session: ScreenSession, context: ViewContext) -> ViewContent:
+    reading = ReadingBody(_("Your consent"), required(required(session.enrolment).consent))
+    agree = Button(FlowEvent.NEXT, _("I agree"), Tone.BRAND)
+    return ViewContent(reading, (Button(FlowEvent.CANCEL, _("I do not agree")), agree))
+
+
+def _sample(session: ScreenSession, context: ViewContext) -> ViewContent:
+    done = len(session.samples)
+    title = _("Signature {number} of {count}", number=done + 1, count=SAMPLES_ASKED)
+    prompt = _("Sign as you usually do")
+    return _paper(SigningBody(title, prompt, "", session.problem, (done, SAMPLES_ASKED)), context)
+
+
+def _start_again(session: ScreenSession, context: ViewContext) -> ViewContent:
+    text = _("They seem to be by different people. One person must give them all, in the same way.")
+    notice = NoticeBody(Icon.WARNING, Tone.CAUTION, _("The signatures do not match"), text)
+    return ViewContent(notice, (CANCEL, main_button(_("Start again"))))
+
+
+def _enrol_failed(session: ScreenSession, context: ViewContext) -> ViewContent:
+    return replace(_held(session, context), warnings=(wording.MIXED,) if session.was_mixed else ())
+
+
+def _ask_operator(session: ScreenSession, context: ViewContext) -> ViewContent:
+    return ask(_("Staff: your name"), session, keys="abc")
+
+
+def _ask_pin(session: ScreenSession, context: ViewContext) -> ViewContent:
+    return ask(_("Staff: your PIN"), replace(session, typed="•" * len(session.typed)), BACK, "PIN")
+
+
+def _no_operators(session: ScreenSession, context: ViewContext) -> ViewContent:
+    text = _("The owner adds one with “sigkiosk operators add NAME”.")
+    notice = NoticeBody(Icon.LOCK, Tone.PLAIN, _("No staff PIN is set"), text)
+    return ViewContent(notice, (main_button(_("Back"), FlowEvent.CANCEL),))
+
+
+CUSTOMER_VIEWS: dict[State, ContentBuilder] = {
+    State.STARTING: _starting,
+    State.IDLE: _idle,
+    State.NO_PAD: _no_pad,
+    State.FAILSAFE: _failsafe,
+    State.READ_REQUEST: _read_request,
+    State.ASK_ID: _ask_id,
+    State.SIGN: _sign,
+    State.SIGN_NO_PAD: _no_pad,
+    State.RETRY: _retry,
+    State.REFERRED: _referred,
+    State.HELD: _held,
+    State.RESULT: _result,
+    State.REFUSED: _refused,
+    State.ENROL_REQUEST: _enrol_request,
+    State.CONSENT: _consent,
+    State.SAMPLE: _sample,
+    State.SAMPLE_NO_PAD: _no_pad,
+    State.START_AGAIN: _start_again,
+    State.ENROL_FAILED: _enrol_failed,
+    State.ASK_OPERATOR: _ask_operator,
+    State.ASK_PIN: _ask_pin,
+    State.NO_OPERATORS: _no_operators,
+}

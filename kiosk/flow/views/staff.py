@@ -1,0 +1,244 @@
+"""What staff see, once they have given their PIN."""
+
+from dataclasses import replace
+
+from kiosk.flow.jobs.job import required
+from kiosk.flow.session import ScreenSession
+from kiosk.flow.states import FlowEvent, State
+from kiosk.flow.views import wording
+from kiosk.flow.views.customer import (
+    BACK,
+    CANCEL,
+    CONTINUE,
+    ContentBuilder,
+    ViewContent,
+    ViewContext,
+    ask,
+    main_button,
+    refusal,
+)
+from kiosk.flow.views.view import (
+    AnalysisBody,
+    Button,
+    ComparisonBody,
+    Icon,
+    MenuBody,
+    NoticeBody,
+    Tone,
+)
+from kiosk.locale.phrases import Words, _
+from kiosk.service.visits.review import Case
+from kiosk.service.visits.visit import Outcome, Visit, VisitKind
+
+# The log keeps the English, so that an auditor finds one wording on every terminal.
+_PROOFS = (_("Identity card"), _("Passport or driving licence"), _("Known to staff"))
+_SUSPENDED = _("This signer is suspended")
+
+
+def _turn_screen(session: ScreenSession, context: ViewContext) -> ViewContent:
+    text = _("What comes next is for staff only.")
+    return ViewContent(
+        NoticeBody(Icon.HIDE, Tone.BRAND, _("Turn the screen away"), text), (BACK, CONTINUE)
+    )
+
+
+def _menu(session: ScreenSession, context: ViewContext) -> ViewContent:
+    refers = session.desk.refers_in_all
+    choices = (
+        Button(FlowEvent.VISIT, _("Start a visit")),
+        Button(FlowEvent.ENROL, _("Enrol a customer")),
+        Button(FlowEvent.FIND, _("Find a signer")),
+        Button(FlowEvent.DECIDE, _("Waiting for you: {count}", count=refers), enabled=refers > 0),
+    )
+    sign_out = Button(FlowEvent.CANCEL, _("Sign out"))
+    menu = MenuBody(_("What would you like to do?"), choices)
+    return ViewContent(menu, (sign_out,), warnings=_withdrawal_warnings(session))
+
+
+def _withdrawal_warnings(session: ScreenSession) -> tuple[Words, ...]:
+    return tuple(wording.WITHDRAWAL_WARNINGS[code] for code in session.desk.warnings)
+
+
+def _refers(session: ScreenSession, context: ViewContext) -> ViewContent:
+    newest = session.desk.refers
+    choices = tuple(Button(FlowEvent.CHOOSE, _summary(visit), value=visit.id) for visit in newest)
+    return ViewContent(MenuBody(_("Waiting for you, newest first"), choices), (BACK,))
+
+
+def _summary(visit: Visit) -> str:
+    return " · ".join(filter(None, (wording.amount(visit), visit.signer, visit.signer_name)))
+
+
+def _decisions(case: Case) -> tuple[Button, ...]:
+    may_unlock = case.visit.hold is Outcome.LOCKED and case.visit.tries_left
+    approve = FlowEvent.APPROVE_SUSPENDED if case.suspension else FlowEvent.APPROVE
+    return (
+        BACK,
+        *([Button(FlowEvent.UNLOCK, _("Unlock"))] if may_unlock else []),
+        Button(FlowEvent.REFUSE, _("Refuse"), Tone.BAD),
+        Button(approve, _("Approve"), Tone.GOOD),
+    )
+
+
+def _warnings(case: Case) -> tuple[Words, ...]:
+    if case.suspension:
+        return (_SUSPENDED,)
+    return (
+        (_("Approving does not enrol them"),) if case.visit.request.kind is VisitKind.ENROL else ()
+    )
+
+
+def _review(session: ScreenSession, context: ViewContext) -> ViewContent:
+    case, images = required(session.desk.case), session.desk.images
+    visit, decisions, warnings = case.visit, _decisions(case), _warnings(case)
+    if session.was_mixed:
+        warnings = (wording.MIXED, *warnings)
+    if images is None:
+        why = wording.OUTCOMES[visit.hold or Outcome.ENROLMENT_FAILED]
+        return ViewContent(replace(why, text=_summary(visit)), decisions, None, warnings)
+    reason = wording.REASONS[required(visit.deciding_try).reason]
+    body = ComparisonBody(_summary(visit), reason, images.attempt, images.references, _("On file"))
+    if signature := case.signature:
+        day = wording.day(signature.enrolled_utc)
+        body = replace(
+            body,
+            references_label=_("On file: {label}", label=signature.label),
+            origin=_("Enrolled {day} by {operator}", day=day, operator=signature.enrolled_by),
+        )
+    return ViewContent(body, decisions, Button(FlowEvent.SWITCH, _("Scores")), warnings)
+
+
+def _analysis(session: ScreenSession, context: ViewContext) -> ViewContent:
+    case, images = required(session.desk.case), required(session.desk.images)
+    visit, attempt = case.visit, required(case.visit.deciding_try)
+    body = AnalysisBody(
+        _summary(visit), images.picture, images.blobs, attempt.score, attempt.experts
+    )
+    return ViewContent(body, _decisions(case), Button(FlowEvent.SWITCH, _("Signatures")))
+
+
+def _confirm_suspended(session: ScreenSession, context: ViewContext) -> ViewContent:
+    suspension = required(required(session.desk.case).suspension)
+    text: Words = ""
+    if suspension.utc:
+        text = _(
+            "By {operator} on {day}. {reason}",
+            operator=suspension.by,
+            day=wording.day(suspension.utc),
+            reason=suspension.reason,
+        )
+    approve = Button(FlowEvent.APPROVE, _("Approve anyway"), Tone.BAD)
+    return ViewContent(NoticeBody(Icon.STOP, Tone.BAD, _SUSPENDED, text), (BACK, approve))
+
+
+def _ask_proof(session: ScreenSession, context: ViewContext) -> ViewContent:
+    proofs = (Button(FlowEvent.CHOOSE, proof, value=proof.english) for proof in _PROOFS)
+    choices = (*proofs, Button(FlowEvent.SKIP, _("Something else")))
+    return ViewContent(MenuBody(_("How do you know who this is?"), choices), (BACK,))
+
+
+def _other_proof(session: ScreenSession, context: ViewContext) -> ViewContent:
+    return ask(_("Your reason to approve"), session, BACK, keys="abc")
+
+
+def _find(session: ScreenSession, context: ViewContext) -> ViewContent:
+    return ask(_("The customer's ID"), session, BACK)
+
+
+def _signer(session: ScreenSession, context: ViewContext) -> ViewContent:
+    standing = required(session.desk.standing)
+    signer = standing.signer
+    counts = {"signatures": len(standing.valid_signatures), "failures": signer.lockout.failures}
+    facts = {
+        "active": _("Active. Signatures: {signatures}. Failed tries: {failures}.", **counts),
+        "locked": _("Locked. Signatures: {signatures}. Failed tries: {failures}.", **counts),
+        "suspended": _("Suspended. Signatures: {signatures}. Failed tries: {failures}.", **counts),
+    }[standing.state]
+    choices = (
+        Button(FlowEvent.UNLOCK, _("Unlock"), enabled=signer.lockout.failures > 0),
+        Button(FlowEvent.RESUME, _("Resume"))
+        if signer.suspended
+        else Button(FlowEvent.SUSPEND, _("Suspend")),
+        Button(FlowEvent.ERASE, _("Erase"), Tone.BAD),
+    )
+    menu = MenuBody(_id_and_name(session), choices, facts)
+    return ViewContent(menu, (BACK,), warnings=_withdrawal_warnings(session))
+
+
+def _id_and_name(session: ScreenSession) -> str:
+    signer = required(session.desk.standing).signer
+    return " · ".join(filter(None, (signer.id, signer.name)))
+
+
+def _confirm_erase(session: ScreenSession, context: ViewContext) -> ViewContent:
+    title = _("Erase {signer}?", signer=_id_and_name(session))
+    text = _("Their name, signatures and visits will be gone for good.")
+    buttons = (BACK, Button(FlowEvent.ERASE, _("Erase"), Tone.BAD))
+    return ViewContent(NoticeBody(Icon.BIN, Tone.BAD, title, text), buttons)
+
+
+def _erased(session: ScreenSession, context: ViewContext) -> ViewContent:
+    notice = NoticeBody(Icon.BIN, Tone.PLAIN, _("Erased"))
+    go_on = main_button(_("Continue"), FlowEvent.CANCEL)
+    return ViewContent(notice, (go_on,), warnings=_withdrawal_warnings(session))
+
+
+def _enrol_id(session: ScreenSession, context: ViewContext) -> ViewContent:
+    if session.id_from_till:
+        notice = NoticeBody(
+            Icon.PERSON, Tone.BRAND, _("Enrol {signer}?", signer=session.id_from_till)
+        )
+        return ViewContent(notice, (CANCEL, CONTINUE))
+    return ask(_("The ID to enrol"), session)
+
+
+def _enrol_name(session: ScreenSession, context: ViewContext) -> ViewContent:
+    content = ask(_("Their name (optional)"), session, keys="abc")
+    return replace(content, buttons=(CANCEL, CONTINUE))
+
+
+def _enrol_exists(session: ScreenSession, context: ViewContext) -> ViewContent:
+    title = _("{signer} is already enrolled", signer=_id_and_name(session))
+    choices = (
+        Button(FlowEvent.ADD, _("Add another signature")),
+        Button(FlowEvent.REPLACE, _("Replace their signatures"), Tone.BAD),
+    )
+    return ViewContent(MenuBody(title, choices, _("Check their identity first.")), (CANCEL,))
+
+
+def _enrol_label(session: ScreenSession, context: ViewContext) -> ViewContent:
+    return ask(_("A label, such as “initials”"), session, BACK, keys="abc")
+
+
+def _hand_over(session: ScreenSession, context: ViewContext) -> ViewContent:
+    text = _("They will be asked for consent, and then for their signatures.")
+    if session.samples:
+        text = _("They will be asked for consent. The signatures just given will be used.")
+    notice = NoticeBody(Icon.PERSON, Tone.BRAND, _("Turn the screen to the customer"), text)
+    return ViewContent(notice, (CANCEL, CONTINUE))
+
+
+def _staff_refused(session: ScreenSession, context: ViewContext) -> ViewContent:
+    return ViewContent(refusal(session), (CONTINUE,))
+
+
+STAFF_VIEWS: dict[State, ContentBuilder] = {
+    State.TURN_SCREEN: _turn_screen,
+    State.MENU: _menu,
+    State.REFERS: _refers,
+    State.REVIEW: _review,
+    State.ANALYSIS: _analysis,
+    State.CONFIRM_SUSPENDED: _confirm_suspended,
+    State.ASK_PROOF: _ask_proof,
+    State.OTHER_PROOF: _other_proof,
+    State.FIND: _find,
+    State.SIGNER: _signer,
+    State.CONFIRM_ERASE: _confirm_erase,
+    State.ERASED: _erased,
+    State.ENROL_ID: _enrol_id,
+    State.ENROL_NAME: _enrol_name,
+    State.ENROL_EXISTS: _enrol_exists,
+    State.ENROL_LABEL: _enrol_label,
+    State.HAND_OVER: _hand_over,
+    State.STAFF_REFUSED: _staff_refused,
+}

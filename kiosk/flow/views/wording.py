@@ -1,0 +1,145 @@
+"""What the service's codes mean, in words."""
+
+import math
+from datetime import datetime
+
+from drivers.pen import Cause
+from kiosk.capture.capture import DataLostError
+from kiosk.errors import KioskError
+from kiosk.flow.views.view import Icon, NoticeBody, Tone
+from kiosk.locale.phrases import Words, _
+from kiosk.service import errors
+from kiosk.service.backups.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
+from kiosk.service.visits.visit import Outcome, Visit
+from models.ink.ink import Flaw, UnusableInkError
+from models.verification.decision import Reason
+
+UNKNOWN_ID = _("That ID is not known here.")
+MIXED = _("The signatures seem to be by different people.")
+NO_FONT = _("This terminal has no font for the text. Please ask a member of staff.")
+CONSENT = _(
+    "I agree that my signature, with the speed and pressure of my pen, is stored and used to "
+    "check that it is me who signs. This is biometric data.\n\n"
+    "I can ask staff at any time for a copy of it, or to erase it. If I do not agree, I can "
+    "prove who I am in another way."
+)
+ASK_STAFF = _("Please ask a member of staff.")
+_NOT_APPROVED = _("Nothing was approved.")
+
+# A reject says the same whatever its reason, so that a forger learns nothing from it.
+OUTCOMES = {
+    Outcome.ACCEPT: NoticeBody(Icon.TICK, Tone.GOOD, _("Signature accepted"), _("Thank you.")),
+    Outcome.REJECT: NoticeBody(Icon.CROSS, Tone.BAD, _("Signature not accepted"), ASK_STAFF),
+    Outcome.CAPTURED: NoticeBody(
+        Icon.SAVED, Tone.BRAND, _("Signature saved"), _("It was recorded, but not checked.")
+    ),
+    Outcome.ENROLLED: NoticeBody(
+        Icon.TICK, Tone.GOOD, _("You are enrolled"), _("Next time, give your ID and sign once.")
+    ),
+    Outcome.STAFF_APPROVED: NoticeBody(
+        Icon.VOUCHED, Tone.GOOD, _("Approved by staff"), _("Thank you.")
+    ),
+    Outcome.DECLINED: NoticeBody(Icon.STOP, Tone.PLAIN, _("Cancelled"), _NOT_APPROVED),
+    Outcome.CANCELLED: NoticeBody(Icon.STOP, Tone.PLAIN, _("Cancelled"), _NOT_APPROVED),
+    Outcome.EXPIRED: NoticeBody(Icon.CLOCK, Tone.PLAIN, _("Time ran out"), _NOT_APPROVED),
+    Outcome.LOCKED: NoticeBody(Icon.LOCK, Tone.CAUTION, _("Too many tries"), ASK_STAFF),
+    Outcome.SUSPENDED: NoticeBody(Icon.STOP, Tone.CAUTION, _("This ID cannot be used"), ASK_STAFF),
+    Outcome.UNKNOWN_SIGNER: NoticeBody(Icon.QUESTION, Tone.CAUTION, _("ID not known"), ASK_STAFF),
+    Outcome.ENROLMENT_FAILED: NoticeBody(
+        Icon.PERSON,
+        Tone.CAUTION,
+        _("Not enrolled"),
+        _("Staff can help you with other proof of identity."),
+    ),
+    Outcome.FAILED: NoticeBody(Icon.WARNING, Tone.CAUTION, _("Something went wrong"), ASK_STAFF),
+}
+
+APPROVED_UNENROLLED = NoticeBody(
+    Icon.PERSON,
+    Tone.CAUTION,
+    _("Not enrolled"),
+    _("Staff have checked who you are, but no signature was saved."),
+)
+
+WITHDRAWAL_WARNINGS = {
+    NOT_BESIDE_BACKUP: _("A restore would undo a change. Connect the backup disk."),
+    NOT_SENT_TO_FLEET: _("The other terminals have not been told of a change yet."),
+}
+
+REASONS = {
+    Reason.MATCH: _("The signature matches those on file."),
+    Reason.CLOSE_CALL: _("It is like those on file, but not enough to be sure."),
+    Reason.SHAPE_DIFFERS: _("Its shape differs from those on file."),
+    Reason.MOTION_DIFFERS: _("The pen's speed, rhythm or pressure differs from those on file."),
+    Reason.NO_TIMING: _("The shape matches, but with no pen timing it could be a copy."),
+    Reason.FEW_REFERENCES: _("There are too few signatures on file to be sure."),
+    Reason.PAPER_REFERENCES: _(
+        "The shape matches, but only scans are on file, and a scan can be traced."
+    ),
+    Reason.UNUSABLE_REFERENCES: _(
+        "A scan on file holds more than a signature. Enrol this signer again."
+    ),
+    Reason.SIMPLE_MARK: _("The mark on file is too simple to prove who made it."),
+    Reason.REPLAY: _("This is a copy of an earlier signature, not a new one."),
+}
+
+_FLAWS = {
+    Flaw.BLANK: _("Nothing was written. Please sign again."),
+    Flaw.TOO_SMALL: _("That was too small. Please sign at your usual size."),
+    Flaw.TOO_SHORT: _("That was too short. Please sign in full."),
+    Flaw.TOO_LARGE: _("That was too long. Please write only your signature."),
+}
+_LOST = _("The pad missed part of that. Please sign again.")
+
+_PAD_REMEDIES = {
+    Cause.NO_PERMISSION: _("This terminal may not open it. Staff: run “sigkiosk pad list”."),
+    Cause.BUSY: _("Another program is using it."),
+    Cause.CLAIMED: _("Another program is using it."),
+    Cause.NO_ANSWER: _("It does not answer. Please check its power and its cable."),
+    Cause.WRONG_KIND: _("It is not the kind of pad that the settings name."),
+}
+
+# An error has the words of its nearest class here. A customer may read them, so they name nobody.
+_REFUSALS: dict[type, Words] = {
+    errors.BadValueError: _("That cannot be used. Please check it."),
+    errors.SignerExistsError: _("That ID or label has just been enrolled elsewhere."),
+    errors.SignerChangedError: _("That ID now belongs to someone else."),
+    errors.UnknownSignerError: UNKNOWN_ID,
+    errors.SuspendedError: _("That ID is enrolled at two terminals. The owner must choose one."),
+    errors.UnknownVisitError: _("That visit has been erased."),
+    errors.VisitStateError: _("The visit has changed meanwhile. Please look again."),
+    errors.WrongPinError: _("That member of staff can no longer sign in."),
+    KioskError: ASK_STAFF,
+}
+
+
+def why_refused(error: KioskError) -> Words:
+    return next(_REFUSALS[kind] for kind in type(error).__mro__ if kind in _REFUSALS)
+
+
+def why_unusable(error: UnusableInkError) -> Words:
+    return _LOST if isinstance(error, DataLostError) else _FLAWS.get(error.flaw, _LOST)
+
+
+def why_no_pad(cause: Cause) -> Words:
+    return _PAD_REMEDIES.get(cause, _("Please plug it in, or ask a member of staff."))
+
+
+def why_no_pin(wait_s: int | None) -> Words:
+    if wait_s is None:
+        return _("Too many wrong PINs. The owner must reset it.")
+    return _("Too many wrong PINs. Wait {minutes} min.", minutes=minutes(wait_s))
+
+
+def minutes(seconds: int) -> int:
+    return math.ceil(seconds / 60)
+
+
+def day(utc: str) -> str:
+    """The date where the terminal stands, in the one order that no country misreads."""
+    return datetime.fromisoformat(utc).astimezone().date().isoformat()
+
+
+def amount(visit: Visit | None) -> str:
+    """Exactly as the till wrote it, which is what the receipt binds."""
+    return f"{visit.request.amount} {visit.request.currency}".strip() if visit else ""

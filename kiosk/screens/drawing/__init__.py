@@ -1,0 +1,1 @@
+"""Turns a view into pixels. `painter.py` is the way in."""

@@ -1,0 +1,346 @@
+"""Draws the middle of the screen: one function for each kind of body that a view can have."""
+
+import math
+from typing import TYPE_CHECKING
+
+import pygame
+from pygame import FRect
+
+from kiosk.flow.states import FlowEvent, Press
+from kiosk.flow.views.view import (
+    AnalysisBody,
+    ComparisonBody,
+    EntryBody,
+    Icon,
+    MenuBody,
+    NoticeBody,
+    ReadingBody,
+    SigningBody,
+    Tone,
+)
+from kiosk.locale.phrases import Words, _
+from kiosk.screens.drawing.canvas import (
+    LINE_HEIGHT,
+    Align,
+    Canvas,
+    columns,
+    off_bottom,
+    off_left,
+    off_right,
+    off_top,
+    rows,
+    scaled_on_white,
+)
+from kiosk.screens.drawing.page import Action, Page, PageState
+from kiosk.screens.drawing.theme import INK, OUTLINE, QUIET_TEXT, RULE, TEXT, WHITE, Colour
+
+if TYPE_CHECKING:
+    from models.ink.ink import Ink
+
+BASELINE = 0.74
+
+
+def draw_warning(canvas: Canvas, warning: Words, box: FRect) -> FRect:
+    """Takes a strip off the top of the box, and gives what is left."""
+    strip, rest = off_top(box, 56 if canvas.portrait else 34, 4)
+    canvas.panel(strip, canvas.theme.strong(Tone.CAUTION), 10)
+    canvas.write(warning, strip.inflate(-20, -4), 20, WHITE, bold=True)
+    return rest
+
+
+def draw_notice(page: Page, notice: NoticeBody, box: FRect) -> None:
+    canvas = page.canvas
+    box = box.inflate(min(-24, 660 - box.width), 0)
+    heights = [
+        min(canvas.height(notice.title, 36, box.width, bold=True), 140 if canvas.portrait else 47),
+        42 if notice.amount else 0,
+        min(canvas.height(notice.text, 22, box.width), 172 if canvas.portrait else 86),
+    ]
+    diameter = min(148, box.height - sum(heights) - 46)
+    box = box.inflate(0, diameter + sum(heights) + 34 - box.height)
+    badge, box = off_top(box, diameter, 18)
+    strong = canvas.theme.strong(notice.tone)
+    canvas.disc(badge.center, diameter, canvas.theme.tint(notice.tone))
+    if notice.tone in (Tone.BRAND, Tone.PLAIN):
+        canvas.icon(notice.icon, badge.center, diameter * 0.54, strong)
+    else:
+        canvas.disc(badge.center, diameter * 0.78, strong)
+        canvas.icon(notice.icon, badge.center, diameter * 0.48, WHITE)
+    title, amount, text = rows(box, heights, 4)
+    canvas.write(notice.title, title, 36, bold=True)
+    if notice.amount:
+        canvas.write_whole(notice.amount, amount, 30)
+    canvas.write(notice.text, text, 22, QUIET_TEXT)
+
+
+def draw_paper(page: Page, paper: SigningBody, box: FRect) -> None:
+    canvas = page.canvas
+    heading, box = off_top(box, 170 if canvas.portrait else 50, 8)
+    _paper_heading(canvas, paper, heading)
+    canvas.panel(box, WHITE, 18, edge=RULE)
+    page.paper = canvas.px(box.inflate(-8, -8))
+    line = FRect(box.left + 32, box.top + box.height * BASELINE, box.width - 64, 1.6)
+    canvas.fill(line, OUTLINE)
+    canvas.icon(Icon.CROSS, (line.left + 10, line.top - 16), 22, OUTLINE)
+    caption = FRect(line.left, line.top + 5, line.width, min(box.bottom - line.top - 10, 64))
+    if paper.problem:
+        canvas.write(paper.problem, caption, 21, canvas.theme.strong(Tone.CAUTION), bold=True)
+    else:
+        canvas.write(paper.prompt, caption, 21, QUIET_TEXT)
+
+
+def _paper_heading(canvas: Canvas, paper: SigningBody, box: FRect) -> None:
+    box = box.inflate(-8, 0)
+    if not (paper.amount or paper.progress):
+        canvas.write(paper.heading, box, 27, bold=True)
+        return
+    if canvas.portrait:
+        figure, words = rows(box, [1, 1], 0)
+    else:
+        width = min(canvas.width(paper.amount, 42, bold=True) + 2, 320) if paper.amount else 200
+        figure, words = off_right(box, width, 24)
+    if paper.progress:
+        _progress(canvas, *paper.progress, figure)
+    else:
+        canvas.write_whole(paper.amount, figure, 56 if canvas.portrait else 42)
+    side = Align.CENTRE if canvas.portrait else Align.START
+    canvas.write(paper.heading, words, 25, bold=bool(paper.progress), align=side)
+
+
+def _progress(canvas: Canvas, done: int, asked: int, box: FRect) -> None:
+    pitch = 40
+    for index in range(asked):
+        centre = (box.centerx + (index - (asked - 1) / 2) * pitch, box.centery)
+        canvas.disc(centre, 30, canvas.theme.brand if index <= done else OUTLINE)
+        if index < done:
+            canvas.icon(Icon.TICK, centre, 20, WHITE)
+        else:
+            canvas.disc(centre, 22 if index == done else 26, WHITE)
+
+
+def draw_reading(page: Page, reading: ReadingBody, box: FRect) -> None:
+    canvas = page.canvas
+    title, box = off_top(box, 54, 8)
+    if reading.amount:
+        width = canvas.width(reading.amount, 42, bold=True) + 8
+        if canvas.portrait or width > box.width / 2:
+            amount, box = off_top(box, 50, 8)
+        else:
+            amount, title = off_right(title, width, 16)
+        canvas.write_whole(reading.amount, amount, 42)
+    side = Align.CENTRE if canvas.portrait else Align.START
+    canvas.write(reading.title, title.inflate(-8, 0), 29, bold=True, align=side)
+    size = 21
+    room = int((box.height - 28) / (size * LINE_HEIGHT))
+    lines = canvas.lines(reading.text, size, box.width - 44)
+    first = 0
+    if len(lines) > room:
+        arrows, box = off_right(box, 64, 8)
+        lines = canvas.lines(reading.text, size, box.width - 44)
+        last = len(lines) - room
+        first = min(page.position.first_line, last)
+        has_seen_end = page.position.has_seen_end or first == last
+        page.has_unread_text = not has_seen_end
+        up, rest = off_top(arrows, 72, 10)
+        down, track = off_bottom(rest, 72, 10)
+        for icon, place, step in ((Icon.UP, up, 1 - room), (Icon.DOWN, down, room - 1)):
+            page.scroll[icon] = PageState(None, min(max(first + step, 0), last), has_seen_end)
+            page.key(icon, page.scroll[icon], place, 0, plain=False)
+        if page.has_unread_text:
+            canvas.panel(down, canvas.theme.brand, 10)
+            canvas.icon(Icon.DOWN, down.center, 30, WHITE)
+        track = track.inflate(8 - track.width, 0)
+        canvas.panel(track, RULE, 4)
+        length = max(12, track.height * room / len(lines))
+        thumb = FRect(track.left, track.top + (track.height - length) * first / last, 8, length)
+        canvas.panel(thumb, canvas.theme.brand, 4)
+    canvas.panel(box, WHITE, 18, edge=RULE)
+    canvas.write_lines(lines[first : first + room], box.inflate(-44, -28), size, TEXT)
+
+
+def draw_menu(page: Page, menu: MenuBody, box: FRect) -> None:
+    canvas = page.canvas
+    across = 1 if canvas.portrait else 3 if len(menu.choices) == 3 else 2
+    down = -(-len(menu.choices) // across)
+    heading = 50 + (min(canvas.height(menu.text, 21, box.width), 84) if menu.text else 0)
+    box = box.inflate(0, min(0, heading + 20 + down * 100 - box.height))
+    heading_box, grid = off_top(box, heading, 20)
+    title, text = off_top(heading_box, 48)
+    canvas.write(menu.title, title, 29, bold=True)
+    canvas.write(menu.text, text, 21, QUIET_TEXT)
+    places = [
+        place for row in rows(grid, [1] * down, 12) for place in columns(row, [1] * across, 12)
+    ]
+    for choice, place in zip(menu.choices, places, strict=False):
+        page.button(choice, place, 22)
+
+
+_LETTERS = ["q w e r t y u i o p", "a s d f g h j k l -", "⇧ z x c v b n m . ⌫", "123 áñ ␣ ' @"]
+_ACCENTS = ["á à ä é è í ì ó ò ö", "ú ù ü ñ ç ã õ â ê ô", "⇧ _ / + # & ( ) , ⌫", "123 abc ␣ : ?"]
+_LAYOUTS = {
+    "123": ["1 2 3", "4 5 6", "7 8 9", "abc 0 ⌫"],
+    "PIN": ["1 2 3", "4 5 6", "7 8 9", "∅ 0 ⌫"],
+    "abc": _LETTERS,
+    "ABC": [row.upper() for row in _LETTERS],
+    "áñ": _ACCENTS,
+    "ÁÑ": [row.upper() for row in _ACCENTS],
+}
+
+
+def draw_entry(page: Page, entry: EntryBody, box: FRect) -> None:
+    canvas = page.canvas
+    layout = page.position.keys or entry.keys
+    digits = layout in ("123", "PIN")
+    if canvas.portrait:
+        keys, form = off_bottom(box, min(box.height - 200, 340 if digits else 290), 12)
+    elif digits:
+        form, keys = columns(box, [1, 1], 12)
+    else:
+        form, keys = off_top(box, 60, 10)
+    if form.height < 100:
+        label, field = columns(form, [1, 1.15], 16)
+        colour = canvas.theme.strong(Tone.BAD) if entry.problem else TEXT
+        canvas.write(entry.problem or entry.prompt, label, 23, colour, bold=True, align=Align.START)
+    else:
+        form = form.inflate(0, min(0, 240 - form.height))
+        label, field, problem = rows(form, [76, 68, 76], 8)
+        canvas.write(entry.prompt, label.inflate(-24, 0), 28, bold=True)
+        canvas.write(entry.problem, problem, 20, canvas.theme.strong(Tone.BAD), bold=True)
+    _field(canvas, entry.typed, field)
+    gap = 8 if digits else 5
+    for names, row in zip(_LAYOUTS[layout], rows(keys, [1] * 4, gap), strict=True):
+        weights = [4.5 if name == "␣" else 1.5 if len(name) > 1 else 1 for name in names.split()]
+        places = columns(row, [1] * 3 if digits else weights, gap)
+        for name, place in zip(names.split(), places, strict=True):
+            if name == "∅":
+                continue
+            face, action = _key(name, layout)
+            plain = isinstance(action, Press) and action.event is FlowEvent.TYPED
+            size = 20 if name == "␣" or not plain else 32 if digits else 25
+            page.key(face, action, place, size, plain)
+
+
+def _key(name: str, layout: str) -> tuple[Words | Icon, Action]:
+    if name in _LAYOUTS:
+        return name, PageState(keys=name)
+    if name == "⇧":
+        return Icon.SHIFT, PageState(keys=layout.swapcase())
+    if name == "⌫":
+        return Icon.BACKSPACE, Press(FlowEvent.RUBBED_OUT)
+    if name == "␣":
+        return _("space"), Press(FlowEvent.TYPED, " ")
+    return name, Press(FlowEvent.TYPED, name)
+
+
+def _field(canvas: Canvas, typed: str, box: FRect) -> None:
+    canvas.panel(box, WHITE, 12, edge=canvas.theme.brand, edge_width=2)
+    inside, size = box.inflate(-36, 0), 28
+    shown = typed
+    while canvas.width(shown, size, bold=True) > inside.width:
+        typed = typed[1:]
+        shown = "…" + typed
+    canvas.write_whole(shown, inside, size)
+    caret_x = inside.centerx + canvas.width(shown, size, bold=True) / 2 + 3
+    canvas.fill(FRect(caret_x, box.centery - 16, 2, 32), canvas.theme.brand)
+
+
+_FULL_BAR = 1.5
+_BADGE_HEIGHT = 19
+
+
+def draw_comparison(page: Page, comparison: ComparisonBody, box: FRect) -> None:
+    canvas = page.canvas
+    title, box = off_top(box, 64 if canvas.portrait else 32)
+    reason, box = off_top(box, 80 if canvas.portrait else 44, 4)
+    canvas.write(comparison.title, title, 24, bold=True)
+    canvas.write(comparison.reason, reason, 20, QUIET_TEXT)
+    attempt, references = (rows if canvas.portrait else columns)(box, [1, 1.25], 10)
+    _signature(canvas, comparison.attempt, _card(canvas, _("This attempt"), attempt), INK)
+    grid = _card(canvas, comparison.references_label, references)
+    if comparison.origin:
+        origin, grid = off_top(grid, 22, 2)
+        canvas.write(comparison.origin, origin, 16, QUIET_TEXT, align=Align.START)
+    count = len(comparison.references) or 1
+    # The grid that best suits signatures about twice as wide as they are tall.
+    across = max(
+        range(1, count + 1),
+        key=lambda n: min(grid.width / n, 2 * grid.height / math.ceil(count / n)),
+    )
+    down = math.ceil(count / across)
+    places = [cell for row in rows(grid, [1] * down, 4) for cell in columns(row, [1] * across, 10)]
+    for ink, place in zip(comparison.references, places, strict=False):
+        _signature(canvas, ink, place, TEXT)
+
+
+def draw_analysis(page: Page, analysis: AnalysisBody, box: FRect) -> None:
+    canvas = page.canvas
+    title, box = off_top(box, 64 if canvas.portrait else 32, 10)
+    canvas.write(analysis.title, title, 24, bold=True)
+    picture, scores = rows(box, [1, 1.2], 10) if canvas.portrait else columns(box, [1.1, 1], 10)
+    _blobs(canvas, analysis, _card(canvas, _("Image and its blobs"), picture))
+    table = _card(canvas, _("Score: {score}", score=f"{analysis.score:+z.1f}"), scores)
+    table.height = min(table.height, 40 * len(analysis.experts))
+    places = rows(table, [1] * len(analysis.experts), 0) if analysis.experts else []
+    for (name, score), row in zip(analysis.experts.items(), places, strict=True):
+        label, row = off_left(row, 142, 4)
+        figure, track = off_right(row, 52, 4)
+        size = min(17, row.height / LINE_HEIGHT)
+        canvas.write(name, label, size, align=Align.START)
+        canvas.write(f"{score:+z.1f}", figure, size, bold=True, align=Align.END)
+        track = track.inflate(0, 10 - track.height)
+        canvas.panel(track, RULE, 5)
+        length = track.width / 2 * min(abs(score) / _FULL_BAR, 1)
+        bar = FRect(track.centerx - (length if score < 0 else 0), track.top, length, track.height)
+        canvas.fill(bar, canvas.theme.strong(Tone.BAD if score < 0 else Tone.GOOD))
+        canvas.fill(FRect(track.centerx - 0.7, track.top - 3, 1.4, track.height + 6), OUTLINE)
+
+
+def _card(canvas: Canvas, label: Words, box: FRect) -> FRect:
+    canvas.panel(box, WHITE, 14, edge=RULE)
+    heading, inside = off_top(box.inflate(-28, -18), 24, 2)
+    canvas.write(label, heading, 17, QUIET_TEXT, bold=True, align=Align.START)
+    return inside
+
+
+def _signature(canvas: Canvas, ink: "Ink", box: FRect, colour: Colour) -> None:
+    # Drawn at twice the size and shrunk: ten of these must fit in one frame.
+    rect = canvas.px(box)
+    low, extent = ink.corner_mm, ink.extent_mm.clip(min=1)
+    width_px = 2 * canvas.length_px(2 if box.height > 120 else 1.5)
+    scale = float(min((2 * rect.width - 4 * width_px, 2 * rect.height - 4 * width_px) / extent))
+    large = pygame.Surface((extent * scale + 4 * width_px).tolist(), pygame.SRCALPHA)
+    large.fill((*colour, 0))
+    points_px = ((ink.xy_mm - low) * scale + 2 * width_px).tolist()
+    for stroke in ink.strokes:
+        line = points_px[stroke]
+        pygame.draw.circle(large, colour, line[0], width_px / 2)
+        pygame.draw.lines(large, colour, False, [line[0], *line], width_px)
+    image = pygame.transform.smoothscale_by(large, 0.5)
+    canvas.surface.blit(image, image.get_rect(center=rect.center))
+
+
+def _blobs(canvas: Canvas, analysis: AnalysisBody, box: FRect) -> None:
+    """The largest blobs' numbers stand above and below the image, and hide none of it."""
+    source = pygame.image.frombuffer(analysis.picture.pixels, analysis.picture.size_px, "RGB")
+    frame = FRect(source.get_rect()).fit(box.inflate(0, -2 * (_BADGE_HEIGHT + 6)))
+    rect = canvas.px(frame)
+    canvas.surface.blit(scaled_on_white(source, rect.size), rect)
+    scale = frame.width / source.width
+    width = max((canvas.width(blob.number, 14, bold=True) for blob in analysis.blobs), default=0)
+    room = min(int(box.width / (width + 12)), 6)
+    largest = sorted(analysis.blobs, key=lambda blob: -blob.area_px)[: 2 * room]
+    downward = sorted(largest, key=lambda blob: blob.y_px)
+    half = (len(downward) + 1) // 2
+    for blobs, y in (
+        (downward[:half], frame.top - 4 - _BADGE_HEIGHT / 2),
+        (downward[half:], frame.bottom + 4 + _BADGE_HEIGHT / 2),
+    ):
+        for index, blob in enumerate(sorted(blobs, key=lambda blob: blob.x_px)):
+            badge = FRect(0, 0, width + 10, _BADGE_HEIGHT)
+            badge.center = box.left + box.width * (index + 0.5) / len(blobs), y
+            spot = frame.left + blob.x_px * scale, frame.top + blob.y_px * scale
+            ends_px = [pygame.Vector2(end) * canvas.unit_px for end in (badge.center, spot)]
+            pygame.draw.aaline(canvas.surface, canvas.theme.brand, ends_px[0], ends_px[1])
+            canvas.disc(spot, 6, canvas.theme.brand)
+            canvas.panel(badge, canvas.theme.brand, 9)
+            canvas.write(blob.number, badge, 14, WHITE, bold=True)

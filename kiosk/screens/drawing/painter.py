@@ -1,0 +1,154 @@
+"""Draws a whole view: header, body and buttons."""
+
+from dataclasses import replace
+
+import pygame
+from pygame import FRect
+
+from kiosk.errors import RefusedError
+from kiosk.flow.states import FlowEvent, Press, State
+from kiosk.flow.views.view import (
+    AnalysisBody,
+    Button,
+    ComparisonBody,
+    EntryBody,
+    MenuBody,
+    NoticeBody,
+    ReadingBody,
+    SigningBody,
+    Tone,
+    View,
+)
+from kiosk.locale.phrases import _
+from kiosk.screens.drawing import bodies
+from kiosk.screens.drawing.canvas import (
+    Align,
+    Canvas,
+    columns,
+    off_bottom,
+    off_left,
+    off_right,
+    off_top,
+    scaled_on_white,
+)
+from kiosk.screens.drawing.page import Page, PageState, Target
+from kiosk.screens.drawing.theme import (
+    GROUND,
+    QUIET_TEXT,
+    RULE,
+    STAFF_HEADER,
+    TEXT,
+    WHITE,
+    theme_for,
+)
+from kiosk.settings import ScreenSettings
+
+_HEADER = 60
+_BUTTONS = 68
+_MARGIN = 16
+_READ_FIRST = Button(FlowEvent.NEXT, _("Read to the end first"), enabled=False)
+
+
+class Painter:
+    def __init__(self, surface: pygame.Surface, name: str, settings: ScreenSettings) -> None:
+        self._canvas = Canvas(surface, theme_for(settings.colour), settings.language)
+        self._name = name or ("" if settings.logo else "sigkiosk")
+        self._logo = self._load_logo(settings)
+        self.theme = self._canvas.theme
+        self.unit_px = self._canvas.unit_px
+
+    def draw(self, view: View, position: PageState, buttons_on_top: bool = False) -> Page:
+        canvas = self._canvas
+        canvas.written = []
+        page = Page(canvas, position)
+        header, box = off_top(canvas.box, _HEADER)
+        canvas.fill(box, GROUND)
+        box = box.inflate(-2 * _MARGIN, -2 * _MARGIN + 4).move(0, -2)
+        row = None
+        if view.buttons:
+            row, box = (off_top if buttons_on_top else off_bottom)(box, _BUTTONS, 12)
+        for warning in view.warnings:
+            box = bodies.draw_warning(canvas, warning, box)
+        _body(page, view, box)
+        # Only the layout knows whether a text fits, so this rule cannot be the flow's.
+        if page.has_unread_text:
+            held = (_READ_FIRST if one.event is FlowEvent.NEXT else one for one in view.buttons)
+            view = replace(view, buttons=tuple(held))
+        if row:
+            page.button_row = canvas.px(row)
+            if len(view.buttons) == 1 and not canvas.portrait:
+                row = row.inflate(400 - row.width, 0)
+            places = columns(row, _button_widths(canvas, view, row.width), 12)
+            for button, place in zip(view.buttons, places, strict=True):
+                page.button(button, place, 24 if place.width > 130 else 18)
+        self._header(page, view, header)
+        return page
+
+    def _header(self, page: Page, view: View, box: FRect) -> None:
+        canvas = self._canvas
+        inside = box.inflate(-2 * _MARGIN - 8, -8)
+        if view.closing_in_s is not None:
+            canvas.fill(box, canvas.theme.strong(Tone.CAUTION))
+            if view.state is State.FAILSAFE:
+                warning = _("Starting again in {seconds} s.", seconds=view.closing_in_s)
+            else:
+                warning = _("Closing in {seconds} s. Tap to stay.", seconds=view.closing_in_s)
+            canvas.write(warning, inside, 22, WHITE, bold=True)
+            return
+        canvas.fill(box, STAFF_HEADER if view.operator else WHITE)
+        canvas.fill(off_bottom(box, 1)[0], STAFF_HEADER if view.operator else RULE)
+        if corner := (_("One moment…") if view.waiting else view.corner and view.corner.label):
+            place, inside = off_right(inside, canvas.width(corner, 19, bold=True) + 36, 12)
+            pill = place.inflate(0, -10).move(4, 0)
+            if view.corner and not view.waiting:
+                canvas.panel(pill, GROUND, 21, edge=RULE)
+                reach = FRect(pill.left, 0, box.right - pill.left, box.height)
+                page.targets.append(Target(canvas.px(reach), Press(view.corner.event)))
+            else:
+                canvas.panel(pill, canvas.theme.tint(Tone.PLAIN), 21)
+            canvas.write(corner, pill, 19, QUIET_TEXT, bold=True)
+        if view.operator:
+            title = _("Staff: {operator}", operator=view.operator)
+            canvas.write(title, inside, 22, WHITE, bold=True, align=Align.START)
+            return
+        if self._logo:
+            place, inside = off_left(inside, self._logo.width / canvas.unit_px, 12)
+            canvas.surface.blit(self._logo, self._logo.get_rect(center=canvas.px(place).center))
+        canvas.write(view.merchant or self._name, inside, 22, TEXT, bold=True, align=Align.START)
+
+    def _load_logo(self, settings: ScreenSettings) -> pygame.Surface | None:
+        if settings.logo is None:
+            return None
+        room = self._canvas.px(FRect(0, 0, 130, 40))
+        try:
+            if settings.logo.suffix.lower() == ".svg":
+                return pygame.image.load_sized_svg(settings.logo, room.size)
+            source = pygame.image.load(settings.logo)
+        except (pygame.error, OSError) as error:
+            raise RefusedError(f"the logo {settings.logo} cannot be read: {error}") from error
+        return scaled_on_white(source, source.get_rect().fit(room).size)
+
+
+def _button_widths(canvas: Canvas, view: View, row_width: float) -> list[float]:
+    """Equal, unless a narrow screen would then break a word."""
+    needed = [canvas.width(button.label, 18, bold=True) + 24 for button in view.buttons]
+    crowded = len(needed) > 3 and (max(needed) + 12) * len(needed) > row_width
+    return needed if crowded else [1] * len(needed)
+
+
+def _body(page: Page, view: View, box: FRect) -> None:
+    match view.body:
+        case NoticeBody():
+            bodies.draw_notice(page, view.body, box)
+        case SigningBody():
+            bodies.draw_paper(page, view.body, box)
+        case ReadingBody():
+            bodies.draw_reading(page, view.body, box)
+        case MenuBody():
+            bodies.draw_menu(page, view.body, box)
+        case EntryBody():
+            bodies.draw_entry(page, view.body, box)
+        case ComparisonBody():
+            bodies.draw_comparison(page, view.body, box)
+        case AnalysisBody():
+            bodies.draw_analysis(page, view.body, box)

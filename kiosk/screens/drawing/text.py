@@ -1,0 +1,236 @@
+"""Sets text of any script and direction into lines, in a font that has each character."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from io import BytesIO
+from itertools import groupby
+from pathlib import Path
+
+import pygame
+import pygame.freetype
+from bidi.algorithm import get_base_level, get_display
+
+from kiosk.screens.drawing.theme import Colour
+from kiosk.service.text import JOINERS, visible
+
+_BUNDLED = Path(__file__).parents[1] / "typefaces"
+_GENERAL = ("notosans", "notosanscjksc", "notosanssymbols", "notosanssymbols2", "notosansmath")
+# Unicode gives the baht sign no script, and only this font has it.
+_BAHT = "notosansthai"
+_SCRIPTLESS = ("Zyyy", "Zinh", "Zzzz")
+
+
+@dataclass(frozen=True)
+class Face:
+    """A font file, and the script whose rules shape the text in it."""
+
+    path: str
+    script: str = "Latn"
+    right_to_left: bool = False
+
+
+@lru_cache(maxsize=4096)
+def face_for(character: str, bold: bool) -> Face:
+    bundled = Face(str(_BUNDLED / f"Inter-{'SemiBold' if bold else 'Regular'}.otf"))
+    if character.isascii() or _has(bundled.path, character):
+        return bundled
+    from fontTools import unicodedata as scripts
+
+    script = scripts.script(character)
+    if script in _SCRIPTLESS:
+        script = min(scripts.script_extension(character))
+    name = scripts.script_name(script).replace(" ", "").lower()
+    for family in (f"notosans{name}", f"notoserif{name}", *_GENERAL, _BAHT):
+        path = pygame.font.match_font(family, bold=bold)
+        if path and _has(path, character):
+            # Digits and signs run left to right, even those of Arabic.
+            if not character.isalpha() or script in _SCRIPTLESS:
+                return Face(path)
+            direction = scripts.script_horizontal_direction(script, "LTR")
+            return Face(path, script, direction == "RTL")
+    return bundled
+
+
+def find_faces(text: str) -> set[str]:
+    """Does the part of drawing a text that waits for the disk, on any thread.
+
+    Gives the letters, digits and currency signs that no font has, which would be empty boxes.
+    """
+    faces = {(one, face_for(one, bold)) for one in set(text) for bold in (False, True)}
+    return {
+        one
+        for one, face in faces
+        if not one.isascii()
+        and (one.isalnum() or unicodedata.category(one) == "Sc")
+        and not _has(face.path, one)
+    }
+
+
+def font(face: Face, size_px: int) -> pygame.Font:
+    """Valid until the next call: one font is resized, in a fifth of the time of opening another."""
+    loaded = _opened(face)
+    if loaded.point_size != size_px:
+        loaded.point_size = size_px
+    return loaded
+
+
+@lru_cache(maxsize=32)
+def _opened(face: Face) -> pygame.Font:
+    pygame.font.init()
+    # From memory, so that no frame waits for the card. The system's fonts are too large for that.
+    path = Path(face.path)
+    loaded = pygame.Font(BytesIO(path.read_bytes()) if path.parent == _BUNDLED else path)
+    loaded.set_script(face.script)
+    loaded.set_direction(pygame.DIRECTION_RTL if face.right_to_left else pygame.DIRECTION_LTR)
+    return loaded
+
+
+def _has(path: str, character: str) -> bool:
+    # pygame.font gives the metrics of the "missing" box here; only pygame.freetype gives None.
+    return _outlines(path).get_metrics(character)[0] is not None
+
+
+@cache
+def _outlines(path: str) -> pygame.freetype.Font:
+    # FreeType would hold up every thread while it read. This leaves the file in the page cache.
+    with Path(path).open("rb") as file:
+        while file.read(1 << 20):
+            pass
+    pygame.freetype.init()
+    return pygame.freetype.Font(path, 10)
+
+
+# Right-to-left letters, each of which stands for one word while a line is put in order. There are
+# two kinds, since a date reads one way after Arabic (AL) and the other way after Hebrew (R).
+_FIRST_STAND_IN = {"AL": 0xFBD3, "R": 0x1E800}
+_MARKS = {"L": "\u200e", "R": "\u200f", "AL": "\u061c"}
+# By category: gaps, and characters that are newer than this Python and so have no direction.
+_DRAWN_AS = dict.fromkeys(("Cc", "Cs", "Zl", "Zp", "Zs"), " ") | {"Cn": "\ufffd"}
+
+
+@dataclass(frozen=True)
+class Style:
+    size_px: int
+    bold: bool = False
+
+
+@dataclass(frozen=True)
+class Line:
+    """One line of a paragraph, with what its order depends on.
+
+    `right_to_left` is the paragraph's direction, and `follows` that of the letter before the line.
+    """
+
+    text: str
+    right_to_left: bool = False
+    follows: str = ""
+
+
+@lru_cache(maxsize=256)
+def wrap(text: str, style: Style, width_px: int) -> tuple[Line, ...]:
+    lines: list[Line] = []
+    for paragraph in map(_printable, text.splitlines()):
+        right_to_left = bool(get_base_level(paragraph))
+        line, used_px, follows = "", 0, ""
+        for word in re.findall(r"[^ ]+ *", paragraph):
+            whole = _advance_px(word.rstrip(" "), style) <= width_px
+            for piece in [word] if whole else _clusters(word):
+                if line and used_px + _advance_px(piece.rstrip(" "), style) > width_px:
+                    lines.append(Line(line.rstrip(" "), right_to_left, follows))
+                    line, used_px, follows = "", 0, _direction_after(line, follows)
+                line += piece
+                used_px += _advance_px(piece, style)
+        lines.append(Line(line.rstrip(" "), right_to_left, follows))
+    return tuple(lines)
+
+
+def one_line(text: str) -> Line:
+    printable = _printable(text)
+    return Line(printable, bool(get_base_level(printable)))
+
+
+def width_px(line: Line, style: Style) -> int:
+    return _advance_px(line.text, style)
+
+
+def draw(
+    surface: pygame.Surface, line: Line, style: Style, colour: Colour, x_px: int, baseline_px: int
+) -> None:
+    for image, ascent_px in _images(line, style, colour):
+        surface.blit(image, (x_px, baseline_px - ascent_px))
+        x_px += image.width
+
+
+def visual_runs(line: Line, bold: bool) -> list[tuple[Face, str]]:
+    """The line from left to right, in pieces that one font can shape, each in reading order."""
+    directions = {line.follows, *map(unicodedata.bidirectional, line.text)}
+    if not line.right_to_left and directions.isdisjoint(("R", "AL", "AN")):
+        return _runs(line.text, bold)
+    words: dict[str, tuple[Face, str]] = {}
+    outline = _MARKS.get(line.follows, "")
+    for face, run in _runs(line.text, bold):
+        if face.right_to_left:
+            first = _FIRST_STAND_IN["AL" if _direction_after(run, "R") == "AL" else "R"]
+            words[stand_in := chr(first + len(words))] = face, run
+            outline += stand_in
+        else:
+            outline += run
+    ordered = visible(get_display(outline, base_dir="R" if line.right_to_left else "L"))
+    runs: list[tuple[Face, str]] = []
+    for is_word, group in groupby(ordered, key=words.__contains__):
+        piece = "".join(group)
+        runs += [words[key] for key in piece] if is_word else _runs(piece, bold)
+    return runs
+
+
+@lru_cache(maxsize=512)
+def _images(line: Line, style: Style, colour: Colour) -> list[tuple[pygame.Surface, int]]:
+    images = []
+    for face, run in visual_runs(line, style.bold):
+        sized = font(face, style.size_px)
+        if sized.size(run)[0]:
+            images.append((sized.render(run, True, colour), sized.get_ascent()))
+    return images
+
+
+@lru_cache(maxsize=4096)
+def _advance_px(text: str, style: Style) -> int:
+    return sum(font(face, style.size_px).size(run)[0] for face, run in _runs(text, style.bold))
+
+
+def _runs(text: str, bold: bool) -> list[tuple[Face, str]]:
+    if text.isascii():
+        return [(face_for(" ", bold), text)]
+    by_face = groupby(_clusters(text), key=lambda cluster: face_for(cluster[0], bold))
+    return [(face, "".join(clusters)) for face, clusters in by_face]
+
+
+def _clusters(text: str) -> list[str]:
+    """Each letter with its accents and joiners."""
+    clusters: list[str] = []
+    for character in text:
+        if clusters and (character in JOINERS or unicodedata.category(character)[0] == "M"):
+            clusters[-1] += character
+        else:
+            clusters.append(character)
+    return clusters
+
+
+def _printable(text: str) -> str:
+    """The text as the service signs it, in characters that can be drawn."""
+    # The narrow no-break space holds a number together, which a plain one would not.
+    text = unicodedata.normalize("NFC", visible(text)).replace("\u202f", "\xa0")
+    return "".join(
+        character
+        if character == "\xa0"
+        else _DRAWN_AS.get(unicodedata.category(character), character)
+        for character in text
+    )
+
+
+def _direction_after(text: str, before: str) -> str:
+    """The direction of the last letter, if the text has one."""
+    directions = map(unicodedata.bidirectional, reversed(text))
+    return next((one for one in directions if one in _MARKS), before)

@@ -1,0 +1,110 @@
+"""The palette and the icons. Every pair that is drawn as text on a ground meets WCAG AA."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from io import BytesIO
+
+import pygame
+from pygame import Color
+
+from kiosk.flow.views.view import Icon, Tone
+
+Colour = tuple[int, int, int]
+
+WHITE: Colour = (255, 255, 255)
+GROUND: Colour = (244, 246, 249)
+TEXT: Colour = (22, 30, 44)
+QUIET_TEXT: Colour = (82, 93, 110)
+RULE: Colour = (219, 224, 232)
+OUTLINE: Colour = (128, 139, 155)
+KEY: Colour = (226, 231, 239)
+INK: Colour = (18, 38, 104)
+STAFF_HEADER: Colour = (30, 41, 59)
+
+AA_CONTRAST = 4.5
+
+_TONES = {
+    Tone.PLAIN: QUIET_TEXT,
+    Tone.GOOD: (17, 115, 72),
+    Tone.CAUTION: (146, 84, 0),
+    Tone.BAD: (179, 38, 45),
+}
+
+
+@dataclass(frozen=True)
+class Theme:
+    brand: Colour
+
+    def strong(self, tone: Tone) -> Colour:
+        """A ground for white text, and a text colour on white, on the page and on its tint."""
+        return _TONES.get(tone, self.brand)
+
+    def tint(self, tone: Tone) -> Colour:
+        return _tint(self.strong(tone))
+
+
+def theme_for(colour: str) -> Theme:
+    """The owner's colour, darkened no more than legibility needs."""
+    brand = _mix(Color(colour), WHITE, 0)
+    while contrast(brand, _tint(brand)) < AA_CONTRAST:
+        brand = _mix(Color(brand), (0, 0, 0), 0.04)
+    return Theme(brand)
+
+
+def contrast(one: Colour, other: Colour) -> float:
+    darker, lighter = sorted((_luminance(one), _luminance(other)))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+def _luminance(colour: Colour) -> float:
+    red, green, blue = (
+        level / 12.92 if level <= 0.04045 else ((level + 0.055) / 1.055) ** 2.4
+        for level in (channel / 255 for channel in colour)
+    )
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
+def _tint(colour: Colour) -> Colour:
+    return _mix(Color(colour), WHITE, 0.86)
+
+
+def _mix(colour: Color, other: Colour, share: float) -> Colour:
+    mixed = colour.lerp(other, share)
+    return mixed.r, mixed.g, mixed.b
+
+
+def _ring(x: float, y: float, radius: float) -> str:
+    half = f"a{radius} {radius} 0 1 0"
+    return f"M{x - radius} {y}{half} {2 * radius} 0{half} {-2 * radius} 0z"
+
+
+_PATHS = {
+    Icon.PEN: "M5 16l1-4 9-9 3 3-9 9z M13 5l3 3 M4 21c3-3 4 1 7-1s4 1 9-.5",
+    Icon.TICK: "M5 12.5l5 5 9-10.5",
+    Icon.CROSS: "M6.5 6.5l11 11 M17.5 6.5l-11 11",
+    Icon.PERSON: _ring(12, 7.5, 3.7) + "M5 20.5c0-8 14-8 14 0",
+    Icon.VOUCHED: _ring(9, 7.5, 3.5) + "M3 20c0-7.5 12-7.5 12 0 M15.5 11l2.3 2.3 4-4.8",
+    Icon.SAVED: "M6 3h8l4.5 4.5v13.5h-12.5z M14 3v4.5h4.5 M9 16.5c2-5 2 1 3.5-1s1.5 1 3 .5",
+    Icon.LOCK: "M5.5 10.5h13v10h-13z M8.5 10.5v-3a3.5 3.5 0 0 1 7 0v3 M12 14.5v2",
+    Icon.CLOCK: _ring(12, 12, 8.5) + "M12 7.5v4.8l3 2",
+    Icon.QUESTION: "M8 8.5c0-5.5 8-5.5 8 0 0 3-4 3-4 6 M12 19v.2",
+    Icon.PLUG: "M9 3v5 M15 3v5 M6 8h12v3a6 6 0 0 1-12 0z M12 17v4.5",
+    Icon.WARNING: "M12 3.5l9.5 16h-19z M12 9.5v4 M12 16.5v.2",
+    Icon.HIDE: "M2.5 12c5-8.5 14-8.5 19 0-5 8.5-14 8.5-19 0z" + _ring(12, 12, 2.6) + "M5 20l14-16",
+    Icon.STOP: _ring(12, 12, 8.5) + "M8 12h8",
+    Icon.BIN: "M4.5 7h15 M9.5 7v-3h5v3 M6.5 7l1 13.5h9l1-13.5 M10.3 11v5.5 M13.7 11v5.5",
+    Icon.BACKSPACE: "M8.5 5.5h13v13h-13l-6-6.5z M12 9.5l5 5 M17 9.5l-5 5",
+    Icon.SHIFT: "M12 4l8 8.5h-4.5v7h-7v-7h-4.5z",
+    Icon.UP: "M5.5 15l6.5-6.5 6.5 6.5",
+    Icon.DOWN: "M5.5 9l6.5 6.5 6.5-6.5",
+}
+
+
+@lru_cache(maxsize=64)
+def icon_image(icon: Icon, size_px: int, colour: Colour) -> pygame.Surface:
+    svg = (
+        '<svg xmlns="http://www.w3.org/2000/svg" width="24" height="24" viewBox="0 0 24 24">'
+        f'<path d="{_PATHS[icon]}" fill="none" stroke="#{bytes(colour).hex()}" stroke-width="1.9"'
+        ' stroke-linecap="round" stroke-linejoin="round"/></svg>'
+    )
+    return pygame.image.load_sized_svg(BytesIO(svg.encode()), (size_px, size_px))
