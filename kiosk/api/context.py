@@ -13,12 +13,11 @@ from starlette.responses import Response
 
 from kiosk.api import problems
 from kiosk.api.long_polls import LongPolls
-from kiosk.api.monitoring import Metrics
-from kiosk.api.scope import Scope
-from kiosk.api.sessions import StaffSessions
+from kiosk.api.monitoring import Metrics, TerminalStatus, status_of
 from kiosk.flow.terminal import Terminal
 from kiosk.flow.worker import log_failure
-from kiosk.service.access.tokens import Token
+from kiosk.service.access.sessions import StaffSessions
+from kiosk.service.access.tokens import Token, TokenScope
 from kiosk.service.visits.lifecycle import ScreenState
 from kiosk.settings import TillSettings
 from kiosk.store.errors import StoreError
@@ -63,6 +62,9 @@ class ApiContext:
             raise problems.BadTokenError("the token is wrong, or was revoked")
         return token
 
+    def status(self) -> TerminalStatus:
+        return status_of(self.terminal, self.service.overviews.of_terminal(self.screen_state))
+
     @property
     def screen_state(self) -> ScreenState:
         screen = self.terminal.status
@@ -73,7 +75,7 @@ class ApiContext:
 class _Bearer(HTTPBearer):
     """Puts the token in the OpenAPI document, and checks its scope. The gate has done the rest."""
 
-    def __init__(self, *scopes: Scope) -> None:
+    def __init__(self, *scopes: TokenScope) -> None:
         super().__init__(scheme_name="token", description="From `sigkiosk till add NAME`.")
         self._scopes = scopes
 
@@ -89,7 +91,7 @@ async def _context(request: Request) -> ApiContext:
     return context
 
 
-any_token = _Bearer(*Scope)
+any_token = _Bearer(*TokenScope)
 Api = Annotated[ApiContext, Depends(_context)]
-TillToken = Annotated[Token, Depends(_Bearer(Scope.TILL))]
-StaffToken = Annotated[Token, Depends(_Bearer(Scope.STAFF))]
+TillToken = Annotated[Token, Depends(_Bearer(TokenScope.TILL))]
+StaffToken = Annotated[Token, Depends(_Bearer(TokenScope.STAFF))]

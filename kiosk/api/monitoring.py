@@ -1,6 +1,5 @@
 """How the terminal is, as a status message and as Prometheus metrics. Neither names a person."""
 
-import shutil
 import threading
 
 from prometheus_client import (
@@ -16,9 +15,9 @@ from pydantic import BaseModel, Field
 
 from drivers.pen import Cause
 from kiosk.flow.terminal import Terminal
+from kiosk.service.overview import TerminalOverview
 from kiosk.service.service import Service
-from kiosk.service.visits.lifecycle import ScreenState
-from kiosk.service.visits.visit import Outcome, Status
+from kiosk.service.visits.visit import Outcome
 
 
 class PadStatus(BaseModel):
@@ -51,26 +50,24 @@ class TerminalStatus(BaseModel):
     queue: QueueStatus
 
 
-def status_of(terminal: Terminal, screen_state: ScreenState) -> TerminalStatus:
-    service, screen, fault = terminal.service, terminal.status, terminal.service.store.fault()
-    visits, now = service.visits, service.now()
-    active, referred = visits.count(Status.ACTIVE), visits.count(Status.REFERRED)
+def status_of(terminal: Terminal, overview: TerminalOverview) -> TerminalStatus:
+    screen, fault = terminal.status, overview.store_fault
     return TerminalStatus(
         ready=screen.ready and screen.pad is not None and fault is None,
-        busy=visits.is_full(screen_state),
-        terminal=service.terminal,
-        name=service.settings.name,
-        time=now.utc,
-        clock_trusted=now.trusted,
+        busy=overview.busy,
+        terminal=overview.terminal,
+        name=terminal.service.settings.name,
+        time=overview.now.utc,
+        clock_trusted=overview.now.trusted,
         pad=PadStatus(
             connected=screen.pad is not None,
             model=screen.pad.model if screen.pad else None,
             problem=screen.no_pad.cause if screen.no_pad else None,
         ),
-        store=StoreStatus(
-            ok=fault is None, problem=fault, free_bytes=shutil.disk_usage(service.store.folder).free
+        store=StoreStatus(ok=fault is None, problem=fault, free_bytes=overview.free_bytes),
+        queue=QueueStatus(
+            waiting=overview.waiting, active=overview.active, referred=overview.referred
         ),
-        queue=QueueStatus(waiting=len(visits.waiting()), active=active, referred=referred),
     )
 
 

@@ -25,10 +25,6 @@ class BadTokenError(RefusedError):
     code = "bad-token"
 
 
-class NotSignedInError(RefusedError):
-    code = "not-signed-in"
-
-
 class WrongScopeError(RefusedError):
     code = "wrong-scope"
 
@@ -48,14 +44,6 @@ class TooLargeError(RefusedError):
         super().__init__(f"a body may have {MAX_BODY_BYTES:,} bytes")
 
 
-class NotFinishedError(RefusedError):
-    code = "not-finished"
-
-
-class NoSignatureError(RefusedError):
-    code = "no-signature"
-
-
 class TooManyWaitsError(RefusedError):
     code = "too-many-waits"
 
@@ -63,15 +51,15 @@ class TooManyWaitsError(RefusedError):
 # An error has the status of its nearest class here.
 _STATUSES: dict[type, int] = {
     BadTokenError: 401,
-    NotSignedInError: 401,
+    errors.NotSignedInError: 401,
     WrongScopeError: 403,
     WrongOriginError: 403,
     WrongHostError: 403,
     errors.WrongPinError: 403,
     errors.UnknownVisitError: 404,
     errors.UnknownSignerError: 404,
-    NoSignatureError: 409,
-    NotFinishedError: 409,
+    errors.NoSignatureError: 409,
+    errors.NotFinishedError: 409,
     errors.BusyError: 409,
     errors.IdempotencyError: 409,
     errors.NoOperatorsError: 409,

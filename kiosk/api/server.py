@@ -105,6 +105,11 @@ def serving(
         server.stop()
 
 
+def staff_link(url: str, token: str) -> str:
+    """The staff page's address. A browser never sends what follows the #, so no log holds it."""
+    return f"{url}/staff/#token={token}"
+
+
 class CannotListenError(CannotRunError):
     code = "cannot-listen"
 

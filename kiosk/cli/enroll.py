@@ -13,9 +13,8 @@ from kiosk.cli.console import Exit, report
 from kiosk.cli.options import ANY_PATH, EXISTING_FOLDER, jobs_option
 from kiosk.cli.service_access import report_withdrawal
 from kiosk.service.access.staff import Staff
-from kiosk.service.errors import BadValueError
 from kiosk.service.service import Service
-from kiosk.service.signers.enrolment import MAX_SAMPLES
+from kiosk.service.signers.enrolment import require_sample_limit
 from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode
 from models.formats.files import read_ink
 from models.verification.decision import Preset, VerifierKind
@@ -52,8 +51,7 @@ def enroll(
     """
     if replace and label is not None:
         raise click.UsageError("give --replace or --add, not both")
-    if len(files) > MAX_SAMPLES:
-        raise BadValueError(f"an enrolment takes at most {MAX_SAMPLES} samples")
+    require_sample_limit(len(files))  # before any is read
     mode = EnrolMode.REPLACE if replace else EnrolMode.NEW if label is None else EnrolMode.ADD
     label = MAIN_SIGNATURE if label is None else label
     enrolment = Enrolment(signer, name, None, mode, label, days, rename=rename).checked()

@@ -54,12 +54,7 @@ def recovery(service: Service, replace: bool, as_json: bool) -> None:
 @with_service
 def rotate(service: Service, to: Path | None, as_json: bool) -> None:
     """Replace the master key. The old one then opens nothing in the store."""
-    if to and to.exists():
-        raise RefusedError(f"{to} must be a new file")
-    if service.store.key_file.is_credential and not to:
-        raise RefusedError("the key is a systemd credential: name a file for the new one with --to")
-    service.store.rotate_key(Staff.at_command_line().name, to)
-    path = service.store.key_file.path
+    path = service.rotate_key(Staff.at_command_line(), to)
     advice = " Name it in SIGKIOSK_KEY_FILE or the credential, and restart the kiosk." if to else ""
     report(as_json, {"key_file": str(path)}, f"The new key is in {path}.{advice}")
 

@@ -51,8 +51,7 @@ def set_time(service: Service, when: str, as_json: bool) -> None:
 @with_service
 def confirm(service: Service, as_json: bool) -> None:
     """Vouch that the time which `time show` gives is right."""
-    now = service.now()
-    _report(now if now.trusted else service.set_time(now.utc_ms, Staff.at_command_line()), as_json)
+    _report(service.confirm_time(Staff.at_command_line()), as_json)
 
 
 def _report(now: Moment, as_json: bool) -> None:

@@ -2,12 +2,13 @@
 
 import click
 
-from kiosk.api.scope import Scope, staff_link
+from kiosk.api.server import staff_link
 from kiosk.cli import options
 from kiosk.cli.console import columns, report
 from kiosk.cli.service_access import report_withdrawal, with_service
 from kiosk.errors import RefusedError
 from kiosk.service.access.staff import Staff
+from kiosk.service.access.tokens import TokenScope
 from kiosk.service.service import Service
 
 
@@ -27,7 +28,7 @@ def add(service: Service, name: str, staff: bool, as_json: bool) -> None:
     if not settings.enabled:
         raise RefusedError("the API is turned off: remove `enabled = false` under [till]")
     pins = _pins(service) if settings.tls else {}
-    scope = Scope.STAFF if staff else Scope.TILL
+    scope = TokenScope.STAFF if staff else TokenScope.TILL
     token = service.tokens.issue(name, scope, Staff.at_command_line())
     fields = {"address": settings.url, "token": token}
     if staff:

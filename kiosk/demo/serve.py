@@ -6,13 +6,13 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from kiosk.api.scope import Scope, staff_link
-from kiosk.api.server import CannotListenError, serving
+from kiosk.api.server import CannotListenError, serving, staff_link
 from kiosk.demo import sample_signers
 from kiosk.demo.emulated_kiosk import EmulatedKiosk
 from kiosk.demo.scripted_customer import STAFF, ScriptedCustomer, SkippingClock
 from kiosk.flow.states import State
 from kiosk.flow.terminal import Terminal
+from kiosk.service.access.tokens import TokenScope
 from kiosk.service.service import Service
 from kiosk.settings import DEFAULT_PORT, TillSettings
 
@@ -52,7 +52,9 @@ def serving_demo(
 ) -> Iterator[DemoAccess]:
     """With no `port` it takes the usual one, or any other if that is in use."""
     tokens = terminal.service.tokens
-    secrets = [tokens.issue(f"demo-{scope}", scope, STAFF) for scope in (Scope.TILL, Scope.STAFF)]
+    secrets = [
+        tokens.issue(f"demo-{scope}", scope, STAFF) for scope in (TokenScope.TILL, TokenScope.STAFF)
+    ]
     pages = {_EXAMPLE: Path(__file__).with_name("till.html")}
     with ExitStack() as stack:
 

@@ -68,6 +68,18 @@ class WrongPinError(RefusedError):
     code = "wrong-pin"
 
 
+class NotSignedInError(RefusedError):
+    code = "not-signed-in"
+
+
+class NotFinishedError(RefusedError):
+    code = "not-finished"
+
+
+class NoSignatureError(RefusedError):
+    code = "no-signature"
+
+
 class BusyError(CannotRunError):
     code = "busy"
 

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from kiosk.appliance.board import require_own_board
+from kiosk.errors import RefusedError
 from kiosk.service.access.operators import Operators
 from kiosk.service.access.staff import Staff
 from kiosk.service.access.tokens import Tokens
 from kiosk.service.errors import BadCalibrationError, BadValueError
 from kiosk.service.events import Kind
+from kiosk.service.overview import Overviews
 from kiosk.service.signers.calls import Signers
 from kiosk.service.signers.matcher import Matcher
 from kiosk.service.transactions import Transactions
@@ -44,6 +46,7 @@ class Service:
         self.visits = Visits(self.transactions, self._matcher)
         self.operators = Operators(self.transactions)
         self.tokens = Tokens(self.transactions)
+        self.overviews = Overviews(self.transactions)
 
     @classmethod
     def open(
@@ -173,6 +176,22 @@ class Service:
             tx.log.set_time(utc_ms)
             tx.note(Kind.TIME_SET, facts)
             return tx.now
+
+    def confirm_time(self, by: Staff) -> Moment:
+        """Trusts the time as it stands, on staff's word."""
+        now = self.now()
+        return now if now.trusted else self.set_time(now.utc_ms, by)
+
+    def rotate_key(self, by: Staff, new_file: Path | None = None) -> Path:
+        """Replaces the master key, in its own file or in a new one. Gives the file."""
+        if new_file and new_file.exists():
+            raise RefusedError(f"{new_file} must be a new file")
+        if self.store.key_file.is_credential and not new_file:
+            raise RefusedError(
+                "the key is a systemd credential: name a file for the new one with --to"
+            )
+        self.store.rotate_key(by.name, new_file)
+        return self.store.key_file.path
 
     def identify(self, ink: "Ink", by: Staff) -> "Identified":
         from kiosk.service.signers.identification import identify_signer

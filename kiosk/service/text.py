@@ -10,6 +10,7 @@ MAX_REASON = 1_000
 MAX_TEXT = 20_000
 AMOUNT = r"^-?[0-9]{1,15}(\.[0-9]{1,4})?$"
 CURRENCY = "^[A-Z]{3}$"
+SHA256 = "^[0-9a-fA-F]{64}$"
 # These are invisible, but Persian, Indian scripts and emoji are spelt with them.
 JOINERS = "\u200c\u200d"
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, StrictBool
 
 from kiosk.api.messages.till import Name, RequestBody, SignatureRequest, Stage
 from kiosk.api.monitoring import TerminalStatus
+from kiosk.service.overview import StaffOverview
 from kiosk.service.signers.calls import Standing
 from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode, SignatureOrigin
 from kiosk.service.text import MAX_NAME, MAX_REASON
@@ -209,6 +210,18 @@ class Desk(BaseModel):
     visits: list[StaffVisit] = Field(description="Those asked for, less any that were erased.")
     signers: list[SignerRecord] = Field(description="Those asked for, less any who were erased.")
     warnings: list[str] = Field(description="While an erasure or the like is on this card alone.")
+
+    @classmethod
+    def of(cls, overview: StaffOverview, status: TerminalStatus) -> Self:
+        return cls(
+            status=status,
+            open=[StaffVisit.of(case) for case in overview.open],
+            older_refers=overview.older_refers,
+            recent=[StaffVisit.of(case) for case in overview.recent],
+            visits=[StaffVisit.of(case) for case in overview.visits],
+            signers=[SignerRecord.of(standing) for standing in overview.signers],
+            warnings=[warning.message for warning in overview.warnings],
+        )
 
 
 def _drawing(ink: Ink) -> str:

@@ -3,10 +3,18 @@
 from enum import StrEnum
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
-from kiosk.service.text import AMOUNT, CURRENCY, MAX_NAME, MAX_TEXT
-from kiosk.service.visits.visit import SUCCESSES, Outcome, Request, Status, Visit, VisitKind
+from kiosk.service.text import AMOUNT, CURRENCY, MAX_NAME, MAX_TEXT, SHA256
+from kiosk.service.visits.visit import (
+    MAX_EXPIRY_S,
+    SUCCESSES,
+    Outcome,
+    Request,
+    Status,
+    Visit,
+    VisitKind,
+)
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
 
@@ -48,7 +56,7 @@ class NewRequest(RequestBody):
     )
     reference: Name | None = Field(None, description="The till's own, to find the request by.")
     document_sha256: str | None = Field(
-        None, pattern="^[0-9a-fA-F]{64}$", description="Of a document that the receipt should bind."
+        None, pattern=SHA256, description="Of a document that the receipt should bind."
     )
     allow_capture: StrictBool = Field(
         False, description="Someone who is not enrolled may sign, with the outcome `captured`."
@@ -59,22 +67,14 @@ class NewRequest(RequestBody):
     expires_in_s: int = Field(
         Request.expires_in_s,
         ge=1,
-        le=86_400,
+        le=MAX_EXPIRY_S,
         strict=True,
         description="How long it may wait for the screen.",
     )
 
-    @field_validator("amount", "text", "document_sha256")
-    @classmethod
-    def _is_signed_for(cls, value: str | None, so_far: ValidationInfo) -> str | None:
-        """The receipt would bind what the customer never saw."""
-        if value and so_far.data.get("kind") is VisitKind.ENROL:
-            raise ValueError("an enrolment signs for nothing, so leave it out")
-        return value
-
-    def for_service(self, till: str, idempotency_key: str | None) -> Request:
+    def for_service(self, idempotency_key: str | None) -> Request:
         given = self.model_dump(exclude_none=True)
-        return Request(**given, till=till, idempotency_key=idempotency_key)
+        return Request(**given, idempotency_key=idempotency_key)
 
 
 class Stage(StrEnum):
@@ -137,7 +137,7 @@ class SignatureRequest(BaseModel):
             created_at=visit.opened.utc,
             finished_at=visit.finished.utc if visit.finished else None,
             clock_trusted=(visit.finished or visit.opened).trusted,
-            has_signature=bool(visit.ink_entry) and visit.outcome not in (None, Outcome.ENROLLED),
+            has_signature=visit.has_signature,
             receipt=visit.receipt,
         )
 

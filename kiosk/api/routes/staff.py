@@ -16,12 +16,10 @@ from kiosk.api.problems import documented
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import VisitStateError
 from kiosk.service.text import MAX_NAME
-from kiosk.service.visits.visit import Status, Visit
+from kiosk.service.visits.visit import Visit
 
 MAX_FOUND = 20
-MAX_REFERS = 20
 MAX_WATCHED = 100
-RECENT_VISITS = 10
 
 router = APIRouter(
     prefix="/v1/staff", tags=["staff"], responses=documented(400, 404, 409, 410, 413, 422)
@@ -85,20 +83,8 @@ def get_desk(
 ) -> messages.Desk:
     """The queue, the newest refers and the latest visits. Polling keeps no session alive."""
     api.sessions.staff(token, secret, renew=False)
-    visits = api.service.visits
-    refers = visits.latest_with(Status.REFERRED, MAX_REFERS)
-    unfinished = dict.fromkeys(one.id for one in (*visits.waiting(), *visits.active(), *refers))
-    recent = [one.id for one in visits.latest_finished(RECENT_VISITS)]
-    status = status_of(api.terminal, api.screen_state)
-    return messages.Desk(
-        status=status,
-        warnings=[one.message for one in api.service.transactions.withdrawal_warnings()],
-        open=[StaffVisit.of(one) for one in visits.cases(unfinished) if not one.visit.outcome],
-        older_refers=max(status.queue.referred - MAX_REFERS, 0),
-        recent=[StaffVisit.of(one) for one in visits.cases(recent)],
-        visits=[StaffVisit.of(one) for one in visits.cases(visit)],
-        signers=[SignerRecord.of(one) for one in api.service.signers.standings(subject)],
-    )
+    overview = api.service.overviews.for_staff(api.screen_state, visit, subject)
+    return messages.Desk.of(overview, status_of(api.terminal, overview.terminal))
 
 
 @router.post("/visits", status_code=201)
@@ -106,7 +92,7 @@ def start_visit(
     api: Api, token: StaffToken, by: Operator, body: NewRequest, key: IdempotencyKey = None
 ) -> StaffVisit:
     """Ask for a signature, as a till would."""
-    request = replace(body.for_service(token.name, key), operator=by.name)
+    request = replace(body.for_service(key), till=token.name, operator=by.name)
     return _staff_visit(api, api.service.visits.open(request, screen_state=api.screen_state))
 
 
@@ -169,11 +155,7 @@ def look_up_signer(api: Api, by: Operator, body: messages.NamedSigner) -> Signer
 @router.post("/signers/search")
 def search_signers(api: Api, by: Operator, body: messages.Search) -> messages.Found:
     """A whole id gives that signer at once. Anything else reads every name."""
-    signers = api.service.signers
-    if signers.exists(body.words):
-        found = [signers.get(body.words)]
-    else:
-        found = list(islice(signers.search(body.words.strip()), MAX_FOUND + 1))
+    found = islice(api.service.signers.find(body.words), MAX_FOUND + 1)
     records = [SignerRecord.of(standing) for standing in found]
     return messages.Found(signers=records[:MAX_FOUND], more=len(records) > MAX_FOUND)
 

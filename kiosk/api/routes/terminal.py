@@ -4,7 +4,7 @@ from fastapi import APIRouter, Depends, Response
 from fastapi.responses import PlainTextResponse
 
 from kiosk.api.context import Api, any_token
-from kiosk.api.monitoring import METRICS_MEDIA_TYPE, TerminalStatus, status_of
+from kiosk.api.monitoring import METRICS_MEDIA_TYPE, TerminalStatus
 from kiosk.api.problems import documented_file
 
 router = APIRouter(tags=["terminal"], dependencies=[Depends(any_token)])
@@ -13,7 +13,7 @@ router = APIRouter(tags=["terminal"], dependencies=[Depends(any_token)])
 @router.get("/v1/status")
 def get_status(api: Api) -> TerminalStatus:
     """The pad, the store and the queue."""
-    return status_of(api.terminal, api.screen_state)
+    return api.status()
 
 
 @router.get("/v1/public-key", **documented_file("text/plain"))
@@ -25,5 +25,5 @@ def get_public_key(api: Api) -> Response:
 @router.get("/metrics", **documented_file("text/plain"))
 def get_metrics(api: Api) -> Response:
     """Prometheus metrics."""
-    page = api.metrics.scrape(status_of(api.terminal, api.screen_state), len(api.long_polls))
+    page = api.metrics.scrape(api.status(), len(api.long_polls))
     return Response(page, media_type=METRICS_MEDIA_TYPE)

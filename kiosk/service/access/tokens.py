@@ -3,6 +3,7 @@
 import hmac
 import secrets
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from kiosk.service import history, text
 from kiosk.service.access.staff import Staff
@@ -13,6 +14,13 @@ from kiosk.service.transactions import Transactions
 from kiosk.store.codec import Facts
 from kiosk.store.log.entry import Entry, sha256_hex
 from kiosk.store.tables.subjects import SubjectKind
+
+
+class TokenScope(StrEnum):
+    """What a token is for."""
+
+    TILL = "till"  # makes requests, and reads its own
+    STAFF = "staff"  # lets a browser offer an operator's PIN
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,7 @@ class Tokens:
     def __init__(self, transactions: Transactions) -> None:
         self._transactions = transactions
 
-    def issue(self, name: str, scope: str, by: Staff) -> str:
+    def issue(self, name: str, scope: TokenScope, by: Staff) -> str:
         """Gives the token's text, which can never be shown again."""
         name = text.identifier("token's name", name)
         with self._transactions.writing() as tx:

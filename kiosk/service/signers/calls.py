@@ -76,6 +76,12 @@ class Standing:
         return "active" if self.wait_s == 0 else "locked"
 
 
+def standings_of(tx: Transaction, subjects: Sequence[str]) -> list[Standing]:
+    """Those of these very people who have not been erased, whoever has their ids now."""
+    kept = (one for one in subjects if tx.subjects.kind_of(one) == SubjectKind.SIGNER)
+    return [Standing.of(tx, history.current(tx, Signer, subject)) for subject in kept]
+
+
 class Signers:
     """The calls on signers.
 
@@ -90,12 +96,6 @@ class Signers:
     def get(self, signer_id: str, *, subject: str | None = None) -> Standing:
         with self._transactions.reading() as tx:
             return Standing.of(tx, require_signer(tx, signer_id, subject))
-
-    def standings(self, subjects: Sequence[str]) -> list[Standing]:
-        """Those of these very people who have not been erased, whoever has their ids now."""
-        with self._transactions.reading() as tx:
-            kept = (one for one in subjects if tx.subjects.kind_of(one) == SubjectKind.SIGNER)
-            return [Standing.of(tx, history.current(tx, Signer, subject)) for subject in kept]
 
     def exists(self, signer_id: str) -> bool:
         with self._transactions.reading() as tx:
@@ -120,6 +120,10 @@ class Signers:
     def count(self) -> int:
         with self._transactions.reading() as tx:
             return tx.subjects.count(SubjectKind.SIGNER)
+
+    def find(self, words: str) -> Iterator[Standing]:
+        """The signer whose whole id this is, at once. Failing that, all who match the words."""
+        return iter([self.get(words)]) if self.exists(words) else self.search(words.strip())
 
     def search(self, words: str = "") -> Iterator[Standing]:
         """Those whose id and name hold all the words, in any order and with any accents.

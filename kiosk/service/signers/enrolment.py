@@ -59,13 +59,17 @@ class Samples:
     vector: bytes
 
 
+def require_sample_limit(count: int) -> None:
+    if count > MAX_SAMPLES:
+        raise BadValueError(f"an enrolment takes at most {MAX_SAMPLES} samples")
+
+
 def reviewed(inks: Sequence["Ink"], names: Sequence[str] = ()) -> Samples:
     """`names` are what messages call the samples."""
     from kiosk.service.signers.identification import vectors_for
     from models.verification.enrolment import OUTLIER, SAMPLES_NEEDED, review_enrolment
 
-    if len(inks) > MAX_SAMPLES:
-        raise BadValueError(f"an enrolment takes at most {MAX_SAMPLES} samples")
+    require_sample_limit(len(inks))
     review = review_enrolment(inks)
     names = names or [f"sample {number}" for number in range(1, len(inks) + 1)]
     if review.groups:

@@ -11,7 +11,6 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.errors import (
     BadValueError,
     UnknownSignerError,
-    UnknownVisitError,
     VisitStateError,
 )
 from kiosk.service.events import Kind
@@ -214,20 +213,10 @@ class Visits:
         """Newest first: whoever is at the counter is among these, however many walked away."""
         return self._fresh(lambda tx: tx.visits.latest_with_status(status, limit))
 
-    def latest_finished(self, limit: int) -> list[Visit]:
-        """The last to end come first, however long ago they began."""
-        with self._transactions.reading() as tx:
-            payloads = map(tx.log.open, tx.log.latest_own(Kind.VISIT_FINISHED, limit))
-            return _kept(tx, (payload.facts["visit"] for payload in payloads if payload))
-
     def count(self, status: Status) -> int:
         """Without opening any, since refers that nobody decides pile up."""
         with self._transactions.reading() as tx:
             return tx.visits.count(status)
-
-    def is_full(self, screen_state: ScreenState) -> bool:
-        with self._transactions.reading() as tx:
-            return screen_state.is_full(tx)
 
     def latest(self, limit: int = 20, signer_id: str | None = None) -> list[Visit]:
         if signer_id is None:
@@ -265,12 +254,8 @@ class Visits:
 
     def cases(self, visit_ids: Iterable[str]) -> list[Case]:
         """The cases of those visits that have not been erased."""
-        cases = []
-        # Every desk asks each second. With a read for each visit, a verdict need not wait for all.
-        for visit_id in visit_ids:
-            with self._transactions.reading() as tx:
-                cases += [Case.of(tx, visit) for visit in _kept(tx, [visit_id])]
-        return cases
+        with self._transactions.reading() as tx:
+            return list(filter(None, (Case.if_kept(tx, visit_id) for visit_id in visit_ids)))
 
     def review(self, visit_id: str) -> Review:
         with self._transactions.reading() as tx:
@@ -285,14 +270,6 @@ class Visits:
             why_not = decisions.why_not_learn(tx, visit, lifecycle.signer_of(tx, visit))
             references = reference_inks(tx, entries)
             return Review(Case.of(tx, visit), _ink_of(tx, visit), references, why_not)
-
-
-def _kept(tx: Transaction, visit_ids: Iterable[str]) -> list[Visit]:
-    visits = []
-    for visit_id in visit_ids:
-        with suppress(UnknownVisitError):
-            visits.append(load(tx, visit_id))
-    return visits
 
 
 def _ink_of(tx: Transaction, visit: Visit) -> "Ink | None":

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
+from kiosk.service.errors import UnknownVisitError
 from kiosk.service.signers.calls import Standing
 from kiosk.service.signers.signer import SignatureOrigin, Signer, near_misses
 from kiosk.service.visits import decisions, lifecycle
@@ -57,6 +58,15 @@ class Case:
             signature=origin_in(tx, visit),
             near_misses=[Standing.of(tx, one) for one in near],
         )
+
+    @classmethod
+    def if_kept(cls, tx: Transaction, visit_id: str) -> Self | None:
+        """The case of a visit, or None if it was erased or never existed."""
+        try:
+            visit = lifecycle.load(tx, visit_id)
+        except UnknownVisitError:
+            return None
+        return cls.of(tx, visit)
 
 
 @dataclass(frozen=True)

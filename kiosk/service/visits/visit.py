@@ -13,6 +13,7 @@ from kiosk.store.log.entry import sha256_hex
 from models.verification.decision import Decision, Reason, Verdict
 
 TRIES = 3
+MAX_EXPIRY_S = 86_400
 
 
 class VisitKind(StrEnum):
@@ -94,12 +95,16 @@ class Request:
 
     def checked(self) -> "Request":
         """Not done on construction, so that tighter limits never make an old visit unreadable."""
-        if self.document_sha256 is not None and not re.fullmatch(
-            "[0-9a-fA-F]{64}", self.document_sha256
-        ):
+        if self.document_sha256 is not None and not re.fullmatch(text.SHA256, self.document_sha256):
             raise BadValueError("the document's SHA-256 must be 64 hex digits")
-        if not 1 <= self.expires_in_s <= 86_400:
-            raise BadValueError("a request must expire within 1 to 86,400 s")
+        if not 1 <= self.expires_in_s <= MAX_EXPIRY_S:
+            raise BadValueError(f"a request must expire within 1 to {MAX_EXPIRY_S:,} s")
+        if self.kind == VisitKind.ENROL:
+            # The receipt would bind what the customer never saw.
+            given = filter(vars(self).get, ("amount", "text", "document_sha256"))
+            faults = [f"{name}: an enrolment signs for nothing, so leave it out" for name in given]
+            if faults:
+                raise BadValueError("; ".join(faults))
         return replace(
             self,
             kind=VisitKind(self.kind),
@@ -186,6 +191,11 @@ class Visit:
     def is_approved_unenrolled(self) -> bool:
         """Staff finished an enrolment on other proof, so no signature was put on file."""
         return self.request.kind is VisitKind.ENROL and self.outcome is Outcome.STAFF_APPROVED
+
+    @property
+    def has_signature(self) -> bool:
+        """It has ended with a signature that may be handed out. An enrolment's stay private."""
+        return bool(self.ink_entry) and self.outcome not in (None, Outcome.ENROLLED)
 
     @property
     def needs_signer(self) -> bool:

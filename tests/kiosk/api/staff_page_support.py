@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from kiosk.api.scope import staff_link
+from kiosk.api.server import staff_link
 from tests.kiosk.api.support import OPERATOR, PIN
 from tests.kiosk.records_support import STAFF
 

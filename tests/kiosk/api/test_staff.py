@@ -6,9 +6,9 @@ import io
 import PIL.Image
 import pytest
 
-from kiosk.api.problems import NotSignedInError
-from kiosk.api.sessions import StaffSessions
 from kiosk.flow.states import FlowEvent, State
+from kiosk.service.access.sessions import StaffSessions
+from kiosk.service.errors import NotSignedInError
 from tests.kiosk.api.support import OPERATOR, PIN, refusal
 from tests.kiosk.records_support import REFER, REJECT, STAFF
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import Error, expect
 
-from kiosk.api.scope import staff_link
+from kiosk.api.server import staff_link
 from tests.kiosk.api.staff_page_support import approve, open_desk, open_review, press
 from tests.kiosk.api.support import OPERATOR, PATIENCE_S, PIN
 from tests.kiosk.records_support import ACCEPT, REFER

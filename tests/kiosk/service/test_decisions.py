@@ -2,12 +2,14 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import VisitStateError
 from kiosk.service.signers.signer import EnrolMode
+from kiosk.service.visits.lifecycle import ScreenState
 from kiosk.service.visits.visit import Outcome, Request
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, REFER, REJECT, STAFF
 
@@ -121,6 +123,7 @@ def test_the_last_to_end_comes_first_however_old_it_is(desk):
     old = desk.once(REFER)
     newer = [desk.once(ACCEPT) for _ in range(3)]
     desk.visits.refuse(old.id, STAFF)
-    assert [one.id for one in desk.visits.latest_finished(2)] == [old.id, newer[-1].id]
+    overview = partial(desk.service.overviews.for_staff, ScreenState(places=0), [old.id])
+    assert [one.visit.id for one in overview().recent[:2]] == [old.id, newer[-1].id]
     desk.signers.erase("ana", STAFF)
-    assert desk.visits.latest_finished(2) == desk.visits.cases([old.id]) == []
+    assert overview().recent == overview().visits == desk.visits.cases([old.id]) == []

@@ -283,11 +283,11 @@ def test_the_lobby_counts_whoever_is_ahead_and_never_refuses_a_retry(desk):
     assert desk.visits.open(first, screen_state=ScreenState(places=0, no_pad="unplugged")) == visit
 
     desk.clock.wait(60)
-    assert not desk.visits.is_full(ScreenState(places=0))
+    assert not desk.service.overviews.of_terminal(ScreenState(places=0)).busy
     assert desk.visits.open(first, screen_state=ScreenState(places=0)).outcome == "expired"
     referred = desk.sign(desk.start(), REFER)
-    assert desk.visits.is_full(ScreenState(places=0, on_screen=referred.id))
-    assert not desk.visits.is_full(ScreenState(places=0))
+    assert desk.service.overviews.of_terminal(ScreenState(places=0, on_screen=referred.id)).busy
+    assert not desk.service.overviews.of_terminal(ScreenState(places=0)).busy
 
 
 def test_programs_that_ask_at_once_share_the_lobbys_places(desk):

@@ -5,10 +5,10 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from kiosk.api.problems import NotSignedInError
 from kiosk.service.access.operators import Operators
 from kiosk.service.access.staff import Staff
 from kiosk.service.access.tokens import Token
+from kiosk.service.errors import NotSignedInError
 
 
 @dataclass(repr=False)
@@ -20,6 +20,8 @@ class _OpenSession:
 
 
 class StaffSessions:
+    """The open sessions. Each has a secret, and holds only with the token that began it."""
+
     def __init__(self, operators: Operators, timeout_s: int, clock: Callable[[], float]) -> None:
         self._operators = operators
         self._timeout_s = timeout_s
@@ -40,7 +42,7 @@ class StaffSessions:
         return secret, staff
 
     def staff(self, token: Token, secret: str | None, *, renew: bool) -> Staff:
-        """A session also ends when its operator is removed or given a new PIN."""
+        """The session's operator. It also ends when they are removed or given a new PIN."""
         session, now_s = self._open.get(secret or ""), self._clock()
         if (
             session is None

@@ -1,0 +1,141 @@
+"""What the terminal is doing now, for a status call and for the staff page.
+
+Every open staff page asks once a second, so each overview is one read of the store. That also
+makes its parts agree with each other.
+"""
+
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import TypeVar
+
+from kiosk.service.backups import withdrawals
+from kiosk.service.backups.withdrawals import WithdrawalWarning
+from kiosk.service.events import Kind
+from kiosk.service.signers.calls import Standing, standings_of
+from kiosk.service.transactions import Transactions
+from kiosk.service.visits import lifecycle
+from kiosk.service.visits.lifecycle import ScreenState
+from kiosk.service.visits.review import Case
+from kiosk.service.visits.visit import Status, Visit
+from kiosk.store.clock import Moment
+from kiosk.store.transaction import Transaction
+
+MAX_REFERS = 20
+RECENT_VISITS = 10
+
+_Overview = TypeVar("_Overview")
+
+
+@dataclass(frozen=True)
+class TerminalOverview:
+    """The store and the queue, with nothing about any person.
+
+    `busy` means that a new request would be refused. `store_fault` is an error's code.
+    """
+
+    terminal: str
+    now: Moment
+    busy: bool
+    store_fault: str | None
+    free_bytes: int
+    waiting: int
+    active: int
+    referred: int
+
+
+@dataclass(frozen=True)
+class StaffOverview:
+    """All that a staff page shows.
+
+    `open` lists the queue, the active visits and the newest refers, and `older_refers` counts
+    the rest. `visits` and `signers` are those that the page asked for, less any that were erased.
+    """
+
+    terminal: TerminalOverview
+    open: list[Case]
+    older_refers: int
+    recent: list[Case]
+    visits: list[Case]
+    signers: list[Standing]
+    warnings: list[WithdrawalWarning]
+
+
+class Overviews:
+    """The calls that give an overview."""
+
+    def __init__(self, transactions: Transactions) -> None:
+        self._transactions = transactions
+
+    def of_terminal(self, screen: ScreenState) -> TerminalOverview:
+        fault = self._transactions.store.fault()
+        return self._read(lambda tx: self._terminal(tx, screen, fault))
+
+    def for_staff(
+        self, screen: ScreenState, visit_ids: Sequence[str] = (), subjects: Sequence[str] = ()
+    ) -> StaffOverview:
+        fault = self._transactions.store.fault()
+
+        def overview(tx: Transaction) -> StaffOverview:
+            # A visit on show is usually in one of the lists too.
+            case_of = cache(partial(Case.if_kept, tx))
+
+            def cases(ids: Sequence[str]) -> list[Case]:
+                return list(filter(None, map(case_of, ids)))
+
+            terminal = self._terminal(tx, screen, fault)
+            return StaffOverview(
+                terminal,
+                open=cases(_unfinished(tx)),
+                older_refers=max(terminal.referred - MAX_REFERS, 0),
+                recent=cases(_last_to_finish(tx)),
+                visits=cases(visit_ids),
+                signers=standings_of(tx, subjects),
+                warnings=withdrawals.warnings(tx),
+            )
+
+        return self._read(overview)
+
+    def _read(self, overview: Callable[[Transaction], _Overview]) -> _Overview:
+        """Reads an overview, after ending any request that has waited too long."""
+        with self._transactions.reading() as tx:
+            if not any(lifecycle.has_expired(tx, visit) for visit in _waiting(tx)):
+                return overview(tx)
+        with self._transactions.writing() as tx:
+            for visit in _waiting(tx):
+                lifecycle.expire_if_due(tx, visit)
+        with self._transactions.reading() as tx:
+            return overview(tx)
+
+    def _terminal(
+        self, tx: Transaction, screen: ScreenState, fault: str | None
+    ) -> TerminalOverview:
+        return TerminalOverview(
+            terminal=tx.identity.terminal,
+            now=tx.now,
+            busy=screen.is_full(tx),
+            store_fault=fault,
+            free_bytes=shutil.disk_usage(self._transactions.store.folder).free,
+            waiting=tx.visits.count(Status.WAITING),
+            active=tx.visits.count(Status.ACTIVE),
+            referred=tx.visits.count(Status.REFERRED),
+        )
+
+
+def _waiting(tx: Transaction) -> list[Visit]:
+    return [lifecycle.load(tx, visit_id) for visit_id in tx.visits.with_status(Status.WAITING)]
+
+
+def _unfinished(tx: Transaction) -> list[str]:
+    return [
+        *tx.visits.with_status(Status.WAITING),
+        *tx.visits.with_status(Status.ACTIVE),
+        *tx.visits.latest_with_status(Status.REFERRED, MAX_REFERS),
+    ]
+
+
+def _last_to_finish(tx: Transaction) -> list[str]:
+    """The last to end come first, however long ago they began."""
+    payloads = map(tx.log.open, tx.log.latest_own(Kind.VISIT_FINISHED, RECENT_VISITS))
+    return [payload.facts["visit"] for payload in payloads if payload]
