@@ -1,4 +1,7 @@
-"""How the interpreter is set for a process that draws."""
+"""Settings that hold for a whole process: signals, the allocator, the garbage collector, numba.
+
+A program calls these as it starts. No import of ours changes any of them.
+"""
 
 import ctypes
 import gc
@@ -6,14 +9,19 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
 
 # Python's own 5 ms would let the worker hold up each of a frame's drawing calls that long.
 _SWITCH_INTERVAL_S = 0.0005
 # Unless these are set, glibc raises them until it keeps all that a PIN check or a long ink took.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_SCIPY_BLAS = "scipy.linalg.cython_blas"
 
 
 def prepare_process(stop: Callable[[], None]) -> None:
+    """Sets up a process that draws. SIGTERM and Ctrl-C then call `stop`."""
+
     def on_signal(number: int, _: object) -> None:
         # A clean stop waits for the worker, which may be compiling. A second Ctrl-C does not.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -27,7 +35,7 @@ def prepare_process(stop: Callable[[], None]) -> None:
 
 
 def give_back_memory() -> None:
-    """What was freed in the middle of the heap."""
+    """Returns to the system the memory that was freed in the middle of the heap."""
     _if_glibc("malloc_trim", 0)
 
 
@@ -36,11 +44,39 @@ def _if_glibc(name: str, *arguments: int) -> None:
         function(*arguments)
 
 
+@cache
+def prepare_numba() -> None:
+    """Loads numba, so that it takes less time and memory. Call it before any model is used.
+
+    numba imports SciPy's linear algebra only to see whether it is there, which costs 20 MiB and an
+    eighth of a terminal's start. A kernel that used `@` or `np.linalg` would need it, so none does.
+    """
+    from numba.core import event  # Deferred: most commands need no model.
+
+    class CollectWhileCompiling(event.Listener):
+        """Compiling leaves 40 MiB of cycles, so it overrules `freeze_gc_after`."""
+
+        def on_start(self, event: event.Event) -> None:
+            gc.enable()
+
+        def on_end(self, event: event.Event) -> None:
+            pass
+
+    event.register("numba:compile", CollectWhileCompiling())  # type: ignore[no-untyped-call]
+    if _SCIPY_BLAS not in sys.modules:
+        sys.modules[_SCIPY_BLAS] = None  # type: ignore[assignment]  # Python then refuses it.
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[_SCIPY_BLAS]
+
+
 @contextmanager
 def freeze_gc_after() -> Iterator[None]:
-    """For libraries and models: the collector, which stops every thread, never walks them.
+    """Turns the garbage collector off while libraries load, and then has it ignore them for ever.
 
-    Only for what happens once, since a cycle that exists at the end of it is never freed.
+    A collection stops every thread, for longer the more objects it walks. Use this only for what
+    happens once, since a cycle that exists at the end of it is never freed.
     """
     gc.disable()
     try:

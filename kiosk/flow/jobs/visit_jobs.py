@@ -7,7 +7,7 @@ from kiosk.flow.jobs.job import JobResult, required
 from kiosk.flow.session import ScreenSession
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.views import wording
-from kiosk.process import freeze_gc_after
+from kiosk.process import freeze_gc_after, prepare_numba
 from kiosk.service.service import Service
 from kiosk.service.visits.visit import Request, Status, Visit, VisitKind
 from models.ink.ink import UnusableInkError
@@ -18,6 +18,7 @@ _SHORT_TEXT, _SHORT_NAME, _SHORT_AMOUNT = 56, 40, 18
 
 def start(service: Service, session: ScreenSession) -> JobResult:
     with freeze_gc_after():
+        prepare_numba()
         return recover(service, session)
 
 
