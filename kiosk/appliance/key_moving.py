@@ -5,6 +5,7 @@ from pathlib import Path
 from kiosk.appliance import key_choice, key_hardware
 from kiosk.appliance.key_hardware import Place
 from kiosk.errors import RefusedError
+from kiosk.store.maintenance import rotate_key
 from kiosk.store.master_key import KeyFile
 from kiosk.store.store import Store
 
@@ -50,4 +51,4 @@ def choose(data: Path, place: Place | None, *, may_write_device_key: bool) -> Pl
 def move(store: Store, place: Place, by: str) -> None:
     """The key is replaced too, since the old one may have been read where it was."""
     if (store.key_file.sealed_by or Place.CARD) is not place:
-        store.rotate_key(by, place=place)
+        rotate_key(store, by, place=place)

@@ -22,6 +22,7 @@ from kiosk.service.service import Service
 from kiosk.settings import SETTINGS_FILE, SettingsError, parse_toml, settings_from
 from kiosk.store import files
 from kiosk.store.clock import system_clock
+from kiosk.store.maintenance import rotate_key, start_new_chain
 from kiosk.store.store import Store
 from models.formats.atomic import write_atomically
 
@@ -121,12 +122,12 @@ def adopt_moved_card(data: Path, by: Staff) -> None:
     if not board_serial() or old_board in (None, board_serial()):
         raise RefusedError("this card has not come from another board")
     with closing(Store.open(data, system_clock)) as store:
-        old_terminal, old_head = store.start_new_chain()
+        old_terminal, old_head = start_new_chain(store)
         with store.writing() as tx:
             old = {"terminal": old_terminal, "board": old_board, **vars(old_head)}
             tx.note(Kind.MOVED, {"from": old, "board": board_serial(), "by": by.name})
         write_atomically(data / files.PUBLIC_KEY, tx.identity.public_pem(), private=True)
         # A key that is kept elsewhere was not copied, and may be in use there.
         if store.key_file.is_inside:
-            store.rotate_key(by.name)
+            rotate_key(store, by.name)
     tie_to_this_board(data)

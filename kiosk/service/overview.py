@@ -6,6 +6,7 @@ makes its parts agree with each other.
 
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import TypeVar
@@ -20,6 +21,7 @@ from kiosk.service.visits.lifecycle import ScreenState
 from kiosk.service.visits.review import Case
 from kiosk.service.visits.visit import Status, Visit
 from kiosk.store.clock import Moment
+from kiosk.store.errors import StoreBusyError
 from kiosk.store.transaction import Transaction
 
 MAX_REFERS = 20
@@ -69,13 +71,13 @@ class Overviews:
         self._transactions = transactions
 
     def of_terminal(self, screen: ScreenState) -> TerminalOverview:
-        fault = self._transactions.store.fault()
+        fault = self._transactions.store.health.fault()
         return self._read(lambda tx: self._terminal(tx, screen, fault))
 
     def for_staff(
         self, screen: ScreenState, visit_ids: Sequence[str] = (), subjects: Sequence[str] = ()
     ) -> StaffOverview:
-        fault = self._transactions.store.fault()
+        fault = self._transactions.store.health.fault()
 
         def overview(tx: Transaction) -> StaffOverview:
             # A visit on show is usually in one of the lists too.
@@ -102,7 +104,8 @@ class Overviews:
         with self._transactions.reading() as tx:
             if not any(lifecycle.has_expired(tx, visit) for visit in _waiting(tx)):
                 return overview(tx)
-        with self._transactions.writing() as tx:
+        # A status waits for no writer. The next look can log the expiry.
+        with suppress(StoreBusyError), self._transactions.writing(wait=False) as tx:
             for visit in _waiting(tx):
                 lifecycle.expire_if_due(tx, visit)
         with self._transactions.reading() as tx:
@@ -117,7 +120,7 @@ class Overviews:
             busy=screen.is_full(tx),
             store_fault=fault,
             free_bytes=shutil.disk_usage(self._transactions.store.folder).free,
-            waiting=tx.visits.count(Status.WAITING),
+            waiting=sum(not lifecycle.has_expired(tx, visit) for visit in _waiting(tx)),
             active=tx.visits.count(Status.ACTIVE),
             referred=tx.visits.count(Status.REFERRED),
         )

@@ -14,7 +14,7 @@ from kiosk.service.visits import lifecycle
 from kiosk.service.visits.visit import Outcome, Status
 from kiosk.settings import RetentionSettings, fleet_retention
 from kiosk.store.clock import DAY_MS
-from kiosk.store.database import in_turns
+from kiosk.store.connections import in_turns
 from kiosk.store.log.entry import Entry
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction

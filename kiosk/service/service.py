@@ -22,6 +22,7 @@ from kiosk.service.visits.visit import Outcome, Status
 from kiosk.settings import Settings, load_settings
 from kiosk.store.clock import Clock, Moment, iso_utc, system_clock
 from kiosk.store.errors import explaining_failures
+from kiosk.store.maintenance import rotate_key
 from kiosk.store.store import Store
 from models.verification.decision import Preset, VerifierKind
 
@@ -113,7 +114,7 @@ class Service:
 
     def recover(self) -> None:
         """For the kiosk as it starts: ends what was on the screen when it last stopped."""
-        self.store.start_serving()
+        self.store.health.start_serving()
         with self.transactions.writing() as tx:
             tx.log.mark_time()
             for visit_id in tx.visits.with_status(Status.ACTIVE):
@@ -190,7 +191,7 @@ class Service:
             raise RefusedError(
                 "the key is a systemd credential: name a file for the new one with --to"
             )
-        self.store.rotate_key(by.name, new_file)
+        rotate_key(self.store, by.name, new_file)
         return self.store.key_file.path
 
     def identify(self, ink: "Ink", by: Staff) -> "Identified":

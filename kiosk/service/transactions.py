@@ -25,8 +25,8 @@ class Transactions:
         self._logged: dict[str, Any] | None = None
 
     @contextmanager
-    def writing(self, *, defer_checkpoint: bool = False) -> Iterator[Transaction]:
-        with withdrawals.writing(self.store, defer_checkpoint=defer_checkpoint) as tx:
+    def writing(self, *, for_verdict: bool = False, wait: bool = True) -> Iterator[Transaction]:
+        with withdrawals.writing(self.store, for_verdict=for_verdict, wait=wait) as tx:
             # Read once, since another thread may change them before this commits.
             if (in_force := self._in_force) is not self._logged:
                 _log_settings(tx, in_force)

@@ -1,12 +1,12 @@
 """Making a store, but never in place of one that was lost."""
 
 import os
-import sqlite3
 from contextlib import suppress
 from pathlib import Path
 
 from kiosk.store import database, files, schema
 from kiosk.store.clock import Clock, Timeline
+from kiosk.store.connections import Connections
 from kiosk.store.errors import StoreDamagedError, StoreMissingError
 from kiosk.store.keys.identity import Identity
 from kiosk.store.keys.keyring import Keyring
@@ -48,9 +48,10 @@ def require_database(folder: Path, create: bool) -> None:
             give_to_folder_owner(path, folder)
 
 
-def initialise(db: sqlite3.Connection, folder: Path, key_file: KeyFile, clock: Clock) -> None:
-    database.use_write_ahead_log(db, folder)
-    with database.writing(db, folder):
+def initialise(connections: Connections, key_file: KeyFile, clock: Clock) -> None:
+    """Gives an empty database its tables, its keys and its first event."""
+    database.use_write_ahead_log(connections.writer, key_file.folder)
+    with connections.writing() as db:
         if schema.schema_version(db):  # Another process was first.
             return
         schema.migrate(db)

@@ -23,6 +23,7 @@ from kiosk.service.log_check import verify_log
 from kiosk.service.service import Service
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Outcome, Request
+from kiosk.store.maintenance import rotate_key
 from kiosk.store.store import Store
 from tests.kiosk.records_support import (
     ACCEPT,
@@ -70,7 +71,7 @@ def work(data, rng, say):
             service.signers.erase(signer, STAFF)
             say("erased", signer)
         else:
-            service.store.rotate_key("Tess")
+            rotate_key(service.store, "Tess")
 
 
 def live_and_die(data, seed):

@@ -25,7 +25,7 @@ def main(out):
         dead.once(REJECT, "1001")
         settle(dead, first)
         branch.revoke(dead)
-        first.service.store.db.execute("VACUUM")
+        first.service.store.connections.writer.execute("VACUUM")
         branch.close()
         shutil.copytree(first.data, out)
 

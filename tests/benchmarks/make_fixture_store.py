@@ -17,6 +17,7 @@ from kiosk.service.backups.backup import back_up, make_recovery_key
 from kiosk.service.retention import apply_retention
 from kiosk.service.signers.signer import Enrolment, EnrolMode
 from kiosk.service.visits.visit import Request, VisitKind
+from kiosk.store.maintenance import rotate_key
 from models.synthetic.writer import Writer
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REFER, REJECT, STAFF, Desk
 
@@ -58,7 +59,7 @@ def fill(desk):
     desk.signers.invite(Enrolment("1003"), STAFF)
     service.secret("tls", lambda: "not a real key")
     token = service.tokens.issue("lane 1", "till", STAFF)
-    service.store.rotate_key(STAFF.name)
+    rotate_key(service.store, STAFF.name)
     finished = [rejected, accepted, approved, captured]
     return {
         "terminal": service.terminal,
@@ -77,7 +78,7 @@ def main(out):
         desk = Desk(Path(folder))
         expected = fill(desk)
         make_recovery_key(desk.service, STAFF, lambda key: expected.update(recovery_key=key))
-        desk.service.store.db.execute("VACUUM")
+        desk.service.store.connections.writer.execute("VACUUM")
         back_up(desk.service, out / "backup.age", STAFF)
         desk.service.close()
         shutil.copytree(folder, out / "data", ignore=shutil.ignore_patterns("scratch"))

@@ -19,7 +19,8 @@ from kiosk.settings import CALIBRATION_FILE, POLICY_FILE, SETTINGS_FILE
 from kiosk.store import archive, files
 from kiosk.store.clock import DAY_MS
 from kiosk.store.errors import DiskFullError, ReadOnlyError, StoreDamagedError, explaining_failures
-from kiosk.store.log.withdrawal_list import complete_withdrawals, withdrawals_in
+from kiosk.store.log.withdrawal_list import complete_withdrawals
+from kiosk.store.maintenance import take_snapshot
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
 from models.formats.atomic import give_to_folder_owner
@@ -88,7 +89,7 @@ def back_up(
         faults = verify_log(snapshot).faults
         with snapshot.reading() as tx:
             sequence, position, now = tx.log.head.sequence, tx.log.position, tx.now
-            notices = list(withdrawals_in(snapshot.db))
+            notices = tx.log.withdrawals()
             manifest = archive.Manifest([tx.keyring.master], _files_to_keep(service))
         snapshot.close()
         path = folder / (name or folders.backup_name(identity.terminal, sequence))
@@ -159,7 +160,7 @@ def _snapshot(store: Store, fallback: Path) -> Iterator[Store]:
         give_to_folder_owner(Path(scratch), parent)
         try:
             with explaining_failures(parent):
-                snapshot = store.copy_to(Path(scratch, files.DATABASE))
+                snapshot = take_snapshot(store, Path(scratch, files.DATABASE))
             with closing(snapshot):
                 yield snapshot
         except CannotRunError:

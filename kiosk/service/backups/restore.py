@@ -35,6 +35,7 @@ from kiosk.store.log.withdrawal_list import (
     read_withdrawals,
     withdrawals_in,
 )
+from kiosk.store.maintenance import start_new_chain
 from kiosk.store.master_key import KeyFile
 from kiosk.store.store import Store
 from kiosk.store.tables.subjects import SubjectKind
@@ -164,7 +165,7 @@ def restore(
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir(mode=0o700, parents=True)
         try:
-            place = folders.Place(backup.absolute(), not on_same_disk(backup, data))
+            place = folders.BackupFolder(backup.absolute(), not on_same_disk(backup, data))
             manifest = archive.read_archive(backup, recovery_key, staging / files.DATABASE)
             for name, content in manifest.files.items():
                 write_atomically(staging / name, content, private=True)
@@ -172,16 +173,16 @@ def restore(
                 store.masters = list(manifest.master_keys)
                 store.upgrade()
                 store.check_pages()
-                old_terminal, old_head = store.start_new_chain(max(heard)[0] if heard else 0)
+                old_terminal, old_head = start_new_chain(store, max(heard)[0] if heard else 0)
                 with store.writing() as tx:
                     old = {"terminal": old_terminal, **vars(old_head)}
                     tx.note(Kind.RESTORED, {"from": old, "by": by.name})
                     last = tx.log.get(f"{old_terminal}:{old_head.sequence}")
-                    repeated = repeat_withdrawals(tx, heard, set(withdrawals_in(store.db)), by)
+                    repeated = repeat_withdrawals(tx, heard, set(tx.log.withdrawals()), by)
                     folders.remember(tx, place)
                     withdrawals.clear_marks(tx)
                     _end_open_visits(tx)
-                    notices = list(withdrawals_in(store.db))
+                    notices = tx.log.withdrawals()
                 set_aside = _set_aside(data, recovery_key, tx.identity.terminal)
                 with store.writing() as tx:
                     key = store.key_file.key_for_new_store(tx.identity.terminal, is_restored=True)

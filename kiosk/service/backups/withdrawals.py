@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from kiosk.errors import KioskError
 from kiosk.service.backups.folders import BackupFolder, notice_list, places
 from kiosk.store.keys.identity import Identity
-from kiosk.store.log.withdrawal_list import Withdrawal, extend_withdrawals, withdrawals_in
+from kiosk.store.log.withdrawal_list import Withdrawal, extend_withdrawals
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
 
@@ -34,11 +34,11 @@ class WithdrawalWarning:
 
 
 @contextmanager
-def writing(store: Store, *, defer_checkpoint: bool = False) -> Iterator[Transaction]:
+def writing(store: Store, *, for_verdict: bool = False, wait: bool = True) -> Iterator[Transaction]:
     """As `Store.writing`, and then copies any withdrawal that it logged or received."""
     must_copy = False
     try:
-        with store.writing(defer_checkpoint=defer_checkpoint) as tx:
+        with store.writing(for_verdict=for_verdict, wait=wait) as tx:
             position, sequence = tx.log.position, tx.log.head.sequence
             yield tx
             if tx.log.new_withdrawals:
@@ -70,7 +70,7 @@ def copy_beside_backups(store: Store) -> None:
             if (after := tx.local.get(_UNCOPIED, int)) is None:
                 return
             notices, position, known = (
-                list(withdrawals_in(store.db, after)),
+                tx.log.withdrawals(after),
                 tx.log.position,
                 places(tx),
             )
@@ -80,7 +80,7 @@ def copy_beside_backups(store: Store) -> None:
             with store.writing() as tx:
                 if tx.local.get(_UNCOPIED, int) != after:
                     return
-                if list(withdrawals_in(store.db, position)):
+                if tx.log.withdrawals(position):
                     tx.local.put(_UNCOPIED, position)
                 else:
                     tx.local.remove(_UNCOPIED)

@@ -129,7 +129,7 @@ class Visits:
             with suppress(SignerGoneError):
                 match = judged and self._matcher.match(judged, signatures, ink)
             ink_bytes = encode_inks([ink])
-            with self._transactions.writing(defer_checkpoint=True) as tx:
+            with self._transactions.writing(for_verdict=True) as tx:
                 visit = _open_to_ink(visit_in(tx))
                 signer = lifecycle.signer_of(tx, visit)
                 visit = lifecycle.with_standing(tx, visit, signer)

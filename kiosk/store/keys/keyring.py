@@ -2,6 +2,9 @@
 
 import sqlite3
 import uuid
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Self
 
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.keys.cipher import SEALED_KEY_BYTES, new_key, seal, unseal
@@ -10,12 +13,26 @@ _WRAPPED = "SELECT id, slot, wrapped FROM subjects JOIN keys USING (slot)"
 
 
 class Keyring:
-    """Lives for one transaction, so a key that another process destroys is not remembered."""
+    """The subjects' keys, unwrapped as they are needed.
+
+    It lives for one transaction, so a key that another process destroys is not remembered.
+    """
 
     def __init__(self, db: sqlite3.Connection, master: bytes) -> None:
         self._db = db
         self.master = master
         self._keys: dict[str, bytes] = {}
+
+    @classmethod
+    def opened_by(
+        cls, db: sqlite3.Connection, masters: Iterable[bytes], subject: str
+    ) -> Self | None:
+        """The keyring under whichever of those master keys unwraps that subject's key."""
+        for keyring in (cls(db, master) for master in masters):
+            with suppress(StoreDamagedError):
+                keyring.key_of(subject)
+                return keyring
+        return None
 
     def add(self, kind: str) -> str:
         """Makes a subject with a key of its own, and gives its random UUID."""

@@ -13,7 +13,7 @@ from kiosk.store.keys.identity import Identity
 from kiosk.store.keys.keyring import Keyring
 from kiosk.store.log.entry import COLUMNS, EVENT_VERSION, NO_PREVIOUS, TOMBSTONE, Entry, sha256_hex
 from kiosk.store.log.peers import Peers
-from kiosk.store.log.withdrawal_list import WITHDRAWALS, Withdrawal
+from kiosk.store.log.withdrawal_list import WITHDRAWALS, Withdrawal, withdrawals_in
 from kiosk.store.tables.local import LocalValues, name_for_entry
 
 _INSERT = f"INSERT INTO events ({', '.join(COLUMNS)}) VALUES ({', '.join('?' * len(COLUMNS))})"
@@ -235,6 +235,9 @@ class Log:
 
     def of_kind(self, kind: str, after: int = 0) -> Iterator[StoredEvent]:
         return self._select("position > ? AND kind = ?", [after, kind])
+
+    def withdrawals(self, after: int = 0) -> list[Withdrawal]:
+        return list(withdrawals_in(self._db, after))
 
     def require_genuine(self, entry: Entry) -> None:
         key = self.peers.key_of(entry.terminal)

@@ -216,8 +216,8 @@ def test_a_queue_takes_its_limit_in_order_and_a_request_expires_in_it(stopped_co
 
 def test_a_full_disk_is_said_plainly_and_uses_up_no_key(counter):
     def allow_pages(count):
-        with counter.service.store.reading():
-            counter.service.store.db.execute(f"PRAGMA max_page_count = {count}")
+        with counter.service.store.connections.writing() as db:
+            db.execute(f"PRAGMA max_page_count = {count}")
 
     long_sale = SALE | {"text": "咖" * 20_000}
     allow_pages(1)

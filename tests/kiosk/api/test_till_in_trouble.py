@@ -142,8 +142,8 @@ def test_a_verdict_that_the_till_missed_outlasts_a_restart(
 
 def test_a_signature_that_the_disk_has_no_room_for_is_not_paid(page, stopped_counter, shop):
     def allow_pages(count):
-        with counter.service.store.reading():
-            counter.service.store.db.execute(f"PRAGMA max_page_count = {count}")
+        with counter.service.store.connections.writing() as db:
+            db.execute(f"PRAGMA max_page_count = {count}")
 
     counter = stopped_counter.start(f'origins = ["{shop}"]')
     open_till(page, counter, shop).get_by_label("For").fill("Terms. " * 2_000)

@@ -10,6 +10,7 @@ from kiosk.service.errors import BadValueError, ErasedVisitError, UnknownSignerE
 from kiosk.service.visits.visit import Request, VisitKind
 from kiosk.store import database
 from kiosk.store.errors import StoreBusyError
+from kiosk.store.maintenance import rotate_key
 from kiosk.store.store import Store
 from kiosk.store.tables.subjects import SubjectKind
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, REFER, STAFF, snapshot
@@ -88,7 +89,7 @@ def test_no_stale_copy_of_a_key_survives_in_a_table_that_grew_shrank_and_was_rot
         with store.writing() as tx:
             alive += [tx.subjects.add(SubjectKind.SIGNER, str(rng.random())) for _ in range(400)]
         needles += [wrapped for (wrapped,) in desk.sql("SELECT wrapped FROM keys") if any(wrapped)]
-        store.rotate_key("Tess")
+        rotate_key(store, "Tess")
         rng.shuffle(alive)
         keys = dict(desk.sql("SELECT id, wrapped FROM keys JOIN subjects USING (slot)"))
         with store.writing() as tx:

@@ -109,9 +109,9 @@ def test_a_restart_ends_what_was_on_screen_and_keeps_the_queue(desk):
 def test_the_queue_is_served_in_order_and_an_idle_one_writes_nothing(desk):
     first, second = (desk.visits.open(Request(amount=amount)) for amount in ("1", "2"))
     assert [desk.visits.claim_next().id for _ in range(2)] == [first.id, second.id]
-    changes = desk.service.store.db.total_changes
+    changes = desk.service.store.connections.writer.total_changes
     assert desk.visits.claim_next() is None
-    assert desk.service.store.db.total_changes == changes
+    assert desk.service.store.connections.writer.total_changes == changes
 
 
 @pytest.mark.parametrize("lapse", [lambda clock: clock.wait(60), lambda clock: clock.reboot()])

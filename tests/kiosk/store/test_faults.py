@@ -25,7 +25,7 @@ from tests.kiosk.records_support import ACCEPT, STAFF, snapshot
 
 
 def test_commits_are_synchronous_and_files_are_the_owners_alone(desk):
-    db = desk.service.store.db
+    db = desk.service.store.connections.writer
     pragmas = ("journal_mode", "synchronous", "secure_delete")
     assert [db.execute(f"PRAGMA {name}").fetchone()[0] for name in pragmas] == ["wal", 2, 1]
     assert not any(path.stat().st_mode & 0o077 for path in [desk.data, *desk.data.iterdir()])
@@ -42,11 +42,11 @@ def test_an_accept_that_cannot_be_written_is_not_given(desk, fault, mend, error)
     desk.enrol()
     visit, log = desk.start(), desk.log()
     desk.signers.prepare("ana")
-    desk.service.store.db.execute(f"PRAGMA {fault}")
+    desk.service.store.connections.writer.execute(f"PRAGMA {fault}")
     with pytest.raises(error):
         desk.sign(visit, ACCEPT)
     assert (desk.visits.get(visit.id), desk.log()) == (visit, log)
-    desk.service.store.db.execute(f"PRAGMA {mend}")
+    desk.service.store.connections.writer.execute(f"PRAGMA {mend}")
     assert desk.sign(visit, ACCEPT).outcome == "accept"
     assert desk.faults() == []
 
@@ -167,10 +167,10 @@ def test_after_an_unclean_stop_damage_anywhere_stops_every_verdict(desk):
     desk.service.recover()
     desk.restart()
     desk.service.recover()
-    assert desk.service.store.page_check is None
+    assert desk.service.store.health.page_check is None
 
     for is_damaged in (False, True):
-        desk.service.store.db.close()  # All that a kill does.
+        desk.service.store.connections.close()  # All that a kill does.
         if is_damaged:
             with (desk.data / "store.db").open("r+b") as file:
                 file.seek((page - 1) * 4096)
@@ -178,14 +178,14 @@ def test_after_an_unclean_stop_damage_anywhere_stops_every_verdict(desk):
         desk.service = desk.another()
         with suppress(StoreDamagedError):
             desk.service.recover()
-        desk.service.store.page_check.wait()
-        assert desk.service.store.page_check.passed != is_damaged
+        desk.service.store.health.page_check.wait()
+        assert desk.service.store.health.page_check.passed != is_damaged
     with pytest.raises(StoreDamagedError):
         desk.signers.get("ana")
     desk.restart()
     with suppress(StoreDamagedError):
         desk.service.recover()
-    assert desk.service.store.page_check
+    assert desk.service.store.health.page_check
 
 
 def test_a_read_only_copy_can_be_audited_and_is_left_as_it_is(desk, monkeypatch):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from kiosk.store.codec import Payload, encode_inks
 from kiosk.store.errors import WrongKeyError
 from kiosk.store.keys.keyring import Keyring
+from kiosk.store.maintenance import rotate_key
 from kiosk.store.master_key import KeyFile
 from models.ink.ink import Ink
 from tests.kiosk.records_support import ACCEPT, Desk
@@ -17,7 +18,7 @@ def test_rotation_rewraps_keys_only_while_the_kiosk_runs(desk):
     desk.enrol()
     old_key, payloads = (desk.data / "master.key").read_text(), desk.sql("SELECT * FROM payloads")
     with desk.another() as command_line:
-        command_line.store.rotate_key("Tess")
+        rotate_key(command_line.store, "Tess")
     assert desk.sql("SELECT * FROM payloads")[: len(payloads)] == payloads
     assert desk.once(ACCEPT).outcome == "accept"
     assert old_key not in (desk.data / "master.key").read_text()
@@ -38,14 +39,14 @@ def test_a_rotation_cut_short_leaves_a_store_that_opens(desk, monkeypatch, step,
 
     monkeypatch.setattr(*step, cut)
     with pytest.raises(KeyboardInterrupt):
-        desk.service.store.rotate_key("Tess")
+        rotate_key(desk.service.store, "Tess")
     desk.restart()
     assert desk.once(ACCEPT).outcome == "accept"
 
 
 def test_the_key_can_be_moved_off_the_card(desk, tmp_path, monkeypatch):
     desk.enrol()
-    desk.service.store.rotate_key("Tess", tmp_path / "on-a-stick.key")
+    rotate_key(desk.service.store, "Tess", tmp_path / "on-a-stick.key")
     with pytest.raises(WrongKeyError):
         desk.another()
     monkeypatch.setenv("SIGKIOSK_KEY_FILE", str(tmp_path / "on-a-stick.key"))
@@ -59,7 +60,7 @@ def test_the_key_is_not_moved_to_a_disk_that_it_could_not_be_read_from(desk, tmp
     with monkeypatch.context() as fat:
         fat.setattr(os, "fsync", lambda descriptor: os.fchmod(descriptor, 0o755))
         with pytest.raises(WrongKeyError, match="umask=077"):
-            desk.service.store.rotate_key("Tess", tmp_path / "stick" / "key")
+            rotate_key(desk.service.store, "Tess", tmp_path / "stick" / "key")
     assert list((tmp_path / "stick").iterdir()) == []
     desk.restart()
     assert desk.signers.exists("ana")
@@ -68,7 +69,7 @@ def test_the_key_is_not_moved_to_a_disk_that_it_could_not_be_read_from(desk, tmp
 def test_rotation_does_not_bring_a_linked_key_onto_the_card(desk, tmp_path):
     link = desk.data / "master.key"
     link.symlink_to(link.rename(tmp_path / "on-a-stick.key"))
-    desk.service.store.rotate_key("Tess")
+    rotate_key(desk.service.store, "Tess")
     assert link.is_symlink()
     desk.restart()
     assert desk.faults() == []

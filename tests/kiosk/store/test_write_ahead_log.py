@@ -16,13 +16,13 @@ def write(store, size_bytes, **how):
         tx.local.put(os.urandom(8).hex(), "0" * size_bytes)
 
 
-def test_a_hurried_commit_leaves_its_checkpoint_to_the_next_but_not_for_ever(desk):
+def test_a_verdicts_commit_leaves_its_checkpoint_to_the_next_but_not_for_ever(desk):
     store = desk.service.store
-    write(store, 5 * MIB, defer_checkpoint=True)
+    write(store, 5 * MIB, for_verdict=True)
     assert store.path.stat().st_size < MIB
     write(store, 1)
     assert store.path.stat().st_size > 5 * MIB
-    write(store, 9 * MIB, defer_checkpoint=True)
+    write(store, 9 * MIB, for_verdict=True)
     assert store.path.stat().st_size > 14 * MIB
 
 
