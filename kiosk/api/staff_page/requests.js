@@ -12,22 +12,31 @@ const CHANGES = {
   add: ["Add a signature for ", "Add", "main", "Whoever signs now will be accepted as them too."],
 };
 
-// Each form's idempotency key, from its first try until one is answered.
-const keys = new Map();
+// Each form keeps its idempotency key from its first try until one is answered. The key says nothing
+// of a customer, so it may outlast a reload or a sign-out, after which a teller is likely to ask again.
+const KEEP_KEY_MS = 3_600_000;
 
-export const forgetRequests = () => keys.clear();
+const storedAs = (form) => `sigkiosk unanswered ${form.id}`;
+const forgetKey = (form) => sessionStorage.removeItem(storedAs(form));
+
+function keyFor(form) {
+  const kept = JSON.parse(sessionStorage.getItem(storedAs(form)));
+  const isRetry = Boolean(kept) && Date.now() - kept.at < KEEP_KEY_MS;
+  const key = isRetry ? kept.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
+  sessionStorage.setItem(storedAs(form), JSON.stringify({ key, at: Date.now() }));
+  return { key, isRetry };
+}
 
 async function ask(form, path, body) {
-  const isRetry = keys.has(form);
-  if (!isRetry) keys.set(form, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  const { key, isRetry } = keyFor(form);
   try {
-    const visit = await post(path, body, { "Idempotency-Key": keys.get(form) });
-    keys.delete(form);
+    const visit = await post(path, body, { "Idempotency-Key": key });
+    forgetKey(form);
     form.reset();
     if (isRetry && visit.request.outcome) tellOfEarlier(visit);
   } catch (error) {
     if (!["key-reused", "erased"].includes(error.code)) throw error;
-    keys.delete(form);
+    forgetKey(form);
     throw new Error("Your last request did reach the terminal. Check the lists before you ask again.");
   }
 }

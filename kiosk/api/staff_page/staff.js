@@ -2,7 +2,7 @@
 
 import { closeDialogs } from "./dialogs.js";
 import { action, badge, byId, showProblem } from "./page.js";
-import { forgetRequests } from "./requests.js";
+import "./requests.js";
 import { forgetSigners } from "./signers.js";
 import { access, post } from "./terminal.js";
 import { showVisits } from "./visits.js";
@@ -26,7 +26,6 @@ function lock(why = "") {
   access.session = null;
   closeDialogs();
   showVisits([], [], 0);
-  forgetRequests();
   forgetSigners();
   for (const form of document.forms) form.reset();
   for (const part of document.querySelectorAll(".problem, header span, #notices")) part.replaceChildren();

@@ -15,6 +15,7 @@ from tests.kiosk.api.staff_page_support import (
     open_desk,
     open_review,
     press,
+    sign_in,
 )
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, REFER, REJECT, STAFF
 
@@ -184,7 +185,8 @@ def lose_the_next_answer(page, path):
     page.route(f"**/v1/staff/{path}", lose, times=1)
 
 
-def test_asking_again_after_a_lost_answer_makes_no_second_visit(page, counter):
+@pytest.mark.parametrize("meanwhile", ["nothing", "reload", "sign out"])
+def test_asking_again_after_a_lost_answer_makes_no_second_visit(page, counter, meanwhile):
     def ask(amount):
         form.get_by_label("Customer ID").fill("ana")
         form.get_by_label("Amount").fill(amount)
@@ -197,6 +199,9 @@ def test_asking_again_after_a_lost_answer_makes_no_second_visit(page, counter):
     expect(form).to_contain_text("does not answer")
     counter.sign(ACCEPT)
     counter.clear_screen()
+    if meanwhile != "nothing":
+        page.reload() if meanwhile == "reload" else press(page, "Sign out")
+        sign_in(page)
     ask("5.00")
     expect(page.locator("#notices")).to_contain_text("asked once only")
 
