@@ -73,14 +73,14 @@ def evaluate(
     from models.corpora.protocols import Protocol
     from models.evaluation import evaluate as evaluating
     from models.evaluation.report import to_html, to_text
-    from models.experts.table import FULL, TIMING
     from models.formats.atomic import write_atomically
+    from models.ink.ink import ALL_CHANNELS, Channels
 
     evaluation = evaluating.evaluate(
         verifier_from(verifier, preset, calibration),
         [each for folder in corpus for each in load_corpora(folder)],
         [Protocol(name) for name in dict.fromkeys(protocols) if name != _IDENTIFICATION],
-        TIMING if no_pressure else FULL,
+        Channels.TIMING if no_pressure else ALL_CHANNELS,
         _IDENTIFICATION in protocols,
         jobs,
     )

@@ -72,6 +72,9 @@ def verifier_from(
     from models.verification.verifier import Verifier
 
     try:
-        return Verifier(kind or VerifierKind.FUSED, preset or DEFAULT_PRESET, calibration)
+        verifier = Verifier(kind or VerifierKind.FUSED, preset or DEFAULT_PRESET, calibration)
     except CalibrationError as error:
         raise RefusedError(str(error)) from error
+    if verifier.outdated:  # A terminal goes on with the shipped fit, but this asks about the file.
+        raise RefusedError(f"{calibration} was fitted for another version of the experts")
+    return verifier

@@ -126,7 +126,7 @@ class Service:
 
         self.verifier.warm_up()
         earlier.warm_up()
-        for module in ("jwt", "kiosk.service.signers.replays", "models.verification.agreement"):
+        for module in ("jwt", "kiosk.service.signers.replays", "models.verification.enrolment"):
             import_module(module)
 
     def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:

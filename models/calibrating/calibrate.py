@@ -10,19 +10,12 @@ from models.calibrating.fitting import FOLDS, Table, cross_validate, fit_fusion,
 from models.corpora.corpus import Corpus
 from models.corpora.protocols import Truth, strangers_to
 from models.corpora.rates import equal_error_rate
-from models.experts.table import ALL_SEATS, PAPER_SEATS, SHAPE
+from models.experts.table import PUBLISHED_EXPERTS, Medium, expert_versions
+from models.ink.ink import Channels
 from models.parallel import in_parallel
-from models.verification.calibration import (
-    CalibratedFusion,
-    Calibration,
-    CalibrationError,
-    Fold,
-    Scales,
-)
-from models.verification.enrolment import SAMPLES_ASKED
-from models.verification.fusion import FusionKind
-from models.verification.panel import Panel
-from models.verification.verifier import experts_version
+from models.verification.calibration import Calibration, CalibrationError, Fold, Fusions
+from models.verification.fusion import CalibratedFusion, FusionKind
+from models.verification.references import SAMPLES_ASKED
 
 LEAST_WRITERS = 10
 LEAST_FORGERIES = 200
@@ -44,7 +37,7 @@ class RefitResult:
 def calibrate(
     corpora: Sequence[Corpus], before: Calibration, jobs: int
 ) -> tuple[Calibration, dict[FusionKind, RefitResult]]:
-    """A basis for which the corpora have too little keeps the scale that it had `before`."""
+    """A calibration for the pen. A fusion with too little data stays as it was `before`."""
     forged = [
         (writer, corpus)
         for corpus in corpora
@@ -58,8 +51,7 @@ def calibrate(
             f"signatures and some skilled forgeries, with {LEAST_FORGERIES} forgeries in all: "
             f"found {len(forged)} such signers and {forgeries} forgeries"
         )
-    panel = Panel(ALL_SEATS)
-    tasks = [(panel, writer, strangers_to(writer, corpus)) for writer, corpus in forged]
+    tasks = [(writer, strangers_to(writer, corpus)) for writer, corpus in forged]
     found = in_parallel(examples_of, tasks, jobs, "calibrating")
     return fit_calibration([example for examples in found for example in examples], before)
 
@@ -68,49 +60,52 @@ def fit_calibration(
     examples: Sequence[Example], before: Calibration
 ) -> tuple[Calibration, dict[FusionKind, RefitResult]]:
     writers = list(dict.fromkeys(example.writer for example in examples))
-    scales = dict(before.scales)
-    fold_scales: list[Scales] = [dict(before.scales) for _ in range(FOLDS)]
+    fusions = dict(before.fusions)
+    fold_fusions: list[Fusions] = [dict(before.fusions) for _ in range(FOLDS)]
     comparisons = {}
-    for basis in FusionKind:
-        chosen = [example for example in examples if _serves(example, basis)]
+    for kind in FusionKind:
+        chosen = [example for example in examples if _serves(example, kind)]
         if len({example.writer for example in chosen}) < LEAST_WRITERS:
             continue
-        if basis is FusionKind.PRESSURE:
+        if kind is FusionKind.PRESSURE:
             # The public corpora with pressure have no slow writers, so others stand in for them.
             chosen += [
                 one for one in examples if _serves(one, FusionKind.TIMING) and not one.stripped
             ]
-        table = Table.of(chosen, _input_names(chosen[0], basis), writers)
-        fusions, scores = cross_validate(table, chosen)
+        table = Table.of(chosen, _input_names(chosen[0], kind), writers)
+        by_fold, scores = cross_validate(table, chosen)
         everyone = np.ones(len(chosen), bool)
-        scales[basis] = CalibratedFusion(
+        fusions[kind] = CalibratedFusion(
             fusion=fit_fusion(table, everyone),
-            thresholds=fit_thresholds(basis, table, scores, everyone),
+            thresholds=fit_thresholds(kind, table, scores, everyone),
         )
-        for fold, fusion in enumerate(fusions):
-            thresholds = fit_thresholds(basis, table, scores, table.fold != fold)
-            fold_scales[fold][basis] = CalibratedFusion(fusion=fusion, thresholds=thresholds)
+        for fold, fusion in enumerate(by_fold):
+            thresholds = fit_thresholds(kind, table, scores, table.fold != fold)
+            fold_fusions[fold][kind] = CalibratedFusion(fusion=fusion, thresholds=thresholds)
         earlier = np.array(
             [
-                before.scales_without(each.writer)[basis].fusion.score(each.findings)
+                before.fusions_without(each.writer)[kind].fusion.score(each.findings)
                 for each in chosen
             ]
         )
         genuine, skilled = table.truth == Truth.GENUINE, table.truth == Truth.SKILLED
-        comparisons[basis] = RefitResult(
+        comparisons[kind] = RefitResult(
             *(100 * equal_error_rate(each[genuine], each[skilled]) for each in (earlier, scores))
         )
-    folds = [Fold(left_out=writers[fold::FOLDS], scales=fold_scales[fold]) for fold in range(FOLDS)]
-    return Calibration(experts_version=experts_version(), scales=scales, folds=folds), comparisons
+    folds = [
+        Fold(left_out=writers[fold::FOLDS], fusions=fold_fusions[fold]) for fold in range(FOLDS)
+    ]
+    experts = expert_versions(Medium.PEN)
+    return Calibration(format=2, experts=experts, fusions=fusions, folds=folds), comparisons
 
 
-def _serves(example: Example, basis: FusionKind) -> bool:
-    if basis is FusionKind.PAPERS:
-        return example.findings.shared == SHAPE
-    return FusionKind.of(example.findings.shared) is basis
+def _serves(example: Example, kind: FusionKind) -> bool:
+    if kind is FusionKind.PAPERS:
+        return example.findings.shared == Channels.SHAPE
+    return FusionKind.of(example.findings.shared) is kind
 
 
-def _input_names(example: Example, basis: FusionKind) -> list[str]:
-    if basis is FusionKind.PAPERS:
-        return list(dict.fromkeys(seat.expert.name for seat in PAPER_SEATS))
+def _input_names(example: Example, kind: FusionKind) -> list[str]:
+    if kind is FusionKind.PAPERS:
+        return [spec.name for spec in PUBLISHED_EXPERTS]
     return list(example.findings.inputs)

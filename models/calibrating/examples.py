@@ -9,14 +9,11 @@ import numpy as np
 
 from models.corpora.corpus import CorpusWriter
 from models.corpora.other_pads import OtherPad
-from models.corpora.protocols import Draw, Medium, Truth, at_random, queries_for
-from models.experts.table import FULL, SHAPE, TIMING
-from models.ink.ink import Ink, UnusableInkError
+from models.corpora.protocols import Draw, Truth, WriterSamples, at_random, queries_for
+from models.ink.ink import ALL_CHANNELS, Channels, Ink, UnusableInkError
 from models.verification.enrolment import review_enrolment
-from models.verification.findings import Findings
-from models.verification.pairing import Pairing
-from models.verification.panel import Panel
-from models.verification.scan_panel import ALL_EXPERTS, ScanPanel, on_paper
+from models.verification.ensemble import Ensemble, Findings, Pairing
+from models.verification.preparation import on_paper
 
 _MOST_QUERIES = {Truth.GENUINE: 20, Truth.SKILLED: 20, Truth.RANDOM: 3}
 
@@ -32,13 +29,13 @@ class Example:
     stripped: bool = False
 
 
-def examples_of(panel: Panel, writer: CorpusWriter, strangers: Sequence[Ink]) -> list[Example]:
+def examples_of(writer: CorpusWriter, strangers: Sequence[Ink]) -> list[Example]:
     """Each query appears once for each set of channels that it could have been recorded with."""
-    rng, digest = writer.rng(), writer.digest
+    ensemble, rng, digest = Ensemble(), writer.rng(), writer.digest
     examples = []
     for number, (draw, on_other_pad) in enumerate(_enrolments(len(writer.genuine), rng)):
         try:
-            template = panel.build(
+            template = ensemble.build(
                 [writer.genuine[at] for at in draw.enrolled],
                 [writer.genuine[at] for at in draw.learned],
             )
@@ -47,7 +44,9 @@ def examples_of(panel: Panel, writer: CorpusWriter, strangers: Sequence[Ink]) ->
         for truth, ink in queries_for(writer, draw, strangers, rng, _MOST_QUERIES):
             with suppress(UnusableInkError):
                 probe = OtherPad.any(rng).record(ink, rng) if on_other_pad else ink
-                views = panel.examine_as(template, probe, (FULL, TIMING, SHAPE))
+                views = ensemble.compare_as(
+                    template, probe, (ALL_CHANNELS, Channels.TIMING, Channels.SHAPE)
+                )
                 distinct = {findings.shared: findings for findings in views}
                 examples += [
                     Example(digest, number, truth, each, stripped=shared != views[0].shared)
@@ -83,9 +82,9 @@ RUNS = ((0, 1), (0, 2), (0, 3), (0, 5), (0, 12), (6, 5))
 _RUNS_IF_NEVER_FORGED = ((0, 1), (0, 5))
 
 
-def scan_examples_of(digest: str, paper: Medium, pad: Medium | None) -> list[Example]:
+def scan_examples_of(digest: str, paper: WriterSamples, pad: WriterSamples | None) -> list[Example]:
     """A reference's position is never a query's, so no signature meets its own twin."""
-    panel, seen = ScanPanel(ALL_EXPERTS), cache(on_paper)
+    ensemble, seen = Ensemble(), cache(on_paper)
     sides = [(paper, {Pairing.SCAN_TO_SCANS: paper} | ({Pairing.PAD_TO_SCANS: pad} if pad else {}))]
     if pad:
         sides.append((pad, {Pairing.SCAN_TO_PEN: paper}))
@@ -96,16 +95,21 @@ def scan_examples_of(digest: str, paper: Medium, pad: Medium | None) -> list[Exa
             samples = [ink for at in draw.enrolled if (ink := enrolling.genuine[at])]
             if not (kept := review_enrolment(samples).kept):
                 continue
-            parts = panel.parts_from([seen(samples[at]) for at in kept])
+            parts = ensemble.parts_on_paper([seen(samples[at]) for at in kept])
             examples += [
-                Example(digest, number, truth, panel.hear(parts, len(kept), seen(ink), pairing))
+                Example(
+                    digest,
+                    number,
+                    truth,
+                    ensemble.compare_on_paper(parts, len(kept), seen(ink), pairing),
+                )
                 for pairing, medium in probing.items()
                 for truth, ink in _queries(medium, draw)
             ]
     return examples
 
 
-def _queries(medium: Medium, draw: Draw) -> list[tuple[Truth, Ink]]:
+def _queries(medium: WriterSamples, draw: Draw) -> list[tuple[Truth, Ink]]:
     genuine = [medium.genuine[at] for at in draw.queries(len(medium.genuine))]
     return [
         *((Truth.GENUINE, ink) for ink in genuine if ink),

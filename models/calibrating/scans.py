@@ -1,4 +1,4 @@
-"""Fits the shipped scales for paper: `python -m models.calibrating.scans CORPUS...`."""
+"""Fits the shipped fusions for paper: `python -m models.calibrating.scans CORPUS...`."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,18 +16,19 @@ from models.calibrating.fitting import FOLDS, Table, fit_fusion, fit_thresholds
 from models.corpora.corpus import Corpus, load_corpora
 from models.corpora.protocols import Truth, media_of
 from models.corpora.rates import equal_error_rate
+from models.experts.table import PUBLISHED_EXPERTS, Medium, expert_versions
 from models.parallel import in_parallel
-from models.verification.calibration import CalibratedFusion
+from models.verification.calibration import SHIPPED_FOR_SCANS, Calibration, Fold, fusion_name
 from models.verification.decision import DEFAULT_PRESET, VerifierKind
-from models.verification.fusion import Fusion, FusionKind, Term, Thresholds, Weight
-from models.verification.pairing import Pairing
-from models.verification.scan_calibration import (
-    SHIPPED_FOR_SCANS,
-    ScanCalibration,
-    ScanFold,
-    scale_name,
+from models.verification.ensemble import Pairing
+from models.verification.fusion import (
+    CalibratedFusion,
+    Fusion,
+    FusionKind,
+    Term,
+    Thresholds,
+    Weight,
 )
-from models.verification.scan_panel import PAPERS_EXPERTS
 
 _PARENT = Pairing.SCAN_TO_SCANS
 # The experts agree so closely that a freer fit bets on one of them, and does worse on a new corpus.
@@ -48,9 +49,10 @@ def examples_by_corpus(corpora: Sequence[Corpus], jobs: int) -> dict[str, list[E
     return found
 
 
-def fit_scans(found: Mapping[str, Sequence[Example]]) -> ScanCalibration:
-    """Few forged writers were recorded on both pad and paper, too few to fit a weight each.
+def fit_scans(found: Mapping[str, Sequence[Example]]) -> Calibration:
+    """The calibration for paper.
 
+    Few forged writers were recorded on both pad and paper, too few to fit a weight each.
     So those pairings take the weights of scan against scans, and fit only a slope, an offset and
     their thresholds, which may be stricter than that pairing's but never more lenient.
     """
@@ -61,16 +63,17 @@ def fit_scans(found: Mapping[str, Sequence[Example]]) -> ScanCalibration:
     for kind in VerifierKind:
         groups = defaultdict(list)
         for example in sorted(examples, key=lambda each: each.findings.pairing != _PARENT):
-            groups[scale_name(kind, example.findings)].append(example)
+            groups[fusion_name(kind, example.findings)].append(example)
         for name, group in groups.items():
-            parents = fitted.get(scale_name(kind, replace(group[0].findings, pairing=_PARENT)))
-            fitted[name] = _scales(kind, group, corpus_of, parents)
+            parents = fitted.get(fusion_name(kind, replace(group[0].findings, pairing=_PARENT)))
+            fitted[name] = _by_fold(kind, group, corpus_of, parents)
     by_fold = [{name: each[fold] for name, each in fitted.items()} for fold in range(FOLDS + 1)]
-    folds = [ScanFold(left_out=writers[at::FOLDS], scales=by_fold[at]) for at in range(FOLDS)]
-    return ScanCalibration(scales=by_fold[FOLDS], folds=folds)
+    folds = [Fold(left_out=writers[at::FOLDS], fusions=by_fold[at]) for at in range(FOLDS)]
+    experts = expert_versions(Medium.PAPER)
+    return Calibration(format=2, experts=experts, fusions=by_fold[FOLDS], folds=folds)
 
 
-def _scales(
+def _by_fold(
     kind: VerifierKind,
     group: list[Example],
     corpus_of: dict[str, str],
@@ -78,7 +81,9 @@ def _scales(
 ) -> list[CalibratedFusion]:
     """One without each fold's writers, and lastly one with everyone."""
     papers = kind is VerifierKind.PAPERS
-    names = [expert.name for expert in PAPERS_EXPERTS] if papers else list(group[0].findings.inputs)
+    names = (
+        [expert.name for expert in PUBLISHED_EXPERTS] if papers else list(group[0].findings.inputs)
+    )
     table = Table.of(group, names, list(corpus_of))
     fusions, lines = [], []
     for fold in range(FOLDS + 1):
@@ -94,7 +99,7 @@ def _scales(
         [fusions[fold].score(each.findings) for fold, each in zip(table.fold, group, strict=True)]
     )
     corpora = np.array([corpus_of[example.writer] for example in group])
-    scales = []
+    calibrated = []
     for fold, fusion in enumerate(fusions):
         basis = FusionKind.PAPERS if papers else FusionKind.SHAPE
         rows = table.fold != fold
@@ -102,14 +107,16 @@ def _scales(
         # Forgers' skill differs from corpus to corpus, and the rate must hold in each.
         for corpus in np.unique(corpora):
             own = fit_thresholds(basis, table, scores, rows & (corpora == corpus))
-            thresholds = _no_laxer(thresholds, own)
+            thresholds = thresholds.no_laxer(own)
         if parents:
-            thresholds = _no_laxer(thresholds, parents[fold].thresholds, *lines[fold])
+            thresholds = thresholds.no_laxer(
+                _rescaled_thresholds(parents[fold].thresholds, *lines[fold])
+            )
         # The papers accept or reject, with nothing between.
         reject = thresholds.accept_far_half if papers else _reject(scores[rows], table.truth[rows])
         thresholds = structs.replace(thresholds, reject=max(reject, thresholds.reject))
-        scales.append(CalibratedFusion(fusion=fusion, thresholds=thresholds))
-    return scales
+        calibrated.append(CalibratedFusion(fusion=fusion, thresholds=thresholds))
+    return calibrated
 
 
 def _reject(scores: Floats, truth: NDArray[np.str_]) -> float:
@@ -138,28 +145,24 @@ def _rescaled(fusion: Fusion, slope: float, offset: float) -> Fusion:
     )
 
 
-def _no_laxer(
-    own: Thresholds, other: Thresholds, slope: float = 1, offset: float = 0
-) -> Thresholds:
-    inherited = (round(slope * value + offset, 3) for value in structs.astuple(other))
-    stricter = map(max, structs.astuple(own), inherited)
-    return structs.replace(Thresholds(*stricter), reject=own.reject)
+def _rescaled_thresholds(thresholds: Thresholds, slope: float, offset: float) -> Thresholds:
+    return Thresholds(*(round(slope * value + offset, 3) for value in structs.astuple(thresholds)))
 
 
 def left_out_figures(
-    found: Mapping[str, Sequence[Example]], calibration: ScanCalibration
+    found: Mapping[str, Sequence[Example]], calibration: Calibration
 ) -> Iterator[str]:
-    """In percent, each writer scored by the scales that were fitted without them."""
+    """In percent, each writer scored by the fusions that were fitted without them."""
     yield "EER, then accepted at the default preset (genuine, skilled, random), then rejected"
     rows = defaultdict(list)
     for corpus, examples in found.items():
         for each in examples:
-            scales = calibration.scales_without(each.writer)
+            fusions = calibration.fusions_without(each.writer)
             for kind in VerifierKind:
-                scale = scales[scale_name(kind, each.findings)]
-                score = scale.fusion.score(each.findings)
-                accepted = score >= scale.thresholds.accept(DEFAULT_PRESET)
-                row = each.truth, score, accepted, not accepted and score < scale.thresholds.reject
+                fitted = fusions[fusion_name(kind, each.findings)]
+                score = fitted.fusion.score(each.findings)
+                accepted = score >= fitted.thresholds.accept(DEFAULT_PRESET)
+                row = each.truth, score, accepted, not accepted and score < fitted.thresholds.reject
                 rows[kind, corpus, each.findings.pairing, RUNS[each.draw]].append(row)
     for (kind, corpus, pairing, (first, count)), trials in sorted(rows.items()):
         truth, scores, passed, rejected = map(np.array, zip(*trials, strict=True))

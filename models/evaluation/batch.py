@@ -7,8 +7,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from models.formats.files import read_signature
 from models.ink.ink import UnusableInkError
-from models.verification.follower import AdaptiveTemplate
-from models.verification.verifier import Verifier
+from models.verification.verifier import AdaptiveTemplate, Verifier
 
 # The references are compared in pairs, so the time grows with the square of this.
 MAX_REFERENCES = 100
@@ -38,19 +37,19 @@ def read_batch(lines: Iterable[str]) -> list[SignerFiles]:
 
 def score_signer(verifier: Verifier, files: SignerFiles, adapt: bool) -> list[dict[str, object]]:
     try:
-        follower = AdaptiveTemplate(verifier, [read_signature(path) for path in files.references])
+        adaptive = AdaptiveTemplate(verifier, [read_signature(path) for path in files.references])
     except UnusableInkError as error:
         return [{"query": query, "error": f"references: {error}"} for query in files.queries]
     results: list[dict[str, object]] = []
     for query in files.queries:
         try:
             ink = read_signature(query)
-            decision = verifier.verify(follower.template, ink)
+            decision = verifier.verify(adaptive.template, ink)
         except UnusableInkError as error:
             results.append({"query": query, "error": str(error)})
             continue
         if adapt:
-            follower.follow(ink, decision)
+            adaptive.learn_from(ink, decision)
         results.append(
             {
                 "query": query,

@@ -15,8 +15,9 @@ from models.evaluation.trials import Conditions, Trial, run_protocol
 from models.ink.ink import Channels, Ink, UnusableInkError
 from models.parallel import in_parallel
 from models.verification.decision import Preset
-from models.verification.enrolment import SAMPLES_ASKED, review_enrolment
+from models.verification.enrolment import review_enrolment
 from models.verification.identification import identify, signer_vector
+from models.verification.references import SAMPLES_ASKED
 from models.verification.template import Template
 from models.verification.verifier import Verifier
 

@@ -9,13 +9,11 @@ import numpy as np
 from models.corpora.corpus import CorpusWriter
 from models.corpora.other_pads import OtherPad
 from models.corpora.protocols import Draw, Protocol, Truth, draws, queries_for
-from models.experts.table import FULL
-from models.ink.ink import Channels, Ink, UnusableInkError
+from models.ink.ink import ALL_CHANNELS, Channels, Ink, UnusableInkError
 from models.verification.decision import Preset, Verdict
 from models.verification.enrolment import review_enrolment
-from models.verification.findings import Findings
-from models.verification.follower import AdaptiveTemplate
-from models.verification.verifier import Verifier
+from models.verification.ensemble import Findings
+from models.verification.verifier import AdaptiveTemplate, Verifier
 
 # What could not be scored, or had no enrolment to be scored against, is a reject at any threshold.
 UNSCORED = -1e9
@@ -25,7 +23,7 @@ UNSCORED = -1e9
 class Conditions:
     """`channels` are kept in references and queries. `query_pad` re-records the queries only."""
 
-    channels: Channels = FULL
+    channels: Channels = ALL_CHANNELS
     query_pad: OtherPad | None = None
 
 
@@ -56,24 +54,24 @@ def run_protocol(
     limits = {Truth.RANDOM: math.ceil(len(strangers) / len(planned))}
     trials = []
     for number, draw in enumerate(planned):
-        follower = _enrolled(verifier, genuine, draw)
+        adaptive = _enrolled(verifier, genuine, draw)
         for truth, ink in queries_for(writer, draw, strangers, rng, limits):
-            unscored = Trial(writer.name, number, truth, enrolled=follower is not None)
-            if follower is None:
+            unscored = Trial(writer.name, number, truth, enrolled=adaptive is not None)
+            if adaptive is None:
                 trials.append(unscored)
                 continue
             try:
                 probe = conditions.query_pad.record(ink, rng) if conditions.query_pad else ink
                 probe = probe.keeping(conditions.channels)
-                template = follower.template
-                findings = verifier.examine(template, probe)
+                template = adaptive.template
+                findings = verifier.ensemble.compare(template, probe)
                 decisions = {each: verifier.at(each).decide(template, findings) for each in Preset}
             except UnusableInkError:
                 trials.append(unscored)
                 continue
             decision = decisions[verifier.preset]
             if protocol is Protocol.LIFELONG:
-                follower.follow(probe, decision)
+                adaptive.learn_from(probe, decision)
             verdicts = {preset: each.verdict for preset, each in decisions.items()}
             usual = np.mean([_log_duration(genuine[at]) for at in draw.enrolled])
             quickness = float(usual - _log_duration(probe))

@@ -1,4 +1,4 @@
-"""The interface of every expert, and `Matcher`, the base of those that keep each reference."""
+"""The interface of every expert, and the base of those that measure a distance to references."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -27,7 +27,9 @@ class Evidence:
 
 
 class Expert(Protocol[Description]):
-    """Experts hold no signer's state, and give the same result every time.
+    """One way of comparing a signature with a signer's references.
+
+    Experts hold no signer's state, and give the same result every time.
 
     References and probe always reach an expert with the same channels.
     """
@@ -50,8 +52,11 @@ _SPREAD_LIMITS = (-0.6, 0.4)
 _LEVELS = 32_000
 
 
-class Matcher(ABC):
-    """A subclass says how to describe a signature and what each part of a comparison costs."""
+class DistanceExpert(ABC):
+    """An expert that keeps each reference, and compares a probe with all of them part by part.
+
+    A subclass says how to describe a signature and what each part of a comparison costs.
+    """
 
     name: str
     # The distance between one signer's signatures, for the median signer.

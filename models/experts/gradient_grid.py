@@ -9,7 +9,7 @@ import numpy as np
 
 from models.arrays import Floats, Pixels
 from models.compiled import njit
-from models.experts.expert import Matcher
+from models.experts.expert import DistanceExpert
 from models.image.render import image_of, spread_of
 from models.ink.specimen import Specimen
 
@@ -21,7 +21,7 @@ _SPAN = 4.4
 
 
 @dataclass(frozen=True)
-class GradientGrid(Matcher):
+class GradientGrid(DistanceExpert):
     name: str = "gradient-grid"
     usual_spread: float = -0.85
 

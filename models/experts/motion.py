@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from models.arrays import Arrays, Floats
-from models.experts.expert import Evidence, Matcher, references_in
+from models.experts.expert import DistanceExpert, Evidence, references_in
 from models.ink.specimen import Specimen
 from models.motion.series import rate_of, smoothed
 from models.motion.track import track_of
@@ -15,7 +15,7 @@ from models.motion.warping import costs_along
 
 
 @dataclass(frozen=True)
-class Alignment(Matcher):
+class Alignment(DistanceExpert):
     """`frames` gives rows of about unit length. Costs are pooled over `pooling` frames each way."""
 
     name: str
@@ -38,7 +38,7 @@ _DIRECTIONS = 16
 
 
 @dataclass(frozen=True)
-class WholeSignature(Matcher):
+class WholeSignature(DistanceExpert):
     """Size in millimetres is left out, since people sign to fit the pad in front of them."""
 
     name: str = "whole-signature"

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from models.arrays import Floats
-from models.experts.expert import Matcher
+from models.experts.expert import DistanceExpert
 from models.image.patches import log_costs, patches_view
 from models.image.render import drawn
 from models.ink.ink import radius_mm
@@ -19,7 +19,7 @@ ENCODER_WEIGHTS = Path(__file__).parents[1] / "scans" / "weights" / "image-encod
 
 
 @dataclass(frozen=True)
-class LocalPatches(Matcher):
+class LocalPatches(DistanceExpert):
     """Looks for each small patch of the probe near the same place in each reference.
 
     It compares the patches as they are or, with `encoded`, as the image encoder sees them.
@@ -46,7 +46,7 @@ _BINS = 48
 
 
 @dataclass(frozen=True)
-class ContourHinge(Matcher):
+class ContourHinge(DistanceExpert):
     """The texture of a hand: how often the outline bends from each direction into each other.
 
     This is Bulacu and Schomaker's contour hinge. It ignores where anything lies, so it still speaks

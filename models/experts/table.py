@@ -1,54 +1,117 @@
-"""The experts, and what each is allowed to see. A new expert is one more line here."""
+"""The table of experts, for pen and paper alike. A new expert is one more entry in `EXPERTS`."""
 
+import hashlib
 from dataclasses import dataclass
-from functools import cached_property
+from enum import Flag, auto
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 from models.experts.expert import Expert
 from models.experts.gradient_grid import GradientGrid
 from models.experts.motion import Alignment, WholeSignature
 from models.experts.papers import BlobHmm, SevenFeatures
+from models.experts.scans import ENCODER_WEIGHTS, ContourHinge, LocalPatches
 from models.image.blobs import Order
 from models.ink.ink import Channels
 from models.ink.specimen import Specimen
-from models.motion.encoder import embed
+from models.motion import encoder
 from models.motion.frames import route_shape, time_functions
+from models.papers import shipped_basis
 
-SHAPE = Channels.SHAPE
-TIMING = Channels.TIMING
-FULL = Channels.TIMING | Channels.PRESSURE
+
+class Medium(Flag):
+    """Where an expert works: pen against pen, or with paper on either side."""
+
+    PEN = auto()
+    PAPER = auto()
 
 
 @dataclass(frozen=True)
-class Seat:
-    """An expert and the channels that it sees. It sits out unless all the ink has them."""
+class ExpertSpec:
+    """An expert, where it works, and what it may see.
+
+    It is left out unless probe and references all have the channels that it `needs`. One that
+    `uses_pressure` sees that too where they all have it. `--verifier papers` keeps only those that
+    are `published`. Raise `revision` when a change to the code changes the expert's scores, its
+    inputs' preparation included, and then fit the calibration again.
+    """
 
     expert: Expert[Any]
-    channels: Channels = SHAPE
+    media: Medium
+    revision: int = 1
+    weights: Path | None = None
+    needs: Channels = Channels.SHAPE
+    uses_pressure: bool = False
+    published: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.expert.name
 
     @cached_property
-    def key(self) -> str:
-        return f"{self.expert.name}@{self.channels.value}"
+    def version(self) -> str:
+        """Changes with this expert's code or weights, and with nothing else."""
+        of_weights = f".{short_hash(self.weights.read_bytes())}" if self.weights else ""
+        return f"{self.revision}{of_weights}"
 
-    def describe(self, specimen: Specimen) -> Any:
-        return specimen.keeping(self.channels).view(self.expert.describe)
+    def channel_sets(self, available: Channels) -> list[Channels]:
+        """Those that it can work with, the fullest first."""
+        with_pressure = [self.needs | Channels.PRESSURE] if self.uses_pressure else []
+        return [each for each in (*with_pressure, self.needs) if each in available]
+
+    def describe(self, specimen: Specimen, channels: Channels = Channels.SHAPE) -> Any:
+        return specimen.keeping(channels).view(self.expert.describe)
 
 
-def _with_and_without_pressure(expert: Expert[Any], channels: Channels) -> tuple[Seat, Seat]:
-    return Seat(expert, channels | Channels.PRESSURE), Seat(expert, channels)
+_EITHER = Medium.PEN | Medium.PAPER
 
-
-# Where an expert has two seats, the first that can be filled is used.
-PAPER_SEATS = (
-    Seat(BlobHmm(Order.NAT)),
-    Seat(BlobHmm(Order.LEN)),
-    *_with_and_without_pressure(SevenFeatures(), SHAPE),
+EXPERTS = (
+    ExpertSpec(BlobHmm(Order.NAT), _EITHER, published=True),
+    ExpertSpec(BlobHmm(Order.LEN), _EITHER, published=True),
+    ExpertSpec(
+        SevenFeatures(), _EITHER, weights=shipped_basis.PATH, uses_pressure=True, published=True
+    ),
+    ExpertSpec(GradientGrid(), Medium.PEN),
+    ExpertSpec(
+        Alignment("route", route_shape, stretch_cost=0.1, pooling=2.5, usual_spread=-1.25),
+        Medium.PEN,
+    ),
+    ExpertSpec(WholeSignature(), Medium.PEN, needs=Channels.TIMING),
+    ExpertSpec(
+        Alignment("motion", time_functions, stretch_cost=0.4, pooling=2.6, usual_spread=-0.85),
+        Medium.PEN,
+        needs=Channels.TIMING,
+        uses_pressure=True,
+    ),
+    ExpertSpec(
+        Alignment("encoder", encoder.embed, stretch_cost=0.15, pooling=2.0, usual_spread=-0.38),
+        Medium.PEN,
+        weights=encoder.WEIGHTS,
+        needs=Channels.TIMING,
+        uses_pressure=True,
+    ),
+    ExpertSpec(LocalPatches("local-patches", usual_spread=-1.15), Medium.PAPER),
+    ExpertSpec(
+        LocalPatches("image-encoder", usual_spread=-0.72, encoded=True),
+        Medium.PAPER,
+        weights=ENCODER_WEIGHTS,
+    ),
+    ExpertSpec(ContourHinge(), Medium.PAPER),
 )
-ALL_SEATS = (
-    *PAPER_SEATS,
-    Seat(GradientGrid()),
-    Seat(Alignment("route", route_shape, 0.1, 2.5, -1.25)),
-    Seat(WholeSignature(), TIMING),
-    *_with_and_without_pressure(Alignment("motion", time_functions, 0.4, 2.6, -0.85), TIMING),
-    *_with_and_without_pressure(Alignment("encoder", embed, 0.15, 2.0, -0.38), TIMING),
-)
+EXPERT_NAMED = {spec.name: spec for spec in EXPERTS}
+PUBLISHED_EXPERTS = tuple(spec for spec in EXPERTS if spec.published)
+
+
+def expert_versions(medium: Medium = _EITHER) -> dict[str, str]:
+    return {spec.name: spec.version for spec in EXPERTS if medium & spec.media}
+
+
+@cache
+def experts_version() -> str:
+    """Changes with any expert, and so with every template."""
+    return short_hash(repr(expert_versions()).encode())
+
+
+def short_hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:8]

@@ -41,6 +41,9 @@ class Channels(Flag):
     PRESSURE = auto()
 
 
+ALL_CHANNELS = Channels.TIMING | Channels.PRESSURE
+
+
 @dataclass(frozen=True, eq=False)
 class Ink:
     """Samples in the order written: finite, within the limits, and touching the pad at least once.

@@ -1,65 +1,129 @@
-"""The file that holds every fitted number: a fusion and thresholds for each basis."""
+"""Calibrations: the files that hold every fitted weight and threshold.
+
+Two ship, one for the pen and one for paper, and an owner can fit their own for the pen. Each names
+the version of every expert that it was fitted with, so that it outlives a change to the others.
+"""
 
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec import structs
 
-from models.verification.fusion import Fitted, Fusion, FusionKind, Thresholds
+from models.experts.table import expert_versions
+from models.verification.decision import VerifierKind
+from models.verification.ensemble import Findings
+from models.verification.fusion import CalibratedFusion, Fitted, FusionKind
+from models.verification.references import SAMPLES_NEEDED
 
-WEIGHTS = Path(__file__).parents[1] / "weights"
-SHIPPED = WEIGHTS / "calibration.json"
+SHIPPED = Path(__file__).parents[1] / "weights" / "calibration.json"
+SHIPPED_FOR_SCANS = Path(__file__).parents[1] / "scans" / "weights" / "calibration.json"
+
+# Format 1 had one version for all experts together. This is the one that was released.
+_FORMAT_1_VERSION = "2.43fbce2f"
+_FORMAT_1_EXPERTS = {
+    "hmm-nat": "1",
+    "hmm-len": "1",
+    "seven-features": "1.98cde3fe",
+    "gradient-grid": "1",
+    "route": "1",
+    "whole-signature": "1",
+    "motion": "1",
+    "encoder": "1.dd0a3d4e",
+}
+
+Fusions = dict[str, CalibratedFusion]
 
 
 class CalibrationError(ValueError):
     """A calibration cannot be read, or cannot be fitted on the data given."""
 
 
-class CalibratedFusion(Fitted):
-    fusion: Fusion
-    thresholds: Thresholds
-
-
-Scales = dict[FusionKind, CalibratedFusion]
-
-
 class Fold(Fitted):
-    """Scales fitted without these writers, who are named by `CorpusWriter.digest`."""
+    """The fusions fitted without some writers, who are named by `CorpusWriter.digest`."""
 
     left_out: list[str]
-    scales: Scales
+    fusions: Fusions = msgspec.field(name="scales")
 
 
-class Calibration(Fitted, kw_only=True):
-    """Verdicts use `scales`. The folds let `evaluate` keep every writer out of their own fit."""
+class Calibration(Fitted, kw_only=True, omit_defaults=True):
+    """The fusions that verdicts use, by `fusion_name`, and what they were fitted with.
 
-    format: Literal[1] = 1
-    experts_version: str
-    scales: Scales
+    The folds let `evaluate` keep every writer out of their own fit. A file of format 1 has
+    `experts_version` in place of `experts`.
+    """
+
+    format: Literal[1, 2]
+    experts: dict[str, str] = {}  # noqa: RUF012
+    experts_version: str = ""
+    fusions: Fusions = msgspec.field(name="scales")
     folds: list[Fold]
 
     def __post_init__(self) -> None:
-        if missing := set(FusionKind) - set(self.scales):
-            raise ValueError(f"no scale for {', '.join(sorted(missing))}")
+        if self.experts_version == _FORMAT_1_VERSION:
+            self.experts = _FORMAT_1_EXPERTS
 
-    def scales_without(self, writer_digest: str) -> Scales:
-        folds = (fold.scales for fold in self.folds if writer_digest in fold.left_out)
-        return next(folds, self.scales)
+    def fusions_without(self, writer_digest: str | None) -> Fusions:
+        folds = (fold.fusions for fold in self.folds if writer_digest in fold.left_out)
+        return next(folds, self.fusions)
+
+    def outdated_fusions(self) -> list[str]:
+        """Those that give weight to an expert that has changed since the fit."""
+        today = expert_versions()
+        same = {name for name, version in self.experts.items() if today.get(name) == version}
+        return [name for name, each in self.fusions.items() if each.fusion.experts_used - same]
+
+    def with_shipped_for(self, names: list[str]) -> "Calibration":
+        """This calibration with the shipped fusions of those names, and no threshold lowered.
+
+        Scores are likelihood ratios in every fit, so the owner's thresholds still mean something.
+        """
+
+        def mended(own: Fusions, shipped: Fusions) -> Fusions:
+            return own | {
+                name: CalibratedFusion(
+                    shipped[name].fusion, shipped[name].thresholds.no_laxer(own[name].thresholds)
+                )
+                for name in names
+            }
+
+        if not names:
+            return self
+        fusions = mended(self.fusions, shipped_calibration().fusions)
+        return structs.replace(self, fusions=fusions, folds=[])
+
+
+def fusion_name(kind: VerifierKind, findings: Findings) -> str:
+    """Which of a calibration's fusions weighs those findings."""
+    if findings.pairing is None:
+        return FusionKind.PAPERS if kind is VerifierKind.PAPERS else FusionKind.of(findings.shared)
+    # One or two references say little of a signer's spread, so they have fusions of their own.
+    count = findings.enrolled_count
+    return f"{kind} {findings.pairing} {count if count < SAMPLES_NEEDED else 'several'}"
 
 
 def read_calibration(path: Path) -> Calibration:
+    """A calibration for the pen."""
     try:
-        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Calibration)
+        found = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Calibration)
+        if set(found.fusions) != set(FusionKind):
+            raise ValueError(f"its scales must be {', '.join(FusionKind)}")
     except OSError as error:
         raise CalibrationError(f"cannot read the calibration {path}: {error.strerror}") from error
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, ValueError) as error:
         raise CalibrationError(
             f"{path} is not a calibration ({error}): "
             "run `sigkiosk calibrate` again, or delete it to use the shipped one"
         ) from error
+    return found
 
 
 @cache
 def shipped_calibration() -> Calibration:
     return read_calibration(SHIPPED)
+
+
+@cache
+def scan_calibration() -> Calibration:
+    return msgspec.json.decode(SHIPPED_FOR_SCANS.read_bytes(), type=Calibration)

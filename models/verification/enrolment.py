@@ -1,30 +1,35 @@
-"""Which samples make a sound enrolment. Screens import this, so the models load on demand."""
+"""The enrolment check: which samples become references, and whether they are one person's.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+Each sample is scored against each other one alone, since against all the others together any
+sample with one partner looks at home. The samples are then split in two where they agree least.
+A lone sample that agrees too little with the rest is an outlier: a slip, or an imitation. Two
+groups that are as unlike as strangers cannot be settled by dropping one, since nobody can say
+which is the customer.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import combinations, permutations
 
 import numpy as np
 
+from models.arrays import Floats
+from models.copies.earlier import EarlierSignatures
+from models.experts.scans import ContourHinge
+from models.experts.table import EXPERT_NAMED
+from models.image.patches import log_costs
 from models.ink.ink import Ink, UnusableInkError
 from models.ink.usability import usable_at_100_hz
-
-if TYPE_CHECKING:
-    from models.verification.verifier import Verifier
-
-SAMPLES_ASKED = 5
-SAMPLES_NEEDED = 3
+from models.verification.preparation import on_paper
+from models.verification.references import SAMPLES_NEEDED
+from models.verification.template import is_too_simple
+from models.verification.verifier import Verifier
 
 OUTLIER = "outlier"
 COPY = "copy"
 MIXED = "mixed"
-
-# A dash, tick, cross or ring falls short of one of these.
-_LEAST_LENGTH_IN_DIAGONALS = 1.4
-_LEAST_HALF_TURNS = 3.0
-_TURNING_POINTS = 64
-# Tracing ends a line at each fork, where the pen often turned.
-_HALF_TURNS_A_LINE = 0.3
 
 
 @dataclass(frozen=True)
@@ -66,10 +71,11 @@ class EnrolmentReview:
         return self.too_simple or most_of_a_kind < SAMPLES_NEEDED
 
 
-def review_enrolment(inks: Sequence[Ink], verifier: "Verifier | None" = None) -> EnrolmentReview:
-    """By default with the shipped verifier, so that no setting can weaken the check."""
-    from models.verification.agreement import agreement_among
+def review_enrolment(inks: Sequence[Ink], verifier: Verifier | None = None) -> EnrolmentReview:
+    """Which of the samples are kept. By default it judges with the shipped verifier.
 
+    So no setting can weaken the check.
+    """
     dropped = {}
     usable = {}
     for position, ink in enumerate(inks):
@@ -96,39 +102,130 @@ def _without(inks: dict[int, Ink], dropped: dict[int, Dropped]) -> dict[int, Ink
     return {position: ink for position, ink in inks.items() if position not in dropped}
 
 
-def is_too_simple(inks: Sequence[Ink]) -> bool:
-    lengths = [ink.drawn_length_mm / np.hypot(*ink.extent_mm) for ink in inks]
-    return bool(
-        np.median(lengths) < _LEAST_LENGTH_IN_DIAGONALS
-        or np.median([_half_turns(ink) for ink in inks]) < _LEAST_HALF_TURNS
-    )
-
-
-def _half_turns(ink: Ink) -> float:
-    from models.motion.pose import route
-
-    if ink.scanned:
-        return _half_turns_on_paper(ink)
-    points = route(ink, _TURNING_POINTS) @ [1, 1j]
-    chords = points[4::2] - points[:-4:2]  # long enough to pass over a shaky hand
-    return float(np.abs(np.angle(chords[1:] * chords[:-1].conj())).sum() / np.pi)
-
-
-def _half_turns_on_paper(ink: Ink) -> float:
-    """Within each line, since the jumps between traced lines were never drawn."""
-    stride = max(len(ink) // _TURNING_POINTS, 1)
-    chords = (np.diff(ink.xy_mm[line][::stride] @ [1, 1j]) for line in ink.strokes)
-    turns = sum(np.abs(np.angle(each[1:] * each[:-1].conj())).sum() for each in chords)
-    return float(turns / np.pi + len(ink.strokes) * _HALF_TURNS_A_LINE)
-
-
 def _copies(inks: dict[int, Ink]) -> list[int]:
-    """Copies would make the signer seem steadier than anyone is, and lock them out."""
-    from models.copies.earlier import EarlierSignatures
-
+    """The positions of copies, which would make the signer seem steadier than anyone is."""
     earlier, copies = EarlierSignatures(), []
     for position, ink in inks.items():
         if earlier.has_original_of(ink):
             copies.append(position)
         earlier.add_ink(ink)
     return copies
+
+
+@dataclass(frozen=True)
+class _Limits:
+    """Mean scores between the two sides of a split.
+
+    Below `strangers` they are two people's. Below `unlike`, the smaller side is dropped. So is a
+    lone sample that scores `margin` less than the rest do together, unless it reaches `alike`.
+    """
+
+    strangers: float
+    unlike: float
+    margin: float
+    alike: float
+
+
+_PEN = _Limits(strangers=-7.0, unlike=-5.0, margin=7.0, alike=-1.0)
+_PAPER = _Limits(strangers=0.75, unlike=0.85, margin=0.6, alike=1.2)
+# One pair is thin evidence, and people sign differently on a pad and on a card.
+_LENIENT_PAPER = replace(_PAPER, strangers=0.6)
+_PAPER_EXPERTS = ("contour-hinge", "local-patches", "image-encoder")
+_HINGE_WEIGHT = 0.15
+_UNSCORED = -30.0
+# With so few, dropping one costs the enrolment, and so it takes a stranger.
+_FEW = 3
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Samples by position. `groups` is empty unless they seem to be by several people."""
+
+    outliers: Sequence[int] = ()
+    groups: Sequence[Sequence[int]] = ()
+
+
+def agreement_among(inks: Mapping[int, Ink], verifier: Verifier | None = None) -> Agreement:
+    pens, scans = ([at for at in inks if inks[at].scanned == scanned] for scanned in (False, True))
+    shape = (max(inks, default=0) + 1,) * 2
+    by_pen, by_paper = np.full(shape, _UNSCORED), np.zeros(shape)
+    if len(pens) > 1:
+        _score_pens({at: inks[at] for at in pens}, verifier or _shipped_verifier(), by_pen)
+    if scans and len(inks) > 1:
+        _score_on_paper(inks, by_paper)
+    paper_limits = _PAPER if len(scans) >= _FEW else _LENIENT_PAPER
+    found = _sift(pens, by_pen, _PEN), _sift(scans, by_paper, paper_limits)
+    outliers = [at for each in found for at in each.outliers]
+    groups = found[0].groups or found[1].groups
+    pens, scans = ([at for at in each if at not in outliers] for each in (pens, scans))
+    if not groups and pens and scans and _mean(by_paper, pens, scans) < _LENIENT_PAPER.strangers:
+        groups = pens, scans
+    return Agreement(outliers, groups)
+
+
+@cache
+def _shipped_verifier() -> Verifier:
+    return Verifier()
+
+
+def _score_pens(inks: Mapping[int, Ink], verifier: Verifier, scores: Floats) -> None:
+    """The lower of each pair's two scores, since an imitation shows best as the probe."""
+    templates = {at: verifier.build_template([ink]) for at, ink in inks.items()}
+    for probe, reference in permutations(inks, 2):
+        with suppress(UnusableInkError):
+            scores[probe, reference] = verifier.verify(templates[reference], inks[probe]).score
+    np.minimum(scores, scores.T, out=scores)
+
+
+def _score_on_paper(inks: Mapping[int, Ink], scores: Floats) -> None:
+    """How much better each pair's patches match in their places than in the opposite ones.
+
+    Strangers who write the same script match each other nearly as well as one untidy signer does,
+    but they match as well anywhere in the signature.
+    """
+    described = {}
+    for at, ink in inks.items():
+        with suppress(UnusableInkError):
+            specimen = on_paper(ink)
+            described[at] = [EXPERT_NAMED[name].describe(specimen) for name in _PAPER_EXPERTS]
+    for one, other in permutations(described, 2):
+        (our_hinge, *ours), (their_hinge, *theirs) = described[one], described[other]
+        score = -_HINGE_WEIGHT * ContourHinge().log_costs(our_hinge, [their_hinge]).mean()
+        for probe, reference in zip(ours, theirs, strict=True):
+            opposite = np.hstack([-reference[:, :2], reference[:, 2:]])
+            score += log_costs(probe, opposite).mean() - log_costs(probe, reference).mean()
+        scores[[one, other], [other, one]] += score / 2
+
+
+def _sift(samples: list[int], scores: Floats, limits: _Limits) -> Agreement:
+    outliers: list[int] = []
+    while len(samples) > 1:
+        fewer, more = _split(samples, scores)
+        between = _mean(scores, fewer, more)
+        is_group = len(more) == 1 or (len(fewer) > 1 and _within(scores, fewer) >= limits.strangers)
+        if is_group and between < limits.strangers:
+            return Agreement(outliers, sorted([fewer, more]))
+        limit = limits.unlike if len(samples) > _FEW else limits.strangers
+        if len(fewer) == 1 and len(samples) > _FEW:
+            limit = min(max(_within(scores, more) - limits.margin, limits.unlike), limits.alike)
+        if between >= limit:
+            break
+        outliers, samples = outliers + fewer, more
+    return Agreement(outliers)
+
+
+def _split(samples: list[int], scores: Floats) -> list[list[int]]:
+    """The last two groups that are left by joining the likest ones. The smaller comes first."""
+    groups = [[at] for at in samples]
+    while len(groups) > 2:
+        one, other = max(combinations(groups, 2), key=lambda pair: _mean(scores, *pair))
+        groups = [*(each for each in groups if each not in (one, other)), sorted(one + other)]
+    return sorted(groups, key=len)
+
+
+def _mean(scores: Floats, one: Sequence[int], other: Sequence[int]) -> float:
+    return float(scores[np.ix_(one, other)].mean())
+
+
+def _within(scores: Floats, group: Sequence[int]) -> float:
+    return float(np.mean([scores[pair] for pair in combinations(group, 2)]))

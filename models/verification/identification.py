@@ -16,7 +16,7 @@ from models.motion.series import standardised
 from models.papers.identification import rank_signers
 from models.papers.seven_features import features_of
 from models.verification.decision import Verdict, VerifierKind
-from models.verification.enrolment import SAMPLES_ASKED
+from models.verification.references import SAMPLES_ASKED
 from models.verification.template import Template
 from models.verification.verifier import Verifier
 

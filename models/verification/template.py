@@ -1,17 +1,28 @@
-"""What the experts derive from a signer's references. It can always be built again from them."""
+"""Templates: what is derived from a signer's references, and can always be built again."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import numpy as np
+
 from models.arrays import Arrays, Floats, from_bytes, to_bytes
-from models.ink.ink import Channels
+from models.ink.ink import Channels, Ink
+from models.motion.pose import route
+
+# A dash, tick, cross or ring falls short of one of these.
+_LEAST_LENGTH_IN_DIAGONALS = 1.4
+_LEAST_HALF_TURNS = 3.0
+_TURNING_POINTS = 64
+# Tracing ends a line at each fork, where the pen often turned.
+_HALF_TURNS_A_LINE = 0.3
 
 
 @dataclass(frozen=True)
 class Template:
-    """`parts` holds each seat's arrays, and `anchor` the sketch that probes are turned to match.
+    """What the experts keep of one signature's references.
 
+    `parts` holds each expert's arrays, and `anchor` the sketch that probes are turned to match.
     `pace` is the signer's speed in radii a second, and None when no reference has timing.
     `radius_mm` is their signature's size, and None when no reference has a true size.
     A template that `began_on_paper` is `of_scans` until it has enough pen references.
@@ -38,3 +49,28 @@ class Template:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         return from_bytes(data, cls)
+
+
+def is_too_simple(inks: Sequence[Ink]) -> bool:
+    """Whether the references are a dash, a tick, a cross, a ring or the like."""
+    lengths = [ink.drawn_length_mm / np.hypot(*ink.extent_mm) for ink in inks]
+    return bool(
+        np.median(lengths) < _LEAST_LENGTH_IN_DIAGONALS
+        or np.median([_half_turns(ink) for ink in inks]) < _LEAST_HALF_TURNS
+    )
+
+
+def _half_turns(ink: Ink) -> float:
+    if ink.scanned:
+        return _half_turns_on_paper(ink)
+    points = route(ink, _TURNING_POINTS) @ [1, 1j]
+    chords = points[4::2] - points[:-4:2]  # long enough to pass over a shaky hand
+    return float(np.abs(np.angle(chords[1:] * chords[:-1].conj())).sum() / np.pi)
+
+
+def _half_turns_on_paper(ink: Ink) -> float:
+    """Within each line, since the jumps between traced lines were never drawn."""
+    stride = max(len(ink) // _TURNING_POINTS, 1)
+    chords = (np.diff(ink.xy_mm[line][::stride] @ [1, 1j]) for line in ink.strokes)
+    turns = sum(np.abs(np.angle(each[1:] * each[:-1].conj())).sum() for each in chords)
+    return float(turns / np.pi + len(ink.strokes) * _HALF_TURNS_A_LINE)

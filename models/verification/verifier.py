@@ -1,24 +1,26 @@
-"""The one verifier, behind the kiosk, `score` and `evaluate` alike."""
+"""The one verifier, behind the kiosk, `score` and `evaluate` alike.
+
+A verdict takes three steps. The ensemble asks each expert how like the references a probe is
+(ensemble.py). A fusion weighs their findings into one score (fusion.py). `Verifier.decide` holds
+that score against the preset's thresholds, and against the doubts that no score can overcome.
+"""
 
 import copy
-import hashlib
 import math
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Self
 
-from models.experts.table import ALL_SEATS, PAPER_SEATS
+from models.experts.table import EXPERTS, PUBLISHED_EXPERTS, experts_version, short_hash
 from models.ink.ink import Channels, Ink, UnusableInkError
 from models.synthetic.writer import Writer
 from models.verification.calibration import (
     SHIPPED,
-    WEIGHTS,
-    CalibratedFusion,
-    CalibrationError,
-    Scales,
+    SHIPPED_FOR_SCANS,
+    Fusions,
+    fusion_name,
     read_calibration,
+    scan_calibration,
     shipped_calibration,
 )
 from models.verification.decision import (
@@ -29,33 +31,19 @@ from models.verification.decision import (
     Verdict,
     VerifierKind,
 )
-from models.verification.enrolment import SAMPLES_NEEDED
-from models.verification.findings import Findings
-from models.verification.fusion import FusionKind
-from models.verification.pairing import Pairing
-from models.verification.panel import Panel
-from models.verification.scan_calibration import scale_name, scan_calibration, scans_version
-from models.verification.scan_panel import (
-    ALL_EXPERTS,
-    OUTLINES,
-    PAPERS_EXPERTS,
-    ScanPanel,
-    outlines_of,
-)
+from models.verification.ensemble import Ensemble, Findings, Pairing
+from models.verification.fusion import CalibratedFusion, FusionKind
+from models.verification.references import SAMPLES_NEEDED, after_learning
 from models.verification.template import Template
-
-# Raise it when a change to the code changes any expert's scores, then fit the calibration again.
-_EXPERTS_REVISION = 2
-
-
-@cache
-def experts_version() -> str:
-    """Changes with the experts' code or weights, and so with every template."""
-    weights = b"".join(path.read_bytes() for path in sorted(WEIGHTS.iterdir()) if path != SHIPPED)
-    return f"{_EXPERTS_REVISION}.{_short_hash(weights)}"
 
 
 class Verifier:
+    """Builds templates, and judges ink against them at one preset.
+
+    `outdated` names the fusions of an owner's calibration that were fitted for experts that have
+    changed since. The shipped ones stand in for them.
+    """
+
     def __init__(
         self,
         kind: VerifierKind = VerifierKind.FUSED,
@@ -64,23 +52,20 @@ class Verifier:
     ) -> None:
         self.kind = kind
         self.preset = preset
-        self.calibration = read_calibration(calibration) if calibration else shipped_calibration()
-        if calibration and self.calibration.experts_version != experts_version():
-            raise CalibrationError(
-                f"{calibration} was fitted for another version of the experts: "
-                "run `sigkiosk calibrate` again, or delete it to use the shipped one"
-            )
-        self.scales = self.calibration.scales
-        self.panel = Panel(PAPER_SEATS if kind is VerifierKind.PAPERS else ALL_SEATS)
-        self.scan_panel = ScanPanel(PAPERS_EXPERTS if kind is VerifierKind.PAPERS else ALL_EXPERTS)
+        self.ensemble = Ensemble(PUBLISHED_EXPERTS if kind is VerifierKind.PAPERS else EXPERTS)
+        chosen = read_calibration(calibration) if calibration else shipped_calibration()
+        self.outdated = chosen.outdated_fusions() if calibration else []
+        self.calibration = chosen.with_shipped_for(self.outdated)
+        self.fusions = self.calibration.fusions
         self._left_out: str | None = None
-        fitted = _short_hash((calibration or SHIPPED).read_bytes() + scans_version().encode())
+        files = [calibration or SHIPPED, SHIPPED_FOR_SCANS, *([SHIPPED] if self.outdated else [])]
+        fitted = short_hash(b"".join(file.read_bytes() for file in files))
         self.version = f"{kind}-{experts_version()}-{fitted}"
 
     def leaving_out(self, writer_digest: str) -> Self:
         """This verifier as it would be had that writer been no part of its calibration."""
         other = copy.copy(self)
-        other.scales = self.calibration.scales_without(writer_digest)
+        other.fusions = self.calibration.fusions_without(writer_digest)
         other._left_out = writer_digest
         return other
 
@@ -95,54 +80,35 @@ class Verifier:
         self.verify(self.build_template([ink]), ink)
 
     def warm_up_for_paper(self) -> None:
-        """Apart, since a terminal with no scanned cards need not hold these libraries."""
+        """Loads what scans need. A terminal with no scanned cards need not hold those libraries."""
         ink = Writer(0).genuine(0)
-        self.verify(self.scan_panel.build([ink]), ink)
+        self.verify(self.ensemble.build_on_paper([ink]), ink)
 
     def build_template(self, enrolled: Sequence[Ink], learned: Sequence[Ink] = ()) -> Template:
-        """Scans serve as the references until there are three from the pen, which take over."""
-        scans = [ink for ink in (*enrolled, *learned) if ink.scanned]
-        pens, later = ([ink for ink in inks if not ink.scanned] for inks in (enrolled, learned))
-        began_on_paper = len(pens) < min(SAMPLES_NEEDED, len(enrolled))
-        if began_on_paper:
-            pens, later = pens + later, []
-            if len(pens) < SAMPLES_NEEDED:
-                return self.scan_panel.build(scans)
-        template = self.panel.build(pens, later)
-        parts = {**template.parts, OUTLINES: outlines_of(pens)}
-        return replace(template, parts=parts, began_on_paper=began_on_paper)
-
-    def examine(self, template: Template, ink: Ink) -> Findings:
-        panel = self.scan_panel if template.of_scans or ink.scanned else self.panel
-        return panel.examine(template, ink)
+        return self.ensemble.build(enrolled, learned)
 
     def verify(self, template: Template, ink: Ink, chances: int = 1) -> Decision:
-        """`chances` counts the templates that this ink is tried against, this one included."""
-        return self.decide(template, self.examine(template, ink), chances)
+        """The decision on one signature. `chances` counts all templates that it is tried on."""
+        return self.decide(template, self.ensemble.compare(template, ink), chances)
 
     def verify_any(self, templates: Sequence[Template], ink: Ink) -> tuple[int, Decision]:
         """The best decision over a signer's several signatures, and which one gave it."""
         decisions = [self.verify(template, ink, len(templates)) for template in templates]
         return max(enumerate(decisions), key=lambda pair: _rank(pair[1]))
 
-    def basis(self, findings: Findings) -> FusionKind:
-        return (
-            FusionKind.PAPERS
-            if self.kind is VerifierKind.PAPERS
-            else FusionKind.of(findings.shared)
-        )
-
-    def scale(self, findings: Findings) -> CalibratedFusion:
+    def fusion_for(self, findings: Findings) -> CalibratedFusion:
+        name = fusion_name(self.kind, findings)
         if findings.pairing is None:
-            return self.scales[self.basis(findings)]
-        return scan_calibration().scales_without(self._left_out)[scale_name(self.kind, findings)]
+            return self.fusions[name]
+        return scan_calibration().fusions_without(self._left_out)[name]
 
     def decide(self, template: Template, findings: Findings, chances: int = 1) -> Decision:
-        basis, scale = self.basis(findings), self.scale(findings)
-        thresholds, score = scale.thresholds, scale.fusion.score(findings)
+        """The verdict that those findings give."""
+        name, calibrated = fusion_name(self.kind, findings), self.fusion_for(findings)
+        thresholds, score = calibrated.thresholds, calibrated.fusion.score(findings)
         if not all(map(math.isfinite, (score, *findings.inputs.values()))):
             raise UnusableInkError("it could not be scored")
-        if basis is FusionKind.TIMING and Channels.PRESSURE in template.channels:
+        if name == FusionKind.TIMING and Channels.PRESSURE in template.channels:
             chances *= 2  # or a forger could pick whichever kind of pad suits them
         accept_from = thresholds.accept(self.preset, chances)
 
@@ -151,7 +117,7 @@ class Verifier:
         elif template.too_simple:
             verdict, reason = Verdict.REFER, Reason.SIMPLE_MARK
         elif score < min(thresholds.reject, accept_from):
-            verdict, reason = Verdict.REJECT, _what_differs(findings, basis, self.scales)
+            verdict, reason = Verdict.REJECT, _what_differs(findings, name, self.fusions)
         elif doubt := _standing_doubt(template, findings):
             verdict, reason = Verdict.REFER, doubt
         elif score < accept_from:
@@ -162,6 +128,27 @@ class Verifier:
         sure = score >= thresholds.learn and not template.began_on_paper
         confident = verdict is Verdict.ACCEPT and sure
         return Decision(verdict, score, reason, findings.scores, confident)
+
+
+class AdaptiveTemplate:
+    """A template that learns in memory, as the kiosk's would from visits on separate days."""
+
+    def __init__(self, verifier: Verifier, enrolled: Sequence[Ink], learned: Sequence[Ink] = ()):
+        self._verifier = verifier
+        self._enrolled = enrolled
+        self._learned = learned
+        self._template: Template | None = verifier.build_template(enrolled, learned)
+
+    @property
+    def template(self) -> Template:
+        if self._template is None:
+            self._template = self._verifier.build_template(self._enrolled, self._learned)
+        return self._template
+
+    def learn_from(self, ink: Ink, decision: Decision) -> None:
+        if decision.confident:
+            self._learned = after_learning(self._learned, ink)
+            self._template = None
 
 
 def _standing_doubt(template: Template, findings: Findings) -> Reason | None:
@@ -178,9 +165,9 @@ def _standing_doubt(template: Template, findings: Findings) -> Reason | None:
     return None
 
 
-def _what_differs(findings: Findings, basis: FusionKind, scales: Scales) -> Reason:
-    if basis in (FusionKind.PRESSURE, FusionKind.TIMING):
-        shape = scales[FusionKind.SHAPE]
+def _what_differs(findings: Findings, fusion: str, fusions: Fusions) -> Reason:
+    if fusion in (FusionKind.PRESSURE, FusionKind.TIMING):
+        shape = fusions[FusionKind.SHAPE]
         if shape.fusion.score(findings) >= shape.thresholds.reject:
             return Reason.MOTION_DIFFERS
     return Reason.SHAPE_DIFFERS
@@ -188,7 +175,3 @@ def _what_differs(findings: Findings, basis: FusionKind, scales: Scales) -> Reas
 
 def _rank(decision: Decision) -> tuple[bool, bool, float]:
     return decision.verdict is Verdict.ACCEPT, decision.verdict is Verdict.REFER, decision.score
-
-
-def _short_hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:8]

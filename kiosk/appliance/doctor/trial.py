@@ -21,13 +21,17 @@ def models(patient: Patient) -> Finding:
         return fault(f"loading them died of {signal.Signals(-done.returncode).name}", _REINSTALL)
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2]
-        stale = "CalibrationError" in cause
-        remedy = "Delete the calibration file, or fit it again" if stale else _REINSTALL
-        return fault(cause.partition(": ")[2] if stale else cause, remedy)
+        unreadable = "CalibrationError" in cause
+        remedy = "Delete the calibration file, or fit it again" if unreadable else _REINSTALL
+        return fault(cause.partition(": ")[2] if unreadable else cause, remedy)
     result = json.loads(done.stdout)
     if not result["sane"]:
         return fault("they cannot tell two writers apart", _REINSTALL)
     message = f"{result['version']}; a verdict took {result['verdict_ms']:.0f} ms"
+    if outdated := ", ".join(result["outdated"]):
+        remedy = "Run `sigkiosk calibrate` again, or delete the calibration file"
+        cause = f"your calibration is for earlier experts, so the shipped fit serves for {outdated}"
+        return warning(f"{message}; {cause}", remedy)
     if result["verdict_ms"] > _GOAL_MS:
         remedy = "Check the load (`top`), and a Pi's power and heat (`vcgencmd get_throttled`)"
         return warning(f"{message}, and should take under {_GOAL_MS}", remedy)
@@ -48,7 +52,12 @@ def _try_a_verdict(data: Path) -> dict[str, object]:
     owner = verifier.verify(template, genuine)
     verdict_ms = 1000 * (time.perf_counter() - start_s)
     sane = owner.score > stranger.score
-    return {"version": verifier.version, "verdict_ms": verdict_ms, "sane": sane}
+    return {
+        "version": verifier.version,
+        "verdict_ms": verdict_ms,
+        "sane": sane,
+        "outdated": verifier.outdated,
+    }
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from kiosk.service.signers.signer import Enrolment, EnrolMode
 from kiosk.service.visits.visit import Outcome, Request, VisitKind
 from models.ink.ink import UnusableInkError
 from models.ink.usability import require_usable
-from models.verification.enrolment import SAMPLES_ASKED, review_enrolment
+from models.verification.references import SAMPLES_ASKED
 
 # After this many, asking again is unkind, and the service decides on what there is.
 _MOST_REPEATS = 3
@@ -72,6 +72,8 @@ def go_on(service: Service, session: ScreenSession) -> JobResult:
     """Asks for the next sample, or enrols. Samples that were kept through a refusal count."""
     if len(session.samples) < SAMPLES_ASKED:
         return FlowEvent.AGAIN, session
+    from models.verification.enrolment import review_enrolment
+
     review = review_enrolment(session.samples)
     if review.groups and not session.was_mixed:
         # Nobody can tell which group is the customer's, so none is kept.

@@ -22,7 +22,7 @@ from kiosk.flow.views.view import (
 )
 from kiosk.locale.phrases import Words, _
 from kiosk.service.visits.visit import SUCCESSES, Outcome
-from models.verification.enrolment import SAMPLES_ASKED
+from models.verification.references import SAMPLES_ASKED
 
 
 @dataclass(frozen=True)

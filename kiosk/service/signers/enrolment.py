@@ -67,7 +67,8 @@ def require_sample_limit(count: int) -> None:
 def reviewed(inks: Sequence["Ink"], names: Sequence[str] = ()) -> Samples:
     """`names` are what messages call the samples."""
     from kiosk.service.signers.identification import vectors_for
-    from models.verification.enrolment import OUTLIER, SAMPLES_NEEDED, review_enrolment
+    from models.verification.enrolment import OUTLIER, review_enrolment
+    from models.verification.references import SAMPLES_NEEDED
 
     require_sample_limit(len(inks))
     review = review_enrolment(inks)

@@ -16,11 +16,11 @@ from kiosk.service.signers.signer import Signature, Signer, is_barred
 from kiosk.service.transactions import Transactions
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
+from models.experts.table import experts_version
 from models.ink.ink import Ink
 from models.ink.usability import require_usable
 from models.verification.decision import VerifierKind
 from models.verification.identification import identify, signer_vector
-from models.verification.verifier import experts_version
 
 if TYPE_CHECKING:
     from models.verification.template import Template

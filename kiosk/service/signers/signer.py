@@ -23,7 +23,7 @@ from kiosk.store.log.entry import Entry
 from kiosk.store.tables.names import caseless, folded
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
-from models.verification.adaptation import after_learning
+from models.verification.references import after_learning
 
 MAIN_SIGNATURE = "main"
 

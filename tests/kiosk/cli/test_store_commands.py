@@ -138,13 +138,9 @@ def test_the_papers_alone_can_decide_and_the_log_says_so(sigkiosk, tmp_path):
     ("name", "content"),
     [
         ("calibration.json", "{"),
-        (
-            "calibration.json",
-            json.dumps(json.loads(SHIPPED.read_text()) | {"experts_version": "0"}),
-        ),
         ("settings.toml", '[verification]\ncalibration = "gone.json"'),
     ],
-    ids=["damaged", "outdated", "missing"],
+    ids=["damaged", "missing"],
 )
 def test_a_bad_calibration_judges_nobody(sigkiosk, tmp_path, name, content):
     (tmp_path / "data" / name).write_text(content)
@@ -153,6 +149,16 @@ def test_a_bad_calibration_judges_nobody(sigkiosk, tmp_path, name, content):
         status, answer = sigkiosk(*line)
         assert (status, answer["error"]) == (3, "bad-calibration")
     assert sigkiosk("erase", "ana", "--yes")[0] == 0
+
+
+def test_an_outdated_calibration_stops_nothing_and_doctor_says_so(sigkiosk, tmp_path):
+    outdated = json.loads(SHIPPED.read_text()) | {"format": 1, "experts_version": "0"}
+    del outdated["experts"]
+    (tmp_path / "data" / "calibration.json").write_text(json.dumps(outdated))
+    assert sigkiosk("verify", "ana", saved(tmp_path, ANA.genuine(5)))[1]["verdict"] == "accept"
+    found = sigkiosk("doctor")[1]["checks"]["models"]
+    assert found["level"] == "warning"
+    assert "the shipped fit serves for pressure, timing" in found["message"]
 
 
 def test_enrolling_again_must_be_asked_for(sigkiosk, tmp_path):

@@ -10,7 +10,7 @@ from models.corpora.protocols import Truth
 from models.experts.expert import Evidence
 from models.ink.ink import Channels
 from models.verification.calibration import shipped_calibration
-from models.verification.findings import Findings
+from models.verification.ensemble import Findings
 from models.verification.fusion import FusionKind
 
 MEANS = {Truth.GENUINE: 1.5, Truth.SKILLED: -1.5, Truth.RANDOM: -1.5}
@@ -61,7 +61,7 @@ def test_thresholds_hold_their_rates_on_new_forgeries():
 
 def test_a_fold_knows_nothing_of_the_writers_that_it_leaves_out():
     def with_the_shipped_inputs(example):
-        names = [name for name in before.scales[FusionKind.TIMING].fusion.terms if "." not in name]
+        names = [name for name in before.fusions[FusionKind.TIMING].fusion.terms if "." not in name]
         score = example.findings.evidence["good"].score
         evidence = dict.fromkeys(names, Evidence(score, {"nearness": 0, "briskness": 0}))
         return replace(example, findings=replace(example.findings, evidence=evidence))
@@ -73,9 +73,9 @@ def test_a_fold_knows_nothing_of_the_writers_that_it_leaves_out():
     (first, compared), (second, _) = (fit_calibration(some, before) for some in (honest, swapped))
 
     def fusion_without(calibration, writer):
-        return calibration.scales_without(writer)[FusionKind.TIMING].fusion
+        return calibration.fusions_without(writer)[FusionKind.TIMING].fusion
 
     assert fusion_without(first, "3") == fusion_without(second, "3")
     assert fusion_without(first, "4") != fusion_without(second, "4")
     assert list(compared) == [FusionKind.TIMING]
-    assert first.scales[FusionKind.PRESSURE] == before.scales[FusionKind.PRESSURE]
+    assert first.fusions[FusionKind.PRESSURE] == before.fusions[FusionKind.PRESSURE]

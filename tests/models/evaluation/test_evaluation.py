@@ -109,4 +109,4 @@ def test_every_real_writer_in_the_fit_is_scored_by_a_fit_without_them(shared):
     verifier = Verifier()
     forged = {each.digest for corpus in corpora for each in corpus.writers if each.forgeries}
     assert forged == {digest for fold in shipped_calibration().folds for digest in fold.left_out}
-    assert all(verifier.leaving_out(digest).scales != verifier.scales for digest in forged)
+    assert all(verifier.leaving_out(digest).fusions != verifier.fusions for digest in forged)

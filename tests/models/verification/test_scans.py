@@ -10,10 +10,10 @@ from models.ink.ink import Channels, Ink
 from models.motion.pose import turned
 from models.scans.reading import as_if_scanned, read_scan
 from models.synthetic.writer import Writer
+from models.verification.calibration import scan_calibration
 from models.verification.decision import Preset, Reason, Verdict, VerifierKind
 from models.verification.enrolment import COPY, OUTLIER, review_enrolment
 from models.verification.identification import identify, signer_vector
-from models.verification.scan_calibration import scan_calibration
 from models.verification.template import Template
 from models.verification.verifier import Verifier
 from tests.models.scans.paper import grey, saved, sheet
@@ -82,7 +82,7 @@ def test_three_pen_references_take_over_from_a_card():
 
 def test_scans_among_pen_references_change_no_pen_score():
     mixed = VERIFIER.build_template([scan(ANA, 8), *PENS[:3]], [scan(ANA, 9)])
-    alone = VERIFIER.panel.build(PENS[:3])
+    alone = VERIFIER.ensemble.build(PENS[:3])
     assert VERIFIER.verify(mixed, PENS[4]) == VERIFIER.verify(alone, PENS[4])
 
 
@@ -106,9 +106,9 @@ def test_the_papers_alone_judge_scans():
 
 
 def test_every_pairing_has_scales_with_thresholds_in_order():
-    scales = scan_calibration().scales
-    assert len(scales) == len(VerifierKind) * 3 * 3
-    for scale in scales.values():
+    fusions = scan_calibration().fusions
+    assert len(fusions) == len(VerifierKind) * 3 * 3
+    for scale in fusions.values():
         accepts = [scale.thresholds.accept(preset) for preset in Preset]
         assert accepts == sorted(accepts)
 

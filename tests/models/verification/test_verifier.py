@@ -1,6 +1,9 @@
+import json
 import math
+import shutil
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,16 +13,22 @@ from msgspec import structs
 
 from models.corpora.other_pads import OtherPad
 from models.experts.expert import Evidence
+from models.experts.table import EXPERTS, Medium, expert_versions
 from models.ink.ink import Channels, Ink, UnusableInkError
 from models.synthetic.writer import Writer
-from models.verification.calibration import SHIPPED, CalibrationError, shipped_calibration
+from models.verification.calibration import (
+    SHIPPED,
+    CalibrationError,
+    fusion_name,
+    scan_calibration,
+    shipped_calibration,
+)
 from models.verification.decision import Preset, Reason, Verdict, VerifierKind
 from models.verification.enrolment import review_enrolment
-from models.verification.follower import AdaptiveTemplate
 from models.verification.fusion import FusionKind, Weight
 from models.verification.identification import identify, signer_vector
 from models.verification.template import Template
-from models.verification.verifier import Verifier, experts_version
+from models.verification.verifier import AdaptiveTemplate, Verifier
 from tests.models.marks import dot, drawn, samples
 
 VERIFIER = Verifier()
@@ -85,17 +94,17 @@ def test_constant_pressure_is_no_pressure():
 def findings_scoring(score, own, ink):
     """The findings on the ink, under a verifier whose fusion is shifted to give them this score."""
     verifier = VERIFIER.at(Preset.FAR_2)
-    findings = verifier.panel.examine(own, ink)
-    scale = verifier.scales[verifier.basis(findings)]
+    findings = verifier.ensemble.compare(own, ink)
+    scale = verifier.fusions[fusion_name(verifier.kind, findings)]
     shift = score - scale.fusion.score(findings)
     bias = Weight(scale.fusion.bias.brisk + shift, scale.fusion.bias.slow + shift)
     shifted = structs.replace(scale, fusion=structs.replace(scale.fusion, bias=bias))
-    verifier.scales = verifier.scales | {verifier.basis(findings): shifted}
+    verifier.fusions = verifier.fusions | {fusion_name(verifier.kind, findings): shifted}
     return verifier, findings
 
 
 def test_presets_and_several_chances_raise_the_bar():
-    score = VERIFIER.scales[FusionKind.PRESSURE].thresholds.accept_far_2 + 0.01
+    score = VERIFIER.fusions[FusionKind.PRESSURE].thresholds.accept_far_2 + 0.01
     verifier, findings = findings_scoring(score, template(), GENUINE)
     verdicts = [verifier.at(preset).decide(template(), findings).verdict for preset in Preset]
     assert verdicts == [Verdict.ACCEPT, Verdict.ACCEPT, Verdict.REFER]
@@ -104,7 +113,7 @@ def test_presets_and_several_chances_raise_the_bar():
 
 
 def test_dropping_pressure_raises_the_bar():
-    score = VERIFIER.scales[FusionKind.TIMING].thresholds.accept_far_2 + 0.01
+    score = VERIFIER.fusions[FusionKind.TIMING].thresholds.accept_far_2 + 0.01
     verifier, findings = findings_scoring(score, template(), GENUINE.keeping(Channels.TIMING))
     assert verifier.decide(template(), findings).verdict is Verdict.REFER
     pressureless = replace(template(), channels=Channels.TIMING)
@@ -133,7 +142,7 @@ def test_references_that_agree_on_nothing_let_nobody_in():
 @pytest.mark.parametrize("value", [math.nan, math.inf])
 @pytest.mark.parametrize("expert", ["hmm-nat", "motion"])
 def test_a_score_that_is_not_a_number_is_an_error(expert, value):
-    findings = VERIFIER.panel.examine(template(), GENUINE)
+    findings = VERIFIER.ensemble.compare(template(), GENUINE)
     broken = Evidence(value, findings.evidence[expert].measures)
     with pytest.raises(UnusableInkError, match="could not be scored"):
         VERIFIER.decide(
@@ -205,15 +214,15 @@ def test_a_template_follows_a_drift_and_learns_from_confident_accepts_only():
         ink = SIGNER.genuine(attempt)
         return replace(ink, x_mm=ink.x_mm - slant * ink.y_mm)
 
-    follower = AdaptiveTemplate(VERIFIER, samples(1))
-    follower.follow(SIGNER.forgery(0), VERIFIER.verify(template(), SIGNER.forgery(0)))
-    assert follower.template.learned_count == 0
+    adaptive = AdaptiveTemplate(VERIFIER, samples(1))
+    adaptive.learn_from(SIGNER.forgery(0), VERIFIER.verify(template(), SIGNER.forgery(0)))
+    assert adaptive.template.learned_count == 0
     for day in range(1, 8):
         ink = slanted(10 + day, 0.04 * day)
-        follower.follow(ink, VERIFIER.verify(follower.template, ink))
-    assert follower.template.learned_count == 5
+        adaptive.learn_from(ink, VERIFIER.verify(adaptive.template, ink))
+    assert adaptive.template.learned_count == 5
     drifted = slanted(30, 0.32)
-    stale, followed = (VERIFIER.verify(each, drifted) for each in (template(), follower.template))
+    stale, followed = (VERIFIER.verify(each, drifted) for each in (template(), adaptive.template))
     assert followed.score > stale.score
 
 
@@ -243,17 +252,17 @@ def test_a_line_drawn_in_no_time_is_unusable_and_never_a_reference():
 
 
 def test_the_shipped_calibration_was_fitted_for_these_experts():
-    assert shipped_calibration().experts_version == experts_version()
+    assert shipped_calibration().experts == expert_versions(Medium.PEN)
+    assert scan_calibration().experts == expert_versions(Medium.PAPER)
 
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"experts_version":"', '"experts_version":"0', "another version"),
         ('"reject":', '"rejekt":', "not a calibration"),
         ('"per_learned":', '"per_learned":NaN,"was":', "not a calibration"),
         ('"reject":', '"reject":1e999,"reject":', "not a calibration"),
-        ('"papers"', '"shape"', "no scale for papers"),
+        ('"papers"', '"shape"', "scales must be"),
     ],
 )
 def test_a_bad_calibration_is_refused(tmp_path, old, new, cause):
@@ -261,3 +270,42 @@ def test_a_bad_calibration_is_refused(tmp_path, old, new, cause):
     path.write_text(SHIPPED.read_text().replace(old, new))
     with pytest.raises(CalibrationError, match=cause):
         Verifier(calibration=path)
+
+
+def owners_calibration(tmp_path, change):
+    """The shipped one with a higher threshold and another bias, as an owner's fit would have."""
+    fields = json.loads(SHIPPED.read_text())
+    for scale in fields["scales"].values():
+        scale["thresholds"]["accept_far_2"] += 1
+        scale["thresholds"]["accept_far_5"] -= 1
+        scale["fusion"]["bias"]["brisk"] += 0.5
+    change(fields)
+    (tmp_path / "own.json").write_text(json.dumps(fields))
+    return Verifier(calibration=tmp_path / "own.json")
+
+
+def test_only_the_fusions_that_use_a_changed_expert_fall_back_and_none_grows_laxer(tmp_path):
+    verifier = owners_calibration(tmp_path, lambda fields: fields["experts"].update(motion="0"))
+    assert verifier.outdated == ["pressure", "timing"]
+    for name, shipped in VERIFIER.fusions.items():
+        own = verifier.fusions[name]
+        assert (own.fusion == shipped.fusion) == (name in verifier.outdated)
+        assert own.thresholds.accept_far_2 == shipped.thresholds.accept_far_2 + 1
+    timing = verifier.fusions["timing"].thresholds
+    assert timing.accept_far_5 == VERIFIER.fusions["timing"].thresholds.accept_far_5
+    assert verifier.verify(template(), GENUINE).verdict is Verdict.ACCEPT
+
+
+def test_a_calibration_of_the_first_release_is_read_and_kept_where_it_still_fits():
+    verifier = Verifier(calibration=Path(__file__).with_name("calibration-format-1.json"))
+    assert "papers" not in verifier.outdated
+    assert verifier.verify(template(), GENUINE).verdict is Verdict.ACCEPT
+
+
+def test_an_experts_version_follows_its_own_weights_alone(tmp_path):
+    spec = next(spec for spec in EXPERTS if spec.weights)
+    copied = Path(shutil.copy(spec.weights, tmp_path))
+    (tmp_path / ".DS_Store").write_text("stray")
+    assert replace(spec, weights=copied).version == spec.version
+    copied.write_bytes(copied.read_bytes() + b" ")
+    assert replace(spec, weights=copied).version != spec.version

@@ -1,13 +1,15 @@
-"""Which later signatures a template keeps beside its enrolment references."""
+"""How many references a signer has, and which later ones are kept. Importing this loads nothing."""
 
 from collections.abc import Sequence
 from typing import TypeVar
 
+SAMPLES_ASKED = 5
+SAMPLES_NEEDED = 3
 MAX_LEARNED = 5
 
 Reference = TypeVar("Reference")
 
 
 def after_learning(learned: Sequence[Reference], new: Reference) -> list[Reference]:
-    """The newest few, so that the template follows a drift and a mistake ages out."""
+    """The learned references with a new one: the newest few, so that a mistake ages out."""
     return [*learned, new][-MAX_LEARNED:]
