@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
-from drivers.protocols.evdev_device import Abs, Axis, InputDevice
+from drivers.evdev_device import Abs, Axis, InputDevice
 
 _WACOM = 0x056A
 _STU_MODELS = {

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 
 from drivers.emulators.device import Device, units
-from drivers.pen import PenSample
-from drivers.protocols.evdev_device import (
+from drivers.evdev_device import (
     EV_ABS,
     EV_KEY,
     EV_SYN,
@@ -18,6 +17,7 @@ from drivers.protocols.evdev_device import (
     Key,
     to_evemu,
 )
+from drivers.pen import PenSample
 
 Event = tuple[int, int, int]  # type, code, value
 

@@ -7,16 +7,7 @@ import stat
 import struct
 import time
 
-from drivers.links.link import (
-    READ_WAIT_S,
-    EvdevLink,
-    HidLink,
-    Link,
-    cannot_open,
-    group_remedy,
-    unplugged,
-)
-from drivers.protocols.evdev_device import (
+from drivers.evdev_device import (
     EV_ABS,
     EV_KEY,
     EV_SYN,
@@ -29,6 +20,15 @@ from drivers.protocols.evdev_device import (
     Key,
     set_bits,
     to_evemu,
+)
+from drivers.links.link import (
+    READ_WAIT_S,
+    EvdevLink,
+    HidLink,
+    Link,
+    cannot_open,
+    group_remedy,
+    unplugged,
 )
 
 _READ_BYTES = 24 * 512  # whole evdev records

@@ -2,10 +2,7 @@
 
 from dataclasses import replace
 
-from drivers.links.link import EvdevLink
-from drivers.pen import MM_PER_INCH, Cause, DataLost, PadError, PadInfo
-from drivers.protocols.decoder import Decoder, Replies
-from drivers.protocols.evdev_device import (
+from drivers.evdev_device import (
     EV_ABS,
     EV_KEY,
     EV_SYN,
@@ -18,6 +15,9 @@ from drivers.protocols.evdev_device import (
     Key,
     from_evemu,
 )
+from drivers.links.link import EvdevLink
+from drivers.pen import MM_PER_INCH, Cause, DataLost, PadError, PadInfo
+from drivers.protocols.decoder import Decoder, Replies
 from drivers.protocols.evdev_touch import TouchContact, TouchTracker
 
 _WRITING_TOOLS = frozenset({Key.PEN, Key.BRUSH, Key.PENCIL, Key.AIRBRUSH})

@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from math import dist
 
-from drivers.protocols.evdev_device import Abs, InputDevice
+from drivers.evdev_device import Abs, InputDevice
 
 _MAX_SLOTS = 64
 _PALM_TOOL = 2

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from drivers.discovery import HID_PADS
+from drivers.evdev_device import EV_SYN, RECORD, SYN_REPORT
 from drivers.protocols import epad, intuos_pro
-from drivers.protocols.evdev_device import EV_SYN, RECORD, SYN_REPORT
 from drivers.recordings.recording import FORMAT, Recording, from_json
 
 MAX_FILE_BYTES = 24_000_000

@@ -6,18 +6,9 @@ import pytest
 
 from drivers.emulators.evdev import EvdevPenDevice, EvdevTouchDevice, frame
 from drivers.emulators.simulated import SimulatedPad
+from drivers.evdev_device import EV_ABS, EV_KEY, EV_SYN, SYN_DROPPED, Abs, Axis, Key, to_evemu
 from drivers.pen import DataLost, PenSample
 from drivers.protocols.evdev import EvdevDecoder
-from drivers.protocols.evdev_device import (
-    EV_ABS,
-    EV_KEY,
-    EV_SYN,
-    SYN_DROPPED,
-    Abs,
-    Axis,
-    Key,
-    to_evemu,
-)
 from kiosk.capture.capture import ink_from
 from tests.drivers.support import duration_ms, size_mm, touches
 

@@ -7,7 +7,7 @@ import numpy as np
 from models.formats.svg import to_svg
 from models.ink.ink import UnusableInkError
 from tests.benchmarks.wrong_accepts.enrolments import enrolled, is_accepted
-from tests.models.verification.disguises import DISGUISES, earlier_signatures, played_from_svg
+from tests.models.copies.disguises import DISGUISES, earlier_signatures, played_from_svg
 
 REFERENCES = 5
 SVGS_EACH = 3

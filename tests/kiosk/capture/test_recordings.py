@@ -5,7 +5,7 @@ import pytest
 
 from drivers.emulators.evdev import EvdevPenDevice
 from drivers.emulators.simulated import SimulatedPad
-from drivers.protocols.evdev_device import RECORD
+from drivers.evdev_device import RECORD
 from drivers.recordings.files import is_recording
 from drivers.recordings.recording import Recording, to_json
 from kiosk.capture.capture import read_recording

@@ -8,7 +8,7 @@ from kiosk.service.visits.visit import Request, VisitKind
 from kiosk.store.codec import encode_inks
 from models.formats.files import write_ink
 from tests.kiosk.records_support import ACCEPT, DAY_S, STAFF, command, scribble
-from tests.models.verification.disguises import DISGUISES
+from tests.models.copies.disguises import DISGUISES
 
 
 def reason(desk, ink, signer="ana"):

@@ -6,8 +6,8 @@ from models.ink.ink import Ink
 from models.ink.outline import outline_of
 from models.synthetic.writer import Writer
 from models.verification.verifier import Verifier
+from tests.models.copies.disguises import played_from_svg
 from tests.models.marks import samples
-from tests.models.verification.disguises import played_from_svg
 
 
 def loop(angles):

@@ -6,7 +6,7 @@ from models.ink.ink import Channels
 from models.ink.usability import require_usable
 from models.synthetic.writer import Writer
 from models.verification.enrolment import review_enrolment
-from tests.models.verification.disguises import is_copy
+from tests.models.copies.disguises import is_copy
 
 numbers = st.integers(0, 2**40)
 

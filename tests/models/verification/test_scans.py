@@ -16,8 +16,8 @@ from models.verification.enrolment import COPY, OUTLIER, review_enrolment
 from models.verification.identification import identify, signer_vector
 from models.verification.template import Template
 from models.verification.verifier import Verifier
+from tests.models.copies.disguises import is_copy
 from tests.models.scans.paper import grey, saved, sheet
-from tests.models.verification.disguises import is_copy
 
 VERIFIER = Verifier()
 ANA, BO = Writer(11), Writer(12)

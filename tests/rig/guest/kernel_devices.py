@@ -7,7 +7,7 @@ import select
 import struct
 import threading
 
-from drivers.protocols.evdev_device import EV_ABS, EV_KEY
+from drivers.evdev_device import EV_ABS, EV_KEY
 
 _GET_REPORT, _GET_REPLY, _CREATE, _INPUT, _SET_REPORT, _SET_REPLY = range(9, 15)
 _BUS_USB = 3

@@ -14,8 +14,8 @@ from pathlib import Path
 from drivers.emulators.isdv4 import Isdv4Device
 from drivers.emulators.simulated import SimulatedPad
 from drivers.emulators.wacom import Wacom4Device
+from drivers.evdev_device import EV_ABS, EV_KEY, EV_SYN, RECORD, Abs, Key
 from drivers.pen import PenSample
-from drivers.protocols.evdev_device import EV_ABS, EV_KEY, EV_SYN, RECORD, Abs, Key
 from tests.rig.guest.pads import PATIENCE_S, points
 
 # It passes through every level of pressure.

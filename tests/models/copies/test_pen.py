@@ -8,8 +8,8 @@ from models.copies.earlier import warm_up
 from models.formats.files import read_ink
 from models.ink.ink import Ink
 from models.synthetic.writer import Writer
+from tests.models.copies.disguises import DISGUISES, is_copy, mapped, noised, resampled
 from tests.models.image.shapes import ink_of
-from tests.models.verification.disguises import DISGUISES, is_copy, mapped, noised, resampled
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)
