@@ -15,6 +15,8 @@ _LEAST_SIDE_MM, _MOST_SIDE_MM = 10, 2000
 
 @dataclass(frozen=True)
 class PadCalibration:
+    """The part of a pad that is signed on, which way is up, and its true size."""
+
     # Left, top, right and bottom in the driver's own millimetres, before any turning.
     area_mm: tuple[float, float, float, float]
     # How far the pad lies turned clockwise, as the signer sees it.

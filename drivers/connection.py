@@ -16,6 +16,8 @@ _DOZE_S = 0.2
 
 
 class Connection:
+    """A pad that has answered its greeting, and whose samples can be read."""
+
     def __init__(self, family: Family[Any], link: Link) -> None:
         """Greets the pad. From here on the link is this connection's to close."""
         try:

@@ -32,7 +32,7 @@ _HID_NAME = re.compile(r"[0-9A-F]{4}:([0-9A-F]{4}):([0-9A-F]{4})\.[0-9A-F]+")
 
 
 class Rank(IntEnum):
-    """Lower is better to sign on."""
+    """The kinds of device, in order of preference. Lower is better to sign on."""
 
     SIGNATURE_PAD = 0
     PEN_TABLET = 1
@@ -42,6 +42,8 @@ class Rank(IntEnum):
 
 @dataclass(frozen=True, order=True)
 class FoundPad:
+    """A pad that the kernel lists, not yet opened."""
+
     rank: Rank
     description: str
     kind: str = ""  # none for a serial port that could hold anything

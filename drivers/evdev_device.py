@@ -13,6 +13,8 @@ PROPERTY_POINTER, PROPERTY_DIRECT = 0, 1
 
 
 class Key(IntEnum):
+    """The kernel's codes for the buttons that we read."""
+
     LEFT = 0x110
     PEN = 0x140
     ERASER = 0x141
@@ -27,6 +29,8 @@ class Key(IntEnum):
 
 
 class Abs(IntEnum):
+    """The kernel's codes for the absolute axes that we read."""
+
     X = 0x00
     Y = 0x01
     Z = 0x02
@@ -43,6 +47,8 @@ class Abs(IntEnum):
 
 @dataclass(frozen=True)
 class Axis:
+    """The range and resolution of one absolute axis."""
+
     minimum: int
     maximum: int
     per_mm: float = 0  # 0 when unknown
@@ -57,6 +63,8 @@ class Axis:
 
 @dataclass(frozen=True)
 class InputDevice:
+    """What a Linux input device says about itself."""
+
     name: str
     ids: tuple[int, ...]  # bus, vendor, product, version
     properties: frozenset[int]

@@ -17,6 +17,8 @@ _Link = TypeVar("_Link", bound=Link)
 
 @dataclass(frozen=True)
 class Family(Generic[_Link]):
+    """A kind of pad: how it is opened, greeted and decoded."""
+
     open: Callable[[str], _Link]
     decoder: Callable[[Replies], Decoder]
     greet: Callable[[_Link], Replies] = lambda _: {}

@@ -8,7 +8,9 @@ MM_PER_INCH = 25.4
 
 @dataclass(frozen=True, slots=True)
 class PenSample:
-    """Millimetres from the pad's top left corner; y grows downward.
+    """Where the pen was at one moment, and how hard it pressed.
+
+    Millimetres from the pad's top left corner; y grows downward.
 
     A pen that has left is reported once, with `in_range` false, at its last position.
     """
@@ -31,6 +33,8 @@ class PenSample:
 
 @dataclass(frozen=True)
 class PadInfo:
+    """What is known of a pad: its name, size, rate and channels."""
+
     kind: str
     model: str
     width_mm: float
@@ -63,11 +67,15 @@ class Cause(StrEnum):
 
 @dataclass(frozen=True)
 class Connected:
+    """The event of a pad becoming ready."""
+
     pad: PadInfo
 
 
 @dataclass(frozen=True)
 class Disconnected:
+    """The event of a pad going away."""
+
     cause: Cause
     message: str
     remedy: str
@@ -89,6 +97,8 @@ PadEvent = PenEvent | Connected | Disconnected
 
 
 class PadError(Exception):
+    """A pad cannot be opened or read. The message names the cause."""
+
     def __init__(self, cause: Cause, message: str, remedy: str) -> None:
         self.event = Disconnected(cause, message, remedy)
         super().__init__(str(self.event))

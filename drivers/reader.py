@@ -17,7 +17,9 @@ _log = logging.getLogger(__name__)
 
 
 class PadReader:
-    """Hands each event to `deliver`, on the reader's thread, which it must not hold up.
+    """The thread that reads a pad.
+
+    Hands each event to `deliver`, on the reader's thread, which it must not hold up.
 
     The first event is Connected or Disconnected. A cause that lasts is told once.
     """

@@ -10,6 +10,8 @@ _HOVER_TICKS = 3
 
 
 class Device(ABC):
+    """An emulated pad: its answers to commands, and its packets for a pen."""
+
     kind: str
     period_s: float
     baud: int = 0  # serial pads only

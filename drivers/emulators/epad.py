@@ -6,6 +6,8 @@ from drivers.protocols.epad import CONTACT, MM_PER_UNIT, REACH, REPORT
 
 
 class EpadDevice(Device):
+    """An emulated ePad."""
+
     kind = "epad"
     period_s = 1 / 89
 

@@ -28,6 +28,8 @@ def frame(time_s: float, events: Iterable[Event]) -> bytes:
 
 
 class _KernelDevice(Device):
+    """An emulated input device that sends the kernel's event records."""
+
     kind = "evdev"
     input_device: InputDevice
 
@@ -48,7 +50,7 @@ class _KernelDevice(Device):
 
 
 class EvdevPenDevice(_KernelDevice):
-    """216 x 135 mm, with unequal axes."""
+    """An emulated pen tablet. 216 x 135 mm, with unequal axes."""
 
     period_s = 1 / 200
     input_device = InputDevice(
@@ -84,7 +86,7 @@ class EvdevPenDevice(_KernelDevice):
 
 
 class EvdevTouchDevice(_KernelDevice):
-    """800 x 480 pixels on 160 x 96 mm."""
+    """An emulated touch screen. 800 x 480 pixels on 160 x 96 mm."""
 
     period_s = 1 / 120
     input_device = InputDevice(

@@ -7,6 +7,8 @@ _MAX_X, _MAX_Y, _MAX_PRESSURE = 26312, 16520, 255
 
 
 class Isdv4Device(Device):
+    """An emulated ISDV4 digitiser."""
+
     kind = "isdv4"
     period_s = 1 / 133
 

@@ -28,7 +28,9 @@ class _PromptPort(SerialPort):
 
 
 class EmulatedPad:
-    """Plugged in and running from the start. Any thread may call it.
+    """An emulated serial pad that runs in real time.
+
+    Plugged in and running from the start. Any thread may call it.
 
     A reader takes `connect`. Another process opens `name`, which needs a pty.
     """

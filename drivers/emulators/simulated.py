@@ -12,6 +12,8 @@ from drivers.pen import PenEvent, PenSample
 
 
 class SimulatedLink(SerialLink, HidLink, EvdevLink):
+    """A link to an emulated pad, on a simulated clock."""
+
     path = "a simulated link"
 
     def __init__(self, device: Device) -> None:

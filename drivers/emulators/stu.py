@@ -12,7 +12,10 @@ _OK, _UNKNOWN_ID, _BAD_PARAMETER = 0, 1, 4
 
 
 class StuDevice(Device):
-    """By default an STU-540, of 108 x 65 mm. Older models know fewer pen modes."""
+    """An emulated Wacom STU pad.
+
+    By default an STU-540, of 108 x 65 mm. Older models know fewer pen modes.
+    """
 
     period_s = 1 / 200
 

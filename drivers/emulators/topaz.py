@@ -6,6 +6,8 @@ from drivers.protocols.topaz import HSB_REPORT_BYTES, MODELS
 
 
 class TopazDevice(Device):
+    """An emulated Topaz pad."""
+
     def __init__(self, kind: str = "topaz") -> None:
         self.kind = kind
         self.clears = 0

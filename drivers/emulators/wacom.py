@@ -6,7 +6,10 @@ from drivers.protocols.wacom_commands import BAUD
 
 
 class _Tablet(Device):
-    """Obeys the ASCII commands, and ignores those that it does not know."""
+    """An emulated serial Wacom tablet.
+
+    Obeys the ASCII commands, and ignores those that it does not know.
+    """
 
     packet_bytes: int
 
@@ -45,7 +48,7 @@ class _Tablet(Device):
 
 
 class Wacom4Device(_Tablet):
-    """By default an ArtZ II, of 203 x 152 mm."""
+    """An emulated tablet of protocol IV. By default an ArtZ II, of 203 x 152 mm."""
 
     kind = "wacom4"
 

@@ -16,6 +16,8 @@ _CHUNK_BYTES = 4096
 
 
 class PtyWire:
+    """A serial cable made of a pty."""
+
     def __init__(self, path: Path) -> None:
         import tty
 
@@ -51,6 +53,8 @@ class PtyWire:
 
 
 class SocketWire:
+    """A serial cable made of two sockets."""
+
     def __init__(self) -> None:
         self._ours, self._hosts = socket.socketpair()
         self._ours.setblocking(False)

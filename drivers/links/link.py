@@ -14,6 +14,8 @@ READ_WAIT_S = 0.05
 
 
 class Link(ABC):
+    """The way to a pad, from which its bytes are read."""
+
     path: str
 
     @abstractmethod
@@ -34,6 +36,8 @@ class Link(ABC):
 
 
 class SerialLink(Link):
+    """A link over a serial line, whose settings a greeting may change."""
+
     @abstractmethod
     def write(self, data: bytes) -> None: ...
 
@@ -45,7 +49,7 @@ class SerialLink(Link):
 
 
 class HidLink(Link):
-    """Each read is one report."""
+    """A link to a HID device. Each read is one report."""
 
     @abstractmethod
     def get_feature(self, report_id: int, length: int) -> bytes | None:
@@ -57,7 +61,7 @@ class HidLink(Link):
 
 
 class EvdevLink(Link):
-    """Reads are the kernel's event records."""
+    """A link to a Linux input device. Reads are the kernel's event records."""
 
     @abstractmethod
     def describe(self) -> str:

@@ -35,6 +35,8 @@ _READ_BYTES = 24 * 512  # whole evdev records
 
 
 class DeviceNode(Link):
+    """A Linux device node, read without blocking."""
+
     def __init__(self, path: str, access_remedy: str, writable: bool = False) -> None:
         self.path = path
         try:
@@ -84,6 +86,8 @@ _SET_FEATURE, _GET_FEATURE = 0xC0004806, 0xC0004807
 
 
 class Hidraw(DeviceNode, HidLink):
+    """A HID device through Linux's hidraw."""
+
     def __init__(self, path: str, writable: bool = False) -> None:
         super().__init__(path, RULES_REMEDY, writable)
 

@@ -23,6 +23,8 @@ else:
 
 
 class SerialPort(SerialLink):
+    """A serial port, through pyserial."""
+
     def __init__(self, port: serial.Serial, path: str) -> None:
         self._port = port
         self.path = path

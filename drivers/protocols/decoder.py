@@ -14,7 +14,10 @@ _AWAY_S = 0.25
 
 
 class Decoder(ABC):
-    """Bytes in, samples out. No input raises, and the state has a fixed size."""
+    """The base of every pad's decoder.
+
+    Bytes in, samples out. No input raises, and the state has a fixed size.
+    """
 
     def __init__(self, pad: PadInfo) -> None:
         self.pad = pad
@@ -132,6 +135,8 @@ class Framer:
 
 
 class FramedDecoder(Decoder):
+    """A decoder for packets of which only the first byte has its top bit set."""
+
     def __init__(self, pad: PadInfo) -> None:
         super().__init__(pad)
         self._framer = Framer(self._lengths, self._skip)

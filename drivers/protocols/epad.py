@@ -16,6 +16,8 @@ _DECLARED = (2896, 1370)
 
 
 class EpadDecoder(Decoder):
+    """The decoder for an ePad's HID reports."""
+
     def __init__(self, replies: Replies) -> None:
         width_mm, height_mm = (side * MM_PER_UNIT for side in REACH)
         super().__init__(

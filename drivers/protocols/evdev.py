@@ -85,6 +85,8 @@ class _Nib:
 
 
 class EvdevDecoder(Decoder):
+    """The decoder for the kernel's event records, from a pen or a touch screen."""
+
     def __init__(self, replies: Replies) -> None:
         self._device = device = from_evemu(replies["description"])
         if not device.has_position:

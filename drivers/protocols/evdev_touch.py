@@ -15,6 +15,8 @@ _RESTING_MM, _WRITING_MM = 5.0, 3.0
 
 @dataclass(eq=False)
 class TouchContact:
+    """One finger or palm on a touch screen."""
+
     is_palm: bool = False
     reach_mm: float = 0.0
     landed_mm: tuple[float, float] | None = None
@@ -23,6 +25,8 @@ class TouchContact:
 
 
 class TouchTracker:
+    """Everything that lies on a touch screen, and which of it is writing."""
+
     def __init__(self, device: InputDevice, size_mm: tuple[float, float]) -> None:
         self._axes = device.axes
         self._size_mm = size_mm

@@ -11,6 +11,8 @@ _UNITS_PER_MM = 200
 
 
 class IntuosProDecoder(Decoder):
+    """The decoder for an Intuos Pro's pen reports."""
+
     def __init__(self, replies: Replies) -> None:
         super().__init__(PadInfo("intuos-pro", "Wacom Intuos Pro M", 224, 148, True, 200))
 

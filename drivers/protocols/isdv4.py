@@ -50,6 +50,8 @@ def _x_y_pressure(b: bytes) -> tuple[int, int, int]:
 
 
 class Isdv4Decoder(FramedDecoder):
+    """The decoder for ISDV4 packets."""
+
     def __init__(self, replies: Replies) -> None:
         reply = bytes.fromhex(replies["pen"])
         if not (_PEN_REPLY.fullmatch(reply) and _makes_sense(reply)):

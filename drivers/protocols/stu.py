@@ -60,6 +60,8 @@ def _await_ready(pad: Features) -> None:
 
 
 class StuDecoder(Decoder):
+    """The decoder for an STU pad's HID reports."""
+
     kind = "stu"
 
     def __init__(self, replies: Replies) -> None:

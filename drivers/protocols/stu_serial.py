@@ -83,6 +83,8 @@ def clear_screen(link: SerialLink) -> None:
 
 
 class StuSerialDecoder(stu.StuDecoder):
+    """The decoder for an STU pad's reports on a serial line."""
+
     kind = "stu-serial"
 
     def __init__(self, replies: Replies) -> None:

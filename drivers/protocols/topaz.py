@@ -19,6 +19,8 @@ _CLEAR_THEN_KEEP_INK = b"\x04\x14"
 
 @dataclass(frozen=True)
 class TopazModel:
+    """The facts about one model of Topaz pad."""
+
     name: str
     window: tuple[int, int, int, int]  # left, top, right, bottom
     baud: int = 19200
@@ -43,6 +45,8 @@ def clear_screen(model: TopazModel, link: SerialLink) -> None:
 
 
 class TopazDecoder(FramedDecoder):
+    """The decoder for Topaz packets on a serial line."""
+
     def __init__(self, kind: str, replies: Replies) -> None:
         model = MODELS[kind]
         self._left, self._top, right, bottom = model.window
@@ -88,6 +92,8 @@ class TopazDecoder(FramedDecoder):
 
 
 class TopazHsbDecoder(TopazDecoder):
+    """The decoder for Topaz packets in HID reports."""
+
     def _decode(self, data: bytes, arrival_s: float) -> None:
         for start in range(0, len(data), HSB_REPORT_BYTES):
             count = min(data[start], HSB_REPORT_BYTES - 1)

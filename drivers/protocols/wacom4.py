@@ -41,6 +41,8 @@ def pressure_bits(model: WacomModel) -> int:
 
 
 class Wacom4Decoder(FramedDecoder):
+    """The decoder for Wacom's protocol IV."""
+
     def __init__(self, replies: Replies) -> None:
         model = commands.parse_model(replies["model"])
         fixed = fixed_lines_per_inch(model)

@@ -22,6 +22,8 @@ def greet(link: SerialLink) -> Replies:
 
 
 class Wacom5Decoder(FramedDecoder):
+    """The decoder for Wacom's protocol V."""
+
     def __init__(self, replies: Replies) -> None:
         size = commands.parse_size(replies.get("size", ""))
         self._max_x, self._max_y = size or _LARGEST_SIZE

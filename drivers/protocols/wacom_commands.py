@@ -17,6 +17,8 @@ _SIZE = re.compile(r"~C(\d{1,6}), ?(\d{1,6})")
 
 @dataclass(frozen=True)
 class WacomModel:
+    """What a serial Wacom tablet says of its model."""
+
     name: str
     rom: tuple[int, int] | None
 

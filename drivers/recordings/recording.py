@@ -21,6 +21,8 @@ _DECODERS["intuos-pro"] = IntuosProDecoder
 
 @dataclass(frozen=True)
 class Recording:
+    """The bytes that a pad sent, with their times and what is needed to decode them."""
+
     kind: str
     replies: Replies
     received: list[tuple[float, bytes]] = field(default_factory=list)  # seconds, and one read

@@ -23,7 +23,10 @@ LEAST_FORGERIES = 200
 
 @dataclass(frozen=True)
 class RefitResult:
-    """Skilled equal error rates in percent, each with the writers left out of the fit."""
+    """How one fusion did before and after it was fitted again.
+
+    Skilled equal error rates in percent, each with the writers left out of the fit.
+    """
 
     before: float
     after: float

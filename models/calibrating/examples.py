@@ -20,7 +20,10 @@ _MOST_QUERIES = {Truth.GENUINE: 20, Truth.SKILLED: 20, Truth.RANDOM: 3}
 
 @dataclass(frozen=True)
 class Example:
-    """`stripped` marks findings from which a channel that the pad recorded was held back."""
+    """The findings on one signature, with the right answer.
+
+    `stripped` marks findings from which a channel that the pad recorded was held back.
+    """
 
     writer: str
     draw: int

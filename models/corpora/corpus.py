@@ -25,7 +25,10 @@ _NOTES = re.compile(
 
 @dataclass(frozen=True)
 class CorpusWriter:
-    """`unreadable` has a message for each file that is missing from the two lists."""
+    """One writer's genuine signatures, and the skilled forgeries of them.
+
+    `unreadable` has a message for each file that is missing from the two lists.
+    """
 
     name: str
     genuine: list[Ink] = field(default_factory=list)
@@ -46,6 +49,8 @@ class CorpusWriter:
 
 @dataclass(frozen=True)
 class Corpus:
+    """A named set of writers."""
+
     name: str
     writers: list[CorpusWriter]
 

@@ -12,7 +12,10 @@ from models.motion.pose import turned
 
 @dataclass(frozen=True)
 class OtherPad:
-    """`jitter_ms` disturbs the stamps only. Pressure is raised to `pressure_power`."""
+    """A simulated pad that records a signature again.
+
+    `jitter_ms` disturbs the stamps only. Pressure is raised to `pressure_power`.
+    """
 
     rate_hz: float = 100
     jitter_ms: float = 0

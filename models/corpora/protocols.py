@@ -14,6 +14,8 @@ _FIRST_FIVE = (0, 1, 2, 3, 4)
 
 
 class Protocol(StrEnum):
+    """The ways of choosing a writer's references. docs/accuracy.md defines them."""
+
     FIRST_1 = "first1"
     FIRST_3 = "first3"
     FIRST_5 = "first5"
@@ -25,7 +27,7 @@ class Protocol(StrEnum):
 
 @dataclass(frozen=True)
 class Draw:
-    """Positions in a writer's genuine signatures."""
+    """One choice of references. Positions in a writer's genuine signatures."""
 
     enrolled: tuple[int, ...]
     learned: tuple[int, ...] = ()
@@ -58,6 +60,8 @@ _MOST_STRANGERS = 40
 
 
 class Truth(StrEnum):
+    """Who really wrote a signature: its signer, a skilled forger or some other writer."""
+
     GENUINE = "genuine"
     SKILLED = "skilled"
     RANDOM = "random"

@@ -18,6 +18,8 @@ class BatchError(ValueError):
 
 
 class SignerFiles(BaseModel):
+    """One line of a batch: a signer's reference files, and the files to score."""
+
     references: Annotated[list[str], Field(max_length=MAX_REFERENCES)]
     queries: list[str]
 

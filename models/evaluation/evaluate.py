@@ -26,7 +26,10 @@ _UNENROLLED_TRIES = 3
 
 @dataclass(frozen=True)
 class IdentificationRates:
-    """`stranger_matched` is for the same signers once they are taken out of the store."""
+    """How often the right signer is found among all.
+
+    `stranger_matched` is for the same signers once they are taken out of the store.
+    """
 
     writers: int
     queries: int
@@ -37,6 +40,8 @@ class IdentificationRates:
 
 @dataclass(frozen=True)
 class _Gallery:
+    """The enrolled signers among whom a probe is sought."""
+
     templates: dict[int, Template]
     vectors: dict[int, Floats]
 
@@ -99,6 +104,8 @@ def _answers(
 
 @dataclass(frozen=True)
 class Run:
+    """One corpus under one protocol."""
+
     corpus: Corpus
     protocol: Protocol
     trials: list[Trial]
@@ -107,6 +114,8 @@ class Run:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """All the runs of one verifier."""
+
     model: str
     preset: Preset
     pressure_removed: bool

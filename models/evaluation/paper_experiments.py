@@ -168,6 +168,8 @@ TABLE_2_DESIGNS = {features: HmmDesign(features=features) for features in TABLE_
 
 @dataclass(frozen=True)
 class HmmErrors:
+    """The first paper's error rates for one design."""
+
     nat: Errors
     len: Errors
     fused: Errors
@@ -175,6 +177,8 @@ class HmmErrors:
 
 @dataclass(frozen=True)
 class Results:
+    """The results of both papers' experiments."""
+
     corpus: str
     writers: int
     left_out: list[str]

@@ -29,6 +29,8 @@ class Outcomes:
 
 @dataclass(frozen=True)
 class ExpertErrors:
+    """The error rates with one expert alone, and with all but it."""
+
     skilled_eer_alone: float | None
     random_eer_alone: float | None
     skilled_eer_left_out: float | None
@@ -36,7 +38,10 @@ class ExpertErrors:
 
 @dataclass(frozen=True)
 class Summary:
-    """`refitted_eer` is the yardstick for the experts left out: all of them, refitted alike."""
+    """The figures of one run.
+
+    `refitted_eer` is the yardstick for the experts left out: all of them, refitted alike.
+    """
 
     trials: dict[Truth, int]
     unscored: int

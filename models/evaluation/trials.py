@@ -21,7 +21,10 @@ UNSCORED = -1e9
 
 @dataclass(frozen=True)
 class Conditions:
-    """`channels` are kept in references and queries. `query_pad` re-records the queries only."""
+    """What is done to the signatures before a run.
+
+    `channels` are kept in references and queries. `query_pad` re-records the queries only.
+    """
 
     channels: Channels = ALL_CHANNELS
     query_pad: OtherPad | None = None
@@ -29,7 +32,10 @@ class Conditions:
 
 @dataclass(frozen=True)
 class Trial:
-    """`quickness` is all that a stopwatch would know: the log of usual duration over this one."""
+    """One signature, tried against one enrolment.
+
+    `quickness` is all that a stopwatch would know: the log of usual duration over this one.
+    """
 
     writer: str
     draw: int

@@ -22,6 +22,8 @@ _SPAN = 4.4
 
 @dataclass(frozen=True)
 class GradientGrid(DistanceExpert):
+    """The expert on which way the ink runs in each region of the image."""
+
     name: str = "gradient-grid"
     usual_spread: float = -0.85
 

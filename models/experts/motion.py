@@ -16,7 +16,10 @@ from models.motion.warping import costs_along
 
 @dataclass(frozen=True)
 class Alignment(DistanceExpert):
-    """`frames` gives rows of about unit length. Costs are pooled over `pooling` frames each way."""
+    """An expert that warps a sequence of frames onto each reference's.
+
+    `frames` gives rows of about unit length. Costs are pooled over `pooling` frames each way.
+    """
 
     name: str
     frames: Callable[[Specimen], Floats]
@@ -39,7 +42,10 @@ _DIRECTIONS = 16
 
 @dataclass(frozen=True)
 class WholeSignature(DistanceExpert):
-    """Size in millimetres is left out, since people sign to fit the pad in front of them."""
+    """The expert on a signature's duration, fluency and proportions.
+
+    Size in millimetres is left out, since people sign to fit the pad in front of them.
+    """
 
     name: str = "whole-signature"
     usual_spread: float = -2.5

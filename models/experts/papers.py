@@ -37,6 +37,8 @@ TUNED = hmm.HmmDesign(
 
 @dataclass(frozen=True)
 class BlobHmm:
+    """The first paper's expert: a hidden Markov model of the blobs' perimeters."""
+
     order: Order
     design: hmm.HmmDesign = TUNED
 
@@ -73,6 +75,8 @@ MIN_DISTANCE = 0.1
 
 @dataclass(frozen=True)
 class SevenFeatures:
+    """The second paper's expert: seven measures of the image."""
+
     basis: Basis = field(default_factory=shipped_basis)
 
     @property

@@ -113,7 +113,10 @@ _CONTEXT_TAGS = ("context", "traceFormat", "inkSource")
 
 @dataclass(frozen=True)
 class Channel:
-    """`unit` is the millimetres or milliseconds in one step, where the file says."""
+    """One column of a trace.
+
+    `unit` is the millimetres or milliseconds in one step, where the file says.
+    """
 
     unit: float | None = None
     sign: int = 1
@@ -123,6 +126,8 @@ class Channel:
 
 @dataclass(frozen=True)
 class TraceFormat:
+    """The channels that a trace has."""
+
     layout: Layout
     channels: Mapping[str, Channel]
 

@@ -17,13 +17,18 @@ MARK_SIZE = 0.5
 
 
 class Order(StrEnum):
+    """The first paper's two orders of the blobs: as they are read, or by length."""
+
     NAT = "nat"  # as read: lines from the top, and left to right within a line
     LEN = "len"  # the longest perimeter first
 
 
 @dataclass(frozen=True, eq=False)
 class Blob:
-    """`perimeter` holds (x, y) pixels, clockwise on the screen from the top-right point."""
+    """A connected piece of ink, or a hole in one.
+
+    `perimeter` holds (x, y) pixels, clockwise on the screen from the top-right point.
+    """
 
     perimeter: Ints
     is_hole: bool

@@ -33,7 +33,10 @@ _WINDOW = np.exp(-2 * np.square(_OFFSETS_PX / (CELLS * _PX_PER_CELL)).sum(axis=0
 
 @dataclass(frozen=True, eq=False)
 class Patches:
-    """Evenly spaced along the line. Each row of `maps` has unit length."""
+    """Small maps of which way the lines run.
+
+    Evenly spaced along the line. Each row of `maps` has unit length.
+    """
 
     places: Floats
     maps: Floats

@@ -26,7 +26,10 @@ _MM_PER_INCH = 25.4
 
 @dataclass(frozen=True, eq=False)
 class Image:
-    """`pixels` has 256 rows of 512, with paper as 0 and full ink as 255."""
+    """A signature's binary image, with its scale.
+
+    `pixels` has 256 rows of 512, with paper as 0 and full ink as 255.
+    """
 
     pixels: Pixels
     mm_per_px: float

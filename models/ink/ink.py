@@ -46,7 +46,9 @@ ALL_CHANNELS = Channels.TIMING | Channels.PRESSURE
 
 @dataclass(frozen=True, eq=False)
 class Ink:
-    """Samples in the order written: finite, within the limits, and touching the pad at least once.
+    """A signature: the samples of the pen.
+
+    Samples in the order written: finite, within the limits, and touching the pad at least once.
 
     x grows to the right and y downward. `stroke` counts from 1, and 0 is the pen in the air.
     `pressure` runs from 0 to 1. A channel that the source lacks is None.

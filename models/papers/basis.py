@@ -23,6 +23,8 @@ MUTATIONS_PER_CHILD = 2
 
 @dataclass(frozen=True)
 class GeneticSearch:
+    """The settings of the genetic algorithm."""
+
     population: int = 40
     generations: int = 40
     seed: int = 0

@@ -101,6 +101,8 @@ MIN_SPREAD_PX = 4.0
 
 
 class Feature(StrEnum):
+    """What can be measured at a perimeter point."""
+
     X = "x"
     Y = "y"
     RHO = "rho"
@@ -116,7 +118,9 @@ class Feature(StrEnum):
 
 
 class Perimeters:
-    """`length` evenly spaced perimeter points, or all of them, ready to be joined in any order.
+    """The outlines of an image's blobs.
+
+    `length` evenly spaced perimeter points, or all of them, ready to be joined in any order.
 
     Both orders use the same points, so the costly search for arcs runs once.
     """

@@ -26,7 +26,7 @@ _TOO_LARGE = f"it is over {MAX_PIXELS // 10**6} megapixels, or {MAX_SIDE_PX:,} p
 
 @dataclass(frozen=True, eq=False)
 class GreyPicture:
-    """White is 255. `mm_per_px` is None where the file does not say."""
+    """A decoded scan. White is 255. `mm_per_px` is None where the file does not say."""
 
     grey: Pixels
     mm_per_px: float | None

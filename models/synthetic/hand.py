@@ -22,6 +22,8 @@ class SignatureDesign:
 
 @dataclass(frozen=True)
 class Hand:
+    """A made-up person's motor habits."""
+
     beat_s: float  # the duration of a movement of middling length
     isochrony: float  # duration grows as length to this power
     air_slowness: float

@@ -12,7 +12,10 @@ from models.synthetic.plan import Plan
 
 @dataclass(frozen=True)
 class Variability:
-    """Standard deviations: of logs for sizes, durations and forces, and in radians for angles."""
+    """How much a movement varies.
+
+    Standard deviations: of logs for sizes, durations and forces, and in radians for angles.
+    """
 
     size: float
     slant: float
@@ -135,6 +138,8 @@ SPLIT_CHANCE = 0.28
 
 @dataclass(frozen=True)
 class Forger:
+    """Someone who copies a design in another hand."""
+
     slowness: float  # their duration over the owner's
     imitation: float  # from 0, for one who saw only the ink, to 1, for the owner's very rhythm
     carelessness: float  # scales COPY

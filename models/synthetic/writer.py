@@ -20,7 +20,10 @@ _PLAN, _DAY, _ATTEMPT, _FORGERY = range(4)
 
 @dataclass(frozen=True)
 class Writer:
-    """Signatures at 100 Hz, with pressure, within 120 x 60 mm. The same arguments, the same ink."""
+    """A made-up signer, for the demo and the tests.
+
+    Signatures at 100 Hz, with pressure, within 120 x 60 mm. The same arguments, the same ink.
+    """
 
     seed: int
 

@@ -20,7 +20,10 @@ DIMS = 32
 
 
 class Network(nn.Module):  # type: ignore[misc]
-    """Residual convolutions of three taps. A frame's vector has a mean square length of 1."""
+    """The motion encoder, for training.
+
+    Residual convolutions of three taps. A frame's vector has a mean square length of 1.
+    """
 
     def __init__(self) -> None:
         super().__init__()

@@ -6,6 +6,8 @@ from enum import StrEnum
 
 
 class VerifierKind(StrEnum):
+    """Which experts decide: all of them, or the two papers' alone."""
+
     FUSED = "fused"
     PAPERS = "papers"
 
@@ -26,12 +28,16 @@ DEFAULT_PRESET = Preset.FAR_2
 
 
 class Verdict(StrEnum):
+    """What the verifier says of one signature. A refer is for staff to decide."""
+
     ACCEPT = "accept"
     REFER = "refer"
     REJECT = "reject"
 
 
 class Reason(StrEnum):
+    """Why a verdict was given."""
+
     MATCH = "match"
     CLOSE_CALL = "close-call"
     SHAPE_DIFFERS = "shape-differs"
@@ -69,7 +75,9 @@ _EXPLANATIONS = {
 
 @dataclass(frozen=True)
 class Decision:
-    """`score` is a log-likelihood ratio. It and the experts' scores are always finite.
+    """A verdict with its score and its reason.
+
+    `score` is a log-likelihood ratio. It and the experts' scores are always finite.
 
     `confident` marks an accept that is sure enough for the template to learn from.
     """

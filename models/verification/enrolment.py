@@ -139,7 +139,10 @@ _FEW = 3
 
 @dataclass(frozen=True)
 class Agreement:
-    """Samples by position. `groups` is empty unless they seem to be by several people."""
+    """How far an enrolment's samples agree.
+
+    Samples by position. `groups` is empty unless they seem to be by several people.
+    """
 
     outliers: Sequence[int] = ()
     groups: Sequence[Sequence[int]] = ()
