@@ -11,14 +11,15 @@ import click
 from kiosk.cli import options
 from kiosk.cli.console import Exit, columns, read_secret, report
 from kiosk.cli.service_access import with_service
+from kiosk.fleet import administration
+from kiosk.fleet.audit import audit_fleet, explain_rollback
 from kiosk.fleet.errors import require_psycopg
+from kiosk.fleet.exchange import Exchange
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.signers.calls import conflicts, keep_enrolment
-from kiosk.store.keys.identity import public_pem
 
 if TYPE_CHECKING:
-    from kiosk.fleet.exchange import Exchange
     from kiosk.fleet.hub import HubAddress
 
 _SEE_CONFLICTS = "Some ids or operators were added twice: see `sigkiosk fleet conflicts`."
@@ -35,18 +36,19 @@ def fleet() -> None:
 
 
 def _with_hub(command: Callable[..., int | None]) -> Callable[..., int | None]:
+    """As `with_service`, and passes a connection to the hub after the service."""
+
     @functools.wraps(command)
     def connected(service: Service, **arguments: Any) -> int | None:
         require_psycopg()
-        from kiosk.fleet.exchange import Exchange
-
-        with Exchange(service) as exchange:
-            return command(exchange, **arguments)
+        with Exchange(service.replica) as exchange:
+            return command(service, exchange, **arguments)
 
     return with_service(connected)
 
 
 def _address(url: str) -> "HubAddress":
+    # Deferred, since psycopg is optional and slow to import.
     require_psycopg()
     from kiosk.fleet.hub import parse_address
 
@@ -69,12 +71,9 @@ def _warn_if_shut_in(data: Path, address: "HubAddress") -> None:
 def create(url: str, data: Path, as_json: bool) -> None:
     """Start a fleet in an empty database, with this terminal as its first administrator."""
     address = _address(url)
-    from kiosk.fleet import administration
-    from kiosk.fleet.exchange import Exchange
-
     with Service.open(data, create=True) as service:
-        fingerprint = administration.create(service, address, Staff.at_command_line())
-        with Exchange(service) as exchange:
+        fingerprint = administration.create(service.replica, address, Staff.at_command_line())
+        with Exchange(service.replica) as exchange:
             _sync(exchange)
     _warn_if_shut_in(data, address)
     text = f"Fleet {fingerprint}\nOn the others: sigkiosk fleet join URL --fleet {fingerprint}"
@@ -89,14 +88,11 @@ def create(url: str, data: Path, as_json: bool) -> None:
 def join(url: str, pinned: str, data: Path, as_json: bool) -> None:
     """Ask to join that fleet and no other. On a member, change the hub's URL."""
     address = _address(url)
-    from kiosk.fleet import administration
-
     pinned = administration.checked_fingerprint(pinned)
     with Service.open(data, create=True) as service:
-        administration.join(service, address, pinned, Staff.at_command_line())
+        administration.join(service.replica, address, pinned, Staff.at_command_line())
         terminal = service.terminal
-        with service.store.reading() as tx:
-            is_known = terminal in tx.peers.all
+        is_known = terminal in service.replica.peers()
     _warn_if_shut_in(data, address)
     next_step = f"On an administrator: sigkiosk fleet approve {terminal}"
     text = f"Terminal {terminal}\n{'It has the new URL.' if is_known else next_step}"
@@ -107,10 +103,8 @@ def join(url: str, pinned: str, data: Path, as_json: bool) -> None:
 @click.argument("terminal")
 @click.option("--admin", is_flag=True, help="Let it approve, revoke and set policy too.")
 @_with_hub
-def approve(exchange: "Exchange", terminal: str, admin: bool, as_json: bool) -> None:
+def approve(_: Service, exchange: Exchange, terminal: str, admin: bool, as_json: bool) -> None:
     """Let a terminal in. Take its fingerprint from that terminal, and not from `status`."""
-    from kiosk.fleet import administration
-
     terminal = administration.checked_fingerprint(terminal)
     administration.approve(exchange, terminal, Staff.at_command_line(), administrator=admin)
     exchange.run()
@@ -127,10 +121,8 @@ def approve(exchange: "Exchange", terminal: str, admin: bool, as_json: bool) -> 
     help="Its last entry to count. Default: the last that has reached the hub.",
 )
 @_with_hub
-def revoke(exchange: "Exchange", terminal: str, after: int | None, as_json: bool) -> None:
+def revoke(_: Service, exchange: Exchange, terminal: str, after: int | None, as_json: bool) -> None:
     """Shut a stolen or dead terminal out for good, and change the fleet's key."""
-    from kiosk.fleet import administration
-
     terminal = administration.checked_fingerprint(terminal)
     last = administration.revoke(exchange, terminal, Staff.at_command_line(), after)
     exchange.run()
@@ -143,11 +135,11 @@ def revoke(exchange: "Exchange", terminal: str, after: int | None, as_json: bool
 
 @fleet.command()
 @_with_hub
-def sync(exchange: "Exchange", as_json: bool) -> None:
+def sync(service: Service, exchange: Exchange, as_json: bool) -> None:
     """Make one full exchange with the hub. A running kiosk does this by itself."""
     _sync(exchange)
-    contested = len(conflicts(exchange.service.transactions))
-    if contested or _has_locked_out_operator(exchange.service):
+    contested = len(conflicts(service.transactions))
+    if contested or _has_locked_out_operator(service):
         click.echo(_SEE_CONFLICTS, err=True)
     fields = {"sent": exchange.sent, "received": exchange.received, "conflicts": contested}
     text = f"Sent {exchange.sent:,} events and received {exchange.received:,}."
@@ -158,7 +150,7 @@ def _has_locked_out_operator(service: Service) -> bool:
     return not all(one.pin_from for one in service.operators.namesakes())
 
 
-def _sync(exchange: "Exchange") -> None:
+def _sync(exchange: Exchange) -> None:
     from tqdm import tqdm
 
     with tqdm(unit=" events", delay=2, disable=None, leave=False) as bar:
@@ -167,17 +159,15 @@ def _sync(exchange: "Exchange") -> None:
 
 @fleet.command()
 @_with_hub
-def status(exchange: "Exchange", as_json: bool) -> None:
+def status(service: Service, exchange: Exchange, as_json: bool) -> None:
     """Show each terminal's version, last contact and backlog."""
-    from kiosk.fleet.administration import terminals
-
-    found = [asdict(one) for one in terminals(exchange)]
-    contested = [rivals[0].id for rivals in conflicts(exchange.service.transactions)]
+    found = [asdict(one) for one in administration.list_terminals(exchange)]
+    contested = [rivals[0].id for rivals in conflicts(service.transactions)]
     shown = ["terminal", "name", "role", "version", "last_contact", "sequence", "backlog", "unsent"]
     rows: list[list[object]] = [[name.replace("_", " ") for name in shown]]
     rows += [[one[name] for name in shown] for one in found]
     lines = [f"Fleet {exchange.roster.fleet}, seen from {exchange.terminal}", columns(rows, "")]
-    if contested or _has_locked_out_operator(exchange.service):
+    if contested or _has_locked_out_operator(service):
         lines.append(_SEE_CONFLICTS)
     fields = {"fleet": exchange.roster.fleet, "terminal": exchange.terminal}
     report(as_json, {**fields, "terminals": found, "conflicts": contested}, "\n".join(lines))
@@ -185,10 +175,8 @@ def status(exchange: "Exchange", as_json: bool) -> None:
 
 @fleet.command()
 @_with_hub
-def audit(exchange: "Exchange", as_json: bool) -> int:
+def audit(_: Service, exchange: Exchange, as_json: bool) -> int:
     """Verify every terminal's log on the hub. Exit status 0 when all are whole."""
-    from kiosk.fleet.audit import audit_fleet
-
     checked = audit_fleet(exchange)
     fields = {"whole": checked.whole, "entries": checked.entries, "faults": checked.faults}
     text = "\n".join(checked.faults) or f"All logs are whole: {checked.entries:,} entries."
@@ -200,10 +188,8 @@ def audit(exchange: "Exchange", as_json: bool) -> int:
 @click.argument("entry")
 @click.option("--reason", required=True, help="For the audit log.")
 @_with_hub
-def explain(exchange: "Exchange", entry: str, reason: str, as_json: bool) -> None:
+def explain(_: Service, exchange: Exchange, entry: str, reason: str, as_json: bool) -> None:
     """Record why an old copy of a terminal was put back, so that `audit` passes again."""
-    from kiosk.fleet.audit import explain_rollback
-
     explain_rollback(exchange, entry, reason, Staff.at_command_line())
     report(as_json, {"entry": entry}, "Recorded.")
 
@@ -246,6 +232,5 @@ def keep(service: Service, signer: str, enrolment: str, as_json: bool) -> None:
 @with_service
 def keys(service: Service, as_json: bool) -> None:
     """Print the public keys that check the fleet's exported log. Revoked ones are among them."""
-    with service.store.reading() as tx:
-        pem = public_pem(tx.peers.public_keys().values()).decode()
+    pem = service.replica.public_keys_pem().decode()
     report(as_json, {"keys": pem}, pem.rstrip())

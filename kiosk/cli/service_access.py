@@ -13,8 +13,7 @@ import click
 from kiosk.cli import options
 from kiosk.cli.console import report
 from kiosk.errors import KioskError, RefusedError
-from kiosk.fleet.errors import require_psycopg
-from kiosk.service.backups import withdrawals
+from kiosk.fleet.exchange import Exchange
 from kiosk.service.service import Service
 from models.formats.atomic import replacing
 
@@ -48,7 +47,7 @@ def report_withdrawal(
     service: Service, as_json: bool, fields: Mapping[str, object], text: str
 ) -> None:
     """Sends it to the hub first, since no kiosk may be running, and says where it is not yet."""
-    if withdrawals.is_unsent(service.store):
+    if service.replica.has_unsent_withdrawal():
         with suppress(KioskError):
             _send(service)
     warnings = service.transactions.withdrawal_warnings()
@@ -58,11 +57,8 @@ def report_withdrawal(
 
 
 def _send(service: Service) -> None:
-    require_psycopg()
-    from kiosk.fleet.exchange import Exchange
-
-    with Exchange(service) as exchange:
+    with Exchange(service.replica) as exchange:
         until_s = time.monotonic() + _SEND_FOR_S
-        while withdrawals.is_unsent(service.store) and time.monotonic() < until_s:
+        while service.replica.has_unsent_withdrawal() and time.monotonic() < until_s:
             if not exchange.step():
                 return

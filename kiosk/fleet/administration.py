@@ -4,21 +4,14 @@ import re
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC
+from typing import TYPE_CHECKING
 
 from kiosk.errors import RefusedError
-from kiosk.fleet import intake, policy
-from kiosk.fleet.connection import HubConnection
+from kiosk.fleet.connection import HubConnection, join_request, new_credential, open_hub
 from kiosk.fleet.errors import UnknownTerminalError, WrongFleetError
 from kiosk.fleet.exchange import Exchange
-from kiosk.fleet.hub import Hub, HubAddress, describe
-from kiosk.fleet.membership import (
-    Membership,
-    find_membership,
-    load_roster,
-    save_membership,
-    save_roster,
-)
 from kiosk.fleet.roster import (
+    FINGERPRINT_DIGITS,
     Roster,
     RosterAction,
     RosterChange,
@@ -29,94 +22,97 @@ from kiosk.fleet.roster import (
 )
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError
-from kiosk.service.events import Kind
-from kiosk.service.service import Service
+from kiosk.service.replication.membership import Credential, Membership
+from kiosk.service.replication.replica import Replica
 from kiosk.store.keys.cipher import new_key
 from kiosk.store.log.log import ChainHead
-from kiosk.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from kiosk.fleet.hub import HubAddress
+
+_MAX_SHOWN_CHARACTERS = 64
 
 
 def checked_fingerprint(typed: str) -> str:
-    """As someone may copy it from a screen: in capitals, or in groups."""
+    """A fingerprint, from how someone may copy it off a screen: in capitals, or in groups."""
     digits = re.sub(r"[\s:-]", "", typed).lower()
-    if not re.fullmatch("[0-9a-f]{32}", digits):
+    if len(digits) != FINGERPRINT_DIGITS or not re.fullmatch("[0-9a-f]+", digits):
         raise BadValueError("a fingerprint is 32 hex digits, and all of them are needed")
     return digits
 
 
-def create(service: Service, address: HubAddress, by: Staff) -> str:
-    """On a terminal that is in a fleet already, this rebuilds that fleet's lost hub."""
-    with closing(Hub(address)) as hub:
-        with service.store.reading() as tx:
-            membership = find_membership(tx)
+def create(replica: Replica, address: "HubAddress", by: Staff) -> str:
+    """Founds a fleet, and gives its fingerprint. On a member, it rebuilds the fleet's lost hub."""
+    with closing(open_hub(address)) as hub:
+        membership = replica.membership()
         if hub.has_fleet():
             if not membership or membership.fleet not in map(fingerprint, hub.changes_from(1)):
                 raise WrongFleetError(
-                    f"{describe(address)} holds a fleet already: `sigkiosk fleet join` joins it"
+                    f"{hub.name} holds a fleet already: `sigkiosk fleet join` joins it"
                 )
-            return join(service, address, membership.fleet, by)
+            return join(replica, address, membership.fleet, by)
         with hub.founding():
-            with service.transactions.writing() as tx:
-                membership = find_membership(tx) or _found(tx, by)
-                save_membership(tx, replace(membership, address=address))
-                changes = load_roster(tx, membership.fleet).changes
-            for number, signed in enumerate(changes, 1):
+            credential = new_credential(replica)
+            if membership:
+                roster = Roster.of(membership.fleet, replica.roster_changes())
+            else:
+                roster = _first_roster(replica, credential)
+            _enter(replica, roster, address, credential, by, as_founder=True)
+            for number, signed in enumerate(roster.changes, 1):
                 hub.append_change(number, signed)
-    return membership.fleet
+    return roster.fleet
 
 
-def _found(tx: Transaction, by: Staff) -> Membership:
-    membership = Membership("", {}).with_credential_for(tx.identity)
-    founder = membership.request(tx)
+def _first_roster(replica: Replica, credential: Credential) -> Roster:
+    """The founder approves itself. Its request names no fleet, which has no fingerprint yet."""
+    founder = join_request(replica, "", credential)
     first = RosterChange(
         RosterAction.APPROVE,
-        by=tx.identity.terminal,
+        by=credential.identity.terminal,
         applicant=founder,
         administrator=True,
         grant=grant_to([founder], [new_key()]),
     )
-    signed = sign(first, tx.identity.signing_key)
-    roster = Roster(fingerprint(signed))
-    roster.add(signed)
-    save_roster(tx, roster)
-    intake.set_peers(tx, roster.peers)
-    tx.note(Kind.FLEET_JOINED, {"fleet": roster.fleet, "by": by.checked(tx)})
-    return replace(membership, fleet=roster.fleet)
+    signed = sign(first, credential.identity.signing_key)
+    return Roster.of(fingerprint(signed), [signed])
 
 
-def join(service: Service, address: HubAddress, fleet: str, by: Staff) -> str:
+def join(replica: Replica, address: "HubAddress", fleet: str, by: Staff) -> str:
     """Pins that fleet and asks to be let in. On a member, it only changes the hub's address."""
-    roster, chosen = Roster(checked_fingerprint(fleet)), policy.own_policy(service)
-    with closing(Hub(address)) as hub:
-        for signed in hub.changes_from(1):
-            roster.add(signed)
+    fleet = checked_fingerprint(fleet)
+    with closing(open_hub(address)) as hub:
+        roster = Roster.of(fleet, hub.changes_from(1))
     if not roster.changes:
-        raise WrongFleetError(f"there is no fleet in {describe(address)}")
-    with service.transactions.writing() as tx:
-        membership = find_membership(tx)
-        if membership and membership.fleet != roster.fleet:
-            raise WrongFleetError(
-                f"this terminal has pinned fleet {membership.fleet}:"
-                " to join another, use an empty data folder"
-            )
-        if not membership:
-            membership = Membership(roster.fleet, address).with_credential_for(tx.identity)
-            save_roster(tx, roster)
-            intake.set_peers(tx, roster.peers)
-            policy.mark_seen(tx, chosen)
-            # History comes oldest first, so an enrolment arrives long before its suspension.
-            tx.peers.await_history(but_for=tx.identity.public_keys)
-            tx.note(Kind.FLEET_JOINED, {"fleet": roster.fleet, "by": by.checked(tx)})
-        save_membership(tx, replace(membership, address=address))
-    with HubConnection(service) as link:
-        if link.terminal not in roster.members:
-            link.ask_to_join()
-    return roster.fleet
+        raise WrongFleetError(f"there is no fleet in {hub.name}")
+    _enter(replica, roster, address, new_credential(replica), by, as_founder=False)
+    with HubConnection(replica) as connection:
+        if connection.terminal not in roster.members:
+            connection.ask_to_join()
+    return fleet
+
+
+def _enter(
+    replica: Replica,
+    roster: Roster,
+    address: "HubAddress",
+    credential: Credential,
+    by: Staff,
+    *,
+    as_founder: bool,
+) -> None:
+    membership = Membership(roster.fleet, address, (credential,))
+    pinned = replica.enter_fleet(
+        membership, roster.changes, roster.peers, by, as_founder=as_founder
+    )
+    if pinned != roster.fleet:
+        raise WrongFleetError(
+            f"this terminal has pinned fleet {pinned}: to join another, use an empty data folder"
+        )
 
 
 def approve(exchange: Exchange, terminal: str, by: Staff, *, administrator: bool = False) -> None:
     terminal, roster = checked_fingerprint(terminal), exchange.roster
-    exchange.require_authority()
+    exchange.require_administrator()
     if roster.is_administrator(terminal) or (roster.is_active(terminal) and not administrator):
         return
 
@@ -137,30 +133,25 @@ def approve(exchange: Exchange, terminal: str, by: Staff, *, administrator: bool
     # First, so that a hub that was restored has every erasure before a newcomer reads it.
     exchange.run()
     exchange.change_roster(draft)
-    with exchange.service.transactions.writing() as tx:
-        facts = {"terminal": terminal, "administrator": administrator, "by": by.checked(tx)}
-        tx.note(Kind.TERMINAL_APPROVED, facts)
+    exchange.replica.log_approval(terminal, by, administrator=administrator)
 
 
 def revoke(exchange: Exchange, terminal: str, by: Staff, after: int | None = None) -> int:
-    """Its entries after that sequence number stop counting. Gives the last that still does."""
-    terminal, roster, store = checked_fingerprint(terminal), exchange.roster, exchange.service.store
-    exchange.require_authority()
+    """Shuts a terminal out. Its entries past `after` stop counting: gives the last that does."""
+    terminal, roster, replica = checked_fingerprint(terminal), exchange.roster, exchange.replica
+    exchange.require_administrator()
     if terminal not in roster.members:
         raise UnknownTerminalError(f"there is no terminal {terminal} in this fleet")
-    with store.reading() as tx:
-        held = tx.log.end_of(terminal).sequence
     # Only if need be, since it would take in whatever the thief has done.
-    if after is None or after > held:
+    if after is None or after > replica.end_of(terminal).sequence:
         exchange.run()
-    with store.reading() as tx:
-        held = tx.log.end_of(terminal).sequence
-        if (ended := roster.peers[terminal].last_sequence) is not None:
-            held = min(held, ended)
-        last = held if after is None else after
-        if last > held:
-            raise BadValueError(f"that terminal's log ends at entry {held}")
-        last_hash = tx.log.hash_at(terminal, last)
+    held = replica.end_of(terminal).sequence
+    if (ended := roster.peers[terminal].last_sequence) is not None:
+        held = min(held, ended)
+    last = held if after is None else after
+    if last > held:
+        raise BadValueError(f"that terminal's log ends at entry {held}")
+    last_hash = replica.hash_at(terminal, last)
 
     def draft() -> RosterChange:
         remaining = [one for one in roster.members if one != terminal and roster.is_active(one)]
@@ -174,15 +165,17 @@ def revoke(exchange: Exchange, terminal: str, by: Staff, after: int | None = Non
         )
 
     exchange.change_roster(draft)
-    with exchange.service.transactions.writing() as tx:
-        tx.note(Kind.TERMINAL_REVOKED, {"terminal": terminal, "after": last, "by": by.checked(tx)})
+    exchange.replica.log_revocation(terminal, last, by)
     return last
 
 
 @dataclass(frozen=True)
 class MemberStatus:
-    """`sequence` is where its log ends on the hub. `backlog` is the events that it has yet to
-    read, and `unsent` those that it held back at its last contact (for this terminal: now)."""
+    """How one terminal stands, as far as the hub has been told: a row of `fleet status`.
+
+    `sequence` is where its log ends on the hub. `backlog` is the events that it has yet to read,
+    and `unsent` those that it held back at its last contact (for this terminal: now).
+    """
 
     terminal: str
     name: str
@@ -195,19 +188,18 @@ class MemberStatus:
     unsent: int | None = None
 
 
-def terminals(link: HubConnection) -> list[MemberStatus]:
-    link.read_roster()
-    hub, roster = link.hub, link.roster
+def list_terminals(connection: HubConnection) -> list[MemberStatus]:
+    connection.read_roster()
+    hub, roster = connection.hub, connection.roster
     reports, chains, position = hub.reports(), hub.chains(), hub.state().position
-    with link.service.store.reading() as tx:
-        own_sequence = tx.log.head.sequence
+    own_sequence = connection.replica.own_length()
     found = []
     for terminal, member in roster.members.items():
         role = "administrator" if member.administrator else "terminal"
         sequence = chains.get(terminal, ChainHead()).sequence
         report = reports.get(terminal)
         written = report.sequence if report else 0
-        written = own_sequence if terminal == link.terminal else written
+        written = own_sequence if terminal == connection.terminal else written
         backlog = max(0, position - (report.position if report else 0))
         found.append(
             MemberStatus(
@@ -233,5 +225,5 @@ def terminals(link: HubConnection) -> list[MemberStatus]:
 
 
 def _printable(text: str) -> str:
-    """It comes from elsewhere, and must not steer the reader's console."""
-    return "".join(filter(str.isprintable, text))[:64]
+    """Text from another terminal, without the characters that could control a console."""
+    return "".join(filter(str.isprintable, text))[:_MAX_SHOWN_CHARACTERS]

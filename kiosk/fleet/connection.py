@@ -1,48 +1,67 @@
-"""A terminal's connection to its hub, with the roster and the policy kept in step over it."""
+"""A terminal's connection to its hub, over which it keeps the roster and the policy in step."""
 
 import json
+import socket
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from kiosk.fleet import intake, policy
+import pyrage
+
 from kiosk.fleet.errors import (
     BrokenChainError,
     HubError,
+    NoFleetError,
     NotAdministratorError,
     NotApprovedError,
     RevokedError,
+    require_psycopg,
 )
-from kiosk.fleet.hub import MAX_RETRIES, Hub
-from kiosk.fleet.membership import (
-    Credential,
-    load_roster,
-    require_membership,
-    save_membership,
-    save_roster,
+from kiosk.fleet.roster import (
+    JoinRequest,
+    Roster,
+    RosterAction,
+    RosterChange,
+    fingerprint,
+    open_grant,
+    sign,
 )
-from kiosk.fleet.roster import RosterAction, RosterChange, fingerprint, sign
-from kiosk.service.events import Kind
-from kiosk.service.service import Service
+from kiosk.service.replication.membership import Credential, Membership
+from kiosk.service.replication.policy import Policy
+from kiosk.service.replication.replica import Replica
 from kiosk.store.keys.cipher import seal, unseal
+
+if TYPE_CHECKING:
+    from kiosk.fleet.hub import Hub, HubAddress
+
+# Each retry follows someone else's write, so this many in a row mean that the hub is lying.
+MAX_RETRIES = 50
+
+
+def open_hub(address: "HubAddress") -> "Hub":
+    # The one place that loads psycopg for a connection: it is optional, and slow to import.
+    require_psycopg()
+    from kiosk.fleet.hub import Hub
+
+    return Hub(address)
 
 
 class HubConnection:
-    """`keys` are the fleet's, one for each epoch, as of the last `read_roster`."""
+    """This terminal's connection to the hub, with the roster and the keys that it last read.
 
-    def __init__(self, service: Service) -> None:
-        self.service = service
-        with service.store.reading() as tx:
-            self.membership, self.terminal = require_membership(tx), tx.identity.terminal
-            self.roster = load_roster(tx, self.membership.fleet)
-        if self.membership.with_credential_for(tx.identity) != self.membership:
-            with service.transactions.writing() as tx:
-                self.membership = require_membership(tx).with_credential_for(tx.identity)
-                save_membership(tx, self.membership)
-                # A restored terminal may have kept the file of the board that it came to.
-                policy.skip_edits_so_far(tx, service)
+    `keys` are the fleet's, one for each epoch. There are none until `read_roster`, and none for a
+    terminal that is revoked or not yet approved.
+    """
+
+    def __init__(self, replica: Replica) -> None:
+        self.replica = replica
+        identity = replica.identity()
+        if not _require_membership(replica).is_for(identity):
+            replica.add_credential(new_credential(replica))
+        self.membership, self.terminal = _require_membership(replica), identity.terminal
+        self.roster = Roster.of(self.membership.fleet, replica.roster_changes())
         self.keys: list[bytes] = []
-        self.hub = Hub(self.membership.address)
+        self.hub = open_hub(self.membership.address)
 
     def __enter__(self) -> Self:
         return self
@@ -51,11 +70,10 @@ class HubConnection:
         self.hub.close()
 
     def has_new_address(self) -> bool:
-        with self.service.store.reading() as tx:
-            return require_membership(tx).address != self.membership.address
+        return _require_membership(self.replica).address != self.membership.address
 
     def read_roster(self) -> None:
-        """Takes the hub's new decrees, and gives it those that it has lost."""
+        """Takes the hub's new changes to the roster, and gives it those that it has lost."""
         known, claimed = self.roster.changes, self.hub.state().changes
         shared = min(claimed, len(known))
         theirs = self.hub.changes_from(shared)
@@ -69,46 +87,54 @@ class HubConnection:
         for number, signed in enumerate(known[shared:], shared + 1):
             self.hub.append_change(number, signed)
         if new := theirs[bool(shared) :]:
-            had_authority = bool(self.authority())
-            for signed in new:
-                self.roster.add(signed)
-            with self.service.store.writing() as tx:
-                if save_roster(tx, self.roster):
-                    intake.set_peers(tx, self.roster.peers)
-                    if self.authority() and not had_authority:
-                        policy.skip_edits_so_far(tx, self.service)
-            self.service.signers.forget()
+            self._add_to_roster(new)
         if not claimed <= len(self.roster.changes) <= self.hub.state().changes:
             raise HubError("the hub does not keep the fleet's roster")
-        self.keys = self.membership.keys(self.roster)
+        self.keys = self._granted_keys()
         if self.keys:
-            policy.follow(self.service, self._policy())
+            self.replica.follow_policy(self._policy())
 
-    def _policy(self) -> policy.Policy:
+    def _add_to_roster(self, changes: list[bytes]) -> None:
+        was_administrator = bool(self._administrator())
+        for signed in changes:
+            self.roster.add(signed)
+        became = bool(self._administrator()) and not was_administrator
+        self.replica.save_roster(
+            self.roster.changes, self.roster.peers, became_administrator=became
+        )
+
+    def _granted_keys(self) -> list[bytes]:
+        for one in self.membership.credentials:
+            if self.roster.is_active(one.identity.terminal):
+                return open_grant(self.roster.members[one.identity.terminal].grant, one.secret)
+        return []
+
+    def _policy(self) -> Policy:
         if not self.roster.policy:
             return {}
         key, sealed = self.keys[self.roster.policy_epoch], bytes.fromhex(self.roster.policy)
         return dict(json.loads(unseal(key, "policy", sealed)))
 
     def ask_to_join(self) -> None:
-        with self.service.store.reading() as tx:
-            request = self.membership.request(tx)
-        self.hub.add_join_request(self.terminal, sign(request, tx.identity.signing_key))
+        newest = self.membership.credentials[0]
+        request = join_request(self.replica, self.membership.fleet, newest)
+        self.hub.add_join_request(self.terminal, sign(request, newest.identity.signing_key))
 
-    def authority(self) -> Credential | None:
+    def _administrator(self) -> Credential | None:
         mine = self.membership.credentials
         return next((c for c in mine if self.roster.is_administrator(c.identity.terminal)), None)
 
-    def require_authority(self) -> Credential:
+    def require_administrator(self) -> Credential:
+        """The credential with which this terminal may change the roster, as that stands now."""
         self.read_roster()
-        if (authority := self.authority()) is None:
+        if (credential := self._administrator()) is None:
             raise NotAdministratorError("only an administrator terminal can do that")
-        return authority
+        return credential
 
     def change_roster(self, draft: Callable[[], RosterChange]) -> None:
-        """`draft` is called again whenever another administrator has got in first."""
+        """Signs and publishes a change. `draft` is called again if another change came first."""
         for _ in range(MAX_RETRIES):
-            author = self.require_authority().identity
+            author = self.require_administrator().identity
             change = replace(draft(), previous=self.roster.last_hash, by=author.terminal)
             signed = sign(change, author.signing_key)
             if self.hub.append_change(len(self.roster.changes) + 1, signed):
@@ -118,23 +144,40 @@ class HubConnection:
 
     def publish_policy(self) -> None:
         """An administrator passes on what has changed in its own settings file."""
-        if not self.authority() or not (edit := policy.own_edit(self.service)):
+        if not self._administrator() or not (edit := self.replica.policy_edit()):
             return
 
         def draft() -> RosterChange:
-            content = json.dumps(policy.amended(self._policy(), *edit)).encode()
-            return RosterChange(
-                RosterAction.POLICY, policy=seal(self.keys[-1], "policy", content).hex()
-            )
+            content = json.dumps(edit.applied_to(self._policy())).encode()
+            sealed = seal(self.keys[-1], "policy", content)
+            return RosterChange(RosterAction.POLICY, policy=sealed.hex())
 
         self.change_roster(draft)
-        with self.service.transactions.writing() as tx:
-            policy.mark_seen(tx, edit.after)
-            tx.note(Kind.POLICY_PUBLISHED, {"policy": self._policy()})
+        self.replica.log_policy_published(edit, self._policy())
 
-    def shut_out(self) -> RevokedError | NotApprovedError:
+    def not_a_member_error(self) -> RevokedError | NotApprovedError:
         if self.terminal in self.roster.members:
             return RevokedError("this terminal was revoked, and no longer syncs")
         return NotApprovedError(
             f"this terminal waits for an administrator: `sigkiosk fleet approve {self.terminal}`"
         )
+
+
+def new_credential(replica: Replica) -> Credential:
+    return Credential(replica.identity().signing_seed, str(pyrage.x25519.Identity.generate()))
+
+
+def join_request(replica: Replica, fleet: str, credential: Credential) -> JoinRequest:
+    return JoinRequest(
+        fleet,
+        public_key=credential.identity.signing_key.public_key().public_bytes_raw().hex(),
+        recipient=str(pyrage.x25519.Identity.from_str(credential.secret).to_public()),
+        name=socket.gethostname(),
+        ancestors=replica.ancestors(),
+    )
+
+
+def _require_membership(replica: Replica) -> Membership:
+    if membership := replica.membership():
+        return membership
+    raise NoFleetError("this terminal is in no fleet: see `sigkiosk fleet create` and `fleet join`")

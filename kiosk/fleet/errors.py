@@ -46,6 +46,7 @@ class MissingExtraError(CannotRunError):
 
 
 def require_psycopg() -> None:
+    """Call this before importing `hub`, which needs the optional package."""
     try:
         import psycopg  # noqa: F401
     except ImportError:

@@ -1,49 +1,89 @@
-"""Sends and receives events, for as long as one connection lasts.
+"""The sync protocol: a terminal sends and receives events, for as long as one connection lasts.
 
-No cursor is stored. Each connection compares the end of every chain here with its end on the hub,
-so a kill, a restored terminal and a restored hub all resume in the same way. Events are signed, so
-any terminal can give the hub what it has lost of any chain.
+Theory of operation
+-------------------
+
+Each terminal writes one *chain*: its own log entries, numbered from 1, each signed and each holding
+the hash of the one before. A terminal's store holds its own chain and a copy of every other's.
+Signers, operators and the rest are worked out from those events in an order that all agree on, so
+two terminals with the same events have the same state, however the events reached them. Sync
+therefore has one job: to make every copy of every chain equally long. It never merges anything.
+
+The *hub* is a PostgreSQL database that keeps the events, encrypted, and numbers them with
+*positions* in the order of their arrival. It is not trusted. It can withhold events, but it cannot
+read, change or add any without being found out.
+
+The *roster* (`roster.py`) says whose chains count, and where a revoked terminal's chain ends. It
+also brings each member the fleet's keys, one for each *epoch*. A revocation begins a new epoch.
+
+An exchange is a series of short steps, so that its caller can stop between any two:
+
+1. Plan. Read the roster, then compare the end of every chain here with its end on the hub
+   (`plan.py`). That gives what to send, and the position from which to read.
+2. Receive one batch, in the order of positions. Decrypt each event and check its signature
+   (`encryption.py`). The service checks that it follows its chain, and applies it. Receiving comes
+   first, so that a terminal that was away hears of erasures before it sends anything.
+3. Send one batch of one chain. The hub takes it only if that chain still ends where we think, and
+   the roster is still the one we know. So a batch that is sent twice is stored once, and nothing
+   is stored under a key that a revoked terminal still has.
+
+Steps 2 and 3 repeat until neither has work. The plan is made again when the roster changes, when
+the hub refuses a batch, or when the hub has been restored.
+
+No cursor is stored: the chains' ends are all the state that there is. That is why every kind of
+interruption is repaired in the same way:
+
+- A kill or a dropped line. A batch is one transaction on either side, and the next plan finds the
+  rest.
+- A hub that was restored or lost. Its chains are shorter than ours. Events are signed, so any
+  terminal can send what the hub has lost of any chain, and of the roster.
+- An old copy of this terminal's store was put back (a *rollback*). Our own chain is shorter than
+  the hub's. We fetch it like any other, and log that this happened.
+- The same, but the terminal has logged something since (a *fork*). Two different entries now have
+  one number, and that cannot be repaired. The terminal sends nothing more, but it goes on
+  receiving, and repeats the erasures of the branch that it lost.
+
+A chain with a forged, damaged or missing entry gets a *fault*. It waits at that entry while the
+other chains go on, and `sync` raises only when all the rest is done.
+
+The hub's writers take turns on one row (`hub.sql`), so positions become visible in order. A reader
+that has passed a position has missed nothing before it.
 """
 
 from collections.abc import Callable
 from functools import cache
-from importlib.metadata import version
+from itertools import takewhile
 
 from kiosk.errors import CannotRunError
-from kiosk.fleet import intake
-from kiosk.fleet.connection import HubConnection
-from kiosk.fleet.encryption import (
-    EncryptedEvent,
-    VerifiedEvent,
-    decrypt_event,
-    pack,
-    require_follows,
-)
+from kiosk.fleet.connection import MAX_RETRIES, HubConnection
+from kiosk.fleet.encryption import EncryptedEvent, decrypt_event, next_batch
 from kiosk.fleet.errors import BrokenChainError, HubError
-from kiosk.fleet.hub import MAX_RETRIES
-from kiosk.service.access.operators import drop_removed_operators
-from kiosk.service.backups import withdrawals
-from kiosk.service.erasure import erase_subjects
-from kiosk.service.events import Kind
-from kiosk.service.service import Service
-from kiosk.store.clock import HOUR_MS
-from kiosk.store.log.entry import TOMBSTONE
+from kiosk.fleet.plan import ChainEnds, EndedChain, make_plan, start_position
+from kiosk.service.replication.intake import VerifiedEvent
+from kiosk.service.replication.replica import Replica
 from kiosk.store.log.log import ChainHead
 
-_DIGEST_BYTES = 16
+_OWN_LOG_FORKED = (
+    "this terminal's log went backwards and has since gone another way, so it can send"
+    " nothing: revoke it, and join with an empty data folder"
+)
 
 
 class Exchange(HubConnection):
-    """`faults` are by terminal. A chain with a fault waits, and the others go on."""
+    """A connection that carries out a `SyncPlan`, moving events in both directions.
 
-    def __init__(self, service: Service) -> None:
-        super().__init__(service)
+    `faults` are by terminal. `position` is how far it has read on the hub.
+    """
+
+    def __init__(self, replica: Replica) -> None:
+        super().__init__(replica)
         self.faults: dict[str, str] = {}
         self.sent = self.received = self.position = 0
+        # The hub's copy and the roster's length that the plan holds for.
         self._planned_for: tuple[int, int] | None = None
-        self._is_own_log_short = self._has_read_lost_branch = False
         self._to_send: dict[str, ChainHead] = {}
-        self._vouched: dict[str, tuple[int, bytes]] = {}
+        self._ended_chains: dict[str, EndedChain] = {}
+        self._is_own_log_short = self._has_read_lost_branch = False
         self._refusals = 0
 
     def sync(self, progress: Callable[[], object] = lambda: None) -> None:
@@ -51,8 +91,8 @@ class Exchange(HubConnection):
         self.read_roster()
         self.publish_policy()
         self.run(progress)
-        if trouble := self.trouble():
-            raise trouble
+        if error := self.error():
+            raise error
 
     def run(self, progress: Callable[[], object] = lambda: None) -> None:
         while self.step():
@@ -65,31 +105,22 @@ class Exchange(HubConnection):
         if self._planned_for != (state.copy, state.changes) or state.position < self.position:
             self._plan()
             return True
-        # Receiving comes first, so that a late terminal hears of erasures early.
         received = self._receive(state.position)
         if not received:
-            self._finish_first_read()
+            self.replica.finish_first_read()
         return self._send() or received
 
-    def _finish_first_read(self) -> None:
-        with self.service.store.reading() as tx:
-            if not tx.peers.awaits_history():
-                return
-        with self.service.transactions.writing() as tx:
-            tx.peers.end_awaiting_history()
-            drop_removed_operators(tx)
-
-    def trouble(self) -> CannotRunError | None:
+    def error(self) -> CannotRunError | None:
+        """What keeps this terminal from being fully in step, if anything does."""
         if not self.roster.is_active(self.terminal):
-            return self.shut_out()
+            return self.not_a_member_error()
         return BrokenChainError("; ".join(self.faults.values())) if self.faults else None
 
     def report(self, *, caught_up: bool = False) -> None:
-        with self.service.store.reading() as tx:
-            own, is_marked = tx.log.head.sequence, tx.peers.is_caught_up(tx.now, HOUR_MS)
-        if caught_up and not is_marked and not self.faults:
-            with self.service.store.writing() as tx:
-                tx.peers.mark_caught_up(tx.now)
+        """Tells the hub how far this terminal has come, for `fleet status`."""
+        if caught_up and not self.faults:
+            self.replica.mark_caught_up()
+        own = self.replica.own_length()
         self.hub.report(self.terminal, _version(), own, self.position, self.terminal in self.faults)
 
     def _plan(self) -> None:
@@ -97,107 +128,83 @@ class Exchange(HubConnection):
         if self.terminal not in self.roster.members:
             self.ask_to_join()
         if not self.keys:
-            raise self.shut_out()
+            raise self.not_a_member_error()
         # In this order: whatever is appended between the two reads lies after that position.
         state = self.hub.state()
-        on_hub = self.hub.chains()
-        self.faults, self._to_send, wanted = {}, {}, {}
-        with self.service.store.reading() as tx:
-            for terminal, peer in self.roster.peers.items():
-                theirs, ours = on_hub.get(terminal, ChainHead()), tx.log.end_of(terminal)
-                if theirs.sequence > ours.sequence:
-                    if peer.counts(ours.sequence + 1):
-                        wanted[terminal] = ours.sequence + 1
-                elif tx.log.hash_at(terminal, theirs.sequence) != theirs.hash:
-                    if peer.counts(theirs.sequence):
-                        self._fault(terminal, f"terminal {terminal} has two different logs")
-                elif theirs.sequence < ours.sequence or terminal == self.terminal:
-                    self._to_send[terminal] = theirs
-        if self.terminal in self._to_send:
-            withdrawals.mark_sent(self.service.store, self._to_send[self.terminal].sequence)
-        for terminal in wanted:
+        plan = make_plan(self.terminal, self.roster.peers, self._chain_ends())
+
+        self.faults, self._to_send = {}, dict(plan.to_send)
+        for terminal in plan.forked:
+            self._fault(terminal, f"terminal {terminal} has two different logs")
+        if own := plan.to_send.get(self.terminal):
+            self.replica.mark_sent(own.sequence)
+        for terminal in plan.to_fetch:
             if self.roster.peers[terminal].last_sequence is not None:
-                self._vouch_for_ended_chain(terminal)
-        self._is_own_log_short = self.terminal in wanted
-        first = self.hub.first_position(wanted) if wanted else None
-        self.position = min(state.position, first - 1) if first else state.position
+                self._check_ended_chain(terminal)
+        self._is_own_log_short = self.terminal in plan.to_fetch
+        first = self.hub.first_position(plan.to_fetch) if plan.to_fetch else None
+        self.position = start_position(state.position, first)
         self._planned_for = state.copy, len(self.roster.changes)
 
-    def _fault(self, terminal: str, message: str) -> None:
-        self.faults.setdefault(terminal, message)
-        if terminal == self.terminal:
-            self.faults[terminal] = (
-                "this terminal's log went backwards and has since gone another way, so it can send"
-                " nothing: revoke it, and join with an empty data folder"
-            )
+    def _chain_ends(self) -> dict[str, ChainEnds]:
+        on_hub, ends = self.hub.chains(), {}
+        for terminal in self.roster.peers:
+            theirs, ours = on_hub.get(terminal, ChainHead()), self.replica.end_of(terminal)
+            hash_here = self.replica.hash_at(terminal, theirs.sequence)
+            ends[terminal] = ChainEnds(theirs, ours.sequence, hash_here)
+        return ends
 
-    def _vouch_for_ended_chain(self, terminal: str) -> None:
-        """A thief can sign another past. None is taken unless it ends where the decree says."""
-        peer, digests = self.roster.peers[terminal], bytearray()
-        with self.service.store.reading() as tx:
-            start = end = tx.log.end_of(terminal)
+    def _check_ended_chain(self, terminal: str) -> None:
+        peer, start = self.roster.peers[terminal], self.replica.end_of(terminal)
+        on_hub = self.hub.chain(terminal, start.sequence)
+        counting = takewhile(lambda one: peer.counts(one.sequence), on_hub)
+        events = (decrypt_event(one, self.keys, peer) for one in counting)
         try:
-            for encrypted in self.hub.chain(terminal, start.sequence):
-                if not peer.counts(encrypted.sequence):
-                    break
-                event = decrypt_event(encrypted, self.keys, peer)
-                require_follows(end, event.entry)
-                end = ChainHead(encrypted.sequence, event.hash)
-                digests += bytes.fromhex(end.hash)[:_DIGEST_BYTES]
-            if end.hash != peer.last_hash:
-                raise BrokenChainError(f"the hub's log of {terminal} does not end as was decreed")
+            self._ended_chains[terminal] = EndedChain.checked(peer, start, events)
         except BrokenChainError as error:
             self._fault(terminal, str(error))
-        self._vouched[terminal] = start.sequence, bytes(digests)
 
-    def _open(self, encrypted: EncryptedEvent) -> VerifiedEvent | None:
-        peer = self.roster.peers.get(encrypted.terminal)
-        if peer is None or not peer.counts(encrypted.sequence) or encrypted.terminal in self.faults:
+    def _fault(self, terminal: str, message: str) -> None:
+        self.faults.setdefault(terminal, _OWN_LOG_FORKED if terminal == self.terminal else message)
+
+    def _receive(self, up_to: int) -> bool:
+        but_for = [*self.faults, *([] if self._is_own_log_short else [self.terminal])]
+        batch = self.hub.events(self.position, up_to, but_for) if up_to > self.position else []
+        if events := list(filter(None, map(self._verify, batch))):
+            taken, faults = self.replica.take_in(events)
+            self.received += taken
+            for terminal, message in faults.items():
+                self._fault(terminal, message)
+        self.position = batch[-1].position if batch else up_to
+        if not batch and self._is_own_log_short and self.terminal not in self.faults:
+            # An old copy of the store was put back, and has now caught up with its own past.
+            self.replica.log_rollback()
+            self._planned_for = None
+            return True
+        return bool(batch)
+
+    def _verify(self, encrypted: EncryptedEvent) -> VerifiedEvent | None:
+        """None for an event that does not count, or whose chain has a fault."""
+        terminal = encrypted.terminal
+        peer = self.roster.peers.get(terminal)
+        if peer is None or not peer.counts(encrypted.sequence) or terminal in self.faults:
             return None
         try:
             event = decrypt_event(encrypted, self.keys, peer)
         except BrokenChainError as error:
-            self._fault(encrypted.terminal, str(error))
+            self._fault(terminal, str(error))
             return None
-        if peer.last_sequence is not None:
-            start, digests = self._vouched.get(encrypted.terminal, (peer.last_sequence, b""))
-            offset = (encrypted.sequence - start - 1) * _DIGEST_BYTES
-            if offset < 0 or not digests.startswith(
-                bytes.fromhex(event.hash)[:_DIGEST_BYTES], offset
-            ):
-                return None
+        if peer.last_sequence is not None and event not in self._ended_chains.get(terminal, ()):
+            return None
         return event
 
-    def _receive(self, up_to: int) -> bool:
-        but_for = [*self.faults, *([] if self._is_own_log_short else [self.terminal])]
-        parcels = self.hub.events(self.position, up_to, but_for) if up_to > self.position else []
-        if events := list(filter(None, map(self._open, parcels))):
-            # Not through `records`, which may log: a short log must first get its past back.
-            with withdrawals.writing(self.service.store) as tx:
-                before = tx.log.position
-                faults = intake.take_in(tx, events)
-                taken = tx.log.position - before
-            self.received += taken
-            for terminal, message in faults.items():
-                self._fault(terminal, message)
-            if tx.must_scrub:
-                self.service.signers.forget()
-            self.service.transactions.tell_listeners()
-        self.position = parcels[-1].position if parcels else up_to
-        if not parcels and self._is_own_log_short and self.terminal not in self.faults:
-            # An old copy of the store was put back, and has now caught up with its own past.
-            with self.service.transactions.writing() as tx:
-                tx.note(Kind.LOG_WENT_BACKWARDS, {})
-            self._planned_for = None
-            return True
-        return bool(parcels)
-
     def _send(self) -> bool:
-        if self.terminal in self.faults:
-            self._erase_as_lost_branch_did()
+        if self.terminal in self.faults and not self._has_read_lost_branch:
+            own, on_hub = self.roster.peers[self.terminal], self.hub.chain(self.terminal)
+            self.replica.repeat_erasures(decrypt_event(one, self.keys, own) for one in on_hub)
+            self._has_read_lost_branch = True
         for terminal, after in list(self._to_send.items()):
-            with self.service.store.reading() as tx:
-                batch = pack(tx, terminal, after, self.keys)
+            batch = next_batch(self.replica, terminal, after, self.keys)
             if not batch.headers:
                 if terminal != self.terminal:
                     del self._to_send[terminal]
@@ -205,7 +212,7 @@ class Exchange(HubConnection):
                 self._to_send[terminal], self._refusals = batch.last, 0
                 self.sent += len(batch.headers)
                 if terminal == self.terminal:
-                    withdrawals.mark_sent(self.service.store, batch.last.sequence)
+                    self.replica.mark_sent(batch.last.sequence)
                 return True
             else:
                 self._planned_for, self._refusals = None, self._refusals + 1
@@ -214,22 +221,10 @@ class Exchange(HubConnection):
                 return True
         return False
 
-    def _erase_as_lost_branch_did(self) -> None:
-        """A forked log cannot take its other branch back, but must not undo that one's erasures."""
-        if self._has_read_lost_branch:
-            return
-        peer = self.roster.peers[self.terminal]
-        entries = (
-            decrypt_event(one, self.keys, peer).entry for one in self.hub.chain(self.terminal)
-        )
-        erased = [entry.subject for entry in entries if entry.kind == TOMBSTONE]
-        with self.service.transactions.writing() as tx:
-            if present := list(filter(tx.subjects.kind_of, erased)):
-                erase_subjects(tx, present, "the fleet", "erased before this log went backwards")
-        self.service.signers.forget()
-        self._has_read_lost_branch = True
-
 
 @cache
 def _version() -> str:
+    # Deferred, since every command imports this module and few of them sync.
+    from importlib.metadata import version
+
     return version("sigkiosk")

@@ -39,6 +39,7 @@ _DEFAULTS = {
 
 
 def parse_address(url: str) -> HubAddress:
+    """The connection settings in a URL, in a form that any process can use later."""
     malformed = BadHubAddressError(
         "that is not a URL such as postgresql://USER:PASSWORD@HOST/DATABASE"
         " (in a password, write a space as %20, @ as %40, / as %2F and % as %25)"
@@ -80,7 +81,7 @@ def connection_settings(address: HubAddress) -> HubAddress:
     return settings
 
 
-def describe(address: HubAddress) -> str:
+def _describe(address: HubAddress) -> str:
     host = address.get("host") or address.get("hostaddr") or "this machine"
     return f"{address.get('dbname', 'the database')} on {host}"
 
@@ -106,8 +107,6 @@ def _is_local_host(host: str) -> bool:
 
 
 FORMAT = 1
-# Each retry follows someone else's write, so this many in a row mean that the hub is lying.
-MAX_RETRIES = 50
 # Whatever the server's defaults. A writer must see what the one before it committed, and the
 # connection of a terminal that lost its power must not keep its place for hours.
 _SESSION = """SET statement_timeout = '60s'; SET synchronous_commit = on;
@@ -117,7 +116,10 @@ _EVENT_COLUMNS = "position, terminal, sequence, epoch, header"
 
 
 class HubState(NamedTuple):
-    """`copy` changes when the tables are restored or made again, even under an open connection."""
+    """The hub's last position, and the length of its roster.
+
+    `copy` changes when the tables are restored or made again, even under an open connection.
+    """
 
     copy: int
     position: int
@@ -135,8 +137,11 @@ class TerminalReport(NamedTuple):
 
 
 class Hub:
+    """One connection to the hub's database. Its errors never quote the password."""
+
     def __init__(self, address: HubAddress) -> None:
-        self.address = address
+        self._address = address
+        self.name = _describe(address)
         with self._explaining():
             self._db = psycopg.connect(
                 make_conninfo(**connection_settings(address)), autocommit=True
@@ -148,18 +153,17 @@ class Hub:
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
-        where = describe(self.address)
         try:
             yield
         except (psycopg.errors.UndefinedTable, psycopg.errors.InvalidSchemaName):
-            raise WrongFleetError(f"there is no fleet in {where}") from None
+            raise WrongFleetError(f"there is no fleet in {self.name}") from None
         except psycopg.Error as error:
             cause = " ".join((error.diag.message_primary or str(error)).split())
-            if password := self.address.get("password"):
+            if password := self._address.get("password"):
                 cause = cause.replace(password, "***")
             if "certificate verify failed" in cause:
                 cause += ": check sslrootcert in the URL, and this terminal's date"
-            raise HubError(f"cannot use the hub ({where}): {cause}") from None
+            raise HubError(f"cannot use the hub ({self.name}): {cause}") from None
 
     def _run(self, query: str, *values: object, binary: bool = True) -> list[Any]:
         with self._explaining():
@@ -173,7 +177,7 @@ class Hub:
     def founding(self) -> Iterator[None]:
         """Makes the tables. They appear only if the block ends well."""
         if self._run("SELECT 1 FROM pg_stat_user_tables LIMIT 1"):
-            raise WrongFleetError(f"{describe(self.address)} is not empty")
+            raise WrongFleetError(f"{self.name} is not empty")
         with self._explaining(), self._db.transaction():
             self._run(files("kiosk.fleet").joinpath("hub.sql").read_text("utf-8"), binary=False)
             yield

@@ -1,14 +1,15 @@
-"""Who is in the fleet: one hash-chained list of decrees, each signed by an administrator.
+"""Who is in the fleet: one hash-chained list of changes, each signed by an administrator.
 
 The fleet's fingerprint is the hash of the first. So whoever has pinned it can check all the rest,
-and the hub can add nobody.
+and the hub can add nobody. The fields of `JoinRequest` and `RosterChange` are signed by name, and
+so are part of the hub's format.
 """
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import pyrage
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -19,6 +20,8 @@ from kiosk.store.keys.cipher import KEY_BYTES
 from kiosk.store.log.entry import NO_PREVIOUS, sha256_hex, signature_holds
 from kiosk.store.log.peers import Peer
 
+FINGERPRINT_DIGITS = 32
+
 
 class RosterAction(StrEnum):
     APPROVE = "approve"
@@ -28,9 +31,10 @@ class RosterAction(StrEnum):
 
 @dataclass(frozen=True)
 class JoinRequest:
-    """A terminal asks to join. `recipient` is the age key to which the fleet's keys are sent.
+    """A terminal's signed request to join a fleet.
 
-    `ancestors` are the ended chains in its log, of the terminals that it was restored from.
+    `recipient` is the age key to which the fleet's keys are sent. `ancestors` are the ended chains
+    in its log, of the terminals that it was restored from.
     """
 
     fleet: str
@@ -42,7 +46,10 @@ class JoinRequest:
 
 @dataclass(frozen=True)
 class RosterChange:
-    """`grant` is all the fleet's keys so far: for the applicant, or for all who remain."""
+    """One entry of the roster: an approval, a revocation or a new policy.
+
+    `grant` is all the fleet's keys so far, encrypted for the applicant or for all who remain.
+    """
 
     act: RosterAction
     previous: str = NO_PREVIOUS
@@ -56,6 +63,8 @@ class RosterChange:
 
 @dataclass(frozen=True)
 class Member:
+    """A terminal that was approved. `grant` is the latest that holds the keys for it."""
+
     request: JoinRequest
     approved_by: str
     administrator: bool
@@ -87,7 +96,7 @@ def _require_signed(signed: bytes, author: Peer) -> None:
 
 
 def read_join_request(signed: bytes, terminal: str, fleet: str) -> JoinRequest:
-    """Only the terminal with that fingerprint can have made it, so the hub cannot swap its keys."""
+    """Checks that this very terminal made the request, so that the hub cannot swap its keys."""
     try:
         request = _read(JoinRequest, signed)
         author = Peer(request.public_key)
@@ -103,7 +112,7 @@ def read_join_request(signed: bytes, terminal: str, fleet: str) -> JoinRequest:
 
 
 def fingerprint(first_change: bytes) -> str:
-    return sha256_hex(first_change)[:32]
+    return sha256_hex(first_change)[:FINGERPRINT_DIGITS]
 
 
 def grant_to(join_requests: Sequence[JoinRequest], keys: Sequence[bytes]) -> str:
@@ -118,8 +127,9 @@ def open_grant(grant: str, secret: str) -> list[bytes]:
 
 @dataclass
 class Roster:
-    """`peers` are all whose chains count: members, revoked members and members' ancestors.
+    """The members and the policy, as the signed changes add up.
 
+    `peers` are all whose chains count: members, revoked members and members' ancestors.
     `policy` is encrypted under the key of `policy_epoch`. Each revocation begins an epoch.
     """
 
@@ -130,6 +140,13 @@ class Roster:
     epoch: int = 0
     policy: str = ""
     policy_epoch: int = 0
+
+    @classmethod
+    def of(cls, fleet: str, changes: Iterable[bytes]) -> Self:
+        roster = cls(fleet)
+        for signed in changes:
+            roster.add(signed)
+        return roster
 
     @property
     def last_hash(self) -> str:

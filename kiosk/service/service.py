@@ -13,6 +13,7 @@ from kiosk.service.access.tokens import Tokens
 from kiosk.service.errors import BadCalibrationError, BadValueError
 from kiosk.service.events import Kind
 from kiosk.service.overview import Overviews
+from kiosk.service.replication.replica import Replica
 from kiosk.service.signers.calls import Signers
 from kiosk.service.signers.matcher import Matcher
 from kiosk.service.transactions import Transactions
@@ -47,6 +48,7 @@ class Service:
         self.visits = Visits(self.transactions, self._matcher)
         self.operators = Operators(self.transactions)
         self.tokens = Tokens(self.transactions)
+        self.replica = Replica(self.transactions, self.signers, self._matcher, self.change_settings)
         self.overviews = Overviews(self.transactions)
 
     @classmethod

@@ -62,7 +62,7 @@ def time_enrolments(there, desk, ask, rounds=15):
     """A till names each signer as soon as they arrive, and the kiosk builds their template."""
     here, arrived_s, ready_s = desk.service, [], []
     templates = "SELECT 1 FROM derived WHERE subject = ? AND name LIKE 'template %'"
-    with syncing(there, lambda: False):
+    with syncing(there.replica, lambda: False):
         for writer in map(Writer, range(20, 20 + rounds)):
             time.sleep(6)  # for the last result to leave the screen
             name, inks = f"new {len(arrived_s)}", list(map(writer.genuine, range(5)))

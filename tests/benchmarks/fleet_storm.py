@@ -75,7 +75,7 @@ def shift(desk, rng, ids, online, report):
             )
         if online and rng.random() < 0.6:
             report(syncing=True)
-            with suppress(HubError), Exchange(desk.service) as exchange:
+            with suppress(HubError), Exchange(desk.service.replica) as exchange:
                 exchange.sync()
             report(syncing=False)
 

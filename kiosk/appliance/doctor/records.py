@@ -5,7 +5,6 @@ from kiosk.appliance.board import OtherBoardError
 from kiosk.appliance.doctor.finding import Finding, Level, Patient, fault, ok, warning
 from kiosk.appliance.mounts import on_same_disk
 from kiosk.errors import KioskError
-from kiosk.fleet.background import last_trouble
 from kiosk.service.backups.backup import has_recovery_key, last_backup
 from kiosk.service.backups.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
 from kiosk.service.service import Service
@@ -101,22 +100,20 @@ def backup(patient: Patient, service: Service) -> Finding:
 
 
 def fleet(patient: Patient, service: Service) -> Finding:
-    with service.store.reading() as tx:
-        has_joined, is_caught_up = bool(tx.peers.all), tx.peers.is_caught_up(tx.now)
-        trouble = last_trouble(tx)
-    if not has_joined:
+    if not service.replica.peers():
         return ok("this terminal is in none")
+    health = service.replica.health()
     namesakes, reset = service.operators.namesakes(), "Run `sigkiosk operators reset NAME`"
     if locked_out := [one for one in namesakes if not one.pin_from]:
         return fault("; ".join(map(str, locked_out)), reset)
-    if trouble:
+    if health.last_error:
         remedy = "Run `sigkiosk fleet sync`"
         if patient.installed:
             remedy += f". If that works, the kiosk's sandbox is in the way. {layout.LET_HUB_IN}"
-        return patient.lacking(f"the kiosk cannot sync: {trouble}", remedy)
+        return patient.lacking(f"the kiosk cannot sync: {health.last_error}", remedy)
     if message := _warning_of(service, NOT_SENT_TO_FLEET):
         return patient.lacking(message, "Run `sigkiosk fleet sync`")
-    if not is_caught_up:
+    if not health.is_caught_up:
         return warning("it has not lately caught up with its hub", "See `sigkiosk fleet status`")
     if namesakes:
         return warning("; ".join(map(str, namesakes)), f"{reset}, which leaves one")

@@ -24,7 +24,9 @@ class Branch:
         self.url = server.url(self.database)
         self.desks = []
         self.first = self.lone_desk()
-        self.fleet = administration.create(self.first.service, parse_address(self.url), STAFF)
+        self.fleet = administration.create(
+            self.first.service.replica, parse_address(self.url), STAFF
+        )
         sync(self.first)
 
     def lone_desk(self, data=None):
@@ -38,10 +40,10 @@ class Branch:
         return desk
 
     def ask_to_join(self, desk):
-        administration.join(desk.service, parse_address(self.url), self.fleet, STAFF)
+        administration.join(desk.service.replica, parse_address(self.url), self.fleet, STAFF)
 
     def approve(self, desk, by=None, **how):
-        with Exchange((by or self.first).service) as exchange:
+        with Exchange((by or self.first).service.replica) as exchange:
             administration.approve(exchange, desk.service.terminal, STAFF, **how)
 
     def add(self, desk=None, **how):
@@ -52,11 +54,11 @@ class Branch:
         return desk
 
     def revoke(self, desk, after=None, by=None):
-        with Exchange((by or self.first).service) as exchange:
+        with Exchange((by or self.first).service.replica) as exchange:
             return administration.revoke(exchange, desk.service.terminal, STAFF, after)
 
     def faults(self, desk=None):
-        with Exchange((desk or self.first).service) as exchange:
+        with Exchange((desk or self.first).service.replica) as exchange:
             return audit_fleet(exchange).faults
 
     def sql(self, query, *values):
@@ -97,7 +99,7 @@ class Branch:
 
 def sync(*desks):
     for desk in desks:
-        with Exchange(desk.service) as exchange:
+        with Exchange(desk.service.replica) as exchange:
             exchange.sync()
     return exchange
 

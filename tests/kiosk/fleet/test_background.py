@@ -7,8 +7,9 @@ import pytest
 
 from kiosk.appliance.doctor import records as doctor
 from kiosk.appliance.doctor.finding import Patient
-from kiosk.fleet import background, templates
+from kiosk.fleet import background
 from kiosk.fleet.background import syncing
+from kiosk.service.replication import templates
 from kiosk.service.service import Service
 from tests.kiosk.fleet.branch import sync
 from tests.kiosk.fleet.postgres import PASSWORD
@@ -30,7 +31,7 @@ def diagnosis(desk):
 def test_a_running_desk_joins_and_rides_out_a_crash_of_the_hub(branch, caplog):
     a, b = branch.first, branch.lone_desk()
     caplog.set_level(logging.DEBUG)
-    with syncing(a.service, lambda: False), syncing(b.service, lambda: False):
+    with syncing(a.service.replica, lambda: False), syncing(b.service.replica, lambda: False):
         branch.ask_to_join(b)
         until(lambda: "waits for an administrator" in caplog.text, "a word in the journal")
         branch.approve(b)
@@ -54,7 +55,11 @@ def test_a_running_desk_joins_and_rides_out_a_crash_of_the_hub(branch, caplog):
 def test_news_travels_without_waiting_for_the_next_report(branch, pair, monkeypatch):
     a, b = pair
     monkeypatch.setattr(background, "_REPORT_WHEN_BUSY_S", 3600)
-    with syncing(a.service, lambda: False), syncing(b.service, lambda: False), a.another() as cli:
+    with (
+        syncing(a.service.replica, lambda: False),
+        syncing(b.service.replica, lambda: False),
+        a.another() as cli,
+    ):
         for change in (cli.signers.suspend, cli.signers.resume) * 2:
             before = b.signers.get("ana").state
             change("ana", STAFF)
@@ -67,7 +72,7 @@ def test_a_verdict_does_not_wait_for_a_hub_that_hangs(branch, pair):
     _, b = pair
     blocked = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
     with (
-        syncing(b.service, lambda: False),
+        syncing(b.service.replica, lambda: False),
         branch.server.connect(branch.database) as db,
         db.transaction(),
     ):
@@ -88,7 +93,7 @@ def test_templates_are_built_while_idle_and_a_named_signers_at_once(branch, pair
     def cached(what="template"):
         return b.sql(f"SELECT count(*) FROM derived WHERE name LIKE '{what} %'")[0][0]
 
-    with syncing(b.service, idle.is_set):
+    with syncing(b.service.replica, idle.is_set):
         until(lambda: b.signers.exists("dee"), "the enrolments")
         assert cached() == 0
         b.signers.prepare("dee")
@@ -104,5 +109,5 @@ def test_a_new_preset_takes_effect_without_a_restart(pair):
     with Service.open(b.data) as running:
         assert running.verifier.preset == "far-2"
         (a.data / "settings.toml").write_text('[verification]\npreset = "far-0.5"\n')
-        with syncing(a.service, lambda: False), syncing(running, lambda: False):
+        with syncing(a.service.replica, lambda: False), syncing(running.replica, lambda: False):
             until(lambda: running.verifier.preset == "far-0.5", "the policy")

@@ -19,7 +19,9 @@ def test_an_old_administrator_rebuilds_its_hub_and_lets_a_new_desk_in(branch, fi
     (tmp_path / "old" / "master.key").chmod(0o600)
     branch.first = branch.lone_desk(tmp_path / "old")
     branch.sql("DROP SCHEMA sigkiosk CASCADE")
-    branch.fleet = administration.create(branch.first.service, parse_address(branch.url), STAFF)
+    branch.fleet = administration.create(
+        branch.first.service.replica, parse_address(branch.url), STAFF
+    )
     settle(branch.first, new := branch.add())
     signer = new.signers.get("1001").signer
     assert (signer.name, signer.lockout.failures) == ("Zoë", 1)

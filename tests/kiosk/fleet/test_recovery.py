@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kiosk.fleet import administration, intake
+from kiosk.fleet import administration
 from kiosk.fleet.audit import explain_rollback
-from kiosk.fleet.encryption import decrypt_event, pack
+from kiosk.fleet.encryption import decrypt_event, next_batch
 from kiosk.fleet.errors import BrokenChainError, HubError, NotApprovedError
 from kiosk.fleet.exchange import Exchange
 from kiosk.fleet.hub import parse_address
@@ -30,8 +30,8 @@ def test_no_event_is_skipped_behind_a_transaction_that_commits_late(branch, pair
     branch.sql(f"ALTER DATABASE {branch.database} SET default_transaction_isolation = serializable")
     waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
     with (
-        Exchange(slow.service) as held,
-        Exchange(reader.service) as reading,
+        Exchange(slow.service.replica) as held,
+        Exchange(reader.service.replica) as reading,
         ThreadPoolExecutor() as pool,
     ):
         reading.run()
@@ -56,7 +56,7 @@ def test_the_order_of_delivery_makes_no_difference(branch, pair):
     c.enrol("bo", 3, mode=EnrolMode.REPLACE), c.once(CONFIDENT, "bo"), c.signers.erase("cy", STAFF)
     a.signers.suspend("bo", STAFF), a.enrol("dee"), b.enrol("dee"), b.once(REJECT)
     sync(a, b)
-    with Exchange(a.service) as exchange:
+    with Exchange(a.service.replica) as exchange:
         exchange.run()
         peers = exchange.roster.peers
 
@@ -74,15 +74,15 @@ def test_the_order_of_delivery_makes_no_difference(branch, pair):
         settle(a, b, c)
         whole = {t: early[t] + chain[len(early[t]) :] for t, chain in chains().items()}
     for seed, desk in enumerate(blanks):
-        with Exchange(desk.service) as exchange:
+        with Exchange(desk.service.replica) as exchange:
             exchange.read_roster()
         turns = [terminal for terminal, chain in whole.items() for _ in chain]
         random.Random(seed).shuffle(turns)
         if not seed:  # the enrolments last of all
             turns.sort(key=lambda terminal: terminal == a.service.terminal)
         queues = {terminal: iter(chain) for terminal, chain in whole.items()}
-        with desk.service.store.writing() as tx:
-            assert intake.take_in(tx, [next(queues[terminal]) for terminal in turns]) == {}
+        _, faults = desk.service.replica.take_in(next(queues[terminal]) for terminal in turns)
+        assert faults == {}
         assert beliefs(desk.service) == beliefs(a.service)
         assert desk.faults() == []
 
@@ -91,12 +91,10 @@ def test_a_batch_whose_answer_was_lost_is_not_taken_twice(branch, pair):
     a, b = pair
     settle(a, b)
     b.enrol("bo")
-    with Exchange(b.service) as exchange:
+    with Exchange(b.service.replica) as exchange:
         exchange.read_roster()
-        with b.service.store.reading() as tx:
-            batch = pack(
-                tx, tx.identity.terminal, exchange.hub.chains()[tx.identity.terminal], exchange.keys
-            )
+        after = exchange.hub.chains()[exchange.terminal]
+        batch = next_batch(exchange.replica, exchange.terminal, after, exchange.keys)
         changes = len(exchange.roster.changes)
         assert [exchange.hub.append(changes, batch) for _ in range(2)] == [True, False]
     assert sync(b).sent == 0
@@ -125,7 +123,9 @@ def test_a_lost_hub_is_rebuilt_from_a_desk(branch, pair):
     a, b = pair
     settle(a, b)
     branch.sql("DROP SCHEMA sigkiosk CASCADE")
-    assert administration.create(b.service, parse_address(branch.url), STAFF) == branch.fleet
+    assert (
+        administration.create(b.service.replica, parse_address(branch.url), STAFF) == branch.fleet
+    )
     settle(b, a)
     assert branch.add().signers.exists("ana")
     assert branch.faults() == []
@@ -136,12 +136,12 @@ def test_a_hub_rebuilt_under_an_open_connection_is_read_afresh(branch, pair):
     c = branch.add()
     b.enrol("bo"), b.enrol("cy")
     settle(a, b, c)
-    with Exchange(c.service) as exchange:
+    with Exchange(c.service.replica) as exchange:
         exchange.run()
         # The first desk's chain now comes first, and its new events take positions already read.
         a.enrol("dee")
         branch.sql("DROP SCHEMA sigkiosk CASCADE")
-        administration.create(a.service, parse_address(branch.url), STAFF)
+        administration.create(a.service.replica, parse_address(branch.url), STAFF)
         sync(a)
         exchange.run()
     assert c.signers.exists("dee")
@@ -216,7 +216,7 @@ def test_an_old_card_put_back_catches_up_and_is_noticed(branch, pair):
     (fault,) = branch.faults()
     assert "went backwards" in fault
     (noted,) = a.log("log-went-backwards")
-    with Exchange(a.service) as exchange:
+    with Exchange(a.service.replica) as exchange:
         explain_rollback(exchange, f"{noted['terminal']}:{noted['sequence']}", "new card", STAFF)
     assert branch.faults() == []
 

@@ -7,7 +7,7 @@ from pyrage.x25519 import Identity
 
 from kiosk.errors import RefusedError
 from kiosk.fleet import administration
-from kiosk.fleet.encryption import decrypt_event, pack
+from kiosk.fleet.encryption import decrypt_event, next_batch
 from kiosk.fleet.errors import (
     BrokenChainError,
     NotAdministratorError,
@@ -29,9 +29,9 @@ from tests.kiosk.records_support import ACCEPT, STAFF
 
 def plant(branch, desk, keys, **changes):
     """Puts a desk's unsent events on the hub as they are, with no regard for the roster."""
-    with Exchange(desk.service) as exchange, desk.service.store.reading() as tx:
-        after = exchange.hub.chains().get(tx.identity.terminal, ChainHead())
-        batch = replace(pack(tx, tx.identity.terminal, after, keys), **changes)
+    with Exchange(desk.service.replica) as exchange:
+        after = exchange.hub.chains().get(exchange.terminal, ChainHead())
+        batch = replace(next_batch(exchange.replica, exchange.terminal, after, keys), **changes)
         assert exchange.hub.append(exchange.hub.state().changes, batch)
 
 
@@ -132,12 +132,12 @@ def test_a_withheld_enrolment_does_not_leave_the_old_signature_good(branch, pair
 def test_a_desk_joins_only_the_fleet_that_it_pinned(branch):
     desk, address = branch.lone_desk(), parse_address(branch.url)
     with pytest.raises(WrongFleetError, match="another fleet"):
-        administration.join(desk.service, address, "0" * 32, STAFF)
+        administration.join(desk.service.replica, address, "0" * 32, STAFF)
     with pytest.raises(WrongFleetError, match="holds a fleet already"):
-        administration.create(desk.service, address, STAFF)
+        administration.create(desk.service.replica, address, STAFF)
     assert branch.sql("SELECT * FROM sigkiosk.applications") == []
     branch.sql("DROP SCHEMA sigkiosk CASCADE")
-    administration.create(desk.service, address, STAFF)
+    administration.create(desk.service.replica, address, STAFF)
     with pytest.raises(BrokenChainError, match="another fleet"):
         sync(branch.first)
 
@@ -159,12 +159,14 @@ def test_the_hub_cannot_put_its_own_key_in_a_request_to_join(branch):
 
 
 @pytest.mark.parametrize("claims_to_be_administrator", [False, True])
-def test_only_an_administrators_decree_counts(branch, pair, claims_to_be_administrator):
+def test_only_an_administrators_change_to_the_roster_counts(
+    branch, pair, claims_to_be_administrator
+):
     a, b = pair
     outsider = branch.lone_desk()
     branch.ask_to_join(outsider)
     name, by = outsider.service.terminal, (a if claims_to_be_administrator else b).service.terminal
-    with Exchange(b.service) as exchange, b.service.store.reading() as tx:
+    with Exchange(b.service.replica) as exchange, b.service.store.reading() as tx:
         applicant = read_join_request(exchange.hub.join_requests()[name], name, branch.fleet)
         grant = grant_to([applicant], [new_key()])
         change = RosterChange(
@@ -204,7 +206,7 @@ def test_revoking_undoes_what_the_thief_did_and_changes_the_key(branch, pair):
         assert sorted(one.signer.id for one in desk.signers.search()) == ["ana", "honest"]
         assert desk.once(ACCEPT).tries[0].references == references
         assert desk.service.operators.all() == []
-    with Exchange(a.service) as exchange:
+    with Exchange(a.service.replica) as exchange:
         *_, latest = exchange.hub.chain(a.service.terminal, bodies=True)
         author = exchange.roster.peers[a.service.terminal]
     with pytest.raises(BrokenChainError):
@@ -224,7 +226,7 @@ def test_a_thiefs_erasure_that_no_desk_has_heard_of_can_be_undone(branch, pair):
     branch.revoke(stolen, after=last_good)
     assert "lost its payload" in branch.faults()[0]
     branch.sql("DROP SCHEMA sigkiosk CASCADE")
-    administration.create(a.service, parse_address(branch.url), STAFF)
+    administration.create(a.service.replica, parse_address(branch.url), STAFF)
     assert branch.add().once(ACCEPT).outcome == "accept"
     assert branch.faults() == []
 
@@ -247,10 +249,9 @@ def test_a_sender_that_has_not_heard_of_the_new_key_is_turned_back(branch, pair)
     old_keys = sync(b).keys
     b.enrol("bo")
     branch.revoke(stolen)
-    with Exchange(b.service) as exchange, b.service.store.reading() as tx:
-        batch = pack(
-            tx, tx.identity.terminal, exchange.hub.chains()[tx.identity.terminal], old_keys
-        )
+    with Exchange(b.service.replica) as exchange:
+        after = exchange.hub.chains()[exchange.terminal]
+        batch = next_batch(exchange.replica, exchange.terminal, after, old_keys)
         assert not exchange.hub.append(len(exchange.roster.changes), batch)
 
 
@@ -265,12 +266,12 @@ def test_a_thief_cannot_give_a_newcomer_another_past(branch, pair):
     branch.ask_to_join(new)
     branch.approve(new)
     hub_put_back()
-    with Exchange(a.service) as exchange:
+    with Exchange(a.service.replica) as exchange:
         exchange.read_roster()
     card_put_back()
     stolen.enrol("mallory")
     plant(branch, stolen, keys)
-    with pytest.raises(BrokenChainError, match="as was decreed"):
+    with pytest.raises(BrokenChainError, match="where the roster says"):
         sync(new)
     assert (new.signers.exists("ana"), new.signers.exists("mallory")) == (True, False)
 

@@ -20,7 +20,7 @@ def test_a_new_desk_holds_the_fleets_signers_until_it_has_read_all_about_them(br
     new.enrol("own")
     branch.ask_to_join(new)
     branch.approve(new)
-    with Exchange(new.service) as exchange:
+    with Exchange(new.service.replica) as exchange:
         while not new.signers.exists("ana"):
             exchange.step()
         assert not new.signers.get("ana").signer.suspended
@@ -45,6 +45,6 @@ def test_what_another_desk_withdrew_is_recorded_beside_this_ones_backups(pair, t
     restore(backup, keys[0], b.data, STAFF, clock=b.clock)
     b.restart()
     assert [(one.signer.id, one.state) for one in b.signers.search()] == [("ana", "suspended")]
-    with Exchange(b.service) as exchange:
+    with Exchange(b.service.replica) as exchange:
         exchange.run()
     assert b.once(ACCEPT).outcome == "accept"

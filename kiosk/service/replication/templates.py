@@ -7,16 +7,18 @@ import shutil
 from dataclasses import dataclass
 
 from kiosk.service.events import Kind
-from kiosk.service.service import Service
+from kiosk.service.signers.calls import Signers
+from kiosk.service.signers.matcher import Matcher
+from kiosk.store.store import Store
 
 # Templates are only a cache. They leave this much for records, beside the room that a backup takes.
 _DISK_RESERVE_BYTES = 2_000_000_000
-_EVENTS_A_LOOK = 1000
+_EVENTS_PER_SEARCH = 1000
 _PROGRESS = "templates built"
 
 
 @dataclass(frozen=True)
-class _Progress:
+class _TemplateProgress:
     """Signers whose references came up to this position in the log have a template."""
 
     model: str
@@ -24,24 +26,28 @@ class _Progress:
 
 
 class TemplateQueue:
-    def __init__(self, service: Service) -> None:
-        self._service = service
-        self._done: _Progress | None = None
+    """Goes through the log in order, and remembers in the store how far it has come."""
+
+    def __init__(self, store: Store, signers: Signers, matcher: Matcher) -> None:
+        self._store = store
+        self._signers = signers
+        self._matcher = matcher
+        self._done: _TemplateProgress | None = None
 
     def build_next(self) -> bool:
         """False when there is nothing to do, or no room."""
-        store, verifier = self._service.store, self._service.verifier
+        store, verifier = self._store, self._matcher.verifier
         model = f"{verifier.kind} {verifier.version}"
         if shutil.disk_usage(store.folder).free < _DISK_RESERVE_BYTES + 2 * store.size_bytes():
             return False
         with store.reading() as tx:
-            done = self._done or tx.local.get(_PROGRESS, _Progress)
+            done = self._done or tx.local.get(_PROGRESS, _TemplateProgress)
             start = done.position if done and done.model == model else 0
-            end = min(start + _EVENTS_A_LOOK, tx.log.position)
+            end = min(start + _EVENTS_PER_SEARCH, tx.log.position)
             found = tx.log.first_between(start, end, (Kind.ENROLLED, Kind.LEARNED))
-        self._done = _Progress(model, found.position if found else end)
+        self._done = _TemplateProgress(model, found.position if found else end)
         if found:
-            self._service.signers.build_templates(found.entry.subject)
+            self._signers.build_templates(found.entry.subject)
             with store.writing() as tx:
                 tx.local.put(_PROGRESS, self._done)
         return end > start

@@ -1,20 +1,26 @@
-"""Takes other terminals' events into the store. The result does not depend on their order."""
+"""Takes other terminals' events into the store, and applies them to signers and operators.
+
+The result does not depend on the order in which chains arrive. An event that comes after all that
+is known of its subject is applied as one step. Any other makes the subject's state be worked out
+again from its whole history.
+"""
 
 import logging
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Self
 
-from kiosk.fleet.encryption import VerifiedEvent, require_follows
-from kiosk.fleet.errors import BrokenChainError
 from kiosk.service import history
 from kiosk.service.access.operators import Operator
 from kiosk.service.erasure import erase_subjects, remember_erased
 from kiosk.service.events import OF_A_VISIT, Kind
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits import lifecycle
-from kiosk.store.log.entry import TOMBSTONE
-from kiosk.store.log.log import ChainHead
+from kiosk.store.codec import Facts
+from kiosk.store.log.entry import TOMBSTONE, Entry
+from kiosk.store.log.log import ChainHead, open_payload
 from kiosk.store.log.peers import Peer
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
@@ -31,8 +37,67 @@ _PERISHABLE = (*OF_A_VISIT, Kind.LEARNED)
 _log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class VerifiedEvent:
+    """An event whose signature holds, as it passes between the service and the fleet.
+
+    `key` is its subject's. Once its payload is deleted, it has no key, payload or facts.
+    """
+
+    entry: Entry
+    hash: str
+    key: bytes = field(default=b"", repr=False)
+    sealed: bytes | None = None
+    facts: Facts | None = None
+
+    @classmethod
+    def opened(cls, entry: Entry, key: bytes = b"", sealed: bytes | None = None) -> Self:
+        """Raises StoreDamagedError if that is not the entry's payload, or not its key."""
+        if sealed is None:
+            return cls(entry, entry.hash)
+        return cls(entry, entry.hash, key, sealed, open_payload(entry, sealed, key).facts)
+
+    @property
+    def head(self) -> ChainHead:
+        return ChainHead(self.entry.sequence, self.hash)
+
+    @property
+    def is_erasure(self) -> bool:
+        return self.entry.kind == TOMBSTONE
+
+    @property
+    def deleted_payloads(self) -> list[str]:
+        """The ids of the entries whose payloads this event deleted."""
+        if self.entry.kind == Kind.PAYLOADS_DELETED and self.facts:
+            return list(self.facts["entries"])
+        return []
+
+    @property
+    def is_rollback(self) -> bool:
+        return self.entry.kind == Kind.LOG_WENT_BACKWARDS
+
+    @property
+    def explained_rollback(self) -> str | None:
+        """The id of the rollback's entry for which this event gives a reason."""
+        if self.entry.kind == Kind.ROLLBACK_EXPLAINED and self.facts:
+            return str(self.facts["entry"])
+        return None
+
+
+def break_in_chain(end: ChainHead, entry: Entry) -> str | None:
+    """Why that entry cannot come next, if it cannot.
+
+    A chain's first entry may name anything before it, since a restored terminal's does.
+    """
+    if entry.sequence != end.sequence + 1:
+        return f"entry {entry.terminal}:{end.sequence + 1} is missing from the hub"
+    if end.sequence and entry.previous != end.hash:
+        return f"entry {entry.id} on the hub does not follow the entry before it"
+    return None
+
+
 def take_in(tx: Transaction, events: Iterable[VerifiedEvent]) -> dict[str, str]:
-    """Passes over what it has already. Gives the fault of each chain that does not link up."""
+    """Adds the events that are new. Gives the fault of each chain that does not link up."""
     ends: dict[str, ChainHead] = {}
     faults: dict[str, str] = {}
     stale: set[str] = set()
@@ -41,13 +106,11 @@ def take_in(tx: Transaction, events: Iterable[VerifiedEvent]) -> dict[str, str]:
         end = ends.get(entry.terminal) or tx.log.end_of(entry.terminal)
         if entry.sequence <= end.sequence or entry.terminal in faults or not tx.peers.counts(entry):
             continue
-        try:
-            require_follows(end, entry)
-        except BrokenChainError as error:
-            faults[entry.terminal] = str(error)
+        if fault := break_in_chain(end, entry):
+            faults[entry.terminal] = fault
             continue
         _take(tx, event, stale)
-        ends[entry.terminal] = ChainHead(entry.sequence, event.hash)
+        ends[entry.terminal] = event.head
     for subject in stale:
         _work_out(tx, subject)
     if ends:
@@ -67,7 +130,7 @@ def _logging_failure(what: str) -> Iterator[None]:
 
 
 def _take(tx: Transaction, event: VerifiedEvent, stale: set[str]) -> None:
-    """`stale` gathers the subjects whose whole history must be read again, once for the batch."""
+    """Adds one event. `stale` gathers the subjects to work out again, once for the batch."""
     entry, facts, sealed = event.entry, event.facts, event.sealed
     subject = entry.subject
     kind = tx.subjects.kind_of(subject)
@@ -106,8 +169,8 @@ def _take(tx: Transaction, event: VerifiedEvent, stale: set[str]) -> None:
             tx.derived.clear(subject)
         elif shape:
             stale.add(subject)
-        elif entry.kind == Kind.PAYLOADS_DELETED and facts:
-            stale |= _delete_payloads(tx, facts["entries"])
+        elif deleted := event.deleted_payloads:
+            stale |= _delete_payloads(tx, deleted)
 
 
 def _work_out(tx: Transaction, subject: str) -> None:
@@ -145,7 +208,7 @@ def _delete_payloads(tx: Transaction, entry_ids: Iterable[str]) -> set[str]:
 
 
 def set_peers(tx: Transaction, peers: Mapping[str, Peer]) -> None:
-    """Undoes what a revoked terminal did after its last good entry, if any of that is here."""
+    """Sets whose chains count, and undoes what a revoked one did after its last good entry."""
     earlier = tx.peers.all
     tx.peers.replace(peers)
     for terminal, peer in peers.items():

@@ -1,0 +1,296 @@
+"""The replication interface: this terminal's copy of its fleet's logs, as the fleet may use it.
+
+`kiosk.fleet` carries, encrypts and checks events and the roster, and knows nothing of what they
+mean. Whatever it reads from the store or does to it is one call here. Each write is a transaction
+of its own, so a process that is killed between two calls leaves the store in order.
+
+A *chain* is the entries that one terminal has signed. A *peer* is a terminal whose chain counts.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from kiosk.service import text
+from kiosk.service.access.operators import drop_removed_operators
+from kiosk.service.access.staff import Staff
+from kiosk.service.backups import withdrawals
+from kiosk.service.erasure import erase_subjects
+from kiosk.service.errors import BadValueError
+from kiosk.service.events import Kind
+from kiosk.service.replication import intake, policy
+from kiosk.service.replication.intake import VerifiedEvent
+from kiosk.service.replication.membership import (
+    Credential,
+    Membership,
+    find_membership,
+    load_roster_changes,
+    save_membership,
+    save_roster_changes,
+)
+from kiosk.service.replication.policy import Policy, PolicyEdit
+from kiosk.service.replication.templates import TemplateQueue
+from kiosk.service.signers.calls import Signers
+from kiosk.service.signers.matcher import Matcher
+from kiosk.service.transactions import Transactions
+from kiosk.settings import Settings
+from kiosk.store.clock import HOUR_MS
+from kiosk.store.errors import StoreError
+from kiosk.store.keys.identity import Identity, public_pem
+from kiosk.store.log.log import ChainHead
+from kiosk.store.log.peers import Peer
+
+_SYNC_ERROR = "sync trouble"
+_ENTRY_ID = re.compile("[0-9a-f]{32}:[0-9]+")
+
+
+@dataclass(frozen=True)
+class SyncHealth:
+    """How sync has been going, as far as the store knows.
+
+    `last_error` is why the running kiosk's latest try failed. A command, which runs outside the
+    kiosk's sandbox, may still work.
+    """
+
+    is_caught_up: bool
+    last_error: str
+
+
+class Replica:
+    """This terminal's store, as one copy among a fleet's. Any thread may call it."""
+
+    def __init__(
+        self,
+        transactions: Transactions,
+        signers: Signers,
+        matcher: Matcher,
+        change_settings: Callable[[Settings], None],
+    ) -> None:
+        self._transactions = transactions
+        self._store = transactions.store
+        self._signers = signers
+        self._templates = TemplateQueue(self._store, signers, matcher)
+        self._change_settings = change_settings
+
+    # This terminal, and its membership.
+
+    def identity(self) -> Identity:
+        with self._store.reading() as tx:
+            return tx.identity
+
+    def ancestors(self) -> tuple[Peer, ...]:
+        """The ended chains in this log, of the terminals that this one was restored from."""
+        with self._store.reading() as tx:
+            _, *older = tx.identity.public_keys.items()
+            ends = [(key.public_bytes_raw().hex(), tx.log.end_of(name)) for name, key in older]
+        return tuple(Peer(key, end.sequence, end.hash) for key, end in ends)
+
+    def membership(self) -> Membership | None:
+        with self._store.reading() as tx:
+            return find_membership(tx)
+
+    def enter_fleet(
+        self,
+        membership: Membership,
+        changes: Sequence[bytes],
+        peers: Mapping[str, Peer],
+        by: Staff,
+        *,
+        as_founder: bool,
+    ) -> str:
+        """Stores a membership and its roster. A member of that fleet takes only the new address.
+
+        Gives the fleet that this terminal is now in. If that is another, nothing has changed.
+        """
+        # A founder's settings become the fleet's policy, and a newcomer's must not.
+        own_policy = None if as_founder else policy.own_policy(self._store.folder)
+        with self._transactions.writing() as tx:
+            if known := find_membership(tx):
+                if known.fleet == membership.fleet:
+                    save_membership(tx, replace(known, address=membership.address))
+                return known.fleet
+            save_membership(tx, membership)
+            save_roster_changes(tx, changes)
+            intake.set_peers(tx, peers)
+            if own_policy is not None:
+                policy.mark_seen(tx, own_policy)
+                # History comes oldest first, so an enrolment arrives long before its suspension.
+                tx.peers.await_history(but_for=tx.identity.public_keys)
+            tx.note(Kind.FLEET_JOINED, {"fleet": membership.fleet, "by": by.checked(tx)})
+            return membership.fleet
+
+    def add_credential(self, credential: Credential) -> None:
+        """For a member that was restored or moved, and so signs with a new key."""
+        with self._transactions.writing() as tx:
+            if (known := find_membership(tx)) and not known.is_for(credential.identity):
+                save_membership(tx, known.with_credential(credential))
+                # A restored terminal may have kept the file of the board that it came to.
+                policy.skip_edits_so_far(tx, self._store.folder)
+
+    # The roster, and what administrators do to it.
+
+    def roster_changes(self) -> list[bytes]:
+        with self._store.reading() as tx:
+            return load_roster_changes(tx)
+
+    def peers(self) -> dict[str, Peer]:
+        """Empty for a terminal that is in no fleet."""
+        with self._store.reading() as tx:
+            return tx.peers.all
+
+    def public_keys_pem(self) -> bytes:
+        """The keys of every chain that may be in the log, revoked ones too."""
+        with self._store.reading() as tx:
+            return public_pem(tx.peers.public_keys().values())
+
+    def save_roster(
+        self, changes: Sequence[bytes], peers: Mapping[str, Peer], *, became_administrator: bool
+    ) -> None:
+        """Also undoes what a newly revoked terminal did after its last good entry."""
+        with self._store.writing() as tx:
+            if save_roster_changes(tx, changes):
+                intake.set_peers(tx, peers)
+                if became_administrator:
+                    policy.skip_edits_so_far(tx, self._store.folder)
+        self._signers.forget()
+
+    def log_approval(self, terminal: str, by: Staff, *, administrator: bool) -> None:
+        with self._transactions.writing() as tx:
+            facts = {"terminal": terminal, "administrator": administrator, "by": by.checked(tx)}
+            tx.note(Kind.TERMINAL_APPROVED, facts)
+
+    def log_revocation(self, terminal: str, last_sequence: int, by: Staff) -> None:
+        with self._transactions.writing() as tx:
+            facts = {"terminal": terminal, "after": last_sequence, "by": by.checked(tx)}
+            tx.note(Kind.TERMINAL_REVOKED, facts)
+
+    # The policy.
+
+    def policy_edit(self) -> PolicyEdit | None:
+        """What has changed in this terminal's settings file since it was last published."""
+        with self._store.reading() as tx:
+            published = policy.last_seen(tx)
+        return policy.edit_since(published, self._store.folder)
+
+    def log_policy_published(self, edit: PolicyEdit, shared: Policy) -> None:
+        with self._transactions.writing() as tx:
+            policy.mark_seen(tx, edit.after)
+            tx.note(Kind.POLICY_PUBLISHED, {"policy": shared})
+
+    def follow_policy(self, shared: Policy) -> None:
+        now = self._transactions.settings
+        if (settings := policy.adopt(shared, now, self._store.folder)) != now:
+            self._change_settings(settings)
+
+    # Events, going out.
+
+    def revision(self) -> int:
+        """Grows with every event, whichever process logs it. It is cheap enough to poll."""
+        with self._store.reading() as tx:
+            return tx.log.position
+
+    def own_length(self) -> int:
+        with self._store.reading() as tx:
+            return tx.log.head.sequence
+
+    def end_of(self, terminal: str) -> ChainHead:
+        with self._store.reading() as tx:
+            return tx.log.end_of(terminal)
+
+    def hash_at(self, terminal: str, sequence: int) -> str:
+        with self._store.reading() as tx:
+            return tx.log.hash_at(terminal, sequence)
+
+    def read_chain(
+        self, terminal: str, after: int, max_events: int, max_bytes: int
+    ) -> list[VerifiedEvent]:
+        """That terminal's next events that count. Only the last may go past `max_bytes`."""
+        events, size = [], 0
+        with self._store.reading() as tx:
+            for sequence in range(after + 1, after + 1 + max_events):
+                stored = tx.log.get(f"{terminal}:{sequence}")
+                if stored is None or size >= max_bytes or not tx.peers.counts(stored.entry):
+                    break
+                # Damage must stop here: on the hub it would hold up this chain for everyone.
+                tx.log.require_genuine(entry := stored.entry)
+                key = tx.keyring.key_of(entry.subject) if stored.sealed else b""
+                events.append(VerifiedEvent.opened(entry, key, stored.sealed))
+                size += len(stored.sealed or b"")
+        return events
+
+    def has_unsent_withdrawal(self) -> bool:
+        return withdrawals.is_unsent(self._store)
+
+    def mark_sent(self, sequence: int) -> None:
+        """The hub has this terminal's own chain up to that entry."""
+        withdrawals.mark_sent(self._store, sequence)
+
+    # Events, coming in.
+
+    def take_in(self, events: Iterable[VerifiedEvent]) -> tuple[int, dict[str, str]]:
+        """Gives how many were new, and the fault of each chain that does not link up."""
+        # Not `Transactions.writing`, which may log: a short log must first get its past back.
+        with withdrawals.writing(self._store) as tx:
+            before = tx.log.position
+            faults = intake.take_in(tx, events)
+            taken = tx.log.position - before
+        if tx.must_scrub:
+            self._signers.forget()
+        self._transactions.tell_listeners()
+        return taken, faults
+
+    def finish_first_read(self) -> None:
+        """A new or restored terminal has read all that the hub holds, and may act on it."""
+        with self._store.reading() as tx:
+            if not tx.peers.awaits_history():
+                return
+        with self._transactions.writing() as tx:
+            tx.peers.end_awaiting_history()
+            drop_removed_operators(tx)
+
+    def build_next_template(self) -> bool:
+        """Builds that of one signer who has arrived. False if there is none, or no room."""
+        return self._templates.build_next()
+
+    # Rollbacks: an old copy of a terminal's store was put back.
+
+    def log_rollback(self) -> None:
+        with self._transactions.writing() as tx:
+            tx.note(Kind.LOG_WENT_BACKWARDS, {})
+
+    def explain_rollback(self, entry_id: str, reason: str, by: Staff) -> None:
+        reason = text.line("reason", reason, text.MAX_REASON, required=True)
+        with self._transactions.writing() as tx:
+            event = tx.log.get(entry_id) if _ENTRY_ID.fullmatch(entry_id) else None
+            if event is None or event.entry.kind != Kind.LOG_WENT_BACKWARDS:
+                raise BadValueError("that is not an entry at which `fleet audit` found a rollback")
+            facts = {"entry": event.entry.id, "reason": reason, "by": by.checked(tx)}
+            tx.note(Kind.ROLLBACK_EXPLAINED, facts)
+
+    def repeat_erasures(self, lost_branch: Iterable[VerifiedEvent]) -> None:
+        """A forked log cannot take its other branch back, but must not undo that one's erasures."""
+        erased = [event.entry.subject for event in lost_branch if event.is_erasure]
+        with self._transactions.writing() as tx:
+            if present := list(filter(tx.subjects.kind_of, erased)):
+                erase_subjects(tx, present, "the fleet", "erased before this log went backwards")
+        self._signers.forget()
+
+    # How sync is going.
+
+    def mark_caught_up(self) -> None:
+        """It writes once an hour at most, to spare the SD card."""
+        with self._store.reading() as tx:
+            if tx.peers.is_caught_up(tx.now, HOUR_MS):
+                return
+        with self._store.writing() as tx:
+            tx.peers.mark_caught_up(tx.now)
+
+    def save_sync_error(self, message: str) -> None:
+        """For `doctor`. An empty message means that sync works. The store may be the cause."""
+        with suppress(StoreError), self._store.writing() as tx:
+            tx.local.put(_SYNC_ERROR, message)
+
+    def health(self) -> SyncHealth:
+        with self._store.reading() as tx:
+            return SyncHealth(tx.peers.is_caught_up(tx.now), tx.local.get(_SYNC_ERROR, str) or "")
