@@ -35,6 +35,7 @@ class ApiServer:
         self._pages = pages
         self._tls = None
         if settings.tls:
+            # Deferred: on loopback, which is the default, there is no TLS.
             from kiosk.api.certificate import certificate_of
 
             self._tls = certificate_of(terminal.service).server_context()
@@ -74,6 +75,7 @@ class ApiServer:
         return not self._stopping.is_set()
 
     def _serve(self) -> None:
+        # Deferred: the web framework loads here, on this thread, and only if it is wanted.
         from kiosk.api import transport
         from kiosk.api.app import make_app
         from kiosk.api.context import ApiContext

@@ -5,12 +5,14 @@ from pathlib import Path
 
 import click
 
-from kiosk.capture.capture import ink_from
+from drivers.recordings.files import is_recording
+from kiosk.capture.capture import ink_from, read_recording
 from kiosk.capture.pads import DEFAULT_REST_S, listening, pad_calibration, pad_source, until_rested
 from kiosk.cli import options
 from kiosk.cli.console import report
 from kiosk.cli.options import ANY_PATH
-from models.formats.files import require_writable, write_ink
+from models.formats.files import READERS, read_ink, require_writable, write_ink
+from models.formats.reading import mirrored
 from models.ink.ink import UnusableInkError
 from models.ink.usability import require_usable
 
@@ -59,11 +61,6 @@ def convert(source: Path, target: Path, flip_y: bool, as_json: bool) -> None:
     OUT's extension chooses the format: .csv, .inkml, .sdi (ISO/IEC 19794-7), .json
     (signature_pad), .sigstring (Topaz), .svg, or .png for the 512 x 256 image.
     """
-    from drivers.recordings.files import is_recording
-    from kiosk.capture.capture import read_recording
-    from models.formats.files import READERS, read_ink, require_writable, write_ink
-    from models.formats.reading import mirrored
-
     require_writable(target)
     # Writing it back would drop whatever the file holds beside the ink, such as a title or notes.
     if source.exists() and target.exists() and source.samefile(target):

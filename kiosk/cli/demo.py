@@ -1,23 +1,12 @@
 """`demo` and `gallery`: see the kiosk without a pad or a customer."""
 
 import re
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 from kiosk.cli import options
-from kiosk.cli.console import report
 from kiosk.cli.options import OUTPUT_FOLDER
-from kiosk.errors import CannotRunError
-from kiosk.locale.phrases import Language
-from kiosk.process import prepare_process
-from models.verification.decision import Preset, VerifierKind
-
-if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
-    from kiosk.service.service import Service
 
 
 @click.command()
@@ -44,7 +33,6 @@ if TYPE_CHECKING:
     "origins",
     multiple=True,
     metavar="URL",
-    callback=lambda _context, _option, given: tuple(map(_origin, given)),
     help="Let web pages from there call the till API.",
 )
 @options.language
@@ -52,111 +40,14 @@ if TYPE_CHECKING:
 @options.verifier
 @options.preset
 @options.as_json
-def demo(
-    headless: Path | None,
-    samples: Path | None,
-    serve: bool,
-    port: int | None,
-    origins: tuple[str, ...],
-    language: Language | None,
-    data: Path,
-    verifier: VerifierKind | None,
-    preset: Preset | None,
-    as_json: bool,
-) -> None:
+def demo(**given: Any) -> None:
     """Try the kiosk, with sample signers and an emulated pad. The mouse signs too.
 
     Its data is thrown away afterwards, and the data folder is never touched.
     """
-    from kiosk.demo import sample_signers
+    from kiosk.cli.deferred import demo as work
 
-    throwaway = sample_signers.throwaway_service(language or "en", verifier, preset)
-    if serve and (headless or samples):
-        raise click.UsageError("--serve goes with neither --headless nor --samples")
-    if not (headless or samples):
-        (_serve if serve else _open_window)(throwaway, port, origins, as_json)
-        return
-    fields: dict[str, object] = {}
-    lines = []
-    if samples:
-        fields["samples"] = [str(path) for path in sample_signers.write_samples(samples)]
-        lines += [
-            f"Wrote synthetic signatures to {samples}. Try:",
-            f"  sigkiosk enroll alex {samples / 'alex-enrol-*.csv'}",
-            f"  sigkiosk verify alex {samples / 'alex-genuine-1.csv'}",
-            f"  sigkiosk verify alex {samples / 'alex-forgery-1.csv'}",
-        ]
-    if headless:
-        from kiosk.demo.headless import play
-
-        with throwaway as service:
-            results, pictures = play(service, headless)
-        fields |= {**results, "screens": [str(path) for path in pictures]}
-        lines += [f"{part}: {result}" for part, result in results.items()]
-        lines.append(f"Saved {len(pictures)} screens in {headless}")
-    report(as_json, fields, "\n".join(lines))
-
-
-def _origin(text: str) -> str:
-    from kiosk.settings import as_origin
-
-    try:
-        return as_origin(text)
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from None
-
-
-def _serve(
-    throwaway: "AbstractContextManager[Service]",
-    port: int | None,
-    origins: tuple[str, ...],
-    as_json: bool,
-) -> None:
-    from kiosk.demo import sample_signers
-    from kiosk.demo.scripted_customer import ScriptedSigner, enrol_scripted_signers
-    from kiosk.demo.serve import kiosk_with_scripted_customer, running_in_background, serving_demo
-
-    with throwaway as service:
-        kiosk, customer = kiosk_with_scripted_customer(service)
-        prepare_process(kiosk.terminal.stop)
-        sample_signers.enrol_signers(service)
-        enrol_scripted_signers(service)
-        with (
-            serving_demo(kiosk.terminal, port, origins) as access,
-            running_in_background(kiosk, customer),
-        ):
-            signers = [signer.value for signer in ScriptedSigner]
-            text = f"{access}\nTest signers: {' '.join(signers)}\nCtrl-C stops it."
-            report(as_json, {**access.fields, "signers": signers}, text)
-            while not kiosk.terminal.stopping:
-                customer.thread.join(0.2)
-                if not (customer.thread.is_alive() or kiosk.terminal.stopping):
-                    raise CannotRunError("the demo's customer has stopped")
-
-
-def _open_window(
-    throwaway: "AbstractContextManager[Service]",
-    port: int | None,
-    origins: tuple[str, ...],
-    as_json: bool,
-) -> None:
-    from kiosk.demo.emulated_kiosk import EmulatedKiosk
-    from kiosk.demo.serve import serving_demo
-    from kiosk.demo.window import WINDOW_PX, DemoWindow
-    from kiosk.screens.window import NoDisplayError, open_window
-
-    try:
-        window = open_window(WINDOW_PX)
-    except NoDisplayError as error:
-        raise NoDisplayError(f"{error}. `sigkiosk demo --headless DIR` needs none.") from error
-    with (
-        throwaway as service,
-        EmulatedKiosk(service) as kiosk,
-        serving_demo(kiosk.terminal, port, origins) as access,
-    ):
-        prepare_process(kiosk.terminal.stop)
-        report(as_json, access.fields, str(access))
-        DemoWindow(kiosk, window).run()
+    work.demo(**given)
 
 
 def _sizes(
@@ -186,24 +77,8 @@ def _sizes(
 @options.language
 @options.data
 @options.as_json
-def gallery(
-    folder: Path, sizes: list[tuple[int, int]], language: Language | None, data: Path, as_json: bool
-) -> None:
+def gallery(**given: Any) -> None:
     """Draw every screen into FOLDER, with this terminal's name, logo, colour and language."""
-    import pygame
-    from msgspec.structs import replace
+    from kiosk.cli.deferred import demo as work
 
-    from kiosk.demo import sample_signers
-    from kiosk.demo.gallery import draw, sample_screens
-    from kiosk.settings import load_settings
-
-    settings = load_settings(data)
-    look = replace(settings.screen, language=language or settings.screen.language)
-    paths = []
-    for name, screen in sample_screens(look.language).items():
-        for width_px, height_px in sizes:
-            paths.append(folder / f"{width_px}x{height_px}" / f"{name}.png")
-            paths[-1].parent.mkdir(parents=True, exist_ok=True)
-            page = draw(screen, (width_px, height_px), settings.name or sample_signers.SHOP, look)
-            pygame.image.save(page.canvas.surface, paths[-1])
-    report(as_json, {"screens": list(map(str, paths))}, f"Drew {len(paths)} screens in {folder}")
+    work.gallery(**given)

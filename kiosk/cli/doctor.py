@@ -9,9 +9,11 @@ from statistics import median
 import click
 
 from kiosk.appliance.bench import STEPS, measure
+from kiosk.appliance.doctor.examine import examine
 from kiosk.appliance.doctor.finding import Level, Patient
 from kiosk.cli import options
 from kiosk.cli.console import Exit, columns, report
+from kiosk.process import prepare_numba
 from kiosk.settings import Settings, load_settings
 
 _COLOURS = {Level.OK: "green", Level.WARNING: "yellow", Level.FAULT: "red"}
@@ -23,8 +25,6 @@ _COLOURS = {Level.OK: "green", Level.WARNING: "yellow", Level.FAULT: "red"}
 @options.as_json
 def doctor(name: str | None, data: Path, as_json: bool) -> int:
     """Check the installation, and say how to mend each fault. Exit status 1 if there is one."""
-    from kiosk.appliance.doctor.examine import examine
-
     findings = {}
     for check, finding in examine(Patient.of(data, name)):
         findings[check] = finding
@@ -48,6 +48,7 @@ _MODEL = Path("/sys/firmware/devicetree/base/model")
 @options.as_json
 def bench(writers: int, data: Path, as_json: bool) -> None:
     """Time this board, with made-up signers in a throwaway store on the data folder's disk."""
+    prepare_numba()
     settings = Settings(verification=load_settings(data).verification)
     with tempfile.TemporaryDirectory(
         prefix="bench-", dir=data if data.is_dir() else None

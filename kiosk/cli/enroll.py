@@ -1,22 +1,23 @@
-"""`enroll` and `import`: enrol signers from signature files."""
+"""`enroll`, `verify` and `identify`: one person's signature files against the store."""
 
-import sys
-from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
 import click
-from tqdm import tqdm
 
 from kiosk.cli import options
-from kiosk.cli.console import Exit, report
-from kiosk.cli.options import ANY_PATH, EXISTING_FOLDER, jobs_option
+from kiosk.cli.console import Exit, columns, file_sha256, report
+from kiosk.cli.options import ANY_PATH, EXISTING_FILE
 from kiosk.cli.service_access import report_withdrawal
+from kiosk.process import prepare_numba
 from kiosk.service.access.staff import Staff
+from kiosk.service.errors import SuspendedError
+from kiosk.service.lockout import locked
 from kiosk.service.service import Service
 from kiosk.service.signers.enrolment import require_sample_limit
 from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode
-from models.formats.files import read_ink
+from kiosk.service.visits.visit import Outcome, Request
+from models.formats.files import read_ink, read_signature
 from models.verification.decision import Preset, VerifierKind
 
 
@@ -57,6 +58,7 @@ def enroll(
     enrolment = Enrolment(signer, name, None, mode, label, days, rename=rename).checked()
     inks = [read_ink(path) for path in files]
     names = [str(path) for path in files]
+    prepare_numba()
     with Service.open(data, create=mode is EnrolMode.NEW, kind=verifier, preset=preset) as service:
         service.check_calibration()
         enrolled = service.signers.enrol(enrolment, inks, Staff.at_command_line(), names=names)
@@ -84,62 +86,103 @@ def enroll(
             report_withdrawal(service, as_json, fields, text)
         else:
             report(as_json, fields, text)
-        prepare_template(service, signer)
+        _prepare_template(service, signer)
 
 
-def prepare_template(service: Service, signer: str) -> None:
-    """The result is recorded and printed, so a failure here must not change the exit status."""
+@click.command()
+@click.argument("signer")
+@click.argument("file", type=ANY_PATH)
+@click.option("--amount", default="", help="The amount for the receipt, such as 42.50.")
+@click.option("--currency", default="", help="Its ISO 4217 code, such as EUR.")
+@click.option("--text", default="", help="What is being signed for.")
+@click.option("--document", type=EXISTING_FILE, help="Bind this file's SHA-256 into the receipt.")
+@click.option("--reference", help="Your own reference, to find the visit by.")
+@click.option("--unattended", is_flag=True, help="End a refer as a reject, without staff.")
+@options.data
+@options.verifier
+@options.preset
+@options.as_json
+def verify(
+    signer: str,
+    file: Path,
+    amount: str,
+    currency: str,
+    text: str,
+    document: Path | None,
+    reference: str | None,
+    unattended: bool,
+    data: Path,
+    verifier: VerifierKind | None,
+    preset: Preset | None,
+    as_json: bool,
+) -> Exit:
+    """Judge the signature in FILE against SIGNER's references. It is one recorded try."""
+    request = Request(
+        signer=signer,
+        amount=amount,
+        currency=currency,
+        text=text,
+        document_sha256=file_sha256(document) if document else None,
+        reference=reference,
+        unattended=unattended,
+    )
+    prepare_numba()
+    with Service.open(data, kind=verifier, preset=preset) as service:
+        visit = service.visits.verify_once(request, read_signature(file))
+        if visit.outcome is Outcome.SUSPENDED:
+            service.signers.require_uncontested(signer)
+            if not service.signers.get(signer).signer.suspended:
+                raise SuspendedError(f"{signer} must enrol again: `sigkiosk enroll --replace`")
+            raise SuspendedError(f"{signer} is suspended until `sigkiosk signers resume`")
+        if not visit.tries:
+            raise locked(signer, visit.wait_s, "`sigkiosk signers unlock`")
+        (attempt,) = visit.tries
+        origin = service.visits.case(visit.id).signature
+        fields = {
+            "verdict": attempt.verdict,
+            "score": attempt.score,
+            "reason": attempt.reason,
+            "experts": attempt.experts,
+            "signature": origin and asdict(origin),
+            "outcome": visit.outcome,
+            "visit": visit.id,
+            "receipt": visit.receipt,
+        }
+        line = f"{attempt.verdict} (score {attempt.score:+.2f}). {attempt.reason.explanation}"
+        if attempt.signature != MAIN_SIGNATURE:
+            line += f"\nCompared with the signature: {origin}"
+        report(as_json, fields, line)
+        if visit.outcome is None:
+            click.echo(f"Staff decide: sigkiosk visits approve|refuse {visit.id}", err=True)
+        _prepare_template(service, signer)
+    return Exit.DONE if visit.outcome is Outcome.ACCEPT else Exit.NOT_ACCEPTED
+
+
+@click.command()
+@click.argument("file", type=ANY_PATH)
+@options.data
+@options.verifier
+@options.preset
+@options.as_json
+def identify(
+    file: Path, data: Path, verifier: VerifierKind | None, preset: Preset | None, as_json: bool
+) -> None:
+    """Rank the signers who may have made the signature in FILE."""
+    prepare_numba()
+    with Service.open(data, kind=verifier, preset=preset) as service:
+        found = service.identify(read_signature(file), Staff.at_command_line())
+    candidates = [{"signer": signer, "score": score} for signer, score in found.candidates]
+    ranking = columns([[f"{s:+7.2f}", signer] for signer, s in found.candidates], "No signers.")
+    added = (
+        f" (signature: {found.signature})" if found.signature not in (None, MAIN_SIGNATURE) else ""
+    )
+    fields = {"candidates": candidates, "match": found.match, "signature": found.signature}
+    report(as_json, fields, f"Match: {found.match or 'nobody'}{added}\n{ranking}")
+
+
+def _prepare_template(service: Service, signer: str) -> None:
+    """Builds it for the next visit. The result is recorded by now, so a failure is only told."""
     try:
         service.signers.prepare(signer)
     except Exception as error:
         click.echo(f"The template will be built next time: {error}", err=True)
-
-
-@click.command("import")
-@click.argument("folder", type=EXISTING_FOLDER)
-@click.option("--dry-run", is_flag=True, help="Read and check every file, and enrol nobody.")
-@options.data
-@jobs_option
-@options.as_json
-def import_folder(folder: Path, dry_run: bool, data: Path, jobs: int, as_json: bool) -> Exit:
-    """Enrol each signer in FOLDER: a folder of their signatures, or one scan, named by their id.
-
-    Anyone already enrolled is skipped, so run it again to resume, or after mending what failed.
-    An id that was erased fails. The exit status is 2 if any signer failed.
-    By running this you attest that all have consented.
-    """
-    from kiosk.service.service import Service
-    from kiosk.service.signers.importing import ImportResult, import_signers, signers_in
-    from kiosk.store.errors import StoreMissingError
-
-    found = signers_in(folder)
-    with ExitStack() as stack:
-        service = None
-        try:
-            service = stack.enter_context(Service.open(data))
-        except StoreMissingError:
-            if not dry_run:
-                raise
-        results = import_signers(service, found, dry_run=dry_run, jobs=jobs)
-        stack.callback(results.close)
-        done = list(tqdm(results, "Importing", len(found), unit="signer", file=sys.stderr))
-    enrolled, skipped, failed = (
-        [one for one in done if one.result is each] for each in ImportResult
-    )
-    lines = [f"Left out {message}" for one in done for message in one.left_out]
-    lines += [f"Failed {one.signer}: {one.why}" for one in failed]
-    lines.append(
-        f"{'Would enrol' if dry_run else 'Enrolled'} {len(enrolled)}, "
-        f"already enrolled {len(skipped)}, failed {len(failed)}."
-    )
-    if thin := sum(one.always_refer for one in enrolled):
-        lines.append(f"{thin} with too few references, or too simple a mark: staff will decide.")
-    fields = {
-        "dry_run": dry_run,
-        "enrolled": len(enrolled),
-        "skipped": len(skipped),
-        "failed": len(failed),
-        "signers": [asdict(one) for one in done],
-    }
-    report(as_json, fields, "\n".join(lines))
-    return Exit.BAD_INPUT if failed else Exit.DONE

@@ -81,6 +81,7 @@ def export(
     as_json: bool,
 ) -> None:
     """Write all that is held about SIGNER to a ZIP file, to hand to them."""
+    # Deferred: it loads numpy, which `erase` and `retention` do without.
     from kiosk.evidence.personal_export import export_person
 
     _require_one_person(signer, enrolment, unenrolled, receipt)

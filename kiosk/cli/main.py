@@ -34,9 +34,9 @@ _SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Signers and visits": {
         "enroll": ("enroll:enroll", "Enrol a signer from signature files."),
-        "import": ("enroll:import_folder", "Enrol a folder of signers, such as scanned cards."),
-        "verify": ("verify:verify", "Judge one signature file, and record the try."),
-        "identify": ("verify:identify", "Rank the signers who may have made a signature."),
+        "import": ("import_:import_folder", "Enrol a folder of signers, such as scanned cards."),
+        "verify": ("enroll:verify", "Judge one signature file, and record the try."),
+        "identify": ("enroll:identify", "Rank the signers who may have made a signature."),
         "signers": ("signers:signers", "List, show, suspend, resume or unlock signers."),
         "visits": ("visits:visits", "List visits, and decide those that wait for staff."),
         "export": ("erase:export", "Hand a person their data."),
@@ -54,7 +54,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Files and corpora": {
         "capture": ("convert:capture", "Save one signature from a pad."),
         "convert": ("convert:convert", "Convert ink or a pad recording to CSV, SVG or PNG."),
-        "score": ("score:score", "Score a batch of signature files, with no store."),
+        "score": ("evaluate:score", "Score a batch of signature files, with no store."),
         "evaluate": ("evaluate:evaluate", "Measure error rates on a corpus, and write a report."),
         "calibrate": ("evaluate:calibrate", "Refit the fusion and thresholds on your own corpus."),
         "tables": ("evaluate:tables", "Regenerate the two papers' results on a corpus."),

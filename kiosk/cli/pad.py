@@ -76,7 +76,8 @@ def _problem(found: FoundPad) -> str | None:
 @options.as_json
 def test(name: str | None, seconds: float | None, window: bool, data: Path, as_json: bool) -> None:
     """Show live ink, the measured rate, the pressure range and lost packets, until Ctrl-C."""
-    from kiosk.capture.meter import PadMeter  # numpy, which the other commands do without
+    # Deferred: the meter loads numpy and the window pygame, which the other commands do without.
+    from kiosk.capture.meter import PadMeter
 
     with ExitStack() as stack:
         listener = stack.enter_context(listening(pad_source(name, data), pad_calibration(data)))

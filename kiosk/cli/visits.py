@@ -150,6 +150,7 @@ def cancel(service: Service, visit: str, seen: str | None, as_json: bool) -> Non
 @with_service
 def dispute(service: Service, visit: str, out: Path, as_json: bool) -> None:
     """Make one page with VISIT's signature, its references, their plots and the receipt."""
+    # Deferred: it loads matplotlib, which `visits` does without.
     from kiosk.evidence.dispute import dispute_page
 
     with private_output(out, service) as file:

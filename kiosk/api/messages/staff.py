@@ -3,6 +3,7 @@
 import base64
 from typing import Annotated, Self
 
+import cv2
 from pydantic import BaseModel, Field, StrictBool
 
 from kiosk.api.messages.till import Name, RequestBody, SignatureRequest, Stage
@@ -12,6 +13,9 @@ from kiosk.service.signers.calls import Standing
 from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode, SignatureOrigin
 from kiosk.service.text import MAX_NAME, MAX_REASON
 from kiosk.service.visits.review import Case, Review, Suspension
+from models.formats.svg import to_svg
+from models.image.blobs import draw_blobs
+from models.image.render import render
 from models.ink.ink import Ink
 from models.verification.decision import Reason, Verdict
 
@@ -225,17 +229,10 @@ class Desk(BaseModel):
 
 
 def _drawing(ink: Ink) -> str:
-    from models.formats.svg import to_svg
-
     return _data_url("image/svg+xml", to_svg(ink).encode())
 
 
 def _blobs(ink: Ink) -> str:
-    import cv2
-
-    from models.image.blobs import draw_blobs
-    from models.image.render import render
-
     picture = cv2.cvtColor(draw_blobs(render(ink)), cv2.COLOR_RGB2BGR)
     return _data_url("image/png", cv2.imencode(".png", picture)[1].tobytes())
 

@@ -13,6 +13,8 @@ from kiosk.api.problems import documented, documented_file
 from kiosk.service import text
 from kiosk.service.visits.for_till import TillVisits
 from kiosk.service.visits.visit import Visit
+from models.formats.svg import to_svg
+from models.image.render import to_png
 
 router = APIRouter(prefix="/v1/requests", tags=["till"], responses=documented(422))
 
@@ -102,16 +104,12 @@ def cancel_request(own: Own, id: Id) -> SignatureRequest:
 @router.get("/{id}/signature.png", **documented_file("image/png", *_NO_FILE))
 def get_png(own: Own, id: Id) -> Response:
     """The signature that the receipt names: 512 x 256, black on white."""
-    from models.image.render import to_png
-
     return Response(to_png(own.ink(id)), media_type="image/png")
 
 
 @router.get("/{id}/signature.svg", **documented_file("image/svg+xml", *_NO_FILE))
 def get_svg(own: Own, id: Id) -> Response:
     """The same at its true size. It holds the shape alone, with no timing or pressure."""
-    from models.formats.svg import to_svg
-
     return Response(to_svg(own.ink(id)), media_type="image/svg+xml")
 
 

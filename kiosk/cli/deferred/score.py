@@ -1,20 +1,21 @@
-"""`score`: the kiosk's verifier over a batch of files, with no store."""
+"""The work of `score`."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 import click
 
-from kiosk.cli import options
-from kiosk.cli.options import EVERY_CORE, calibration_option, jobs_option
+from kiosk.cli.options import EVERY_CORE
 from kiosk.errors import RefusedError
 from kiosk.lines import bounded_lines
+from kiosk.process import prepare_numba
+from models.evaluation.batch import BatchError, read_batch, score_signer
+from models.parallel import as_they_finish
+from models.verification.calibration import CalibrationError
 from models.verification.decision import DEFAULT_PRESET, Preset, VerifierKind
-
-if TYPE_CHECKING:
-    from models.verification.verifier import Verifier
+from models.verification.verifier import Verifier
 
 # Below this, starting more processes takes longer than the scoring.
 _QUERIES_WORTH_SHARING = 400
@@ -22,14 +23,6 @@ _QUERIES_WORTH_SHARING = 400
 _MAX_CHARACTERS = 100_000_000
 
 
-@click.command()
-@click.argument("trials", type=click.File(encoding="utf-8-sig"))
-@click.option("--adapt", is_flag=True, help="Learn between queries, as from visits on later days.")
-@options.verifier
-@options.preset
-@calibration_option
-@jobs_option
-@click.option("--json", is_flag=True, expose_value=False, help="The output is JSON in any case.")
 def score(
     trials: TextIO,
     adapt: bool,
@@ -38,13 +31,8 @@ def score(
     calibration: Path | None,
     jobs: int,
 ) -> None:
-    """Score the files that TRIALS lists, and print a line of JSON for each query.
-
-    Each line of TRIALS is one signer: {"references": [paths], "queries": [paths]}.
-    """
-    from models.evaluation.batch import BatchError, read_batch, score_signer
-    from models.parallel import as_they_finish
-
+    """Checks all the trials, then prints each query's result as it comes."""
+    prepare_numba()
     try:
         signers = read_batch(_lines_of(trials))
     except (BatchError, UnicodeDecodeError) as error:
@@ -67,10 +55,7 @@ def _lines_of(trials: TextIO) -> Iterator[str]:
 
 def verifier_from(
     kind: VerifierKind | None, preset: Preset | None, calibration: Path | None
-) -> "Verifier":
-    from models.verification.calibration import CalibrationError
-    from models.verification.verifier import Verifier
-
+) -> Verifier:
     try:
         verifier = Verifier(kind or VerifierKind.FUSED, preset or DEFAULT_PRESET, calibration)
     except CalibrationError as error:
