@@ -19,7 +19,7 @@ from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.lifecycle import ScreenState
 from kiosk.service.visits.review import Case
-from kiosk.service.visits.visit import Status, Visit
+from kiosk.service.visits.visit import Listing, Visit
 from kiosk.store.clock import Moment
 from kiosk.store.errors import StoreBusyError
 from kiosk.store.transaction import Transaction
@@ -102,12 +102,13 @@ class Overviews:
     def _read(self, overview: Callable[[Transaction], _Overview]) -> _Overview:
         """Reads an overview, after ending any request that has waited too long."""
         with self._transactions.reading() as tx:
-            if not any(lifecycle.has_expired(tx, visit) for visit in _waiting(tx)):
+            if not any(lifecycle.is_overdue(tx, visit) for visit in _may_be_overdue(tx)):
                 return overview(tx)
         # A status waits for no writer. The next look can log the expiry.
         with suppress(StoreBusyError), self._transactions.writing(wait=False) as tx:
-            for visit in _waiting(tx):
-                lifecycle.expire_if_due(tx, visit)
+            for visit in _may_be_overdue(tx):
+                # Catching up with one of a group can end the others.
+                lifecycle.catch_up(tx, lifecycle.load(tx, visit.id))
         with self._transactions.reading() as tx:
             return overview(tx)
 
@@ -120,21 +121,20 @@ class Overviews:
             busy=screen.is_full(tx),
             store_fault=fault,
             free_bytes=shutil.disk_usage(self._transactions.store.folder).free,
-            waiting=sum(not lifecycle.has_expired(tx, visit) for visit in _waiting(tx)),
-            active=tx.visits.count(Status.ACTIVE),
-            referred=tx.visits.count(Status.REFERRED),
+            waiting=lifecycle.queue_length(tx),
+            active=tx.visits.count(Listing.ON_SCREEN),
+            referred=tx.visits.count(Listing.REFERRED),
         )
 
 
-def _waiting(tx: Transaction) -> list[Visit]:
-    return [lifecycle.load(tx, visit_id) for visit_id in tx.visits.with_status(Status.WAITING)]
+def _may_be_overdue(tx: Transaction) -> list[Visit]:
+    return [lifecycle.load(tx, one) for one in lifecycle.listed(tx, *lifecycle.MAY_BE_OVERDUE)]
 
 
 def _unfinished(tx: Transaction) -> list[str]:
     return [
-        *tx.visits.with_status(Status.WAITING),
-        *tx.visits.with_status(Status.ACTIVE),
-        *tx.visits.latest_with_status(Status.REFERRED, MAX_REFERS),
+        *lifecycle.listed(tx, Listing.QUEUED, Listing.ON_SCREEN, Listing.OFF_SCREEN),
+        *tx.visits.latest_with_status(Listing.REFERRED, MAX_REFERS),
     ]
 
 

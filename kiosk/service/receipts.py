@@ -85,9 +85,11 @@ def check_receipt(token: str, keys: PublicKeys, hashes: Mapping[str, str]) -> Re
         if (bound := claims[f"{name}_sha256"]) != sha256:
             fault = f"this is NOT the {name} that it names" if bound else f"it names NO {name}"
             return ReceiptCheck(f"{name}-changed", f"The receipt is genuine, but {fault}.", claims)
-    unchanged = "".join(f" The {name} is unchanged." for name in hashes)
+    remarks = "".join(f" The {name} is unchanged." for name in hashes)
+    if whole := claims.get("part_of"):
+        remarks += f" It is one signature of several: receipt {whole['id']} has the outcome."
     return ReceiptCheck(
-        "valid", f"The receipt is genuine, and says {claims['outcome']}.{unchanged}", claims
+        "valid", f"The receipt is genuine, and says {claims['outcome']}.{remarks}", claims
     )
 
 

@@ -19,7 +19,7 @@ from kiosk.service.signers.matcher import Matcher
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.calls import Visits
-from kiosk.service.visits.visit import Outcome, Status
+from kiosk.service.visits.visit import Listing, Outcome
 from kiosk.settings import Settings, load_settings
 from kiosk.store.clock import Clock, Moment, iso_utc, system_clock
 from kiosk.store.errors import explaining_failures
@@ -119,8 +119,8 @@ class Service:
         self.store.health.start_serving()
         with self.transactions.writing() as tx:
             tx.log.mark_time()
-            for visit_id in tx.visits.with_status(Status.ACTIVE):
-                lifecycle.walk_away(tx, lifecycle.load(tx, visit_id), Outcome.FAILED)
+            for visit_id in tx.visits.with_status(Listing.ON_SCREEN):
+                lifecycle.abandon(tx, lifecycle.load(tx, visit_id), Outcome.FAILED)
 
     def warm_up(self) -> None:
         """Loads all that a verdict needs, so that the first customer does not wait."""

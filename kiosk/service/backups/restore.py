@@ -23,7 +23,7 @@ from kiosk.service.erasure import remember_erased
 from kiosk.service.events import Kind
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits import lifecycle
-from kiosk.service.visits.visit import Outcome, Status
+from kiosk.service.visits.visit import Outcome
 from kiosk.settings import SETTINGS_FILE
 from kiosk.store import archive, database, files
 from kiosk.store.clock import Clock, system_clock
@@ -181,7 +181,8 @@ def restore(
                     repeated = repeat_withdrawals(tx, heard, set(tx.log.withdrawals()), by)
                     folders.remember(tx, place)
                     withdrawals.clear_marks(tx)
-                    _end_open_visits(tx)
+                    # They may have ended since, and must not be approved a second time.
+                    lifecycle.end_all_unfinished(tx, Outcome.FAILED)
                     notices = tx.log.withdrawals()
                 set_aside = _set_aside(data, recovery_key, tx.identity.terminal)
                 with store.writing() as tx:
@@ -203,13 +204,6 @@ def restore(
         set_aside,
         other_settings,
     )
-
-
-def _end_open_visits(tx: Transaction) -> None:
-    """They may have ended since, and must not be approved a second time."""
-    for status in (Status.WAITING, Status.ACTIVE, Status.REFERRED):
-        for visit_id in tx.visits.with_status(status):
-            lifecycle.finish(tx, lifecycle.load(tx, visit_id), Outcome.FAILED)
 
 
 def _notices_of_stopped_store(data: Path) -> set[Withdrawal]:

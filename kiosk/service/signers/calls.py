@@ -40,7 +40,7 @@ from kiosk.service.signers.signer import (
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.lifecycle import ScreenState
-from kiosk.service.visits.visit import Outcome, Request, Status, Visit, VisitKind
+from kiosk.service.visits.visit import Outcome, Request, Source, Visit, VisitKind
 from kiosk.store.codec import decode
 from kiosk.store.tables.names import unaccented
 from kiosk.store.tables.subjects import SavedState, SubjectKind
@@ -198,12 +198,16 @@ class Signers:
         ).checked()
         with self._transactions.writing() as tx:
             by.checked(tx)
-            if earlier := lifecycle.asked_before(tx, request, invitation):
-                return earlier
-            if screen_state:
-                screen_state.require_room(tx)
+            visit, is_new = lifecycle.open_visit(
+                tx,
+                request,
+                self._transactions.settings.name,
+                screen_state=screen_state,
+                is_same=lambda earlier: earlier.invitation == invitation,
+            )
+            if not is_new:
+                return lifecycle.catch_up(tx, visit)
             signer_to_enrol(tx, enrolment)
-            visit = lifecycle.begin(tx, request, Status.WAITING, self._transactions.settings.name)
             return lifecycle.save(tx, replace(visit, invitation=invitation))
 
     def enrol(
@@ -215,7 +219,7 @@ class Signers:
         *,
         names: Sequence[str] = (),
     ) -> Enrolled:
-        """Finishes that enrolment visit, or makes one. Failed samples hold it for staff."""
+        """Finishes that enrolment visit, or makes one for files. Failed samples hold it."""
         enrolment = enrolment.checked()
         try:
             samples = reviewed(inks, names)
@@ -223,7 +227,7 @@ class Signers:
             if visit_id:
                 with self._transactions.writing() as tx:
                     visit = lifecycle.load_unfinished(tx, visit_id)
-                    lifecycle.settle(tx, replace(visit, hold=Outcome.ENROLMENT_FAILED))
+                    lifecycle.save_or_end(tx, replace(visit, hold=Outcome.ENROLMENT_FAILED))
             raise
         return self.enrol_reviewed(enrolment, samples, by, visit_id)
 
@@ -237,10 +241,8 @@ class Signers:
             if visit_id:
                 visit = lifecycle.load_unfinished(tx, visit_id)
             else:
-                request = Request(VisitKind.ENROL, enrolment.signer)
-                visit = lifecycle.begin(
-                    tx, request, Status.ACTIVE, self._transactions.settings.name
-                )
+                request = Request(VisitKind.ENROL, enrolment.signer, source=Source.FILE)
+                visit, _ = lifecycle.open_visit(tx, request, self._transactions.settings.name)
             signer, visit = record_enrolment(tx, visit, enrolment, kept, by.checked(tx), odd)
             tx.derived.clear(signer.subject)
             if len(signer.signatures) == 1:

@@ -70,7 +70,6 @@ class Signer:
     enrolled_utc: str = ""
     signatures: tuple[Signature, ...] = ()
     samples: tuple[str, ...] = ()
-    last_try: str = ""
     lockout: Lockout = field(default_factory=Lockout)
     suspensions: tuple[str, ...] = ()
     learned_at: Moment | None = None
@@ -110,11 +109,9 @@ class Signer:
             case Kind.LEARNED if facts:
                 return self._learned(entry, facts)
             case Kind.TRY_ACCEPTED:
-                lockout = self.lockout.cleared_by(entry, facts)
-                return replace(self, last_try=entry.id, lockout=lockout)
+                return replace(self, lockout=self.lockout.cleared_by(entry, facts))
             case Kind.TRY_FAILED:
-                lockout = self.lockout.after_failure(entry, facts)
-                return replace(self, last_try=entry.id, lockout=lockout)
+                return replace(self, lockout=self.lockout.after_failure(entry, facts))
             case Kind.UNLOCKED:
                 return replace(self, lockout=self.lockout.cleared_by(entry, facts))
             case Kind.SUSPENDED:

@@ -1,7 +1,7 @@
-"""Visits, from the request to the outcome."""
+"""The calls on visits, from the request to the outcome. Each opens its own transactions."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -10,26 +10,39 @@ from kiosk.service import text
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import (
     BadValueError,
-    UnknownSignerError,
     VisitStateError,
 )
 from kiosk.service.events import Kind
 from kiosk.service.signers.matcher import Matcher, SignerGoneError, reference_inks
-from kiosk.service.signers.signer import find_signer, require_signer
+from kiosk.service.signers.signer import require_signer
 from kiosk.service.transactions import Transactions
-from kiosk.service.visits import decisions, lifecycle, tries
+from kiosk.service.visits import decisions, groups, lifecycle, tries
 from kiosk.service.visits.decisions import StaffApproval, load_as_seen
+from kiosk.service.visits.groups import Party
 from kiosk.service.visits.lifecycle import (
+    MAY_BE_OVERDUE,
     ScreenState,
-    expire_if_due,
-    has_expired,
+    catch_up,
+    is_overdue,
+    listed,
     load,
     load_unfinished,
     scoped,
 )
 from kiosk.service.visits.review import Case, Review
-from kiosk.service.visits.visit import Outcome, Request, Status, Visit, VisitKind
+from kiosk.service.visits.tries import ComparedInk, SignerSnapshot
+from kiosk.service.visits.visit import (
+    SUCCESSES,
+    Listing,
+    Outcome,
+    Request,
+    Source,
+    Status,
+    Visit,
+    VisitKind,
+)
 from kiosk.store.codec import encode_inks
+from kiosk.store.log.entry import sha256_hex
 from kiosk.store.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -52,98 +65,144 @@ class Visits:
     def open(
         self, request: Request, *, claim: bool = False, screen_state: ScreenState | None = None
     ) -> Visit:
-        """Queues a visit if `lobby` has room, or with `claim` starts it at once.
-
-        A retry gets the first one back, whatever has become of the pad or the queue since.
-        """
+        """Opens a visit. One for the pad is queued if there is room, or with `claim` starts now."""
         request = request.checked()
         with self._transactions.writing() as tx:
-            if earlier := lifecycle.asked_before(tx, request):
-                return earlier
-            if screen_state:
-                screen_state.require_room(tx)
-            status = Status.ACTIVE if claim else Status.WAITING
-            visit = lifecycle.begin(tx, request, status, self._transactions.settings.name)
-            return lifecycle.settle(tx, visit)
+            visit, is_new = lifecycle.open_visit(
+                tx, request, self._merchant, claim=claim, screen_state=screen_state
+            )
+            return lifecycle.save_or_end(tx, visit) if is_new else catch_up(tx, visit)
+
+    def open_group(
+        self,
+        request: Request,
+        parties: Sequence[Party],
+        need: int | None = None,
+        *,
+        screen_state: ScreenState | None = None,
+    ) -> Visit:
+        """Asks several people to sign one request, and gives the visit that stands for the whole.
+
+        `need` is how many of them must sign, by default all.
+        """
+        request, parties = request.checked(), [party.checked() for party in parties]
+        needed = len(parties) if need is None else need
+        groups.require_sound(request, parties, needed)
+
+        def is_same(earlier: Visit) -> bool:
+            members = lifecycle.members_of(tx, earlier)
+            if not earlier.group or (earlier.group.need, len(members)) != (needed, len(parties)):
+                return False
+            pairs = zip(parties, members, strict=True)
+            return all(groups.is_for(party, member) for party, member in pairs if member)
+
+        with self._transactions.writing() as tx:
+            whole, is_new = lifecycle.open_visit(
+                tx, request, self._merchant, screen_state=screen_state, is_same=is_same
+            )
+            if not is_new:
+                return catch_up(tx, whole)
+            return lifecycle.open_group(tx, whole, parties, needed)
+
+    def members(self, group_id: str) -> list[Visit | None]:
+        """The visits of a group's people, in the order asked. An erased one is None."""
+        whole = self.get(group_id)
+        with self._transactions.reading() as tx:
+            return lifecycle.members_of(tx, whole)
+
+    def whose_turn(self, group_id: str) -> Visit | None:
+        """The visit that a group waits for, or None once it has ended."""
+        return groups.whose_turn(self.members(group_id))
+
+    @property
+    def _merchant(self) -> str:
+        return self._transactions.settings.name
 
     def claim_next(self) -> Visit | None:
         """Takes the oldest waiting visit for the screen. With none, it writes nothing."""
         if not self.waiting():
             return None
         with self._transactions.writing() as tx:
-            for visit_id in tx.visits.with_status(Status.WAITING, limit=1):
-                visit = replace(load(tx, visit_id), status=Status.ACTIVE)
-                if visit.signer is not None:
-                    visit = lifecycle.with_standing(tx, visit, lifecycle.signer_of(tx, visit))
-                return lifecycle.settle(tx, visit)
+            for visit_id in tx.visits.with_status(Listing.QUEUED, limit=1):
+                return lifecycle.begin(tx, load(tx, visit_id))
         return None
 
     def name_signer(self, visit_id: str, signer_id: str) -> Visit:
-        """An unknown id raises and changes nothing, so a slip can be put right."""
+        """Says whose visit it is. An unknown id raises and changes nothing, as it may be a slip."""
         signer_id = text.identifier("signer's id", signer_id)
         with self._transactions.writing() as tx:
             visit = load_unfinished(tx, visit_id)
-            if visit.request.signer is not None or visit.tries:
+            if visit.request.signer is not None or visit.tries or visit.group:
                 raise VisitStateError("this visit's signer can no longer be changed")
-            must_be_known = (
-                visit.request.kind is VisitKind.VERIFY and not visit.request.allow_capture
-            )
-            signer = (require_signer if must_be_known else find_signer)(tx, signer_id)
-            return lifecycle.settle(tx, lifecycle.for_signer(tx, visit, signer_id, signer))
+            if visit.request.kind is VisitKind.VERIFY and not visit.request.allow_capture:
+                require_signer(tx, signer_id)
+            return lifecycle.save_or_end(tx, lifecycle.for_id(tx, visit, signer_id))
 
-    def submit(self, visit_id: str, ink: "Ink") -> Visit:
-        """Judges or captures one signature. Unusable ink raises, and is not a try.
+    def submit(self, visit_id: str, ink: "Ink", source: Source = Source.PAD) -> Visit:
+        """Compares or captures one signature. Unusable ink raises, and is not a try.
 
         If the signer is locked or suspended by now, no try is added and the visit is held.
         """
-        return self._submit(lambda tx: load_unfinished(tx, visit_id), ink)
-
-    def verify_once(self, request: Request, ink: "Ink") -> Visit:
-        """A whole visit of one try, in one commit. Only a refer stays open."""
-        request = request.checked()
-
-        def begin(tx: Transaction) -> Visit:
-            visit = lifecycle.begin(tx, request, Status.ACTIVE, self._transactions.settings.name)
-            if not visit.enrolled:
-                require_signer(tx, request.signer or "")
-            return replace(visit, tries_left=1)
-
-        return self._submit(begin, ink, then_leave=True)
-
-    def _submit(
-        self, visit_in: Callable[[Transaction], Visit], ink: "Ink", *, then_leave: bool = False
-    ) -> Visit:
-        from models.ink.usability import require_usable
-
-        require_usable(ink)
-        # Judging holds no lock. If the signer changed meanwhile it is done again, so that tries
-        # made side by side cannot slip past a lockout or the replay check.
+        ink_bytes = _usable(ink)
         while True:
             with self._transactions.reading() as tx:
-                visit = _open_to_ink(visit_in(tx))
-                judged = lifecycle.signer_of(tx, visit)
-                if visit.is_capture or lifecycle.with_standing(tx, visit, judged).hold:
-                    judged = None
-                signatures = judged.valid_signatures(tx.now) if judged else ()
-            match, verifier = None, self._matcher.verifier if judged else None
-            with suppress(SignerGoneError):
-                match = judged and self._matcher.match(judged, signatures, ink)
-            ink_bytes = encode_inks([ink])
+                tries.require_open_to_ink(visit := load(tx, visit_id), source)
+                snapshot = tries.snapshot_for(tx, visit)
+            compared = self._compare(snapshot, ink)
             with self._transactions.writing(for_verdict=True) as tx:
-                visit = _open_to_ink(visit_in(tx))
-                signer = lifecycle.signer_of(tx, visit)
-                visit = lifecycle.with_standing(tx, visit, signer)
-                if visit.is_capture:
-                    return tries.record_capture(tx, visit, ink_bytes)
-                if visit.hold:
-                    visit = lifecycle.settle(tx, visit)
-                elif match and signer and signer == judged and verifier is self._matcher.verifier:
-                    visit = tries.record_try(tx, visit, signer, ink_bytes, match, verifier)
-                else:
-                    continue
-                if then_leave and visit.hold:
-                    return lifecycle.finish(tx, visit, visit.hold)
-                return visit
+                if (visit := catch_up(tx, load_unfinished(tx, visit_id))).outcome:
+                    return visit
+                tries.require_open_to_ink(visit, source)
+                if recorded := tries.record_ink(tx, visit, ink_bytes, self._if_current(compared)):
+                    return recorded
+
+    def verify_once(self, request: Request, ink: "Ink") -> Visit:
+        """A whole visit of one try, in one commit, by default from a file. Only a refer stays open.
+
+        A repeated idempotency key gives the first visit back, unless that was for other ink.
+        """
+        request, ink_bytes = request.checked(Source.FILE), _usable(ink)
+        while True:
+            with self._transactions.reading() as tx:
+                visit, is_new = self._open_for_one_try(tx, request, ink_bytes)
+                snapshot = tries.snapshot_for(tx, visit) if is_new else None
+            compared = self._compare(snapshot, ink)
+            with self._transactions.writing(for_verdict=True) as tx:
+                visit, is_new = self._open_for_one_try(tx, request, ink_bytes)
+                if not is_new:
+                    return catch_up(tx, visit)
+                if ended := tries.record_ink(tx, visit, ink_bytes, self._if_current(compared)):
+                    return lifecycle.finish(tx, ended, ended.hold) if ended.hold else ended
+
+    def _open_for_one_try(
+        self, tx: Transaction, request: Request, ink_bytes: bytes
+    ) -> tuple[Visit, bool]:
+        def is_same(earlier: Visit) -> bool:
+            if earlier.ink_sha256 is None:  # Its signer was locked, say, so no ink was kept.
+                return earlier.outcome not in (None, *SUCCESSES)
+            return earlier.ink_sha256 == sha256_hex(ink_bytes)
+
+        visit, is_new = lifecycle.open_visit(
+            tx, request, self._merchant, claim=True, is_same=is_same
+        )
+        if is_new:
+            if not visit.enrolled:
+                require_signer(tx, request.signer or "")
+            visit = replace(visit, tries_left=1)
+            tries.require_open_to_ink(visit, request.source or Source.FILE)
+        return visit, is_new
+
+    def _compare(self, snapshot: SignerSnapshot | None, ink: "Ink") -> ComparedInk | None:
+        if snapshot:
+            verifier = self._matcher.verifier
+            with suppress(SignerGoneError):
+                match = self._matcher.match(snapshot.signer, snapshot.signatures, ink)
+                return ComparedInk(snapshot, match, verifier)
+        return None
+
+    def _if_current(self, compared: ComparedInk | None) -> ComparedInk | None:
+        """Drops a comparison that was made before the preset changed."""
+        return compared if compared and compared.verifier is self._matcher.verifier else None
 
     def leave(self, visit_id: str, outcome: Outcome) -> Visit:
         """The screen is done with a visit: DECLINED, EXPIRED, FAILED or ENROLMENT_FAILED.
@@ -154,7 +213,7 @@ class Visits:
             raise BadValueError(f"a visit cannot be left as {outcome}")
         with self._transactions.writing() as tx:
             visit = load(tx, visit_id)
-            return visit if visit.outcome else lifecycle.walk_away(tx, visit, outcome)
+            return visit if visit.outcome else lifecycle.abandon(tx, visit, outcome)
 
     def cancel(self, visit_id: str, by: Staff | None = None, *, seen: str | None = None) -> Visit:
         """Cancels an open visit. One that has ended stays as it ended, so look at the outcome."""
@@ -203,18 +262,21 @@ class Visits:
 
     def waiting(self) -> list[Visit]:
         """The queue, oldest first."""
-        visits = self._fresh(lambda tx: tx.visits.with_status(Status.WAITING))
-        return [visit for visit in visits if visit.status is Status.WAITING]
+        # The kiosk asks this all day, so it is also when groups and visits from elsewhere catch up.
+        visits = self._fresh(lambda tx: listed(tx, *MAY_BE_OVERDUE))
+        return [visit for visit in visits if visit.listing is Listing.QUEUED]
 
     def active(self) -> list[Visit]:
-        return self._fresh(lambda tx: tx.visits.with_status(Status.ACTIVE))
+        """The visits that have begun and are not referred, on the screen or elsewhere."""
+        visits = self._fresh(lambda tx: listed(tx, Listing.ON_SCREEN, Listing.OFF_SCREEN))
+        return [visit for visit in visits if visit.status is Status.ACTIVE]
 
     def latest_with(self, status: Status, limit: int) -> list[Visit]:
         """Newest first: whoever is at the counter is among these, however many walked away."""
         return self._fresh(lambda tx: tx.visits.latest_with_status(status, limit))
 
     def count(self, status: Status) -> int:
-        """Without opening any, since refers that nobody decides pile up."""
+        """How many are in that list of the index, so ACTIVE counts only those on the screen."""
         with self._transactions.reading() as tx:
             return tx.visits.count(status)
 
@@ -234,13 +296,16 @@ class Visits:
             return Counter(Outcome(p.facts["outcome"]) for p in payloads if p), tx.log.position
 
     def _fresh(self, ids_in: Callable[[Transaction], list[str]]) -> list[Visit]:
-        """A request expires when it is next looked at, so an idle terminal needs no timer."""
+        """Loads those visits. It writes only if one of them is overdue."""
         with self._transactions.reading() as tx:
             visits = [load(tx, visit_id) for visit_id in ids_in(tx)]
-            if not any(has_expired(tx, visit) for visit in visits):
+            if not any(is_overdue(tx, visit) for visit in visits):
                 return visits
         with self._transactions.writing() as tx:
-            return [expire_if_due(tx, load(tx, visit_id)) for visit_id in ids_in(tx)]
+            visit_ids = ids_in(tx)
+            for visit_id in visit_ids:
+                catch_up(tx, load(tx, visit_id))
+            return [load(tx, visit_id) for visit_id in visit_ids]
 
     def ink(self, visit_id: str) -> "Ink | None":
         """The signature that the receipt names. Never an enrolment's, which is a reference."""
@@ -279,11 +344,9 @@ def _ink_of(tx: Transaction, visit: Visit) -> "Ink | None":
     return payload.inks[0] if payload else None
 
 
-def _open_to_ink(visit: Visit) -> Visit:
-    if visit.request.kind is VisitKind.ENROL:
-        raise VisitStateError("an enrolment's samples go to Signers.enrol")
-    if not visit.tries_left:
-        raise VisitStateError("this visit has no tries left")
-    if not (visit.enrolled or visit.is_capture):
-        raise UnknownSignerError("the signer must be named first")
-    return visit
+def _usable(ink: "Ink") -> bytes:
+    """The ink as it is stored. Raises if it cannot be a signature."""
+    from models.ink.usability import require_usable
+
+    require_usable(ink)
+    return encode_inks([ink])

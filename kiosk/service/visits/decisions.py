@@ -7,9 +7,9 @@ from kiosk.service import history, text
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import VisitStateError
 from kiosk.service.events import Kind
-from kiosk.service.signers.signer import Signer, is_barred
+from kiosk.service.signers.signer import Signer, holders_of, is_barred
 from kiosk.service.visits import lifecycle, tries
-from kiosk.service.visits.visit import SUCCESSES, NotLearned, Outcome, Visit
+from kiosk.service.visits.visit import SUCCESSES, Listing, NotLearned, Outcome, Visit
 from kiosk.store.transaction import Transaction
 from models.verification.decision import Reason, Verdict
 
@@ -40,6 +40,8 @@ def load_as_seen(tx: Transaction, visit_id: str, seen: str | None) -> Visit:
 
 def approve(tx: Transaction, visit: Visit, approval: StaffApproval) -> Visit:
     """Finishes an open visit, or follows up one that failed with no decision for staff to make."""
+    if visit.group or visit.listing is Listing.BEFORE_TURN:
+        raise VisitStateError("only the person whose turn it is can be approved")
     if not visit.outcome:
         return _finish_approved(tx, visit, approval)
     # Whoever approves one of these may believe that it still waits.
@@ -56,6 +58,8 @@ def overturn(tx: Transaction, ended: Visit, approval: StaffApproval) -> Visit:
         raise VisitStateError(f"visit {ended.id} has no outcome to overturn: approve or refuse it")
     if ended.outcome in _BEYOND_OVERTURNING:
         raise VisitStateError(f"visit {ended.id} has already ended as {ended.outcome}")
+    if ended.group or ended.turn:
+        raise VisitStateError("a request with several signers cannot be overturned: ask again")
     if later := follow_up_of(tx, ended):
         raise VisitStateError(f"visit {ended.id} was already approved, as visit {later}")
     follow_up = replace(ended, id=uuid.uuid4().hex, follows=ended.id, opened=tx.now, receipt=None)
@@ -68,7 +72,16 @@ def follow_up_of(tx: Transaction, visit: Visit) -> str | None:
 
 
 def may_overturn(tx: Transaction, visit: Visit) -> bool:
-    return visit.outcome not in (None, *_BEYOND_OVERTURNING) and not follow_up_of(tx, visit)
+    if visit.outcome in (None, *_BEYOND_OVERTURNING) or visit.group or visit.turn:
+        return False
+    return not follow_up_of(tx, visit)
+
+
+def possible_signers(tx: Transaction, visit: Visit) -> list[Signer]:
+    """Whose visit it may be: its own signer, then whoever else holds the id now."""
+    own = [visit.subject] if visit.enrolled else []
+    holders = holders_of(tx, visit.signer) if visit.signer else []
+    return [history.current(tx, Signer, subject) for subject in dict.fromkeys([*own, *holders])]
 
 
 def why_not_learn(tx: Transaction, visit: Visit, signer: Signer | None) -> NotLearned | None:
@@ -93,10 +106,10 @@ def _finish_approved(tx: Transaction, visit: Visit, approval: StaffApproval) -> 
     reason = text.line("reason", approval.reason, text.MAX_REASON, required=True)
     visit = replace(visit, decided_by=approval.by.checked(tx), staff_reason=reason)
     signer = lifecycle.signer_of(tx, visit)
-    if signer and signer.suspended:
+    if suspended := [one for one in possible_signers(tx, visit) if one.suspended]:
         if not approval.despite_suspension:
             raise VisitStateError(
-                f"{signer.id!r} is suspended: resume them, or approve despite the suspension"
+                f"{suspended[0].id!r} is suspended: resume them, or approve despite the suspension"
             )
         visit = replace(visit, despite_suspension=True)
     # Staff have seen who it is, which ends a run of failures. It does not lift a full lock.

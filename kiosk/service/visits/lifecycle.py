@@ -1,9 +1,41 @@
-"""The life of a visit: the steps that it takes inside one transaction."""
+"""The life of a visit: its states, and the steps that move it, each inside one transaction.
+
+                 a turn comes          the screen takes it          a close call
+    BEFORE_TURN -------------> QUEUED --------------------> ON_SCREEN ------> REFERRED
+         |                                                      |                 |
+         +-------------------> OFF_SCREEN -> REFERRED           +--> FINISHED <---+
+
+These are `Listing`s. Any of them can go straight to FINISHED, and nothing leaves FINISHED.
+
+Opening. `open_visit` makes every visit, and gives the earlier one for a repeated idempotency key.
+A request for the pad is QUEUED, or ON_SCREEN at once if the screen itself asks. One whose ink comes
+from a file or another program is OFF_SCREEN: it never makes the counter busy, and the kiosk's
+restart leaves it alone. Each person in a group starts BEFORE_TURN (see `groups`).
+
+Tries. `tries` records each signature. An accept finishes the visit. A close call makes it REFERRED,
+which waits for staff through timeouts and restarts, while the customer may use their other tries.
+
+Holds. A visit that cannot go on, since its signer is locked or suspended or its tries are spent,
+gets a `hold`: the outcome that it will have unless staff step in. It keeps its state, so that the
+screen can offer staff's help. If no staff are there (`unattended`), it ends at once.
+
+Ending. `finish` alone ends a visit: it signs the receipt and logs it in the same commit. Staff end
+one through `decisions`. Leaving, a restart of the kiosk and expiry all go through `abandon`, which
+never makes a failed try look like anything else. An outcome never changes: to overturn it, staff
+make a follow-up visit.
+
+Time. No timer runs. A QUEUED or OFF_SCREEN visit expires when it is next looked at, and a group
+then also finds that one of its people was erased: see `is_overdue` and `catch_up`.
+
+Keys. A visit is stored under its signer's key, so erasing the signer erases it. The visit of anyone
+else has a key of its own.
+"""
 
 import uuid
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 
-from kiosk.service import history, text
+from kiosk.service import history
 from kiosk.service.errors import (
     BusyError,
     ErasedVisitError,
@@ -15,30 +47,88 @@ from kiosk.service.errors import (
 from kiosk.service.events import Kind
 from kiosk.service.receipts import RECEIPT, sign_for_next_entry
 from kiosk.service.signers.signer import (
-    Invitation,
-    SignatureOrigin,
     Signer,
-    find_signer,
+    holders_of,
     is_barred,
-    origin_of,
 )
-from kiosk.service.visits.visit import Outcome, Request, Status, Visit, VisitKind
-from kiosk.store.codec import Facts, Payload, decode, encode
+from kiosk.service.visits import groups
+from kiosk.service.visits.claims import receipt_claims
+from kiosk.service.visits.groups import Party
+from kiosk.service.visits.visit import (
+    Group,
+    Listing,
+    Outcome,
+    Request,
+    Source,
+    Status,
+    Turn,
+    Visit,
+    VisitKind,
+)
+from kiosk.store.codec import Payload, decode, encode
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
 
+@dataclass(frozen=True)
+class ScreenState:
+    """Whether the screen can take a new request now, and if not, why.
+
+    `places` is how many requests may wait behind the one that is being served. The rest is what
+    only the screen knows: the visit that it shows, and why it has no pad.
+    """
+
+    places: int
+    on_screen: str | None = None
+    no_pad: str | None = None
+
+    def is_full(self, tx: Transaction) -> bool:
+        ahead = queue_length(tx) + tx.visits.count(Listing.ON_SCREEN)
+        # A refer counts only while its customer is still at the screen.
+        ahead += self.on_screen is not None and tx.visits.status(self.on_screen) == Listing.REFERRED
+        return ahead > self.places
+
+    def require_room(self, tx: Transaction) -> None:
+        if self.no_pad:
+            raise NoPadError(f"the terminal has no pad: {self.no_pad}")
+        if self.is_full(tx):
+            raise BusyError("the terminal is serving someone else")
+
+
+# Loading and saving
+
+
 def scoped(till: str, key: str | None) -> str | None:
+    """A reference or an idempotency key as the index has it: each till has its own."""
     return None if key is None else f"{till}\n{key}"
 
 
+def find(tx: Transaction, visit_id: str) -> Visit | None:
+    """The visit, or None if it was erased or never existed."""
+    if not (visit_id.isascii() and (content := tx.visits.get(visit_id))):
+        return None
+    visit = decode(Visit, content)
+    # 0.1.0 stored no source. Its tills had only the pad; for its other visits, nothing tells.
+    if visit.request.source is None and visit.request.till:
+        return replace(visit, request=replace(visit.request, source=Source.PAD))
+    return visit
+
+
 def load(tx: Transaction, visit_id: str) -> Visit:
-    if visit_id.isascii():
-        if content := tx.visits.get(visit_id):
-            return decode(Visit, content)
-        if tx.visits.status(visit_id):
-            raise ErasedVisitError(f"visit {visit_id} was erased")
+    if visit := find(tx, visit_id):
+        return visit
+    if visit_id.isascii() and tx.visits.status(visit_id):
+        raise ErasedVisitError(f"visit {visit_id} was erased")
     raise UnknownVisitError(f"there is no visit {visit_id!r}")
+
+
+def listed(tx: Transaction, *listings: Listing) -> list[str]:
+    """The ids in those lists, oldest first in each."""
+    return [visit_id for listing in listings for visit_id in tx.visits.with_status(listing)]
+
+
+def queue_length(tx: Transaction) -> int:
+    return sum(not _has_expired(tx, load(tx, one)) for one in listed(tx, Listing.QUEUED))
 
 
 def load_unfinished(tx: Transaction, visit_id: str) -> Visit:
@@ -51,22 +141,9 @@ def unfinished(visit: Visit) -> Visit:
     return visit
 
 
-def retry_key(visit: Visit) -> str | None:
-    """A follow-up is keyed by the visit that it follows, so that there is at most one."""
+def _retry_key(visit: Visit) -> str | None:
+    """What no two visits may share. For a follow-up, that is the visit that it follows."""
     return visit.follows or scoped(visit.request.till, visit.request.idempotency_key)
-
-
-def asked_before(
-    tx: Transaction, request: Request, invitation: Invitation | None = None
-) -> Visit | None:
-    """The visit that an earlier copy of this request made, as it now stands."""
-    key = scoped(request.till, request.idempotency_key)
-    if not (key and (earlier := tx.visits.with_retry_key(key))):
-        return None
-    visit = load(tx, earlier)
-    if (visit.request, visit.invitation) != (request, invitation):
-        raise IdempotencyError("that idempotency key was used for another request")
-    return expire_if_due(tx, visit)
 
 
 def save(tx: Transaction, visit: Visit) -> Visit:
@@ -75,27 +152,96 @@ def save(tx: Transaction, visit: Visit) -> Visit:
     tx.visits.save(
         visit.id,
         visit.subject,
-        visit.status,
+        visit.listing,
         encode(visit),
-        retry_key=retry_key(visit),
+        retry_key=_retry_key(visit),
         reference=reference,
     )
     return visit
 
 
 def with_key(tx: Transaction, visit: Visit) -> Visit:
-    """A stranger's key carries the id that they gave, so that erasing the id finds the visit."""
+    """Gives a stranger's visit a key, which carries the id so that erasing the id finds it."""
     if visit.subject:
         return visit
     return replace(visit, subject=tx.subjects.add(SubjectKind.STRANGER, visit.signer))
 
 
-def begin(tx: Transaction, request: Request, status: Status, merchant: str) -> Visit:
-    """A new visit, not yet saved."""
+# Opening
+
+
+def open_visit(
+    tx: Transaction,
+    request: Request,
+    merchant: str,
+    *,
+    claim: bool = False,
+    screen_state: ScreenState | None = None,
+    is_same: Callable[[Visit], bool] = lambda earlier: not (earlier.group or earlier.invitation),
+) -> tuple[Visit, bool]:
+    """The visit for a checked request, and whether it is new. It writes nothing.
+
+    A repeated idempotency key gives the earlier visit, whatever has become of the pad or the queue
+    since. `is_same` compares whatever else came with the request, such as ink.
+    """
+    key = scoped(request.till, request.idempotency_key)
+    if key and (earlier_id := tx.visits.with_retry_key(key)):
+        earlier = load(tx, earlier_id)
+        if earlier.request != request or not is_same(earlier):
+            raise IdempotencyError("that idempotency key was used for another request")
+        return earlier, False
+    needs_screen = request.source is Source.PAD
+    if screen_state and needs_screen:
+        screen_state.require_room(tx)
+    status = Status.WAITING if needs_screen and not claim else Status.ACTIVE
     visit = Visit(uuid.uuid4().hex, request, tx.now, status, request.merchant or merchant)
-    if request.signer is None:
+    return (visit if request.signer is None else for_id(tx, visit, request.signer)), True
+
+
+def open_group(tx: Transaction, whole: Visit, parties: Sequence[Party], need: int) -> Visit:
+    """Makes a new visit stand for those people, opens a visit for each, and calls the first."""
+    members = []
+    for number, party in enumerate(parties, 1):
+        request = replace(whole.request, signer=party.signer, reference=None, idempotency_key=None)
+        member, _ = open_visit(tx, request, whole.merchant)
+        turn = Turn(whole.id, number, len(parties), party.on_behalf_of)
+        members.append(replace(member, status=Status.WAITING, turn=turn))
+    group = Group(tuple(member.id for member in members), need)
+    whole = save(tx, replace(whole, status=Status.ACTIVE, group=group))
+    for member in members:
+        # Known at once, so that nobody is asked to sign what cannot be completed.
+        if member.hold is Outcome.UNKNOWN_SIGNER:
+            _record_outcome(tx, member, member.hold)
+        else:
+            save(tx, member)
+    return _advance(tx, whole)
+
+
+def begin(tx: Transaction, visit: Visit) -> Visit:
+    """Starts a visit that has waited. Its signer may have been enrolled or suspended meanwhile."""
+    visit = replace(with_present_holder(tx, visit), status=Status.ACTIVE)
+    if visit.signer is not None:
+        visit = with_standing(tx, visit, signer_of(tx, visit))
+    return save_or_end(tx, visit)
+
+
+# The signer
+
+
+def for_id(tx: Transaction, visit: Visit, signer_id: str) -> Visit:
+    """Gives a visit to whoever holds that id. If two people do, nothing tells whose it is."""
+    holders = holders_of(tx, signer_id)
+    signer = history.current(tx, Signer, holders[0]) if len(holders) == 1 else None
+    return for_signer(tx, replace(visit, contested=len(holders) > 1), signer_id, signer)
+
+
+def with_present_holder(tx: Transaction, visit: Visit) -> Visit:
+    """Moves a stranger's visit to whoever has come to hold the id that they gave, and saves it."""
+    if visit.enrolled or visit.signer is None or visit.request.kind is VisitKind.ENROL:
         return visit
-    return for_signer(tx, visit, request.signer, find_signer(tx, request.signer))
+    holders = holders_of(tx, visit.signer)
+    is_unchanged = len(holders) > 1 if visit.contested else not holders
+    return visit if is_unchanged else save(tx, for_id(tx, visit, visit.signer))
 
 
 def for_signer(tx: Transaction, visit: Visit, signer_id: str, signer: Signer | None) -> Visit:
@@ -122,7 +268,7 @@ def with_standing(tx: Transaction, visit: Visit, signer: Signer | None) -> Visit
     if visit.request.kind is not VisitKind.VERIFY or visit.is_capture:
         return replace(visit, hold=None, wait_s=0)
     if signer is None:
-        return replace(visit, hold=Outcome.UNKNOWN_SIGNER)
+        return replace(visit, hold=Outcome.SUSPENDED if visit.contested else Outcome.UNKNOWN_SIGNER)
     wait_s = signer.lockout.wait_s(tx.now)
     if is_barred(tx, signer):
         return replace(visit, hold=Outcome.SUSPENDED, wait_s=wait_s)
@@ -130,40 +276,51 @@ def with_standing(tx: Transaction, visit: Visit, signer: Signer | None) -> Visit
 
 
 def release_held(tx: Transaction, signer: Signer) -> None:
-    """Staff have just changed the signer's standing, so a visit that it held may go on."""
-    for visit_id in tx.visits.with_status(Status.ACTIVE):
+    """Lets a held visit go on, now that staff have changed its signer's standing."""
+    for visit_id in listed(tx, Listing.ON_SCREEN, Listing.OFF_SCREEN):
         visit = load(tx, visit_id)
         if visit.subject == signer.subject and visit.hold in (Outcome.LOCKED, Outcome.SUSPENDED):
             save(tx, with_standing(tx, visit, signer))
 
 
-def settle(tx: Transaction, visit: Visit) -> Visit:
+# Ending
+
+
+def save_or_end(tx: Transaction, visit: Visit) -> Visit:
     """Saves the visit. One that is held ends at once if no staff are there to step in."""
     if visit.hold and (visit.request.unattended or visit.hold is Outcome.UNKNOWN_SIGNER):
         return finish(tx, visit, visit.hold)
     return save(tx, visit)
 
 
-def walk_away(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
-    """Leaving neither undoes a failed try nor ends a refer."""
+def abandon(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
+    """Ends a visit that nobody goes on with. That neither undoes a failed try nor ends a refer."""
     if visit.status is Status.REFERRED:
         return save(tx, replace(visit, tries_left=0))
     return finish(tx, visit, visit.hold or (Outcome.REJECT if visit.tries else outcome))
 
 
-def has_expired(tx: Transaction, visit: Visit) -> bool:
-    """Nobody knows how long a board was off, so a reboot expires whatever was waiting."""
-    if visit.status is not Status.WAITING:
-        return False
-    waited_ms = tx.now.running_ms - visit.opened.running_ms
-    return tx.now.boot != visit.opened.boot or waited_ms >= visit.request.expires_in_s * 1000
-
-
-def expire_if_due(tx: Transaction, visit: Visit) -> Visit:
-    return walk_away(tx, visit, Outcome.EXPIRED) if has_expired(tx, visit) else visit
+def end_all_unfinished(tx: Transaction, outcome: Outcome) -> None:
+    # A group comes before its people's visits, so that no further turn comes.
+    for visit_id in listed(
+        tx, Listing.OFF_SCREEN, *(one for one in Listing if one != Listing.FINISHED)
+    ):
+        if not (visit := load(tx, visit_id)).outcome:
+            finish(tx, visit, outcome)
 
 
 def finish(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
+    """Ends a visit with its receipt, and moves on the group that it is or belongs to."""
+    for member in members_of(tx, visit):
+        if member and not member.outcome:
+            _record_outcome(tx, member, Outcome.CANCELLED)
+    visit = _record_outcome(tx, visit, outcome)
+    if visit.turn and (whole := find(tx, visit.turn.group)):
+        _advance(tx, whole)
+    return visit
+
+
+def _record_outcome(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
     visit = replace(
         with_key(tx, visit),
         status=Status.FINISHED,
@@ -172,7 +329,7 @@ def finish(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
         tries_left=0,
         finished=tx.now,
     )
-    receipt = sign_for_next_entry(tx, RECEIPT, _claims(tx, visit))
+    receipt = sign_for_next_entry(tx, RECEIPT, receipt_claims(tx, visit, members_of(tx, visit)))
     facts = {
         "visit": visit.id,
         "signer": visit.signer,
@@ -189,68 +346,70 @@ def finish(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
     return save(tx, replace(visit, receipt=receipt, finish_entry=entry.id))
 
 
-def _claims(tx: Transaction, visit: Visit) -> Facts:
-    """A till holds these, so they have no score and none of staff's reasons."""
-    request, judged = visit.request, visit.deciding_try
-    # Otherwise a till could turn any id into a name by asking and cancelling.
-    is_proven = visit.outcome in (Outcome.ACCEPT, Outcome.ENROLLED, Outcome.STAFF_APPROVED)
-    signature = (
-        origin_in(tx, visit) if visit.outcome in (Outcome.ACCEPT, Outcome.ENROLLED) else None
-    )
-    # Words from the settings, or stored by 0.1.0, may hold marks that the screen leaves out.
-    return {
-        "id": visit.id,
-        "kind": request.kind,
-        "outcome": visit.outcome,
-        "verdict": judged and judged.verdict,
-        "signer": visit.signer,
-        "signer_name": text.visible(visit.signer_name) if is_proven else "",
-        "signature": signature and asdict(signature),
-        "merchant": text.visible(visit.merchant),
-        "amount": text.visible(request.amount),
-        "currency": text.visible(request.currency),
-        "text": text.visible(request.text),
-        "document_sha256": request.document_sha256,
-        "ink_sha256": visit.ink_sha256,
-        "model": judged and judged.model,
-        "preset": judged and judged.preset,
-        "operator": visit.decided_by,
-        "till": request.till,
-        "reference": request.reference,
-        "follows": visit.follows,
-    }
+# Groups
 
 
-def origin_in(tx: Transaction, visit: Visit) -> SignatureOrigin | None:
-    """The signature that a visit enrolled, or that its ink fitted best, whatever the verdict."""
-    if visit.deciding_try:
-        return origin_of(tx, visit.deciding_try.references[0])
-    if visit.outcome is Outcome.ENROLLED and visit.ink_entry:
-        return origin_of(tx, visit.ink_entry)
-    return None
+def members_of(tx: Transaction, visit: Visit) -> list[Visit | None]:
+    """The visits of a group's people, with None for one that was erased. Empty for any other."""
+    return [find(tx, member) for member in visit.group.visits] if visit.group else []
 
 
-@dataclass(frozen=True)
-class ScreenState:
-    """What no record tells: the visit on the screen, and why there is no pad.
+def _advance(tx: Transaction, whole: Visit) -> Visit:
+    """Ends a group whose outcome is certain, or lets the next turn come."""
+    if whole.outcome or not whole.group:
+        return whole
+    members = members_of(tx, whole)
+    if outcome := groups.outcome_of(whole.group.need, members):
+        return finish(tx, whole, outcome)
+    member = groups.whose_turn(members)
+    if not (member and member.turn) or member.turn.has_come:
+        return whole
+    if groups.is_too_late_for_a_turn(whole, tx.now):
+        return finish(tx, whole, Outcome.EXPIRED)
+    member = save(tx, replace(member, opened=tx.now, turn=replace(member.turn, has_come=True)))
+    if not member.needs_screen:
+        begin(tx, member)
+    return load(tx, whole.id)
 
-    `places` is how many requests may wait behind the one that is being served.
-    """
 
-    places: int
-    on_screen: str | None = None
-    no_pad: str | None = None
+# What happens with no call
 
-    def is_full(self, tx: Transaction) -> bool:
-        waiting = (load(tx, visit_id) for visit_id in tx.visits.with_status(Status.WAITING))
-        ahead = sum(not has_expired(tx, visit) for visit in waiting)
-        ahead += tx.visits.count(Status.ACTIVE)
-        # A refer counts only while its customer is still at the screen.
-        ahead += self.on_screen is not None and tx.visits.status(self.on_screen) == Status.REFERRED
-        return ahead > self.places
+MAY_BE_OVERDUE = (Listing.OFF_SCREEN, Listing.BEFORE_TURN, Listing.QUEUED)
 
-    def require_room(self, tx: Transaction) -> None:
-        if self.no_pad:
-            raise NoPadError(f"the terminal has no pad: {self.no_pad}")
-        if self.is_full(tx):
-            raise BusyError("the terminal is serving someone else")
+
+def is_overdue(tx: Transaction, visit: Visit) -> bool:
+    """Whether time or an erasure has moved the visit on, which `catch_up` has yet to record."""
+    if visit.outcome:
+        return False
+    if visit.turn:
+        whole = find(tx, visit.turn.group)
+        return whole is None or is_overdue(tx, whole)
+    if not visit.group:
+        return _has_expired(tx, visit)
+    members = members_of(tx, visit)
+    member = groups.whose_turn(members)
+    if member is None or groups.outcome_of(visit.group.need, members):
+        return True
+    return member.listing is Listing.BEFORE_TURN or _has_expired(tx, member)
+
+
+def catch_up(tx: Transaction, visit: Visit) -> Visit:
+    """The visit as it now stands, once whatever is overdue has been recorded."""
+    if not is_overdue(tx, visit):
+        return visit
+    if not (visit.turn or visit.group):
+        return abandon(tx, visit, Outcome.EXPIRED)
+    if (whole := find(tx, visit.turn.group) if visit.turn else visit) is None:
+        return finish(tx, visit, Outcome.CANCELLED)
+    member = groups.whose_turn(members_of(tx, _advance(tx, whole)))
+    if member and _has_expired(tx, member):
+        abandon(tx, member, Outcome.EXPIRED)
+    return load(tx, visit.id)
+
+
+def _has_expired(tx: Transaction, visit: Visit) -> bool:
+    """Whether it has waited too long. Nobody knows how long a board was off, so a reboot counts."""
+    if visit.listing not in (Listing.QUEUED, Listing.OFF_SCREEN):
+        return False
+    waited_ms = tx.now.running_ms - visit.opened.running_ms
+    return tx.now.boot != visit.opened.boot or waited_ms >= visit.request.expires_in_s * 1000

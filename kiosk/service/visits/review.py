@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from kiosk.service.errors import UnknownVisitError
 from kiosk.service.signers.calls import Standing
 from kiosk.service.signers.signer import SignatureOrigin, Signer, near_misses
 from kiosk.service.visits import decisions, lifecycle
-from kiosk.service.visits.lifecycle import origin_in
+from kiosk.service.visits.claims import origin_in
 from kiosk.service.visits.visit import NotLearned, Visit
 from kiosk.store.transaction import Transaction
 
@@ -36,7 +35,8 @@ class Case:
     """A visit with the facts around it, which can change while the visit itself does not.
 
     `overturned_as` is the id of its follow-up. `signature` is the one that it enrolled, or that
-    its ink fitted best. `near_misses` are the signers whose id is a slip away from a stranger's.
+    its ink fitted best. `near_misses` are the others whose visit it may be: those who hold its id
+    now, and those whose id is a slip away from a stranger's.
     """
 
     visit: Visit
@@ -48,11 +48,14 @@ class Case:
 
     @classmethod
     def of(cls, tx: Transaction, visit: Visit) -> Self:
-        signer = lifecycle.signer_of(tx, visit)
-        near = near_misses(tx, visit.signer) if visit.signer and not visit.enrolled else []
+        possible = decisions.possible_signers(tx, visit)
+        suspended = [one for one in possible if one.suspended]
+        near = [one for one in possible if one.subject != visit.subject]
+        if visit.signer and not visit.enrolled:
+            near += near_misses(tx, visit.signer)
         return cls(
             visit,
-            suspension=Suspension.of(tx, signer) if signer and signer.suspended else None,
+            suspension=Suspension.of(tx, suspended[0]) if suspended else None,
             may_overturn=decisions.may_overturn(tx, visit),
             overturned_as=decisions.follow_up_of(tx, visit),
             signature=origin_in(tx, visit),
@@ -62,11 +65,8 @@ class Case:
     @classmethod
     def if_kept(cls, tx: Transaction, visit_id: str) -> Self | None:
         """The case of a visit, or None if it was erased or never existed."""
-        try:
-            visit = lifecycle.load(tx, visit_id)
-        except UnknownVisitError:
-            return None
-        return cls.of(tx, visit)
+        visit = lifecycle.find(tx, visit_id)
+        return cls.of(tx, visit) if visit else None
 
 
 @dataclass(frozen=True)

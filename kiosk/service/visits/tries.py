@@ -1,14 +1,21 @@
-"""What a judged try does to its signer and its visit."""
+"""From a signature to a recorded try or capture, and the learning of references.
 
-from dataclasses import asdict, replace
+Comparing takes the longest, so it holds no lock. `Visits` reads a `SignerSnapshot`, has the matcher
+compare the ink with it, and then calls `record_ink` in a write. If the signer changed meanwhile,
+nothing is recorded and it starts again. So tries made side by side cannot slip past a lockout or
+the replay check.
+"""
+
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING
 
 from kiosk.service import history
+from kiosk.service.errors import UnknownSignerError, VisitStateError
 from kiosk.service.events import Kind
 from kiosk.service.signers.matcher import BestMatch
-from kiosk.service.signers.signer import Signer
+from kiosk.service.signers.signer import Signature, Signer
 from kiosk.service.visits import lifecycle
-from kiosk.service.visits.visit import Outcome, Status, Try, Visit
+from kiosk.service.visits.visit import Listing, Outcome, Source, Status, Try, Visit, VisitKind
 from kiosk.store.clock import DAY_MS
 from kiosk.store.codec import Payload
 from kiosk.store.log.entry import sha256_hex
@@ -19,21 +26,71 @@ if TYPE_CHECKING:
     from models.verification.verifier import Verifier
 
 
-def record_capture(tx: Transaction, visit: Visit, ink: bytes) -> Visit:
+@dataclass(frozen=True)
+class SignerSnapshot:
+    """All of a signer that a verdict rests on. `position` is that of their last event."""
+
+    signer: Signer
+    signatures: tuple[Signature, ...]
+    position: int
+
+
+@dataclass(frozen=True)
+class ComparedInk:
+    """What a verifier made of a signature, against the signer as they were then."""
+
+    snapshot: SignerSnapshot
+    match: BestMatch
+    verifier: "Verifier"
+
+
+def require_open_to_ink(visit: Visit, source: Source) -> None:
+    lifecycle.unfinished(visit)
+    if visit.group or visit.listing is Listing.BEFORE_TURN:
+        raise VisitStateError("only the person whose turn it is can sign")
+    if (visit.request.source or Source.PAD) != source:
+        raise VisitStateError(f"this visit takes no ink whose source is {source}")
+    if visit.request.kind is VisitKind.ENROL:
+        raise VisitStateError("an enrolment's samples go to Signers.enrol")
+    if not visit.tries_left:
+        raise VisitStateError("this visit has no tries left")
+    if not (visit.enrolled or visit.contested or visit.is_capture):
+        raise UnknownSignerError("the signer must be named first")
+
+
+def snapshot_for(tx: Transaction, visit: Visit) -> SignerSnapshot | None:
+    """What the visit's ink must be compared with. None if it is a capture, or would be held."""
+    signer = lifecycle.signer_of(tx, visit)
+    if signer is None or visit.is_capture or lifecycle.with_standing(tx, visit, signer).hold:
+        return None
+    position = tx.log.last_position_about(signer.subject)
+    return SignerSnapshot(signer, signer.valid_signatures(tx.now), position)
+
+
+def record_ink(
+    tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk | None
+) -> Visit | None:
+    """Records a capture, a hold or a try. None if the ink must be compared again first."""
+    visit = lifecycle.with_present_holder(tx, visit)
+    visit = lifecycle.with_standing(tx, visit, lifecycle.signer_of(tx, visit))
+    if visit.is_capture:
+        return _record_capture(tx, visit, ink)
+    if visit.hold:
+        return lifecycle.save_or_end(tx, visit)
+    if compared is None or compared.snapshot != snapshot_for(tx, visit):
+        return None
+    return _record_try(tx, visit, ink, compared)
+
+
+def _record_capture(tx: Transaction, visit: Visit, ink: bytes) -> Visit:
     visit = lifecycle.with_key(tx, visit)
     entry = tx.log.append(Kind.CAPTURED, visit.subject, Payload.of({"visit": visit.id}, ink))
     visit = replace(visit, ink_entry=entry.id, ink_sha256=sha256_hex(ink))
     return lifecycle.finish(tx, visit, Outcome.CAPTURED)
 
 
-def record_try(
-    tx: Transaction,
-    visit: Visit,
-    signer: Signer,
-    ink: bytes,
-    match: BestMatch,
-    verifier: "Verifier",
-) -> Visit:
+def _record_try(tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk) -> Visit:
+    signer, match, verifier = compared.snapshot.signer, compared.match, compared.verifier
     decision, signature = match.decision, match.signature
     attempt = Try(
         entry="",
@@ -70,7 +127,7 @@ def record_try(
         return lifecycle.finish(tx, visit, Outcome.ACCEPT)
     if not visit.tries_left and status is not Status.REFERRED:
         visit = replace(visit, hold=Outcome.REJECT)
-    return lifecycle.settle(tx, visit)
+    return lifecycle.save_or_end(tx, visit)
 
 
 def _status_after(visit: Visit, attempt: Try) -> Status:

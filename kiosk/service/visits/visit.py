@@ -1,4 +1,4 @@
-"""A visit: one request, up to three tries, and exactly one outcome with its receipt."""
+"""The record of a visit, and of the request that began it. `lifecycle` says how it changes."""
 
 import re
 from collections.abc import Mapping
@@ -17,19 +17,44 @@ MAX_EXPIRY_S = 86_400
 
 
 class VisitKind(StrEnum):
+    """What is done with the ink: compared with references, only kept, or made references."""
+
     VERIFY = "verify"
     CAPTURE = "capture"
     ENROL = "enrol"
 
 
+class Source(StrEnum):
+    """Where a request's ink comes from. Only the pad's needs the screen."""
+
+    PAD = "pad"
+    FILE = "file"  # named on the command line
+    REMOTE = "remote"  # sent by another program
+
+
 class Status(StrEnum):
-    WAITING = "waiting"  # in the queue for the screen
-    ACTIVE = "active"
+    """How far a visit has come, as the API and the commands print it."""
+
+    WAITING = "waiting"  # for the screen, or for its turn in a group
+    ACTIVE = "active"  # begun and unfinished, on the screen or elsewhere
     REFERRED = "referred"  # waits for staff, through timeouts and restarts
     FINISHED = "finished"
 
 
+class Listing(StrEnum):
+    """The list in the store's index that a visit is in: its status, told apart by what it needs."""
+
+    QUEUED = "waiting"
+    ON_SCREEN = "active"
+    OFF_SCREEN = "off-screen"  # active, with ink from elsewhere or as a whole group
+    BEFORE_TURN = "before-turn"
+    REFERRED = "referred"
+    FINISHED = "finished"
+
+
 class Outcome(StrEnum):
+    """How a visit ended."""
+
     ACCEPT = "accept"
     REJECT = "reject"
     CAPTURED = "captured"
@@ -72,10 +97,12 @@ class NotLearned(StrEnum):
 
 @dataclass(frozen=True)
 class Request:
-    """`till` names who asks: each till has its own references and idempotency keys.
+    """What a till, staff or a command asks someone to sign.
 
+    `till` names who asks: each till has its own references and idempotency keys.
     With `allow_capture`, someone who is not enrolled may sign. With `unattended`, nothing waits
     for staff, so a refer counts as a reject. `operator` names the staff who asked, if any did.
+    `source` is None only before it is checked, and in some visits that 0.1.0 stored.
     """
 
     kind: VisitKind = VisitKind.VERIFY
@@ -92,9 +119,13 @@ class Request:
     unattended: bool = False
     expires_in_s: int = 300
     operator: str | None = None
+    source: Source | None = None
 
-    def checked(self) -> "Request":
-        """Not done on construction, so that tighter limits never make an old visit unreadable."""
+    def checked(self, usual_source: Source = Source.PAD) -> "Request":
+        """The request in the form that is stored. Raises for one that breaks a limit.
+
+        Not done on construction, so that tighter limits never make an old visit unreadable.
+        """
         if self.document_sha256 is not None and not re.fullmatch(text.SHA256, self.document_sha256):
             raise BadValueError("the document's SHA-256 must be 64 hex digits")
         if not 1 <= self.expires_in_s <= MAX_EXPIRY_S:
@@ -108,6 +139,7 @@ class Request:
         return replace(
             self,
             kind=VisitKind(self.kind),
+            source=Source(self.source or usual_source),
             signer=_optional("signer's id", self.signer),
             merchant=text.line("merchant", self.merchant),
             amount=text.amount(self.amount),
@@ -126,7 +158,10 @@ def _optional(what: str, value: str | None) -> str | None:
 
 @dataclass(frozen=True)
 class Try:
-    """`entry` holds its ink, and `references` the ink of the signature that fitted best."""
+    """One signature that was compared, and its verdict.
+
+    `entry` holds its ink, and `references` the ink of the signature that fitted best.
+    """
 
     entry: str
     verdict: Verdict
@@ -144,9 +179,33 @@ class Try:
 
 
 @dataclass(frozen=True)
-class Visit:
-    """`hold` is how the visit will end unless staff step in; `outcome` is how it did end.
+class Group:
+    """What makes a visit stand for several people's: their visits' ids, and how many must sign.
 
+    It names nobody, so erasing one of them leaves it whole.
+    """
+
+    visits: tuple[str, ...]
+    need: int
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One person's place in a group. `group` is the id of the whole; `number` counts from 1."""
+
+    group: str
+    number: int
+    of: int
+    on_behalf_of: str | None = None
+    has_come: bool = False
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One request, up to three tries, and exactly one outcome with its receipt.
+
+    `hold` is how the visit will end unless staff step in; `outcome` is how it did end.
+    `contested` says that two people held the id, so that it is filed under neither.
     `subject` owns the key that it is stored under: the signer when `enrolled`, else itself.
     `wait_s` is the signer's wait when the visit last changed, and None if only staff can unlock.
     """
@@ -177,6 +236,21 @@ class Visit:
     despite_suspension: bool = False
     learned: bool = False
     not_learned: NotLearned | None = None
+    contested: bool = False
+    group: Group | None = None
+    turn: Turn | None = None
+
+    @property
+    def needs_screen(self) -> bool:
+        return self.request.source in (Source.PAD, None) and not self.group
+
+    @property
+    def listing(self) -> Listing:
+        if self.status is Status.WAITING and self.turn and not self.turn.has_come:
+            return Listing.BEFORE_TURN
+        if self.status is Status.ACTIVE and not self.needs_screen:
+            return Listing.OFF_SCREEN
+        return Listing(self.status)
 
     @property
     def version(self) -> str:
@@ -200,13 +274,14 @@ class Visit:
     @property
     def needs_signer(self) -> bool:
         """The customer has still to give an id. With `allow_capture` they may sign without."""
-        return self.request.kind is VisitKind.VERIFY and self.signer is None and not self.outcome
+        is_unnamed = self.signer is None and not self.group
+        return self.request.kind is VisitKind.VERIFY and is_unnamed and not self.outcome
 
     @property
     def is_capture(self) -> bool:
         """A signature given now would be kept, and not judged."""
         if self.request.kind is VisitKind.VERIFY:
-            return self.request.allow_capture and not self.enrolled
+            return self.request.allow_capture and not (self.enrolled or self.contested)
         return self.request.kind is VisitKind.CAPTURE
 
     @property

@@ -1,0 +1,70 @@
+"""What a visit's receipt says. docs/records.md lists the claims, and `receipts` signs them.
+
+A till keeps its receipts, so they hold no score and none of staff's reasons.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from kiosk.service import text
+from kiosk.service.signers.signer import SignatureOrigin, origin_of
+from kiosk.service.visits.visit import Outcome, Visit
+from kiosk.store.transaction import Transaction
+
+
+def receipt_claims(
+    tx: Transaction, visit: Visit, members: Sequence[Visit | None]
+) -> dict[str, Any]:
+    """The claims of a visit that has just ended. `members` are its group's, None once erased."""
+    request, judged = visit.request, visit.deciding_try
+    # Otherwise a till could turn any id into a name by asking and cancelling.
+    is_proven = visit.outcome in (Outcome.ACCEPT, Outcome.ENROLLED, Outcome.STAFF_APPROVED)
+    signature = (
+        origin_in(tx, visit) if visit.outcome in (Outcome.ACCEPT, Outcome.ENROLLED) else None
+    )
+    # Words from the settings, or stored by 0.1.0, may hold marks that the screen leaves out.
+    return {
+        "id": visit.id,
+        "kind": request.kind,
+        "source": request.source,
+        "outcome": visit.outcome,
+        "verdict": judged and judged.verdict,
+        "signer": visit.signer,
+        "signer_name": text.visible(visit.signer_name) if is_proven else "",
+        "signature": signature and asdict(signature),
+        "merchant": text.visible(visit.merchant),
+        "amount": text.visible(request.amount),
+        "currency": text.visible(request.currency),
+        "text": text.visible(request.text),
+        "document_sha256": request.document_sha256,
+        "ink_sha256": visit.ink_sha256,
+        "model": judged and judged.model,
+        "preset": judged and judged.preset,
+        "operator": visit.decided_by,
+        "till": request.till,
+        "reference": request.reference,
+        "follows": visit.follows,
+        **_group_claims(visit, members),
+    }
+
+
+def _group_claims(visit: Visit, members: Sequence[Visit | None]) -> dict[str, Any]:
+    """Each person's receipt names the whole, and that of the whole names each person's."""
+    if turn := visit.turn:
+        part_of = {"id": turn.group, "turn": turn.number, "of": turn.of}
+        return {"part_of": part_of, "on_behalf_of": turn.on_behalf_of}
+    if group := visit.group:
+        parts = zip(group.visits, members, strict=True)
+        listed = [{"id": part, "outcome": one and one.outcome} for part, one in parts]
+        return {"need": group.need, "parts": listed}
+    return {}
+
+
+def origin_in(tx: Transaction, visit: Visit) -> SignatureOrigin | None:
+    """The signature that a visit enrolled, or that its ink fitted best, whatever the verdict."""
+    if visit.deciding_try:
+        return origin_of(tx, visit.deciding_try.references[0])
+    if visit.outcome is Outcome.ENROLLED and visit.ink_entry:
+        return origin_of(tx, visit.ink_entry)
+    return None
