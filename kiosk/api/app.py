@@ -32,9 +32,11 @@ docs/till.md lists every outcome and what to do about it."""
 _OPENAPI_PATH = "/openapi.json"
 
 
-class _Api(FastAPI):
+class _Application(FastAPI):
+    """FastAPI, with one correction to the OpenAPI document that it makes."""
+
     def openapi(self) -> dict[str, Any]:
-        """FastAPI lists two schemes as alternatives, where staff need both."""
+        """Lists a call's security schemes as all needed. FastAPI lists them as alternatives."""
         document = super().openapi()
         for operations in document["paths"].values():
             for operation in operations.values():
@@ -44,6 +46,8 @@ class _Api(FastAPI):
 
 
 def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
+    """The whole application. `pages` are more files to serve, by path."""
+
     async def refuse(request: Request, error: Exception) -> Response:
         answer = context.answer_for(error)
         if "Allow" in answer.headers and request.url.path == till.router.prefix:
@@ -51,7 +55,7 @@ def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
         return answer
 
     page_list = page_routes(pages)
-    app = _Api(
+    app = _Application(
         title="sigkiosk",
         description=_DESCRIPTION,
         version=version("sigkiosk"),
@@ -82,7 +86,7 @@ def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
     )
 
 
-_SAFE_HEADERS = {
+_SECURITY_HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
@@ -91,7 +95,11 @@ _SAFE_HEADERS = {
 
 
 class AccessMiddleware:
-    """Every path needs a token but `open_paths`, which hold no data."""
+    """The checks that a call passes before it is routed or its body is read.
+
+    Every path needs a token but `open_paths`, which hold no data. Every answer gets the security
+    headers, and is counted in the metrics.
+    """
 
     def __init__(self, app: ASGIApp, context: ApiContext, open_paths: set[str]) -> None:
         self._app = app
@@ -107,7 +115,7 @@ class AccessMiddleware:
             if message["type"] == "http.response.start":
                 answered = True
                 headers = MutableHeaders(scope=message)
-                for name, value in _SAFE_HEADERS.items():
+                for name, value in _SECURITY_HEADERS.items():
                     headers.setdefault(name, value)
                 operation = getattr(scope.get("route"), "name", "none")
                 taken_s = time.perf_counter() - began_s - scope["state"].get("waited_s", 0)
@@ -115,7 +123,7 @@ class AccessMiddleware:
             await send(message)
 
         try:
-            await self._admit(scope)
+            await self._check(scope)
             await self._app(scope, receive, send_with_headers)
         except Exception as error:
             # It stops here, since uvicorn would log its text, which may quote a name.
@@ -124,7 +132,7 @@ class AccessMiddleware:
             if not answered:
                 await self._context.answer_for(error)(scope, receive, send_with_headers)
 
-    async def _admit(self, scope: Scope) -> None:
+    async def _check(self, scope: Scope) -> None:
         headers, settings = Headers(scope=scope), self._context.settings
         host = headers.get("host", "").lower()
         if not self._is_known_as(host):
@@ -138,7 +146,10 @@ class AccessMiddleware:
             scope["state"]["token"] = await run_in_threadpool(self._context.token_in, headers)
 
     def _is_known_as(self, host: str) -> bool:
-        """A hostile page can point its own name at this terminal. It cannot own an IP address."""
+        """Whether a Host header names this terminal.
+
+        A hostile page can point its own name here, but it cannot own an IP address.
+        """
         try:
             name = urlsplit(f"//{host}").hostname or ""
             return name in self._context.settings.hosts or bool(ip_address(name))
@@ -160,6 +171,7 @@ _ONE_FILE_POLICY = "frame-ancestors 'none'"
 
 
 def page_routes(one_file_pages: Mapping[str, Path]) -> list[Route]:
+    """The files that a browser loads. They hold no data, and can load nothing from elsewhere."""
     staff_files = {f"/staff/{file.name}": file for file in _STAFF_FOLDER.glob("*.[cj]s*")}
     staff_files["/staff/"] = _STAFF_FOLDER / "index.html"
     return [

@@ -21,18 +21,21 @@ from kiosk.service.service import Service
 _VALID_FROM = datetime(1970, 1, 1, tzinfo=UTC)
 _VALID_UNTIL = datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC)
 
+_MAX_COMMON_NAME = 64
 _PEM = serialization.Encoding.PEM
 _PKCS8 = serialization.PrivateFormat.PKCS8
 
 
 @dataclass(frozen=True, repr=False)
 class Certificate:
+    """A certificate, as PEM, with its private key."""
+
     pem: str
     key: ec.EllipticCurvePrivateKey
 
     @property
     def key_pin(self) -> str:
-        """As curl's --pinnedpubkey takes it. It outlasts a change of names."""
+        """The key's hash, as curl's --pinnedpubkey takes it. It outlasts a change of names."""
         form = serialization.PublicFormat.SubjectPublicKeyInfo
         public = self.key.public_key().public_bytes(serialization.Encoding.DER, form)
         return f"sha256//{base64.b64encode(hashlib.sha256(public).digest()).decode()}"
@@ -55,12 +58,12 @@ class Certificate:
 
 
 def certificate_of(service: Service) -> Certificate:
-    """One key for the terminal's life, and one certificate for each set of names."""
+    """The terminal's certificate. The key never changes, but new names get a new certificate."""
     key_pem = service.secret("tls key", _new_key)
     key = serialization.load_pem_private_key(key_pem.encode(), None)
     assert isinstance(key, ec.EllipticCurvePrivateKey)
     hosts = sorted(service.settings.till.hosts)
-    subject = f"sigkiosk {service.terminal}"[:64]
+    subject = f"sigkiosk {service.terminal}"[:_MAX_COMMON_NAME]
     pem = service.secret(f"tls certificate {' '.join(hosts)}", lambda: _signed(key, subject, hosts))
     return Certificate(pem, key)
 
@@ -72,7 +75,7 @@ def _new_key() -> str:
 
 
 def _signed(key: ec.EllipticCurvePrivateKey, subject: str, hosts: list[str]) -> str:
-    """It is no authority, so a till that trusts it trusts this terminal and nothing else."""
+    """A new certificate. It is no authority, so trusting it trusts this terminal alone."""
     name = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, subject)])
     public = key.public_key()
     builder = (

@@ -7,7 +7,6 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
-from fastapi.security.utils import get_authorization_scheme_param
 from starlette.datastructures import Headers
 from starlette.responses import Response
 
@@ -24,6 +23,8 @@ from kiosk.store.errors import StoreError
 
 
 class ApiContext:
+    """One running API's terminal, settings, long polls, staff sessions and metrics."""
+
     def __init__(self, terminal: Terminal, settings: TillSettings) -> None:
         self.terminal = terminal
         self.service = terminal.service
@@ -37,6 +38,7 @@ class ApiContext:
 
     @contextmanager
     def listening(self) -> Iterator[None]:
+        """Passes each commit on to the long polls, until the block ends."""
         unsubscribe = self.service.subscribe(self._on_commit)
         try:
             yield
@@ -48,6 +50,7 @@ class ApiContext:
         self.long_polls.notify_change()
 
     def answer_for(self, error: Exception) -> Response:
+        """The answer to a call that failed. A fault of the store is also logged."""
         # Once, since a till retries every 2 s, and the journal may be on the disk that is full.
         if isinstance(error, StoreError) and error.code != self._logged_fault:
             self._logged_fault = error.code
@@ -55,10 +58,11 @@ class ApiContext:
         return problems.answer_for(error)
 
     def token_in(self, headers: Headers) -> Token:
-        scheme, secret = get_authorization_scheme_param(headers.get("authorization"))
+        """The caller's token, checked against the store."""
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             raise problems.BadTokenError("send `Authorization: Bearer` and a token from `till add`")
-        if (token := self.service.tokens.check(secret)) is None:
+        if (token := self.service.tokens.check(secret.strip())) is None:
             raise problems.BadTokenError("the token is wrong, or was revoked")
         return token
 
@@ -73,7 +77,10 @@ class ApiContext:
 
 
 class _Bearer(HTTPBearer):
-    """Puts the token in the OpenAPI document, and checks its scope. The gate has done the rest."""
+    """A dependency that gives the caller's token if it has one of these scopes.
+
+    `AccessMiddleware` has checked the token itself. This also puts it in the OpenAPI document.
+    """
 
     def __init__(self, *scopes: TokenScope) -> None:
         super().__init__(scheme_name="token", description="From `sigkiosk till add NAME`.")

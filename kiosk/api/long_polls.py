@@ -19,13 +19,19 @@ _REREAD_EVERY_S = 1.0
 
 @dataclass(frozen=True, eq=False)
 class _Waiter:
+    """One long poll."""
+
     visit_id: str
     is_done: Callable[[Visit], bool]
     woken: "asyncio.Future[None]"
 
 
 class LongPolls:
-    """`hear_of_change` is for any thread, and the rest for the server's own."""
+    """The calls that are waiting for a visit to change.
+
+    One task reads their visits again after each commit, and at least once a second. Any thread
+    may call `notify_change`. The rest is for the server's own.
+    """
 
     def __init__(self, get_visit: Callable[[str], Visit]) -> None:
         self._get_visit = get_visit
@@ -45,7 +51,7 @@ class LongPolls:
         timeout_s: float,
         caller_left: Callable[[], Awaitable[None]],
     ) -> None:
-        """Returns once the visit is worth reading again."""
+        """Waits until `is_done` holds for the visit, the time is up, or the caller has left."""
         till = visit.request.till
         if self._by_till[till] >= MAX_WAITS_PER_TILL:
             raise TooManyWaitsError(f"a till may have {MAX_WAITS_PER_TILL} long polls at once")
@@ -71,6 +77,7 @@ class LongPolls:
                 looking.get_loop().call_soon_threadsafe(self._changed.set)
 
     def close(self) -> None:
+        """Ends every wait, now and later, since the server is stopping."""
         self._closed = True
         for waiter in list(self._waiters):
             self._wake(waiter)
@@ -88,7 +95,7 @@ class LongPolls:
         self._reader = None
 
     def _read(self, visit_ids: set[str]) -> dict[str, Visit]:
-        """One that cannot be read is left out: its caller reads it again, and gets the error."""
+        """Those of the visits that can be read. The caller of any other gets the error itself."""
         visits = {}
         for visit_id in visit_ids:
             with suppress(Exception):

@@ -77,6 +77,8 @@ _BUCKETS_S = (0.005, 0.025, 0.1, 0.5, 2.5)
 
 
 class Metrics:
+    """The Prometheus metrics. Every label comes from a fixed set, so none can hold a name."""
+
     def __init__(self, service: Service) -> None:
         self._service = service
         self._counted_to = service.revision()
@@ -106,6 +108,7 @@ class Metrics:
         self._call_seconds.observe(taken_s)
 
     def scrape(self, status: TerminalStatus, long_polls: int) -> bytes:
+        """The text of /metrics."""
         with self._scraping:
             outcomes, self._counted_to = self._service.visits.outcomes_since(self._counted_to)
             for outcome in Outcome:

@@ -14,6 +14,8 @@ from kiosk.service import errors
 
 MAX_BODY_BYTES = 256 * 1024
 _FAULTS_NAMED = 5
+_MAX_NAME_QUOTED = 100
+_RETRY_AFTER_S = 2
 
 
 class Problem(BaseModel):
@@ -98,6 +100,7 @@ _PLAIN_CODES = {404: "not-found", 405: "wrong-method"}
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """The OpenAPI document's entries for a route's refusals."""
     return {status: {"model": Problem, "description": _MEANINGS[status]} for status in statuses}
 
 
@@ -108,6 +111,7 @@ def documented_file(media_type: str, *statuses: int) -> dict[str, Any]:
 
 
 def answer_for(error: Exception) -> Response:
+    """The answer to any error. That to an unexpected one quotes nothing of it."""
     match error:
         case KioskError():
             status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
@@ -135,16 +139,19 @@ def _extra_headers(error: KioskError, status: int) -> dict[str, str]:
     if isinstance(error, errors.LockedError):
         return {"Retry-After": str(error.wait_s)} if error.wait_s else {}
     may_pass = isinstance(error, errors.BusyError) or status in (429, 503)
-    return {"Retry-After": "2"} if may_pass else {}
+    return {"Retry-After": str(_RETRY_AFTER_S)} if may_pass else {}
 
 
 def _in_words(fault: Mapping[str, Any]) -> str:
+    """One of pydantic's complaints, as a till's programmer would put it."""
     if fault["type"] == "json_invalid":
         return f"the body is not valid JSON: {fault['ctx']['error']} at {fault['loc'][-1]}"
     if fault["loc"] == ("body",) and fault["type"] != "string_unicode":
         return "the body must be a JSON object, sent with Content-Type: application/json"
     place, *path = fault["loc"]
-    name = (".".join(map(str, path))[:100] or "body") + ("" if place == "body" else f" ({place})")
+    name = (".".join(map(str, path))[:_MAX_NAME_QUOTED] or "body") + (
+        "" if place == "body" else f" ({place})"
+    )
     match fault["type"]:
         case "extra_forbidden":
             return f"{name}: no such field"

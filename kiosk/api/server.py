@@ -26,7 +26,10 @@ _log = logging.getLogger(__name__)
 
 
 class ApiServer:
-    """Listens from the start. The slow imports happen on its own thread, while callers queue."""
+    """The API's socket and its thread.
+
+    It listens from the start. The slow imports happen on its own thread, while callers queue.
+    """
 
     def __init__(
         self, terminal: "Terminal", settings: TillSettings, pages: Mapping[str, Path]
@@ -51,7 +54,7 @@ class ApiServer:
         return self._thread.is_alive()
 
     def stop(self) -> None:
-        """Answers those who are waiting first."""
+        """Answers the calls that are waiting, and stops."""
         self._stopping.set()
         self._thread.join()
 
@@ -66,7 +69,10 @@ class ApiServer:
                 self._stopping.set()
 
     def _wait_until_wanted(self) -> bool:
-        """A terminal that has no till never pays the web framework's time and memory."""
+        """Waits for a caller or, if there are tills, for the models. False if it stops first.
+
+        So a terminal with no till never spends time and memory on the web framework.
+        """
         has_till = bool(self._terminal.service.tokens.all())
         # Unless someone calls, the models load first, since both need the interpreter.
         while not (self._stopping.is_set() or (has_till and self._terminal.status.ready)):
@@ -94,7 +100,10 @@ def serving(
     settings: TillSettings | None = None,
     pages: Mapping[str, Path] | None = None,
 ) -> Iterator[ApiServer | None]:
-    """Gives None if the settings turn the API off. `pages` are more files to serve, by path."""
+    """Runs the API until the block ends. Gives None if the settings turn it off.
+
+    `pages` are more files to serve, by path.
+    """
     settings = settings or terminal.service.settings.till
     if not settings.enabled:
         yield None

@@ -14,12 +14,16 @@ from kiosk.api.long_polls import MAX_WAIT_S
 
 # Half of the usual limit on open files, which the pad and the store share.
 MAX_CONNECTIONS = 512
-MAX_EXCHANGE_S = MAX_WAIT_S + 30
+_TRANSFER_S = 30
+MAX_EXCHANGE_S = MAX_WAIT_S + _TRANSFER_S
 _GRACE_S = 3
 
 
 class _BoundedConnection(H11Protocol):
-    """Uvicorn alone would keep a connection for ever if its till lost power in mid-request."""
+    """An HTTP connection that is closed if an exchange takes too long, or if there are too many.
+
+    Uvicorn alone would keep one for ever if its till lost power in mid-request.
+    """
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -43,6 +47,8 @@ class _BoundedConnection(H11Protocol):
 
 
 class _UvicornServer(uvicorn.Server):
+    """Uvicorn's server, which runs until another thread sets `stopping`."""
+
     def __init__(
         self, config: uvicorn.Config, stopping: threading.Event, on_stop: Callable[[], None]
     ) -> None:
@@ -51,7 +57,7 @@ class _UvicornServer(uvicorn.Server):
         self._on_stop = on_stop
 
     async def main_loop(self) -> None:
-        """Uvicorn's own wakes ten times a second, to see if it should stop and to note the date."""
+        """Sleeps until it must stop. Uvicorn's own loop wakes ten times a second."""
         await asyncio.to_thread(self._stopping.wait)
         self._on_stop()
 
@@ -63,6 +69,7 @@ def serve(
     stopping: threading.Event,
     on_stop: Callable[[], None],
 ) -> None:
+    """Serves `app` until `stopping` is set. `on_stop` runs before the connections close."""
     config = uvicorn.Config(
         app,
         interface="asgi3",

@@ -1,4 +1,4 @@
-"""`audit` and `receipt`."""
+"""`audit` and `receipt`: check the log and the receipts, or hand them out."""
 
 import io
 from pathlib import Path
@@ -8,7 +8,7 @@ import click
 from kiosk.cli import options
 from kiosk.cli.console import Exit, columns, file_sha256, read_small, report
 from kiosk.cli.options import EXISTING_FILE, OUTPUT_FILE
-from kiosk.cli.service_access import private_output, with_service
+from kiosk.cli.service_access import with_service
 from kiosk.errors import RefusedError
 from kiosk.evidence import audit_export
 from kiosk.evidence.audit_export import make_checkpoint, verify_export
@@ -74,7 +74,7 @@ def export(service: Service, out: Path, as_json: bool) -> None:
     writers = {".jsonl": audit_export.write_json_lines, ".csv": audit_export.write_csv}
     if (write := writers.get(out.suffix.lower())) is None:
         raise RefusedError(f"{out} must end in .jsonl or .csv")
-    with private_output(out, service) as file:
+    with service.private_output(out) as file:
         text = io.TextIOWrapper(file, "utf-8", newline="")
         count = write(service.store, text)
         text.detach()

@@ -15,6 +15,8 @@ _MAX_SMALL_FILE_BYTES = 1_000_000
 
 
 class Exit(IntEnum):
+    """A command's exit status."""
+
     DONE = 0
     NOT_ACCEPTED = 1
     BAD_INPUT = 2
@@ -27,6 +29,7 @@ def report(as_json: bool, fields: Mapping[str, object], text: str) -> None:
 
 
 def columns(rows: list[list[object]], when_empty: str) -> str:
+    """The rows as a text table."""
     cells = [["" if cell is None else str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
@@ -34,7 +37,7 @@ def columns(rows: list[list[object]], when_empty: str) -> str:
 
 
 def read_small(path: Path) -> str:
-    """A key or a receipt, as an editor or a shell's `>` may have saved it."""
+    """The text of a key or a receipt, as an editor or a shell's `>` may have saved it."""
     with path.open("rb") as file:
         content = file.read(_MAX_SMALL_FILE_BYTES + 1)
     if len(content) > _MAX_SMALL_FILE_BYTES:
@@ -45,7 +48,7 @@ def read_small(path: Path) -> str:
 
 
 def read_secret(question: str, *, twice: bool = False) -> str:
-    """Typed unseen or piped in, so that it stays out of the shell's history."""
+    """A secret that is typed unseen or piped in, so that it stays out of the shell's history."""
     if sys.stdin.isatty():
         return str(click.prompt(question, hide_input=True, confirmation_prompt=twice, err=True))
     return sys.stdin.read(_MAX_SMALL_FILE_BYTES).removeprefix("\ufeff").strip()

@@ -6,7 +6,7 @@ import click
 
 from kiosk.cli.console import report
 from kiosk.cli.options import OUTPUT_FILE
-from kiosk.cli.service_access import private_output, report_withdrawal, with_service
+from kiosk.cli.service_access import report_withdrawal, with_service
 from kiosk.cli.signers import other_records_fields
 from kiosk.service.access.staff import Staff
 from kiosk.service.retention import apply_retention, due
@@ -85,7 +85,7 @@ def export(
     from kiosk.evidence.personal_export import export_person
 
     _require_one_person(signer, enrolment, unenrolled, receipt)
-    with private_output(out, service) as file:
+    with service.private_output(out) as file:
         count = export_person(
             service,
             file,

@@ -107,7 +107,7 @@ def _move(data: Path, place: Place) -> None:
 
 
 def ask_place(data: Path) -> Place:
-    """For a board that has nothing yet. There is no default answer."""
+    """Asks where to keep the key, on a board with nothing to seal it. There is no default."""
     click.echo("Nothing on this board keeps the master key from a thief of the card.", err=True)
     for place in key_choice.HARDWARE:
         click.echo(f"  Not {place.description}: {key_choice.obstacle(place)}.", err=True)

@@ -72,6 +72,8 @@ _PASSWORD = re.compile(r"(?<=://).*(?=@)|(?<=password=).*")
 
 
 class _LazyGroup(click.Group):
+    """The top command, which imports a subcommand's module only when it is named."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(COMMANDS)
 
@@ -122,6 +124,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _explain(error: Exception) -> tuple[Exit, str, str]:
+    """An error's exit status, code and message."""
     if isinstance(error, click.ClickException):
         return Exit.BAD_INPUT, "usage", error.format_message()
     if isinstance(error, click.Abort):

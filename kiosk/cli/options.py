@@ -99,7 +99,7 @@ def as_json(command: _Command) -> _Command:
 
 
 class _OutputFile(click.Path):
-    """Its folder is checked first, or minutes of work could end with nowhere to go."""
+    """A file to write. Its folder is checked first, or minutes of work could be lost."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if not (folder := Path(value).parent).is_dir():
@@ -116,14 +116,11 @@ OUTPUT_FOLDER = click.Path(file_okay=False, path_type=Path)
 
 EVERY_CORE = -1
 
-
 calibration_option = click.option(
     "--calibration",
     type=EXISTING_FILE,
     help="A file from `calibrate`. Default: the shipped one.",
 )
-
-
 jobs_option = click.option(
     "--jobs",
     type=click.IntRange(min=1),

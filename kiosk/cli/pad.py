@@ -1,4 +1,4 @@
-"""`sigkiosk pad`: find, try, calibrate and record a pad."""
+"""`pad`: find, try, calibrate and record a pad."""
 
 import math
 import os
@@ -36,6 +36,8 @@ from kiosk.errors import CannotRunError, RefusedError
 from models.formats.atomic import write_atomically
 
 _FRAME_S, _READING_S = 1 / 60, 0.25
+# Long enough for a nib to stop bouncing.
+_TAP_REST_S = 0.2
 
 
 @click.group()
@@ -188,7 +190,7 @@ def calibrate(
 
 def _tap(listener: PadListener, corner: str) -> PenSample:
     click.echo(f"ready: from the signer's place, tap the {corner} corner of the area", err=True)
-    events = until_rested(listener, rest_s=0.2)  # long enough for a nib to stop bouncing
+    events = until_rested(listener, _TAP_REST_S)
     touches = [event for event in events if isinstance(event, PenSample) and event.touching]
     return touches[len(touches) // 2]
 

@@ -1,4 +1,4 @@
-"""`sigkiosk run`"""
+"""`run`: the fullscreen kiosk."""
 
 import logging
 from pathlib import Path
@@ -27,6 +27,7 @@ def run(
     """Run the fullscreen kiosk until it gets SIGTERM. No key or gesture leaves it."""
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     with freeze_gc_after():
+        # Deferred, so that they load with the collector off. These draw the first screen.
         from kiosk.appliance.board import require_lasting_store
         from kiosk.appliance.layout import is_installed_store
         from kiosk.flow.views.view import STARTING

@@ -2,20 +2,20 @@
 
 import functools
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import click
 
 from kiosk.cli import options
 from kiosk.cli.console import report
-from kiosk.errors import KioskError, RefusedError
-from kiosk.fleet.exchange import Exchange
+from kiosk.errors import KioskError
 from kiosk.service.service import Service
-from models.formats.atomic import replacing
+
+_SEND_FOR_S = 10
 
 
 def with_service(command: Callable[..., int | None]) -> Callable[..., int | None]:
@@ -29,24 +29,13 @@ def with_service(command: Callable[..., int | None]) -> Callable[..., int | None
     return options.data(options.as_json(opened))
 
 
-@contextmanager
-def private_output(path: Path, service: Service) -> Iterator[BinaryIO]:
-    """For a file of personal data. In the data folder, it would outlive an erasure."""
-    if service.store.folder.resolve() in path.resolve().parents:
-        raise RefusedError(f"{path} is in the data folder: write it somewhere else")
-    if path.exists() and not path.is_file():
-        raise RefusedError(f"{path} is not an ordinary file")
-    with replacing(path, private=True) as file:
-        yield file
-
-
-_SEND_FOR_S = 10
-
-
 def report_withdrawal(
     service: Service, as_json: bool, fields: Mapping[str, object], text: str
 ) -> None:
-    """Sends it to the hub first, since no kiosk may be running, and says where it is not yet."""
+    """Reports an erasure, a suspension or the like, and warns of where it has not yet arrived.
+
+    It is sent to the fleet's hub first, since no kiosk may be running to do that.
+    """
     if service.replica.has_unsent_withdrawal():
         with suppress(KioskError):
             _send(service)
@@ -57,6 +46,9 @@ def report_withdrawal(
 
 
 def _send(service: Service) -> None:
+    # Deferred: only a terminal in a fleet needs it, and only after a withdrawal.
+    from kiosk.fleet.exchange import Exchange
+
     with Exchange(service.replica) as exchange:
         until_s = time.monotonic() + _SEND_FOR_S
         while service.replica.has_unsent_withdrawal() and time.monotonic() < until_s:

@@ -1,4 +1,4 @@
-"""`sigkiosk setup`"""
+"""`setup`: a new terminal's settings, keys and first operator."""
 
 from pathlib import Path
 from typing import Any
@@ -66,7 +66,7 @@ def setup(file: Path | None, moved: bool, data: Path, as_json: bool) -> None:
 
 
 def _place_for_key(data: Path, roll_out: setting_up.RollOut | None) -> Place | None:
-    """None if the key stays where it is, or needs no protection."""
+    """Where the master key should go. None if it stays where it is, or needs no protection."""
     wishes = roll_out.key if roll_out else setting_up.KeyWishes()
     is_wanted = wishes.place or wishes.write_device_key or layout.is_terminal_folder(data)
     if not (is_wanted and key_moving.is_exposed(KeyFile.of(data))):

@@ -2,7 +2,6 @@
 
 import click
 
-from kiosk.api.certificate import certificate_of
 from kiosk.api.server import staff_link
 from kiosk.cli import options
 from kiosk.cli.console import columns, report
@@ -72,6 +71,9 @@ def certificate(service: Service, as_json: bool) -> None:
 
 
 def _pins(service: Service) -> dict[str, str]:
+    # Deferred: X.509 is slow to load, and on loopback there is no TLS.
+    from kiosk.api.certificate import certificate_of
+
     made = certificate_of(service)
     return {"key_pin": made.key_pin, "fingerprint": made.fingerprint, "certificate": made.pem}
 

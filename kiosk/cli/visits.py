@@ -1,4 +1,4 @@
-"""`visits` and `dispute`."""
+"""`visits` and `dispute`: look at visits, decide them, and make a page of evidence."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
@@ -10,7 +10,7 @@ import click
 from kiosk.cli import options
 from kiosk.cli.console import columns, report
 from kiosk.cli.options import OUTPUT_FILE
-from kiosk.cli.service_access import private_output, with_service
+from kiosk.cli.service_access import with_service
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.visits.review import Case
@@ -153,7 +153,7 @@ def dispute(service: Service, visit: str, out: Path, as_json: bool) -> None:
     # Deferred: it loads matplotlib, which `visits` does without.
     from kiosk.evidence.dispute import dispute_page
 
-    with private_output(out, service) as file:
+    with service.private_output(out) as file:
         file.write(dispute_page(service, visit, Staff.at_command_line()).encode())
     report(as_json, {"file": str(out)}, f"Wrote {out}.")
 

@@ -1,9 +1,10 @@
 """The one object that holds the rules. Any thread may call it, while other processes do too."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, BinaryIO, Self
 
 from kiosk.appliance.board import require_own_board
 from kiosk.errors import RefusedError
@@ -25,6 +26,7 @@ from kiosk.store.clock import Clock, Moment, iso_utc, system_clock
 from kiosk.store.errors import explaining_failures
 from kiosk.store.maintenance import rotate_key
 from kiosk.store.store import Store
+from models.formats.atomic import replacing
 from models.verification.decision import Preset, VerifierKind
 
 if TYPE_CHECKING:
@@ -195,6 +197,14 @@ class Service:
             )
         rotate_key(self.store, by.name, new_file)
         return self.store.key_file.path
+
+    def private_output(self, path: Path) -> AbstractContextManager[BinaryIO]:
+        """Opens a file for personal data. In the data folder, it would outlive an erasure."""
+        if self.store.folder.resolve() in path.resolve().parents:
+            raise RefusedError(f"{path} is in the data folder: write it somewhere else")
+        if path.exists() and not path.is_file():
+            raise RefusedError(f"{path} is not an ordinary file")
+        return replacing(path, private=True)
 
     def identify(self, ink: "Ink", by: Staff) -> "Identified":
         from kiosk.service.signers.identification import identify_signer

@@ -20,7 +20,7 @@ Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
 
 
 class RequestBody(BaseModel):
-    """A misspelt field is an error, so that no till believes in one that does nothing."""
+    """The base of what callers send. An unknown field is an error, since it would do nothing."""
 
     model_config = ConfigDict(extra="forbid")
 

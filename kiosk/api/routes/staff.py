@@ -35,6 +35,7 @@ SessionSecret = Annotated[str | None, Depends(_session_header)]
 
 
 def _operator(api: Api, token: StaffToken, secret: SessionSecret) -> Staff:
+    """The operator who is signed in. The call renews their session."""
     return api.sessions.staff(token, secret, renew=True)
 
 

@@ -20,6 +20,7 @@ router = APIRouter(prefix="/v1/requests", tags=["till"], responses=documented(42
 
 
 async def _visits_of(api: Api, token: TillToken) -> TillVisits:
+    """The calling till's own visits."""
     return TillVisits(api.service.visits, token.name)
 
 
