@@ -17,11 +17,11 @@ from kiosk.appliance.key_hardware import Place
 from kiosk.errors import RefusedError
 from kiosk.service.access.staff import Staff
 from kiosk.service.backups.backup import has_recovery_key, make_recovery_key
-from kiosk.service.events import Kind
 from kiosk.service.service import Service
 from kiosk.settings import SETTINGS_FILE, SettingsError, parse_toml, settings_from
 from kiosk.store import files
 from kiosk.store.clock import system_clock
+from kiosk.store.log.facts import MovedFacts
 from kiosk.store.maintenance import rotate_key, start_new_chain
 from kiosk.store.store import Store
 from models.formats.atomic import write_atomically
@@ -124,8 +124,8 @@ def adopt_moved_card(data: Path, by: Staff) -> None:
     with closing(Store.open(data, system_clock)) as store:
         old_terminal, old_head = start_new_chain(store)
         with store.writing() as tx:
-            old = {"terminal": old_terminal, "board": old_board, **vars(old_head)}
-            tx.note(Kind.MOVED, {"from": old, "board": board_serial(), "by": by.name})
+            old = old_head.as_earlier(old_terminal, old_board)
+            tx.note(MovedFacts(earlier=old, board=board_serial(), by=by.name))
         write_atomically(data / files.PUBLIC_KEY, tx.identity.public_pem(), private=True)
         # A key that is kept elsewhere was not copied, and may be in use there.
         if store.key_file.is_inside:

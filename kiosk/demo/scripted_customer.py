@@ -18,11 +18,11 @@ from kiosk.errors import KioskError
 from kiosk.flow.states import AT_REST, FlowEvent, State
 from kiosk.service import history
 from kiosk.service.access.staff import Staff
-from kiosk.service.events import Kind
 from kiosk.service.lockout import FAILURES_BEFORE_LOCK
 from kiosk.service.service import Service
 from kiosk.service.signers.signer import Enrolment, require_signer
 from kiosk.service.visits.visit import Visit
+from kiosk.store.log.facts import TryFailedFacts
 from kiosk.store.tables.names import folded
 from models.ink.ink import Ink
 from models.synthetic.writer import Writer
@@ -63,8 +63,21 @@ def enrol_scripted_signers(service: Service) -> None:
     # Real failures would take two hours of waiting between them.
     with service.transactions.writing() as tx:
         signer = require_signer(tx, ScriptedSigner.LOCKED)
+        failure = TryFailedFacts(
+            visit="",
+            signer=signer.id,
+            running_ms=0,
+            verdict="reject",
+            score=0.0,
+            reason="",
+            experts={},
+            model="",
+            preset="",
+            signature="",
+            references=(),
+        )
         for _ in range(FAILURES_BEFORE_LOCK):
-            signer, _entry = history.record(tx, signer, Kind.TRY_FAILED, {"running_ms": 0})
+            signer, _entry = history.record(tx, signer, failure)
 
 
 def signatures(signer: str) -> Iterator[Ink]:

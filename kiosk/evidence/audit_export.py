@@ -13,11 +13,11 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 
 from kiosk.errors import RefusedError
 from kiosk.lines import bounded_lines
-from kiosk.service.events import Kind
 from kiosk.service.log_check import AuditReport, ChainCheck, Witness
 from kiosk.service.receipts import CHECKPOINT, PublicKeys, sign_for_next_entry
 from kiosk.service.transactions import Transactions
 from kiosk.store.log.entry import COLUMNS, Entry, canonical, signature_holds
+from kiosk.store.log.facts import CheckpointFacts
 from kiosk.store.log.log import StoredEvent
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
@@ -53,7 +53,9 @@ class ExportSeal:
 def row_of(tx: Transaction, event: StoredEvent) -> Row:
     """`facts` is None where the payload was erased. PIN and token hashes are left out."""
     payload = tx.log.open(event)
-    facts = payload and {name: fact for name, fact in payload.facts.items() if name != "secret"}
+    facts = payload and {
+        name: fact for name, fact in payload.for_export.items() if name != "secret"
+    }
     return {**vars(event.entry), "hash": event.entry.hash, "facts": facts}
 
 
@@ -136,5 +138,5 @@ def make_checkpoint(transactions: Transactions) -> str:
     """Kept off the board, it later proves that the log once reached this far."""
     with transactions.writing() as tx:
         token = sign_for_next_entry(tx, CHECKPOINT, {})
-        tx.note(Kind.CHECKPOINT, {"checkpoint": token})
+        tx.note(CheckpointFacts(checkpoint=token))
     return token

@@ -12,13 +12,12 @@ from matplotlib.figure import Figure
 
 from kiosk.service import text
 from kiosk.service.access.staff import Staff
-from kiosk.service.events import Kind
 from kiosk.service.receipts import RECEIPT, verified_claims
 from kiosk.service.service import Service
 from kiosk.service.visits import lifecycle
 from kiosk.store.clock import Moment
-from kiosk.store.codec import Payload
 from kiosk.store.log.entry import sha256_hex
+from kiosk.store.log.facts import DisclosedFacts
 from models.arrays import Floats
 from models.formats.svg import to_svg
 from models.ink.ink import Ink
@@ -34,8 +33,8 @@ def dispute_page(service: Service, visit_id: str, by: Staff) -> str:
     # With no try, nothing was compared, and the signer's references of today say nothing of it.
     compared = review.references if case.signature else []
     with service.transactions.writing() as tx:
-        facts = {"what": "dispute page", "visit": visit.id, "by": by.checked(tx)}
-        tx.log.append(Kind.DISCLOSED, lifecycle.load(tx, visit_id).subject, Payload.of(facts))
+        facts = DisclosedFacts(what="dispute page", visit=visit.id, by=by.checked(tx))
+        tx.log.append(lifecycle.load(tx, visit_id).subject, facts)
         later = lifecycle.load(tx, case.overturned_as) if case.overturned_as else None
         stored = tx.log.payload(visit.ink_entry) if visit.ink_entry else None
     keys = tx.identity.public_keys

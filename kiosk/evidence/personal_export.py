@@ -6,11 +6,11 @@ from typing import BinaryIO
 
 from kiosk.evidence.audit_export import row_of
 from kiosk.service.access.staff import Staff
-from kiosk.service.events import Kind
 from kiosk.service.service import Service
 from kiosk.service.signers.ownership import require_strangers, stranger_of, subjects_of
-from kiosk.store.codec import Payload
 from kiosk.store.keys.identity import public_pem
+from kiosk.store.log.facts import DisclosedFacts, VisitFinishedFacts
+from kiosk.store.log.kinds import Payload
 from models.formats.signature_csv import to_csv
 from models.formats.svg import to_svg
 
@@ -47,8 +47,8 @@ def export_person(
         else:
             subjects = subjects_of(tx, signer_id, subject)
         for own in subjects:
-            facts = {"what": "export", "by": by.checked(tx)}
-            tx.log.append(Kind.DISCLOSED, own, Payload.of(facts))
+            facts = DisclosedFacts(what="export", by=by.checked(tx))
+            tx.log.append(own, facts)
     rows = []
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as bundle, service.store.reading() as tx:
         bundle.writestr("README.txt", _README)
@@ -64,8 +64,8 @@ def export_person(
 
 
 def _add_files(bundle: zipfile.ZipFile, name: str, payload: Payload) -> None:
-    if receipt := payload.facts.get("receipt"):
-        bundle.writestr(f"receipts/{payload.facts['visit']}.jws", receipt)
+    if finished := payload.facts(VisitFinishedFacts):
+        bundle.writestr(f"receipts/{finished.visit}.jws", finished.receipt)
     if payload.packed_ink:
         bundle.writestr(f"signatures/{name}.jsonl", payload.ink_bytes)
     for number, ink in enumerate(payload.inks, 1):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from kiosk.service.events import Kind
 from kiosk.store.errors import StoreDamagedError
+from kiosk.store.log.facts import ErasureOrderedFacts
 from kiosk.store.tables.names import folded
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
@@ -13,7 +13,7 @@ from kiosk.store.transaction import Transaction
 def erase_subjects(tx: Transaction, subjects: Sequence[str], by: str, cause: str) -> None:
     """The entry outlives them, so `cause` must hold nothing about a signer."""
     kinds = {subject: tx.subjects.kind_of(subject) for subject in subjects}
-    tx.note(Kind.ERASURE_ORDERED, {"subjects": kinds, "by": by, "cause": cause})
+    tx.note(ErasureOrderedFacts(subjects=kinds, by=by, cause=cause))
     for subject in subjects:
         remember_erased(tx, subject)
         tx.erase(subject)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from kiosk.service.errors import LockedError
 from kiosk.service.history import unseen
 from kiosk.store.clock import Moment
-from kiosk.store.codec import Facts
 from kiosk.store.log.entry import Entry
+from kiosk.store.log.facts import PinTryFacts, StateFacts, TryFacts
 
 FAILURES_BEFORE_WAIT = 5
 FAILURES_BEFORE_LOCK = 15
@@ -22,11 +22,11 @@ class Lockout:
     failed: tuple[str, ...] = ()
     last_failure_running_ms: int = 0
 
-    def after_failure(self, entry: Entry, facts: Facts | None) -> "Lockout":
-        running_ms = max(self.last_failure_running_ms, facts["running_ms"] if facts else 0)
-        return Lockout((*self.failed, entry.id), running_ms)
+    def after_failure(self, entry: Entry, facts: StateFacts | None) -> "Lockout":
+        failed_ms = facts.running_ms if isinstance(facts, TryFacts | PinTryFacts) else 0
+        return Lockout((*self.failed, entry.id), max(self.last_failure_running_ms, failed_ms))
 
-    def cleared_by(self, entry: Entry, facts: Facts | None) -> "Lockout":
+    def cleared_by(self, entry: Entry, facts: StateFacts | None) -> "Lockout":
         """Failures that other terminals had not yet told of still count."""
         failed = unseen(self.failed, entry, facts)
         return Lockout(failed, self.last_failure_running_ms if failed else 0)

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from kiosk.service.events import Kind
 from kiosk.service.receipts import CHECKPOINT, RECEIPT, PublicKeys, verified_claims
 from kiosk.store.errors import StoreDamagedError
-from kiosk.store.log.entry import NO_PREVIOUS, TOMBSTONE, Entry, sha256_hex
+from kiosk.store.log.entry import NO_PREVIOUS, Entry, sha256_hex
+from kiosk.store.log.facts import CheckpointFacts, Facts, PayloadsDeletedFacts, VisitFinishedFacts
+from kiosk.store.log.kinds import EventKind
 from kiosk.store.log.log import StoredEvent
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
@@ -60,7 +61,7 @@ class ChainCheck:
         restored = last is None and (
             self._in_fleet or any(entry.previous == end for _, end in self.ends.values())
         )
-        self._in_fleet |= entry.kind == Kind.FLEET_JOINED
+        self._in_fleet |= entry.kind == EventKind.FLEET_JOINED
         if entry.sequence != expected or (entry.previous != last_hash and not restored):
             self._explain_break(last, entry, expected)
         self.ends[entry.terminal] = entry, entry.hash
@@ -144,7 +145,7 @@ class MissingPayloads:
 
     def add(self, entry: Entry, has_payload: bool) -> None:
         # In a fleet, a late terminal's entries can come after the tombstone.
-        if entry.kind == TOMBSTONE:
+        if entry.kind == EventKind.TOMBSTONE:
             self.erased.add(entry.subject)
             self.by_subject.pop(entry.subject, None)
         elif entry.payload_sha256 and not has_payload and entry.subject not in self.erased:
@@ -160,7 +161,7 @@ def _check_payload(
 ) -> None:
     entry = event.entry
     gaps.add(entry, event.sealed is not None)
-    if entry.kind == TOMBSTONE and tx.subjects.kind_of(entry.subject):
+    if entry.kind == EventKind.TOMBSTONE and tx.subjects.kind_of(entry.subject):
         check.fault(f"entry {entry.id} erased someone whose key has been put back")
     if event.sealed is None:
         return
@@ -170,11 +171,20 @@ def _check_payload(
     # Destroying a key would do away with evidence as surely as deleting it.
     tx.keyring.key_of(entry.subject)
     witness = check.witnesses.get(entry.id)
-    if (witness or entry.kind == Kind.PAYLOADS_DELETED) and (payload := tx.log.open(event)):
-        facts = payload.facts
-        gaps.deleted.update(facts.get("entries", ()))
-        if witness and not _is_same(witness.token, facts.get("receipt", facts.get("checkpoint"))):
-            check.rewritten(entry)
+    if not (witness or entry.kind == EventKind.PAYLOADS_DELETED):
+        return
+    facts = tx.log.facts(event, Facts)
+    if isinstance(facts, PayloadsDeletedFacts):
+        gaps.deleted.update(facts.entries)
+    if witness and not _is_same(witness.token, _token_in(facts)):
+        check.rewritten(entry)
+
+
+def _token_in(facts: Facts | None) -> str | None:
+    """The receipt or checkpoint that an event holds."""
+    if isinstance(facts, VisitFinishedFacts):
+        return facts.receipt
+    return facts.checkpoint if isinstance(facts, CheckpointFacts) else None
 
 
 def _is_same(token: str, logged: str | None) -> bool:

@@ -13,7 +13,6 @@ from typing import TypeVar
 
 from kiosk.service.backups import withdrawals
 from kiosk.service.backups.withdrawals import WithdrawalWarning
-from kiosk.service.events import Kind
 from kiosk.service.signers.calls import Standing, standings_of
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle
@@ -22,6 +21,8 @@ from kiosk.service.visits.review import Case
 from kiosk.service.visits.visit import Listing, Visit
 from kiosk.store.clock import Moment
 from kiosk.store.errors import StoreBusyError
+from kiosk.store.log.facts import VisitFinishedFacts
+from kiosk.store.log.kinds import EventKind
 from kiosk.store.transaction import Transaction
 
 MAX_REFERS = 20
@@ -140,5 +141,5 @@ def _unfinished(tx: Transaction) -> list[str]:
 
 def _last_to_finish(tx: Transaction) -> list[str]:
     """The last to end come first, however long ago they began."""
-    payloads = map(tx.log.open, tx.log.latest_own(Kind.VISIT_FINISHED, RECENT_VISITS))
-    return [payload.facts["visit"] for payload in payloads if payload]
+    events = tx.log.latest_own(EventKind.VISIT_FINISHED, RECENT_VISITS)
+    return [facts.visit for facts in tx.log.all_facts(events, VisitFinishedFacts)]

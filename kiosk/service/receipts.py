@@ -11,7 +11,6 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from kiosk.errors import RefusedError
-from kiosk.store.codec import Facts
 from kiosk.store.keys.identity import terminal_id
 from kiosk.store.transaction import Transaction
 
@@ -30,7 +29,7 @@ class ForgedError(RefusedError):
     code = "forged"
 
 
-def sign_for_next_entry(tx: Transaction, form: str, claims: Facts) -> str:
+def sign_for_next_entry(tx: Transaction, form: str, claims: Mapping[str, Any]) -> str:
     """The caller must log the result as the very next entry, which it then pins down."""
     import jwt
 

@@ -7,7 +7,6 @@ from kiosk.errors import CannotRunError
 from kiosk.service import history
 from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import erase_subjects
-from kiosk.service.events import OF_A_VISIT, Kind
 from kiosk.service.service import Service
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits import lifecycle
@@ -16,6 +15,8 @@ from kiosk.settings import RetentionSettings, fleet_retention
 from kiosk.store.clock import DAY_MS
 from kiosk.store.connections import in_turns
 from kiosk.store.log.entry import Entry
+from kiosk.store.log.facts import PayloadsDeletedFacts, RetentionHeldFacts, TryFacts
+from kiosk.store.log.kinds import EventKind, Trait, kinds_with
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
@@ -41,7 +42,7 @@ class Due:
 
     @property
     def visit_count(self) -> int:
-        return len(self.visits) + sum(one.kind == Kind.VISIT_FINISHED for one in self.orphans)
+        return len(self.visits) + sum(one.kind == EventKind.VISIT_FINISHED for one in self.orphans)
 
 
 def due(service: Service) -> Due:
@@ -62,7 +63,7 @@ def due(service: Service) -> Due:
             for terminal, peer in tx.peers.all.items()
             if peer.last_sequence is not None and terminal not in tx.identity.public_keys
             for event in tx.log.with_payload(terminal, visits_position)
-            if event.entry.kind in OF_A_VISIT
+            if event.entry.kind in kinds_with(Trait.OF_A_VISIT)
         ]
     return Due(signers, signers_position, visits, orphans)
 
@@ -80,13 +81,13 @@ def _position(tx: Transaction, days: int | None) -> int:
 
 def apply_retention(service: Service, by: Staff, *, confirmed: bool = False) -> Due:
     found, limits = due(service), _limits(service)
-    counts = {"signers": len(found.signers), "visits": found.visit_count}
-    is_many = counts["signers"] > limits.many_signers or counts["visits"] > limits.many_visits
+    counts = RetentionHeldFacts(signers=len(found.signers), visits=found.visit_count)
+    is_many = counts.signers > limits.many_signers or counts.visits > limits.many_visits
     if is_many and not confirmed:
         with service.transactions.writing() as tx:
-            tx.note(Kind.RETENTION_HELD, counts)
+            tx.note(counts)
         raise NeedsStaffError(
-            f"{counts['signers']:,} signers and {counts['visits']:,} visits are due, so nothing was"
+            f"{counts.signers:,} signers and {counts.visits:,} visits are due, so nothing was"
             " erased: check `sigkiosk time show`, then run `sigkiosk retention --yes`"
         )
     for visit_ids in in_turns(found.visits, _BATCH):
@@ -138,7 +139,7 @@ def _erase_orphans(tx: Transaction, entries: Sequence[Entry], by: str) -> None:
 def _delete_payloads(tx: Transaction, deleted: list[str], signers: set[str], by: str) -> None:
     if deleted:
         tx.log.delete_payloads(deleted)
-        tx.note(Kind.PAYLOADS_DELETED, {"entries": deleted, "by": by, "cause": "retention"})
+        tx.note(PayloadsDeletedFacts(entries=tuple(deleted), by=by, cause="retention"))
         tx.scrub_after_commit()
         if tx.peers.all:  # Its peers work these states out anew, and it must agree with them.
             for subject in signers:
@@ -153,6 +154,8 @@ def _unused_learned(tx: Transaction, subject: str) -> set[str]:
     used.update(entry for visit in kept for one in visit.tries for entry in one.references)
     events = list(tx.log.about(subject))
     elsewhere = (one for one in events if one.entry.terminal not in tx.identity.public_keys)
-    for payload in filter(None, map(tx.log.open, elsewhere)):
-        used.update(payload.facts.get("references", ()))
-    return {one.entry.id for one in events if one.entry.kind == Kind.LEARNED and one.sealed} - used
+    for judged in tx.log.all_facts(elsewhere, TryFacts):
+        used.update(judged.references)
+    return {
+        one.entry.id for one in events if one.entry.kind == EventKind.LEARNED and one.sealed
+    } - used

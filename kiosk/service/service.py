@@ -12,7 +12,6 @@ from kiosk.service.access.operators import Operators
 from kiosk.service.access.staff import Staff
 from kiosk.service.access.tokens import Tokens
 from kiosk.service.errors import BadCalibrationError, BadValueError
-from kiosk.service.events import Kind
 from kiosk.service.overview import Overviews
 from kiosk.service.replication.replica import Replica
 from kiosk.service.signers.calls import Signers
@@ -24,6 +23,7 @@ from kiosk.service.visits.visit import Listing, Outcome
 from kiosk.settings import Settings, load_settings
 from kiosk.store.clock import Clock, Moment, iso_utc, system_clock
 from kiosk.store.errors import explaining_failures
+from kiosk.store.log.facts import TimeSetFacts
 from kiosk.store.maintenance import rotate_key
 from kiosk.store.store import Store
 from models.formats.atomic import replacing
@@ -177,9 +177,9 @@ class Service:
         with self.transactions.writing() as tx:
             if tx.log.timeline.synchronised:
                 raise BadValueError(f"the network keeps this board's time, which is {tx.now.utc}")
-            facts = {"from": tx.now.utc, "to": iso_utc(utc_ms), "by": by.checked(tx)}
+            facts = TimeSetFacts(old_utc=tx.now.utc, new_utc=iso_utc(utc_ms), by=by.checked(tx))
             tx.log.set_time(utc_ms)
-            tx.note(Kind.TIME_SET, facts)
+            tx.note(facts)
             return tx.now
 
     def confirm_time(self, by: Staff) -> Moment:

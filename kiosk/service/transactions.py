@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from kiosk.service.backups import withdrawals
-from kiosk.service.events import Kind
 from kiosk.settings import Settings
 from kiosk.store.log.entry import sha256_hex
+from kiosk.store.log.facts import SettingChange, SettingsChangedFacts
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
 
@@ -62,9 +62,9 @@ class Transactions:
 def _log_settings(tx: Transaction, settings: dict[str, Any]) -> None:
     before: dict[str, Any] = tx.local.get("settings", dict) or {}
     if changes := {
-        name: {"from": before.get(name), "to": settings.get(name)}
+        name: SettingChange(before.get(name), settings.get(name))
         for name in sorted(before | settings)
         if before.get(name) != settings.get(name)
     }:
-        tx.note(Kind.SETTINGS_CHANGED, {"changes": changes})
+        tx.note(SettingsChangedFacts(changes=changes))
         tx.local.put("settings", settings)

@@ -1,10 +1,8 @@
 """How records and ink become bytes. All of it is JSON; nothing is pickled."""
 
-import zlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
@@ -14,7 +12,6 @@ if TYPE_CHECKING:
     from models.ink.ink import Ink
 
 _Record = TypeVar("_Record")
-Facts = Mapping[str, Any]
 
 
 def encode(record: object) -> bytes:
@@ -70,31 +67,3 @@ def decode_inks(content: bytes) -> list["Ink"]:
         columns = {name: np.array(values) for name, values in fields.items()}
         inks.append(Ink(**columns, true_size=true_size, scanned=scanned))
     return inks
-
-
-@dataclass(frozen=True)
-class Payload:
-    """What an event says. The ink stays packed until someone asks for it."""
-
-    facts: Facts
-    packed_ink: bytes = b""
-
-    @classmethod
-    def of(cls, facts: Facts, ink: bytes = b"") -> Self:
-        return cls(facts, ink and zlib.compress(ink, level=1))
-
-    @classmethod
-    def from_bytes(cls, content: bytes) -> Self:
-        facts, _, packed_ink = content.partition(b"\n")
-        return cls(parse(dict, facts), packed_ink)
-
-    def to_bytes(self) -> bytes:
-        return encode(self.facts) + b"\n" + self.packed_ink
-
-    @property
-    def ink_bytes(self) -> bytes:
-        return self.packed_ink and zlib.decompress(self.packed_ink)
-
-    @property
-    def inks(self) -> list["Ink"]:
-        return decode_inks(self.ink_bytes)

@@ -10,6 +10,7 @@ from kiosk.store.connections import Connections
 from kiosk.store.errors import StoreDamagedError, StoreMissingError
 from kiosk.store.keys.identity import Identity
 from kiosk.store.keys.keyring import Keyring
+from kiosk.store.log.facts import StoreCreatedFacts
 from kiosk.store.log.log import ChainHead
 from kiosk.store.master_key import KeyFile
 from kiosk.store.tables.local import LocalValues
@@ -63,5 +64,5 @@ def initialise(connections: Connections, key_file: KeyFile, clock: Clock) -> Non
         local.put("head", ChainHead())
         local.put("timeline", Timeline())
         tx = Transaction(db, keyring, local, identity, clock)
-        tx.note("store-created", {})
+        tx.note(StoreCreatedFacts())
         tx.log.save()

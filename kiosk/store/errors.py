@@ -28,6 +28,10 @@ class StoreDamagedError(StoreError):
         super().__init__(f"the store is damaged ({cause}); `sigkiosk restore` brings back a backup")
 
 
+class MalformedFactsError(StoreError, ValueError):
+    """An event does not have the facts of its kind. A faulty terminal of a fleet can write one."""
+
+
 class StoreBusyError(StoreError):
     code = "store-busy"
 

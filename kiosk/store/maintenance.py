@@ -8,6 +8,7 @@ from pathlib import Path
 from kiosk.appliance.key_hardware import Place
 from kiosk.store.clock import Timeline
 from kiosk.store.keys.cipher import new_key
+from kiosk.store.log.facts import KeyRotatedFacts
 from kiosk.store.log.log import ChainHead
 from kiosk.store.master_key import KeyFile
 from kiosk.store.store import Store
@@ -32,7 +33,7 @@ def rotate_key(
         store.masters = [master, tx.keyring.master]
         target.put(tx.identity.terminal, store.masters, seal)
         tx.keyring.rewrap(master)
-        tx.note("key-rotated", {"by": by, "sealed_by": seal})
+        tx.note(KeyRotatedFacts(by, sealed_by=seal))
         tx.local.put(NEEDS_SCRUB, True)
     store.key_file, store.masters = target, [master]
     with store.writing() as tx:

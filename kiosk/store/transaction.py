@@ -3,10 +3,11 @@
 import sqlite3
 
 from kiosk.store.clock import Clock, Moment
-from kiosk.store.codec import Facts, Payload
 from kiosk.store.keys.identity import Identity
 from kiosk.store.keys.keyring import Keyring
-from kiosk.store.log.entry import TOMBSTONE, Entry
+from kiosk.store.log.entry import Entry
+from kiosk.store.log.facts import Facts
+from kiosk.store.log.kinds import EventKind
 from kiosk.store.log.log import Log
 from kiosk.store.tables.local import DerivedCache, LocalValues, VisitIndex
 from kiosk.store.tables.subjects import Subjects
@@ -40,14 +41,14 @@ class Transaction:
     def now(self) -> Moment:
         return self.log.now
 
-    def note(self, kind: str, facts: Facts) -> Entry:
+    def note(self, facts: Facts) -> Entry:
         """Logs an event about the terminal itself. It is never erased, so it names no signer."""
-        return self.log.append(kind, self.local.require(NOTES, str), Payload.of(facts))
+        return self.log.append(self.local.require(NOTES, str), facts)
 
     def erase(self, subject: str) -> None:
         """Destroys a subject's key and all that is under it, and leaves a tombstone."""
         self.destroy(subject)
-        self.log.append(TOMBSTONE, subject, None)
+        self.log.append_packed(EventKind.TOMBSTONE, subject, None)
 
     def destroy(self, subject: str) -> None:
         """On its own, this is for a tombstone that another terminal has logged."""

@@ -18,11 +18,18 @@ from kiosk.service.errors import (
     UnknownNameError,
     WrongPinError,
 )
-from kiosk.service.events import Kind
 from kiosk.service.lockout import Lockout, locked
 from kiosk.service.transactions import Transactions
-from kiosk.store.codec import Facts
 from kiosk.store.log.entry import Entry
+from kiosk.store.log.facts import (
+    ErasureOrderedFacts,
+    PinAcceptedFacts,
+    PinFailedFacts,
+    PinResetFacts,
+    PinSetFacts,
+    StateFacts,
+)
+from kiosk.store.log.kinds import EventKind
 from kiosk.store.tables.names import folded
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
@@ -39,15 +46,15 @@ class Operator:
     def marks(self) -> tuple[str, ...]:
         return self.lockout.failed
 
-    def after(self, entry: Entry, facts: Facts | None) -> "Operator":
+    def after(self, entry: Entry, facts: StateFacts | None) -> "Operator":
         match entry.kind:
-            case Kind.PIN_SET if facts:
-                return Operator(self.subject, facts["operator"], facts["secret"])
-            case Kind.PIN_SET:
+            case EventKind.PIN_SET if isinstance(facts, PinSetFacts):
+                return Operator(self.subject, facts.operator, facts.secret)
+            case EventKind.PIN_SET:
                 return replace(self, pin_hash="")
-            case Kind.PIN_ACCEPTED:
+            case EventKind.PIN_ACCEPTED:
                 return replace(self, lockout=self.lockout.cleared_by(entry, facts))
-            case Kind.PIN_FAILED:
+            case EventKind.PIN_FAILED:
                 return replace(self, lockout=self.lockout.after_failure(entry, facts))
         return self
 
@@ -135,8 +142,8 @@ class Operators:
             if operator is None or operator.pin_hash != checked.pin_hash:
                 raise wrong
             _require_unlocked(tx, operator)
-            facts = {"operator": operator.name, "running_ms": tx.now.running_ms}
-            history.record(tx, operator, Kind.PIN_ACCEPTED if is_right else Kind.PIN_FAILED, facts)
+            kind = PinAcceptedFacts if is_right else PinFailedFacts
+            history.record(tx, operator, kind(operator.name, tx.now.running_ms))
         if not is_right:
             raise wrong
         return Staff(operator.name, operator.subject)
@@ -151,9 +158,11 @@ def drop_removed_operators(tx: Transaction) -> None:
     ]
     if not brought:
         return
-    orders = (one for one in tx.log.of_kind(Kind.ERASURE_ORDERED) if tx.peers.counts(one.entry))
+    orders = (
+        one for one in tx.log.of_kind(EventKind.ERASURE_ORDERED) if tx.peers.counts(one.entry)
+    )
     theirs = [one for one in orders if one.entry.terminal not in tx.identity.public_keys]
-    causes = {folded(one.facts["cause"]) for one in filter(None, map(tx.log.open, theirs))}
+    causes = {folded(order.cause) for order in tx.log.all_facts(theirs, ErasureOrderedFacts)}
     for subject in brought:
         name = history.current(tx, Operator, subject).name
         if folded(_removal_of(name)) in causes:
@@ -188,12 +197,14 @@ def _in_force(tx: Transaction, namesakes: list[str]) -> list[str]:
 
 
 def _joined_at(tx: Transaction) -> dict[str, int]:
-    return {one.entry.terminal: one.entry.sequence for one in tx.log.of_kind(Kind.FLEET_JOINED)}
+    return {
+        one.entry.terminal: one.entry.sequence for one in tx.log.of_kind(EventKind.FLEET_JOINED)
+    }
 
 
 def _last_pin_set(tx: Transaction, subject: str) -> Entry:
     entries = (event.entry for event in tx.log.about(subject))
-    return [one for one in entries if one.kind == Kind.PIN_SET and tx.peers.counts(one)][-1]
+    return [one for one in entries if one.kind == EventKind.PIN_SET and tx.peers.counts(one)][-1]
 
 
 def _named(tx: Transaction, name: str) -> list[str]:
@@ -208,12 +219,12 @@ def _require_unlocked(tx: Transaction, operator: Operator) -> None:
 
 
 def _set_pin(tx: Transaction, operator: Operator, pin_hash: str, by: Staff) -> None:
-    facts = {"operator": operator.name, "secret": pin_hash, "by": by.checked(tx)}
-    history.record(tx, operator, Kind.PIN_SET, facts)
+    facts = PinSetFacts(operator=operator.name, secret=pin_hash, by=by.checked(tx))
+    history.record(tx, operator, facts)
 
 
 def _replace_pin(tx: Transaction, operator: Operator, pin_hash: str, by: Staff) -> None:
-    history.record(tx, operator, Kind.PIN_RESET, {"operator": operator.name})
+    history.record(tx, operator, PinResetFacts(operator=operator.name))
     _set_pin(tx, operator, pin_hash, by)
 
 

@@ -9,10 +9,9 @@ from kiosk.service import history, text
 from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.errors import NameTakenError, UnknownNameError
-from kiosk.service.events import Kind
 from kiosk.service.transactions import Transactions
-from kiosk.store.codec import Facts
 from kiosk.store.log.entry import Entry, sha256_hex
+from kiosk.store.log.facts import StateFacts, TokenIssuedFacts
 from kiosk.store.tables.subjects import SubjectKind
 
 
@@ -35,9 +34,9 @@ class Token:
     def marks(self) -> tuple[str, ...]:
         return ()
 
-    def after(self, entry: Entry, facts: Facts | None) -> "Token":
-        if entry.kind == Kind.TOKEN_ISSUED and facts:
-            return Token(self.subject, facts["name"], facts["scope"], entry.utc, facts["secret"])
+    def after(self, entry: Entry, facts: StateFacts | None) -> "Token":
+        if isinstance(facts, TokenIssuedFacts):
+            return Token(self.subject, facts.name, facts.scope, entry.utc, facts.secret)
         return self
 
 
@@ -54,8 +53,8 @@ class Tokens:
             token = Token(tx.subjects.add(SubjectKind.TOKEN, name))
             secret = f"{token.subject}.{secrets.token_urlsafe(32)}"
             digest = sha256_hex(secret.encode())
-            facts = {"name": name, "scope": scope, "secret": digest, "by": by.checked(tx)}
-            history.record(tx, token, Kind.TOKEN_ISSUED, facts)
+            facts = TokenIssuedFacts(name=name, scope=scope, secret=digest, by=by.checked(tx))
+            history.record(tx, token, facts)
         return secret
 
     def check(self, secret: str) -> Token | None:

@@ -12,13 +12,13 @@ from kiosk.errors import CannotRunError, RefusedError
 from kiosk.service.access.staff import Staff
 from kiosk.service.backups import folders, withdrawals
 from kiosk.service.backups.folders import LAST_BACKUP, Backup, BackupFolder
-from kiosk.service.events import Kind
 from kiosk.service.log_check import verify_log
 from kiosk.service.service import Service
 from kiosk.settings import CALIBRATION_FILE, POLICY_FILE, SETTINGS_FILE
 from kiosk.store import archive, files
 from kiosk.store.clock import DAY_MS
 from kiosk.store.errors import DiskFullError, ReadOnlyError, StoreDamagedError, explaining_failures
+from kiosk.store.log.facts import BackedUpFacts, RecoveryKeyMadeFacts, RecoveryKeyReplacedFacts
 from kiosk.store.log.withdrawal_list import complete_withdrawals
 from kiosk.store.maintenance import take_snapshot
 from kiosk.store.store import Store
@@ -47,9 +47,9 @@ def make_recovery_key(
     key = archive.new_recovery_key()
     with service.transactions.writing() as tx:
         if tx.local.get(_RECIPIENT, str):
-            tx.note(Kind.RECOVERY_KEY_REPLACED, {"by": by.checked(tx)})
+            tx.note(RecoveryKeyReplacedFacts(by=by.checked(tx)))
         tx.local.put(_RECIPIENT, archive.recipient_of(key))
-        tx.note(Kind.RECOVERY_KEY_MADE, {"by": by.checked(tx)})
+        tx.note(RecoveryKeyMadeFacts(by=by.checked(tx)))
         show(key)
 
 
@@ -112,7 +112,7 @@ def back_up(
     backup = Backup(path, sequence, now)
     # A failing card is when a backup is wanted most.
     with suppress(DiskFullError, ReadOnlyError), service.transactions.writing() as tx:
-        tx.note(Kind.BACKED_UP, {"sequence": sequence, "by": by.checked(tx)})
+        tx.note(BackedUpFacts(sequence=sequence, by=by.checked(tx)))
         tx.local.put(LAST_BACKUP, backup)
         folders.remember(tx, BackupFolder(path, on_other_disk, inherited))
         # Those made while the backup was written have gone to the folder of the one before.

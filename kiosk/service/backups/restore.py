@@ -20,7 +20,6 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.backups import folders, withdrawals
 from kiosk.service.backups.backup import drop_recovery_key
 from kiosk.service.erasure import remember_erased
-from kiosk.service.events import Kind
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.visit import Outcome
@@ -28,7 +27,8 @@ from kiosk.settings import SETTINGS_FILE
 from kiosk.store import archive, database, files
 from kiosk.store.clock import Clock, system_clock
 from kiosk.store.errors import StoreBusyError, explaining_failures
-from kiosk.store.log.entry import TOMBSTONE
+from kiosk.store.log.facts import RecoveryKeyReplacedFacts, RestoredFacts, SuspendedFacts
+from kiosk.store.log.kinds import EventKind, Trait, kinds_with
 from kiosk.store.log.withdrawal_list import (
     Withdrawal,
     complete_withdrawals,
@@ -41,8 +41,6 @@ from kiosk.store.store import Store
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 from models.formats.atomic import move_into_place, write_atomically
-
-_SIGNATURE_CHANGES = {Kind.SIGNATURE_REMOVED, Kind.SIGNATURES_REPLACED}
 
 
 @dataclass
@@ -67,21 +65,23 @@ def repeat_withdrawals(
         match tx.subjects.kind_of(subject):
             case SubjectKind.SIGNER:
                 signer = history.current(tx, Signer, subject)
-                standing = [kind for kind in kinds if kind in (Kind.SUSPENDED, Kind.RESUMED)]
-                has_changed = bool(_SIGNATURE_CHANGES.intersection(kinds))
+                standing = [
+                    kind for kind in kinds if kind in (EventKind.SUSPENDED, EventKind.RESUMED)
+                ]
+                has_changed = any(kind in kinds for kind in kinds_with(Trait.ENDS_SIGNATURE))
                 if has_changed and not is_alone:
                     tx.peers.await_history()
                 if has_changed and is_alone:
                     _suspend(tx, signer, by, "their signatures were changed after the backup")
                     done.signatures_changed.append(signer.id)
-                elif standing[-1:] == [Kind.SUSPENDED] and not signer.suspended:
+                elif standing[-1:] == [EventKind.SUSPENDED] and not signer.suspended:
                     _suspend(tx, signer, by, "suspended after the backup")
                     done.suspensions_applied += 1
-            case SubjectKind.OPERATOR if is_alone and Kind.PIN_RESET in kinds:
+            case SubjectKind.OPERATOR if is_alone and EventKind.PIN_RESET in kinds:
                 done.pins_changed.append(void_pin(tx, subject, by))
-            case SubjectKind.TERMINAL if Kind.RECOVERY_KEY_REPLACED in kinds:
+            case SubjectKind.TERMINAL if EventKind.RECOVERY_KEY_REPLACED in kinds:
                 drop_recovery_key(tx)
-                tx.note(Kind.RECOVERY_KEY_REPLACED, {"by": by.name})
+                tx.note(RecoveryKeyReplacedFacts(by=by.name))
                 done.recovery_key_changed = True
     return done
 
@@ -98,7 +98,7 @@ def _erase_again(tx: Transaction, heard: set[Withdrawal], logged: set[Withdrawal
 
 
 def _erased(notices: set[Withdrawal]) -> set[str]:
-    return {notice.subject for notice in notices if notice.kind == TOMBSTONE}
+    return {notice.subject for notice in notices if notice.kind == EventKind.TOMBSTONE}
 
 
 def _later_kinds(heard: set[Withdrawal], logged: set[Withdrawal]) -> dict[str, list[str]]:
@@ -112,8 +112,8 @@ def _later_kinds(heard: set[Withdrawal], logged: set[Withdrawal]) -> dict[str, l
 
 
 def _suspend(tx: Transaction, signer: Signer, by: Staff, reason: str) -> None:
-    facts = {"signer": signer.id, "by": by.name, "reason": reason}
-    history.record(tx, signer, Kind.SUSPENDED, facts)
+    facts = SuspendedFacts(signer=signer.id, by=by.name, reason=reason)
+    history.record(tx, signer, facts)
 
 
 _WAL = f"{files.DATABASE}-wal"
@@ -175,8 +175,8 @@ def restore(
                 store.check_pages()
                 old_terminal, old_head = start_new_chain(store, max(heard)[0] if heard else 0)
                 with store.writing() as tx:
-                    old = {"terminal": old_terminal, **vars(old_head)}
-                    tx.note(Kind.RESTORED, {"from": old, "by": by.name})
+                    old = old_head.as_earlier(old_terminal)
+                    tx.note(RestoredFacts(earlier=old, by=by.name))
                     last = tx.log.get(f"{old_terminal}:{old_head.sequence}")
                     repeated = repeat_withdrawals(tx, heard, set(tx.log.withdrawals()), by)
                     folders.remember(tx, place)

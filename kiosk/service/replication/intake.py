@@ -15,24 +15,21 @@ from typing import Self
 from kiosk.service import history
 from kiosk.service.access.operators import Operator
 from kiosk.service.erasure import erase_subjects, remember_erased
-from kiosk.service.events import OF_A_VISIT, Kind
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits import lifecycle
-from kiosk.store.codec import Facts
-from kiosk.store.log.entry import TOMBSTONE, Entry
+from kiosk.store.log.entry import Entry
+from kiosk.store.log.facts import PayloadsDeletedFacts, RollbackExplainedFacts, VisitFinishedFacts
+from kiosk.store.log.kinds import EventKind, Payload, Trait, kinds_with
 from kiosk.store.log.log import ChainHead, open_payload
 from kiosk.store.log.peers import Peer
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
-_SHAPES: dict[str, type[history.State]] = {
+_SHAPES: dict[str, type[history.SubjectState]] = {
     SubjectKind.SIGNER: Signer,
     SubjectKind.OPERATOR: Operator,
 }
-_RESHAPING = (Kind.ENROLLED, Kind.SIGNATURE_REMOVED, Kind.SET_ASIDE, Kind.PIN_SET)
 _UNNAMED = (SubjectKind.FOREIGN, SubjectKind.STRANGER)
-# What retention deletes. An order to delete anything else is not followed.
-_PERISHABLE = (*OF_A_VISIT, Kind.LEARNED)
 
 _log = logging.getLogger(__name__)
 
@@ -41,21 +38,21 @@ _log = logging.getLogger(__name__)
 class VerifiedEvent:
     """An event whose signature holds, as it passes between the service and the fleet.
 
-    `key` is its subject's. Once its payload is deleted, it has no key, payload or facts.
+    `key` is its subject's. Once its payload is deleted, it has no key either.
     """
 
     entry: Entry
     hash: str
     key: bytes = field(default=b"", repr=False)
     sealed: bytes | None = None
-    facts: Facts | None = None
+    payload: Payload | None = None
 
     @classmethod
     def opened(cls, entry: Entry, key: bytes = b"", sealed: bytes | None = None) -> Self:
         """Raises StoreDamagedError if that is not the entry's payload, or not its key."""
         if sealed is None:
             return cls(entry, entry.hash)
-        return cls(entry, entry.hash, key, sealed, open_payload(entry, sealed, key).facts)
+        return cls(entry, entry.hash, key, sealed, open_payload(entry, sealed, key))
 
     @property
     def head(self) -> ChainHead:
@@ -63,25 +60,23 @@ class VerifiedEvent:
 
     @property
     def is_erasure(self) -> bool:
-        return self.entry.kind == TOMBSTONE
+        return self.entry.kind == EventKind.TOMBSTONE
 
     @property
     def deleted_payloads(self) -> list[str]:
         """The ids of the entries whose payloads this event deleted."""
-        if self.entry.kind == Kind.PAYLOADS_DELETED and self.facts:
-            return list(self.facts["entries"])
-        return []
+        facts = self.payload.facts(PayloadsDeletedFacts) if self.payload else None
+        return list(facts.entries) if facts else []
 
     @property
     def is_rollback(self) -> bool:
-        return self.entry.kind == Kind.LOG_WENT_BACKWARDS
+        return self.entry.kind == EventKind.LOG_WENT_BACKWARDS
 
     @property
     def explained_rollback(self) -> str | None:
         """The id of the rollback's entry for which this event gives a reason."""
-        if self.entry.kind == Kind.ROLLBACK_EXPLAINED and self.facts:
-            return str(self.facts["entry"])
-        return None
+        facts = self.payload.facts(RollbackExplainedFacts) if self.payload else None
+        return facts.entry if facts else None
 
 
 def break_in_chain(end: ChainHead, entry: Entry) -> str | None:
@@ -131,10 +126,10 @@ def _logging_failure(what: str) -> Iterator[None]:
 
 def _take(tx: Transaction, event: VerifiedEvent, stale: set[str]) -> None:
     """Adds one event. `stale` gathers the subjects to work out again, once for the batch."""
-    entry, facts, sealed = event.entry, event.facts, event.sealed
+    entry, payload, sealed = event.entry, event.payload, event.sealed
     subject = entry.subject
     kind = tx.subjects.kind_of(subject)
-    if entry.kind == TOMBSTONE:
+    if entry.kind == EventKind.TOMBSTONE:
         if kind and kind != SubjectKind.TERMINAL:
             remember_erased(tx, subject)
             tx.destroy(subject)
@@ -149,22 +144,26 @@ def _take(tx: Transaction, event: VerifiedEvent, stale: set[str]) -> None:
 
     # Mostly an event follows all that is known of its subject, and costs one step.
     shape, before = _SHAPES.get(kind), None
-    is_step = entry.kind not in (*_RESHAPING, *history.INERT) and subject not in stale
+    is_step = entry.kind not in kinds_with(Trait.REDEFINES | Trait.INERT) and subject not in stale
     if shape and is_step and tx.log.comes_last(entry):
         with _logging_failure(f"entry {entry.id}"):
             before = history.current(tx, shape, subject)
     tx.log.receive(entry, sealed)
     with _logging_failure(f"entry {entry.id}"):
-        if entry.kind in history.INERT:
-            if kind == SubjectKind.FOREIGN and facts and entry.kind == Kind.VISIT_FINISHED:
+        if entry.kind in kinds_with(Trait.INERT):
+            if (
+                kind == SubjectKind.FOREIGN
+                and payload
+                and (facts := payload.facts(VisitFinishedFacts))
+            ):
                 # So that erasing the id finds the visit. An enrolment may yet claim the subject.
-                tx.subjects.label(subject, SubjectKind.STRANGER, facts["signer"])
+                tx.subjects.label(subject, SubjectKind.STRANGER, facts.signer)
         elif before:
-            local_facts = history.in_local_time(entry, facts, tx.now.running_ms)
+            local_facts = history.in_local_time(entry, payload, tx.now.running_ms)
             history.save(tx, state := before.after(entry, local_facts))
-            if isinstance(state, Signer) and entry.kind in (Kind.UNLOCKED, Kind.RESUMED):
+            if isinstance(state, Signer) and entry.kind in kinds_with(Trait.RELEASES):
                 lifecycle.release_held(tx, state)
-        elif entry.kind in _RESHAPING:
+        elif entry.kind in kinds_with(Trait.REDEFINES):
             _work_out(tx, subject)
             tx.derived.clear(subject)
         elif shape:
@@ -200,7 +199,11 @@ def _label_and_save(tx: Transaction, subject: str) -> None:
 def _delete_payloads(tx: Transaction, entry_ids: Iterable[str]) -> set[str]:
     """Gives the subjects that lost one."""
     events = (tx.log.get(entry_id) for entry_id in entry_ids if entry_id.count(":") == 1)
-    entries = [one.entry for one in events if one and one.sealed and one.entry.kind in _PERISHABLE]
+    entries = [
+        one.entry
+        for one in events
+        if one and one.sealed and one.entry.kind in kinds_with(Trait.PERISHABLE)
+    ]
     if entries:
         tx.log.delete_payloads(entry.id for entry in entries)
         tx.scrub_after_commit()
@@ -220,6 +223,10 @@ def set_peers(tx: Transaction, peers: Mapping[str, Peer]) -> None:
             _work_out(tx, subject)
             tx.derived.clear(subject)
         # A destroyed key cannot come back, so the others must lose it too, or they would differ.
-        gone = {one for kind, one in void if kind == TOMBSTONE and not tx.subjects.kind_of(one)}
+        gone = {
+            one
+            for kind, one in void
+            if kind == EventKind.TOMBSTONE and not tx.subjects.kind_of(one)
+        }
         if gone:
             erase_subjects(tx, sorted(gone), "the fleet", f"erased by revoked terminal {terminal}")

@@ -18,7 +18,6 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.backups import withdrawals
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.errors import BadValueError
-from kiosk.service.events import Kind
 from kiosk.service.replication import intake, policy
 from kiosk.service.replication.intake import VerifiedEvent
 from kiosk.service.replication.membership import (
@@ -38,6 +37,15 @@ from kiosk.settings import Settings
 from kiosk.store.clock import HOUR_MS
 from kiosk.store.errors import StoreError
 from kiosk.store.keys.identity import Identity, public_pem
+from kiosk.store.log.facts import (
+    FleetJoinedFacts,
+    LogWentBackwardsFacts,
+    PolicyPublishedFacts,
+    RollbackExplainedFacts,
+    TerminalApprovedFacts,
+    TerminalRevokedFacts,
+)
+from kiosk.store.log.kinds import EventKind
 from kiosk.store.log.log import ChainHead
 from kiosk.store.log.peers import Peer
 
@@ -117,7 +125,7 @@ class Replica:
                 policy.mark_seen(tx, own_policy)
                 # History comes oldest first, so an enrolment arrives long before its suspension.
                 tx.peers.await_history(but_for=tx.identity.public_keys)
-            tx.note(Kind.FLEET_JOINED, {"fleet": membership.fleet, "by": by.checked(tx)})
+            tx.note(FleetJoinedFacts(fleet=membership.fleet, by=by.checked(tx)))
             return membership.fleet
 
     def add_credential(self, credential: Credential) -> None:
@@ -157,13 +165,15 @@ class Replica:
 
     def log_approval(self, terminal: str, by: Staff, *, administrator: bool) -> None:
         with self._transactions.writing() as tx:
-            facts = {"terminal": terminal, "administrator": administrator, "by": by.checked(tx)}
-            tx.note(Kind.TERMINAL_APPROVED, facts)
+            facts = TerminalApprovedFacts(
+                terminal=terminal, administrator=administrator, by=by.checked(tx)
+            )
+            tx.note(facts)
 
     def log_revocation(self, terminal: str, last_sequence: int, by: Staff) -> None:
         with self._transactions.writing() as tx:
-            facts = {"terminal": terminal, "after": last_sequence, "by": by.checked(tx)}
-            tx.note(Kind.TERMINAL_REVOKED, facts)
+            facts = TerminalRevokedFacts(terminal=terminal, after=last_sequence, by=by.checked(tx))
+            tx.note(facts)
 
     # The policy.
 
@@ -176,7 +186,7 @@ class Replica:
     def log_policy_published(self, edit: PolicyEdit, shared: Policy) -> None:
         with self._transactions.writing() as tx:
             policy.mark_seen(tx, edit.after)
-            tx.note(Kind.POLICY_PUBLISHED, {"policy": shared})
+            tx.note(PolicyPublishedFacts(policy=shared))
 
     def follow_policy(self, shared: Policy) -> None:
         now = self._transactions.settings
@@ -257,16 +267,16 @@ class Replica:
 
     def log_rollback(self) -> None:
         with self._transactions.writing() as tx:
-            tx.note(Kind.LOG_WENT_BACKWARDS, {})
+            tx.note(LogWentBackwardsFacts())
 
     def explain_rollback(self, entry_id: str, reason: str, by: Staff) -> None:
         reason = text.line("reason", reason, text.MAX_REASON, required=True)
         with self._transactions.writing() as tx:
             event = tx.log.get(entry_id) if _ENTRY_ID.fullmatch(entry_id) else None
-            if event is None or event.entry.kind != Kind.LOG_WENT_BACKWARDS:
+            if event is None or event.entry.kind != EventKind.LOG_WENT_BACKWARDS:
                 raise BadValueError("that is not an entry at which `fleet audit` found a rollback")
-            facts = {"entry": event.entry.id, "reason": reason, "by": by.checked(tx)}
-            tx.note(Kind.ROLLBACK_EXPLAINED, facts)
+            facts = RollbackExplainedFacts(entry=event.entry.id, reason=reason, by=by.checked(tx))
+            tx.note(facts)
 
     def repeat_erasures(self, lost_branch: Iterable[VerifiedEvent]) -> None:
         """A forked log cannot take its other branch back, but must not undo that one's erasures."""

@@ -6,9 +6,9 @@ A signer who is named does not wait in this queue: their visit builds theirs at 
 import shutil
 from dataclasses import dataclass
 
-from kiosk.service.events import Kind
 from kiosk.service.signers.calls import Signers
 from kiosk.service.signers.matcher import Matcher
+from kiosk.store.log.kinds import Trait, kinds_with
 from kiosk.store.store import Store
 
 # Templates are only a cache. They leave this much for records, beside the room that a backup takes.
@@ -44,7 +44,7 @@ class TemplateQueue:
             done = self._done or tx.local.get(_PROGRESS, _TemplateProgress)
             start = done.position if done and done.model == model else 0
             end = min(start + _EVENTS_PER_SEARCH, tx.log.position)
-            found = tx.log.first_between(start, end, (Kind.ENROLLED, Kind.LEARNED))
+            found = tx.log.first_between(start, end, kinds_with(Trait.REFERENCES))
         self._done = _TemplateProgress(model, found.position if found else end)
         if found:
             self._signers.build_templates(found.entry.subject)

@@ -12,7 +12,6 @@ from kiosk.service import history, text
 from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.errors import BadValueError, EnrolmentFailedError, UnknownNameError
-from kiosk.service.events import Kind
 from kiosk.service.signers import ownership
 from kiosk.service.signers.enrolment import (
     Enrolled,
@@ -42,6 +41,14 @@ from kiosk.service.visits import lifecycle
 from kiosk.service.visits.lifecycle import ScreenState
 from kiosk.service.visits.visit import Outcome, Request, Source, Visit, VisitKind
 from kiosk.store.codec import decode
+from kiosk.store.log.facts import (
+    ResumedFacts,
+    SetAsideFacts,
+    StandingFacts,
+    SuspendedFacts,
+    UnlockedFacts,
+)
+from kiosk.store.log.kinds import Trait, kinds_with
 from kiosk.store.tables.names import unaccented
 from kiosk.store.tables.subjects import SavedState, SubjectKind
 from kiosk.store.transaction import Transaction
@@ -134,7 +141,7 @@ class Signers:
         page: list[SavedState] = []
         while True:
             with self._transactions.reading() as tx:
-                page = tx.subjects.page_of_states(SubjectKind.SIGNER, page, history.INERT)
+                page = tx.subjects.page_of_states(SubjectKind.SIGNER, page, kinds_with(Trait.INERT))
             if not page:
                 return
             # Decrypting takes longest, and holds no lock, so a verdict does not wait for it.
@@ -264,26 +271,26 @@ class Signers:
     def unlock(
         self, signer_id: str, by: Staff, reason: str = "", *, subject: str | None = None
     ) -> None:
-        self._record(Kind.UNLOCKED, signer_id, subject, by, reason)
+        self._record(UnlockedFacts, signer_id, subject, by, reason)
 
     def suspend(
         self, signer_id: str, by: Staff, reason: str = "", *, subject: str | None = None
     ) -> None:
-        self._record(Kind.SUSPENDED, signer_id, subject, by, reason)
+        self._record(SuspendedFacts, signer_id, subject, by, reason)
 
     def resume(
         self, signer_id: str, by: Staff, reason: str = "", *, subject: str | None = None
     ) -> None:
-        self._record(Kind.RESUMED, signer_id, subject, by, reason)
+        self._record(ResumedFacts, signer_id, subject, by, reason)
 
     def _record(
-        self, kind: Kind, signer_id: str, subject: str | None, by: Staff, reason: str
+        self, kind: type[StandingFacts], signer_id: str, subject: str | None, by: Staff, reason: str
     ) -> None:
         reason = text.line("reason", reason, text.MAX_REASON)
         with self._transactions.writing() as tx:
             signer = require_uncontested(tx, signer_id, subject)
-            facts = {"signer": signer.id, "by": by.checked(tx), "reason": reason}
-            signer, _ = history.record(tx, signer, kind, facts)
+            facts = kind(signer=signer.id, by=by.checked(tx), reason=reason)
+            signer, _ = history.record(tx, signer, facts)
             lifecycle.release_held(tx, signer)
 
     def erase(self, signer_id: str, by: Staff, *, subject: str | None = None) -> RecordsUnderId:
@@ -354,6 +361,6 @@ def keep_enrolment(transactions: Transactions, signer_id: str, enrolment: str, b
             )
         for subject in sorted(set(rivals) - {kept}):
             signer = history.current(tx, Signer, subject)
-            facts = {"signer": signer.id, "kept": kept, "by": by.checked(tx)}
-            history.record(tx, signer, Kind.SET_ASIDE, facts)
+            facts = SetAsideFacts(signer=signer.id, kept=kept, by=by.checked(tx))
+            history.record(tx, signer, facts)
             tx.subjects.label(subject, SubjectKind.SET_ASIDE)

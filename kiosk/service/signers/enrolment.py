@@ -11,7 +11,6 @@ from kiosk.service.errors import (
     SignerExistsError,
     VisitStateError,
 )
-from kiosk.service.events import Kind
 from kiosk.service.signers.matcher import reference_inks
 from kiosk.service.signers.signer import (
     Enrolment,
@@ -29,6 +28,7 @@ from kiosk.service.visits.visit import Outcome, Visit, VisitKind
 from kiosk.store.clock import DAY_MS
 from kiosk.store.codec import encode_inks
 from kiosk.store.log.entry import sha256_hex
+from kiosk.store.log.facts import EnrolledFacts, SamplesLeftOutFacts, SignaturesReplacedFacts
 from kiosk.store.tables.names import folded
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
@@ -126,24 +126,24 @@ def record_enrolment(
     if enrolment.mode is EnrolMode.ADD:
         signer = _make_room(tx, signer, enrolment.label, by)
     if enrolment.mode is EnrolMode.REPLACE:
-        signer, _ = history.record(tx, signer, Kind.SIGNATURES_REPLACED, {"by": by})
+        signer, _ = history.record(tx, signer, SignaturesReplacedFacts(by=by))
     days = enrolment.valid_days
-    facts = {
-        "visit": visit.id,
-        "signer": enrolment.signer,
-        "name": signer.name if signer.id and not enrolment.rename else enrolment.name,
-        "mode": enrolment.mode,
-        "label": enrolment.label,
-        "until_utc_ms": days and tx.now.utc_ms + days * DAY_MS,
-        "until_running_ms": days and tx.now.running_ms + days * DAY_MS,
-        "consent": "given on the screen" if enrolment.consent else "attested by staff",
-        "consent_text": enrolment.consent,
-        "by": by,
-    }
-    signer, entry = history.record(tx, signer, Kind.ENROLLED, facts, inks)
+    facts = EnrolledFacts(
+        visit=visit.id,
+        signer=enrolment.signer,
+        name=signer.name if signer.id and (not enrolment.rename) else enrolment.name,
+        mode=enrolment.mode,
+        label=enrolment.label,
+        until_utc_ms=days and tx.now.utc_ms + days * DAY_MS,
+        until_running_ms=days and tx.now.running_ms + days * DAY_MS,
+        consent="given on the screen" if enrolment.consent else "attested by staff",
+        consent_text=enrolment.consent,
+        by=by,
+    )
+    signer, entry = history.record(tx, signer, facts, inks)
     note_checked(tx, signer.subject, entry.id)
     if outliers:
-        signer, _ = history.record(tx, signer, Kind.SAMPLES_LEFT_OUT, {"visit": visit.id}, outliers)
+        signer, _ = history.record(tx, signer, SamplesLeftOutFacts(visit=visit.id), outliers)
     visit = lifecycle.for_signer(tx, visit, signer.id, signer)
     visit = replace(visit, decided_by=by, ink_entry=entry.id, ink_sha256=sha256_hex(inks))
     return signer, lifecycle.finish(tx, visit, Outcome.ENROLLED)

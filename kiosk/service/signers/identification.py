@@ -10,10 +10,10 @@ import numpy as np
 
 from kiosk.service import history
 from kiosk.service.access.staff import Staff
-from kiosk.service.events import Kind
 from kiosk.service.signers.matcher import Matcher, SignerGoneError, reference_inks
 from kiosk.service.signers.signer import Signature, Signer, is_barred
 from kiosk.service.transactions import Transactions
+from kiosk.store.log.facts import IdentifiedFacts
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 from models.experts.table import experts_version
@@ -120,5 +120,5 @@ def _identify(transactions: Transactions, matcher: Matcher, ink: Ink, by: Staff)
             signer, signature = listed(found.match)
             if not is_barred(tx, signer) and signature in signer.valid_signatures(tx.now):
                 match, label = signer, signature.label
-        tx.note(Kind.IDENTIFIED, {"match": match and match.subject, "by": by.checked(tx)})
+        tx.note(IdentifiedFacts(match=match.subject if match else None, by=by.checked(tx)))
     return Identified(list(scores.items()), match.id if match else None, label)

@@ -11,6 +11,7 @@ from kiosk.service import history, text
 from kiosk.service.errors import BadValueError, UnknownSignerError
 from kiosk.service.signers.signer import Signer, holders_of, require_signer
 from kiosk.service.visits import lifecycle
+from kiosk.store.log.facts import CapturedFacts, DisclosedFacts, Facts, VisitFinishedFacts
 from kiosk.store.tables.names import folded
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
@@ -101,8 +102,9 @@ def _visits_of(tx: Transaction, stranger: str) -> list[str]:
     if own := tx.visits.of_subject(stranger):
         return own
     # Other terminals' visits are in no index here.
-    payloads = filter(None, map(tx.log.open, list(tx.log.about(stranger))))
-    return sorted({one.facts["visit"] for one in payloads if "visit" in one.facts})
+    stated = tx.log.all_facts(list(tx.log.about(stranger)), Facts)
+    of_visits = CapturedFacts, VisitFinishedFacts, DisclosedFacts
+    return sorted({facts.visit for facts in stated if isinstance(facts, of_visits) and facts.visit})
 
 
 def _unfinished_enrolments(tx: Transaction, signer: Signer) -> list[str]:

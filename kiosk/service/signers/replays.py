@@ -4,8 +4,8 @@ import threading
 from contextlib import suppress
 from functools import partial
 
-from kiosk.service.events import Kind
 from kiosk.service.signers.signer import Signer
+from kiosk.store.log.kinds import Trait, kinds_with
 from kiosk.store.store import Store
 from kiosk.store.tables.local import name_for_entry
 from kiosk.store.tables.subjects import SubjectKind
@@ -20,15 +20,6 @@ from models.copies.earlier import (
 )
 from models.ink.ink import Ink
 
-# A learned reference is among them, since retention may delete the try that it came from.
-_WITH_INK = (
-    Kind.ENROLLED,
-    Kind.SAMPLES_LEFT_OUT,
-    Kind.TRY_ACCEPTED,
-    Kind.TRY_FAILED,
-    Kind.CAPTURED,
-    Kind.LEARNED,
-)
 _NOT_THE_HOLDER = (SubjectKind.STRANGER, SubjectKind.SET_ASIDE)
 _LINES_PRELOADED = 40
 # Fewer entries than this are read again in less time than a commit takes.
@@ -68,7 +59,7 @@ class ReplayCheck:
             others = [one for kind in _NOT_THE_HOLDER for one in tx.subjects.named(kind, signer.id)]
             for subject in (*others, signer.subject):
                 after = self._read_up_to.get(subject, 0)
-                for entry_id in tx.log.ids_with_payload(subject, _WITH_INK, after):
+                for entry_id in tx.log.ids_with_payload(subject, kinds_with(Trait.INK), after):
                     if (fingerprints := _cached(tx, subject, entry_id)) is None:
                         fingerprints = [fingerprint_of(ink) for ink in _inks(tx, entry_id)]
                         uncached.append((subject, entry_id, pack_fingerprints(fingerprints)))

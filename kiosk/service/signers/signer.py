@@ -15,11 +15,11 @@ from kiosk.service.errors import (
     SuspendedError,
     UnknownSignerError,
 )
-from kiosk.service.events import Kind
 from kiosk.service.lockout import Lockout
 from kiosk.store.clock import Moment, iso_utc
-from kiosk.store.codec import Facts
 from kiosk.store.log.entry import Entry
+from kiosk.store.log.facts import EnrolledFacts, LearnedFacts, SignatureRemovedFacts, StateFacts
+from kiosk.store.log.kinds import EventKind
 from kiosk.store.tables.names import caseless, folded
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
@@ -92,72 +92,67 @@ class Signer:
         alike = [one for one in self.signatures if folded(one.label) == folded(label)]
         return min(alike, key=lambda one: caseless(one.label) != caseless(label), default=None)
 
-    def after(self, entry: Entry, facts: Facts | None) -> "Signer":
+    def after(self, entry: Entry, facts: StateFacts | None) -> "Signer":
         match entry.kind:
-            case Kind.ENROLLED if facts:
+            case EventKind.ENROLLED if isinstance(facts, EnrolledFacts):
                 return self._enrolled(entry, facts)
-            case Kind.SAMPLES_LEFT_OUT:
+            case EventKind.SAMPLES_LEFT_OUT:
                 return replace(self, samples=(*self.samples, entry.id))
-            case Kind.SIGNATURE_REMOVED if facts:
-                kept = (s for s in self.signatures if s.enrolment != facts["enrolment"])
+            case EventKind.SIGNATURE_REMOVED if isinstance(facts, SignatureRemovedFacts):
+                kept = (s for s in self.signatures if s.enrolment != facts.enrolment)
                 return replace(self, signatures=tuple(kept))
-            case Kind.ENROLLED | Kind.SIGNATURE_REMOVED:
+            case EventKind.ENROLLED | EventKind.SIGNATURE_REMOVED:
                 # It may have ended any signature, so none can be trusted without its payload.
                 return replace(self, signatures=())
-            case Kind.SET_ASIDE:
+            case EventKind.SET_ASIDE:
                 return replace(self, set_aside=True)
-            case Kind.LEARNED if facts:
+            case EventKind.LEARNED if isinstance(facts, LearnedFacts):
                 return self._learned(entry, facts)
-            case Kind.TRY_ACCEPTED:
+            case EventKind.TRY_ACCEPTED:
                 return replace(self, lockout=self.lockout.cleared_by(entry, facts))
-            case Kind.TRY_FAILED:
+            case EventKind.TRY_FAILED:
                 return replace(self, lockout=self.lockout.after_failure(entry, facts))
-            case Kind.UNLOCKED:
+            case EventKind.UNLOCKED:
                 return replace(self, lockout=self.lockout.cleared_by(entry, facts))
-            case Kind.SUSPENDED:
+            case EventKind.SUSPENDED:
                 return replace(self, suspensions=(*self.suspensions, entry.id))
-            case Kind.RESUMED:
+            case EventKind.RESUMED:
                 return replace(self, suspensions=history.unseen(self.suspensions, entry, facts))
         return self
 
-    def _enrolled(self, entry: Entry, facts: Facts) -> "Signer":
-        adding = facts["mode"] == EnrolMode.ADD
-        signature = Signature(
-            facts["label"], entry.id, (), facts["until_utc_ms"], facts["until_running_ms"]
-        )
+    def _enrolled(self, entry: Entry, facts: EnrolledFacts) -> "Signer":
+        adding = facts.mode == EnrolMode.ADD
+        signature = Signature(facts.label, entry.id, (), facts.until_utc_ms, facts.until_running_ms)
         signatures = (*self.signatures, signature) if adding else (signature,)
         # They may be different people's, so they are not mixed, and staff must enrol again.
         rivals = history.unseen(self.enrolments, entry, facts)
         return replace(
             self,
             enrolments=(*rivals, entry.id),
-            id=self.id or facts["signer"],
-            name=facts["name"] or self.name,
+            id=self.id or facts.signer,
+            name=facts.name or self.name,
             enrolled_utc=self.enrolled_utc or entry.utc,
             signatures=() if rivals else signatures,
             samples=(*self.samples, entry.id),
             lockout=self.lockout if adding else self.lockout.cleared_by(entry, facts),
         )
 
-    def _learned(self, entry: Entry, facts: Facts) -> "Signer":
+    def _learned(self, entry: Entry, facts: LearnedFacts) -> "Signer":
         signatures = tuple(
             replace(signature, learned=tuple(after_learning(signature.learned, entry.id)))
-            if signature.enrolment == facts["enrolment"]
+            if signature.enrolment == facts.enrolment
             else signature
             for signature in self.signatures
         )
-        return replace(self, signatures=signatures, learned_at=Moment(**facts["at"]))
+        return replace(self, signatures=signatures, learned_at=facts.at)
 
 
 def remove_signature(tx: Transaction, signer: Signer, signature: Signature, by: str) -> Signer:
-    facts = {
-        "signer": signer.id,
-        "label": signature.label,
-        "enrolment": signature.enrolment,
-        "by": by,
-    }
+    facts = SignatureRemovedFacts(
+        signer=signer.id, label=signature.label, enrolment=signature.enrolment, by=by
+    )
     tx.derived.clear(signer.subject)
-    return history.record(tx, signer, Kind.SIGNATURE_REMOVED, facts)[0]
+    return history.record(tx, signer, facts)[0]
 
 
 def holders_of(tx: Transaction, signer_id: str) -> list[str]:
@@ -228,8 +223,8 @@ class SignatureOrigin:
 
 def origin_of(tx: Transaction, enrolment: str) -> SignatureOrigin | None:
     """Reads the entry that enrolled it, which outlives the signature. None once it is erased."""
-    if (event := tx.log.get(enrolment)) and (payload := tx.log.open(event)):
-        return SignatureOrigin(payload.facts["label"], event.entry.utc, payload.facts["by"])
+    if (event := tx.log.get(enrolment)) and (facts := tx.log.facts(event, EnrolledFacts)):
+        return SignatureOrigin(facts.label, event.entry.utc, facts.by)
     return None
 
 

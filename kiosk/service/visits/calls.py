@@ -12,7 +12,6 @@ from kiosk.service.errors import (
     BadValueError,
     VisitStateError,
 )
-from kiosk.service.events import Kind
 from kiosk.service.signers.matcher import Matcher, SignerGoneError, reference_inks
 from kiosk.service.signers.signer import require_signer
 from kiosk.service.transactions import Transactions
@@ -43,6 +42,8 @@ from kiosk.service.visits.visit import (
 )
 from kiosk.store.codec import encode_inks
 from kiosk.store.log.entry import sha256_hex
+from kiosk.store.log.facts import VisitFinishedFacts
+from kiosk.store.log.kinds import EventKind
 from kiosk.store.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -290,10 +291,10 @@ class Visits:
     def outcomes_since(self, revision: int) -> tuple[Counter[Outcome], int]:
         """Those of the visits that ended after `Service.revision`, and the revision to ask next."""
         with self._transactions.reading() as tx:
-            events = tx.log.of_kind(Kind.VISIT_FINISHED, after=revision)
+            events = tx.log.of_kind(EventKind.VISIT_FINISHED, after=revision)
             own = (event for event in events if event.entry.terminal in tx.identity.public_keys)
-            payloads = map(tx.log.open, own)
-            return Counter(Outcome(p.facts["outcome"]) for p in payloads if p), tx.log.position
+            finished = tx.log.all_facts(own, VisitFinishedFacts)
+            return Counter(Outcome(facts.outcome) for facts in finished), tx.log.position
 
     def _fresh(self, ids_in: Callable[[Transaction], list[str]]) -> list[Visit]:
         """Loads those visits. It writes only if one of them is overdue."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from kiosk.service import history, text
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import VisitStateError
-from kiosk.service.events import Kind
 from kiosk.service.signers.signer import Signer, holders_of, is_barred
 from kiosk.service.visits import lifecycle, tries
 from kiosk.service.visits.visit import SUCCESSES, Listing, NotLearned, Outcome, Visit
+from kiosk.store.log.facts import UnlockedFacts
 from kiosk.store.transaction import Transaction
 from models.verification.decision import Reason, Verdict
 
@@ -114,8 +114,8 @@ def _finish_approved(tx: Transaction, visit: Visit, approval: StaffApproval) -> 
         visit = replace(visit, despite_suspension=True)
     # Staff have seen who it is, which ends a run of failures. It does not lift a full lock.
     elif signer and signer.lockout.failures and not signer.lockout.needs_staff:
-        facts = {"signer": signer.id, "by": visit.decided_by, "reason": Outcome.STAFF_APPROVED}
-        signer, _ = history.record(tx, signer, Kind.UNLOCKED, facts)
+        facts = UnlockedFacts(signer=signer.id, by=approval.by.name, reason=Outcome.STAFF_APPROVED)
+        signer, _ = history.record(tx, signer, facts)
     if approval.learn:
         visit = _learn(tx, visit, signer)
     return lifecycle.finish(tx, visit, Outcome.STAFF_APPROVED)

@@ -33,7 +33,7 @@ else has a key of its own.
 
 import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from kiosk.service import history
 from kiosk.service.errors import (
@@ -44,7 +44,6 @@ from kiosk.service.errors import (
     UnknownVisitError,
     VisitStateError,
 )
-from kiosk.service.events import Kind
 from kiosk.service.receipts import RECEIPT, sign_for_next_entry
 from kiosk.service.signers.signer import (
     Signer,
@@ -65,7 +64,8 @@ from kiosk.service.visits.visit import (
     Visit,
     VisitKind,
 )
-from kiosk.store.codec import Payload, decode, encode
+from kiosk.store.codec import decode, encode
+from kiosk.store.log.facts import VisitFinishedFacts
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
@@ -330,19 +330,19 @@ def _record_outcome(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
         finished=tx.now,
     )
     receipt = sign_for_next_entry(tx, RECEIPT, receipt_claims(tx, visit, members_of(tx, visit)))
-    facts = {
-        "visit": visit.id,
-        "signer": visit.signer,
-        "outcome": outcome,
-        "request": asdict(visit.request),
-        "tries": [one.entry for one in visit.tries],
-        "by": visit.decided_by,
-        "reason": visit.staff_reason,
-        "follows": visit.follows,
-        "despite_suspension": visit.despite_suspension,
-        "receipt": receipt,
-    }
-    entry = tx.log.append(Kind.VISIT_FINISHED, visit.subject, Payload.of(facts))
+    facts = VisitFinishedFacts(
+        visit=visit.id,
+        signer=visit.signer,
+        outcome=outcome,
+        request=visit.request.as_logged(),
+        tries=tuple(one.entry for one in visit.tries),
+        by=visit.decided_by,
+        reason=visit.staff_reason,
+        follows=visit.follows,
+        despite_suspension=visit.despite_suspension,
+        receipt=receipt,
+    )
+    entry = tx.log.append(visit.subject, facts)
     return save(tx, replace(visit, receipt=receipt, finish_entry=entry.id))
 
 

@@ -8,6 +8,7 @@ from kiosk.service.signers.signer import SignatureOrigin, Signer, near_misses
 from kiosk.service.visits import decisions, lifecycle
 from kiosk.service.visits.claims import origin_in
 from kiosk.service.visits.visit import NotLearned, Visit
+from kiosk.store.log.facts import SuspendedFacts
 from kiosk.store.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -25,9 +26,9 @@ class Suspension:
     @classmethod
     def of(cls, tx: Transaction, signer: Signer) -> Self:
         event = tx.log.get(signer.suspensions[-1])
-        if not (event and (payload := tx.log.open(event))):
+        if not (event and (facts := tx.log.facts(event, SuspendedFacts))):
             return cls()
-        return cls(payload.facts.get("by", ""), event.entry.utc, payload.facts.get("reason", ""))
+        return cls(facts.by, event.entry.utc, facts.reason)
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,18 @@ nothing is recorded and it starts again. So tries made side by side cannot slip 
 the replay check.
 """
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from kiosk.service import history
 from kiosk.service.errors import UnknownSignerError, VisitStateError
-from kiosk.service.events import Kind
 from kiosk.service.signers.matcher import BestMatch
 from kiosk.service.signers.signer import Signature, Signer
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.visit import Listing, Outcome, Source, Status, Try, Visit, VisitKind
 from kiosk.store.clock import DAY_MS
-from kiosk.store.codec import Payload
 from kiosk.store.log.entry import sha256_hex
+from kiosk.store.log.facts import CapturedFacts, LearnedFacts, TryAcceptedFacts, TryFailedFacts
 from kiosk.store.transaction import Transaction
 from models.verification.decision import Reason, Verdict
 
@@ -84,7 +83,7 @@ def record_ink(
 
 def _record_capture(tx: Transaction, visit: Visit, ink: bytes) -> Visit:
     visit = lifecycle.with_key(tx, visit)
-    entry = tx.log.append(Kind.CAPTURED, visit.subject, Payload.of({"visit": visit.id}, ink))
+    entry = tx.log.append(visit.subject, CapturedFacts(visit=visit.id), ink)
     visit = replace(visit, ink_entry=entry.id, ink_sha256=sha256_hex(ink))
     return lifecycle.finish(tx, visit, Outcome.CAPTURED)
 
@@ -103,11 +102,21 @@ def _record_try(tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk
         signature=signature.label,
         references=signature.references,
     )
-    facts = {"visit": visit.id, "signer": signer.id, "running_ms": tx.now.running_ms}
-    facts |= {name: value for name, value in vars(attempt).items() if name != "entry"}
     accepted = decision.verdict is Verdict.ACCEPT
-    kind = Kind.TRY_ACCEPTED if accepted else Kind.TRY_FAILED
-    signer, entry = history.record(tx, signer, kind, facts, ink)
+    facts = (TryAcceptedFacts if accepted else TryFailedFacts)(
+        visit=visit.id,
+        signer=signer.id,
+        running_ms=tx.now.running_ms,
+        verdict=attempt.verdict,
+        score=attempt.score,
+        reason=attempt.reason,
+        experts=attempt.experts,
+        model=attempt.model,
+        preset=attempt.preset,
+        signature=attempt.signature,
+        references=attempt.references,
+    )
+    signer, entry = history.record(tx, signer, facts, ink)
     if accepted and decision.confident and may_learn(tx, signer):
         learn(tx, signer, signature.enrolment, visit, ink, by=None)
 
@@ -145,5 +154,5 @@ def learn(
     tx: Transaction, signer: Signer, enrolment: str, visit: Visit, ink: bytes, by: str | None
 ) -> None:
     """The event has its own copy of the ink, so the reference outlives the visit's retention."""
-    facts = {"enrolment": enrolment, "visit": visit.id, "by": by, "at": asdict(tx.now)}
-    history.record(tx, signer, Kind.LEARNED, facts, ink)
+    facts = LearnedFacts(enrolment=enrolment, visit=visit.id, by=by, at=tx.now)
+    history.record(tx, signer, facts, ink)

@@ -10,6 +10,7 @@ from kiosk.service.errors import BadValueError
 from kiosk.service.signers.signer import Invitation
 from kiosk.store.clock import Moment
 from kiosk.store.log.entry import sha256_hex
+from kiosk.store.log.facts import LoggedRequest
 from models.verification.decision import Decision, Reason, Verdict
 
 TRIES = 3
@@ -120,6 +121,26 @@ class Request:
     expires_in_s: int = 300
     operator: str | None = None
     source: Source | None = None
+
+    def as_logged(self) -> LoggedRequest:
+        """The request in the permanent form that a visit's last event holds."""
+        return LoggedRequest(
+            kind=self.kind,
+            signer=self.signer,
+            merchant=self.merchant,
+            amount=self.amount,
+            currency=self.currency,
+            text=self.text,
+            document_sha256=self.document_sha256,
+            till=self.till,
+            reference=self.reference,
+            idempotency_key=self.idempotency_key,
+            allow_capture=self.allow_capture,
+            unattended=self.unattended,
+            expires_in_s=self.expires_in_s,
+            operator=self.operator,
+            source=self.source,
+        )
 
     def checked(self, usual_source: Source = Source.PAD) -> "Request":
         """The request in the form that is stored. Raises for one that breaks a limit.

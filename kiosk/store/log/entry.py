@@ -9,11 +9,6 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 EVENT_VERSION = 1
 NO_PREVIOUS = "0" * 64
-# The kind of the entry that stays behind when a subject is erased. It has no payload.
-TOMBSTONE = "erased"
-SUSPENDED, RESUMED = "suspended", "resumed"
-SIGNATURE_REMOVED, SIGNATURES_REPLACED = "signature-removed", "signatures-replaced"
-PIN_RESET, RECOVERY_KEY_REPLACED = "pin-reset", "recovery-key-replaced"
 
 _to_json = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 

@@ -4,16 +4,18 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 from kiosk.store.clock import DAY_MS, HOUR_MS, Clock, Moment, Timeline
-from kiosk.store.codec import Payload
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.keys.cipher import unseal
 from kiosk.store.keys.identity import Identity
 from kiosk.store.keys.keyring import Keyring
-from kiosk.store.log.entry import COLUMNS, EVENT_VERSION, NO_PREVIOUS, TOMBSTONE, Entry, sha256_hex
+from kiosk.store.log.entry import COLUMNS, EVENT_VERSION, NO_PREVIOUS, Entry, sha256_hex
+from kiosk.store.log.facts import EarlierChain, Facts
+from kiosk.store.log.kinds import EventKind, Payload, Trait, kind_for, kinds_with, pack_payload
 from kiosk.store.log.peers import Peers
-from kiosk.store.log.withdrawal_list import WITHDRAWALS, Withdrawal, withdrawals_in
+from kiosk.store.log.withdrawal_list import Withdrawal, withdrawals_in
 from kiosk.store.tables.local import LocalValues, name_for_entry
 
 _INSERT = f"INSERT INTO events ({', '.join(COLUMNS)}) VALUES ({', '.join('?' * len(COLUMNS))})"
@@ -24,6 +26,8 @@ _BY_ID = "terminal = ? AND sequence = ?"
 # No honest clock gets here, and a dishonest one must not push ours past what others accept.
 _MAX_CLOCK_FOLLOWED = 2**52
 
+_Facts = TypeVar("_Facts", bound=Facts)
+
 
 @dataclass(frozen=True)
 class ChainHead:
@@ -32,6 +36,12 @@ class ChainHead:
     sequence: int = 0
     hash: str = NO_PREVIOUS
     clock: int = 0
+
+    def as_earlier(self, terminal: str, board: str | None = None) -> EarlierChain:
+        """This end of that terminal's chain, as its successor's first event names it."""
+        return EarlierChain(
+            terminal=terminal, board=board, sequence=self.sequence, hash=self.hash, clock=self.clock
+        )
 
 
 @dataclass(frozen=True)
@@ -46,7 +56,7 @@ class StoredEvent:
 def open_payload(entry: Entry, sealed: bytes, key: bytes) -> Payload:
     if sha256_hex(sealed) != entry.payload_sha256:
         raise StoreDamagedError(f"entry {entry.id} has an edited payload")
-    return Payload.from_bytes(unseal(key, f"event {entry.kind}", sealed))
+    return Payload.unpack(entry.kind, unseal(key, f"event {entry.kind}", sealed))
 
 
 class Log:
@@ -92,10 +102,12 @@ class Log:
     def position(self) -> int:
         return self._db.execute("SELECT max(position) FROM events").fetchone()[0] or 0
 
-    def append(self, kind: str, subject: str, payload: Payload | None) -> Entry:
-        sealed = None
-        if payload:
-            sealed = self._keyring.seal(subject, f"event {kind}", payload.to_bytes())
+    def append(self, subject: str, facts: Facts, ink: bytes = b"") -> Entry:
+        """Logs an event. One that changes a subject's state goes through the service's history."""
+        return self.append_packed(kind_for(facts), subject, pack_payload(facts, ink))
+
+    def append_packed(self, kind: str, subject: str, payload: bytes | None) -> Entry:
+        sealed = self._keyring.seal(subject, f"event {kind}", payload) if payload else None
         unsigned = Entry(
             terminal=self._identity.terminal,
             sequence=self.head.sequence + 1,
@@ -127,7 +139,7 @@ class Log:
             self.head = ChainHead(entry.sequence, entry.hash, max(entry.clock, self.head.clock))
         elif self.head.clock < entry.clock <= _MAX_CLOCK_FOLLOWED:
             self.head = ChainHead(self.head.sequence, self.head.hash, entry.clock)
-        if entry.kind in WITHDRAWALS:
+        if entry.kind in kinds_with(Trait.WITHDRAWAL):
             self.new_withdrawals.append(Withdrawal(entry.clock, entry.kind, entry.subject))
         return position
 
@@ -198,7 +210,9 @@ class Log:
         return not self._db.execute(query, [entry.subject, entry.clock, entry.terminal]).fetchone()
 
     def has_tombstone(self, subject: str) -> bool:
-        return any(list(self._select("subject = ? AND kind = ? LIMIT 1", [subject, TOMBSTONE])))
+        return any(
+            list(self._select("subject = ? AND kind = ? LIMIT 1", [subject, EventKind.TOMBSTONE]))
+        )
 
     def latest_own(self, kind: str, limit: int) -> list[StoredEvent]:
         """This terminal's last events of that kind that still have a payload, newest first."""
@@ -248,6 +262,14 @@ class Log:
         if event is None or event.sealed is None:
             return None
         return open_payload(event.entry, event.sealed, self._keyring.key_of(event.entry.subject))
+
+    def facts(self, event: StoredEvent | None, wanted: type[_Facts]) -> _Facts | None:
+        """An event's facts, unless its payload was deleted or it is of another kind."""
+        payload = self.open(event)
+        return payload.facts(wanted) if payload else None
+
+    def all_facts(self, events: Iterable[StoredEvent], wanted: type[_Facts]) -> list[_Facts]:
+        return [facts for event in events if (facts := self.facts(event, wanted))]
 
     def payload(self, entry_id: str) -> Payload | None:
         return self.open(self.get(entry_id))

@@ -10,18 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kiosk.lines import bounded_lines
-from kiosk.store.log import entry
+from kiosk.store.log.kinds import Trait, kinds_with
 from models.formats.atomic import give_to_folder_owner
 
-WITHDRAWALS = (
-    entry.TOMBSTONE,
-    entry.SUSPENDED,
-    entry.RESUMED,
-    entry.SIGNATURE_REMOVED,
-    entry.SIGNATURES_REPLACED,
-    entry.PIN_RESET,
-    entry.RECOVERY_KEY_REPLACED,
-)
+_KINDS = kinds_with(Trait.WITHDRAWAL)
 _MAX_CLOCK = 2**53
 _MAX_LINE_BYTES = 128
 
@@ -37,8 +29,8 @@ class Withdrawal(NamedTuple):
 def withdrawals_in(db: sqlite3.Connection, after_position: int = 0) -> Iterator[Withdrawal]:
     """Entries are not encrypted, so no key is needed."""
     query = f"""SELECT clock, kind, subject FROM events
-        WHERE position > ? AND kind IN ({", ".join("?" * len(WITHDRAWALS))})"""
-    return (Withdrawal(*row) for row in db.execute(query, [after_position, *WITHDRAWALS]))
+        WHERE position > ? AND kind IN ({", ".join("?" * len(_KINDS))})"""
+    return (Withdrawal(*row) for row in db.execute(query, [after_position, *_KINDS]))
 
 
 def read_withdrawals(path: Path, from_byte: int = 0) -> set[Withdrawal]:
@@ -49,10 +41,10 @@ def read_withdrawals(path: Path, from_byte: int = 0) -> set[Withdrawal]:
             raw.seek(from_byte)
         for line in bounded_lines(file):
             with suppress(ValueError, KeyError, TypeError, OverflowError, RecursionError):
-                if any(kind in line for kind in WITHDRAWALS):
+                if any(kind in line for kind in _KINDS):
                     row = json.loads(line)
                     withdrawal = Withdrawal(int(row["clock"]), row["kind"], str(row["subject"]))
-                    if withdrawal.kind in WITHDRAWALS and withdrawal.clock < _MAX_CLOCK:
+                    if withdrawal.kind in _KINDS and withdrawal.clock < _MAX_CLOCK:
                         withdrawals.add(withdrawal)
     return withdrawals
 

@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from kiosk.service.access.staff import Staff
-from kiosk.service.events import Kind
 from kiosk.service.service import Service
 from kiosk.service.signers.enrolment import record_enrolment
 from kiosk.service.signers.identification import keep_vectors, vectors_for
@@ -16,6 +15,7 @@ from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.lifecycle import begin
 from kiosk.service.visits.visit import Request, Status, VisitKind
 from kiosk.store.codec import encode_inks
+from kiosk.store.log.facts import IdentifiedFacts
 from models.corpora.corpus import CorpusWriter, load_corpus
 from models.ink.ink import Ink
 from models.synthetic.writer import Writer
@@ -121,4 +121,4 @@ def _add_crowd(service, count):
                 signer, _ = record_enrolment(tx, visit, Enrolment(str(number)), inks, STAFF.name)
                 keep_vectors(tx, signer.subject, FUSED, vector)
                 while tx.log.position < _ENTRIES_PER_SIGNER * (number + 1):
-                    tx.note(Kind.IDENTIFIED, {})
+                    tx.note(IdentifiedFacts(None, "bench"))

@@ -187,7 +187,7 @@ def test_an_event_that_cannot_be_applied_is_logged_without_its_facts(
     pair, sigkiosk, monkeypatch, caplog
 ):
     def broken(signer, entry, facts):
-        raise KeyError(facts["signer"])
+        raise KeyError(facts.signer)
 
     a, b = pair
     a.enrol("zelda")

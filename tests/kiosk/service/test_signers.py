@@ -12,7 +12,6 @@ from kiosk.service.errors import (
 )
 from kiosk.service.signers.signer import Enrolment, EnrolMode, Signer
 from kiosk.service.visits.visit import Outcome, VisitKind
-from kiosk.store.codec import Payload
 from kiosk.store.tables import subjects
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REFER, REJECT, STAFF
 
@@ -188,7 +187,7 @@ def test_a_signers_state_is_a_function_of_their_events(desk, seed):
 
     def unknown_kind():
         with desk.service.store.writing() as tx:
-            tx.log.append("from-a-later-version", subject, Payload.of({"x": 1}))
+            tx.log.append_packed("from-a-later-version", subject, b'{"x":1}\n')
 
     steps = [
         *[lambda d=decision: desk.once(d) for decision in (CONFIDENT, REFER, REJECT, REJECT)],

@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kiosk.store.codec import Payload, encode_inks
+from kiosk.store.codec import encode_inks
 from kiosk.store.errors import WrongKeyError
 from kiosk.store.keys.keyring import Keyring
+from kiosk.store.log.facts import CapturedFacts
+from kiosk.store.log.kinds import Payload, pack_payload
 from kiosk.store.maintenance import rotate_key
 from kiosk.store.master_key import KeyFile
 from models.ink.ink import Ink
@@ -96,8 +98,8 @@ def test_a_key_that_others_can_read_is_refused(desk):
 def test_stored_ink_and_text_come_back_bit_for_bit(values, timed, text):
     x = np.array(values)
     ink = Ink(x, -x, np.ones(len(x), int), x if timed else None, true_size=timed)
-    payload = Payload.from_bytes(Payload.of({"text": text}, encode_inks([ink, ink])).to_bytes())
-    assert payload.facts == {"text": text}
+    payload = Payload.unpack("captured", pack_payload(CapturedFacts(text), encode_inks([ink, ink])))
+    assert payload.facts(CapturedFacts).visit == text
     columns = [
         {name: v.tobytes() for name, v in one.measured.items()} for one in [ink, *payload.inks]
     ]
