@@ -19,7 +19,8 @@ _NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _BREAK = re.compile("[\t\r\n\u2028\u2029]")
 _DIRECTION_MARK = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _SPACE_IN_NUMBER = re.compile(r"(?<=\d)[ \u2007\u2009](?=\d)")
-_NUMBER_OR_WORD = re.compile(r"\d+(?:[\s.,:/-]\d+)*|[^\W\d]+")
+# A number takes in its sign, and any figure that a few spaces or operators join to it.
+_NUMBER_OR_WORD = re.compile(r"[-+\u2212]?\d+(?:\W{1,3}\d+)*|[^\W\d]+")
 
 
 def paragraphs(what: str, text: str, limit: int = MAX_TEXT) -> str:

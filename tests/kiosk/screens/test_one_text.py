@@ -51,7 +51,17 @@ def test_the_screen_the_receipt_and_the_page_agree_with_what_was_meant(desk, sen
 
 
 @pytest.mark.parametrize("field", ["text", "merchant"])
-@pytest.mark.parametrize("sent", ["Tip \u202e001", "Tip \u200f0\u200f0\u200f1", "\u202enot\u202c"])
+@pytest.mark.parametrize(
+    "sent",
+    [
+        "Tip \u202e001",
+        "Tip \u200f0\u200f0\u200f1",
+        "\u202enot\u202c",
+        "ادفع \u2066100 - 20\u2069",
+        "שלום \u200e-5",
+        "שלום \u2066+44 20 7946\u2069",
+    ],
+)
 def test_marks_that_change_a_number_or_a_word_are_refused(desk, field, sent):
     with pytest.raises(BadValueError, match=r"direction marks, such as U\+20"):
         desk.start(None, **{field: sent})
