@@ -4,10 +4,10 @@ from pathlib import Path
 
 from kiosk.appliance import key_service, layout
 from kiosk.appliance.key_hardware import Place
-from kiosk.appliance.mounts import on_same_disk
 from kiosk.errors import RefusedError
 from kiosk.store import files
 from kiosk.store.errors import WrongKeyError
+from kiosk.store.mounts import on_same_disk
 from models.formats.atomic import write_atomically
 
 HARDWARE = Place.TPM, Place.DEVICE, Place.STICK

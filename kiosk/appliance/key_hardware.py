@@ -13,9 +13,9 @@ from enum import StrEnum
 from pathlib import Path
 
 from kiosk.appliance import layout
-from kiosk.appliance.mounts import on_same_disk
 from kiosk.store.errors import StoreDamagedError, WrongKeyError
 from kiosk.store.keys import cipher
+from kiosk.store.mounts import on_same_disk
 from models.formats.atomic import write_atomically
 
 _PURPOSE = "sigkiosk-master-key"

@@ -11,12 +11,12 @@ from typing import Any
 import tomli_w
 
 from kiosk.appliance import layout
-from kiosk.appliance.board import BOARD_FILE, board_serial, tie_to_this_board
 from kiosk.appliance.key_choice import lies_on_card
 from kiosk.appliance.key_hardware import Place
 from kiosk.errors import RefusedError
 from kiosk.service.access.staff import Staff
 from kiosk.service.backups.backup import has_recovery_key, make_recovery_key
+from kiosk.service.board import BOARD_FILE, board_serial, tie_to_this_board
 from kiosk.service.service import Service
 from kiosk.settings import SETTINGS_FILE, SettingsError, parse_toml, settings_from
 from kiosk.store import files

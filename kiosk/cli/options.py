@@ -57,7 +57,7 @@ def _shared(name: str, convert: Callable[[Any], object]) -> Callable[[_Command],
 def _data_folder(given: Path | None) -> Path:
     # Both imports are deferred, since `sigkiosk --help` loads this module.
     if named := given or os.environ.get("SIGKIOSK_DATA"):
-        from kiosk.appliance.board import require_access
+        from kiosk.appliance.data_folder import require_access
 
         require_access(folder := Path(named).expanduser())
         return folder

@@ -28,7 +28,7 @@ def run(
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     with freeze_gc_after():
         # Deferred, so that they load with the collector off. These draw the first screen.
-        from kiosk.appliance.board import require_lasting_store
+        from kiosk.appliance.data_folder import require_lasting_store
         from kiosk.appliance.layout import is_installed_store
         from kiosk.flow.views.view import STARTING
         from kiosk.screens.drawing.page import PageState

@@ -7,7 +7,6 @@ import click
 
 from drivers.discovery import find_pads
 from kiosk.appliance import key_moving, layout, setting_up
-from kiosk.appliance.board import board_serial, require_own_board
 from kiosk.appliance.key_choice import NoKeyPlaceError
 from kiosk.appliance.key_hardware import Place
 from kiosk.cli import options
@@ -16,6 +15,7 @@ from kiosk.cli.key import ask_place
 from kiosk.cli.options import EXISTING_FILE
 from kiosk.errors import RefusedError
 from kiosk.service.access.staff import Staff
+from kiosk.service.board import board_serial, require_own_board
 from kiosk.service.service import Service
 from kiosk.settings import SETTINGS_FILE, settings_from
 from kiosk.store.master_key import KeyFile

@@ -6,11 +6,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self
 
-from kiosk.appliance.board import require_own_board
 from kiosk.errors import RefusedError
 from kiosk.service.access.operators import Operators
 from kiosk.service.access.staff import Staff
 from kiosk.service.access.tokens import Tokens
+from kiosk.service.board import require_own_board
 from kiosk.service.errors import BadCalibrationError, BadValueError
 from kiosk.service.overview import Overviews
 from kiosk.service.replication.replica import Replica

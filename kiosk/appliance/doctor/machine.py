@@ -11,10 +11,10 @@ from pathlib import Path
 from drivers.pen import Cause, PadError
 from kiosk.appliance import layout
 from kiosk.appliance.doctor.finding import Finding, Patient, fault, ok, warning
-from kiosk.appliance.mounts import is_lost_at_reboot
 from kiosk.appliance.watchdog import HAS_PAD, NO_PAD
 from kiosk.capture.pads import pad_source
 from kiosk.settings import load_settings
+from kiosk.store.mounts import is_lost_at_reboot
 
 _INSTALL_AGAIN = "Run the installer again"
 _JOURNAL = "`journalctl -u sigkiosk` says why"

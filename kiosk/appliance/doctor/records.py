@@ -1,18 +1,18 @@
 """Checks of what is in the data folder. None of them makes or logs anything."""
 
 from kiosk.appliance import key_moving, layout
-from kiosk.appliance.board import OtherBoardError
 from kiosk.appliance.doctor.finding import Finding, Level, Patient, fault, ok, warning
-from kiosk.appliance.mounts import on_same_disk
 from kiosk.errors import KioskError
 from kiosk.service.backups.backup import has_recovery_key, last_backup
 from kiosk.service.backups.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
+from kiosk.service.board import OtherBoardError
 from kiosk.service.service import Service
 from kiosk.service.signers.enrolment import unsound_enrolments
 from kiosk.settings import SETTINGS_FILE, checked_settings, overridden_by_fleet
 from kiosk.store import files
 from kiosk.store.clock import DAY_MS, HOUR_MS
 from kiosk.store.errors import WrongKeyError
+from kiosk.store.mounts import on_same_disk
 
 _FRESH_MS = 2 * DAY_MS
 NO_STORE = Finding(Level.SKIPPED, "it needs the store")

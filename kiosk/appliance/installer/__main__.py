@@ -12,8 +12,8 @@ from kiosk.appliance.installer import system
 from kiosk.appliance.installer.release import Bundle, build, python_of
 from kiosk.appliance.installer.switch import Installation
 from kiosk.appliance.installer.system import answer, run, say
-from kiosk.appliance.mounts import is_lost_at_reboot
 from kiosk.errors import CannotRunError, KioskError, RefusedError
+from kiosk.store.mounts import is_lost_at_reboot
 
 _ENVIRONMENT = """# Read by the kiosk, its timers and every `sigkiosk` command, in shell syntax.
 """

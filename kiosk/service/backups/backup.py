@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from kiosk.appliance.mounts import on_same_disk
 from kiosk.errors import CannotRunError, RefusedError
 from kiosk.service.access.staff import Staff
 from kiosk.service.backups import folders, withdrawals
@@ -21,6 +20,7 @@ from kiosk.store.errors import DiskFullError, ReadOnlyError, StoreDamagedError, 
 from kiosk.store.log.facts import BackedUpFacts, RecoveryKeyMadeFacts, RecoveryKeyReplacedFacts
 from kiosk.store.log.withdrawal_list import complete_withdrawals
 from kiosk.store.maintenance import take_snapshot
+from kiosk.store.mounts import on_same_disk
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
 from models.formats.atomic import give_to_folder_owner

@@ -12,7 +12,6 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kiosk.appliance.mounts import on_same_disk
 from kiosk.errors import RefusedError
 from kiosk.service import history
 from kiosk.service.access.operators import void_pin
@@ -37,6 +36,7 @@ from kiosk.store.log.withdrawal_list import (
 )
 from kiosk.store.maintenance import start_new_chain
 from kiosk.store.master_key import KeyFile
+from kiosk.store.mounts import on_same_disk
 from kiosk.store.store import Store
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction

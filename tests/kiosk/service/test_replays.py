@@ -77,6 +77,7 @@ def test_doctor_names_stored_enrolments_that_fail_todays_check(desk, capsys, mon
         inks = encode_inks([scribble(writer, at) for at, writer in enumerate(writers)])
         samples = enrolment.Samples(good.review, inks, b"", good.vector)
         desk.signers.enrol_reviewed(Enrolment(signer), samples, STAFF)
+    monkeypatch.undo()
     status, answer = command(capsys, "doctor", "--data", desk.data)
     assert status != 0
     assert "'two' (main): the references seem to be by different people" in str(answer)
