@@ -9,6 +9,7 @@ from kiosk.errors import CannotRunError
 from kiosk.fleet.background import syncing
 from kiosk.flow.terminal import Terminal
 from kiosk.process import prepare_process
+from kiosk.screens.drawing.text import load_fonts
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 from kiosk.service.backups.withdrawals import copying_when_possible
@@ -16,7 +17,8 @@ from kiosk.service.service import Service
 
 
 def run_until_stopped(service: Service, window: Window, pad_name: str | None) -> None:
-    terminal = Terminal(service, partial(pad_reader, pad_name, service.store.folder))
+    make_reader = partial(pad_reader, pad_name, service.store.folder)
+    terminal = Terminal(service, make_reader, load_fonts)
     screen, watchdog = Screen(terminal, window), Watchdog(terminal)
     prepare_process(terminal.stop)
     # The server stops last, so that a waiting till hears how its request ended.

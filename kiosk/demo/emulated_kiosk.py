@@ -14,7 +14,7 @@ from drivers.pen import PadEvent, PenSample
 from drivers.reader import PadReader
 from kiosk.capture.playback import pen_movement
 from kiosk.errors import CannotRunError
-from kiosk.flow.jobs.job import required
+from kiosk.flow.jobs.job import FontLoader, no_fonts, required
 from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.flow.terminal import Terminal
 from kiosk.screens.input import WRITING_SHARE
@@ -39,10 +39,11 @@ class EmulatedKiosk:
         service: Service,
         device: Device | None = None,
         clock: Callable[[], float] = time.monotonic,
+        load_fonts: FontLoader = no_fonts,
     ) -> None:
         self.service = service
         self.pad = EmulatedPad(device or Wacom4Device(size=_PAD_LINES))
-        self.terminal = Terminal(service, self._reader, clock)
+        self.terminal = Terminal(service, self._reader, load_fonts, clock)
         self.pump: Callable[[], None] | None = self.terminal.step
         self.after_each: Callable[[], None] = lambda: None
         # A mouse has no pressure, and the emulator's constant must not pass for one.

@@ -12,8 +12,9 @@ from kiosk.demo import sample_signers
 from kiosk.flow.flow import compose
 from kiosk.flow.jobs.job import required
 from kiosk.flow.jobs.staff_jobs import images_of
-from kiosk.flow.session import ScreenSession, StaffSession
-from kiosk.flow.states import PAPER, State
+from kiosk.flow.session import EnrolmentProgress, ScreenSession, StaffLogin, StaffRecords
+from kiosk.flow.states import State
+from kiosk.flow.transitions import TABLE
 from kiosk.flow.views import wording
 from kiosk.flow.views.customer import ViewContext
 from kiosk.flow.views.view import View
@@ -25,6 +26,7 @@ from kiosk.screens.input import WRITING_SHARE, PadMap
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import SignerExistsError, VisitStateError
 from kiosk.service.signers.calls import Standing
+from kiosk.service.signers.sampling import SampleSet
 from kiosk.service.signers.signer import Enrolment, Signature, SignatureOrigin, Signer
 from kiosk.service.visits.review import Case, Suspension
 from kiosk.service.visits.visit import Outcome, Request, Status, Try, Visit, VisitKind
@@ -57,7 +59,7 @@ def sample_screens(language: str) -> dict[str, SampleScreen]:
     for state in State:
         name = state.name.lower().replace("_", "-")
         view = compose(state, _adapted(session, state), ViewContext(has_ink=True))
-        shown[name] = SampleScreen(view, ink if state in PAPER else None)
+        shown[name] = SampleScreen(view, ink if TABLE[state].takes_ink else None)
     return shown | dict(_variants(session))
 
 
@@ -100,10 +102,11 @@ def _session(language: str) -> ScreenSession:
     )
     return ScreenSession(
         visit=visit,
-        staff=Staff("Robin"),
-        desk=StaffSession(case, images, Standing(signer, 0), (visit,) * 3),
-        enrolment=Enrolment("1001", name, translate(wording.CONSENT, language)),
-        samples=references[:2],
+        login=StaffLogin(staff=Staff("Robin")),
+        records=StaffRecords(case, images, Standing(signer, 0), (visit,) * 3),
+        enrolling=EnrolmentProgress(
+            Enrolment("1001", name, translate(wording.CONSENT, language)), SampleSet(references[:2])
+        ),
     )
 
 
@@ -112,13 +115,13 @@ def _adapted(session: ScreenSession, state: State) -> ScreenSession:
         case State.IDLE | State.NO_PAD | State.ENROL_ID:
             return replace(session, visit=None)
         case State.ENROL_REQUEST | State.HAND_OVER:
-            return replace(session, samples=())
+            return session.with_samples(SampleSet())
         case State.CONFIRM_SUSPENDED:
             return _suspended(session)
         case State.REFUSED:
-            return replace(session, problem=wording.NO_FONT)
+            return session.with_problem(wording.NO_FONT)
         case State.STAFF_REFUSED:
-            return replace(session, problem=wording.why_refused(VisitStateError()))
+            return session.with_problem(wording.why_refused(VisitStateError()))
         case State.RESULT:
             return _with(session, outcome=Outcome.ACCEPT)
         case State.HELD:
@@ -126,9 +129,9 @@ def _adapted(session: ScreenSession, state: State) -> ScreenSession:
         case State.READ_REQUEST:
             return _with(session, request=Request(amount="1,250.00", currency="EUR", text=_TERMS))
         case State.ASK_ID | State.ASK_PIN | State.FIND:
-            return replace(session, typed="1001")
+            return session.with_typed("1001")
         case State.ASK_OPERATOR | State.ENROL_NAME:
-            return replace(session, typed="Robin")
+            return session.with_typed("Robin")
     return session
 
 
@@ -138,7 +141,10 @@ def _variants(session: ScreenSession) -> Iterator[tuple[str, SampleScreen]]:
     ) -> SampleScreen:
         return SampleScreen(compose(state, session, context or ViewContext()))
 
-    nobody, unsigned = ScreenSession(), replace(session, desk=replace(session.desk, images=None))
+    nobody, unsigned = (
+        ScreenSession(),
+        replace(session, records=replace(session.records, images=None)),
+    )
     for outcome in set(Outcome) - {Outcome.ACCEPT}:
         yield f"result-{outcome}", of(State.RESULT, _with(session, outcome=outcome))
     locked = _with(unsigned, hold=Outcome.LOCKED, wait_s=120)
@@ -149,23 +155,23 @@ def _variants(session: ScreenSession) -> Iterator[tuple[str, SampleScreen]]:
     yield "review-not-enrolled", of(State.REVIEW, enrolling)
     for state in (State.ENROL_FAILED, State.REVIEW):
         name = state.name.lower().replace("_", "-")
-        yield f"{name}-mixed", of(state, replace(enrolling, was_mixed=True))
+        yield f"{name}-mixed", of(state, enrolling.with_samples(SampleSet(was_mixed=True)))
     approved = _with(enrolling, outcome=Outcome.STAFF_APPROVED)
     yield "result-approved-not-enrolled", of(State.RESULT, approved)
     unsent = replace(
-        session, desk=replace(session.desk, warnings=tuple(wording.WITHDRAWAL_WARNINGS))
+        session, records=replace(session.records, warnings=tuple(wording.WITHDRAWAL_WARNINGS))
     )
     for state in (State.MENU, State.SIGNER, State.ERASED):
         yield f"{state.name.lower()}-warnings", of(state, unsent)
     yield "idle-for-tills", of(State.IDLE, nobody, ViewContext(walk_up=False, refers=2))
     yield "no-pad-permission", of(State.NO_PAD, nobody, ViewContext(no_pad=Cause.NO_PERMISSION))
-    yield "ask-id-unknown", of(State.ASK_ID, replace(nobody, problem=wording.UNKNOWN_ID))
+    yield "ask-id-unknown", of(State.ASK_ID, nobody.with_problem(wording.UNKNOWN_ID))
     yield "ask-id-optional", of(State.ASK_ID, _with(session, request=Request(allow_capture=True)))
     yield "ask-id-letters", replace(of(State.ASK_ID, nobody), position=PageState(keys="ÁÑ"))
     too_small = wording.why_unusable(UnusableInkError("", Flaw.TOO_SMALL))
-    yield "sample-again", of(State.SAMPLE, replace(session, problem=too_small))
+    yield "sample-again", of(State.SAMPLE, session.with_problem(too_small))
     taken = wording.why_refused(SignerExistsError())
-    yield "enrol-refused", of(State.ENROL_REQUEST, replace(session, problem=taken))
+    yield "enrol-refused", of(State.ENROL_REQUEST, session.with_problem(taken))
     yield "hand-over-again", of(State.HAND_OVER, session)
     yield "sign-closing", SampleScreen(replace(of(State.SIGN, session).view, closing_in_s=8))
     yield "failsafe", SampleScreen(replace(of(State.FAILSAFE, nobody).view, closing_in_s=4))
@@ -188,5 +194,5 @@ def _suspended(session: ScreenSession) -> ScreenSession:
 
 
 def _with_case(session: ScreenSession, **changes: Any) -> ScreenSession:
-    case = replace(required(session.desk.case), **changes)
-    return replace(session, desk=replace(session.desk, case=case))
+    case = replace(required(session.records.case), **changes)
+    return replace(session, records=replace(session.records, case=case))

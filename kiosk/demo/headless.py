@@ -9,6 +9,7 @@ from kiosk.demo import scripts
 from kiosk.demo.emulated_kiosk import KIOSK_PX, EmulatedKiosk
 from kiosk.demo.sample_signers import SAMPLES, SIGNERS
 from kiosk.flow.states import FlowEvent, State
+from kiosk.screens.drawing.text import load_fonts
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 from kiosk.service.service import Service
@@ -37,7 +38,7 @@ def play(service: Service, folder: Path) -> tuple[dict[str, str], list[Path]]:
     """Gives how each of the three parts ended, and the pictures."""
     folder.mkdir(parents=True, exist_ok=True)
     signer, (name, writer) = next(iter(SIGNERS.items()))
-    with EmulatedKiosk(service) as kiosk:
+    with EmulatedKiosk(service, load_fonts=load_fonts) as kiosk:
         screen = Screen(kiosk.terminal, Window(pygame.Surface(KIOSK_PX)))
         screenshots = ScreenshotWriter(screen, folder)
         kiosk.pump, kiosk.after_each = screen.step, screenshots.save_if_changed

@@ -15,14 +15,12 @@ from kiosk.demo import scripts
 from kiosk.demo.emulated_kiosk import EmulatedKiosk
 from kiosk.demo.sample_signers import OPERATOR, SAMPLES, SIGNERS
 from kiosk.errors import KioskError
-from kiosk.flow.states import AT_REST, FlowEvent, State
-from kiosk.service import history
+from kiosk.flow.states import FlowEvent, State
+from kiosk.flow.transitions import TABLE
 from kiosk.service.access.staff import Staff
-from kiosk.service.lockout import FAILURES_BEFORE_LOCK
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import Enrolment, require_signer
+from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Visit
-from kiosk.store.log.facts import TryFailedFacts
 from kiosk.store.tables.names import folded
 from models.ink.ink import Ink
 from models.synthetic.writer import Writer
@@ -60,24 +58,7 @@ def enrol_scripted_signers(service: Service) -> None:
             name = f"Test {part.name.replace('_', ' ').title()}"
             service.signers.enrol(Enrolment(part.value, name), inks, STAFF)
     service.signers.suspend(ScriptedSigner.SUSPENDED, STAFF)
-    # Real failures would take two hours of waiting between them.
-    with service.transactions.writing() as tx:
-        signer = require_signer(tx, ScriptedSigner.LOCKED)
-        failure = TryFailedFacts(
-            visit="",
-            signer=signer.id,
-            running_ms=0,
-            verdict="reject",
-            score=0.0,
-            reason="",
-            experts={},
-            model="",
-            preset="",
-            signature="",
-            references=(),
-        )
-        for _ in range(FAILURES_BEFORE_LOCK):
-            signer, _entry = history.record(tx, signer, failure)
+    service.signers.lock_test_signer(ScriptedSigner.LOCKED)
 
 
 def signatures(signer: str) -> Iterator[Ink]:
@@ -165,7 +146,7 @@ class ScriptedCustomer:
 
         def is_called() -> bool:
             status = terminal.status
-            return terminal.stopping or not (status.state in AT_REST or status.busy)
+            return terminal.stopping or not (TABLE[status.state].at_rest or status.busy)
 
         while not terminal.stopping:
             if terminal.wait_for(is_called, 1):
@@ -174,7 +155,7 @@ class ScriptedCustomer:
 
     def _act(self) -> None:
         status = self._kiosk.terminal.status
-        if status.state in AT_REST or status.busy:
+        if TABLE[status.state].at_rest or status.busy:
             return
         if status.visit_id is None or status.state not in self._scripts:
             self._kiosk.press(FlowEvent.CANCEL)

@@ -1,29 +1,75 @@
-"""All that the kiosk remembers of whoever stands before it. Going idle forgets it."""
+"""What the kiosk remembers of whoever stands before it. Going idle forgets it all.
 
-from dataclasses import astuple, dataclass, field
+A `ScreenSession` is a visit and four parts, each with its own job and its own lifetime:
+
+    input      what was typed, chosen or written     until the next screen
+    enrolling  an enrolment and its samples          until the enrolment ends
+    login      the member of staff who is signed in  until the screen is the customer's alone
+    records    what only staff may see               until the screen turns to the customer
+
+All are frozen, so that a job on the worker and the screen can never disagree about one. Those that
+hold a PIN, a name or ink have no `repr`, which keeps them out of logs.
+"""
+
+from dataclasses import astuple, dataclass, field, replace
+from typing import Self
 
 from kiosk.capture.capture import Capture
 from kiosk.flow.views.view import BlobMark, RgbImage
 from kiosk.locale.phrases import Words
 from kiosk.service.access.staff import Staff
 from kiosk.service.signers.calls import Standing
+from kiosk.service.signers.sampling import SampleSet
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.review import Case
 from kiosk.service.visits.visit import Visit
 from models.ink.ink import Ink
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
+class UserInput:
+    """What the person has given on this screen, and the `problem` with what they gave last.
+
+    `choice` is the value of the button that was pressed.
+    """
+
+    typed: str = ""
+    choice: str = ""
+    capture: Capture | None = None
+    problem: Words = ""
+
+
+@dataclass(frozen=True, repr=False)
+class EnrolmentProgress:
+    """An enrolment under way: what staff asked for, the samples so far, and how it ended."""
+
+    enrolment: Enrolment | None = None
+    samples: SampleSet = field(default_factory=SampleSet)
+    gave_up: bool = False
+    too_simple: bool = False
+
+
+@dataclass(frozen=True, repr=False)
+class StaffLogin:
+    """The name that was typed to sign in, and `staff` once its PIN was right."""
+
+    name: str = ""
+    staff: Staff | None = None
+
+
+@dataclass(frozen=True, repr=False)
 class AttemptImages:
+    """A signature for staff to judge: its ink, its references, and the image with its blobs."""
+
     attempt: Ink
     references: tuple[Ink, ...]
     picture: RgbImage
     blobs: tuple[BlobMark, ...]
 
 
-@dataclass(frozen=True)
-class StaffSession:
-    """What only staff may see. It is dropped whenever the screen turns back to the customer.
+@dataclass(frozen=True, repr=False)
+class StaffRecords:
+    """What was read from the service for a staff screen.
 
     `case` is the visit as the review showed it, which a decision names. `warnings` are the codes
     that say where an erasure or a suspension has not arrived yet.
@@ -39,24 +85,25 @@ class StaffSession:
 
 @dataclass(frozen=True, repr=False)
 class ScreenSession:
-    """Frozen, so that a job on the worker and the screen can never disagree about it."""
+    """The visit on the screen, if there is one, and all else that the screen remembers."""
 
     visit: Visit | None = None
-    has_read: bool = False
-    typed: str = ""
-    choice: str = ""
-    problem: Words = ""
-    capture: Capture | None = None
-    operator: str = ""
-    staff: Staff | None = None
-    desk: StaffSession = field(default_factory=StaffSession)
-    enrolment: Enrolment | None = None
-    samples: tuple[Ink, ...] = ()
-    repeats: int = 0
-    # A set of samples seemed to be by different people.
-    was_mixed: bool = False
-    gave_up: bool = False
-    too_simple: bool = False
+    input: UserInput = field(default_factory=UserInput)
+    enrolling: EnrolmentProgress = field(default_factory=EnrolmentProgress)
+    login: StaffLogin = field(default_factory=StaffLogin)
+    records: StaffRecords = field(default_factory=StaffRecords)
+
+    def with_problem(self, problem: Words) -> Self:
+        return replace(self, input=replace(self.input, problem=problem))
+
+    def with_typed(self, typed: str) -> Self:
+        return replace(self, input=replace(self.input, typed=typed))
+
+    def with_enrolment(self, enrolment: Enrolment) -> Self:
+        return replace(self, enrolling=replace(self.enrolling, enrolment=enrolment))
+
+    def with_samples(self, samples: SampleSet) -> Self:
+        return replace(self, enrolling=replace(self.enrolling, samples=samples))
 
     @property
     def open_visit(self) -> Visit | None:
@@ -75,20 +122,22 @@ class ScreenSession:
         """What the customer is still to sign for or agree to, run together."""
         if not self.open_visit or self.open_visit.tries:
             return ""
-        request, consent = self.open_visit.request, self.enrolment and self.enrolment.consent
+        request, enrolment = self.open_visit.request, self.enrolling.enrolment
+        consent = enrolment and enrolment.consent
         return f"{request.merchant}{request.text}{request.currency}{consent or ''}"
 
     @property
     def texts(self) -> str:
         """Whatever tills and people wrote that a screen may come to show, run together."""
-        signer = self.desk.standing and self.desk.standing.signer
-        texts: list[str | None] = [self.staff.name if self.staff else ""]
+        staff, enrolment = self.login.staff, self.enrolling.enrolment
+        signer = self.records.standing and self.records.standing.signer
+        texts: list[str | None] = [staff.name if staff else ""]
         texts += [signer.id, signer.name] if signer else []
-        texts += [self.enrolment.consent] if self.enrolment else []
-        if case := self.desk.case:
+        texts += [enrolment.consent] if enrolment else []
+        if case := self.records.case:
             texts += astuple(case.suspension) if case.suspension else ()
             texts += astuple(case.signature) if case.signature else ()
-        for visit in filter(None, (self.visit, *self.desk.refers)):
+        for visit in filter(None, (self.visit, *self.records.refers)):
             texts += [visit.merchant, visit.signer, visit.signer_name]
             texts += [visit.request.text, visit.request.currency]
         return "".join(filter(None, texts))

@@ -1,10 +1,12 @@
-"""The words of the state machine."""
+"""The states and events of the state machine. `transitions.py` explains how they fit."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
 
 
 class State(Enum):
+    """One screen of the kiosk. The order means nothing."""
+
     STARTING = auto()
     IDLE = auto()
     NO_PAD = auto()
@@ -52,6 +54,8 @@ class State(Enum):
 
 
 class FlowEvent(Enum):
+    """What can move the kiosk from one screen to the next."""
+
     # What people do
     TYPED = auto()
     RUBBED_OUT = auto()
@@ -108,26 +112,7 @@ class FlowEvent(Enum):
 
 @dataclass(frozen=True)
 class Press:
+    """A button or key that a person pressed. `value` is what was typed or chosen."""
+
     event: FlowEvent
     value: str = ""
-
-
-PAPER = frozenset({State.SIGN, State.SAMPLE})
-STAFF_ONLY = frozenset(state for state in State if state.value >= State.TURN_SCREEN.value)
-# The customer has the screen, but the enrolment is recorded under the operator's name.
-SUPERVISED = frozenset({State.CONSENT, State.SAMPLE, State.SAMPLE_NO_PAD, State.START_AGAIN})
-# One press here consents, vouches for a text as read, decides a visit or destroys something.
-DECISIVE = frozenset(
-    {
-        State.READ_REQUEST,
-        State.CONSENT,
-        State.REVIEW,
-        State.ANALYSIS,
-        State.CONFIRM_SUSPENDED,
-        State.ASK_PROOF,
-        State.SIGNER,
-        State.CONFIRM_ERASE,
-        State.ENROL_EXISTS,
-    }
-)
-AT_REST = frozenset({State.STARTING, State.IDLE, State.NO_PAD})

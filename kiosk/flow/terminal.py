@@ -1,4 +1,8 @@
-"""A running terminal: service, pad reader, flow and worker. It needs no display."""
+"""A running terminal: the service, the flow, and the threads that feed it. It needs no display.
+
+The pad's reader, the worker and the API all put what they have into one inbox. One thread, which
+is also the one that draws, empties it. That thread alone touches the flow, so the flow has no lock.
+"""
 
 import logging
 import threading
@@ -13,11 +17,13 @@ from typing import Self
 from drivers.pen import Connected, Disconnected, PadEvent, PadInfo
 from drivers.reader import PadReader
 from kiosk.flow.flow import Flow
+from kiosk.flow.jobs.job import FontLoader
 from kiosk.flow.states import Press, State
 from kiosk.flow.worker import Call, Worker, log_failure
 from kiosk.service.service import Service
 
-ReaderFactory = Callable[[Callable[[PadEvent], None]], PadReader]
+PadHandler = Callable[[PadEvent], None]
+ReaderFactory = Callable[[PadHandler], PadReader]
 
 # How often timeouts are looked at when nothing else happens.
 _TICK_S = 0.1
@@ -27,7 +33,10 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class TerminalSnapshot:
-    """`visit_id` is the visit on the screen. `no_pad` says why there is no `pad`."""
+    """The terminal after its last step, for other threads to read.
+
+    `visit_id` is the visit on the screen. `no_pad` says why there is no `pad`.
+    """
 
     state: State = State.STARTING
     pad: PadInfo | None = None
@@ -41,26 +50,28 @@ class TerminalSnapshot:
 
 
 class Terminal:
-    """One thread calls `step` or `run`, and it alone touches `flow`. The rest is for any thread."""
+    """The flow with its worker and its pad reader. As a context manager, it runs those two.
+
+    One thread calls `step` or `run`, and it alone touches `flow`. The rest is for any thread.
+    """
 
     def __init__(
         self,
         service: Service,
         make_reader: ReaderFactory,
+        load_fonts: FontLoader,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self.service = service
         self.clock = clock
         self.status = TerminalSnapshot()
         self.stopping = False
-        self._inbox: SimpleQueue[Call] = SimpleQueue()
+        self._inbox: SimpleQueue[Call | PadEvent] = SimpleQueue()
         self._stepped = threading.Condition()
         self._running = ExitStack()
         self.worker = Worker(self.post)
         self.reader = make_reader(self._deliver)
-        self.flow = Flow(service, self.worker, clock, self.reader.clear_screen)
-        # A screen puts itself here, to see the pen before the flow does.
-        self.on_pad: Callable[[PadEvent], None] = self.flow.handle_pad_event
+        self.flow = Flow(service, self.worker, clock, self.reader.clear_screen, load_fonts)
 
     def __enter__(self) -> Self:
         self.worker.start()
@@ -72,7 +83,7 @@ class Terminal:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        """The visit on the screen ends as `failed`, so that no till waits for it."""
+        """Stops the threads. The visit on the screen ends as `failed`, so no till waits for it."""
         self.stop()
         while self.flow.busy and self.worker.alive:
             self.take(_TICK_S)
@@ -95,7 +106,7 @@ class Terminal:
         self.post(partial(self.flow.press, press))
 
     def stop(self) -> None:
-        """Safe in a signal handler."""
+        """Asks the loop to end. It is safe in a signal handler."""
         self.stopping = True
         self.post(lambda: None)
 
@@ -103,10 +114,12 @@ class Terminal:
         while not self.stopping:
             self.step()
 
-    def step(self, wait_s: float = _TICK_S, show: Call = lambda: None) -> None:
+    def step(
+        self, wait_s: float = _TICK_S, show: Call = lambda: None, on_pad: PadHandler | None = None
+    ) -> None:
         """Sleeps until something happens, for at most `wait_s`, and deals with all that has."""
-        self.take(wait_s)
-        # The worker competes for the interpreter, so it gets its chores once the frame is drawn.
+        self.take(wait_s, on_pad)
+        # The worker competes for the interpreter, so background work waits for the frame.
         for call in (self.flow.tick, show, self.flow.schedule_background_work):
             self.guarded(call)
         flow, visit = self.flow, self.flow.session.visit
@@ -122,21 +135,25 @@ class Terminal:
             return bool(self._stepped.wait_for(condition, timeout_s))
 
     def guarded(self, call: Call) -> None:
+        """Runs `call`. If it raises, the kiosk goes to the failsafe screen."""
         try:
             call()
         except Exception as error:
             log_failure(error)
             self.flow.fail()
 
-    def take(self, wait_s: float) -> bool:
-        """Runs what was posted, and no more. False if nothing came within `wait_s`."""
+    def take(self, wait_s: float, on_pad: PadHandler | None = None) -> bool:
+        """Runs what is in the inbox, and no more. False if nothing came within `wait_s`.
+
+        The pad's events go to the flow, or to `on_pad`: a screen first tells taps from ink.
+        """
         try:
             first = self._inbox.get(timeout=wait_s)
         except Empty:
             return False
-        self.guarded(first)
-        for _ in range(self._inbox.qsize()):
-            self.guarded(self._inbox.get_nowait())
+        on_pad = on_pad or self.flow.handle_pad_event
+        for item in [first, *(self._inbox.get_nowait() for _ in range(self._inbox.qsize()))]:
+            self.guarded(item if callable(item) else partial(on_pad, item))
         return True
 
     def _deliver(self, event: PadEvent) -> None:
@@ -144,4 +161,4 @@ class Terminal:
             _log.info("pad: %s", event.pad.identity)
         elif isinstance(event, Disconnected):
             _log.warning("no pad: %s", event)
-        self.post(lambda: self.on_pad(event))
+        self._inbox.put(event)

@@ -4,7 +4,6 @@ import logging
 import threading
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from queue import SimpleQueue
@@ -22,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 
 class Worker:
-    """Runs work in the order given. `post` carries each result back to the flow's thread."""
+    """A thread that runs work in the order given. `post` carries results to the flow's thread."""
 
     def __init__(self, post: Callable[[Call], None]) -> None:
         self._post = post
@@ -66,7 +65,7 @@ class Worker:
 
 
 def log_failure(error: Exception) -> None:
-    """Any other error's own text may quote a name or an id, which logs must not hold."""
+    """Logs an error without its text, which may quote a name or an id. A store's never does."""
     if isinstance(error, StoreError):
         _log.error("%s", error)
     else:
@@ -80,6 +79,12 @@ _POLL_EVERY_S = 2.0
 
 @dataclass(frozen=True)
 class StoreChanges:
+    """What tills, staff pages and other programs have done that matters to the screen.
+
+    `queued`: a request waits. `refers`: how many wait for staff. `ended`: the visit on the screen,
+    if it was ended elsewhere.
+    """
+
     queued: bool = False
     refers: int = 0
     ended: Visit | None = None
@@ -88,7 +93,7 @@ class StoreChanges:
 
 
 class StorePoller:
-    """Has the worker look, one look at a time, and tells the flow. None means that it failed."""
+    """Has the worker read the store, one poll at a time. `report` gets None if that failed."""
 
     def __init__(
         self, service: Service, worker: Worker, report: Callable[[StoreChanges | None], None]
@@ -124,6 +129,7 @@ def _poll(service: Service, visit: Visit | None) -> StoreChanges:
 
 
 def ended_elsewhere(service: Service, visit: Visit | None) -> Visit | None:
+    """The visit as it ended, if it has."""
     if visit is None:
         return None
     try:
@@ -131,8 +137,3 @@ def ended_elsewhere(service: Service, visit: Visit | None) -> Visit | None:
     except UnknownVisitError:  # its signer was erased
         return replace(visit, outcome=Outcome.CANCELLED)
     return now if now.outcome else None
-
-
-def leave(service: Service, visit: Visit, outcome: Outcome) -> None:
-    with suppress(UnknownVisitError):
-        service.visits.leave(visit.id, outcome)

@@ -8,13 +8,12 @@ import pygame
 from pygame import Rect, Vector2
 
 from drivers.pen import PadEvent, PenSample
-from kiosk.flow.states import AT_REST, DECISIVE, Press
+from kiosk.flow.states import Press
 from kiosk.flow.terminal import Terminal
 from kiosk.flow.views.view import View
 from kiosk.screens.drawing.overlays import LiveInk, Marker, cursor_mark, ring_mark
 from kiosk.screens.drawing.page import Action, Page, PageState, Target
 from kiosk.screens.drawing.painter import Painter
-from kiosk.screens.drawing.text import find_faces
 from kiosk.screens.input import DECISIVE_SETTLE_S, SETTLE_S, FingerTaps, PadMap, PenTaps, key_action
 from kiosk.screens.window import Window
 
@@ -48,8 +47,6 @@ class Screen:
         self.view: View = self._flow.view()
         self._drawn = self.view, self._position, False
         self.page: Page = self._draw()
-        terminal.on_pad = self._handle_pad_event
-        self._flow.read_ahead = find_faces
         self.show()
 
     @property
@@ -60,16 +57,16 @@ class Screen:
         """Waits briefly for anything to happen, and shows it."""
         for event in self._wait():
             (handle or self.handle)(event)
-        self._terminal.step(0, self._show_unless_about_to_change)
+        self._terminal.step(0, self._show_unless_about_to_change, self.handle_pad_event)
 
     def _wait(self) -> list[pygame.Event]:
-        capture = self._flow.session.capture
+        capture = self._flow.session.input.capture
         if capture and capture.has_ink and self._flow.takes_ink and not self._writing:
             every_s, looks = _DONE_IS_NEXT
         else:
-            every_s, looks = _AT_REST if self._flow.state in AT_REST else _IN_USE
+            every_s, looks = _AT_REST if self._flow.row.at_rest else _IN_USE
         for _ in range(looks):
-            woken = self._terminal.take(every_s)
+            woken = self._terminal.take(every_s, self.handle_pad_event)
             if (events := self.window.events()) or woken:
                 return events
         return []
@@ -110,12 +107,12 @@ class Screen:
             self._dirty.append(self._scene.get_rect())
             self._ink.wipe()
             self._position, self._focus = PageState(), None
-            settle_s = DECISIVE_SETTLE_S if flow.state in DECISIVE else SETTLE_S
+            settle_s = DECISIVE_SETTLE_S if flow.row.decisive else SETTLE_S
             for taps in (self._pen_taps, self._finger_taps):
                 taps.new_screen(self._terminal.clock() + settle_s)
         self.view = flow.view()
         # A hand rests below what it writes, left or right, so on a pen display buttons go above.
-        on_top = bool(flow.session.capture and flow.pad and flow.pad.overlays_display)
+        on_top = bool(flow.session.input.capture and flow.pad and flow.pad.overlays_display)
         if (self.view, self._position, on_top) != self._drawn:
             self._drawn = self.view, self._position, on_top
             self.page = self._draw()
@@ -140,7 +137,8 @@ class Screen:
     def _writing(self) -> bool:
         return self._flow.takes_ink and self._pen_taps.writing
 
-    def _handle_pad_event(self, event: PadEvent) -> None:
+    def handle_pad_event(self, event: PadEvent) -> None:
+        """Draws the pen, and gives the flow its ink or the button that it tapped."""
         if self._flow.entries != self._entries:
             self._follow_flow()
         pad_map = self.pad_map

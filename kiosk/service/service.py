@@ -14,6 +14,7 @@ from kiosk.service.board import require_own_board
 from kiosk.service.errors import BadCalibrationError, BadValueError
 from kiosk.service.overview import Overviews
 from kiosk.service.replication.replica import Replica
+from kiosk.service.screen_calls import ScreenCalls
 from kiosk.service.signers.calls import Signers
 from kiosk.service.signers.matcher import Matcher
 from kiosk.service.transactions import Transactions
@@ -48,6 +49,7 @@ class Service:
         self._matcher = Matcher(store, make_verifier)
         self.signers = Signers(self.transactions, self._matcher)
         self.visits = Visits(self.transactions, self._matcher)
+        self.screen = ScreenCalls(self.transactions, self.visits, self.signers)
         self.operators = Operators(self.transactions)
         self.tokens = Tokens(self.transactions)
         self.replica = Replica(self.transactions, self.signers, self._matcher, self.change_settings)

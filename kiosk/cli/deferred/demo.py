@@ -18,6 +18,7 @@ from kiosk.demo.window import WINDOW_PX, DemoWindow
 from kiosk.errors import CannotRunError
 from kiosk.locale.phrases import Language
 from kiosk.process import prepare_process
+from kiosk.screens.drawing.text import load_fonts
 from kiosk.screens.window import NoDisplayError, open_window
 from kiosk.service.service import Service
 from kiosk.settings import as_origin, load_settings
@@ -124,7 +125,7 @@ def _open_window(
         raise NoDisplayError(f"{error}. `sigkiosk demo --headless DIR` needs none.") from error
     with (
         throwaway as service,
-        EmulatedKiosk(service) as kiosk,
+        EmulatedKiosk(service, load_fonts=load_fonts) as kiosk,
         serving_demo(kiosk.terminal, port, origins) as access,
     ):
         prepare_process(kiosk.terminal.stop)

@@ -1,117 +1,110 @@
-"""The steps of an enrolment."""
+"""The jobs of an enrolment: staff say whom to enrol, and the customer gives samples."""
 
 from dataclasses import replace
 
 from kiosk.flow.jobs.job import REFUSALS, JobResult, refused, required
 from kiosk.flow.jobs.visit_jobs import where_next
-from kiosk.flow.session import ScreenSession, StaffSession
+from kiosk.flow.session import EnrolmentProgress, ScreenSession, StaffLogin, StaffRecords
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.views import wording
-from kiosk.flow.worker import leave
-from kiosk.locale.phrases import Words, _, translate
+from kiosk.locale.phrases import _, translate
 from kiosk.service.errors import BadValueError, EnrolmentFailedError, SignerExistsError
 from kiosk.service.service import Service
+from kiosk.service.signers.sampling import SamplingStep
 from kiosk.service.signers.signer import Enrolment, EnrolMode
-from kiosk.service.visits.visit import Outcome, Request, VisitKind
 from models.ink.ink import UnusableInkError
-from models.ink.usability import require_usable
-from models.verification.references import SAMPLES_ASKED
 
-# After this many, asking again is unkind, and the service decides on what there is.
-_MOST_REPEATS = 3
+_UNLIKE = _("A signature was unlike the others. Please sign as usual.")
 
 
 def take_invitation(service: Service, session: ScreenSession) -> JobResult:
-    """The operator has given their PIN on the staff page."""
+    """Begins an enrolment for which an operator has given their PIN on the staff page."""
     invitation = required(required(session.visit).invitation)
-    session = replace(session, staff=invitation.by)
+    session = replace(session, login=StaffLogin(staff=invitation.by))
     return FlowEvent.NEEDS_CONSENT, _begin(service, session, invitation.enrolment)[1]
 
 
 def note_id(service: Service, session: ScreenSession) -> JobResult:
-    enrolment = Enrolment(session.id_from_till or session.typed).checked()
+    enrolment = Enrolment(session.id_from_till or session.input.typed).checked()
     if not service.signers.exists(enrolment.signer):
-        return FlowEvent.OK, replace(session, enrolment=enrolment)
+        return FlowEvent.OK, session.with_enrolment(enrolment)
     standing = service.signers.get(enrolment.signer)
-    enrolment = replace(enrolment, subject=standing.signer.subject)
-    return FlowEvent.TAKEN, replace(
-        session, enrolment=enrolment, desk=StaffSession(standing=standing)
-    )
+    session = session.with_enrolment(replace(enrolment, subject=standing.signer.subject))
+    return FlowEvent.TAKEN, replace(session, records=StaffRecords(standing=standing))
 
 
 def note_name(service: Service, session: ScreenSession) -> JobResult:
-    return _begin(service, session, replace(required(session.enrolment), name=session.typed))
+    return _begin(service, session, replace(_enrolment(session), name=session.input.typed))
 
 
 def replace_signatures(service: Service, session: ScreenSession) -> JobResult:
-    return _begin(service, session, replace(required(session.enrolment), mode=EnrolMode.REPLACE))
+    return _begin(service, session, replace(_enrolment(session), mode=EnrolMode.REPLACE))
 
 
 def add_signature(service: Service, session: ScreenSession) -> JobResult:
-    enrolment = replace(required(session.enrolment), mode=EnrolMode.ADD, label=session.typed)
+    enrolment = replace(_enrolment(session), mode=EnrolMode.ADD, label=session.input.typed)
     try:
         return _begin(service, session, enrolment)
     except SignerExistsError:
-        return FlowEvent.AGAIN, replace(session, problem=_("That label is already in use."))
+        return FlowEvent.AGAIN, session.with_problem(_("That label is already in use."))
     except BadValueError:
-        return FlowEvent.AGAIN, replace(session, problem=_("They can hold no more signatures."))
+        return FlowEvent.AGAIN, session.with_problem(_("They can hold no more signatures."))
 
 
 def add_sample(service: Service, session: ScreenSession) -> JobResult:
+    samples = session.enrolling.samples
     try:
-        ink = required(session.capture).ink()
-        require_usable(ink)
+        samples = samples.with_sample(required(session.input.capture).ink())
     except UnusableInkError as error:
-        if session.repeats < _MOST_REPEATS:
-            return _repeat(session, wording.why_unusable(error))
-        return _finish(service, session)
-    return go_on(service, replace(session, samples=(*session.samples, ink)))
+        step, samples = samples.after_unusable()
+        if step is SamplingStep.ENROL:
+            return _enrol(service, session)
+        session = session.with_samples(samples)
+        return FlowEvent.AGAIN, session.with_problem(wording.why_unusable(error))
+    return go_on(service, session.with_samples(samples))
 
 
 def go_on(service: Service, session: ScreenSession) -> JobResult:
     """Asks for the next sample, or enrols. Samples that were kept through a refusal count."""
-    if len(session.samples) < SAMPLES_ASKED:
-        return FlowEvent.AGAIN, session
-    from models.verification.enrolment import review_enrolment
-
-    review = review_enrolment(session.samples)
-    if review.groups and not session.was_mixed:
-        # Nobody can tell which group is the customer's, so none is kept.
-        return FlowEvent.MIXED, replace(session, samples=(), repeats=0, was_mixed=True)
-    if review.dropped and not review.groups and session.repeats < _MOST_REPEATS:
-        kept = replace(session, samples=tuple(session.samples[index] for index in review.kept))
-        return _repeat(kept, _("A signature was unlike the others. Please sign as usual."))
-    return _finish(service, session)
+    step, samples = session.enrolling.samples.next_step()
+    session = session.with_samples(samples)
+    match step:
+        case SamplingStep.ENROL:
+            return _enrol(service, session)
+        case SamplingStep.START_AGAIN:
+            return FlowEvent.MIXED, session
+        case SamplingStep.REPEAT_UNLIKE:
+            return FlowEvent.AGAIN, session.with_problem(_UNLIKE)
+    return FlowEvent.AGAIN, session
 
 
 def give_up(service: Service, session: ScreenSession) -> JobResult:
-    return where_next(replace(session, gave_up=True, samples=()))
+    samples = replace(session.enrolling.samples, inks=())
+    enrolling = replace(session.enrolling, samples=samples, gave_up=True)
+    return where_next(replace(session, enrolling=enrolling))
+
+
+def _enrolment(session: ScreenSession) -> Enrolment:
+    return required(session.enrolling.enrolment)
 
 
 def _begin(service: Service, session: ScreenSession, enrolment: Enrolment) -> JobResult:
     settings = service.settings
     consent = translate(settings.consent_text or wording.CONSENT, settings.screen.language)
     enrolment = replace(enrolment, consent=consent)
-    service.signers.check_enrolment(enrolment)
-    visit = session.visit
-    if visit is None or visit.request.signer not in (None, enrolment.signer):
-        visit = service.visits.open(Request(VisitKind.ENROL, enrolment.signer), claim=True)
-        if session.visit:  # It was refused, and staff have chosen another id.
-            leave(service, session.visit, Outcome.ENROLMENT_FAILED)
-    return FlowEvent.OK, replace(session, visit=visit, enrolment=enrolment)
+    visit = service.screen.open_enrolment(enrolment, session.visit)
+    return FlowEvent.OK, replace(session.with_enrolment(enrolment), visit=visit)
 
 
-def _repeat(session: ScreenSession, why: Words) -> JobResult:
-    return FlowEvent.AGAIN, replace(session, problem=why, repeats=session.repeats + 1)
-
-
-def _finish(service: Service, session: ScreenSession) -> JobResult:
-    enrolment, visit = required(session.enrolment), required(session.visit)
+def _enrol(service: Service, session: ScreenSession) -> JobResult:
+    visit, staff = required(session.visit), required(session.login.staff)
+    samples = session.enrolling.samples
     try:
-        done = service.signers.enrol(enrolment, session.samples, required(session.staff), visit.id)
+        done = service.signers.enrol(_enrolment(session), samples.inks, staff, visit.id)
     except EnrolmentFailedError as error:
-        session = replace(session, was_mixed=bool(error.review.groups))
+        session = session.with_samples(replace(samples, was_mixed=bool(error.review.groups)))
         return give_up(service, replace(session, visit=service.visits.get(visit.id)))
     except REFUSALS as error:  # Caught here, since only this session holds the last sample.
         return refused(service, session, error)
-    return where_next(ScreenSession(visit=done.visit, too_simple=done.review.too_simple))
+    enrolling = EnrolmentProgress(too_simple=done.review.too_simple)
+    return where_next(ScreenSession(done.visit, enrolling=enrolling))

@@ -1,4 +1,4 @@
-"""Runs one job on the worker, and turns what the service refuses into an event.
+"""What a job is, and how one runs: what the service refuses becomes an event.
 
 A refusal is ordinary: someone else has acted since the screen was drawn. It keeps the session,
 samples included. Any other error is a fault, and leads to the failsafe screen.
@@ -6,14 +6,13 @@ samples included. Any other error is a fault, and leads to the failsafe screen.
 
 import logging
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TypeVar
 
 from kiosk.errors import KioskError, RefusedError
 from kiosk.flow.session import ScreenSession
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.views import wording
-from kiosk.flow.worker import ended_elsewhere, leave
+from kiosk.flow.worker import ended_elsewhere
 from kiosk.service.errors import LockedError, SuspendedError, WrongPinError
 from kiosk.service.service import Service
 from kiosk.service.visits.visit import Outcome
@@ -23,12 +22,17 @@ Job = Callable[[Service, ScreenSession], JobResult]
 
 _T = TypeVar("_T")
 
-# Loads what a screen needs to draw a text, and gives the characters that it cannot draw.
-ReadAhead = Callable[[str], set[str]]
+# Reads from the disk the fonts that a text needs, and gives the characters that none of them has.
+FontLoader = Callable[[str], set[str]]
 
 REFUSALS = (RefusedError, SuspendedError, LockedError)
 
 _log = logging.getLogger(__name__)
+
+
+def no_fonts(text: str) -> set[str]:
+    """The font loader of a terminal that has no display."""
+    return set()
 
 
 def required(value: _T | None) -> _T:
@@ -37,16 +41,18 @@ def required(value: _T | None) -> _T:
     return value
 
 
-def run_job(job: Job, service: Service, session: ScreenSession, read_ahead: ReadAhead) -> JobResult:
+def run_job(
+    job: Job, service: Service, session: ScreenSession, load_fonts: FontLoader
+) -> JobResult:
     try:
         event, session = job(service, session)
     except REFUSALS as error:
         return refused(service, session, error)
-    if read_ahead(session.texts) & set(session.texts_to_sign):
+    if load_fonts(session.texts) & set(session.texts_to_sign):
         # Or a receipt would say that the customer was shown what they saw as empty boxes.
         _log.error("no font has the letters of a text: install fonts-noto-core and fonts-noto-cjk")
-        leave(service, required(session.visit), Outcome.FAILED)
-        return FlowEvent.CANNOT_SHOW, ScreenSession(problem=wording.NO_FONT)
+        service.screen.leave(required(session.visit).id, Outcome.FAILED)
+        return FlowEvent.CANNOT_SHOW, ScreenSession().with_problem(wording.NO_FONT)
     return event, session
 
 
@@ -55,4 +61,4 @@ def refused(service: Service, session: ScreenSession, error: KioskError) -> JobR
     if ended := ended_elsewhere(service, session.open_visit):
         return FlowEvent.ENDED, ScreenSession(visit=ended)
     event = FlowEvent.SIGNED_OUT if isinstance(error, WrongPinError) else FlowEvent.REFUSED
-    return event, replace(session, problem=wording.why_refused(error))
+    return event, session.with_problem(wording.why_refused(error))

@@ -1,11 +1,11 @@
-"""Staff's steps: signing in, deciding a visit, and looking after a signer."""
+"""The jobs of staff: signing in, deciding a visit, and looking after a signer."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from kiosk.flow.jobs.job import JobResult, required
 from kiosk.flow.jobs.visit_jobs import where_next
-from kiosk.flow.session import AttemptImages, ScreenSession, StaffSession
+from kiosk.flow.session import AttemptImages, ScreenSession, StaffLogin, StaffRecords
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.views import wording
 from kiosk.flow.views.view import BlobMark, RgbImage
@@ -23,25 +23,25 @@ def call_staff(service: Service, session: ScreenSession) -> JobResult:
 
 
 def note_operator(service: Service, session: ScreenSession) -> JobResult:
-    return FlowEvent.OK, replace(session, operator=session.typed)
+    return FlowEvent.OK, replace(session, login=StaffLogin(session.input.typed))
 
 
 def sign_in(service: Service, session: ScreenSession) -> JobResult:
     try:
-        staff = service.operators.sign_in(session.operator, session.typed)
+        staff = service.operators.sign_in(session.login.name, session.input.typed)
     except WrongPinError:
-        return FlowEvent.AGAIN, replace(session, problem=_("The name or the PIN is wrong."))
+        return FlowEvent.AGAIN, session.with_problem(_("The name or the PIN is wrong."))
     except LockedError as error:
-        return FlowEvent.AGAIN, replace(session, problem=wording.why_no_pin(error.wait_s))
-    return FlowEvent.OK, replace(session, staff=staff)
+        return FlowEvent.AGAIN, session.with_problem(wording.why_no_pin(error.wait_s))
+    return FlowEvent.OK, replace(session, login=StaffLogin(staff=staff))
 
 
 def attend(service: Service, session: ScreenSession) -> JobResult:
-    """Staff come for the visit on the screen, if there is one."""
+    """Takes staff to the visit on the screen or, if there is none, to their menu."""
     visit = session.visit
     if visit is None:
         return open_menu(service, session)
-    if visit.request.kind is VisitKind.ENROL and not session.gave_up:
+    if visit.request.kind is VisitKind.ENROL and not session.enrolling.gave_up:
         return FlowEvent.ENROL_REQUEST, session
     return _review(service, session, visit.id)
 
@@ -49,35 +49,37 @@ def attend(service: Service, session: ScreenSession) -> JobResult:
 def open_menu(service: Service, session: ScreenSession) -> JobResult:
     newest = service.visits.latest_with(Status.REFERRED, _REFERS_SHOWN)
     in_all = service.visits.count(Status.REFERRED)
-    desk = StaffSession(refers=tuple(newest), refers_in_all=in_all, warnings=_warnings(service))
-    return FlowEvent.NO_VISIT, ScreenSession(staff=session.staff, desk=desk)
+    records = StaffRecords(refers=tuple(newest), refers_in_all=in_all, warnings=_warnings(service))
+    return FlowEvent.NO_VISIT, ScreenSession(login=session.login, records=records)
 
 
 def choose_refer(service: Service, session: ScreenSession) -> JobResult:
-    return _review(service, session, session.choice)
+    return _review(service, session, session.input.choice)
 
 
 def decide_later(service: Service, session: ScreenSession) -> JobResult:
-    return open_menu(service, session) if session.desk.refers else where_next(session)
+    return open_menu(service, session) if session.records.refers else where_next(session)
 
 
 def approve_as_chosen(service: Service, session: ScreenSession) -> JobResult:
-    return _approve(service, session, session.choice)
+    return _approve(service, session, session.input.choice)
 
 
 def approve_as_typed(service: Service, session: ScreenSession) -> JobResult:
-    return _approve(service, session, session.typed)
+    return _approve(service, session, session.input.typed)
 
 
 def refuse(service: Service, session: ScreenSession) -> JobResult:
-    seen = required(session.desk.case).visit
-    visit = service.visits.refuse(seen.id, required(session.staff), seen=seen.version)
+    seen = required(session.records.case).visit
+    visit = service.visits.refuse(seen.id, required(session.login.staff), seen=seen.version)
     return where_next(replace(session, visit=visit))
 
 
 def unlock_to_sign(service: Service, session: ScreenSession) -> JobResult:
     visit = required(session.visit)
-    service.signers.unlock(required(visit.signer), required(session.staff), subject=visit.subject)
+    service.signers.unlock(
+        required(visit.signer), required(session.login.staff), subject=visit.subject
+    )
     event, session = where_next(replace(session, visit=service.visits.get(visit.id)))
     return FlowEvent.NEEDS_INK if event in (
         FlowEvent.MISMATCH,
@@ -87,7 +89,7 @@ def unlock_to_sign(service: Service, session: ScreenSession) -> JobResult:
 
 def find(service: Service, session: ScreenSession) -> JobResult:
     return FlowEvent.OK, replace(
-        session, desk=StaffSession(standing=service.signers.get(session.typed))
+        session, records=StaffRecords(standing=service.signers.get(session.input.typed))
     )
 
 
@@ -104,14 +106,15 @@ def resume(service: Service, session: ScreenSession) -> JobResult:
 
 
 def erase(service: Service, session: ScreenSession) -> JobResult:
-    signer = required(session.desk.standing).signer
-    service.signers.erase(signer.id, required(session.staff), subject=signer.subject)
+    signer = required(session.records.standing).signer
+    service.signers.erase(signer.id, required(session.login.staff), subject=signer.subject)
     return FlowEvent.OK, ScreenSession(
-        staff=session.staff, desk=StaffSession(warnings=_warnings(service))
+        login=session.login, records=StaffRecords(warnings=_warnings(service))
     )
 
 
 def images_of(attempt: Ink, references: tuple[Ink, ...]) -> AttemptImages:
+    # Deferred: these load OpenCV and SciPy, which the kiosk does on its worker thread.
     from models.image.blobs import Order, blob_tree, numbered
     from models.image.render import INK, render
 
@@ -132,15 +135,15 @@ def _review(service: Service, session: ScreenSession, visit_id: str) -> JobResul
     images = None
     if review.ink is not None and review.visit.deciding_try:
         images = images_of(review.ink, tuple(review.references))
-    desk = replace(session.desk, case=review.case, images=images)
-    return FlowEvent.OK, replace(session, visit=review.visit, desk=desk)
+    records = replace(session.records, case=review.case, images=images)
+    return FlowEvent.OK, replace(session, visit=review.visit, records=records)
 
 
 def _approve(service: Service, session: ScreenSession, reason: str) -> JobResult:
-    case = required(session.desk.case)
+    case = required(session.records.case)
     visit = service.visits.approve(
         case.visit.id,
-        required(session.staff),
+        required(session.login.staff),
         reason,
         seen=case.visit.version,
         # A suspension that the review showed has been confirmed on the way here.
@@ -152,12 +155,12 @@ def _approve(service: Service, session: ScreenSession, reason: str) -> JobResult
 def _act_on_signer(
     service: Service, session: ScreenSession, act: Callable[..., object]
 ) -> JobResult:
-    """The id may have passed to someone else, so this names the person on the screen."""
-    signer = required(session.desk.standing).signer
-    act(signer.id, required(session.staff), subject=signer.subject)
+    """Acts on the person whom the screen showed, since their id may have passed to someone else."""
+    signer = required(session.records.standing).signer
+    act(signer.id, required(session.login.staff), subject=signer.subject)
     standing = service.signers.get(signer.id, subject=signer.subject)
     return FlowEvent.OK, replace(
-        session, desk=StaffSession(standing=standing, warnings=_warnings(service))
+        session, records=StaffRecords(standing=standing, warnings=_warnings(service))
     )
 
 

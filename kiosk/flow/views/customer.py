@@ -22,11 +22,12 @@ from kiosk.flow.views.view import (
 )
 from kiosk.locale.phrases import Words, _
 from kiosk.service.visits.visit import SUCCESSES, Outcome
-from models.verification.references import SAMPLES_ASKED
 
 
 @dataclass(frozen=True)
 class ViewContext:
+    """What a view needs to know besides the session: the settings, the queue and the pad."""
+
     walk_up: bool = True
     refers: int = 0
     no_pad: Cause = Cause.UNPLUGGED
@@ -35,6 +36,8 @@ class ViewContext:
 
 @dataclass(frozen=True)
 class ViewContent:
+    """The part of a view that depends on the state. `flow.compose` adds the rest."""
+
     body: Body
     buttons: tuple[Button, ...] = ()
     corner: Button | None = None
@@ -47,6 +50,8 @@ CANCEL = Button(FlowEvent.CANCEL, _("Cancel"))
 BACK = Button(FlowEvent.CANCEL, _("Back"))
 CLOSE = Button(FlowEvent.CANCEL, _("Close"))
 _STAFF = Button(FlowEvent.STAFF, _("Staff"))
+# More than any screen has room for. The rest would only slow the layout.
+_LONGEST_HEADING = 300
 
 
 def main_button(label: Words, event: FlowEvent = FlowEvent.NEXT, enabled: bool = True) -> Button:
@@ -59,8 +64,10 @@ CONTINUE = main_button(_("Continue"))
 def ask(
     prompt: Words, session: ScreenSession, leave: Button = CANCEL, keys: Keys = "123"
 ) -> ViewContent:
-    go_on = replace(CONTINUE, enabled=bool(session.typed.strip()))
-    return ViewContent(EntryBody(prompt, session.typed, session.problem, keys), (leave, go_on))
+    go_on = replace(CONTINUE, enabled=bool(session.input.typed.strip()))
+    return ViewContent(
+        EntryBody(prompt, session.input.typed, session.input.problem, keys), (leave, go_on)
+    )
 
 
 def _starting(session: ScreenSession, context: ViewContext) -> ViewContent:
@@ -119,8 +126,10 @@ def _paper(paper: SigningBody, context: ViewContext) -> ViewContent:
 
 def _sign(session: ScreenSession, context: ViewContext) -> ViewContent:
     visit = required(session.visit)
-    reason = " ".join(visit.request.text.split())[:300] or _("Please sign")
-    paper = SigningBody(reason, _("Sign above the line"), wording.amount(visit), session.problem)
+    reason = " ".join(visit.request.text.split())[:_LONGEST_HEADING] or _("Please sign")
+    paper = SigningBody(
+        reason, _("Sign above the line"), wording.amount(visit), session.input.problem
+    )
     return _paper(paper, context)
 
 
@@ -159,13 +168,13 @@ def _result(session: ScreenSession, context: ViewContext) -> ViewContent:
     # Whoever enrols has signed for no amount, even if the till named one.
     if outcome in SUCCESSES and outcome is not Outcome.ENROLLED:
         notice = replace(notice, amount=wording.amount(visit))
-    if session.too_simple:
+    if session.enrolling.too_simple:
         notice = replace(notice, text=_("Your mark is simple, so staff will check it each time."))
     return ViewContent(notice, (main_button(_("Close"), FlowEvent.CANCEL),))
 
 
 def refusal(session: ScreenSession) -> NoticeBody:
-    return NoticeBody(Icon.STOP, Tone.CAUTION, _("That could not be done"), session.problem)
+    return NoticeBody(Icon.STOP, Tone.CAUTION, _("That could not be done"), session.input.problem)
 
 
 def _refused(session: ScreenSession, context: ViewContext) -> ViewContent:
@@ -176,23 +185,31 @@ def _enrol_request(session: ScreenSession, context: ViewContext) -> ViewContent:
     notice = NoticeBody(
         Icon.PERSON, Tone.BRAND, _("Enrolment"), _("A member of staff will start it.")
     )
-    if session.problem or session.samples:
-        title = _("Your signatures are kept") if session.samples else _("Please wait for staff")
-        notice = NoticeBody(Icon.PERSON, Tone.CAUTION, title, session.problem or wording.ASK_STAFF)
+    if session.input.problem or session.enrolling.samples.inks:
+        title = (
+            _("Your signatures are kept")
+            if session.enrolling.samples.inks
+            else _("Please wait for staff")
+        )
+        notice = NoticeBody(
+            Icon.PERSON, Tone.CAUTION, title, session.input.problem or wording.ASK_STAFF
+        )
     return ViewContent(notice, (CANCEL, main_button(_("Staff"), FlowEvent.STAFF)))
 
 
 def _consent(session: ScreenSession, context: ViewContext) -> ViewContent:
-    reading = ReadingBody(_("Your consent"), required(required(session.enrolment).consent))
+    reading = ReadingBody(
+        _("Your consent"), required(required(session.enrolling.enrolment).consent)
+    )
     agree = Button(FlowEvent.NEXT, _("I agree"), Tone.BRAND)
     return ViewContent(reading, (Button(FlowEvent.CANCEL, _("I do not agree")), agree))
 
 
 def _sample(session: ScreenSession, context: ViewContext) -> ViewContent:
-    done = len(session.samples)
-    title = _("Signature {number} of {count}", number=done + 1, count=SAMPLES_ASKED)
+    done, asked = session.enrolling.samples.progress
+    title = _("Signature {number} of {count}", number=done + 1, count=asked)
     prompt = _("Sign as you usually do")
-    return _paper(SigningBody(title, prompt, "", session.problem, (done, SAMPLES_ASKED)), context)
+    return _paper(SigningBody(title, prompt, "", session.input.problem, (done, asked)), context)
 
 
 def _start_again(session: ScreenSession, context: ViewContext) -> ViewContent:
@@ -202,7 +219,10 @@ def _start_again(session: ScreenSession, context: ViewContext) -> ViewContent:
 
 
 def _enrol_failed(session: ScreenSession, context: ViewContext) -> ViewContent:
-    return replace(_held(session, context), warnings=(wording.MIXED,) if session.was_mixed else ())
+    return replace(
+        _held(session, context),
+        warnings=(wording.MIXED,) if session.enrolling.samples.was_mixed else (),
+    )
 
 
 def _ask_operator(session: ScreenSession, context: ViewContext) -> ViewContent:
@@ -210,7 +230,9 @@ def _ask_operator(session: ScreenSession, context: ViewContext) -> ViewContent:
 
 
 def _ask_pin(session: ScreenSession, context: ViewContext) -> ViewContent:
-    return ask(_("Staff: your PIN"), replace(session, typed="•" * len(session.typed)), BACK, "PIN")
+    return ask(
+        _("Staff: your PIN"), session.with_typed("•" * len(session.input.typed)), BACK, "PIN"
+    )
 
 
 def _no_operators(session: ScreenSession, context: ViewContext) -> ViewContent:

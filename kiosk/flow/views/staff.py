@@ -43,7 +43,7 @@ def _turn_screen(session: ScreenSession, context: ViewContext) -> ViewContent:
 
 
 def _menu(session: ScreenSession, context: ViewContext) -> ViewContent:
-    refers = session.desk.refers_in_all
+    refers = session.records.refers_in_all
     choices = (
         Button(FlowEvent.VISIT, _("Start a visit")),
         Button(FlowEvent.ENROL, _("Enrol a customer")),
@@ -56,11 +56,11 @@ def _menu(session: ScreenSession, context: ViewContext) -> ViewContent:
 
 
 def _withdrawal_warnings(session: ScreenSession) -> tuple[Words, ...]:
-    return tuple(wording.WITHDRAWAL_WARNINGS[code] for code in session.desk.warnings)
+    return tuple(wording.WITHDRAWAL_WARNINGS[code] for code in session.records.warnings)
 
 
 def _refers(session: ScreenSession, context: ViewContext) -> ViewContent:
-    newest = session.desk.refers
+    newest = session.records.refers
     choices = tuple(Button(FlowEvent.CHOOSE, _summary(visit), value=visit.id) for visit in newest)
     return ViewContent(MenuBody(_("Waiting for you, newest first"), choices), (BACK,))
 
@@ -70,11 +70,10 @@ def _summary(visit: Visit) -> str:
 
 
 def _decisions(case: Case) -> tuple[Button, ...]:
-    may_unlock = case.visit.hold is Outcome.LOCKED and case.visit.tries_left
     approve = FlowEvent.APPROVE_SUSPENDED if case.suspension else FlowEvent.APPROVE
     return (
         BACK,
-        *([Button(FlowEvent.UNLOCK, _("Unlock"))] if may_unlock else []),
+        *([Button(FlowEvent.UNLOCK, _("Unlock"))] if case.visit.may_go_on_if_unlocked else []),
         Button(FlowEvent.REFUSE, _("Refuse"), Tone.BAD),
         Button(approve, _("Approve"), Tone.GOOD),
     )
@@ -89,9 +88,9 @@ def _warnings(case: Case) -> tuple[Words, ...]:
 
 
 def _review(session: ScreenSession, context: ViewContext) -> ViewContent:
-    case, images = required(session.desk.case), session.desk.images
+    case, images = required(session.records.case), session.records.images
     visit, decisions, warnings = case.visit, _decisions(case), _warnings(case)
-    if session.was_mixed:
+    if session.enrolling.samples.was_mixed:
         warnings = (wording.MIXED, *warnings)
     if images is None:
         why = wording.OUTCOMES[visit.hold or Outcome.ENROLMENT_FAILED]
@@ -109,7 +108,7 @@ def _review(session: ScreenSession, context: ViewContext) -> ViewContent:
 
 
 def _analysis(session: ScreenSession, context: ViewContext) -> ViewContent:
-    case, images = required(session.desk.case), required(session.desk.images)
+    case, images = required(session.records.case), required(session.records.images)
     visit, attempt = case.visit, required(case.visit.deciding_try)
     body = AnalysisBody(
         _summary(visit), images.picture, images.blobs, attempt.score, attempt.experts
@@ -118,7 +117,7 @@ def _analysis(session: ScreenSession, context: ViewContext) -> ViewContent:
 
 
 def _confirm_suspended(session: ScreenSession, context: ViewContext) -> ViewContent:
-    suspension = required(required(session.desk.case).suspension)
+    suspension = required(required(session.records.case).suspension)
     text: Words = ""
     if suspension.utc:
         text = _(
@@ -146,7 +145,7 @@ def _find(session: ScreenSession, context: ViewContext) -> ViewContent:
 
 
 def _signer(session: ScreenSession, context: ViewContext) -> ViewContent:
-    standing = required(session.desk.standing)
+    standing = required(session.records.standing)
     signer = standing.signer
     counts = {"signatures": len(standing.valid_signatures), "failures": signer.lockout.failures}
     facts = {
@@ -166,7 +165,7 @@ def _signer(session: ScreenSession, context: ViewContext) -> ViewContent:
 
 
 def _id_and_name(session: ScreenSession) -> str:
-    signer = required(session.desk.standing).signer
+    signer = required(session.records.standing).signer
     return " · ".join(filter(None, (signer.id, signer.name)))
 
 
@@ -212,7 +211,7 @@ def _enrol_label(session: ScreenSession, context: ViewContext) -> ViewContent:
 
 def _hand_over(session: ScreenSession, context: ViewContext) -> ViewContent:
     text = _("They will be asked for consent, and then for their signatures.")
-    if session.samples:
+    if session.enrolling.samples.inks:
         text = _("They will be asked for consent. The signatures just given will be used.")
     notice = NoticeBody(Icon.PERSON, Tone.BRAND, _("Turn the screen to the customer"), text)
     return ViewContent(notice, (CANCEL, CONTINUE))

@@ -53,7 +53,7 @@ def face_for(character: str, bold: bool) -> Face:
     return bundled
 
 
-def find_faces(text: str) -> set[str]:
+def load_fonts(text: str) -> set[str]:
     """Does the part of drawing a text that waits for the disk, on any thread.
 
     Gives the letters, digits and currency signs that no font has, which would be empty boxes.

@@ -12,6 +12,7 @@ from kiosk.service import history, text
 from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.errors import BadValueError, EnrolmentFailedError, UnknownNameError
+from kiosk.service.lockout import FAILURES_BEFORE_LOCK
 from kiosk.service.signers import ownership
 from kiosk.service.signers.enrolment import (
     Enrolled,
@@ -46,6 +47,7 @@ from kiosk.store.log.facts import (
     SetAsideFacts,
     StandingFacts,
     SuspendedFacts,
+    TryFailedFacts,
     UnlockedFacts,
 )
 from kiosk.store.log.kinds import Trait, kinds_with
@@ -282,6 +284,26 @@ class Signers:
         self, signer_id: str, by: Staff, reason: str = "", *, subject: str | None = None
     ) -> None:
         self._record(ResumedFacts, signer_id, subject, by, reason)
+
+    def lock_test_signer(self, signer_id: str) -> None:
+        """Logs as many failures as lock a signer, for the demo: real ones would take two hours."""
+        with self._transactions.writing() as tx:
+            signer = require_signer(tx, signer_id)
+            failure = TryFailedFacts(
+                visit="",
+                signer=signer.id,
+                running_ms=0,
+                verdict="reject",
+                score=0.0,
+                reason="",
+                experts={},
+                model="",
+                preset="",
+                signature="",
+                references=(),
+            )
+            for _ in range(FAILURES_BEFORE_LOCK):
+                signer, _entry = history.record(tx, signer, failure)
 
     def _record(
         self, kind: type[StandingFacts], signer_id: str, subject: str | None, by: Staff, reason: str

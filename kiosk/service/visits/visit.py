@@ -255,6 +255,8 @@ class Visit:
     receipt: str | None = None
     finish_entry: str | None = None
     despite_suspension: bool = False
+    # Whether the screen showed the customer the request. None if it is from before that was kept.
+    shown: bool | None = None
     learned: bool = False
     not_learned: NotLearned | None = None
     contested: bool = False
@@ -308,6 +310,10 @@ class Visit:
     @property
     def needs_staff(self) -> bool:
         return self.status is Status.REFERRED or (self.hold is not None and not self.outcome)
+
+    @property
+    def may_go_on_if_unlocked(self) -> bool:
+        return self.hold is Outcome.LOCKED and self.tries_left > 0
 
     @property
     def deciding_try(self) -> Try | None:

@@ -18,8 +18,8 @@ from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
 
-from kiosk.flow.flow import RESULT_S
 from kiosk.flow.states import State
+from kiosk.flow.transitions import RESULT_S
 from kiosk.store.errors import StoreError
 from tests.benchmarks.endurance import checks, sales
 from tests.benchmarks.endurance.disk import disk_at, restart_with_private_mounts

@@ -14,6 +14,7 @@ from drivers.reader import PadReader
 from kiosk.api.server import serving
 from kiosk.flow.states import Press, State
 from kiosk.flow.terminal import Terminal
+from kiosk.screens.drawing.text import load_fonts
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 from kiosk.service.service import Service
@@ -79,10 +80,10 @@ class Shop(ExitStack):
         self.terminal = Terminal(
             service,
             lambda deliver: PadReader(self._connect, deliver),
+            load_fonts,
             lambda: self.clock.reading.uptime_ms / 1000,
         )
         self._screen = Screen(self.terminal, Window(pygame.Surface((800, 480))))
-        self.terminal.on_pad = self.terminal.flow.handle_pad_event
         token = service.tokens.issue("lane", "till", STAFF)
         server = self.enter_context(serving(self.terminal))
         self.till = self.enter_context(closing(Till(server.url, token)))

@@ -13,6 +13,7 @@ from kiosk.demo import sample_signers, scripts
 from kiosk.demo.emulated_kiosk import KIOSK_PX, EmulatedKiosk
 from kiosk.demo.window import MousePen
 from kiosk.flow.states import FlowEvent, State
+from kiosk.screens.drawing.text import load_fonts
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 from models.synthetic.writer import Writer
@@ -29,7 +30,10 @@ def words_on(screen):
 @pytest.mark.parametrize("kind", VerifierKind)
 def test_bytes_from_the_pad_go_through_both_pipelines_to_an_accept_and_to_a_reject(kind):
     writer = Writer(1)
-    with sample_signers.throwaway_service(kind=kind) as service, EmulatedKiosk(service) as kiosk:
+    with (
+        sample_signers.throwaway_service(kind=kind) as service,
+        EmulatedKiosk(service, load_fonts=load_fonts) as kiosk,
+    ):
         screen = Screen(kiosk.terminal, Window(pygame.Surface(KIOSK_PX)))
         kiosk.pump = screen.step
         scripts.go_idle(kiosk)
@@ -101,7 +105,10 @@ def test_with_no_display_nothing_opens_invisibly(tmp_path, command, advice, driv
 
 def test_after_enrolling_by_mouse_your_own_mouse_signature_passes():
     """The mouse moves in whole pixels and in real time, so this takes as long as signing does."""
-    with sample_signers.throwaway_service() as service, EmulatedKiosk(service) as kiosk:
+    with (
+        sample_signers.throwaway_service() as service,
+        EmulatedKiosk(service, load_fonts=load_fonts) as kiosk,
+    ):
         screen = Screen(kiosk.terminal, Window(pygame.Surface(KIOSK_PX)))
         kiosk.pump, mouse = screen.step, MousePen(kiosk, screen)
 

@@ -6,6 +6,7 @@ from itertools import count
 
 from kiosk.demo.emulated_kiosk import EmulatedKiosk
 from kiosk.demo.sample_signers import OPERATOR, PIN
+from kiosk.flow.jobs.job import no_fonts
 from kiosk.flow.states import FlowEvent, State
 from kiosk.locale.phrases import translate
 from kiosk.service.service import Service
@@ -21,9 +22,9 @@ WRITER = Writer(3)
 class Counter(EmulatedKiosk):
     """Its clock stands still until `pass_time`, so that a slow machine times nothing out."""
 
-    def __init__(self, service, device=None):
+    def __init__(self, service, device=None, load_fonts=no_fonts):
         self.now_s = 1000.0
-        super().__init__(service, device, clock=lambda: self.now_s)
+        super().__init__(service, device, clock=lambda: self.now_s, load_fonts=load_fonts)
         self.pump = lambda: self.terminal.step(0.01)
         self.attempts = count(100)
         self.flow = self.terminal.flow
@@ -79,13 +80,13 @@ class Counter(EmulatedKiosk):
 
 
 @contextmanager
-def open_counter(data, device=None, operator=True, consent_text="", **screen):
+def open_counter(data, device=None, operator=True, consent_text="", load_fonts=no_fonts, **screen):
     settings = Settings(name="Shop", consent_text=consent_text, screen=ScreenSettings(**screen))
     with Service.open(data, create=True, settings=settings, verifier=ScriptedVerifier()) as service:
         if operator:
             service.operators.add(OPERATOR, PIN, STAFF)
         samples = [WRITER.genuine(attempt) for attempt in range(5)]
         service.signers.enrol(Enrolment("42", "Ana Private"), samples, STAFF)
-        with Counter(service, device) as counter:
+        with Counter(service, device, load_fonts) as counter:
             counter.until(State.IDLE)
             yield counter

@@ -10,9 +10,9 @@ from drivers.emulators.stu import StuDevice
 from drivers.pen import DataLost, PenSample
 from kiosk.demo import scripts
 from kiosk.demo.sample_signers import OPERATOR, PIN
-from kiosk.flow.jobs import enrol_jobs, staff_jobs
-from kiosk.flow.states import STAFF_ONLY, SUPERVISED, FlowEvent, Press, State
-from kiosk.flow.transitions import ANYWHERE, TRANSITIONS
+from kiosk.flow.jobs import staff_jobs
+from kiosk.flow.states import FlowEvent, Press, State
+from kiosk.flow.transitions import ANYWHERE, STAFF_ONLY, SUPERVISED, TABLE
 from kiosk.flow.views import wording
 from kiosk.flow.views.view import AnalysisBody, ComparisonBody
 from kiosk.locale.phrases import translate
@@ -31,11 +31,11 @@ def test_the_pin_is_the_only_way_to_a_staff_screen():
     ways_in = [
         (state, event)
         for state in set(State) - STAFF_ONLY
-        for event, step in (ANYWHERE | TRANSITIONS[state]).items()
+        for event, step in (ANYWHERE | TABLE[state].steps).items()
         if step in STAFF_ONLY
     ]
     assert ways_in == [(State.ASK_PIN, FlowEvent.OK)]
-    jobs = [step for step in TRANSITIONS[State.ASK_PIN].values() if callable(step)]
+    jobs = [step for step in TABLE[State.ASK_PIN].steps.values() if callable(step)]
     assert jobs == [staff_jobs.sign_in]
 
 
@@ -56,7 +56,7 @@ def test_random_use_never_fails_or_shows_a_customer_what_is_for_staff(counter, s
         if view.state not in STAFF_ONLY:
             assert not isinstance(view.body, ComparisonBody | AnalysisBody)
             assert "Ana Private" not in repr(view)
-            assert view.state in SUPERVISED or counter.flow.session.staff is None
+            assert view.state in SUPERVISED or counter.flow.session.login.staff is None
         onward = [press for press in view.offered if press.event is not FlowEvent.CANCEL]
         typed = {State.ASK_OPERATOR: OPERATOR, State.ASK_PIN: PIN}.get(view.state)
         if rng.random() < 0.1:
@@ -92,7 +92,7 @@ def test_a_pen_in_use_holds_off_the_timeout_but_one_left_lying_does_not(counter)
         counter.flow.handle_pad_event(PenSample(0, 50 + tremble_mm, 20, touching=False))
         counter.pass_time(10)
     assert counter.state is State.IDLE
-    assert counter.flow.session.capture is None
+    assert counter.flow.session.input.capture is None
 
 
 def test_a_long_pause_does_not_end_a_signature(counter):
@@ -123,12 +123,12 @@ def test_an_enrolment_shows_progress_says_why_and_records_the_consent(tmp_path):
         counter.sign(DOT)
         assert counter.flow.view().body.progress == (1, 5)
         assert "too small" in counter.problem
-        assert counter.flow.session.enrolment.consent == "I {agree} 100%."
+        assert counter.flow.session.enrolling.enrolment.consent == "I {agree} 100%."
 
 
 def test_a_sample_unlike_the_others_is_asked_for_again_but_not_for_ever(counter, monkeypatch):
     review = EnrolmentReview([0, 1, 3, 4], {2: Dropped(OUTLIER, "")}, too_simple=False)
-    monkeypatch.setattr(enrol_jobs, "review_enrolment", lambda inks: review)
+    monkeypatch.setattr("models.verification.enrolment.review_enrolment", lambda inks: review)
     scripts.begin_enrolment(counter, "77", "Bea")
     counter.press(FlowEvent.NEXT)
     for _ in range(5):

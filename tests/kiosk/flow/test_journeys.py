@@ -178,7 +178,7 @@ AT_THE_TILL = {
     ),
     "an enrolment needs staff": (
         [
-            (till(kind=VisitKind.ENROL, signer="77"), S.ENROL_REQUEST),
+            (lambda c: c.till_asks(kind=VisitKind.ENROL, signer="77"), S.ENROL_REQUEST),
             (press(E.NEXT), S.ENROL_REQUEST),
             (scripts.sign_in, S.ENROL_ID),
             (press(E.NEXT), S.ENROL_NAME),

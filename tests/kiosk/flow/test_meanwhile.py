@@ -116,7 +116,7 @@ def test_an_operator_who_was_removed_is_signed_out_by_their_next_act(counter):
     counter.service.operators.remove(OPERATOR, STAFF)
     counter.press(FlowEvent.SUSPEND)
     assert said(counter).endswith("can no longer sign in.")
-    assert counter.flow.session.staff is None
+    assert counter.flow.session.login.staff is None
 
 
 def test_a_listed_refer_that_was_decided_meanwhile_is_not_opened(counter):

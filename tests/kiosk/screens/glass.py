@@ -7,6 +7,7 @@ from pygame import Vector2
 
 from drivers.pen import PenSample
 from kiosk.flow.states import Press
+from kiosk.screens.drawing.text import load_fonts
 from kiosk.screens.drawing.theme import INK
 from kiosk.screens.input import WRITING_SHARE
 from kiosk.screens.screen import Screen
@@ -20,7 +21,8 @@ class Glass:
         self.rotation = rotation
         self.window = Window(pygame.Surface(size_px), rotation)
         self.screen = Screen(counter.terminal, self.window)
-        counter.pump = lambda: (counter.terminal.step(0.01), self.screen.show())
+        on_pad = self.screen.handle_pad_event
+        counter.pump = lambda: (counter.terminal.step(0.01, on_pad=on_pad), self.screen.show())
         self.screen.show()
 
     @property
@@ -87,10 +89,10 @@ class Glass:
     def pen(self, point_mm, touching=True, **details):
         """One sample, as the reader would hand it over."""
         sample = PenSample(self.counter.now_s, *point_mm, touching, 0.5, **details)
-        self.counter.terminal.on_pad(sample)
+        self.screen.handle_pad_event(sample)
 
 
 @contextmanager
 def open_glass(data, size_px=(800, 480), rotation=0, **settings):
-    with open_counter(data, **settings) as counter:
+    with open_counter(data, load_fonts=load_fonts, **settings) as counter:
         yield Glass(counter, size_px, rotation)

@@ -32,7 +32,7 @@ def signed(glass):
 @pytest.fixture
 def pen_display(glass):
     pad = replace(glass.counter.flow.pad, overlays_display=True)
-    glass.counter.terminal.on_pad(Connected(pad))
+    glass.screen.handle_pad_event(Connected(pad))
     glass.counter.till_asks(signer="42")
     glass.ready()
     return glass
@@ -165,7 +165,7 @@ def test_ink_is_drawn_in_the_frame_after_its_sample_and_is_wider_under_pressure(
     covered = []
     for pressure in (0.3, 1.0):
         for x_mm in range(20, 80, 2):
-            glass.counter.terminal.on_pad(PenSample(0, x_mm, 20, True, pressure))
+            glass.screen.handle_pad_event(PenSample(0, x_mm, 20, True, pressure))
             glass.screen.show()
         tip = glass.screen.pad_map.ink_px(PenSample(0, 78, 20, True))
         assert sum(glass.window.glass.get_at(tip)[:3]) < 300
@@ -203,7 +203,7 @@ def test_a_tap_on_a_button_that_is_not_ready_leaves_no_dot(glass):
     glass.ready()
     pad = glass.counter.flow.pad
     glass.draw(*[(pad.width_mm * 0.85, pad.height_mm * 0.95)] * 2)
-    assert not glass.counter.flow.session.capture.has_ink
+    assert not glass.counter.flow.session.input.capture.has_ink
 
 
 def test_a_pad_that_cannot_hover_aims_by_sliding_and_resting(glass):

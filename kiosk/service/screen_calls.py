@@ -1,0 +1,55 @@
+"""The calls that only the terminal's own screen makes, for whoever stands in front of it."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from kiosk.service.errors import UnknownVisitError
+from kiosk.service.signers.calls import Signers
+from kiosk.service.signers.signer import Enrolment
+from kiosk.service.transactions import Transactions
+from kiosk.service.visits import lifecycle
+from kiosk.service.visits.calls import Visits
+from kiosk.service.visits.visit import Outcome, Request, Visit, VisitKind
+
+
+class ScreenCalls:
+    """Opens the visits that begin at the screen, and records what the screen has shown."""
+
+    def __init__(self, transactions: Transactions, visits: Visits, signers: Signers) -> None:
+        self._transactions = transactions
+        self._visits = visits
+        self._signers = signers
+
+    def open_walk_up(self, signer_id: str) -> Visit:
+        """Starts a visit for someone who gave their id. An unknown id raises, and leaves none."""
+        self._signers.get(signer_id)
+        return self._visits.open(Request(signer=signer_id), claim=True)
+
+    def open_enrolment(self, enrolment: Enrolment, on_screen: Visit | None) -> Visit:
+        """The visit in which to take the samples: the one on the screen, if it allows that id.
+
+        Raises now if the enrolment would be refused, before anyone signs five times.
+        """
+        self._signers.check_enrolment(enrolment)
+        if on_screen and on_screen.request.signer in (None, enrolment.signer):
+            return on_screen
+        visit = self._visits.open(Request(VisitKind.ENROL, enrolment.signer), claim=True)
+        if on_screen:  # It was refused, and staff have chosen another id.
+            self.leave(on_screen.id, Outcome.ENROLMENT_FAILED)
+        return visit
+
+    def note_shown(self, visit_id: str) -> Visit:
+        """Records that the customer has had the request's merchant, amount and whole text in view.
+
+        A visit that has ended stays as it is, since its receipt is already signed.
+        """
+        with self._transactions.writing() as tx:
+            visit = lifecycle.load(tx, visit_id)
+            if visit.shown or visit.outcome:
+                return visit
+            return lifecycle.save(tx, replace(visit, shown=True))
+
+    def leave(self, visit_id: str, outcome: Outcome) -> None:
+        """As `Visits.leave`, but a visit whose signer was erased meanwhile is no error."""
+        with suppress(UnknownVisitError):
+            self._visits.leave(visit_id, outcome)

@@ -1,0 +1,64 @@
+"""How many samples an enrolment on the pad takes, and when one is asked for again."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from models.ink.ink import Ink
+from models.ink.usability import require_usable
+from models.verification.references import SAMPLES_ASKED
+
+# After this many, asking again is unkind, and the enrolment is decided on what there is.
+MOST_REPEATS = 3
+
+
+class SamplingStep(Enum):
+    """What an enrolment needs next."""
+
+    NEXT_SAMPLE = auto()
+    REPEAT_UNUSABLE = auto()
+    REPEAT_UNLIKE = auto()
+    START_AGAIN = auto()  # the samples seem to be by different people
+    ENROL = auto()  # no more are asked for: give them to `Signers.enrol`, which may still refuse
+
+
+@dataclass(frozen=True, repr=False)
+class SampleSet:
+    """The samples that one person has given so far. Nothing is stored until they are enrolled.
+
+    `was_mixed` says that an earlier set seemed to be by different people. That is allowed once.
+    """
+
+    inks: tuple[Ink, ...] = ()
+    repeats: int = 0
+    was_mixed: bool = False
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """How many samples there are, and how many are asked for."""
+        return len(self.inks), SAMPLES_ASKED
+
+    def with_sample(self, ink: Ink) -> "SampleSet":
+        """Raises UnusableInkError, after which the caller goes on with `after_unusable`."""
+        require_usable(ink)
+        return replace(self, inks=(*self.inks, ink))
+
+    def after_unusable(self) -> tuple[SamplingStep, "SampleSet"]:
+        if self.repeats >= MOST_REPEATS:
+            return SamplingStep.ENROL, self
+        return SamplingStep.REPEAT_UNUSABLE, replace(self, repeats=self.repeats + 1)
+
+    def next_step(self) -> tuple[SamplingStep, "SampleSet"]:
+        """Checks a full set. Gives what to do, and the set less any samples to be given again."""
+        # Deferred: it loads the models, which the kiosk does on its worker thread.
+        from models.verification.enrolment import review_enrolment
+
+        if len(self.inks) < SAMPLES_ASKED:
+            return SamplingStep.NEXT_SAMPLE, self
+        review = review_enrolment(self.inks)
+        if review.groups and not self.was_mixed:
+            # Nobody can tell which group is the customer's, so none is kept.
+            return SamplingStep.START_AGAIN, SampleSet(was_mixed=True)
+        if review.dropped and not review.groups and self.repeats < MOST_REPEATS:
+            kept = tuple(self.inks[index] for index in review.kept)
+            return SamplingStep.REPEAT_UNLIKE, replace(self, inks=kept, repeats=self.repeats + 1)
+        return SamplingStep.ENROL, self
