@@ -107,7 +107,7 @@ class Exchange(HubConnection):
             return True
         received = self._receive(state.position)
         if not received:
-            self.replica.finish_first_read()
+            self.replica.finish_reading()
         return self._send() or received
 
     def error(self) -> CannotRunError | None:

@@ -150,7 +150,9 @@ def _take(tx: Transaction, event: VerifiedEvent, stale: set[str]) -> None:
             before = history.current(tx, shape, subject)
     tx.log.receive(entry, sealed)
     with _logging_failure(f"entry {entry.id}"):
-        if entry.kind in kinds_with(Trait.INERT):
+        if entry.kind == EventKind.NAME_KEPT_EXACT:
+            tx.subjects.mark_exact(subject)
+        elif entry.kind in kinds_with(Trait.INERT):
             if (
                 kind == SubjectKind.FOREIGN
                 and payload

@@ -16,7 +16,7 @@ from kiosk.service import text
 from kiosk.service.access.operators import drop_removed_operators
 from kiosk.service.access.staff import Staff
 from kiosk.service.backups import withdrawals
-from kiosk.service.erasure import erase_subjects
+from kiosk.service.erasure import erase_subjects, exact_names_to_log, log_exact_names
 from kiosk.service.errors import BadValueError
 from kiosk.service.replication import intake, policy
 from kiosk.service.replication.intake import VerifiedEvent
@@ -250,14 +250,16 @@ class Replica:
         self._transactions.tell_listeners()
         return taken, faults
 
-    def finish_first_read(self) -> None:
-        """A new or restored terminal has read all that the hub holds, and may act on it."""
+    def finish_reading(self) -> None:
+        """Does what had to wait until this terminal had read all that the hub holds."""
         with self._store.reading() as tx:
-            if not tx.peers.awaits_history():
+            if not (tx.peers.awaits_history() or exact_names_to_log(tx)):
                 return
         with self._transactions.writing() as tx:
-            tx.peers.end_awaiting_history()
-            drop_removed_operators(tx)
+            log_exact_names(tx)
+            if tx.peers.awaits_history():
+                tx.peers.end_awaiting_history()
+                drop_removed_operators(tx)
 
     def build_next_template(self) -> bool:
         """Builds that of one signer who has arrived. False if there is none, or no room."""

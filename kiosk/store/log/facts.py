@@ -176,6 +176,10 @@ class SetAsideFacts(StateFacts, frozen=True):
     by: str
 
 
+class NameKeptExactFacts(Facts, frozen=True):
+    """Someone whose id or name folds like this subject's was erased, so this one is not folded."""
+
+
 # About an operator or a token. A `secret` is a hash, and exports leave it out.
 
 

@@ -87,6 +87,7 @@ class EventKind(StrEnum):
     UNLOCKED = "unlocked", facts.UnlockedFacts, Trait.RELEASES
     DISCLOSED = "disclosed", facts.DisclosedFacts, Trait.INERT
     SET_ASIDE = "set-aside", facts.SetAsideFacts, Trait.REDEFINES
+    NAME_KEPT_EXACT = "name-kept-exact", facts.NameKeptExactFacts, Trait.INERT
 
     # About an operator or a token.
     PIN_SET = "pin-set", facts.PinSetFacts, Trait.REDEFINES

@@ -96,8 +96,23 @@ class Subjects:
         # mark stays when one of them is erased, so that their id never comes to mean the other.
         alike = [one for one in self._in_bucket(kind, name) if folded(one.text) == folded(name)]
         if len({caseless(one.text) for one in alike}) > 1:
-            query = "UPDATE subjects SET exact = 1 WHERE id = ?"
-            self._db.executemany(query, [[one.subject] for one in alike])
+            for one in alike:
+                self.mark_exact(one.subject)
+
+    def mark_exact(self, subject: str) -> None:
+        """From now on only its own spelling means this subject, whenever it gets its name."""
+        self._db.execute("UPDATE subjects SET exact = 1 WHERE id = ?", [subject])
+
+    def folding_alike(self, subject: str) -> list[str]:
+        """The others of its kind whose names are spelt differently, but fold to the same."""
+        if (kind := self.kind_of(subject)) not in _UNIQUELY_NAMED:
+            return []
+        name = self.name_of(subject)
+        return [
+            one.subject
+            for one in self._in_bucket(SubjectKind(kind), name)
+            if folded(one.text) == folded(name) and caseless(one.text) != caseless(name)
+        ]
 
     def _bucket(self, name: str) -> int:
         # Only 16 bits, so a stale copy in an index page cannot single out an erased id.

@@ -303,3 +303,19 @@ def test_any_desk_exports_the_whole_fleets_log(pair, tmp_path):
         assert verify_export(tmp_path / "log.jsonl", tx.peers.public_keys()).faults == []
     (accepted,) = a.log("try-accepted")
     assert (accepted["terminal"], accepted["facts"]["signer"]) == (b.service.terminal, "ana")
+
+
+@pytest.mark.parametrize("eraser_knows_both", [True, False])
+def test_an_erased_id_never_comes_to_mean_one_that_folds_alike(branch, eraser_knows_both):
+    a, b, ana = branch.first, branch.add(), "ışık"  # noqa: RUF001
+    a.enrol(ana, 1, name="Ana")
+    b.enrol("IŞIK", 2, name="Bob")
+    sync(b, a)
+    if eraser_knows_both:
+        sync(b)
+    b.signers.erase("IŞIK", STAFF)
+    sync(b, a)
+    settle(a, b, new := branch.add())
+    for desk in (a, b, new):
+        assert (desk.signers.exists(ana), desk.signers.exists("IŞIK")) == (True, False)
+    assert len(new.log("name-kept-exact")) == 1
