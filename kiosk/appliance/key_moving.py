@@ -5,8 +5,8 @@ from pathlib import Path
 from kiosk.appliance import key_choice, key_hardware
 from kiosk.appliance.key_hardware import Place
 from kiosk.errors import RefusedError
+from kiosk.store.keys.master_key import KeyFile
 from kiosk.store.maintenance import rotate_key
-from kiosk.store.master_key import KeyFile
 from kiosk.store.store import Store
 
 

@@ -19,7 +19,7 @@ from kiosk.service.backups.backup import make_recovery_key
 from kiosk.service.service import Service
 from kiosk.store import files
 from kiosk.store.errors import WrongKeyError
-from kiosk.store.master_key import KeyFile
+from kiosk.store.keys.master_key import KeyFile
 
 
 @click.group()

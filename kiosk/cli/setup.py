@@ -18,7 +18,7 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.board import board_serial, require_own_board
 from kiosk.service.service import Service
 from kiosk.settings import SETTINGS_FILE, settings_from
-from kiosk.store.master_key import KeyFile
+from kiosk.store.keys.master_key import KeyFile
 
 _ANY_PAD = "auto"
 

@@ -10,9 +10,9 @@ from kiosk.store.connections import Connections
 from kiosk.store.errors import StoreDamagedError, StoreMissingError
 from kiosk.store.keys.identity import Identity
 from kiosk.store.keys.keyring import Keyring
+from kiosk.store.keys.master_key import KeyFile
 from kiosk.store.log.facts import StoreCreatedFacts
 from kiosk.store.log.log import ChainHead
-from kiosk.store.master_key import KeyFile
 from kiosk.store.tables.local import LocalValues
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import NOTES, Transaction

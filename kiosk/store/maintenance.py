@@ -8,9 +8,9 @@ from pathlib import Path
 from kiosk.appliance.key_hardware import Place
 from kiosk.store.clock import Timeline
 from kiosk.store.keys.cipher import new_key
+from kiosk.store.keys.master_key import KeyFile
 from kiosk.store.log.facts import KeyRotatedFacts
 from kiosk.store.log.log import ChainHead
-from kiosk.store.master_key import KeyFile
 from kiosk.store.store import Store
 from kiosk.store.transaction import NEEDS_SCRUB
 

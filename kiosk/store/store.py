@@ -21,8 +21,8 @@ from kiosk.store.errors import (
 from kiosk.store.health import StoreHealth
 from kiosk.store.keys.identity import Identity
 from kiosk.store.keys.keyring import Keyring
+from kiosk.store.keys.master_key import KeyFile
 from kiosk.store.log.withdrawal_list import append_withdrawals
-from kiosk.store.master_key import KeyFile
 from kiosk.store.schema import MIGRATIONS, migrate, schema_version
 from kiosk.store.tables.local import LocalValues
 from kiosk.store.transaction import NEEDS_SCRUB, Transaction
@@ -80,6 +80,11 @@ class Store:
             needs_scrub = tx.local.get(NEEDS_SCRUB, bool)
         if create and not was_made:
             write_atomically(public_key, tx.identity.public_pem(), private=True)
+        if self.key_file.is_borrowed(tx.identity.terminal):
+            with suppress(StoreError), self.writing() as tx:  # A read-only copy must still open.
+                self.key_file.put(
+                    tx.identity.terminal, [tx.keyring.master], self.key_file.sealed_by
+                )
         if needs_scrub:
             with suppress(StoreError):
                 self.scrub(patience_s=0)

@@ -6,16 +6,19 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 
 @contextmanager
-def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
+def replacing(
+    path: Path, *, private: bool = False, owner_as: Path | None = None
+) -> Iterator[BinaryIO]:
     """Gives a file that takes the place of `path` once it is whole and on disk.
 
-    A `private` one is its owner's alone. A link is written through, and stays a link.
+    A `private` one is its owner's alone. A link is written through, and stays a link. Under sudo
+    it goes to whoever owns `owner_as`, or else its folder, unless that is root.
     """
     target = path.resolve()
     _refuse_a_planted_link(path, target)
@@ -28,7 +31,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        move_into_place(draft, target)
+        move_into_place(draft, target, owner_as)
     except OSError as error:
         if error.errno is None or error.filename not in (None, draft, str(draft)):
             raise
@@ -50,8 +53,11 @@ def remove_drafts(path: Path) -> None:
         draft.unlink()
 
 
-def move_into_place(source: Path, path: Path) -> None:
+def move_into_place(source: Path, path: Path, owner_as: Path | None = None) -> None:
     give_to_folder_owner(source, path.parent)
+    if owner_as:
+        with suppress(PermissionError):  # A FAT disk has one owner for all its files.
+            give_to_folder_owner(source, owner_as)
     source.replace(path)
     if os.name == "posix" and os.access(path.parent, os.R_OK):
         descriptor = os.open(path.parent, os.O_RDONLY)

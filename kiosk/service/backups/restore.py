@@ -26,6 +26,7 @@ from kiosk.settings import SETTINGS_FILE
 from kiosk.store import archive, database, files
 from kiosk.store.clock import Clock, system_clock
 from kiosk.store.errors import StoreBusyError, explaining_failures
+from kiosk.store.keys.master_key import KeyFile
 from kiosk.store.log.facts import RecoveryKeyReplacedFacts, RestoredFacts, SuspendedFacts
 from kiosk.store.log.kinds import EventKind, Trait, kinds_with
 from kiosk.store.log.withdrawal_list import (
@@ -35,7 +36,6 @@ from kiosk.store.log.withdrawal_list import (
     withdrawals_in,
 )
 from kiosk.store.maintenance import start_new_chain
-from kiosk.store.master_key import KeyFile
 from kiosk.store.mounts import on_same_disk
 from kiosk.store.store import Store
 from kiosk.store.tables.subjects import SubjectKind

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from kiosk.store.codec import encode_inks
 from kiosk.store.errors import WrongKeyError
 from kiosk.store.keys.keyring import Keyring
+from kiosk.store.keys.master_key import KeyFile
 from kiosk.store.log.facts import CapturedFacts
 from kiosk.store.log.kinds import Payload, pack_payload
 from kiosk.store.maintenance import rotate_key
-from kiosk.store.master_key import KeyFile
 from models.ink.ink import Ink
 from tests.kiosk.records_support import ACCEPT, Desk
 

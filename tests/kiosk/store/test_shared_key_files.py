@@ -1,5 +1,6 @@
 """Stores that name one key file. Whatever one of them does, the others still open."""
 
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,7 +8,7 @@ import pytest
 
 from kiosk.demo.sample_signers import throwaway_service
 from kiosk.service.service import Service
-from kiosk.store.master_key import KeyFile
+from kiosk.store.keys.master_key import KeyFile
 from tests.kiosk.records_support import command
 
 
@@ -78,6 +79,31 @@ def test_nor_does_naming_another_stores_own_file(sigkiosk, tmp_path, monkeypatch
         monkeypatch.setenv("SIGKIOSK_KEY_FILE", str(tmp_path / "first/master.key"))
     make(tmp_path / "second")
     rotate_each(sigkiosk, "first", "second")
+
+
+def test_a_store_that_took_anothers_own_key_keeps_it_once_opened(sigkiosk, tmp_path, monkeypatch):
+    make(tmp_path / "first")
+    (tmp_path / "second").mkdir()
+    shutil.copy(tmp_path / "first/master.key", tmp_path / "second")
+    make(tmp_path / "second")
+    # As 0.1.0 left them: one key, with no name, in the first store's folder.
+    (tmp_path / "second/master.key").unlink()
+    monkeypatch.setenv("SIGKIOSK_KEY_FILE", str(tmp_path / "first/master.key"))
+    sigkiosk("second", "audit", "verify")
+    rotate_each(sigkiosk, "first", "second")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.parametrize("folder_owner", [0, 4000])
+def test_under_sudo_the_key_stays_with_the_stores_user(sigkiosk, shared, tmp_path, folder_owner):
+    make(tmp_path / "first")
+    os.chown(tmp_path, folder_owner, folder_owner)
+    for path in (shared, tmp_path / "first"):
+        os.chown(path, 5000, 5001)
+    sigkiosk("first", "key", "rotate")
+    sigkiosk("first", "key", "rotate", "--to", tmp_path / "new.key")
+    for status in (shared.stat(), (tmp_path / "new.key").stat()):
+        assert (status.st_uid, status.st_gid, status.st_mode & 0o777) == (5000, 5001, 0o600)
 
 
 def test_stores_made_at_once_all_keep_their_keys(shared, tmp_path):

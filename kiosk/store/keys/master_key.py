@@ -16,7 +16,7 @@ from kiosk.appliance.key_hardware import Place
 from kiosk.store import files
 from kiosk.store.errors import WrongKeyError
 from kiosk.store.keys.cipher import KEY_BYTES, new_key
-from models.formats.atomic import remove_drafts, write_atomically
+from models.formats.atomic import remove_drafts, replacing
 
 CREDENTIAL = "sigkiosk-key"
 _HEX_KEY = f"[0-9a-fA-F]{{{2 * KEY_BYTES}}}"
@@ -107,6 +107,19 @@ class KeyFile:
             others = [one for one in self._lines_if_any() if one.store != name]
             self._write([*(_KeyLine(key, name) for key in keys), *others], seal)
 
+    def is_borrowed(self, terminal: str) -> bool:
+        """Whether this is another store's own file, in which this store has no line yet.
+
+        0.1.0 let a store use such a file's key, which the other store's rotation would remove.
+        """
+        if self.is_inside or self.path.resolve().name != files.MASTER_KEY:
+            return False
+        name = self._store_name(terminal)
+        return self._lies_beside_a_store() and all(line.store != name for line in self._lines())
+
+    def _lies_beside_a_store(self) -> bool:
+        return self.path.resolve().with_name(files.DATABASE).exists()
+
     def _store_name(self, terminal: str) -> str:
         """A copy of a store is the same terminal, but in another folder."""
         return "" if self.is_inside else f"{terminal}:{quote(os.fsencode(self.folder.resolve()))}"
@@ -115,8 +128,8 @@ class KeyFile:
         """Whether a new store may use the first key, because no other store will remove it."""
         if self.is_inside:
             return not lines[0].store
-        is_another_stores = self.path.resolve().with_name(files.DATABASE).exists()
-        return self.is_credential or not (is_another_stores or any(one.store for one in lines))
+        is_anothers = self._lies_beside_a_store() or any(one.store for one in lines)
+        return self.is_credential or not is_anothers
 
     def _text(self) -> str:
         try:
@@ -156,7 +169,10 @@ class KeyFile:
             content = f"{seal} {key_service.seal(seal, content).hex()}\n".encode()
         with self._wiping_old_content():
             if lines:
-                write_atomically(self.path, content, private=True)
+                # Under sudo, whoever could read the old key must be able to read the new one.
+                owner_as = self.folder if is_new else self.path
+                with replacing(self.path, private=True, owner_as=owner_as) as file:
+                    file.write(content)
             else:
                 self.path.unlink()
         if is_new and self._is_open_to_others():
