@@ -24,7 +24,7 @@ from models.ink.ink import Ink, UnusableInkError
 from models.ink.usability import usable_at_100_hz
 from models.verification.preparation import on_paper
 from models.verification.references import SAMPLES_NEEDED
-from models.verification.template import is_too_simple
+from models.verification.template import is_too_simple, weakness_of
 from models.verification.verifier import Verifier
 
 OUTLIER = "outlier"
@@ -49,7 +49,8 @@ _ONE_OF_MIXED = Dropped(MIXED, "the samples seem to be by different people")
 class EnrolmentReview:
     """Which samples become references, by position, and why the others do not.
 
-    A mark that is `too_simple` enrols, and is always referred. `groups` is empty unless the
+    A mark that is `too_simple` enrols, and is always referred. One that is `weak`, such as two
+    initials, enrols and is judged more strictly. It is never both. `groups` is empty unless the
     samples seem to be by several people, and then none is kept.
     """
 
@@ -58,6 +59,7 @@ class EnrolmentReview:
     too_simple: bool
     scans_kept: int = 0
     groups: Sequence[Sequence[int]] = ()
+    weak: bool = False
 
     @property
     def enough(self) -> bool:
@@ -95,7 +97,9 @@ def review_enrolment(inks: Sequence[Ink], verifier: Verifier | None = None) -> E
     kept = _without(usable, dropped)
     too_simple = bool(kept) and is_too_simple(list(kept.values()))
     scans = sum(ink.scanned for ink in kept.values())
-    return EnrolmentReview(list(kept), dict(sorted(dropped.items())), too_simple, scans, groups)
+    weak = not too_simple and weakness_of(list(kept.values())) > 0
+    dropped = dict(sorted(dropped.items()))
+    return EnrolmentReview(list(kept), dropped, too_simple, scans, groups, weak)
 
 
 def _without(inks: dict[int, Ink], dropped: dict[int, Dropped]) -> dict[int, Ink]:

@@ -24,7 +24,7 @@ from models.verification.preparation import (
     turned_to,
 )
 from models.verification.references import SAMPLES_NEEDED
-from models.verification.template import Template, is_too_simple
+from models.verification.template import Template, is_too_simple, weakness_of
 
 # The parts of a template that belong to no expert.
 _SHAPES = "shapes"
@@ -123,6 +123,7 @@ class Ensemble:
             pace=float(np.median([pace_of(ink) for ink in timed])) if timed else None,
             radius_mm=radius,
             too_simple=is_too_simple(inks[: len(enrolled)]),
+            weakness=weakness_of(inks[: len(enrolled)]),
             anchor=anchor,
             parts=self._parts(Medium.PEN, channels, first, later) | {_SHAPES: _packed(enrolled)},
             began_on_paper=began_on_paper,

@@ -1,10 +1,12 @@
 """Templates: what is derived from a signer's references, and can always be built again."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from models.arrays import Arrays, Floats, from_bytes, to_bytes
 from models.ink.ink import Channels, Ink
@@ -17,6 +19,12 @@ _TURNING_POINTS = 64
 # Tracing ends a line at each fork, where the pen often turned.
 _HALF_TURNS_A_LINE = 0.3
 
+# By `_variety`, a zigzag, a coil or one capital has about 10, two initials 20, and a name 50.
+_LEAST_VARIETY, _FULL_VARIETY = 13.0, 26.0
+_ROUTE_STEPS, _STEPS_A_STRETCH = 128, 16
+# Stretches whose steps differ by about this share of their length count as the same.
+_SAME_STRETCH = 0.35
+
 
 @dataclass(frozen=True)
 class Template:
@@ -25,6 +33,7 @@ class Template:
     `parts` holds each expert's arrays, and `anchor` the sketch that probes are turned to match.
     `pace` is the signer's speed in radii a second, and None when no reference has timing.
     `radius_mm` is their signature's size, and None when no reference has a true size.
+    `weakness` is 0 for a full signature, and grows as there is less of it to imitate.
     A template that `began_on_paper` is `of_scans` until it has enough pen references.
     It `holds_more_than_signatures` if one of those scans has print, a border or the like in it.
     `for_pictures` is filled, in memory only, when a scan is first offered against pen references.
@@ -38,6 +47,7 @@ class Template:
     too_simple: bool
     anchor: Floats
     parts: Mapping[str, Arrays]
+    weakness: float = 0.0
     of_scans: bool = False
     began_on_paper: bool = False
     holds_more_than_signatures: bool = False
@@ -52,12 +62,32 @@ class Template:
 
 
 def is_too_simple(inks: Sequence[Ink]) -> bool:
-    """Whether the references are a dash, a tick, a cross, a ring or the like."""
+    """Whether the references are a dash, a tick, a cross, a ring, a zigzag or the like."""
     lengths = [ink.drawn_length_mm / np.hypot(*ink.extent_mm) for ink in inks]
     return bool(
         np.median(lengths) < _LEAST_LENGTH_IN_DIAGONALS
         or np.median([_half_turns(ink) for ink in inks]) < _LEAST_HALF_TURNS
+        or weakness_of(inks) > math.log(_FULL_VARIETY / _LEAST_VARIETY)
     )
+
+
+def weakness_of(inks: Sequence[Ink]) -> float:
+    """The log of how many times too plain the references are, and 0 for a full signature.
+
+    Scans are passed over, since their lines come in no order.
+    """
+    varieties = [_variety(ink) for ink in inks if not ink.scanned]
+    return max(math.log(_FULL_VARIETY / np.median(varieties)), 0.0) if varieties else 0.0
+
+
+def _variety(ink: Ink) -> float:
+    """How many different stretches the line has. Those that are alike count as one together."""
+    steps = np.diff(route(ink, _ROUTE_STEPS + 1) @ [1, 1j])
+    steps /= np.abs(steps).mean() + 1e-9
+    stretches = np.ascontiguousarray(sliding_window_view(steps, _STEPS_A_STRETCH)).view(float)
+    products = stretches @ stretches.T / _STEPS_A_STRETCH
+    squares = products.diagonal() + products.diagonal()[:, None] - 2 * products
+    return float((1 / np.exp(-squares / (2 * _SAME_STRETCH**2)).sum(axis=1)).sum())
 
 
 def _half_turns(ink: Ink) -> float:

@@ -3,12 +3,16 @@
 A verdict takes three steps. The ensemble asks each expert how like the references a probe is
 (ensemble.py). A fusion weighs their findings into one score (fusion.py). `Verifier.decide` holds
 that score against the preset's thresholds, and against the doubts that no score can overcome.
+
+The score to accept from is the preset's, raised wherever a forger would otherwise do better than
+the preset promises: with several templates to match, a weak signature, or a second try.
 """
 
 import copy
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Self
 
 from models.experts.table import EXPERTS, PUBLISHED_EXPERTS, experts_version, short_hash
@@ -35,6 +39,13 @@ from models.verification.ensemble import Ensemble, Findings, Pairing
 from models.verification.fusion import CalibratedFusion, FusionKind
 from models.verification.references import SAMPLES_NEEDED, after_learning
 from models.verification.template import Template
+
+# How far the score to accept from rises for each unit of a template's weakness.
+_PER_WEAKNESS = 5.0
+# A later try must make up what the earlier ones lacked on average, and this much more.
+_FOR_ANOTHER_TRY = 1.0
+# A slip of the pen scores as low as a stranger does, and must not spoil the whole visit.
+_MOST_SHORTFALL = 4.0
 
 
 class Verifier:
@@ -87,13 +98,21 @@ class Verifier:
     def build_template(self, enrolled: Sequence[Ink], learned: Sequence[Ink] = ()) -> Template:
         return self.ensemble.build(enrolled, learned)
 
-    def verify(self, template: Template, ink: Ink, chances: int = 1) -> Decision:
-        """The decision on one signature. `chances` counts all templates that it is tried on."""
-        return self.decide(template, self.ensemble.compare(template, ink), chances)
+    def verify(
+        self, template: Template, ink: Ink, chances: int = 1, earlier_scores: Sequence[float] = ()
+    ) -> Decision:
+        """The decision on one signature.
 
-    def verify_any(self, templates: Sequence[Template], ink: Ink) -> tuple[int, Decision]:
+        `chances` counts all templates that it is tried on. `earlier_scores` are those of the
+        visit's tries so far: a signer's next try makes up for a poor one, and a forger's seldom.
+        """
+        return self.decide(template, self.ensemble.compare(template, ink), chances, earlier_scores)
+
+    def verify_any(
+        self, templates: Sequence[Template], ink: Ink, earlier_scores: Sequence[float] = ()
+    ) -> tuple[int, Decision]:
         """The best decision over a signer's several signatures, and which one gave it."""
-        decisions = [self.verify(template, ink, len(templates)) for template in templates]
+        decisions = [self.verify(each, ink, len(templates), earlier_scores) for each in templates]
         return max(enumerate(decisions), key=lambda pair: _rank(pair[1]))
 
     def fusion_for(self, findings: Findings) -> CalibratedFusion:
@@ -102,7 +121,13 @@ class Verifier:
             return self.fusions[name]
         return scan_calibration().fusions_without(self._left_out)[name]
 
-    def decide(self, template: Template, findings: Findings, chances: int = 1) -> Decision:
+    def decide(
+        self,
+        template: Template,
+        findings: Findings,
+        chances: int = 1,
+        earlier_scores: Sequence[float] = (),
+    ) -> Decision:
         """The verdict that those findings give."""
         name, calibrated = fusion_name(self.kind, findings), self.fusion_for(findings)
         thresholds, score = calibrated.thresholds, calibrated.fusion.score(findings)
@@ -110,7 +135,9 @@ class Verifier:
             raise UnusableInkError("it could not be scored")
         if name == FusionKind.TIMING and Channels.PRESSURE in template.channels:
             chances *= 2  # or a forger could pick whichever kind of pad suits them
-        accept_from = thresholds.accept(self.preset, chances)
+        for_signer = _PER_WEAKNESS * template.weakness
+        accept_from = thresholds.accept(self.preset, chances) + for_signer
+        accept_from += _to_make_up(accept_from, earlier_scores)
 
         if template.holds_more_than_signatures:
             verdict, reason = Verdict.REFER, Reason.UNUSABLE_REFERENCES
@@ -125,7 +152,7 @@ class Verifier:
         else:
             verdict, reason = Verdict.ACCEPT, Reason.MATCH
         # Paper is too thin a proof to build on, so after a card only staff add references.
-        sure = score >= thresholds.learn and not template.began_on_paper
+        sure = score >= thresholds.learn + for_signer and not template.began_on_paper
         confident = verdict is Verdict.ACCEPT and sure
         return Decision(verdict, score, reason, findings.scores, confident)
 
@@ -149,6 +176,14 @@ class AdaptiveTemplate:
         if decision.confident:
             self._learned = after_learning(self._learned, ink)
             self._template = None
+
+
+def _to_make_up(accept_from: float, earlier_scores: Sequence[float]) -> float:
+    """What a try must score beyond the threshold, after those that went before it."""
+    if not earlier_scores:
+        return 0.0
+    shortfalls = [min(max(accept_from - score, 0), _MOST_SHORTFALL) for score in earlier_scores]
+    return fmean(shortfalls) + _FOR_ANOTHER_TRY
 
 
 def _standing_doubt(template: Template, findings: Findings) -> Reason | None:

@@ -18,6 +18,19 @@ def drawn(*corners, seed=0, shake_mm=0.05):
     return Ink(x_mm, y_mm, np.ones(100, int), np.arange(100) * 10.0, rng.uniform(0.4, 0.6, 100))
 
 
+def zigzag(seed, teeth=8):
+    rng = np.random.default_rng(seed)
+    corners = [(8 * at, 15 * (at % 2)) for at in range(teeth)]
+    return drawn(*corners + rng.normal(0, 0.7, (teeth, 2)), seed=seed)
+
+
+def initials(seed):
+    """M and G, joined."""
+    corners = [(0, 20), (2, 0), (8, 14), (14, 0), (16, 20), (34, 2), (25, 0), (20, 10), (26, 20)]
+    corners += [(34, 17), (34, 11), (28, 11)]
+    return drawn(*corners + np.random.default_rng(seed).normal(0, 0.5, (12, 2)), seed=seed)
+
+
 def dot():
     return drawn((5, 5), (5.3, 5.2))
 

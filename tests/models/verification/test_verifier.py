@@ -29,7 +29,7 @@ from models.verification.fusion import FusionKind, Weight
 from models.verification.identification import identify, signer_vector
 from models.verification.template import Template
 from models.verification.verifier import AdaptiveTemplate, Verifier
-from tests.models.marks import dot, drawn, samples
+from tests.models.marks import dot, drawn, initials, samples, zigzag
 
 VERIFIER = Verifier()
 SIGNER = Writer(1)
@@ -110,6 +110,41 @@ def test_presets_and_several_chances_raise_the_bar():
     assert verdicts == [Verdict.ACCEPT, Verdict.ACCEPT, Verdict.REFER]
     assert verifier.decide(template(), findings, chances=2).reason is Reason.CLOSE_CALL
     assert not verifier.decide(template(), findings).confident
+
+
+def test_a_later_try_must_make_up_for_the_earlier_ones():
+    bar = VERIFIER.fusions[FusionKind.PRESSURE].thresholds.accept_far_2
+
+    def passes(beyond, *earlier):
+        verifier, findings = findings_scoring(bar + beyond, template(), GENUINE)
+        decision = verifier.decide(template(), findings, 1, [bar + each for each in earlier])
+        assert decision.verdict is not Verdict.REJECT
+        return decision.verdict is Verdict.ACCEPT
+
+    assert passes(0.1)
+    assert not passes(0.1, -0.1)
+    assert not passes(0.1, 20)  # a copy scores high, and must lend nothing to the next try
+    assert passes(2, -0.5)
+    assert not passes(2, -3, -2)
+    assert passes(5.1, -40)
+
+
+def test_a_zigzag_lets_no_other_zigzag_pass():
+    references = [zigzag(seed) for seed in range(5)]
+    assert review_enrolment(references).too_simple
+    decision = VERIFIER.verify(VERIFIER.build_template(references), zigzag(5))
+    assert outcome(decision) == (Verdict.REFER, Reason.SIMPLE_MARK)
+
+
+def test_initials_enrol_as_weak_and_are_judged_more_strictly():
+    references = [initials(seed) for seed in range(5)]
+    review, own = review_enrolment(references), VERIFIER.build_template(references)
+    assert (review.weak, review.too_simple, review.enough) == (True, False, True)
+    assert not review_enrolment(samples(1)).weak
+    bar = VERIFIER.fusions[FusionKind.PRESSURE].thresholds.accept_far_2
+    for beyond, verdict in ((0.1, Verdict.REFER), (6, Verdict.ACCEPT)):
+        verifier, findings = findings_scoring(bar + beyond, own, initials(5))
+        assert verifier.decide(own, findings).verdict is verdict
 
 
 def test_dropping_pressure_raises_the_bar():
