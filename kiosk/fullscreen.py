@@ -3,7 +3,6 @@
 from functools import partial
 
 from kiosk.api.server import serving
-from kiosk.appliance.watchdog import Watchdog
 from kiosk.capture.pads import pad_reader
 from kiosk.errors import CannotRunError
 from kiosk.fleet.background import syncing
@@ -14,6 +13,7 @@ from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 from kiosk.service.backups.withdrawals import copying_when_possible
 from kiosk.service.service import Service
+from kiosk.watchdog import Watchdog
 
 
 def run_until_stopped(service: Service, window: Window, pad_name: str | None) -> None:

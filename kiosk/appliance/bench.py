@@ -25,7 +25,7 @@ _STAFF, _PIN = Staff("bench"), "2580"
 
 
 class _Stopwatch:
-    """By the wall clock, since waiting for the disk counts."""
+    """Gathers each step's times, by the wall clock, since waiting for the disk counts."""
 
     def __init__(self) -> None:
         self.times_ms: dict[str, list[float]] = defaultdict(list)
@@ -50,6 +50,7 @@ def measure(folder: Path, rounds: int, settings: Settings | None = None) -> dict
 
 
 def _one_writer(service: Service, seed: int, watch: _Stopwatch) -> None:
+    # Deferred, since `--help` imports this module and must not load numpy.
     from models.synthetic.writer import Writer
 
     signer, writer = f"writer-{seed}", Writer(seed)

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from kiosk.appliance import key_choice, key_hardware
-from kiosk.appliance.key_hardware import Place
 from kiosk.errors import RefusedError
+from kiosk.store.keys import key_choice, key_hardware
+from kiosk.store.keys.key_hardware import KeyPlace
 from kiosk.store.keys.master_key import KeyFile
 from kiosk.store.maintenance import rotate_key
 from kiosk.store.store import Store
@@ -12,7 +12,7 @@ from kiosk.store.store import Store
 
 def is_exposed(key_file: KeyFile) -> bool:
     """Whether the card alone opens the store, or would, without its owner having chosen so."""
-    return key_file.is_clear_on_card and key_choice.chosen(key_file.folder) is not Place.CARD
+    return key_file.is_clear_on_card and key_choice.chosen(key_file.folder) is not KeyPlace.CARD
 
 
 def describe(key_file: KeyFile) -> str:
@@ -25,8 +25,8 @@ def describe(key_file: KeyFile) -> str:
     return f"in {key_file.path}, on another disk"
 
 
-def choose(data: Path, place: Place | None, *, may_write_device_key: bool) -> Place | None:
-    """With no `place`, the safest that the board has, if any. Never the card unless it is named."""
+def choose(data: Path, place: KeyPlace | None, *, may_write_device_key: bool) -> KeyPlace | None:
+    """Records where the key is to go: `place`, or else the safest hardware that the board has."""
     key_file = KeyFile.of(data)
     if key_file.is_credential or not key_choice.lies_on_card(key_file.path, data):
         raise RefusedError(
@@ -34,10 +34,10 @@ def choose(data: Path, place: Place | None, *, may_write_device_key: bool) -> Pl
             f" `sigkiosk key rotate --to {KeyFile.inside(data).path}`, and stop naming the old file"
         )
     place = place or key_choice.safest()
-    if place in (None, Place.DEVICE) and key_hardware.device_key_is_blank():
+    if place in (None, KeyPlace.DEVICE) and key_hardware.device_key_is_blank():
         if may_write_device_key:
             key_hardware.write_device_key()
-            place = Place.DEVICE
+            place = KeyPlace.DEVICE
         elif place:
             raise RefusedError(
                 "the Pi's device key is blank, and writing it cannot be undone. To agree, give"
@@ -48,7 +48,7 @@ def choose(data: Path, place: Place | None, *, may_write_device_key: bool) -> Pl
     return place
 
 
-def move(store: Store, place: Place, by: str) -> None:
-    """The key is replaced too, since the old one may have been read where it was."""
-    if (store.key_file.sealed_by or Place.CARD) is not place:
+def move(store: Store, place: KeyPlace, by: str) -> None:
+    """Moves the key and replaces it, since the old one may have been read where it was."""
+    if (store.key_file.sealed_by or KeyPlace.CARD) is not place:
         rotate_key(store, by, place=place)

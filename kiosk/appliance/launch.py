@@ -10,9 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from kiosk.appliance import layout
-from kiosk.appliance.memory import keep_out_of_swap
+from kiosk import host
 from kiosk.cli.main import main
+from kiosk.host import keep_out_of_swap
 
 
 def cache_variables(folder: Path) -> dict[str, str]:
@@ -27,7 +27,7 @@ if __name__ == "__main__":
     keep_out_of_swap()
     in_memory = os.environ.get("RUNTIME_DIRECTORY", "/dev/shm")
     with tempfile.TemporaryDirectory(prefix="sigkiosk-", dir=in_memory) as private:
-        copy = shutil.copytree(Path(sys.prefix, layout.CACHE), Path(private, layout.CACHE))
+        copy = shutil.copytree(Path(sys.prefix, host.CACHE), Path(private, host.CACHE))
         os.environ.update(cache_variables(copy))
-        os.environ.setdefault("SIGKIOSK_DATA", str(layout.DATA))
+        os.environ.setdefault("SIGKIOSK_DATA", str(host.DATA))
         main()

@@ -19,6 +19,7 @@ _LARGE = re.compile(
 
 
 def rehearse() -> None:
+    # Deferred, since numba reads the cache's place from the environment as it loads.
     from kiosk.appliance.bench import measure
     from models.verification.verifier import Verifier
 

@@ -11,12 +11,12 @@ from kiosk.cli import options
 from kiosk.cli.console import read_secret, read_small, report
 from kiosk.cli.options import EXISTING_FILE
 from kiosk.cli.service_access import with_service
+from kiosk.host import on_same_disk
 from kiosk.service.access.staff import Staff
 from kiosk.service.backups.backup import back_up, has_recovery_key, make_recovery_key
 from kiosk.service.backups.restore import Restored, require_no_store
 from kiosk.service.backups.restore import restore as restore_backup
 from kiosk.service.service import Service
-from kiosk.store.mounts import on_same_disk
 
 RECOVERY_KEY_ADVICE = (
     "This is the recovery key, shown only now. Keep it off the board, apart from the backups:"

@@ -9,8 +9,8 @@ from statistics import median
 import click
 
 from kiosk.appliance.bench import STEPS, measure
-from kiosk.appliance.doctor.examine import examine
-from kiosk.appliance.doctor.finding import Level, Patient
+from kiosk.appliance.doctor.checks import run_checks
+from kiosk.appliance.doctor.result import DoctorContext, Level
 from kiosk.cli import options
 from kiosk.cli.console import Exit, columns, report
 from kiosk.process import prepare_numba
@@ -26,7 +26,7 @@ _COLOURS = {Level.OK: "green", Level.WARNING: "yellow", Level.FAULT: "red"}
 def doctor(name: str | None, data: Path, as_json: bool) -> int:
     """Check the installation, and say how to mend each fault. Exit status 1 if there is one."""
     findings = {}
-    for check, finding in examine(Patient.of(data, name)):
+    for check, finding in run_checks(DoctorContext.of(data, name)):
         findings[check] = finding
         if not as_json:
             level = click.style(f"{finding.level:8}", fg=_COLOURS.get(finding.level))

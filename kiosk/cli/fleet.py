@@ -55,13 +55,13 @@ def _address(url: str) -> "HubAddress":
     return parse_address(read_secret("URL") if url == "-" else url)
 
 
-def _warn_if_shut_in(data: Path, address: "HubAddress") -> None:
-    from kiosk.appliance.doctor.finding import Patient
-    from kiosk.appliance.layout import LET_HUB_IN
+def _warn_if_hub_is_blocked(data: Path, address: "HubAddress") -> None:
+    from kiosk.appliance.doctor.result import DoctorContext
     from kiosk.fleet.hub import is_local
+    from kiosk.host import HOW_TO_ALLOW_HUB
 
-    if not is_local(address) and Patient.of(data).shut_in:
-        click.echo(f"The kiosk's sandbox keeps it from the hub. {LET_HUB_IN}.", err=True)
+    if not is_local(address) and DoctorContext.of(data).is_network_blocked:
+        click.echo(f"The kiosk's sandbox keeps it from the hub. {HOW_TO_ALLOW_HUB}.", err=True)
 
 
 @fleet.command()
@@ -75,7 +75,7 @@ def create(url: str, data: Path, as_json: bool) -> None:
         fingerprint = administration.create(service.replica, address, Staff.at_command_line())
         with Exchange(service.replica) as exchange:
             _sync(exchange)
-    _warn_if_shut_in(data, address)
+    _warn_if_hub_is_blocked(data, address)
     text = f"Fleet {fingerprint}\nOn the others: sigkiosk fleet join URL --fleet {fingerprint}"
     report(as_json, {"fleet": fingerprint, "terminal": exchange.terminal}, text)
 
@@ -93,7 +93,7 @@ def join(url: str, pinned: str, data: Path, as_json: bool) -> None:
         administration.join(service.replica, address, pinned, Staff.at_command_line())
         terminal = service.terminal
         is_known = terminal in service.replica.peers()
-    _warn_if_shut_in(data, address)
+    _warn_if_hub_is_blocked(data, address)
     next_step = f"On an administrator: sigkiosk fleet approve {terminal}"
     text = f"Terminal {terminal}\n{'It has the new URL.' if is_known else next_step}"
     report(as_json, {"terminal": terminal, "fleet": pinned}, text)

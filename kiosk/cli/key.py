@@ -5,9 +5,8 @@ from pathlib import Path
 
 import click
 
-from kiosk.appliance import key_choice, key_hardware, key_moving, layout
-from kiosk.appliance.key_choice import NoKeyPlaceError
-from kiosk.appliance.key_hardware import Place
+from kiosk import host
+from kiosk.appliance import key_moving
 from kiosk.cli import options
 from kiosk.cli.backup import RECOVERY_KEY_ADVICE
 from kiosk.cli.console import report
@@ -19,6 +18,9 @@ from kiosk.service.backups.backup import make_recovery_key
 from kiosk.service.service import Service
 from kiosk.store import files
 from kiosk.store.errors import WrongKeyError
+from kiosk.store.keys import key_choice, key_hardware
+from kiosk.store.keys.key_choice import NoKeyPlaceError
+from kiosk.store.keys.key_hardware import KeyPlace
 from kiosk.store.keys.master_key import KeyFile
 
 
@@ -60,18 +62,18 @@ def rotate(service: Service, to: Path | None, as_json: bool) -> None:
 
 
 _CHOICES = {
-    Place.DEVICE: "write a key into this Pi's one-time memory, which cannot be undone",
-    Place.STICK: f"use a USB stick labelled {layout.KEY_STICK.name}: plug it in first",
-    Place.CARD: "leave it on the card, where a thief can read every record",
+    KeyPlace.DEVICE: "write a key into this Pi's one-time memory, which cannot be undone",
+    KeyPlace.STICK: f"use a USB stick labelled {host.KEY_STICK.name}: plug it in first",
+    KeyPlace.CARD: "leave it on the card, where a thief can read every record",
 }
 _AGREEMENTS = {
-    Place.DEVICE: "Write the device key, for good?",
-    Place.CARD: "Let whoever takes the card read every signature and name?",
+    KeyPlace.DEVICE: "Write the device key, for good?",
+    KeyPlace.CARD: "Let whoever takes the card read every signature and name?",
 }
 
 
 @key.command()
-@click.argument("place", type=click.Choice([place.value for place in Place]), required=False)
+@click.argument("place", type=click.Choice([place.value for place in KeyPlace]), required=False)
 @click.option(
     "--write-device-key", is_flag=True, help="Agree to write a Pi's blank one. It cannot be undone."
 )
@@ -83,7 +85,7 @@ def move(place: str | None, write_device_key: bool, data: Path, as_json: bool) -
     With no PLACE, a key that lies on the card unchosen goes to the safest that the board has.
     """
     if place or key_moving.is_exposed(KeyFile.of(data)):
-        named = Place(place) if place else None
+        named = KeyPlace(place) if place else None
         chosen = key_moving.choose(data, named, may_write_device_key=write_device_key)
         if not (chosen or sys.stdin.isatty()):
             raise NoKeyPlaceError("run `sudo sigkiosk key move` with `device` or `card`")
@@ -94,11 +96,11 @@ def move(place: str | None, write_device_key: bool, data: Path, as_json: bool) -
             return
         _move(data, chosen)
     key_file = KeyFile.of(data)
-    fields = {"place": key_file.sealed_by or (Place.CARD if key_file.is_clear_on_card else None)}
+    fields = {"place": key_file.sealed_by or (KeyPlace.CARD if key_file.is_clear_on_card else None)}
     report(as_json, fields, f"The master key is {key_moving.describe(key_file)}.")
 
 
-def _move(data: Path, place: Place) -> None:
+def _move(data: Path, place: KeyPlace) -> None:
     try:
         with Service.open(data) as service:
             key_moving.move(service.store, place, Staff.at_command_line().name)
@@ -106,23 +108,23 @@ def _move(data: Path, place: Place) -> None:
         raise WrongKeyError(f"{error}. If you restore a backup, your choice will be used") from None
 
 
-def ask_place(data: Path) -> Place:
+def ask_place(data: Path) -> KeyPlace:
     """Asks where to keep the key, on a board with nothing to seal it. There is no default."""
     click.echo("Nothing on this board keeps the master key from a thief of the card.", err=True)
     for place in key_choice.HARDWARE:
         click.echo(f"  Not {place.description}: {key_choice.obstacle(place)}.", err=True)
     offered = [
-        one for one in _CHOICES if one is not Place.DEVICE or key_hardware.device_key_is_blank()
+        one for one in _CHOICES if one is not KeyPlace.DEVICE or key_hardware.device_key_is_blank()
     ]
     for place in offered:
         click.echo(f"{place:8}{_CHOICES[place]}", err=True)
     while True:
         names = click.Choice([place.value for place in offered])
-        place = Place(click.prompt("Which", type=names, err=True))
+        place = KeyPlace(click.prompt("Which", type=names, err=True))
         if place in _AGREEMENTS and not click.confirm(_AGREEMENTS[place], err=True):
             continue
         try:
-            key_moving.choose(data, place, may_write_device_key=place is Place.DEVICE)
+            key_moving.choose(data, place, may_write_device_key=place is KeyPlace.DEVICE)
         except RefusedError as error:
             click.echo(error, err=True)
         else:

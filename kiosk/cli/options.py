@@ -7,6 +7,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 
+from kiosk.host import require_access
 from kiosk.locale.phrases import Language
 from models.verification.decision import DEFAULT_PRESET, Preset, VerifierKind
 
@@ -55,12 +56,10 @@ def _shared(name: str, convert: Callable[[Any], object]) -> Callable[[_Command],
 
 
 def _data_folder(given: Path | None) -> Path:
-    # Both imports are deferred, since `sigkiosk --help` loads this module.
     if named := given or os.environ.get("SIGKIOSK_DATA"):
-        from kiosk.appliance.data_folder import require_access
-
         require_access(folder := Path(named).expanduser())
         return folder
+    # The import is deferred, since `sigkiosk --help` loads this module.
     import platformdirs
 
     return platformdirs.user_data_path("sigkiosk", appauthor=False)

@@ -28,9 +28,9 @@ def run(
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     with freeze_gc_after():
         # Deferred, so that they load with the collector off. These draw the first screen.
-        from kiosk.appliance.data_folder import require_lasting_store
-        from kiosk.appliance.layout import is_installed_store
+        from kiosk.appliance.preflight import require_lasting_store
         from kiosk.flow.views.view import STARTING
+        from kiosk.host import is_installed_store
         from kiosk.screens.drawing.page import PageState
         from kiosk.screens.drawing.painter import Painter
         from kiosk.screens.window import open_window

@@ -6,18 +6,19 @@ from typing import Any
 import click
 
 from drivers.discovery import find_pads
-from kiosk.appliance import key_moving, layout, setting_up
-from kiosk.appliance.key_choice import NoKeyPlaceError
-from kiosk.appliance.key_hardware import Place
+from kiosk import host
+from kiosk.appliance import first_setup, key_moving
 from kiosk.cli import options
 from kiosk.cli.console import read_small, report
 from kiosk.cli.key import ask_place
 from kiosk.cli.options import EXISTING_FILE
 from kiosk.errors import RefusedError
 from kiosk.service.access.staff import Staff
-from kiosk.service.board import board_serial, require_own_board
+from kiosk.service.board import adopt_moved_card, board_serial, require_own_board
 from kiosk.service.service import Service
 from kiosk.settings import SETTINGS_FILE, settings_from
+from kiosk.store.keys.key_choice import NoKeyPlaceError
+from kiosk.store.keys.key_hardware import KeyPlace
 from kiosk.store.keys.master_key import KeyFile
 
 _ANY_PAD = "auto"
@@ -31,15 +32,15 @@ _ANY_PAD = "auto"
 def setup(file: Path | None, moved: bool, data: Path, as_json: bool) -> None:
     """Make this terminal's settings, keys and first operator. What it has already stays."""
     by = Staff.at_command_line()
-    roll_out = setting_up.read_roll_out(read_small(file), board_serial()) if file else None
+    roll_out = first_setup.read_roll_out(read_small(file), board_serial()) if file else None
     if moved:
-        setting_up.adopt_moved_card(data, by)
+        adopt_moved_card(data, by)
     require_own_board(data)
     if roll_out:
         settings_from(roll_out.settings, data)  # A wrong file must not cost the one-time memory.
     place = _place_for_key(data, roll_out)
     if not (data / SETTINGS_FILE).exists():
-        setting_up.write_settings(roll_out.settings if roll_out else _ask_settings(data), data)
+        first_setup.write_settings(roll_out.settings if roll_out else _ask_settings(data), data)
     elif roll_out:
         click.echo(f"{data / SETTINGS_FILE} is there already, and stays as it is.", err=True)
 
@@ -59,19 +60,21 @@ def setup(file: Path | None, moved: bool, data: Path, as_json: bool) -> None:
             if not as_json:
                 click.echo(key)
 
-        setting_up.make_keys(service, by, show)
-        if file and setting_up.blot_out_pins(file, data):
+        first_setup.make_keys(service, by, show)
+        if file and first_setup.overwrite_pins(file, data):
             click.echo(f"{file} is on the card, so its PINs have been blotted out.", err=True)
         report(as_json, fields, f"This is terminal {service.terminal}.")
 
 
-def _place_for_key(data: Path, roll_out: setting_up.RollOut | None) -> Place | None:
+def _place_for_key(data: Path, roll_out: first_setup.RollOut | None) -> KeyPlace | None:
     """Where the master key should go. None if it stays where it is, or needs no protection."""
-    wishes = roll_out.key if roll_out else setting_up.KeyWishes()
-    is_wanted = wishes.place or wishes.write_device_key or layout.is_terminal_folder(data)
+    key_options = roll_out.key if roll_out else first_setup.KeyOptions()
+    is_wanted = key_options.place or key_options.write_device_key or host.is_terminal_folder(data)
     if not (is_wanted and key_moving.is_exposed(KeyFile.of(data))):
         return None
-    if place := key_moving.choose(data, wishes.place, may_write_device_key=wishes.write_device_key):
+    if place := key_moving.choose(
+        data, key_options.place, may_write_device_key=key_options.write_device_key
+    ):
         return place
     if roll_out:
         raise NoKeyPlaceError(

@@ -5,9 +5,9 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from kiosk.appliance.key_hardware import Place
 from kiosk.store.clock import Timeline
 from kiosk.store.keys.cipher import new_key
+from kiosk.store.keys.key_hardware import KeyPlace
 from kiosk.store.keys.master_key import KeyFile
 from kiosk.store.log.facts import KeyRotatedFacts
 from kiosk.store.log.log import ChainHead
@@ -16,7 +16,7 @@ from kiosk.store.transaction import NEEDS_SCRUB
 
 
 def rotate_key(
-    store: Store, by: str, new_file: Path | None = None, place: Place | None = None
+    store: Store, by: str, new_file: Path | None = None, place: KeyPlace | None = None
 ) -> None:
     """Wraps every key in a new master key. At each step, the key file opens whatever is on disk.
 
@@ -28,7 +28,7 @@ def rotate_key(
     with store.writing() as tx:
         seal = target.seal_when_new() if new_file else target.sealed_by
         if place:
-            seal = None if place is Place.CARD else place
+            seal = None if place is KeyPlace.CARD else place
         # Other threads need the new key from the moment of the commit, and the old one until then.
         store.masters = [master, tx.keyring.master]
         target.put(tx.identity.terminal, store.masters, seal)

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from kiosk.appliance.bundle import build_bundle
-from kiosk.appliance.layout import DATA
+from kiosk.host import DATA
 from tests.rig import images
 from tests.rig.images import sh
 

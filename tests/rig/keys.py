@@ -9,7 +9,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from kiosk.appliance import layout
+from kiosk import host
 from tests.rig import installing
 from tests.rig.images import sh
 from tests.rig.installing import CHECKOUT, NO_REHEARSAL, OPERATOR, OTP, PIN
@@ -17,7 +17,7 @@ from tests.rig.machine import wait_for
 
 RELEASED = "ee0eab1"
 _ROLL_OUT = f'operator = {{ name = "{OPERATOR}", pin = "{PIN}" }}\n'
-_KEY = f"{layout.DATA}/master.key"
+_KEY = f"{host.DATA}/master.key"
 _TPM_NODES = "tpm0 tpmrm0"
 
 
@@ -94,7 +94,7 @@ def _job_runs(machine, job="sigkiosk-retention", status=0):
 
 def _start_unattended(machine):
     _boot(machine)
-    machine.run("systemctl stop " + " ".join(layout.TIMERS))
+    machine.run("systemctl stop " + " ".join(host.TIMERS))
     wait_for(lambda: _kiosk_answers(machine), "the kiosk", every_s=20)
     locked = machine.run(f"grep VmLck /proc/{machine.unit('MainPID')}/status").split()[1]
     assert int(locked)
@@ -108,25 +108,25 @@ def _device_key(machine):
     machine.run("sigkiosk key move device --write-device-key")
     assert (_sealed_by(machine), _kiosk_answers(machine)) == ("device", True)
     machine.run("systemctl kill -s KILL sigkiosk; systemctl stop sigkiosk")  # It is compiling.
-    machine.run(f"mount -t tmpfs -o uid=$(id -u sigkiosk) stick {layout.BACKUPS}")
+    machine.run(f"mount -t tmpfs -o uid=$(id -u sigkiosk) stick {host.BACKUPS}")
     _job_runs(machine, "sigkiosk-backup")
     assert machine.run(f"cat {OTP}") not in machine.run("journalctl")
-    connect = f"import socket; socket.socket(socket.AF_UNIX).connect('{layout.KEY_SOCKET}')"
+    connect = f"import socket; socket.socket(socket.AF_UNIX).connect('{host.KEY_SOCKET}')"
     assert "Permission denied" in machine.run("runuser -u nobody python3", connect, status=1)
     return {"the running kiosk went on": True, "the backup job ran": True}
 
 
 def _stick(machine):
     (image := machine.work / "stick.img").unlink(missing_ok=True)
-    sh("mkfs.vfat", "-C", "-n", layout.KEY_STICK.name, image, 8192, capture_output=True)
+    sh("mkfs.vfat", "-C", "-n", host.KEY_STICK.name, image, 8192, capture_output=True)
     machine.qmp("blockdev-add", driver="file", filename=str(image), **{"node-name": "stick"})
     machine.qmp("device_add", driver="usb-storage", drive="stick", id="key-stick")
-    machine.run(f"udevadm wait --timeout=600 {layout.KEY_STICK}")
+    machine.run(f"udevadm wait --timeout=600 {host.KEY_STICK}")
     machine.run("sigkiosk key move stick")
     assert _sealed_by(machine) == "stick"
     _job_runs(machine)
     machine.qmp("device_del", id="key-stick")
-    machine.run(f"udevadm wait --removed --timeout=600 {layout.KEY_STICK}")
+    machine.run(f"udevadm wait --removed --timeout=600 {host.KEY_STICK}")
     _job_runs(machine, status=1)
     said = machine.run("journalctl -u sigkiosk-retention -o cat | grep ^Error")
     assert "no stick" in said
@@ -135,7 +135,7 @@ def _stick(machine):
 
 def _set_up(machine):
     """A new store, on a board that has both a TPM and a device key."""
-    machine.run(f"find {layout.DATA}/ -mindepth 1 -delete")
+    machine.run(f"find {host.DATA}/ -mindepth 1 -delete")
     machine.write("/root/roll-out.toml", _ROLL_OUT)
     machine.run("sigkiosk setup --from /root/roll-out.toml")
     assert PIN not in machine.run("cat /root/roll-out.toml")

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from drivers.emulators.simulated import SimulatedPad
 from drivers.emulators.wacom import Wacom4Device
-from kiosk.appliance import layout
+from kiosk import host
 from kiosk.capture.playback import pen_movement
 from kiosk.screens.drawing import theme
 from models.formats.files import write_ink
@@ -84,7 +84,7 @@ def boot(machine):
     assert "ro" in machine.run("findmnt -no OPTIONS /").split(",")
     assert machine.run("ls /sys/class/net") == "lo"
     user = machine.run(f"ps -o user= -p {machine.unit('MainPID')}")
-    assert user == layout.USER
+    assert user == host.USER
     _wait_for_pixels(machine, "started", theme.GROUND, 0.3)
     exposures = {
         unit.name: float(machine.run(f"systemd-analyze security {unit.name}").split()[-3])
@@ -142,7 +142,7 @@ def _sectors_written(machine):
 
 def idle(machine):
     machine.ensure_running()
-    machine.run("systemctl stop " + " ".join(layout.TIMERS))
+    machine.run("systemctl stop " + " ".join(host.TIMERS))
     _wait_for_pixels(machine, "idle", _BUTTON, 0.01)
     time.sleep(10)
     journal, before = "journalctl -u sigkiosk | wc -l", _sectors_written(machine)
@@ -156,18 +156,18 @@ def idle(machine):
 def timers(machine):
     """Both jobs in their sandboxes, started by their timers, and then the doctor's findings."""
     machine.ensure_running()
-    assert machine.run("systemctl is-enabled " + " ".join(layout.TIMERS)).split() == ["enabled"] * 2
-    timers = " ".join(layout.TIMERS)
-    for timer in layout.TIMERS:
+    assert machine.run("systemctl is-enabled " + " ".join(host.TIMERS)).split() == ["enabled"] * 2
+    timers = " ".join(host.TIMERS)
+    for timer in host.TIMERS:
         machine.write(f"/run/systemd/system/{timer}.d/rig.conf", _HURRIED)
     machine.run(f"systemctl daemon-reload; systemctl restart {timers}")
     # With no stick the backup must fail, and its timer must still fire again.
     wait_for_journal(machine, "sigkiosk-backup", "Assertion failed")
-    machine.run(f"mount -t tmpfs -o uid=$(id -u sigkiosk) stick {layout.BACKUPS}")
+    machine.run(f"mount -t tmpfs -o uid=$(id -u sigkiosk) stick {host.BACKUPS}")
     wait_for_journal(machine, "sigkiosk-backup", "Finished")
     wait_for_journal(machine, "sigkiosk-retention", "Erased: 0 signers")
     machine.run(f"systemctl stop {timers}; rm -r /run/systemd/system/sigkiosk-*.timer.d")
-    assert ".age" in machine.run(f"systemctl daemon-reload; ls {layout.BACKUPS}")
+    assert ".age" in machine.run(f"systemctl daemon-reload; ls {host.BACKUPS}")
     checks = json.loads(machine.run("sigkiosk doctor --json"))["checks"]
     assert "sudo" in machine.run("runuser -u nobody sigkiosk signers list", status=3)
     return {name: f"{check['level']}: {check['message']}" for name, check in checks.items()}
@@ -222,7 +222,7 @@ def late_disk(machine):
     machine.start(data_disk=False)
     machine.ensure_running()
     time.sleep(LATE_S)
-    assert (machine.unit("MainPID"), machine.run(f"ls -A {layout.DATA}")) == ("0", "")
+    assert (machine.unit("MainPID"), machine.run(f"ls -A {host.DATA}")) == ("0", "")
     machine.qmp("device_add", driver="usb-storage", drive="data")
     wait_until_active(machine, 900)
     assert OPERATOR in machine.run("sigkiosk operators list")

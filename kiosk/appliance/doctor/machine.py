@@ -9,28 +9,28 @@ from ipaddress import ip_address
 from pathlib import Path
 
 from drivers.pen import Cause, PadError
-from kiosk.appliance import layout
-from kiosk.appliance.doctor.finding import Finding, Patient, fault, ok, warning
-from kiosk.appliance.watchdog import HAS_PAD, NO_PAD
+from kiosk import host
+from kiosk.appliance.doctor.result import CheckResult, DoctorContext, fault, ok, warning
 from kiosk.capture.pads import pad_source
+from kiosk.host import is_lost_at_reboot
 from kiosk.settings import load_settings
-from kiosk.store.mounts import is_lost_at_reboot
+from kiosk.watchdog import HAS_PAD, NO_PAD
 
 _INSTALL_AGAIN = "Run the installer again"
 _JOURNAL = "`journalctl -u sigkiosk` says why"
 _LEAST_FREE_MB, _LOW_FREE_MB = 20, 200
 
 
-def service(patient: Patient) -> Finding:
-    if not patient.installed:
+def service(context: DoctorContext) -> CheckResult:
+    if not context.installed:
         return ok("this is not an installed terminal's data folder, so no service is expected")
-    unit, till = patient.unit, load_settings(patient.data).till
+    unit, till = context.unit, load_settings(context.data).till
     if unit["UnitFileState"] != "enabled":
         return fault("it will not start at boot", "Run `sudo systemctl enable sigkiosk`")
-    if not patient.running:
+    if not context.running:
         remedy = f"{_JOURNAL}, and `sudo systemctl start sigkiosk` starts it"
         return fault(f"the kiosk is not running ({unit['ActiveState']})", remedy)
-    if till.enabled and not ip_address(till.address).is_loopback and patient.shut_in:
+    if till.enabled and not ip_address(till.address).is_loopback and context.is_network_blocked:
         remedy = "Run `sudo systemctl edit sigkiosk`, and give IPAddressAllow= the tills' addresses"
         return fault(f"it listens on {till.address}, but its sandbox lets no till in", remedy)
     if restarts := int(unit["NRestarts"]):
@@ -38,22 +38,23 @@ def service(patient: Patient) -> Finding:
     return ok("running")
 
 
-def display(patient: Patient, drm: Path = Path("/sys/class/drm")) -> Finding:
+def display(context: DoctorContext, drm: Path = Path("/sys/class/drm")) -> CheckResult:
     on_desktop = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
-    if on_desktop and not patient.installed:
+    if on_desktop and not context.installed:
         return _desktop()
     connected = [path.parent for path in drm.glob("*/status") if path.read_text() == "connected\n"]
     if not connected:
         remedy = "Plug it in and switch it on. A Pi's config.txt needs dtoverlay=vc4-kms-v3d"
-        return patient.lacking("no display is connected", remedy)
-    if missing := [name for name, file in layout.DISPLAY_LIBRARIES.items() if not _loads(file)]:
+        return context.fault_if_installed("no display is connected", remedy)
+    if missing := [name for name, file in host.DISPLAY_LIBRARIES.items() if not _loads(file)]:
         remedy = f"Run `sudo apt install {' '.join(missing)}`"
         return fault("the screen stays black without some system libraries", remedy)
     size = (connected[0] / "modes").read_text().partition("\n")[0]
     return ok(f"{connected[0].name}, {size}")
 
 
-def _desktop() -> Finding:
+def _desktop() -> CheckResult:
+    # Deferred, since no other check needs pygame, which is slow to load.
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     import pygame
 
@@ -76,56 +77,59 @@ def _loads(library: str) -> bool:
     return True
 
 
-def pad(patient: Patient) -> Finding:
-    # Greeting a pad resets it, perhaps under a customer's pen, so the running kiosk is asked.
-    if patient.running and not patient.pad:
-        status = patient.unit["StatusText"]
+def pad(context: DoctorContext) -> CheckResult:
+    # Opening a pad resets it, perhaps under a customer's pen, so the running kiosk is asked.
+    if context.running and not context.pad:
+        status = context.unit["StatusText"]
         if status.startswith(HAS_PAD):
             return ok(f"{status.removeprefix(HAS_PAD)}, in use by the kiosk")
         remedy = "`sigkiosk pad list` shows what is plugged in, and [pad] in the settings names one"
         return fault(status.removeprefix(NO_PAD).rstrip("."), remedy)
     try:
-        with closing(pad_source(patient.pad, patient.data)()) as connection:
+        with closing(pad_source(context.pad, context.data)()) as connection:
             found = connection.pad
     except PadError as error:
         event = error.event
-        optional = event.cause in (Cause.NOT_FOUND, Cause.BUSY) and not patient.pad
-        return (patient.lacking if optional else fault)(event.message, event.remedy)
+        optional = event.cause in (Cause.NOT_FOUND, Cause.BUSY) and not context.pad
+        return (context.fault_if_installed if optional else fault)(event.message, event.remedy)
     return ok(f"{found.identity}, {found.width_mm:.0f} x {found.height_mm:.0f} mm")
 
 
-def permissions(patient: Patient) -> Finding:
-    data = patient.data
+def permissions(context: DoctorContext) -> CheckResult:
+    data = context.data
     if data.exists() and os.name == "posix" and data.stat().st_mode & 0o077:
-        return patient.lacking(f"other users can look into {data}", f"Run `chmod 700 {data}`")
-    if patient.installed:
+        return context.fault_if_installed(
+            f"other users can look into {data}", f"Run `chmod 700 {data}`"
+        )
+    if context.installed:
         return _service_permissions(data)
     if not os.access(folder := _nearest(data), os.R_OK | os.W_OK):
         return fault(f"you cannot write to {folder}", "Run as its owner, or use --data DIR")
     return ok(f"you can write to {folder}")
 
 
-def _service_permissions(data: Path) -> Finding:
+def _service_permissions(data: Path) -> CheckResult:
+    # Windows has neither.
     import grp
     import pwd
 
-    user = pwd.getpwnam(layout.USER)
+    user = pwd.getpwnam(host.USER)
     joined = {grp.getgrgid(gid).gr_name for gid in os.getgrouplist(user.pw_name, user.pw_gid)}
-    if missing := [group for group in layout.GROUPS if group not in joined]:
+    if missing := [group for group in host.GROUPS if group not in joined]:
         return fault(f"the kiosk's user is not in {', '.join(missing)}", _INSTALL_AGAIN)
-    if not any(layout.UDEV_RULES.glob("*sigkiosk*")):
+    if not any(host.UDEV_RULES.glob("*sigkiosk*")):
         return fault("the pads' udev rules are gone", _INSTALL_AGAIN)
     for path in (data, *filter(Path.is_file, data.iterdir())):
         status = path.stat()
         only_read = path.suffix in (".toml", ".json", ".png", ".jpg", ".jpeg", ".svg")
         if status.st_uid != user.pw_uid and not (only_read and status.st_mode & 0o004):
-            remedy = f"Run `sudo chown -R {layout.USER}: {data}`"
+            remedy = f"Run `sudo chown -R {host.USER}: {data}`"
             return fault(f"the kiosk's user cannot use {path}", remedy)
     return ok("the kiosk's user can reach its data, the display and the pads")
 
 
-def disk(patient: Patient) -> Finding:
-    folder = _nearest(patient.data)
+def disk(context: DoctorContext) -> CheckResult:
+    folder = _nearest(context.data)
     free_mb = shutil.disk_usage(folder).free // 1_000_000
     if os.name == "posix" and os.statvfs(folder).f_flag & os.ST_RDONLY:
         remedy = (
@@ -134,7 +138,9 @@ def disk(patient: Patient) -> Finding:
         return fault(f"{folder} is read-only", remedy)
     if is_lost_at_reboot(folder):
         remedy = "Give the data a partition of its own (see docs/install.md)"
-        return patient.lacking(f"{folder} is in memory or an overlay, which may not last", remedy)
+        return context.fault_if_installed(
+            f"{folder} is in memory or an overlay, which may not last", remedy
+        )
     if free_mb < _LOW_FREE_MB:
         remedy = "Free some space, or set the retention limits"
         return (fault if free_mb < _LEAST_FREE_MB else warning)(f"only {free_mb} MB free", remedy)

@@ -1,8 +1,10 @@
-"""Checks of what is in the data folder. None of them makes or logs anything."""
+"""Checks of what is in the data folder. They ask the service, and make or log nothing."""
 
-from kiosk.appliance import key_moving, layout
-from kiosk.appliance.doctor.finding import Finding, Level, Patient, fault, ok, warning
+from kiosk import host
+from kiosk.appliance import key_moving
+from kiosk.appliance.doctor.result import CheckResult, DoctorContext, Level, fault, ok, warning
 from kiosk.errors import KioskError
+from kiosk.host import on_same_disk
 from kiosk.service.backups.backup import has_recovery_key, last_backup
 from kiosk.service.backups.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
 from kiosk.service.board import OtherBoardError
@@ -12,54 +14,57 @@ from kiosk.settings import SETTINGS_FILE, checked_settings, overridden_by_fleet
 from kiosk.store import files
 from kiosk.store.clock import DAY_MS, HOUR_MS
 from kiosk.store.errors import WrongKeyError
-from kiosk.store.mounts import on_same_disk
 
 _FRESH_MS = 2 * DAY_MS
-NO_STORE = Finding(Level.SKIPPED, "it needs the store")
+NO_STORE = CheckResult(Level.SKIPPED, "it needs the store")
 
 
-def settings(patient: Patient) -> Finding:
+def settings(context: DoctorContext) -> CheckResult:
     try:
-        chosen = checked_settings(patient.data)
+        chosen = checked_settings(context.data)
     except KioskError as error:
         return fault(str(error), f"Correct {SETTINGS_FILE}; docs/commands.md lists the settings")
-    if overridden := overridden_by_fleet(patient.data):
+    if overridden := overridden_by_fleet(context.data):
         remedy = f"Set them in an administrator's {SETTINGS_FILE}, or take them out of this one"
         return warning(f"the fleet's policy overrides {', '.join(overridden)}", remedy)
     return ok(f"{len(chosen.by_dotted_name(changed_only=True))} differ from the defaults")
 
 
-def unopened(patient: Patient, error: KioskError) -> dict[str, Finding]:
+def results_without_store(context: DoctorContext, error: KioskError) -> dict[str, CheckResult]:
     """What a store that does not open says about the checks that need it."""
     if isinstance(error, WrongKeyError):
         remedy = "Use its own board, key stick or SIGKIOSK_KEY_FILE, or else restore a backup"
         return {"key": fault(str(error), remedy)}
     if isinstance(error, OtherBoardError):
         return {"store": fault(str(error), "Then give out `sigkiosk key public` again")}
-    if not any((patient.data / name).exists() for name in (files.DATABASE, files.PUBLIC_KEY)):
+    if not any((context.data / name).exists() for name in (files.DATABASE, files.PUBLIC_KEY)):
         remedy = "Mount its disk or `sigkiosk restore` a backup. `sigkiosk setup` makes a new one"
-        return {"store": patient.lacking(f"there is no store in {patient.data}", remedy)}
+        return {"store": context.fault_if_installed(f"there is no store in {context.data}", remedy)}
     return {"store": fault(str(error), "If that cannot be mended, `sigkiosk restore` a backup")}
 
 
-def key(patient: Patient, service: Service) -> Finding:
+def key(context: DoctorContext, service: Service) -> CheckResult:
     key_file = service.store.key_file
     where = f"the master key is {key_moving.describe(key_file)}"
     if key_moving.is_exposed(key_file):
         remedy = "Run `sigkiosk key move`, which takes the safest place or lets you choose one"
-        return patient.lacking(f"{where}, so whoever takes that can read every record", remedy)
+        return context.fault_if_installed(
+            f"{where}, so whoever takes that can read every record", remedy
+        )
     return ok(f"{where}, and opens the store")
 
 
-def store(patient: Patient, service: Service) -> Finding:
+def store(context: DoctorContext, service: Service) -> CheckResult:
     service.store.check_pages()
     if not service.operators.all():
-        return patient.lacking("there is no operator", "Run `sigkiosk operators add NAME`")
+        return context.fault_if_installed(
+            "there is no operator", "Run `sigkiosk operators add NAME`"
+        )
     signers, size_mb = service.signers.count(), service.store.size_bytes() / 1e6
     return ok(f"terminal {service.terminal[:8]}, {signers:,} signers, {size_mb:.1f} MB, whole")
 
 
-def enrolments(_: Patient, service: Service) -> Finding:
+def enrolments(_: DoctorContext, service: Service) -> CheckResult:
     unsound = [
         f"{one.signer!r} ({one.label}): {one.cause}"
         for one in unsound_enrolments(service.transactions)
@@ -70,7 +75,7 @@ def enrolments(_: Patient, service: Service) -> Finding:
     return ok("all pass today's checks")
 
 
-def clock(_: Patient, service: Service) -> Finding:
+def clock(_: DoctorContext, service: Service) -> CheckResult:
     now = service.now()
     if now.trusted:
         return ok(f"{now.utc}, zone {now.zone}")
@@ -78,28 +83,30 @@ def clock(_: Patient, service: Service) -> Finding:
     return warning(f"it says {now.utc}, and receipts mark that as not trusted", remedy)
 
 
-def backup(patient: Patient, service: Service) -> Finding:
-    stick = f"Mount a stick at {layout.BACKUPS}, and run `sudo systemctl start sigkiosk-backup`"
-    remedy = stick if patient.installed else "Run `sigkiosk backup FOLDER`, onto another disk"
+def backup(context: DoctorContext, service: Service) -> CheckResult:
+    stick = f"Mount a stick at {host.BACKUPS}, and run `sudo systemctl start sigkiosk-backup`"
+    remedy = stick if context.installed else "Run `sigkiosk backup FOLDER`, onto another disk"
     if not has_recovery_key(service):
-        return patient.lacking("there is no recovery key", "Run `sigkiosk key recovery`")
+        return context.fault_if_installed("there is no recovery key", "Run `sigkiosk key recovery`")
     if message := _warning_of(service, NOT_BESIDE_BACKUP):
-        return patient.lacking(message, remedy)
+        return context.fault_if_installed(message, remedy)
     if (last := last_backup(service)) is None:
-        return patient.lacking("no backup has been made", remedy)
+        return context.fault_if_installed("no backup has been made", remedy)
     now = service.now()
     # Even a clock that is not trusted is believed when it says that the backup is old.
     age_ms = max(now.proven_ms_since(last.made), now.utc_ms - last.made.utc_ms)
     if age_ms > _FRESH_MS:
-        return patient.lacking(f"the last backup is {age_ms // DAY_MS} days old", remedy)
+        return context.fault_if_installed(f"the last backup is {age_ms // DAY_MS} days old", remedy)
     if not last.path.exists():
         return warning(f"the last backup, {last.path}, is not there now", "Check that it is safe")
-    if on_same_disk(last.path, patient.data):
-        return patient.lacking(f"the last backup, {last.path}, is on the store's own disk", remedy)
+    if on_same_disk(last.path, context.data):
+        return context.fault_if_installed(
+            f"the last backup, {last.path}, is on the store's own disk", remedy
+        )
     return ok(f"{last.path}, {age_ms // HOUR_MS} hours old")
 
 
-def fleet(patient: Patient, service: Service) -> Finding:
+def fleet(context: DoctorContext, service: Service) -> CheckResult:
     if not service.replica.peers():
         return ok("this terminal is in none")
     health = service.replica.health()
@@ -108,11 +115,11 @@ def fleet(patient: Patient, service: Service) -> Finding:
         return fault("; ".join(map(str, locked_out)), reset)
     if health.last_error:
         remedy = "Run `sigkiosk fleet sync`"
-        if patient.installed:
-            remedy += f". If that works, the kiosk's sandbox is in the way. {layout.LET_HUB_IN}"
-        return patient.lacking(f"the kiosk cannot sync: {health.last_error}", remedy)
+        if context.installed:
+            remedy += f". If that works, the kiosk's sandbox is in the way. {host.HOW_TO_ALLOW_HUB}"
+        return context.fault_if_installed(f"the kiosk cannot sync: {health.last_error}", remedy)
     if message := _warning_of(service, NOT_SENT_TO_FLEET):
-        return patient.lacking(message, "Run `sigkiosk fleet sync`")
+        return context.fault_if_installed(message, "Run `sigkiosk fleet sync`")
     if not health.is_caught_up:
         return warning("it has not lately caught up with its hub", "See `sigkiosk fleet status`")
     if namesakes:

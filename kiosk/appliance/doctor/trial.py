@@ -1,4 +1,7 @@
-"""One verdict, in a process of its own: a library built for a newer CPU kills its process."""
+"""The check of the models: one verdict, on made-up signatures.
+
+It runs in a process of its own, since a library built for a newer CPU kills its process.
+"""
 
 import json
 import signal
@@ -7,15 +10,15 @@ import sys
 import time
 from pathlib import Path
 
-from kiosk.appliance.doctor.finding import Finding, Patient, fault, ok, warning
+from kiosk.appliance.doctor.result import CheckResult, DoctorContext, fault, ok, warning
 from kiosk.settings import load_settings
 
 _GOAL_MS = 100
 _REINSTALL = "Install sigkiosk again (on a terminal, after `install.sh --remove`)"
 
 
-def models(patient: Patient) -> Finding:
-    command = [sys.executable, "-P", "-m", __name__, str(patient.data)]
+def models(context: DoctorContext) -> CheckResult:
+    command = [sys.executable, "-P", "-m", __name__, str(context.data)]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode < 0:
         return fault(f"loading them died of {signal.Signals(-done.returncode).name}", _REINSTALL)

@@ -7,13 +7,13 @@ import signal
 import sys
 from pathlib import Path
 
-from kiosk.appliance import layout
+from kiosk import host
 from kiosk.appliance.installer import system
 from kiosk.appliance.installer.release import Bundle, build, python_of
 from kiosk.appliance.installer.switch import Installation
 from kiosk.appliance.installer.system import answer, run, say
 from kiosk.errors import CannotRunError, KioskError, RefusedError
-from kiosk.store.mounts import is_lost_at_reboot
+from kiosk.host import is_lost_at_reboot
 
 _ENVIRONMENT = """# Read by the kiosk, its timers and every `sigkiosk` command, in shell syntax.
 """
@@ -28,22 +28,22 @@ def install(bundle: Bundle, roll_out: Path | None) -> None:
         raise RefusedError("there is nobody to ask: name a roll-out file with --from")
     _install_packages(bundle.folder / "debs")
     system.make_user_and_folders()
-    if not layout.ENVIRONMENT.exists():
-        layout.ENVIRONMENT.parent.mkdir(exist_ok=True)
-        layout.ENVIRONMENT.write_text(_ENVIRONMENT)
+    if not host.ENVIRONMENT.exists():
+        host.ENVIRONMENT.parent.mkdir(exist_ok=True)
+        host.ENVIRONMENT.write_text(_ENVIRONMENT)
     new = build(bundle, installation.releases, old)
 
     if old:
         _upgrade(installation, old, new)
     else:
         # Not started here: it would take the first console, where this may be running.
-        command = "/bin/sh", new / "systemd" / layout.COMMAND.name
+        command = "/bin/sh", new / "systemd" / host.COMMAND.name
         answers = ("--from", roll_out) if roll_out else ()
         environment = {**os.environ, "SIGKIOSK_RELEASE": str(new)}
-        run(*command, "setup", "--data", layout.DATA, *answers, environment=environment)
+        run(*command, "setup", "--data", host.DATA, *answers, environment=environment)
         installation.activate(new)
-    run("systemctl", "enable", "--quiet", layout.SERVICE, *layout.TIMERS)
-    run("systemctl", "enable", "--quiet", "--now", layout.KEY_SERVICE)
+    run("systemctl", "enable", "--quiet", host.SERVICE, *host.TIMERS)
+    run("systemctl", "enable", "--quiet", "--now", host.KEY_SERVICE)
     if new != old:
         installation.keep_only(new, old)
     if old:
@@ -53,10 +53,10 @@ def install(bundle: Bundle, roll_out: Path | None) -> None:
 
 
 def _install_packages(debs: Path) -> None:
-    system.install_packages(layout.SYSTEM_PACKAGES, debs)
-    if layout.TPM.exists():
+    system.install_packages(host.SYSTEM_PACKAGES, debs)
+    if host.TPM.exists():
         try:
-            system.install_packages(layout.TPM_PACKAGES, debs)
+            system.install_packages(host.TPM_PACKAGES, debs)
         except CannotRunError as error:
             say(f"The TPM may be of no use, as {error}.")
 
@@ -64,12 +64,12 @@ def _install_packages(debs: Path) -> None:
 def _move_key() -> None:
     """Last of all, since a release that had to come back might not open a sealed key."""
     try:
-        run(layout.COMMAND, "key", "move", "--data", layout.DATA)
+        run(host.COMMAND, "key", "move", "--data", host.DATA)
     except CannotRunError:
         say("The master key was not moved. `sigkiosk doctor` fails until it is, or you choose.")
         return
-    if "LoadCredential" in answer("systemctl", "cat", layout.SERVICE):
-        run("systemctl", "try-restart", layout.SERVICE)  # It has a copy of the old key.
+    if "LoadCredential" in answer("systemctl", "cat", host.SERVICE):
+        run("systemctl", "try-restart", host.SERVICE)  # It has a copy of the old key.
 
 
 def _upgrade(installation: Installation, old: Path, new: Path) -> None:
@@ -77,8 +77,8 @@ def _upgrade(installation: Installation, old: Path, new: Path) -> None:
         installation.activate(new)
         return
     try:
-        run(*python_of(new), "-m", "kiosk.appliance.preflight", layout.DATA)
-        if answer("systemctl", "is-active", layout.SERVICE) == "active":
+        run(*python_of(new), "-m", "kiosk.appliance.preflight", host.DATA)
+        if answer("systemctl", "is-active", host.SERVICE) == "active":
             installation.replace_running(old, new)
         else:
             installation.activate(new)
@@ -91,7 +91,7 @@ def remove(purge: bool) -> None:
     Installation().remove()
     if purge:
         system.delete_data_and_user()
-    say("Removed, with its data." if purge else f"Removed. Its data stays in {layout.DATA}.")
+    say("Removed, with its data." if purge else f"Removed. Its data stays in {host.DATA}.")
 
 
 def _require_a_system_to_change() -> None:

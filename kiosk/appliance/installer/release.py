@@ -11,18 +11,20 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from kiosk.appliance import layout
+from kiosk import host
 from kiosk.appliance.installer.system import run, say
 from kiosk.errors import CannotRunError
 
 CHECKSUMS = "SHA256SUMS"
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
-_WHOLE = "complete"
+_COMPLETE = "complete"
 _ROOM_BYTES = 1_500_000_000
 
 
 @dataclass(frozen=True)
 class Bundle:
+    """A folder of wheels and system files, as it serves one kind of machine and one Python."""
+
     folder: Path
     machine: str = platform.machine()
     python: str = _PYTHON
@@ -66,7 +68,7 @@ def python_of(release: Path) -> tuple[Path, str]:
 
 
 def build(bundle: Bundle, releases: Path, current: Path | None) -> Path:
-    """Changes nothing outside the new release's folder, which a failure removes."""
+    """Builds the bundle's release. It changes only that folder, which a failure removes."""
     if not bundle.requirements.exists():
         known = ", ".join(sorted(path.stem for path in bundle.requirements.parent.iterdir()))
         raise CannotRunError(
@@ -74,7 +76,7 @@ def build(bundle: Bundle, releases: Path, current: Path | None) -> Path:
             " use the 64-bit Raspberry Pi OS Lite"
         )
     release = releases / bundle.release_name
-    if (release / _WHOLE).exists():
+    if (release / _COMPLETE).exists():
         return release
     shutil.rmtree(release, ignore_errors=True)
     releases.mkdir(parents=True, exist_ok=True)
@@ -83,12 +85,12 @@ def build(bundle: Bundle, releases: Path, current: Path | None) -> Path:
     try:
         _install_wheels(bundle, release, current)
         say("Compiling, and trying a verdict")
-        run(*python_of(release), "-m", "kiosk.appliance.rehearsal", release / layout.CACHE)
+        run(*python_of(release), "-m", "kiosk.appliance.rehearsal", release / host.CACHE)
         shutil.copytree(bundle.folder / "systemd", release / "systemd")
         # Files from a FAT stick come with whatever modes it was mounted with.
-        run("chmod", "--recursive", "u=rwX,go=rX", release / "systemd", release / layout.CACHE)
+        run("chmod", "--recursive", "u=rwX,go=rX", release / "systemd", release / host.CACHE)
         os.sync()
-        (release / _WHOLE).touch()
+        (release / _COMPLETE).touch()
     except BaseException:
         shutil.rmtree(release, ignore_errors=True)
         raise

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from kiosk.appliance import layout
+from kiosk import host
 from kiosk.errors import CannotRunError
 
 
@@ -49,25 +49,25 @@ def _missing(packages: Sequence[str]) -> list[str]:
 
 
 def make_user_and_folders() -> None:
-    if not answer("getent", "passwd", layout.USER):
-        home = "--home-dir", layout.DATA, "--no-create-home"
-        run("useradd", "--system", "--user-group", *home, "--shell=/usr/sbin/nologin", layout.USER)
-    run("usermod", "--append", "--groups", ",".join(layout.GROUPS), layout.USER)
-    layout.DATA.mkdir(exist_ok=True)
-    layout.DATA.chmod(0o700)
-    if layout.DATA.stat().st_uid != int(answer("id", "--user", layout.USER)):
+    if not answer("getent", "passwd", host.USER):
+        home = "--home-dir", host.DATA, "--no-create-home"
+        run("useradd", "--system", "--user-group", *home, "--shell=/usr/sbin/nologin", host.USER)
+    run("usermod", "--append", "--groups", ",".join(host.GROUPS), host.USER)
+    host.DATA.mkdir(exist_ok=True)
+    host.DATA.chmod(0o700)
+    if host.DATA.stat().st_uid != int(answer("id", "--user", host.USER)):
         # A data partition from another card knows its owner by another number.
-        run("chown", "--recursive", "--no-dereference", f"{layout.USER}:", layout.DATA)
+        run("chown", "--recursive", "--no-dereference", f"{host.USER}:", host.DATA)
     # It stays root's, so that with no stick mounted a backup fails and does not land on the card.
-    layout.BACKUPS.mkdir(parents=True, exist_ok=True)
+    host.BACKUPS.mkdir(parents=True, exist_ok=True)
 
 
 def delete_data_and_user() -> None:
     # The folder may be a mount point, which can only be emptied.
-    if layout.DATA.exists():
-        run("find", f"{layout.DATA}/", "-mindepth", "1", "-delete")
-    shutil.rmtree(layout.DATA, ignore_errors=True)
-    shutil.rmtree(layout.ENVIRONMENT.parent, ignore_errors=True)
-    shutil.rmtree(layout.UNITS / f"{layout.SERVICE}.d", ignore_errors=True)
-    if answer("getent", "passwd", layout.USER):
-        run("userdel", layout.USER)
+    if host.DATA.exists():
+        run("find", f"{host.DATA}/", "-mindepth", "1", "-delete")
+    shutil.rmtree(host.DATA, ignore_errors=True)
+    shutil.rmtree(host.ENVIRONMENT.parent, ignore_errors=True)
+    shutil.rmtree(host.UNITS / f"{host.SERVICE}.d", ignore_errors=True)
+    if answer("getent", "passwd", host.USER):
+        run("userdel", host.USER)

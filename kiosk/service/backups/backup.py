@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from kiosk.errors import CannotRunError, RefusedError
+from kiosk.host import on_same_disk
 from kiosk.service.access.staff import Staff
 from kiosk.service.backups import folders, withdrawals
 from kiosk.service.backups.folders import LAST_BACKUP, Backup, BackupFolder
@@ -20,7 +21,6 @@ from kiosk.store.errors import DiskFullError, ReadOnlyError, StoreDamagedError, 
 from kiosk.store.log.facts import BackedUpFacts, RecoveryKeyMadeFacts, RecoveryKeyReplacedFacts
 from kiosk.store.log.withdrawal_list import complete_withdrawals
 from kiosk.store.maintenance import take_snapshot
-from kiosk.store.mounts import on_same_disk
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
 from models.formats.atomic import give_to_folder_owner

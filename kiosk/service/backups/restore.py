@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kiosk.errors import RefusedError
+from kiosk.host import on_same_disk
 from kiosk.service import history
 from kiosk.service.access.operators import void_pin
 from kiosk.service.access.staff import Staff
@@ -36,7 +37,6 @@ from kiosk.store.log.withdrawal_list import (
     withdrawals_in,
 )
 from kiosk.store.maintenance import start_new_chain
-from kiosk.store.mounts import on_same_disk
 from kiosk.store.store import Store
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction

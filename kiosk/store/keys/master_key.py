@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
-from kiosk.appliance import key_choice, key_service
-from kiosk.appliance.key_hardware import Place
 from kiosk.store import files
 from kiosk.store.errors import WrongKeyError
+from kiosk.store.keys import key_choice, key_service
 from kiosk.store.keys.cipher import KEY_BYTES, new_key
+from kiosk.store.keys.key_hardware import KeyPlace
 from models.formats.atomic import remove_drafts, replacing
 
 CREDENTIAL = "sigkiosk-key"
@@ -60,9 +60,9 @@ class KeyFile:
         return self.path.resolve() == self.folder.resolve() / files.MASTER_KEY
 
     @property
-    def sealed_by(self) -> Place | None:
+    def sealed_by(self) -> KeyPlace | None:
         sealed = self.path.exists() and _SEALED.fullmatch(self._text())
-        return Place(sealed[1]) if sealed else None
+        return KeyPlace(sealed[1]) if sealed else None
 
     @property
     def is_clear_on_card(self) -> bool:
@@ -97,10 +97,10 @@ class KeyFile:
             self._write([made, *lines], seal)
             return made.key
 
-    def seal_when_new(self) -> Place | None:
+    def seal_when_new(self) -> KeyPlace | None:
         return key_choice.seal_for_new_file(self.path, self.folder)
 
-    def put(self, terminal: str, keys: Sequence[bytes], seal: Place | None) -> None:
+    def put(self, terminal: str, keys: Sequence[bytes], seal: KeyPlace | None) -> None:
         """Replaces this store's own keys. It has two only in the middle of a rotation."""
         name = self._store_name(terminal)
         with self._locked():
@@ -141,7 +141,7 @@ class KeyFile:
     def _unsealed_text(self) -> str:
         if not (sealed := _SEALED.fullmatch(text := self._text())):
             return text
-        place = Place(sealed[1])
+        place = KeyPlace(sealed[1])
         try:
             return key_service.unseal(place, bytes.fromhex(sealed[2])).decode()
         except WrongKeyError as error:
@@ -160,7 +160,7 @@ class KeyFile:
     def _lines_if_any(self) -> list[_KeyLine]:
         return self._lines() if self.path.exists() else []
 
-    def _write(self, lines: Sequence[_KeyLine], seal: Place | None) -> None:
+    def _write(self, lines: Sequence[_KeyLine], seal: KeyPlace | None) -> None:
         """A new file that `read` would refuse is not kept, so no store comes to depend on it."""
         is_new = not self.path.exists()
         remove_drafts(self.path)  # They would stay behind when the key is moved away.

@@ -6,7 +6,7 @@ import pytest
 from drivers.emulators.live import EmulatedPad
 from kiosk.appliance.bench import STEPS
 from kiosk.appliance.doctor import machine, records, trial
-from kiosk.appliance.doctor.finding import Level, Patient, ok
+from kiosk.appliance.doctor.result import DoctorContext, Level, ok
 from kiosk.service.backups.backup import back_up, make_recovery_key
 from tests.kiosk.records_support import DAY_S, STAFF, command
 
@@ -31,7 +31,7 @@ def faults(capsys, data, monkeypatch):
     def models(_):
         return ok("they have tests of their own")
 
-    def examine(*words):
+    def run_checks(*words):
         status, said = command(capsys, "doctor", "--data", data, *words)
         found = {name: one for name, one in said["checks"].items() if one["level"] == "fault"}
         assert (status, said["ok"]) == ((1, False) if found else (0, True))
@@ -39,7 +39,7 @@ def faults(capsys, data, monkeypatch):
         return {name: one["message"] for name, one in found.items()}
 
     monkeypatch.setattr(trial, "models", models)
-    return examine
+    return run_checks
 
 
 def test_on_a_bare_machine_it_times_a_verdict_and_makes_nothing(capsys, tmp_path):
@@ -79,13 +79,13 @@ def test_a_library_that_kills_its_process_is_survived(tmp_path, monkeypatch):
     python.write_text("#!/bin/sh\nulimit -c 0\nkill -ILL $$\n")
     python.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(python))
-    finding = trial.models(Patient(tmp_path))
+    finding = trial.models(DoctorContext(tmp_path))
     assert (finding.level, "SIGILL" in finding.message) == (Level.FAULT, True)
 
 
 def test_a_backup_must_be_fresh_and_on_another_disk(desk, tmp_path, monkeypatch):
     def finding():
-        found = records.backup(Patient(desk.data, RUNNING), desk.service)
+        found = records.backup(DoctorContext(desk.data, RUNNING), desk.service)
         return found.level, found.message
 
     assert finding() == (Level.FAULT, "there is no recovery key")
@@ -100,25 +100,27 @@ def test_a_backup_must_be_fresh_and_on_another_disk(desk, tmp_path, monkeypatch)
 
 
 def test_the_running_kiosk_is_asked_about_its_pad_and_its_tills(data):
-    patient = Patient(data, RUNNING)
-    assert machine.pad(patient) == ok("stu STU-540, in use by the kiosk")
-    unplugged = replace(patient, unit=RUNNING | {"StatusText": "No pad: it is unplugged."})
+    context = DoctorContext(data, RUNNING)
+    assert machine.pad(context) == ok("stu STU-540, in use by the kiosk")
+    unplugged = replace(context, unit=RUNNING | {"StatusText": "No pad: it is unplugged."})
     assert machine.pad(unplugged).level is Level.FAULT
 
-    assert machine.service(patient).level is Level.OK
+    assert machine.service(context).level is Level.OK
     (data / "settings.toml").write_text('till.address = "192.0.2.7"')
-    assert "IPAddressAllow" in machine.service(patient).remedy
-    opened = replace(patient, unit=RUNNING | {"IPAddressAllow": "::1/128 192.0.2.0/24"})
+    assert "IPAddressAllow" in machine.service(context).remedy
+    opened = replace(context, unit=RUNNING | {"IPAddressAllow": "::1/128 192.0.2.0/24"})
     assert machine.service(opened).level is Level.OK
 
 
 def test_a_terminal_needs_its_display_and_the_libraries_for_it(tmp_path, monkeypatch):
     (port := tmp_path / "card1-HDMI-A-1").mkdir()
     (port / "status").write_text("disconnected\n")
-    assert machine.display(Patient(tmp_path, RUNNING), tmp_path).level is Level.FAULT
+    assert machine.display(DoctorContext(tmp_path, RUNNING), tmp_path).level is Level.FAULT
     (port / "status").write_text("connected\n")
-    monkeypatch.setattr("kiosk.appliance.layout.DISPLAY_LIBRARIES", {"libnone0": "libnone.so.0"})
-    assert "apt install libnone0" in machine.display(Patient(tmp_path, RUNNING), tmp_path).remedy
+    monkeypatch.setattr("kiosk.host.DISPLAY_LIBRARIES", {"libnone0": "libnone.so.0"})
+    assert (
+        "apt install libnone0" in machine.display(DoctorContext(tmp_path, RUNNING), tmp_path).remedy
+    )
 
 
 def test_bench_times_each_step_and_leaves_the_store_alone(capsys, data):

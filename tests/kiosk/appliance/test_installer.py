@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from kiosk.appliance import layout
+from kiosk import host
 from kiosk.appliance.bundle import seal
 from kiosk.appliance.installer.release import Bundle, build
 from kiosk.appliance.installer.switch import Installation
@@ -19,7 +19,7 @@ from kiosk.errors import CannotRunError
 
 CHECKOUT = Path(__file__).parents[3]
 SYSTEMD = CHECKOUT / "systemd"
-KIOSK_UNIT = SYSTEMD / layout.SERVICE
+KIOSK_UNIT = SYSTEMD / host.SERVICE
 
 
 class Board:
@@ -119,8 +119,8 @@ def test_every_library_is_pinned():
 @pytest.mark.parametrize("unit", sorted(SYSTEMD.glob("*[!@].service")), ids=lambda path: path.name)
 def test_each_service_is_sandboxed(unit):
     lines = unit.read_text()
-    assert f"\nExecStart={layout.COMMAND} " in lines
-    assert f"\nReadWritePaths={layout.DATA}" in lines
+    assert f"\nExecStart={host.COMMAND} " in lines
+    assert f"\nReadWritePaths={host.DATA}" in lines
     # Each holds it whole: as a shared drop-in, `systemctl revert` would delete it.
     assert re.search(r"(?s)LimitCORE.*clock_adjtime", KIOSK_UNIT.read_text())[0] in lines
     if not shutil.which("systemd-analyze"):

@@ -18,11 +18,12 @@ import pytest
 from click.testing import CliRunner
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from kiosk.appliance import key_hardware, layout
+from kiosk import host
 from kiosk.appliance.doctor import records
-from kiosk.appliance.doctor.finding import Level, Patient
+from kiosk.appliance.doctor.result import DoctorContext, Level
 from kiosk.cli.setup import setup
 from kiosk.service.service import Service
+from kiosk.store.keys import key_hardware
 from tests.kiosk.records_support import Desk, command
 
 ANSWERS = "Shop\nauto\n0\nrobin\n7391\n7391\n"
@@ -45,21 +46,21 @@ class Terminal:
         monkeypatch.setenv("PATH", str(Path(__file__).with_name("stand_ins")), prepend=os.pathsep)
         monkeypatch.setenv("STAND_IN_OTP", str(self.otp))
         monkeypatch.setenv("SYSTEMD_TPM2_DEVICE", f"swtpm:path={self.tpm}")
-        monkeypatch.setattr(layout, "DATA", self.data)
-        monkeypatch.setattr(layout, "KEY_SOCKET", sockets / "key")
-        monkeypatch.setattr(layout, "KEY_STICK", folder / "SIGKEY")
+        monkeypatch.setattr(host, "DATA", self.data)
+        monkeypatch.setattr(host, "KEY_SOCKET", sockets / "key")
+        monkeypatch.setattr(host, "KEY_STICK", folder / "SIGKEY")
 
     def __call__(self, *words):
         return command(self._capsys, *words, "--data", self.data)
 
-    def set_up(self, wishes=""):
-        self.roll_out.write_text(f"{wishes}\n{self._roll_out_text}")
+    def set_up(self, key_options=""):
+        self.roll_out.write_text(f"{key_options}\n{self._roll_out_text}")
         return self("setup", "--from", self.roll_out)
 
     def as_first_released(self):
         """With its key in the clear, which nobody chose."""
         with self._monkeypatch.context() as elsewhere:
-            elsewhere.setattr(layout, "DATA", self.stick)
+            elsewhere.setattr(host, "DATA", self.stick)
             assert self.set_up()[0] == 0
 
     def burn(self):
@@ -107,7 +108,7 @@ class Terminal:
     @property
     def doctor(self):
         with Service.open(self.data) as service:
-            return records.key(Patient(self.data, {"ActiveState": "active"}), service).level
+            return records.key(DoctorContext(self.data, {"ActiveState": "active"}), service).level
 
 
 @pytest.fixture
@@ -164,8 +165,8 @@ def test_then_a_stick_and_no_other_stick_opens_the_card(terminal):
         ("key.write_device_key = true\nnmae = 1", "nmae"),
     ],
 )
-def test_a_roll_out_file_that_does_not_choose_gets_nothing_chosen(terminal, wishes, cause):
-    status, said = terminal.set_up(wishes)
+def test_a_roll_out_file_that_does_not_choose_gets_nothing_chosen(terminal, key_options, cause):
+    status, said = terminal.set_up(key_options)
     assert (status, cause in said["message"]) == (2, True), said
     assert (terminal.data.exists(), terminal.otp.read_text()) == (False, "")
 
@@ -272,7 +273,7 @@ def test_a_card_goes_to_another_board_by_way_of_a_stick(terminal, board):
 def test_the_kiosks_own_user_goes_through_the_key_service(terminal, monkeypatch):
     class AsSystemdDoes(socketserver.BaseRequestHandler):
         def handle(self):
-            service = sys.executable, "-m", "kiosk.appliance.key_service"
+            service = sys.executable, "-m", "kiosk.store.keys.key_service"
             subprocess.run(service, stdin=self.request, stdout=self.request, env=as_root)
 
     terminal.set_up("key.write_device_key = true")
@@ -280,7 +281,7 @@ def test_the_kiosks_own_user_goes_through_the_key_service(terminal, monkeypatch)
     monkeypatch.setenv("STAND_IN_OTP", str(terminal.stick))
     monkeypatch.setattr(os, "geteuid", lambda: 999)
     assert not terminal.opens
-    with socketserver.UnixStreamServer(str(layout.KEY_SOCKET), AsSystemdDoes) as server:
+    with socketserver.UnixStreamServer(str(host.KEY_SOCKET), AsSystemdDoes) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         assert terminal.opens
         terminal.burn()

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from kiosk.host import on_same_disk
 from kiosk.service.backups import withdrawals
 from kiosk.service.errors import WrongPinError
 from kiosk.service.signers.signer import EnrolMode
-from kiosk.store.mounts import on_same_disk
 from tests.kiosk.records_support import ACCEPT, STAFF, command
 
 

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from kiosk.appliance.doctor import records as doctor
-from kiosk.appliance.doctor.finding import Patient
+from kiosk.appliance.doctor.result import DoctorContext
 from kiosk.fleet import background
 from kiosk.fleet.background import syncing
 from kiosk.service.replication import templates
@@ -25,7 +25,7 @@ def hurried(monkeypatch):
 
 
 def diagnosis(desk):
-    return doctor.fleet(Patient(desk.data), desk.service).message
+    return doctor.fleet(DoctorContext(desk.data), desk.service).message
 
 
 def test_a_running_desk_joins_and_rides_out_a_crash_of_the_hub(branch, caplog):

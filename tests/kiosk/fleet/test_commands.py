@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from kiosk.appliance.doctor import records
-from kiosk.appliance.doctor.finding import Patient
+from kiosk.appliance.doctor.result import DoctorContext
 from kiosk.cli.main import run
 from kiosk.service.erasure import was_erased
 from kiosk.service.errors import WrongPinError
@@ -236,7 +236,7 @@ def test_an_operator_who_is_locked_out_by_a_namesake_is_reported(pair, sigkiosk)
     assert "Max was added at 2 terminals, and cannot sign in" in sigkiosk(
         pair[0].data, "fleet", "conflicts", as_json=False
     )
-    finding = records.fleet(Patient(pair[0].data), pair[0].service)
+    finding = records.fleet(DoctorContext(pair[0].data), pair[0].service)
     assert (finding.level, "operators reset" in finding.remedy) == ("fault", True)
 
 

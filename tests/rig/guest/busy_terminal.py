@@ -8,7 +8,7 @@ import random
 import traceback
 from pathlib import Path
 
-from kiosk.appliance import layout
+from kiosk import host
 from kiosk.store import database
 from tests.benchmarks import kills
 
@@ -34,13 +34,13 @@ try:
     with Path("/dev/urandom").open("wb", buffering=0) as pool:
         pool.write(order["seed"].encode())
         fcntl.ioctl(pool, RNDRESEEDCRNG)
-    user = pwd.getpwnam(layout.USER)
+    user = pwd.getpwnam(host.USER)
     os.setgid(user.pw_gid)
     os.setuid(user.pw_uid)
-    kills.check(layout.DATA, order["acknowledged"])
+    kills.check(host.DATA, order["acknowledged"])
     if order["unsynced"]:
         database.connect = _unsynced
     say("checked")
-    kills.work(layout.DATA, random.Random(order["seed"]), say)
+    kills.work(host.DATA, random.Random(order["seed"]), say)
 except Exception:
     say("failed", traceback.format_exc())

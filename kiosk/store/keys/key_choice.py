@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-from kiosk.appliance import key_service, layout
-from kiosk.appliance.key_hardware import Place
+from kiosk import host
 from kiosk.errors import RefusedError
+from kiosk.host import on_same_disk
 from kiosk.store import files
 from kiosk.store.errors import WrongKeyError
-from kiosk.store.mounts import on_same_disk
+from kiosk.store.keys import key_service
+from kiosk.store.keys.key_hardware import KeyPlace
 from models.formats.atomic import write_atomically
 
-HARDWARE = Place.TPM, Place.DEVICE, Place.STICK
+HARDWARE = KeyPlace.TPM, KeyPlace.DEVICE, KeyPlace.STICK
 
 
 class NoKeyPlaceError(RefusedError):
@@ -19,13 +20,12 @@ class NoKeyPlaceError(RefusedError):
     def __init__(self, how_to_choose: str = "choose with `sudo sigkiosk key move`") -> None:
         super().__init__(
             "this board has no TPM, device key or key stick to keep the master key from whoever"
-            f" steals the card: plug in a stick labelled {layout.KEY_STICK.name}, or "
-            + how_to_choose
+            f" steals the card: plug in a stick labelled {host.KEY_STICK.name}, or " + how_to_choose
         )
 
 
-def obstacle(place: Place) -> str | None:
-    """Why it cannot seal a key now. Only trying tells."""
+def obstacle(place: KeyPlace) -> str | None:
+    """Why that place cannot seal a key now, or None. It finds out by trying."""
     try:
         if place in HARDWARE:
             key_service.seal(place, b"trial")
@@ -34,17 +34,17 @@ def obstacle(place: Place) -> str | None:
     return None
 
 
-def safest() -> Place | None:
+def safest() -> KeyPlace | None:
     return next((place for place in HARDWARE if not obstacle(place)), None)
 
 
-def chosen(data: Path) -> Place | None:
+def chosen(data: Path) -> KeyPlace | None:
     path = data / files.KEY_PLACE
     name = path.read_text(errors="replace").strip() if path.exists() else None
-    return next((place for place in Place if place == name), None)
+    return next((place for place in KeyPlace if place == name), None)
 
 
-def choose(data: Path, place: Place) -> None:
+def choose(data: Path, place: KeyPlace) -> None:
     if why := obstacle(place):
         raise RefusedError(f"{place.description} cannot keep the master key: {why}")
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -52,7 +52,7 @@ def choose(data: Path, place: Place) -> None:
 
 
 def lies_on_card(path: Path, data: Path) -> bool:
-    """On the store's own disk or the system's. Neither path need exist yet."""
+    """Whether a path is on the store's own disk or the system's. Neither need exist yet."""
     here, store = (
         next(one for one in (full, *full.parents) if one.exists())
         for full in (path.resolve(), data.resolve())
@@ -60,14 +60,14 @@ def lies_on_card(path: Path, data: Path) -> bool:
     return on_same_disk(here, store) or on_same_disk(here, Path("/"))
 
 
-def seal_for_new_file(path: Path, data: Path) -> Place | None:
-    """None leaves a key file in the clear. On a terminal's card, only its owner may choose so."""
+def seal_for_new_file(path: Path, data: Path) -> KeyPlace | None:
+    """What is to seal a new key file. None is nothing: on a card, only by the owner's choice."""
     choice = chosen(data)
-    if choice is Place.CARD or not lies_on_card(path, data):
+    if choice is KeyPlace.CARD or not lies_on_card(path, data):
         return None
     if choice and not obstacle(choice):
         return choice
-    if not choice and not layout.is_terminal_folder(data):
+    if not choice and not host.is_terminal_folder(data):
         return None
     if place := safest():
         return place

@@ -12,20 +12,20 @@ from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
 
-from kiosk.appliance import layout
+from kiosk import host
+from kiosk.host import on_same_disk
 from kiosk.store.errors import StoreDamagedError, WrongKeyError
 from kiosk.store.keys import cipher
-from kiosk.store.mounts import on_same_disk
 from models.formats.atomic import write_atomically
 
 _PURPOSE = "sigkiosk-master-key"
 _OTP_TOOL = "rpi-otp-private-key"
 _OTP_ROWS = 8
 _STICK_FILE = "sigkiosk.secret"
-_PATIENCE_S = 120  # A TPM chip may take a minute over its first key.
+_TIMEOUT_S = 120  # A TPM chip may take a minute over its first key.
 
 
-class Place(StrEnum):
+class KeyPlace(StrEnum):
     """What keeps the master key from a thief, safest first. `CARD` is nothing."""
 
     TPM = "tpm"
@@ -36,23 +36,23 @@ class Place(StrEnum):
     @property
     def description(self) -> str:
         return {
-            Place.TPM: "the TPM",
-            Place.DEVICE: "the Pi's device key",
-            Place.STICK: "the key stick",
-            Place.CARD: "the card",
+            KeyPlace.TPM: "the TPM",
+            KeyPlace.DEVICE: "the Pi's device key",
+            KeyPlace.STICK: "the key stick",
+            KeyPlace.CARD: "the card",
         }[self]
 
 
-def seal(place: Place, plain: bytes) -> bytes:
-    if place is Place.TPM:
+def seal(place: KeyPlace, plain: bytes) -> bytes:
+    if place is KeyPlace.TPM:
         # Bound to no measurement of the boot, or a firmware update would lose every record.
         # systemd 252 cannot unseal with no register named, and an ordinary boot leaves 22 alone.
         return _systemd_creds("encrypt", plain, "--with-key=tpm2", "--tpm2-pcrs=22")
     return cipher.seal(_sealing_key(place, may_make=True), _PURPOSE, plain)
 
 
-def unseal(place: Place, sealed: bytes) -> bytes:
-    if place is Place.TPM:
+def unseal(place: KeyPlace, sealed: bytes) -> bytes:
+    if place is KeyPlace.TPM:
         return _systemd_creds("decrypt", sealed)
     try:
         return cipher.unseal(_sealing_key(place, may_make=False), _PURPOSE, sealed)
@@ -67,7 +67,7 @@ def device_key_is_blank() -> bool:
 
 
 def write_device_key() -> None:
-    """This cannot be undone. The tool itself refuses a key that is not blank."""
+    """Writes a new key into the Pi's one-time memory, for good. The tool refuses a second one."""
     from cryptography.hazmat.primitives.asymmetric import ec
 
     # The firmware's own uses of the key need it to be a P-256 private key.
@@ -83,8 +83,8 @@ def _systemd_creds(verb: str, given: bytes, *options: str) -> bytes:
     return _run("systemd-creds", verb, f"--name={_PURPOSE}", *options, "-", "-", given=given)
 
 
-def _sealing_key(place: Place, *, may_make: bool) -> bytes:
-    secret = _device_key() if place is Place.DEVICE else _stick_secret(may_make)
+def _sealing_key(place: KeyPlace, *, may_make: bool) -> bytes:
+    secret = _device_key() if place is KeyPlace.DEVICE else _stick_secret(may_make)
     return hmac.digest(secret, _PURPOSE.encode(), "sha256")
 
 
@@ -106,7 +106,7 @@ def _device_key() -> bytes:
 
 
 def _stick_secret(may_make: bool) -> bytes:
-    """Written once and never changed, so copies of a stick stay good and stores may share one."""
+    """The stick's secret. It never changes, so copies of a stick stay good, for any store."""
     with _mounted_stick() as folder:
         path = folder / _STICK_FILE
         if may_make and not path.exists():
@@ -118,17 +118,17 @@ def _stick_secret(may_make: bool) -> bytes:
 
 @contextmanager
 def _mounted_stick() -> Iterator[Path]:
-    """Only for a moment, so that the stick may be pulled out at any other."""
-    if not layout.KEY_STICK.exists():
-        raise WrongKeyError(f"no stick labelled {layout.KEY_STICK.name} is plugged in")
+    """Mounts the stick only for the block, so that it may be pulled out at any other time."""
+    if not host.KEY_STICK.exists():
+        raise WrongKeyError(f"no stick labelled {host.KEY_STICK.name} is plugged in")
     # Never removed with their contents, which would be the stick's if it stayed mounted.
     private = Path(tempfile.mkdtemp(dir="/dev/shm"))
     (folder := private / "stick").mkdir()
     try:
-        _run("mount", "-o", "nosuid,nodev,noexec,noatime", str(layout.KEY_STICK), str(folder))
+        _run("mount", "-o", "nosuid,nodev,noexec,noatime", str(host.KEY_STICK), str(folder))
         try:
-            if on_same_disk(folder, layout.DATA):
-                raise WrongKeyError(f"{layout.KEY_STICK.name} is on the store's own disk")
+            if on_same_disk(folder, host.DATA):
+                raise WrongKeyError(f"{host.KEY_STICK.name} is on the store's own disk")
             yield folder
         finally:
             _run("umount", str(folder))
@@ -139,12 +139,12 @@ def _mounted_stick() -> Iterator[Path]:
 
 def _run(*command: str, given: bytes = b"") -> bytes:
     try:
-        done = subprocess.run(command, input=given, capture_output=True, timeout=_PATIENCE_S)
+        done = subprocess.run(command, input=given, capture_output=True, timeout=_TIMEOUT_S)
     except FileNotFoundError:
         raise WrongKeyError(f"{command[0]} is not installed") from None
     except subprocess.TimeoutExpired:
         raise WrongKeyError(f"{command[0]} does not answer") from None
     if done.returncode:
-        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise WrongKeyError(f"{command[0]} failed: {last_words.rstrip('.')}")
+        last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise WrongKeyError(f"{command[0]} failed: {last_line.rstrip('.')}")
     return done.stdout

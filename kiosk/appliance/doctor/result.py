@@ -8,7 +8,7 @@ from ipaddress import ip_network
 from pathlib import Path
 from typing import Self
 
-from kiosk.appliance import layout
+from kiosk import host
 
 _PROPERTIES = "ActiveState,UnitFileState,StatusText,NRestarts,IPAddressAllow,IPAddressDeny"
 
@@ -21,27 +21,32 @@ class Level(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
+    """What one check found and, unless all is well, what to do about it."""
+
     level: Level
     message: str
     remedy: str | None = None
 
 
-def ok(message: str) -> Finding:
-    return Finding(Level.OK, message)
+def ok(message: str) -> CheckResult:
+    return CheckResult(Level.OK, message)
 
 
-def warning(message: str, remedy: str) -> Finding:
-    return Finding(Level.WARNING, message, remedy)
+def warning(message: str, remedy: str) -> CheckResult:
+    return CheckResult(Level.WARNING, message, remedy)
 
 
-def fault(message: str, remedy: str) -> Finding:
-    return Finding(Level.FAULT, message, remedy)
+def fault(message: str, remedy: str) -> CheckResult:
+    return CheckResult(Level.FAULT, message, remedy)
 
 
 @dataclass(frozen=True)
-class Patient:
-    """`unit` is what systemd says of the kiosk's service, and is empty unless it is installed."""
+class DoctorContext:
+    """What `doctor` is asked to check: a data folder and, if one is named, a pad.
+
+    `unit` is what systemd says of the kiosk's service, and is empty unless it is installed.
+    """
 
     data: Path
     unit: Mapping[str, str] = field(default_factory=dict)
@@ -49,9 +54,9 @@ class Patient:
 
     @classmethod
     def of(cls, data: Path, pad: str | None = None) -> Self:
-        if not layout.is_installed_store(data):
+        if not host.is_installed_store(data):
             return cls(data, pad=pad)
-        command = ["systemctl", "show", layout.SERVICE, f"--property={_PROPERTIES}"]
+        command = ["systemctl", "show", host.SERVICE, f"--property={_PROPERTIES}"]
         lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         return cls(data, dict(line.partition("=")[::2] for line in lines.splitlines()), pad)
 
@@ -64,11 +69,11 @@ class Patient:
         return self.unit.get("ActiveState") == "active"
 
     @property
-    def shut_in(self) -> bool:
+    def is_network_blocked(self) -> bool:
         """Whether the service's sandbox allows no traffic but loopback."""
         allowed = map(ip_network, self.unit.get("IPAddressAllow", "").split())
         return bool(self.unit.get("IPAddressDeny")) and all(one.is_loopback for one in allowed)
 
-    def lacking(self, message: str, remedy: str) -> Finding:
-        """A terminal cannot do without it. A developer's machine can."""
-        return Finding(Level.FAULT if self.installed else Level.WARNING, message, remedy)
+    def fault_if_installed(self, message: str, remedy: str) -> CheckResult:
+        """A fault on an installed terminal, and only a warning on a developer's machine."""
+        return CheckResult(Level.FAULT if self.installed else Level.WARNING, message, remedy)

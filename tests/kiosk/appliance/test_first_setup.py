@@ -3,12 +3,12 @@ import shutil
 import pytest
 from click.testing import CliRunner
 
-from kiosk.appliance.data_folder import require_lasting_store
+from kiosk.appliance.preflight import require_lasting_store
 from kiosk.cli.setup import setup
 from kiosk.errors import CannotRunError
+from kiosk.host import is_lost_at_reboot
 from kiosk.service.service import Service
 from kiosk.settings import load_settings
-from kiosk.store.mounts import is_lost_at_reboot
 from tests.kiosk.records_support import command
 
 

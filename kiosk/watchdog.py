@@ -8,7 +8,7 @@ from contextlib import suppress
 from kiosk.flow.terminal import Terminal, TerminalSnapshot
 
 HAS_PAD, NO_PAD = "Pad: ", "No pad: "
-_ROUND_S = 2.0
+_INTERVAL_S = 2.0
 
 
 def notify_systemd(message: str) -> None:
@@ -21,10 +21,10 @@ def notify_systemd(message: str) -> None:
 
 
 class Watchdog:
-    """The screen's loop calls `tick`, so a frozen screen feeds nothing.
+    """Sends systemd the regular message without which it restarts the kiosk.
 
-    A thread that hangs is still alive, so the pad reader and the worker, which runs the verifier,
-    must each have moved since the last feeding.
+    The screen's loop calls `tick`, so a frozen screen sends none. A thread that hangs is still
+    alive, so the pad reader and the worker must each have moved since the last message.
     """
 
     def __init__(self, terminal: Terminal, notify: Callable[[str], None] = notify_systemd) -> None:
@@ -39,7 +39,11 @@ class Watchdog:
         now_s, turns = terminal.clock(), terminal.reader.turns
         all_moved = self._worker_answered and turns != self._reader_turns
         if now_s >= self._due_s and all_moved and terminal.status.ready:
-            self._due_s, self._reader_turns, self._worker_answered = now_s + _ROUND_S, turns, False
+            self._due_s, self._reader_turns, self._worker_answered = (
+                now_s + _INTERVAL_S,
+                turns,
+                False,
+            )
             terminal.worker.submit(self._answer)
             self._notify(f"READY=1\nWATCHDOG=1\nSTATUS={_describe(terminal.status)}")
 

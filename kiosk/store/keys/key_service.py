@@ -9,33 +9,34 @@ import os
 import socket
 import sys
 
-from kiosk.appliance import key_hardware, layout
-from kiosk.appliance.key_hardware import Place
+from kiosk import host
 from kiosk.store.errors import WrongKeyError
+from kiosk.store.keys import key_hardware
+from kiosk.store.keys.key_hardware import KeyPlace
 
 _ACTIONS = {"seal": key_hardware.seal, "unseal": key_hardware.unseal}
 _MAX_LINE_BYTES = 1_000_000
 
 
-def seal(place: Place, plain: bytes) -> bytes:
-    """Never gives something that does not open again."""
+def seal(place: KeyPlace, plain: bytes) -> bytes:
+    """Seals a key with that hardware, and checks that it opens again."""
     sealed = _ask("seal", place, plain)
     if unseal(place, sealed) != plain:
         raise WrongKeyError("it does not give back what it sealed")
     return sealed
 
 
-def unseal(place: Place, sealed: bytes) -> bytes:
+def unseal(place: KeyPlace, sealed: bytes) -> bytes:
     return _ask("unseal", place, sealed)
 
 
-def _ask(action: str, place: Place, content: bytes) -> bytes:
+def _ask(action: str, place: KeyPlace, content: bytes) -> bytes:
     try:
-        if not layout.KEY_SOCKET.exists() or os.geteuid() == 0:
+        if not host.KEY_SOCKET.exists() or os.geteuid() == 0:
             return _ACTIONS[action](place, content)
-        with socket.socket(socket.AF_UNIX) as wire, wire.makefile() as lines:
-            wire.connect(str(layout.KEY_SOCKET))
-            wire.sendall(f"{json.dumps([action, place, content.hex()])}\n".encode())
+        with socket.socket(socket.AF_UNIX) as connection, connection.makefile() as lines:
+            connection.connect(str(host.KEY_SOCKET))
+            connection.sendall(f"{json.dumps([action, place, content.hex()])}\n".encode())
             line = lines.readline()
     except OSError as error:
         raise WrongKeyError(str(error)) from None
@@ -49,13 +50,11 @@ def _ask(action: str, place: Place, content: bytes) -> bytes:
 def _answer(line: str) -> dict[str, str]:
     action, place, content = json.loads(line)
     try:
-        return {"content": _ACTIONS[action](Place(place), bytes.fromhex(content)).hex()}
+        return {"content": _ACTIONS[action](KeyPlace(place), bytes.fromhex(content)).hex()}
     except (WrongKeyError, OSError) as error:
         return {"error": str(error)}
 
 
 if __name__ == "__main__":
-    from kiosk.appliance.memory import keep_out_of_swap
-
-    keep_out_of_swap()
+    host.keep_out_of_swap()
     print(json.dumps(_answer(sys.stdin.readline(_MAX_LINE_BYTES))))

@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from kiosk.appliance.watchdog import Watchdog, notify_systemd
 from kiosk.flow.states import State
+from kiosk.watchdog import Watchdog, notify_systemd
 from tests.kiosk.flow.counter import open_counter
 
 
