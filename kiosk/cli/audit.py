@@ -115,6 +115,8 @@ def verify_receipt(
         shown = {name: value for name, value in claims.items() if value and isinstance(value, str)}
         trust = "trusted" if time["trusted"] else "not trusted"
         shown["time"] = f"{time['utc']} (zone {time['zone']}, clock {trust})"
+        if claims.get("shown") is not None:
+            shown["shown"] = "yes" if claims["shown"] else "NOT shown in full on the screen"
         text += "\n" + columns([[name, value] for name, value in shown.items()], "")
     report(as_json, vars(check), text)
     return Exit.DONE if check.result == "valid" else Exit.NOT_ACCEPTED

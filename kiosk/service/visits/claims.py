@@ -9,7 +9,7 @@ from typing import Any
 
 from kiosk.service import text
 from kiosk.service.signers.signer import SignatureOrigin, origin_of
-from kiosk.service.visits.visit import Outcome, Visit
+from kiosk.service.visits.visit import SUCCESSES, Outcome, Visit
 from kiosk.store.transaction import Transaction
 
 
@@ -37,6 +37,7 @@ def receipt_claims(
         "amount": text.visible(request.amount),
         "currency": text.visible(request.currency),
         "text": text.visible(request.text),
+        "shown": _was_shown(visit, members),
         "document_sha256": request.document_sha256,
         "ink_sha256": visit.ink_sha256,
         "model": judged and judged.model,
@@ -47,6 +48,14 @@ def receipt_claims(
         "follows": visit.follows,
         **_group_claims(visit, members),
     }
+
+
+def _was_shown(visit: Visit, members: Sequence[Visit | None]) -> bool | None:
+    """Whether the screen showed the request: for a group, to everyone whose turn counts."""
+    if visit.group is None:
+        return visit.shown
+    counted = [one for one in members if one and one.outcome in SUCCESSES]
+    return len(counted) >= visit.group.need and all(one.shown for one in counted)
 
 
 def _group_claims(visit: Visit, members: Sequence[Visit | None]) -> dict[str, Any]:

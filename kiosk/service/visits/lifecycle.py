@@ -194,7 +194,9 @@ def open_visit(
     if screen_state and needs_screen:
         screen_state.require_room(tx)
     status = Status.WAITING if needs_screen and not claim else Status.ACTIVE
-    visit = Visit(uuid.uuid4().hex, request, tx.now, status, request.merchant or merchant)
+    visit = Visit(
+        uuid.uuid4().hex, request, tx.now, status, request.merchant or merchant, shown=False
+    )
     return (visit if request.signer is None else for_id(tx, visit, request.signer)), True
 
 
