@@ -10,6 +10,7 @@ from kiosk.errors import RefusedError
 from kiosk.service.access.operators import Operators
 from kiosk.service.access.staff import Staff
 from kiosk.service.access.tokens import Tokens
+from kiosk.service.backups import withdrawals
 from kiosk.service.board import require_own_board
 from kiosk.service.errors import BadCalibrationError, BadValueError
 from kiosk.service.overview import Overviews
@@ -86,6 +87,7 @@ class Service:
                 raise BadCalibrationError(str(error)) from error
 
         store = Store.open(data, clock, create=create, throwaway=throwaway)
+        withdrawals.copy_those_of_first_release(store)
         service = cls(store, chosen, (lambda: verifier) if verifier else make_verifier)
         return service
 

@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
 from kiosk.service import history, text
 from kiosk.service.access.staff import Staff
+from kiosk.service.backups.withdrawals import is_pin_outdated
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.errors import (
     BadValueError,
@@ -214,6 +215,8 @@ def _named(tx: Transaction, name: str) -> list[str]:
 
 
 def _require_unlocked(tx: Transaction, operator: Operator) -> None:
+    if is_pin_outdated(tx, operator.subject):
+        raise WrongPinError("this PIN was changed after the backup: sync, or reset it")
     if (wait_s := operator.lockout.wait_s(tx.now)) != 0:
         raise locked("this operator", wait_s, "`sigkiosk operators reset` sets a new PIN")
 

@@ -22,10 +22,8 @@ from kiosk.store.log.facts import BackedUpFacts, RecoveryKeyMadeFacts, RecoveryK
 from kiosk.store.log.withdrawal_list import complete_withdrawals
 from kiosk.store.maintenance import take_snapshot
 from kiosk.store.store import Store
-from kiosk.store.transaction import Transaction
 from models.formats.atomic import give_to_folder_owner
 
-_RECIPIENT = "recovery-recipient"
 _REPLACED_KEPT_MS = 30 * DAY_MS
 
 
@@ -35,7 +33,7 @@ class NoRecoveryKeyError(CannotRunError):
 
 def has_recovery_key(service: Service) -> bool:
     with service.store.reading() as tx:
-        return tx.local.get(_RECIPIENT, str) is not None
+        return tx.local.get(folders.RECOVERY_RECIPIENT, str) is not None
 
 
 def make_recovery_key(
@@ -46,16 +44,11 @@ def make_recovery_key(
         raise RefusedError("there is a recovery key already; --replace makes a new one")
     key = archive.new_recovery_key()
     with service.transactions.writing() as tx:
-        if tx.local.get(_RECIPIENT, str):
+        if tx.local.get(folders.RECOVERY_RECIPIENT, str):
             tx.note(RecoveryKeyReplacedFacts(by=by.checked(tx)))
-        tx.local.put(_RECIPIENT, archive.recipient_of(key))
+        tx.local.put(folders.RECOVERY_RECIPIENT, archive.recipient_of(key))
         tx.note(RecoveryKeyMadeFacts(by=by.checked(tx)))
         show(key)
-
-
-def drop_recovery_key(tx: Transaction) -> None:
-    """No backup is made until there is a new one."""
-    tx.local.remove(_RECIPIENT)
 
 
 def last_backup(service: Service) -> Backup | None:
@@ -71,8 +64,8 @@ def back_up(
     Give `destination` as it was typed, since a Path drops the slash that says "a folder".
     """
     with service.store.reading() as tx:
-        recipient, identity = tx.local.get(_RECIPIENT, str), tx.identity
-        places = folders.places(tx)
+        recipient, identity = tx.local.get(folders.RECOVERY_RECIPIENT, str), tx.identity
+        places, earlier = folders.places(tx), folders.earlier_terminals(tx)
     if recipient is None:
         raise NoRecoveryKeyError("there is no recovery key yet: run `sigkiosk key recovery`")
     folder, name = _folder_and_name(destination)
@@ -82,7 +75,7 @@ def back_up(
     on_other_disk = not on_same_disk(folder, service.store.folder)
     if known and known.on_other_disk and not (on_other_disk or known.is_connected(identity)):
         raise RefusedError(f"the disk that was at {folder} is not there: connect and mount it")
-    inherited = folders.inherited_backups(identity, folder, known)
+    inherited = folders.inherited_backups(earlier, folder, known)
 
     with _snapshot(service.store, folder) as snapshot:
         # A flipped bit is no reason to go without a backup, but must not push good ones out.
@@ -98,8 +91,6 @@ def back_up(
     with explaining_failures(folder):
         # Beside the backups, so that restoring an older one does not bring anyone back.
         complete_withdrawals(folders.notice_list(identity.terminal, folder), notices)
-        if not name:
-            folders.mark_origin(identity, folder)
     if faults:
         raise StoreDamagedError(f"{faults[0]}; {path} holds it as it is, and none was deleted")
     if keep:

@@ -1,5 +1,6 @@
 """The folders that backups go to: which they are, and which files in them are this terminal's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from kiosk.store.keys.identity import Identity
 from kiosk.store.transaction import Transaction
 
 LAST_BACKUP = "last-backup"
+RECOVERY_RECIPIENT = "recovery-recipient"
 _PLACES = "backup-places"
+_REPLACED = "replaced terminals"
 _MAX_PLACES = 5
 
 
@@ -38,17 +41,22 @@ class BackupFolder:
         return self.backup.parent
 
     def is_connected(self, identity: Identity) -> bool:
-        """A stick that is gone leaves its mount point behind, as an empty folder on the card."""
+        """Whether its disk is there. A missing one leaves an empty folder on the SD card."""
         own = (backups_of(terminal, self.folder) for terminal in identity.public_keys)
         return self.backup.exists() or any(own)
 
 
 def places(tx: Transaction) -> list[BackupFolder]:
-    """The last backup's comes first."""
+    """The folders that have been backed up to, the last backup's first."""
     if known := tx.local.get(_PLACES, list[BackupFolder]):
         return known
     last = tx.local.get(LAST_BACKUP, Backup)
     return [BackupFolder(last.path)] if last else []
+
+
+def unadopted_backup(tx: Transaction) -> Backup | None:
+    """The last backup, if 0.1.0 made it. That release kept no folders, and copied nothing there."""
+    return None if tx.local.get(_PLACES, list[BackupFolder]) else tx.local.get(LAST_BACKUP, Backup)
 
 
 def remember(tx: Transaction, place: BackupFolder) -> None:
@@ -69,31 +77,31 @@ def backups_of(terminal: str, folder: Path) -> list[Path]:
     return sorted(folder.glob(f"{_prefix(terminal)}{'[0-9]' * 12}.age"), reverse=True)
 
 
-def mark_origin(identity: Identity, folder: Path) -> None:
-    """Says, by an empty file's name, which terminal this one began as.
+def remember_replaced(tx: Transaction, replaced: Sequence[str]) -> None:
+    """Notes the identities, newest first, of the store that a restore replaces, if it was ours."""
+    own = tx.identity.public_keys
+    if any(terminal in own for terminal in replaced):
+        known = tx.local.get(_REPLACED, list[str]) or []
+        tx.local.put(
+            _REPLACED, [one for one in dict.fromkeys([*replaced, *known]) if one not in own]
+        )
 
-    Going back to an older backup makes a terminal that has never heard of this one, and that must
-    still expire its backups.
-    """
-    terminal, *ancestors = identity.public_keys
-    if ancestors:
-        (folder / f"{_prefix(terminal)}from-{ancestors[-1][:8]}").touch()
+
+def earlier_terminals(tx: Transaction) -> list[str]:
+    """The identities that this terminal has had. Another copy of the same backup is not one."""
+    _, *ancestors = tx.identity.public_keys
+    return [*(tx.local.get(_REPLACED, list[str]) or ()), *ancestors]
 
 
 def inherited_backups(
-    identity: Identity, folder: Path, known: BackupFolder | None
+    earlier: Sequence[str], folder: Path, known: BackupFolder | None
 ) -> tuple[str, ...]:
-    """The backups that this terminal made under its earlier identities, newest first.
+    """The backups that this terminal made under those earlier identities, newest first.
 
     They are listed once for each disk. Any that come later are by an old board that lives on.
     """
     if known and known.inherited is not None and known.backup.exists():
         return tuple(name for name in known.inherited if (folder / name).exists())
-    terminal, *ancestors = identity.public_keys
-    marks = folder.glob(f"sigkiosk-*-from-{ancestors[-1][:8]}") if ancestors else ()
-    abandoned = {mark.name.split("-")[1] for mark in marks}
-    abandoned -= {one[:8] for one in (terminal, *ancestors)}
-    earlier = [*sorted(abandoned), *ancestors]
     return tuple(path.name for one in earlier for path in backups_of(one, folder))
 
 

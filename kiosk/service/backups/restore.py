@@ -1,35 +1,25 @@
-"""Brings a terminal back from a backup, and repeats the withdrawals that came after it.
-
-The lists of withdrawals are not signed, so they can only take access away, and never give it. They
-name no signature and no PIN, so where one was changed, the signer or operator waits for staff.
-"""
+"""Brings a terminal back from a backup, on the same board or a blank one."""
 
 import shutil
 import sqlite3
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from kiosk.errors import RefusedError
 from kiosk.host import on_same_disk
-from kiosk.service import history
-from kiosk.service.access.operators import void_pin
 from kiosk.service.access.staff import Staff
 from kiosk.service.backups import folders, withdrawals
-from kiosk.service.backups.backup import drop_recovery_key
-from kiosk.service.erasure import remember_erased
-from kiosk.service.signers.signer import Signer
-from kiosk.service.visits import lifecycle
-from kiosk.service.visits.visit import Outcome
+from kiosk.service.backups.repeating import RepeatedWithdrawals, repeat_withdrawals
+from kiosk.service.receipts import read_public_keys
+from kiosk.service.visits.decisions import close_restored_visits
 from kiosk.settings import SETTINGS_FILE
 from kiosk.store import archive, database, files
 from kiosk.store.clock import Clock, system_clock
 from kiosk.store.errors import StoreBusyError, explaining_failures
 from kiosk.store.keys.master_key import KeyFile
-from kiosk.store.log.facts import RecoveryKeyReplacedFacts, RestoredFacts, SuspendedFacts
-from kiosk.store.log.kinds import EventKind, Trait, kinds_with
+from kiosk.store.log.facts import RestoredFacts
 from kiosk.store.log.withdrawal_list import (
     Withdrawal,
     complete_withdrawals,
@@ -38,83 +28,7 @@ from kiosk.store.log.withdrawal_list import (
 )
 from kiosk.store.maintenance import start_new_chain
 from kiosk.store.store import Store
-from kiosk.store.tables.subjects import SubjectKind
-from kiosk.store.transaction import Transaction
 from models.formats.atomic import move_into_place, write_atomically
-
-
-@dataclass
-class RepeatedWithdrawals:
-    """What was done again, and what staff must now put right."""
-
-    erasures_applied: int = 0
-    suspensions_applied: int = 0
-    signatures_changed: list[str] = field(default_factory=list)
-    pins_changed: list[str] = field(default_factory=list)
-    recovery_key_changed: bool = False
-
-
-def repeat_withdrawals(
-    tx: Transaction, heard: set[Withdrawal], logged: set[Withdrawal], by: Staff
-) -> RepeatedWithdrawals:
-    """`heard` are from the lists, and `logged` are those that the backup holds."""
-    done = RepeatedWithdrawals(erasures_applied=_erase_again(tx, heard, logged))
-    # A fleet's terminal gets the very signatures and PINs from its hub.
-    is_alone = not tx.peers.all
-    for subject, kinds in _later_kinds(heard, logged).items():
-        match tx.subjects.kind_of(subject):
-            case SubjectKind.SIGNER:
-                signer = history.current(tx, Signer, subject)
-                standing = [
-                    kind for kind in kinds if kind in (EventKind.SUSPENDED, EventKind.RESUMED)
-                ]
-                has_changed = any(kind in kinds for kind in kinds_with(Trait.ENDS_SIGNATURE))
-                if has_changed and not is_alone:
-                    tx.peers.await_history()
-                if has_changed and is_alone:
-                    _suspend(tx, signer, by, "their signatures were changed after the backup")
-                    done.signatures_changed.append(signer.id)
-                elif standing[-1:] == [EventKind.SUSPENDED] and not signer.suspended:
-                    _suspend(tx, signer, by, "suspended after the backup")
-                    done.suspensions_applied += 1
-            case SubjectKind.OPERATOR if is_alone and EventKind.PIN_RESET in kinds:
-                done.pins_changed.append(void_pin(tx, subject, by))
-            case SubjectKind.TERMINAL if EventKind.RECOVERY_KEY_REPLACED in kinds:
-                drop_recovery_key(tx)
-                tx.note(RecoveryKeyReplacedFacts(by=by.name))
-                done.recovery_key_changed = True
-    return done
-
-
-def _erase_again(tx: Transaction, heard: set[Withdrawal], logged: set[Withdrawal]) -> int:
-    """Counts the erasures that found someone."""
-    own = tx.subjects.all(SubjectKind.TERMINAL)
-    unapplied = sorted(_erased(heard).difference(_erased(logged), own))
-    applied = sum(tx.subjects.kind_of(subject) is not None for subject in unapplied)
-    for subject in unapplied:
-        remember_erased(tx, subject)
-        tx.erase(subject)
-    return applied
-
-
-def _erased(notices: set[Withdrawal]) -> set[str]:
-    return {notice.subject for notice in notices if notice.kind == EventKind.TOMBSTONE}
-
-
-def _later_kinds(heard: set[Withdrawal], logged: set[Withdrawal]) -> dict[str, list[str]]:
-    """For each subject, in order, the notices after the last that the backup holds about them."""
-    last_logged = {notice.subject: notice.clock for notice in sorted(logged)}
-    later = defaultdict(list)
-    for notice in sorted(heard):
-        if notice.clock > last_logged.get(notice.subject, 0):
-            later[notice.subject].append(notice.kind)
-    return later
-
-
-def _suspend(tx: Transaction, signer: Signer, by: Staff, reason: str) -> None:
-    facts = SuspendedFacts(signer=signer.id, by=by.name, reason=reason)
-    history.record(tx, signer, facts)
-
 
 _WAL = f"{files.DATABASE}-wal"
 
@@ -180,9 +94,9 @@ def restore(
                     last = tx.log.get(f"{old_terminal}:{old_head.sequence}")
                     repeated = repeat_withdrawals(tx, heard, set(tx.log.withdrawals()), by)
                     folders.remember(tx, place)
+                    folders.remember_replaced(tx, _identities_in(data))
                     withdrawals.clear_marks(tx)
-                    # They may have ended since, and must not be approved a second time.
-                    lifecycle.end_all_unfinished(tx, Outcome.FAILED)
+                    close_restored_visits(tx)
                     notices = tx.log.withdrawals()
                 set_aside = _set_aside(data, recovery_key, tx.identity.terminal)
                 with store.writing() as tx:
@@ -207,7 +121,7 @@ def restore(
 
 
 def _notices_of_stopped_store(data: Path) -> set[Withdrawal]:
-    """As many as can still be read."""
+    """The withdrawals in the store that is being replaced, as far as it can be read."""
     notices: set[Withdrawal] = set()
     if not (path := data / files.DATABASE).exists() or not path.stat().st_size:
         return notices
@@ -218,8 +132,15 @@ def _notices_of_stopped_store(data: Path) -> set[Withdrawal]:
     return notices
 
 
+def _identities_in(data: Path) -> list[str]:
+    """The terminals that the store in that folder has been, newest first, if it still says."""
+    with suppress(OSError, RefusedError):
+        return list(read_public_keys((data / files.PUBLIC_KEY).read_text(errors="replace")))
+    return []
+
+
 def _set_aside(data: Path, recovery_key: str, terminal: str) -> Path | None:
-    """Encrypted to the recovery key, so nothing is lost and the board cannot read it."""
+    """Keeps the replaced store, encrypted to the recovery key so that the board cannot read it."""
     if not (data / files.DATABASE).exists():
         return None
     _notices_of_stopped_store(data)  # The kiosk may have been started meanwhile.

@@ -11,7 +11,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from kiosk.errors import KioskError
-from kiosk.service.backups.folders import BackupFolder, notice_list, places
+from kiosk.service.backups.folders import (
+    BackupFolder,
+    notice_list,
+    places,
+    remember,
+    unadopted_backup,
+)
 from kiosk.store.keys.identity import Identity
 from kiosk.store.log.withdrawal_list import Withdrawal, extend_withdrawals
 from kiosk.store.store import Store
@@ -24,6 +30,8 @@ NOT_SENT_TO_FLEET = "not-sent-to-fleet"
 _UNCOPIED = "uncopied after"
 # The entry of this terminal's that the hub must reach.
 _UNSENT = "unsent up to"
+# What a restore heard of, and has yet to find at the hub.
+_AWAITED = "awaited withdrawals"
 _RETRY_S = 5.0
 
 
@@ -63,8 +71,39 @@ def clear_marks(tx: Transaction) -> None:
     tx.local.remove(_UNSENT)
 
 
+def awaited(tx: Transaction) -> list[Withdrawal]:
+    """The changes of signatures and PINs that a restored terminal expects from its hub."""
+    return tx.local.get(_AWAITED, list[Withdrawal]) or []
+
+
+def set_awaited(tx: Transaction, changes: list[Withdrawal]) -> None:
+    tx.local.put(_AWAITED, changes)
+
+
+def is_pin_outdated(tx: Transaction, operator: str) -> bool:
+    """Whether a restore heard of a later PIN than the one that this store holds."""
+    if not (heard := [one.clock for one in awaited(tx) if one.subject == operator]):
+        return False
+    return not any(
+        one.subject == operator and one.clock >= max(heard) for one in tx.log.withdrawals()
+    )
+
+
+def copy_those_of_first_release(store: Store) -> None:
+    """Once, after an upgrade: copies what 0.1.0 withdrew after its last backup."""
+    with suppress(KioskError):
+        with store.reading() as tx:
+            if (backup := unadopted_backup(tx)) is None:
+                return
+        with store.writing() as tx:
+            last = tx.log.get(f"{tx.identity.terminal}:{backup.sequence}")
+            mark_uncopied(tx, last.position if last else 0)
+            remember(tx, BackupFolder(backup.path))
+        copy_beside_backups(store)
+
+
 def copy_beside_backups(store: Store) -> None:
-    """It never raises, since the act stands in any case. `warnings` tells whether it worked."""
+    """Copies what is marked. It never raises, since the act stands: `warnings` tells of failure."""
     with suppress(KioskError):
         with store.reading() as tx:
             if (after := tx.local.get(_UNCOPIED, int)) is None:

@@ -16,6 +16,7 @@ from kiosk.service import text
 from kiosk.service.access.operators import drop_removed_operators
 from kiosk.service.access.staff import Staff
 from kiosk.service.backups import withdrawals
+from kiosk.service.backups.repeating import repeat_what_the_hub_lacks
 from kiosk.service.erasure import erase_subjects, exact_names_to_log, log_exact_names
 from kiosk.service.errors import BadValueError
 from kiosk.service.replication import intake, policy
@@ -253,13 +254,14 @@ class Replica:
     def finish_reading(self) -> None:
         """Does what had to wait until this terminal had read all that the hub holds."""
         with self._store.reading() as tx:
-            if not (tx.peers.awaits_history() or exact_names_to_log(tx)):
+            if not (tx.peers.awaits_history() or exact_names_to_log(tx) or withdrawals.awaited(tx)):
                 return
         with self._transactions.writing() as tx:
             log_exact_names(tx)
             if tx.peers.awaits_history():
                 tx.peers.end_awaiting_history()
                 drop_removed_operators(tx)
+            repeat_what_the_hub_lacks(tx)
 
     def build_next_template(self) -> bool:
         """Builds that of one signer who has arrived. False if there is none, or no room."""

@@ -14,6 +14,7 @@ from kiosk.store.transaction import Transaction
 from models.verification.decision import Reason, Verdict
 
 _BEYOND_OVERTURNING = frozenset({*SUCCESSES, Outcome.CANCELLED, Outcome.DECLINED})
+_RESTORED_UP_TO = "restored up to"
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,10 @@ def overturn(tx: Transaction, ended: Visit, approval: StaffApproval) -> Visit:
         raise VisitStateError(f"visit {ended.id} has already ended as {ended.outcome}")
     if ended.group or ended.turn:
         raise VisitStateError("a request with several signers cannot be overturned: ask again")
+    if _came_from_backup(tx, ended):
+        raise VisitStateError(
+            f"visit {ended.id} ended before a restore, and may have been approved since: ask again"
+        )
     if later := follow_up_of(tx, ended):
         raise VisitStateError(f"visit {ended.id} was already approved, as visit {later}")
     follow_up = replace(ended, id=uuid.uuid4().hex, follows=ended.id, opened=tx.now, receipt=None)
@@ -74,7 +79,20 @@ def follow_up_of(tx: Transaction, visit: Visit) -> str | None:
 def may_overturn(tx: Transaction, visit: Visit) -> bool:
     if visit.outcome in (None, *_BEYOND_OVERTURNING) or visit.group or visit.turn:
         return False
-    return not follow_up_of(tx, visit)
+    return not (_came_from_backup(tx, visit) or follow_up_of(tx, visit))
+
+
+def close_restored_visits(tx: Transaction) -> None:
+    """Puts all of a backup's visits beyond approval, since any may have been approved after it."""
+    lifecycle.end_all_unfinished(tx, Outcome.FAILED)
+    tx.local.put(_RESTORED_UP_TO, tx.log.position)
+
+
+def _came_from_backup(tx: Transaction, ended: Visit) -> bool:
+    if (position := tx.local.get(_RESTORED_UP_TO, int)) is None:
+        return False
+    finish = tx.log.get(ended.finish_entry) if ended.finish_entry else None
+    return finish is None or finish.position <= position
 
 
 def possible_signers(tx: Transaction, visit: Visit) -> list[Signer]:

@@ -142,7 +142,9 @@ def test_keep_counts_the_backups_from_before_any_restore(owner):
     first, second = owner.back_up(), owner.back_up()
     owner.lose_card_and_restore(second)
     abandoned = owner.back_up()
-    owner.lose_card_and_restore(first)
+    owner.desk.service.close()
+    owner.run("restore", first, "--recovery-key", owner.key, "--replace")
+    owner.desk.restart()
     newest = owner.back_up("--keep", 3)
     assert set(owner.stick.glob("*.age")) == {neighbour, newest, abandoned, second}
     # The old board lives on, and backs up to the same folder.

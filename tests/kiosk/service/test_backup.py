@@ -7,6 +7,7 @@ import pytest
 from kiosk.errors import RefusedError
 from kiosk.service.backups.backup import NoRecoveryKeyError, back_up, last_backup, make_recovery_key
 from kiosk.service.backups.restore import restore
+from kiosk.service.errors import VisitStateError
 from kiosk.service.log_check import verify_log
 from kiosk.service.service import Service
 from kiosk.store.archive import BadBackupError, new_recovery_key
@@ -217,3 +218,39 @@ def test_a_store_that_was_set_aside_expires_like_the_backups_before_it(desk, key
         desk.clock.wait(days * DAY_S)
         back_up(desk.service, stick, STAFF, keep)
         assert set_aside.exists() == stays
+
+
+def test_keep_leaves_the_backups_of_another_terminal_from_the_same_backup(
+    desk, key, stick, tmp_path
+):
+    first = back_up(desk.service, stick, STAFF).path
+    for name in "xy":
+        restore(first, key, tmp_path / name, STAFF)
+    with Service.open(tmp_path / "x") as x, Service.open(tmp_path / "y") as y:
+        theirs = back_up(x, stick, STAFF).path
+        own = back_up(y, stick, STAFF, keep=1).path
+    assert set(stick.glob("*.age")) == {theirs, own}
+
+
+def test_no_visit_from_a_backup_is_approved_a_second_time(desk, key, stick):
+    visits = [desk.once(REJECT), desk.start()]
+    backup = back_up(desk.service, stick, STAFF).path
+    for visit in visits:
+        desk.visits.approve(visit.id, STAFF, "passport")
+    move_to_a_blank_board(desk, backup, key)
+    for visit in visits:
+        assert not desk.visits.case(visit.id).may_overturn
+        with pytest.raises(VisitStateError, match="before a restore"):
+            desk.visits.approve(visit.id, STAFF, "passport", overturn=True)
+    assert desk.visits.approve(desk.once(REJECT).id, STAFF, "passport").follows
+
+
+def test_an_upgrade_records_beside_the_backup_what_the_first_release_did_not(desk, key, stick):
+    backup = back_up(desk.service, stick, STAFF).path
+    desk.signers.suspend("ana", STAFF)
+    (listed,) = stick.glob("*.jsonl")
+    listed.unlink()
+    desk.sql("DELETE FROM local WHERE name = 'backup-places'")
+    desk.restart()
+    move_to_a_blank_board(desk, backup, key)
+    assert desk.signers.get("ana").state == "suspended"

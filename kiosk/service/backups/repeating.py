@@ -1,0 +1,130 @@
+"""Repeats, in a restored store, the withdrawals that came after its backup.
+
+The lists of them are not signed, so they can only take access away, and never give it. They name
+no signature and no PIN, so where one was changed, the signer or operator waits for staff. A fleet's
+terminal first looks for the change itself at the hub, and does this only if it never got there.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from kiosk.service import history
+from kiosk.service.access.operators import void_pin
+from kiosk.service.access.staff import Staff
+from kiosk.service.backups import folders, withdrawals
+from kiosk.service.erasure import remember_erased
+from kiosk.service.signers.signer import Signer
+from kiosk.store.log.facts import RecoveryKeyReplacedFacts, SuspendedFacts
+from kiosk.store.log.kinds import EventKind, Trait, kinds_with
+from kiosk.store.log.withdrawal_list import (
+    Withdrawal,
+)
+from kiosk.store.tables.subjects import SubjectKind
+from kiosk.store.transaction import Transaction
+
+_STANDING = (EventKind.SUSPENDED, EventKind.RESUMED)
+_CHANGES = (*kinds_with(Trait.ENDS_SIGNATURE), EventKind.PIN_RESET)
+
+
+@dataclass
+class RepeatedWithdrawals:
+    """What was done again, and what staff must now put right."""
+
+    erasures_applied: int = 0
+    suspensions_applied: int = 0
+    signatures_changed: list[str] = field(default_factory=list)
+    pins_changed: list[str] = field(default_factory=list)
+    recovery_key_changed: bool = False
+
+
+def repeat_withdrawals(
+    tx: Transaction, heard: set[Withdrawal], logged: set[Withdrawal], by: Staff
+) -> RepeatedWithdrawals:
+    """Does again what the lists tell of (`heard`) and the backup does not hold (`logged`)."""
+    done = RepeatedWithdrawals(erasures_applied=_erase_again(tx, heard, logged))
+    changes = []
+    for subject, later in _after_the_backup(heard, logged).items():
+        kinds = [one.kind for one in later]
+        changes += [one for one in later if one.kind in _CHANGES]
+        match tx.subjects.kind_of(subject):
+            case SubjectKind.SIGNER:
+                signer = history.current(tx, Signer, subject)
+                standing = [kind for kind in kinds if kind in _STANDING]
+                is_suspended_below = not tx.peers.all and any(kind in _CHANGES for kind in kinds)
+                was_suspended = standing[-1:] == [EventKind.SUSPENDED]
+                if was_suspended and not (signer.suspended or is_suspended_below):
+                    _suspend(tx, signer, by, "suspended after the backup")
+                    done.suspensions_applied += 1
+            case SubjectKind.TERMINAL if EventKind.RECOVERY_KEY_REPLACED in kinds:
+                tx.local.remove(folders.RECOVERY_RECIPIENT)
+                tx.note(RecoveryKeyReplacedFacts(by=by.name))
+                done.recovery_key_changed = True
+    changes = [one for one in changes if tx.subjects.kind_of(one.subject)]
+    if not tx.peers.all:
+        done.signatures_changed, done.pins_changed = _withdraw_access(tx, changes, by)
+    elif changes:
+        withdrawals.set_awaited(tx, [*withdrawals.awaited(tx), *changes])
+        if any(one.kind != EventKind.PIN_RESET for one in changes):
+            tx.peers.await_history()
+    return done
+
+
+def repeat_what_the_hub_lacks(tx: Transaction) -> None:
+    """For a restored terminal that has read all of the hub: some changes died with the old card."""
+    logged = set(tx.log.withdrawals())
+    lost = [
+        one
+        for one in withdrawals.awaited(tx)
+        if one not in logged
+        and (one.kind != EventKind.PIN_RESET or withdrawals.is_pin_outdated(tx, one.subject))
+    ]
+    _withdraw_access(tx, lost, Staff("the restore"))
+    withdrawals.set_awaited(tx, [])
+
+
+def _withdraw_access(
+    tx: Transaction, changes: list[Withdrawal], by: Staff
+) -> tuple[list[str], list[str]]:
+    """Suspends those signers and voids those operators' PINs. Gives their ids and their names."""
+    signers, operators = [], []
+    for subject in dict.fromkeys(one.subject for one in changes):
+        match tx.subjects.kind_of(subject):
+            case SubjectKind.SIGNER:
+                signer = history.current(tx, Signer, subject)
+                _suspend(tx, signer, by, "their signatures were changed after the backup")
+                signers.append(signer.id)
+            case SubjectKind.OPERATOR:
+                operators.append(void_pin(tx, subject, by))
+    return signers, operators
+
+
+def _erase_again(tx: Transaction, heard: set[Withdrawal], logged: set[Withdrawal]) -> int:
+    """Counts the erasures that found someone."""
+    own = tx.subjects.all(SubjectKind.TERMINAL)
+    unapplied = sorted(_erased(heard).difference(_erased(logged), own))
+    applied = sum(tx.subjects.kind_of(subject) is not None for subject in unapplied)
+    for subject in unapplied:
+        remember_erased(tx, subject)
+        tx.erase(subject)
+    return applied
+
+
+def _erased(notices: set[Withdrawal]) -> set[str]:
+    return {notice.subject for notice in notices if notice.kind == EventKind.TOMBSTONE}
+
+
+def _after_the_backup(
+    heard: set[Withdrawal], logged: set[Withdrawal]
+) -> dict[str, list[Withdrawal]]:
+    """For each subject, in order, those after the last that the backup holds about them."""
+    last_logged = {notice.subject: notice.clock for notice in sorted(logged)}
+    later = defaultdict(list)
+    for notice in sorted(heard):
+        if notice.clock > last_logged.get(notice.subject, 0):
+            later[notice.subject].append(notice)
+    return later
+
+
+def _suspend(tx: Transaction, signer: Signer, by: Staff, reason: str) -> None:
+    facts = SuspendedFacts(signer=signer.id, by=by.name, reason=reason)
+    history.record(tx, signer, facts)
