@@ -152,7 +152,7 @@ def test_then_a_stick_and_no_other_stick_opens_the_card(terminal):
 
 
 @pytest.mark.parametrize(
-    ("wishes", "cause"),
+    ("key_options", "cause"),
     [
         ("", "key.place"),
         ("key.write_device_key = false", "key.place"),
