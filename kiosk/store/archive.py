@@ -27,7 +27,7 @@ class BadBackupError(RefusedError):
 
 @dataclass(frozen=True)
 class Manifest:
-    """`files` are small ones that lie beside the database, such as the settings."""
+    """What a backup holds beside the database: its keys, and small files such as the settings."""
 
     master_keys: Sequence[bytes] = field(repr=False)
     files: Mapping[str, bytes]
@@ -95,6 +95,8 @@ def _manifest(path: Path, line: bytes) -> Manifest:
 
 
 class _Joined:
+    """Reads as some bytes followed by a file."""
+
     def __init__(self, first: bytes, rest: BinaryIO) -> None:
         self._first = io.BytesIO(first)
         self._rest = rest
@@ -104,7 +106,10 @@ class _Joined:
 
 
 class _Sink:
-    """Keeps the first line back, if asked. It also keeps a write's error, which pyrage may lose."""
+    """A file for pyrage to write to. It keeps the first line back, if asked.
+
+    It also keeps a write's error, which pyrage may lose.
+    """
 
     def __init__(self, file: BinaryIO, first_line: bytearray | None = None) -> None:
         self._file = file

@@ -5,6 +5,7 @@ never runs ahead of real time, whatever reboots and clock jumps happen, so waits
 measured in it.
 """
 
+import ctypes
 import sys
 import time
 from collections.abc import Callable
@@ -14,10 +15,20 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
+HOUR_MS = 3_600_000
+DAY_MS = 24 * HOUR_MS
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# What adjtimex gives until NTP is in step, and more than the size of its struct timex.
+_TIME_ERROR = 5
+_TIMEX_BYTES = 512
+
 
 @dataclass(frozen=True)
 class ClockReading:
-    """`wall_ms` may be anything. `uptime_ms` never jumps, and is the same for all processes."""
+    """What the board's clocks say at one instant.
+
+    `wall_ms` may be anything. `uptime_ms` never jumps, and is the same for all processes.
+    """
 
     wall_ms: int
     uptime_ms: int
@@ -42,26 +53,19 @@ def _boot_id() -> str:
 
 
 def _kernel_is_synchronised() -> bool:
-    """With no modes set, adjtimex only reads. It gives TIME_ERROR (5) until NTP is in step."""
-    import ctypes
-
-    return bool(0 <= _adjtimex()(ctypes.create_string_buffer(512)) < 5)
+    """Whether NTP keeps the clock. With no modes set, adjtimex only reads."""
+    return bool(0 <= _adjtimex()(ctypes.create_string_buffer(_TIMEX_BYTES)) < _TIME_ERROR)
 
 
 @cache
 def _adjtimex() -> Callable[[object], int]:
-    import ctypes
-
     return ctypes.CDLL(None).adjtimex
-
-
-HOUR_MS = 3_600_000
-DAY_MS = 24 * HOUR_MS
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
 class Moment:
+    """A point in the terminal's time: by the calendar, which may be wrong, and in running time."""
+
     utc_ms: int
     zone: str
     trusted: bool
@@ -88,7 +92,10 @@ def _instant(utc_ms: int) -> datetime:
 
 @dataclass(frozen=True)
 class Timeline:
-    """Saved with every commit. `set_by_staff` holds until the board restarts."""
+    """What the terminal knows of the time, carried from one commit to the next.
+
+    `set_by_staff` holds until the board restarts.
+    """
 
     boot: str = ""
     uptime_ms: int = 0

@@ -28,7 +28,7 @@ def _plain(value: object) -> object:
 
 
 def parse(shape: type[_Record], content: bytes) -> _Record:
-    """Raises ValueError. For what others sent; `decode` is for what the store holds."""
+    """Reads JSON that others sent, or raises ValueError. `decode` is for what the store holds."""
     try:
         return msgspec.json.decode(content, type=shape, dec_hook=lambda kind, text: kind(text))
     except RecursionError:
@@ -57,6 +57,7 @@ def _fields(ink: "Ink") -> dict[str, Any]:
 
 
 def decode_inks(content: bytes) -> list["Ink"]:
+    # Deferred, so that commands which read no ink do not load numpy.
     import numpy as np
 
     from models.ink.ink import Ink

@@ -27,7 +27,7 @@ def missing(folder: Path) -> StoreMissingError:
 
 
 def require_database(folder: Path, create: bool) -> None:
-    """With `create`, an empty one will do."""
+    """Raises unless the folder has a database. With `create`, it makes an empty one if need be."""
     path = folder / files.DATABASE
     was_made = (folder / files.PUBLIC_KEY).exists()
     if path.exists():

@@ -13,7 +13,10 @@ from kiosk.store.errors import (
     primary_code,
 )
 
+# How long a call waits for a store that is in use.
 PATIENCE_S = 30
+_RETRY_S = 0.02
+_PAGE_BYTES = 4096
 _WAL_PAGES = 1000
 _PRAGMAS = (
     "synchronous=FULL",
@@ -21,7 +24,7 @@ _PRAGMAS = (
     "secure_delete=ON",
     "temp_store=MEMORY",
     # Otherwise the write-ahead log keeps its greatest size for as long as the kiosk runs.
-    f"journal_size_limit={4 * _WAL_PAGES * 4096}",
+    f"journal_size_limit={4 * _WAL_PAGES * _PAGE_BYTES}",
 )
 
 
@@ -29,7 +32,7 @@ def connect(path: Path) -> sqlite3.Connection:
     """Opens a file that exists. Transactions are the caller's to begin."""
     if sqlite3.sqlite_version_info < (3, 37):  # It would call our STRICT tables malformed.
         raise StoreError(f"SQLite 3.37 or later is needed, and this is {sqlite3.sqlite_version}")
-    options = "immutable=1" if _is_frozen(path) else "mode=rw"
+    options = "immutable=1" if _is_read_only_copy(path) else "mode=rw"
     db = sqlite3.connect(
         f"{path.absolute().as_uri()}?{options}",
         uri=True,
@@ -57,8 +60,8 @@ def wait_for_locks(db: sqlite3.Connection, patience_s: float) -> None:
     db.execute(f"PRAGMA busy_timeout={round(patience_s * 1000)}")
 
 
-def _is_frozen(path: Path) -> bool:
-    """An auditor's read-only copy or mount, where SQLite must not make its two side files."""
+def _is_read_only_copy(path: Path) -> bool:
+    """Whether it is such as an auditor's copy, where SQLite must not make its two side files."""
     writable = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
     return not writable and not Path(f"{path}-wal").exists()
 
@@ -79,7 +82,7 @@ def plan_checkpoint(db: sqlite3.Connection, *, defer: bool) -> None:
 
 def use_write_ahead_log(db: sqlite3.Connection, folder: Path) -> None:
     # SQLite does not wait for another process that is making the same switch.
-    if not keep_trying(lambda: _unless_busy(db, "PRAGMA journal_mode=WAL"), PATIENCE_S, 0.02):
+    if not keep_trying(lambda: _unless_busy(db, "PRAGMA journal_mode=WAL"), PATIENCE_S, _RETRY_S):
         raise busy(folder)
 
 

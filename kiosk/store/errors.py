@@ -48,6 +48,7 @@ class WrongKeyError(StoreError):
     code = "wrong-key"
 
 
+_FULL_BELOW_BYTES = 64 * 1024
 # These say that a statement was wrong or too large, and nothing about the file.
 _REFUSED_STATEMENT = (
     sqlite3.SQLITE_CONSTRAINT,
@@ -107,6 +108,6 @@ def busy(folder: Path) -> StoreBusyError:
 
 def _is_full(folder: Path) -> bool:
     try:
-        return shutil.disk_usage(folder).free < 64 * 1024
+        return shutil.disk_usage(folder).free < _FULL_BELOW_BYTES
     except OSError:
         return False

@@ -13,6 +13,7 @@ from kiosk.store.transaction import Transaction
 # Set from the kiosk's start until it stops cleanly.
 _SERVING = "serving"
 _VISIT_BYTES = 100_000
+_INTERRUPT_EVERY_S = 0.05
 
 
 class _Writing(Protocol):
@@ -109,5 +110,5 @@ class PageCheck:
         self._stopping = True
         while self._thread.is_alive():
             self._db.interrupt()
-            self._thread.join(0.05)
+            self._thread.join(_INTERRUPT_EVERY_S)
         self._db.close()

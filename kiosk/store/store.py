@@ -28,6 +28,7 @@ from kiosk.store.tables.local import LocalValues
 from kiosk.store.transaction import NEEDS_SCRUB, Transaction
 from models.formats.atomic import write_atomically
 
+_SCRUB_EVERY_S = 0.05
 _UNSCRUBBED = "it is done, but old copies stay while {}; the next sigkiosk command removes them"
 
 
@@ -157,10 +158,10 @@ class Store:
         raise WrongKeyError(f"{self.key_file.path} is not the key of the store in {self.folder}")
 
     def scrub(self, patience_s: float) -> None:
-        """Removes the copies of deleted rows that the write-ahead log and a dead backup hold."""
+        """Removes the copies of deleted rows that the write-ahead log and a killed backup hold."""
         shutil.rmtree(self.folder / files.SCRATCH, ignore_errors=True)
         try:
-            scrubbed = database.keep_trying(self._try_to_scrub, patience_s, 0.05)
+            scrubbed = database.keep_trying(self._try_to_scrub, patience_s, _SCRUB_EVERY_S)
         except DiskFullError as error:  # It would say that nothing was recorded.
             raise DiskFullError(_UNSCRUBBED.format("the disk is full")) from error
         if not scrubbed:

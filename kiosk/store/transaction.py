@@ -19,6 +19,8 @@ NOTES = "notes"
 
 
 class Transaction:
+    """The parts of the store, as one reader or writer sees them. Use it only inside its block."""
+
     def __init__(
         self,
         db: sqlite3.Connection,

@@ -14,7 +14,10 @@ from kiosk.store.keys.cipher import new_key
 
 @dataclass(frozen=True)
 class Identity:
-    """Keys are in hex. `ancestors` are the public keys of the terminals it was restored from."""
+    """A terminal's signing key, and the key with which it hashes names to look them up.
+
+    Keys are in hex. `ancestors` are the public keys of the terminals that it was restored from.
+    """
 
     signing_seed: str = field(repr=False)
     lookup_key: str = field(repr=False)
@@ -51,6 +54,7 @@ class Identity:
 
 
 def public_pem(keys: Iterable[Ed25519PublicKey]) -> bytes:
+    # Deferred, since it is slow to load and most commands print no key.
     from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
     return b"".join(k.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo) for k in keys)

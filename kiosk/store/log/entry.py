@@ -15,7 +15,10 @@ _to_json = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 @dataclass(frozen=True)
 class Entry:
-    """`clock` is logical. `payload_sha256` is of the encrypted payload, so it reveals nothing."""
+    """The signed header of one event.
+
+    `clock` is logical. `payload_sha256` is of the encrypted payload, so it reveals nothing.
+    """
 
     terminal: str
     sequence: int
@@ -42,7 +45,7 @@ class Entry:
 
     @property
     def hash(self) -> str:
-        """It covers the signature, so one good signature vouches for all entries before it."""
+        """What the next entry names. It covers the signature, so the last one vouches for all."""
         return sha256_hex(canonical(vars(self)))
 
     def is_signed_by(self, key: Ed25519PublicKey) -> bool:

@@ -1,4 +1,50 @@
-"""The log of events: entries that are never changed, and payloads that can be deleted."""
+"""The log of events: entries that are never changed, and payloads that can be deleted.
+
+How it works
+
+Everything that happens to a signer, an operator, a token or the terminal is an event, and events
+are only ever added. One log serves as the record, as the audit trail, and as what a fleet shares.
+
+An event has two parts. Its entry (`entry.py`) says which kind of event it is, when it happened, and
+its subject: a random id for whoever it is about. An entry is not encrypted and holds nothing
+personal. Its payload holds the facts (`facts.py`) and any ink, encrypted under that subject's own
+key. The entry has the hash of the encrypted payload, so a payload can be deleted but not changed.
+`kinds.py` has the table of the kinds.
+
+Each terminal writes one chain. An entry has the next sequence number and the hash of the entry
+before it, and the terminal signs it. So an entry cannot be edited, removed or moved without
+breaking the chain. The head of this terminal's chain is also saved encrypted, so cutting off the
+last entries shows too. Only an old copy of the whole store looks sound from inside: a receipt or a
+checkpoint, kept elsewhere, names a later entry and so gives it away. A terminal that is restored or
+moved to another board starts a new chain with a new key, since the old board may still be signing.
+
+In a fleet the log also holds the other terminals' chains (`peers.py`). There are three orders:
+
+    sequence   within one terminal's chain. `terminal:sequence` is an entry's id everywhere.
+    clock      a logical clock, above that of every entry that the writer had seen. Sorting by
+               (clock, terminal) gives all terminals the same order, whatever the wall clocks say.
+    position   the order of arrival in this store. It means nothing to another terminal, and serves
+               for "what is new since" and for "how old".
+
+A subject's state, such as a signer's signatures and failures, is its events applied in clock order
+(`kiosk/service/history.py`). Terminals that hold the same events therefore agree. Saved states,
+templates and the index of names can all be made again from the log. Visits that are still open are
+the exception: they lie in a table of this terminal's own, and each is logged as it ends.
+
+Deleting takes two forms. Retention deletes single payloads, and logs a `payloads-deleted` event
+that lists them. Erasure destroys a subject's key and all its payloads, and logs a tombstone. The
+entries stay, so the chains still verify, and an audit reports any missing payload that neither form
+accounts for. After either, `Store.scrub` removes the old pages from SQLite's write-ahead log. A
+restore would bring an erased person back, so such events are also listed outside the database
+(`withdrawal_list.py`).
+
+An entry's time may be wrong, since the board may have no clock that can be trusted. Waits and ages
+use running time instead (`kiosk/store/clock.py`). The `milestones` table says by which running time
+each position existed, and `arrivals` when other terminals' events came.
+
+A `Log` lives for one transaction. All that it appends commits together with the saved states and
+the head, or not at all.
+"""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,6 +68,8 @@ _INSERT = f"INSERT INTO events ({', '.join(COLUMNS)}) VALUES ({', '.join('?' * l
 _SELECT = (
     f"SELECT position, sealed, {', '.join(COLUMNS)} FROM events LEFT JOIN payloads USING (position)"
 )
+_PAGE = 500
+_BEFORE_ANY_POSITION = -(2**63)
 _BY_ID = "terminal = ? AND sequence = ?"
 # No honest clock gets here, and a dishonest one must not push ours past what others accept.
 _MAX_CLOCK_FOLLOWED = 2**52
@@ -31,7 +79,10 @@ _Facts = TypeVar("_Facts", bound=Facts)
 
 @dataclass(frozen=True)
 class ChainHead:
-    """Where the chain ends. It is kept encrypted, so deleting the last rows does not move it."""
+    """Where a chain ends.
+
+    This terminal's is kept encrypted, so deleting the last rows does not move it.
+    """
 
     sequence: int = 0
     hash: str = NO_PREVIOUS
@@ -46,7 +97,7 @@ class ChainHead:
 
 @dataclass(frozen=True)
 class StoredEvent:
-    """`position` is the order of arrival in this store. `sealed` is None once deleted."""
+    """An event as this store holds it. `sealed` is its encrypted payload, or None once deleted."""
 
     position: int
     entry: Entry
@@ -60,6 +111,8 @@ def open_payload(entry: Entry, sealed: bytes, key: bytes) -> Payload:
 
 
 class Log:
+    """The log, as one transaction sees it and adds to it."""
+
     def __init__(
         self,
         db: sqlite3.Connection,
@@ -144,13 +197,13 @@ class Log:
         return position
 
     def mark_arrival(self) -> None:
-        """After the last `receive` of a transaction."""
+        """Notes when the received events came. Call it after a transaction's last `receive`."""
         arrival = [self.position, self._first_received, self.now.running_ms]
         self._db.execute("INSERT INTO arrivals VALUES (?, ?, ?)", arrival)
         self._first_received = None
 
     def arrived_running_ms(self, position: int) -> int | None:
-        """None for an event that was made here."""
+        """When another terminal's event came. None for one that was made here."""
         if self._first_received and position >= self._first_received:
             return self.now.running_ms
         query = "SELECT * FROM arrivals WHERE last_position >= ? ORDER BY last_position LIMIT 1"
@@ -187,11 +240,11 @@ class Log:
         return next(iter(list(self._select(_BY_ID, [*entry_id.split(":")]))), None)
 
     def about(self, subject: str) -> Iterator[StoredEvent]:
-        """In the order that every terminal agrees on."""
+        """A subject's events, in the order that every terminal agrees on."""
         return self._select("subject = ? ORDER BY clock, terminal", [subject])
 
     def last_position_about(self, subject: str, but_for: Sequence[str] = ()) -> int:
-        """0 if there is no event, leaving aside those of the kinds in `but_for`."""
+        """That of the subject's last event of any kind but those in `but_for`, or else 0."""
         query = f"""SELECT position FROM events WHERE subject = ?
             AND kind NOT IN ({", ".join("?" * len(but_for))}) ORDER BY position DESC LIMIT 1"""
         row = self._db.execute(query, [subject, *but_for]).fetchone()
@@ -234,7 +287,7 @@ class Log:
         return self._db.execute(query, [terminal, after]).fetchall()
 
     def with_payload(self, terminal: str, up_to: int) -> Iterator[StoredEvent]:
-        """That terminal's, up to that position."""
+        """That terminal's events that still have a payload, up to that position."""
         return self._select("terminal = ? AND position <= ? AND sealed NOT NULL", [terminal, up_to])
 
     def first_between(self, after: int, up_to: int, kinds: Sequence[str]) -> StoredEvent | None:
@@ -243,9 +296,9 @@ class Log:
         return found[0] if found else None
 
     def page_after(self, earlier: Sequence[StoredEvent]) -> list[StoredEvent]:
-        """Read one page a transaction, so that a long read never holds up an erasure."""
-        position = earlier[-1].position if earlier else -(2**63)
-        return list(self._select("position > ? ORDER BY position LIMIT 500", [position]))
+        """The next page of events. Read one a transaction, so as not to hold up an erasure."""
+        position = earlier[-1].position if earlier else _BEFORE_ANY_POSITION
+        return list(self._select("position > ? ORDER BY position LIMIT ?", [position, _PAGE]))
 
     def of_kind(self, kind: str, after: int = 0) -> Iterator[StoredEvent]:
         return self._select("position > ? AND kind = ?", [after, kind])

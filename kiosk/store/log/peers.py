@@ -16,7 +16,10 @@ _AWAITING = "awaiting history"
 
 @dataclass(frozen=True)
 class Peer:
-    """A revoked terminal's chain ends at `last_sequence`, and any entry after that is void."""
+    """Another terminal of the fleet.
+
+    If it was revoked, its chain ends at `last_sequence`, and any entry after that is void.
+    """
 
     public_key: str
     last_sequence: int | None = None
@@ -40,6 +43,8 @@ class _Listed:
 
 
 class Peers:
+    """The fleet's terminals as this store knows them, and how far it has caught up with them."""
+
     def __init__(self, local: LocalValues, identity: Identity) -> None:
         self._local = local
         self._identity = identity

@@ -1,4 +1,7 @@
-"""What a restore must not undo, in lists outside the database. They hold only random UUIDs."""
+"""The lists of withdrawals, kept outside the database so that a restore cannot undo one.
+
+A withdrawal is an event such as an erasure or a suspension. The lists hold only random UUIDs.
+"""
 
 import io
 import json
@@ -19,7 +22,10 @@ _MAX_LINE_BYTES = 128
 
 
 class Withdrawal(NamedTuple):
-    """Those fields of an entry, so an audit export serves as a list too."""
+    """An event that a restore must not undo.
+
+    These are fields of its entry, so an audit export serves as a list too.
+    """
 
     clock: int
     kind: str
@@ -27,7 +33,7 @@ class Withdrawal(NamedTuple):
 
 
 def withdrawals_in(db: sqlite3.Connection, after_position: int = 0) -> Iterator[Withdrawal]:
-    """Entries are not encrypted, so no key is needed."""
+    """Those in a database. Entries are not encrypted, so no key is needed."""
     query = f"""SELECT clock, kind, subject FROM events
         WHERE position > ? AND kind IN ({", ".join("?" * len(_KINDS))})"""
     return (Withdrawal(*row) for row in db.execute(query, [after_position, *_KINDS]))
@@ -65,7 +71,7 @@ def complete_withdrawals(path: Path, withdrawals: Iterable[Withdrawal]) -> None:
 
 
 def extend_withdrawals(path: Path, latest: Sequence[Withdrawal]) -> None:
-    """As `complete_notices`, for the latest ones: it reads only where they could already be."""
+    """As `complete_withdrawals`, for the latest ones: it reads only where they could already be."""
     size = path.stat().st_size if path.exists() else 0
     listed = read_withdrawals(path, max(0, size - len(latest) * _MAX_LINE_BYTES)) if size else set()
     if unlisted := set(latest) - listed:

@@ -18,6 +18,8 @@ _Record = TypeVar("_Record")
 
 
 class LocalValues:
+    """Named values, encrypted under the terminal's own key."""
+
     def __init__(self, db: sqlite3.Connection, keyring: Keyring, subject: str) -> None:
         self._db = db
         self._keyring = keyring
@@ -49,7 +51,10 @@ def name_for_entry(entry_id: str) -> str:
 
 
 class DerivedCache:
-    """`stamp` names what a value was computed from. A stale or damaged value is simply absent."""
+    """A cache of what is computed from a signer's ink, under that signer's key.
+
+    `stamp` names what a value was computed from. A stale or damaged value is simply absent.
+    """
 
     def __init__(self, db: sqlite3.Connection, keyring: Keyring) -> None:
         self._db = db
@@ -88,6 +93,8 @@ _ERASE = "UPDATE visits SET status = 'erased', subject = NULL, reference_hash = 
 
 
 class VisitIndex:
+    """This terminal's visits, each under its subject's key, and the ways to find one again."""
+
     def __init__(self, db: sqlite3.Connection, keyring: Keyring, identity: Identity) -> None:
         self._db = db
         self._keyring = keyring

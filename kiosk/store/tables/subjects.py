@@ -16,6 +16,8 @@ _PAGE = 100
 
 
 class SubjectKind(StrEnum):
+    """What a subject is. A stranger is someone who signed without being enrolled."""
+
     TERMINAL = "terminal"
     SIGNER = "signer"
     STRANGER = "stranger"
@@ -61,6 +63,8 @@ class SavedState(NamedTuple):
 
 
 class Subjects:
+    """The table of subjects: each one's kind, encrypted name and saved state."""
+
     def __init__(self, db: sqlite3.Connection, keyring: Keyring, identity: Identity) -> None:
         self._db = db
         self._keyring = keyring
