@@ -30,6 +30,7 @@ def check_upgrade(data: Path) -> None:
     """
     settings = load_settings(data)
     if calibration := settings.calibration_file(data):
+        # Deferred, since the kiosk imports this module before its first screen.
         from models.verification.verifier import Verifier
 
         Verifier(settings.verification.verifier, settings.verification.preset, calibration)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from kiosk.appliance.doctor.result import DoctorContext
 from kiosk.cli import options
 from kiosk.cli.console import Exit, columns, read_secret, report
 from kiosk.cli.service_access import with_service
@@ -15,6 +16,7 @@ from kiosk.fleet import administration
 from kiosk.fleet.audit import audit_fleet, explain_rollback
 from kiosk.fleet.errors import require_psycopg
 from kiosk.fleet.exchange import Exchange
+from kiosk.host import HOW_TO_ALLOW_HUB
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.signers.calls import conflicts, keep_enrolment
@@ -56,9 +58,7 @@ def _address(url: str) -> "HubAddress":
 
 
 def _warn_if_hub_is_blocked(data: Path, address: "HubAddress") -> None:
-    from kiosk.appliance.doctor.result import DoctorContext
-    from kiosk.fleet.hub import is_local
-    from kiosk.host import HOW_TO_ALLOW_HUB
+    from kiosk.fleet.hub import is_local  # Deferred, as in `_address`.
 
     if not is_local(address) and DoctorContext.of(data).is_network_blocked:
         click.echo(f"The kiosk's sandbox keeps it from the hub. {HOW_TO_ALLOW_HUB}.", err=True)

@@ -46,6 +46,11 @@ def results_without_store(context: DoctorContext, error: KioskError) -> dict[str
 def key(context: DoctorContext, service: Service) -> CheckResult:
     key_file = service.store.key_file
     where = f"the master key is {key_moving.describe(key_file)}"
+    # Under sudo the store opens all the same, so opening it does not show this.
+    has_own_file = context.installed and not key_file.is_credential
+    if has_own_file and key_file.path.stat().st_uid != context.data.stat().st_uid:
+        remedy = f"Run `sudo chown {host.USER}: {key_file.path}`"
+        return fault(f"the kiosk's user cannot read the master key, {key_file.path}", remedy)
     if key_moving.is_exposed(key_file):
         remedy = "Run `sigkiosk key move`, which takes the safest place or lets you choose one"
         return context.fault_if_installed(

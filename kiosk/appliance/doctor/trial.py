@@ -42,6 +42,7 @@ def models(context: DoctorContext) -> CheckResult:
 
 
 def _try_a_verdict(data: Path) -> dict[str, object]:
+    # Only the child process may load these.
     from models.synthetic.writer import Writer
     from models.verification.verifier import Verifier
 

@@ -1,3 +1,4 @@
+import os
 import sys
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from kiosk.appliance.bench import STEPS
 from kiosk.appliance.doctor import machine, records, trial
 from kiosk.appliance.doctor.result import DoctorContext, Level, ok
 from kiosk.service.backups.backup import back_up, make_recovery_key
+from kiosk.service.service import Service
 from tests.kiosk.records_support import DAY_S, STAFF, command
 
 RUNNING = {
@@ -129,3 +131,13 @@ def test_bench_times_each_step_and_leaves_the_store_alone(capsys, data):
     assert (status, list(said["steps"])) == (0, list(STEPS))
     assert all(step["median_ms"] > 0 for step in said["steps"].values())
     assert before == (sorted(data.iterdir()), command(capsys, "audit", "verify", "--data", data))
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_a_key_file_that_only_root_can_read_is_a_fault(data):
+    context = DoctorContext(data, RUNNING)
+    with Service.open(data) as service:
+        assert "cannot read" not in records.key(context, service).message
+        os.chown(data, 5000, 5000)
+        found = records.key(context, service)
+    assert (found.level, "cannot read" in found.message) == (Level.FAULT, True)
