@@ -17,6 +17,7 @@ from kiosk.watchdog import Watchdog
 
 
 def run_until_stopped(service: Service, window: Window, pad_name: str | None) -> None:
+    """Starts the kiosk's threads, and draws on this one until SIGTERM."""
     make_reader = partial(pad_reader, pad_name, service.store.folder)
     terminal = Terminal(service, make_reader, load_fonts)
     screen, watchdog = Screen(terminal, window), Watchdog(terminal)

@@ -18,6 +18,7 @@ from models.ink.timing import at_100_hz
 _LEAD_IN_SAMPLES = 50
 # A loss this soon before the first touch may have taken the start of the signature.
 _LOSS_MATTERS_S = 1.0
+_LEAST_PRESSURE_SHARE = 0.9
 
 
 class DataLostError(UnusableInkError):
@@ -28,7 +29,10 @@ class DataLostError(UnusableInkError):
 
 
 class Capture:
-    """Give it every event, hovering included: the packets between strokes keep the time."""
+    """One signature while it is being written, built up from the pad's events.
+
+    Give it every event, hovering included: the packets between strokes keep the time.
+    """
 
     def __init__(self, pad: PadInfo) -> None:
         self._pad = pad
@@ -105,17 +109,20 @@ def _stroke_numbers(samples: list[PenSample], unreported_lifts: Bools) -> Ints:
 
 
 def _pressures(samples: list[PenSample], time_ms: Floats) -> Floats | None:
-    """Some pads send pressure in packets of its own, so the first points may come before any."""
+    """Each point's pressure, or None if too few have one.
+
+    Some pads send pressure in packets of its own, so the first points may come before any.
+    """
     pressure = np.array([sample.pressure for sample in samples], dtype=float)
     touching = np.array([sample.touching for sample in samples])
     known = touching & ~np.isnan(pressure)
-    if known.sum() < 0.9 * touching.sum():
+    if known.sum() < _LEAST_PRESSURE_SHARE * touching.sum():
         return None
     return np.where(touching, np.interp(time_ms, time_ms[known], pressure[known]), 0.0)
 
 
 def read_recording(path: Path) -> Ink:
-    """As the kiosk would have captured it, at 100 Hz. Every error names the file."""
+    """The ink of a pad's recording, as the kiosk would capture it. Errors name the file."""
     try:
         pad, events = load_recording(path).decode()
     except ValueError as error:

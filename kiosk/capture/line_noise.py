@@ -16,6 +16,8 @@ from models.arrays import Bools, Floats
 _SPIKE_MM = 5.0
 _BRIDGED_S = 0.045
 _BRIDGED_SHARE = 0.2
+# A lift this short, that ends where it began, was made by noise.
+_FALSE_LIFT_S = 0.1
 # Junk of this length, where no packets came, may have been a whole stroke.
 _STROKE_OF_JUNK_BYTES = 200
 # A pen that stood still through a silence is found no farther off than this.
@@ -53,7 +55,7 @@ def _is_glitch(earlier: list[PenSample], sample: PenSample, after: PenSample | N
     reach_mm = 1 + 3 * _distance_mm(earlier[0], earlier[-1]) if earlier else 0
     if before and after and within_stroke and not sample.touching:
         away_s = after.time_s - before.time_s
-        if away_s < 0.1 and _distance_mm(before, after) < reach_mm:
+        if away_s < _FALSE_LIFT_S and _distance_mm(before, after) < reach_mm:
             return True
         if not sample.in_range:
             return away_s < _BRIDGED_S

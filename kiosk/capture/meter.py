@@ -9,10 +9,15 @@ from drivers.pen import DataLost, PadInfo, PenEvent, PenSample
 from drivers.sample_times import sample_times_s
 
 _RECENT_SAMPLES = 1000
+# The rate is measured over at least this much writing, leaving out steps that are pauses.
+_LEAST_STEPS, _LEAST_S = 20, 0.3
+_PAUSE_IN_STEPS = 2.5
 
 
 @dataclass(frozen=True)
 class PadFigures:
+    """What `sigkiosk pad test` shows of a pad."""
+
     samples: int
     strokes: int
     rate_hz: float | None
@@ -36,6 +41,8 @@ class PadFigures:
 
 
 class PadMeter:
+    """Counts a pad's samples, strokes and losses, and measures its rate."""
+
     def __init__(self, pad: PadInfo) -> None:
         self._pad = pad
         self._recent: deque[PenSample] = deque(maxlen=_RECENT_SAMPLES)
@@ -78,8 +85,8 @@ class PadMeter:
         samples = list(self._recent)
         touching = np.array([sample.touching for sample in samples], dtype=bool)
         within = touching[:-1] & touching[1:]
-        if within.sum() < 20 or samples[-1].time_s - samples[0].time_s < 0.3:
+        if within.sum() < _LEAST_STEPS or samples[-1].time_s - samples[0].time_s < _LEAST_S:
             return None
         steps_s = np.diff(sample_times_s(samples, self._pad.rate_hz))[within]
-        mean_s = float(steps_s[steps_s <= 2.5 * np.median(steps_s)].mean())
+        mean_s = float(steps_s[steps_s <= _PAUSE_IN_STEPS * np.median(steps_s)].mean())
         return 1 / mean_s if mean_s else None

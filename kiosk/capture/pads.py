@@ -20,18 +20,26 @@ from kiosk.settings import load_settings
 from models.formats.atomic import write_atomically
 
 FILE_NAME = "pad-calibration.json"
+# While someone signs, the strip below this share of a pad's height stands for the buttons.
+WRITING_SHARE = 0.85
+
+DEFAULT_REST_S = 2.5
 
 
-class _File(msgspec.Struct, kw_only=True):
+class _CalibrationsFile(msgspec.Struct, kw_only=True):
+    """The calibrations file, as it is stored."""
+
     version: Literal[1] = 1
     pads: dict[str, PadCalibration]
 
 
 def load_calibrations(data: Path) -> dict[str, PadCalibration]:
-    """By `PadInfo.identity`."""
+    """The saved calibration of each pad, by `PadInfo.identity`."""
     path = data / FILE_NAME
     try:
-        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=_File).pads
+        return msgspec.json.decode(
+            path.read_text(encoding="utf-8-sig"), type=_CalibrationsFile
+        ).pads
     except FileNotFoundError:
         return {}
     except ValueError as error:
@@ -41,12 +49,12 @@ def load_calibrations(data: Path) -> dict[str, PadCalibration]:
 
 
 def save_calibrations(data: Path, pads: Mapping[str, PadCalibration]) -> None:
-    content = msgspec.json.format(msgspec.json.encode(_File(pads=dict(pads))))
+    content = msgspec.json.format(msgspec.json.encode(_CalibrationsFile(pads=dict(pads))))
     write_atomically(data / FILE_NAME, content + b"\n")
 
 
 def pad_source(name: str | None, data: Path) -> Callable[[], Connection]:
-    """For `KIND:PATH`, or else the settings' pad, or else the best found. Never an emulator."""
+    """Connects to `KIND:PATH`, or else the settings' pad, or the best found. Never an emulator."""
     try:
         return source(name or load_settings(data).pad.device)
     except ValueError as error:
@@ -56,11 +64,11 @@ def pad_source(name: str | None, data: Path) -> Callable[[], Connection]:
 def pad_calibration(data: Path) -> Callable[[PadInfo], PadCalibration | None]:
     """What was saved for a pad. Failing that, one that lies over the display turns with it."""
     saved = load_calibrations(data)
-    glass_turned = cast(Rotation, -load_settings(data).screen.rotation % 360)
+    rotation = cast(Rotation, -load_settings(data).screen.rotation % 360)
 
     def of(pad: PadInfo) -> PadCalibration | None:
-        if pad.identity not in saved and pad.overlays_display and glass_turned:
-            return PadCalibration((0, 0, pad.width_mm, pad.height_mm), glass_turned)
+        if pad.identity not in saved and pad.overlays_display and rotation:
+            return PadCalibration((0, 0, pad.width_mm, pad.height_mm), rotation)
         return saved.get(pad.identity)
 
     return of
@@ -104,13 +112,13 @@ def listening(
             reader.clear_screen()
 
 
-DEFAULT_REST_S = 2.5
-
-
 def until_rested(
     listener: PadListener, rest_s: float, most_s: float = math.inf
 ) -> Iterator[PenEvent]:
-    """Events until the pen has touched, and then kept off the pad for `rest_s`."""
+    """Events until the pen has touched, and then kept off the pad for `rest_s`.
+
+    This ends a signature where there is no button to press.
+    """
     lifted_s: float | None = None
     touching = False
     deadline_s = time.monotonic() + most_s

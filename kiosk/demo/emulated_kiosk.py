@@ -1,4 +1,4 @@
-"""A terminal with an emulated pad behind the real driver, and the means to act a visit on it."""
+"""A terminal with an emulated pad behind the real driver, for the demo and for tests."""
 
 import threading
 import time
@@ -12,12 +12,12 @@ from drivers.emulators.live import EmulatedPad
 from drivers.emulators.wacom import Wacom4Device
 from drivers.pen import PadEvent, PenSample
 from drivers.reader import PadReader
+from kiosk.capture.pads import WRITING_SHARE
 from kiosk.capture.playback import pen_movement
 from kiosk.errors import CannotRunError
 from kiosk.flow.jobs.job import FontLoader, no_fonts, required
 from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.flow.terminal import Terminal
-from kiosk.screens.input import WRITING_SHARE
 from kiosk.service.service import Service
 from models.ink.ink import Ink
 
@@ -29,9 +29,10 @@ _LONGEST_WAIT_S = 300
 
 
 class EmulatedKiosk:
-    """Each method returns once the kiosk has reacted.
+    """A running terminal that a script can press, type and sign on.
 
-    While it waits it calls `pump`. Set that to None if another thread runs the terminal.
+    Each method returns once the kiosk has reacted, and has then called `after_each`. While it waits
+    it calls `pump`: set that to None if another thread runs the terminal.
     """
 
     def __init__(
@@ -103,7 +104,7 @@ class EmulatedKiosk:
                 self.terminal.wait_for(condition, 0.5)
 
     def _settle(self) -> None:
-        """A status made after the marker ran reflects all that was posted before it."""
+        """Waits until the flow has dealt with all that was posted to it so far."""
         before: list[object] = []
         self.terminal.post(lambda: before.append(self.terminal.status))
         self.wait(lambda: before and self.terminal.status is not before[0])

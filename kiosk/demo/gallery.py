@@ -7,6 +7,7 @@ from typing import Any
 import pygame
 
 from drivers.pen import Cause, PadInfo
+from kiosk.capture.pads import WRITING_SHARE
 from kiosk.capture.playback import pen_movement
 from kiosk.demo import sample_signers
 from kiosk.flow.flow import compose
@@ -22,7 +23,7 @@ from kiosk.locale.phrases import translate
 from kiosk.screens.drawing.overlays import LiveInk
 from kiosk.screens.drawing.page import Page, PageState
 from kiosk.screens.drawing.painter import Painter
-from kiosk.screens.input import WRITING_SHARE, PadMap
+from kiosk.screens.input import PadMap
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import SignerExistsError, VisitStateError
 from kiosk.service.signers.calls import Standing
@@ -47,12 +48,15 @@ _SCRIPTS = "ليلى حداد · שרה כהן · 王小明 · अनिल श�
 
 @dataclass(frozen=True)
 class SampleScreen:
+    """One picture of the gallery: a view, and any ink to draw on it."""
+
     view: View
     ink: Ink | None = None
     position: PageState = field(default_factory=PageState)
 
 
 def sample_screens(language: str) -> dict[str, SampleScreen]:
+    """Every state and its main variants, by the name of its picture."""
     session = _session(language)
     ink = sample_signers.SIGNERS["1001"][1].genuine(5)
     shown = {}

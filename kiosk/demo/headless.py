@@ -1,4 +1,4 @@
-"""The demo with no display: it acts everything out, and saves each screen."""
+"""The demo with no display: it plays an enrolment and two visits, and saves each screen."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +17,8 @@ from kiosk.service.service import Service
 
 @dataclass
 class ScreenshotWriter:
+    """Saves the screen as a numbered picture whenever it has changed."""
+
     screen: Screen
     folder: Path
     part: str = "start"
@@ -35,7 +37,7 @@ class ScreenshotWriter:
 
 
 def play(service: Service, folder: Path) -> tuple[dict[str, str], list[Path]]:
-    """Gives how each of the three parts ended, and the pictures."""
+    """Runs the demo. Gives how each of its three parts ended, and the pictures."""
     folder.mkdir(parents=True, exist_ok=True)
     signer, (name, writer) = next(iter(SIGNERS.items()))
     with EmulatedKiosk(service, load_fonts=load_fonts) as kiosk:

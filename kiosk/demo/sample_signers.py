@@ -1,4 +1,4 @@
-"""The demo's people. Their signatures are synthetic, so no real person's ships."""
+"""The demo's store and its signers. Their signatures are synthetic, so no real person's ships."""
 
 import tempfile
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ SAMPLES = 5
 def throwaway_service(
     language: Language = "en", kind: VerifierKind | None = None, preset: Preset | None = None
 ) -> Iterator[Service]:
-    """It has the operator, and no signers yet."""
+    """A service on a temporary folder, with the demo's operator and no signers yet."""
     settings = Settings(name=SHOP, screen=ScreenSettings(language=language, timeout_s=180))
     with (
         tempfile.TemporaryDirectory(prefix="sigkiosk-demo-") as folder,

@@ -26,10 +26,15 @@ from models.ink.ink import Ink
 from models.synthetic.writer import Writer
 
 STAFF = Staff(OPERATOR)
+_STEADY_WRITER = next(iter(SIGNERS.values()))[1]
+_STRANGER = Writer(99)
+_CLEAR_OF_REPLAY = 1.25
+
+UNPLUGGED_S = 5.0
 
 
 class ScriptedSigner(StrEnum):
-    """Each value is a signer's id."""
+    """The ids that a till's programmer can send, each of which ends a request in its own way."""
 
     ACCEPT = "test-accept"
     REJECT = "test-reject"
@@ -46,17 +51,14 @@ class ScriptedSigner(StrEnum):
 
 
 _SIGN_WITH_A_DASH = (ScriptedSigner.REFER, ScriptedSigner.STAFF_APPROVED)
-_STEADY_WRITER = next(iter(SIGNERS.values()))[1]
-_STRANGER = Writer(99)
-_CLEAR_OF_REPLAY = 1.25
 
 
 def enrol_scripted_signers(service: Service) -> None:
-    for part in ScriptedSigner:
-        if part is not ScriptedSigner.ENROLMENT_FAILED:
-            inks = [_signature_maker(part)(attempt) for attempt in range(SAMPLES)]
-            name = f"Test {part.name.replace('_', ' ').title()}"
-            service.signers.enrol(Enrolment(part.value, name), inks, STAFF)
+    for signer in ScriptedSigner:
+        if signer is not ScriptedSigner.ENROLMENT_FAILED:
+            inks = [_signature_maker(signer)(attempt) for attempt in range(SAMPLES)]
+            name = f"Test {signer.name.replace('_', ' ').title()}"
+            service.signers.enrol(Enrolment(signer.value, name), inks, STAFF)
     service.signers.suspend(ScriptedSigner.SUSPENDED, STAFF)
     service.signers.lock_test_signer(ScriptedSigner.LOCKED)
 
@@ -96,8 +98,8 @@ def _dash(attempt: int) -> Ink:
 
 
 def _fresh_dashes() -> Iterator[Ink]:
-    """Two dashes can be so alike that one passes for a replay. Those are left out."""
-    from models.copies.earlier import EarlierSignatures
+    """Dashes without end, less any so like an earlier one that it would pass for a replay."""
+    from models.copies.earlier import EarlierSignatures  # Deferred: it loads numba.
 
     earlier = EarlierSignatures()
     for attempt, ink in enumerate(map(_dash, count())):
@@ -107,11 +109,8 @@ def _fresh_dashes() -> Iterator[Ink]:
                 yield ink
 
 
-UNPLUGGED_S = 5.0
-
-
 class SkippingClock:
-    """The screen's clock, so that a till's programmer need not sit through a timeout."""
+    """A clock that can jump ahead, so that a till's programmer need not wait for a timeout."""
 
     def __init__(self) -> None:
         self.ahead_s = 0.0
@@ -121,7 +120,10 @@ class SkippingClock:
 
 
 class ScriptedCustomer:
-    """Looks at the screen before each thing that it does, since a till may cancel at any time."""
+    """A thread that does at the terminal what each request's test signer would.
+
+    It looks at the screen before each thing that it does, since a till may cancel at any time.
+    """
 
     def __init__(self, kiosk: EmulatedKiosk, clock: SkippingClock) -> None:
         self._kiosk = kiosk
@@ -129,15 +131,15 @@ class ScriptedCustomer:
         self._clock = clock
         self._signatures_of = cache(signatures)
         self._scripts: dict[State, Callable[[Visit, str], None]] = {
-            State.READ_REQUEST: self._go_on,
+            State.READ_REQUEST: self._press_next,
             State.ASK_ID: self._give_id,
             State.SIGN: self._sign_or_not,
-            State.RETRY: self._go_on,
+            State.RETRY: self._press_next,
             State.REFERRED: self._be_referred,
             State.ENROL_REQUEST: self._call_staff,
-            State.CONSENT: self._go_on,
+            State.CONSENT: self._press_next,
             State.SAMPLE: self._sign_or_not,
-            State.START_AGAIN: self._go_on,
+            State.START_AGAIN: self._press_next,
         }
         self.thread = threading.Thread(target=self._run, name="customer", daemon=True)
 
@@ -151,9 +153,9 @@ class ScriptedCustomer:
         while not terminal.stopping:
             if terminal.wait_for(is_called, 1):
                 with suppress(KioskError):  # The demo was stopped, or the visit has just ended.
-                    self._act()
+                    self._respond()
 
-    def _act(self) -> None:
+    def _respond(self) -> None:
         status = self._kiosk.terminal.status
         if TABLE[status.state].at_rest or status.busy:
             return
@@ -163,7 +165,7 @@ class ScriptedCustomer:
         visit = self._service.visits.get(status.visit_id)
         self._scripts[status.state](visit, folded(visit.signer or _new_id(visit)))
 
-    def _go_on(self, visit: Visit, signer: str) -> None:
+    def _press_next(self, visit: Visit, signer: str) -> None:
         self._kiosk.press(FlowEvent.NEXT)
 
     def _give_id(self, visit: Visit, signer: str) -> None:

@@ -1,4 +1,4 @@
-"""What the demo acts out. Every verdict in it is the verifier's own."""
+"""The steps that the demo plays on an emulated kiosk. Every verdict is the verifier's own."""
 
 from kiosk.demo.emulated_kiosk import EmulatedKiosk
 from kiosk.demo.sample_signers import OPERATOR, PIN, SAMPLES
@@ -30,7 +30,7 @@ def sign_in(kiosk: EmulatedKiosk) -> None:
 
 
 def begin_enrolment(kiosk: EmulatedKiosk, signer: str, name: str) -> None:
-    """Staff's part, up to the consent."""
+    """Does staff's part of an enrolment, up to the consent."""
     sign_in(kiosk)
     kiosk.press(FlowEvent.ENROL)
     kiosk.enter(signer)
@@ -51,7 +51,7 @@ def enrol(kiosk: EmulatedKiosk, signer: str, name: str, writer: Writer) -> Visit
 
 
 def ask_to_pay(kiosk: EmulatedKiosk, signer: str) -> Visit:
-    """As a till would."""
+    """Opens a request as a till would, and waits for it to reach the screen."""
     request = Request(signer=signer, amount="48.20", currency="EUR", text="Three books, on account")
     visit = kiosk.service.visits.open(request)
     kiosk.wait(lambda: kiosk.terminal.status.visit_id == visit.id)
@@ -66,6 +66,6 @@ def pay(kiosk: EmulatedKiosk, signer: str, ink: Ink, real_time: bool = False) ->
 
 
 def show_staff(kiosk: EmulatedKiosk) -> None:
-    """Only a signature that was not accepted leaves staff anything to decide."""
+    """Signs in to see the review, unless the visit has ended and left nothing to decide."""
     if kiosk.state is not State.RESULT:
         sign_in(kiosk)

@@ -22,8 +22,22 @@ from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 from kiosk.service.access.staff import Staff
 
+WINDOW_PX = (800, 590)
+YOUR_ID = "7"
+
+_PAUSE_S = 0.35
+_VERDICT_S = 2.5
+_SIGNER = next(iter(sample_signers.SIGNERS))
+_WELCOME = _(
+    "Demo. The mouse is the pen. Staff sign in as “{operator}” with PIN {pin}.",
+    operator=sample_signers.OPERATOR,
+    pin=sample_signers.PIN,
+)
+
 
 class MousePen:
+    """The mouse as the emulated pad's pen, so that its ink too goes through the real driver."""
+
     def __init__(self, kiosk: EmulatedKiosk, screen: Screen) -> None:
         self._kiosk = kiosk
         self._screen = screen
@@ -50,25 +64,14 @@ class MousePen:
         return was_touching or self._touching
 
 
-WINDOW_PX = (800, 590)
-YOUR_ID = "7"
-
-_PAUSE_S = 0.35
-_VERDICT_S = 2.5
-_SIGNER = next(iter(sample_signers.SIGNERS))
-_WELCOME = _(
-    "Demo. The mouse is the pen. Staff sign in as “{operator}” with PIN {pin}.",
-    operator=sample_signers.OPERATOR,
-    pin=sample_signers.PIN,
-)
-
-
 class DemoWindow:
+    """The kiosk's screen above a strip of buttons, each of which runs a script on a thread."""
+
     def __init__(self, kiosk: EmulatedKiosk, window: Window) -> None:
         self._kiosk = kiosk
         self._window = window
         self.screen = Screen(
-            kiosk.terminal, Window(window.glass.subsurface(Rect((0, 0), KIOSK_PX)))
+            kiosk.terminal, Window(window.unrotated.subsurface(Rect((0, 0), KIOSK_PX)))
         )
         self._mouse = MousePen(kiosk, self.screen)
         self._attempts = count(sample_signers.SAMPLES)
@@ -102,17 +105,19 @@ class DemoWindow:
         elif event.type == pygame.MOUSEBUTTONDOWN and (
             target := self._strip.target_at(Vector2(event.pos))
         ):
-            chosen = (act for label, act in self._scripts.items() if target.action == _press(label))
+            chosen = (
+                script for label, script in self._scripts.items() if target.action == _press(label)
+            )
             self._script_thread = self._start(next(chosen))
         else:
             self.screen.handle(event)
 
-    def _start(self, act: Callable[[], None]) -> threading.Thread:
+    def _start(self, script: Callable[[], None]) -> threading.Thread:
         def run_script() -> None:
             # The window was closed, or the kiosk is already saying what is wrong.
             with suppress(KioskError):
                 scripts.go_idle(self._kiosk)
-                act()
+                script()
 
         thread = threading.Thread(target=run_script, name="demo", daemon=True)
         thread.start()
@@ -144,7 +149,7 @@ class DemoWindow:
         scripts.ask_to_pay(self._kiosk, YOUR_ID)
 
     def _clear_failed_tries(self) -> None:
-        """Five forgeries in a row would lock the sample signer out of the rest of the demo."""
+        """Unlocks the sample signer, whom five forgeries in a row would lock out of the demo."""
         self._kiosk.service.signers.unlock(_SIGNER, Staff(sample_signers.OPERATOR))
 
     def _draw_strip(self, running: bool) -> Page:

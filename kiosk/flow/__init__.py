@@ -1,1 +1,1 @@
-"""The kiosk as a state machine. It decides what is shown, and knows no screen."""
+"""The kiosk as a state machine: it says what to show, and draws nothing. See `transitions.py`."""

@@ -19,6 +19,9 @@ Call = Callable[[], None]
 
 _log = logging.getLogger(__name__)
 
+# Only for other processes: this one's changes are told at once.
+_POLL_EVERY_S = 2.0
+
 
 class Worker:
     """A thread that runs work in the order given. `post` carries results to the flow's thread."""
@@ -71,10 +74,6 @@ def log_failure(error: Exception) -> None:
     else:
         where = "".join(traceback.format_tb(error.__traceback__))
         _log.error("unexpected %s\n%s", type(error).__name__, where)
-
-
-# Only for other processes: this one's changes are told at once.
-_POLL_EVERY_S = 2.0
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ Language = Literal["en", "es", "it"]
 
 @dataclass(frozen=True)
 class Phrase:
+    """One of our own texts, in English, with the values for its fields."""
+
     english: str
     fields: tuple[tuple[str, object], ...] = ()
 
@@ -36,7 +38,7 @@ def translate(words: Words, language: str) -> str:
 def _catalogue(language: str) -> gettext.NullTranslations:
     if language == "en":
         return gettext.NullTranslations()
-    import polib
+    import polib  # Deferred: English needs none.
 
     # Compiled here, in a few milliseconds, so that no install has a build step or a stale file.
     source = polib.pofile(str(Path(__file__).with_name(f"{language}.po")))

@@ -9,16 +9,45 @@ import pygame
 from pygame import FRect, Vector2
 
 from drivers.pen import PadInfo, PenSample
+from kiosk.capture.pads import WRITING_SHARE
 from kiosk.flow.states import FlowEvent, Press
 from kiosk.flow.views.view import Icon, View
 from kiosk.screens.drawing.page import Action, Page, Target
 
-# While someone signs, the strip below this share of a pad's height stands for the buttons.
-WRITING_SHARE = 0.85
+# The dot of an i follows its word at once; a reach for a button takes longer.
+AFTER_INK_S = 0.35
+# What lands this soon on a new screen was meant for the one before. It is the usual limit of a
+# double click. Where a press consents or decides, it also covers a slow double tap or a third tap.
+SETTLE_S = 0.5
+DECISIVE_SETTLE_S = 1.0
+_TAP_MM = 2.5
+_FINGER_TAP_MM = 5.0
+_TAP_UNITS = 30
+_DWELL_S = 0.4
+# Anything longer is a hand at rest. Away from the paper, slow and unsteady fingers get more time.
+_LONGEST_ON_PAPER_S, _LONGEST_S = 1.5, 4.0
+# Of a pen that rests in the strip, only the latest samples can be the start of a stroke.
+_MOST_HELD = 600
+
+_PRESSES = {
+    pygame.K_ESCAPE: FlowEvent.CANCEL,
+    pygame.K_BACKSPACE: FlowEvent.RUBBED_OUT,
+    pygame.K_DELETE: FlowEvent.RUBBED_OUT,
+    pygame.K_F2: FlowEvent.STAFF,
+}
+_SCROLLS = {
+    pygame.K_UP: Icon.UP,
+    pygame.K_PAGEUP: Icon.UP,
+    pygame.K_DOWN: Icon.DOWN,
+    pygame.K_PAGEDOWN: Icon.DOWN,
+}
+_MOVES = {pygame.K_LEFT: -1, pygame.K_UP: -1, pygame.K_RIGHT: 1, pygame.K_DOWN: 1, pygame.K_TAB: 1}
 
 
 @dataclass(frozen=True)
 class PadMap:
+    """Where a point of the pad is on the screen, for one pad and one page."""
+
     pad: PadInfo
     page: Page
 
@@ -55,23 +84,9 @@ class PadMap:
         return area
 
 
-# The dot of an i follows its word at once; a reach for a button takes longer.
-AFTER_INK_S = 0.35
-# What lands this soon on a new screen was meant for the one before. It is the usual limit of a
-# double click. Where a press consents or decides, it also covers a slow double tap or a third tap.
-SETTLE_S = 0.5
-DECISIVE_SETTLE_S = 1.0
-_TAP_MM = 2.5
-_FINGER_TAP_MM = 5.0
-_TAP_UNITS = 30
-_DWELL_S = 0.4
-# Anything longer is a hand at rest. Away from the paper, slow and unsteady fingers get more time.
-_LONGEST_ON_PAPER_S, _LONGEST_S = 1.5, 4.0
-# Of a pen that rests in the strip, only the latest samples can be the start of a stroke.
-_MOST_HELD = 600
-
-
 class _Role(Enum):
+    """What a touch of the pen is taken for."""
+
     INK = auto()
     POINTER = auto()
     # In the strip of a pad that stands for the buttons: ink if it moves, else a tap.
@@ -80,6 +95,8 @@ class _Role(Enum):
 
 @dataclass
 class _PenContact:
+    """One touch of the pen, from landing to lift. `anchor` is where it last came to rest."""
+
     role: _Role
     may_press: bool
     anchor: PenSample
@@ -89,8 +106,11 @@ class _PenContact:
 
 
 class PenTaps:
-    """On paper only a tap presses. Elsewhere so does a slide that rests on a button and lifts,
-    which is how one aims on a pad that cannot sense a hovering pen."""
+    """Tells the pen's presses from its strokes, a resting hand and half of a double tap.
+
+    On paper only a tap presses. Elsewhere so does a slide that rests on a button and lifts, which
+    is how one aims on a pad that cannot sense a hovering pen.
+    """
 
     def __init__(self) -> None:
         self.touched_s = -math.inf
@@ -166,6 +186,8 @@ def _hovering(sample: PenSample) -> PenSample:
 
 @dataclass
 class _FingerContact:
+    """One finger on the display, and the button that it landed on."""
+
     target: Target | None
     origin_px: Vector2
     since_s: float
@@ -173,7 +195,7 @@ class _FingerContact:
 
 
 class FingerTaps:
-    """Fingers and the mouse. A press starts and ends on one button, and lands alone."""
+    """Finds the presses of fingers and the mouse: each lands alone, and stays on one button."""
 
     def __init__(self) -> None:
         self._touches: dict[object, _FingerContact] = {}
@@ -215,25 +237,10 @@ class FingerTaps:
         return touch.target if page.target_at(point_px) == touch.target else None
 
 
-_PRESSES = {
-    pygame.K_ESCAPE: FlowEvent.CANCEL,
-    pygame.K_BACKSPACE: FlowEvent.RUBBED_OUT,
-    pygame.K_DELETE: FlowEvent.RUBBED_OUT,
-    pygame.K_F2: FlowEvent.STAFF,
-}
-_SCROLLS = {
-    pygame.K_UP: Icon.UP,
-    pygame.K_PAGEUP: Icon.UP,
-    pygame.K_DOWN: Icon.DOWN,
-    pygame.K_PAGEDOWN: Icon.DOWN,
-}
-_MOVES = {pygame.K_LEFT: -1, pygame.K_UP: -1, pygame.K_RIGHT: 1, pygame.K_DOWN: 1, pygame.K_TAB: 1}
-
-
 def key_action(
     event: pygame.Event, view: View, page: Page, focus: Target | None
 ) -> tuple[Action | None, Target | None]:
-    """Gives what the key does, and the button that has the focus afterwards."""
+    """What a key does, and the button that has the focus afterwards. Card readers type too."""
     if event.type == pygame.TEXTINPUT:
         return Press(FlowEvent.TYPED, event.text), None
     if event.key in (pygame.K_RETURN, pygame.K_KP_ENTER):

@@ -11,7 +11,7 @@ _DESK, _PAPER, _INK, _HOVER = "#e4e7ec", "#ffffff", "#16264a", "#c2410c"
 
 
 class PadTestWindow:
-    """Raises NoDisplayError where there is none."""
+    """The window of `sigkiosk pad test`. It raises NoDisplayError if there is no display."""
 
     def __init__(self, pad: PadInfo) -> None:
         self._surface = open_window(_SIZE_PX).surface

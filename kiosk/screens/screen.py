@@ -11,7 +11,7 @@ from drivers.pen import PadEvent, PenSample
 from kiosk.flow.states import Press
 from kiosk.flow.terminal import Terminal
 from kiosk.flow.views.view import View
-from kiosk.screens.drawing.overlays import LiveInk, Marker, cursor_mark, ring_mark
+from kiosk.screens.drawing.overlays import LiveInk, Marker, cursor_marker, ring_marker
 from kiosk.screens.drawing.page import Action, Page, PageState, Target
 from kiosk.screens.drawing.painter import Painter
 from kiosk.screens.input import DECISIVE_SETTLE_S, SETTLE_S, FingerTaps, PadMap, PenTaps, key_action
@@ -26,22 +26,26 @@ _DONE_IS_NEXT = 0.002, 50
 
 
 class Screen:
-    """Three layers: the page, drawn when the view changes; the ink; and the marks that move."""
+    """The link between a terminal and a window: it draws each view, and passes on each press.
+
+    There are three layers: the page, drawn when the view changes; the ink; and the markers that
+    move. Only what changed is sent to the display.
+    """
 
     def __init__(self, terminal: Terminal, window: Window) -> None:
         settings = terminal.service.settings
         self.window = window
         self._terminal = terminal
         self._flow = terminal.flow
-        self._scene = window.surface.copy()
-        self._painter = Painter(self._scene, settings.name, settings.screen)
-        self._ink = LiveInk(self._scene.size, self._painter.unit_px)
+        self._page_layer = window.surface.copy()
+        self._painter = Painter(self._page_layer, settings.name, settings.screen)
+        self._ink = LiveInk(self._page_layer.size, self._painter.unit_px)
         self._pen_taps = PenTaps()
         self._finger_taps = FingerTaps()
         self._pen: PenSample | None = None
         self._position = PageState()
         self._focus: Target | None = None
-        self._marks: list[Marker] = []
+        self._markers: list[Marker] = []
         self._dirty: list[Rect] = []
         self._entries = self._flow.entries
         self.view: View = self._flow.view()
@@ -77,25 +81,25 @@ class Screen:
             self.show()
 
     def handle(self, event: pygame.Event) -> None:
-        """Nothing that SDL reports, not even QUIT, leaves the kiosk."""
+        """Acts on a key, a finger or the mouse. Nothing, not even QUIT, leaves the kiosk."""
         self._terminal.guarded(partial(self._handle, event))
 
     def show(self) -> None:
         self._follow_flow()
-        marks = self._current_marks()
-        if marks != self._marks:
-            self._dirty += [mark.rect for mark in (*self._marks, *marks)]
-            self._marks = marks
+        markers = self._current_markers()
+        if markers != self._markers:
+            self._dirty += [marker.rect for marker in (*self._markers, *markers)]
+            self._markers = markers
         if not self._dirty:
             return
         surface = self.window.surface
         rect = self._dirty[0].unionall(self._dirty).clip(surface.get_rect())
         self._dirty = []
         surface.set_clip(rect)
-        surface.blit(self._scene)
+        surface.blit(self._page_layer)
         if covered := self._ink.covered:
             surface.blit(self._ink.layer, covered, covered)
-        surface.blits([(mark.image, mark.rect) for mark in marks])
+        surface.blits([(marker.image, marker.rect) for marker in markers])
         surface.set_clip(None)
         if rect:
             self.window.show(rect)
@@ -104,7 +108,7 @@ class Screen:
         flow = self._flow
         if flow.entries != self._entries:
             self._entries = flow.entries
-            self._dirty.append(self._scene.get_rect())
+            self._dirty.append(self._page_layer.get_rect())
             self._ink.wipe()
             self._position, self._focus = PageState(), None
             settle_s = DECISIVE_SETTLE_S if flow.row.decisive else SETTLE_S
@@ -120,18 +124,18 @@ class Screen:
                 self._focus = self.page.target_at(Vector2(self._focus.rect.center))
 
     def _draw(self) -> Page:
-        self._dirty.append(self._scene.get_rect())
+        self._dirty.append(self._page_layer.get_rect())
         return self._painter.draw(*self._drawn)
 
-    def _current_marks(self) -> list[Marker]:
+    def _current_markers(self) -> list[Marker]:
         theme, unit_px = self._painter.theme, self._painter.unit_px
-        aimed_at, marks = self._finger_taps.held or self._focus, []
+        aimed_at, markers = self._finger_taps.held or self._focus, []
         if self._pen and (pad_map := self.pad_map) and not self._writing:
             point_px = pad_map.pointer_px(self._pen)
             aimed_at = self.page.target_at(point_px) or aimed_at
             if not pad_map.pad.overlays_display:
-                marks.append(cursor_mark(point_px, unit_px))
-        return [ring_mark(aimed_at.rect, unit_px, theme), *marks] if aimed_at else marks
+                markers.append(cursor_marker(point_px, unit_px))
+        return [ring_marker(aimed_at.rect, unit_px, theme), *markers] if aimed_at else markers
 
     @property
     def _writing(self) -> bool:
@@ -156,7 +160,7 @@ class Screen:
             if sample.touching and self._flow.takes_ink:
                 self._dirty.append(self._ink.extend(pad_map.ink_px(sample), sample.pressure))
             elif sample.was_hand and self._flow.takes_ink:
-                self._dirty.append(self._scene.get_rect())
+                self._dirty.append(self._page_layer.get_rect())
                 self._ink.undo_stroke()
             else:
                 self._ink.lift()
@@ -170,7 +174,7 @@ class Screen:
                 action, self._focus = key_action(event, self.view, self.page, self._focus)
                 self._act(action)
             case pygame.FINGERDOWN | pygame.FINGERMOTION | pygame.FINGERUP:
-                width_px, height_px = self.window.glass.size
+                width_px, height_px = self.window.unrotated.size
                 point_px = self.window.upright((event.x * width_px, event.y * height_px))
                 self._touch(event, (event.touch_id, event.finger_id), point_px)
             case pygame.MOUSEBUTTONDOWN | pygame.MOUSEMOTION | pygame.MOUSEBUTTONUP:
@@ -179,7 +183,7 @@ class Screen:
                     self.window.reveal_pointer(event)
                     self._touch(event, "mouse", self.window.upright(event.pos))
             case pygame.WINDOWEXPOSED:
-                self._dirty.append(self._scene.get_rect())
+                self._dirty.append(self._page_layer.get_rect())
 
     def _touch(self, event: pygame.Event, name: object, point_px: Vector2) -> None:
         now_s = self._terminal.clock()

@@ -19,27 +19,33 @@ _HINTS = {
 
 
 class NoDisplayError(CannotRunError):
+    """There is no display to draw on."""
+
     code = "no-display"
 
 
 class Window:
-    """`surface` is upright for whoever looks at it. `glass` has the display's own rows."""
+    """A display, turned as the owner mounted it.
 
-    def __init__(self, glass: pygame.Surface, rotation: int = 0) -> None:
-        self.glass = glass
+    `surface` is upright for whoever looks at it. `unrotated` has the display's own rows.
+    """
+
+    def __init__(self, unrotated: pygame.Surface, rotation: int = 0) -> None:
+        self.unrotated = unrotated
         self._rotation = rotation
-        self._is_real = glass.get_abs_parent() is pygame.display.get_surface()
+        self._is_real = unrotated.get_abs_parent() is pygame.display.get_surface()
         self._pointer_is_hidden = False
-        self.surface = pygame.transform.rotate(glass, rotation) if rotation else glass
+        self.surface = pygame.transform.rotate(unrotated, rotation) if rotation else unrotated
 
     def show(self, rect: Rect) -> None:
         if self._rotation:
             turned = pygame.transform.rotate(self.surface.subsurface(rect), -self._rotation)
             from_middle = Vector2(rect.topleft) + (Vector2(rect.size) - self.surface.size) / 2
             corner = (
-                from_middle.rotate(self._rotation) + (Vector2(self.glass.size) - turned.size) / 2
+                from_middle.rotate(self._rotation)
+                + (Vector2(self.unrotated.size) - turned.size) / 2
             )
-            rect = self.glass.blit(turned, (round(corner.x), round(corner.y)))
+            rect = self.unrotated.blit(turned, (round(corner.x), round(corner.y)))
         if self._is_real:
             # KMSDRM waits here for the display's next frame. Given a bare rectangle, pygame would
             # hold the interpreter meanwhile, and so stop the pad's reader and the verifier.
@@ -59,13 +65,13 @@ class Window:
             pygame.mouse.set_cursor(pygame.cursors.arrow)
             self._pointer_is_hidden = False
 
-    def upright(self, on_glass_px: tuple[float, float]) -> Vector2:
-        from_middle = on_glass_px - Vector2(self.glass.size) / 2
+    def upright(self, unrotated_px: tuple[float, float]) -> Vector2:
+        from_middle = unrotated_px - Vector2(self.unrotated.size) / 2
         return from_middle.rotate(-self._rotation) + Vector2(self.surface.size) / 2
 
 
 def open_window(size_px: tuple[int, int] | None, rotation: int = 0) -> Window:
-    """Fullscreen when there is no size."""
+    """Opens a window of that size, or the whole display if there is no size."""
     os.environ.update(_HINTS)
     try:
         pygame.display.init()
@@ -80,10 +86,10 @@ def open_window(size_px: tuple[int, int] | None, rotation: int = 0) -> Window:
         pygame.display.set_caption("sigkiosk")
         if size_px:
             return Window(pygame.display.set_mode(size_px), rotation)
-        glass = pygame.display.set_mode((0, 0), pygame.FULLSCREEN)
+        unrotated = pygame.display.set_mode((0, 0), pygame.FULLSCREEN)
     except pygame.error as error:
         raise NoDisplayError(f"there is no display to draw on ({error})") from error
     pygame.event.set_grab(True)
-    window = Window(glass, rotation)
+    window = Window(unrotated, rotation)
     window.hide_pointer()
     return window

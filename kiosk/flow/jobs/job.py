@@ -36,6 +36,7 @@ def no_fonts(text: str) -> set[str]:
 
 
 def required(value: _T | None) -> _T:
+    """The value, which an earlier step of the table has put into the session."""
     if value is None:
         raise LookupError("the table reached a job before the step that it depends on")
     return value
@@ -44,6 +45,7 @@ def required(value: _T | None) -> _T:
 def run_job(
     job: Job, service: Service, session: ScreenSession, load_fonts: FontLoader
 ) -> JobResult:
+    """Runs a job, on the worker, and loads the fonts for the screen that follows it."""
     try:
         event, session = job(service, session)
     except REFUSALS as error:
@@ -57,6 +59,7 @@ def run_job(
 
 
 def refused(service: Service, session: ScreenSession, error: KioskError) -> JobResult:
+    """The event and the words for something that the service would not do."""
     # A till may cancel in the very moment that the customer presses Done.
     if ended := ended_elsewhere(service, session.open_visit):
         return FlowEvent.ENDED, ScreenSession(visit=ended)

@@ -1,4 +1,4 @@
-"""What a customer sees. Nothing here reads a score, a stored signature or anyone's name."""
+"""The view of each state that a customer may see. None reads a score, a reference or a name."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""What staff see, once they have given their PIN."""
+"""The view of each state that is for staff only, once they have given their PIN."""
 
 from dataclasses import replace
 

@@ -15,6 +15,8 @@ Keys = Literal["123", "abc", "PIN"]
 
 
 class Icon(StrEnum):
+    """The pictures that a view can name. `screens/drawing/theme.py` draws them."""
+
     PEN = "pen"
     TICK = "tick"
     CROSS = "cross"
@@ -36,6 +38,8 @@ class Icon(StrEnum):
 
 
 class Tone(StrEnum):
+    """What a colour means. The theme says which colour it is."""
+
     BRAND = "brand"
     PLAIN = "plain"
     GOOD = "good"
@@ -45,7 +49,10 @@ class Tone(StrEnum):
 
 @dataclass(frozen=True)
 class Button:
-    """Enter presses the `default` button; one that consents, approves or erases is never that."""
+    """A button, and the event that it sends.
+
+    Enter presses the `default` button. One that consents, approves or erases is never that.
+    """
 
     event: FlowEvent
     label: Words
@@ -57,6 +64,8 @@ class Button:
 
 @dataclass(frozen=True)
 class NoticeBody:
+    """A message under an icon, such as a result."""
+
     icon: Icon
     tone: Tone
     title: Words
@@ -87,7 +96,7 @@ class SigningBody:
 
 @dataclass(frozen=True)
 class ReadingBody:
-    """Text of any length."""
+    """A text of any length, which must be scrolled to its end."""
 
     title: Words
     text: Words
@@ -96,6 +105,8 @@ class ReadingBody:
 
 @dataclass(frozen=True)
 class MenuBody:
+    """A title over a grid of buttons."""
+
     title: Words
     choices: tuple[Button, ...]
     text: Words = ""
@@ -115,6 +126,8 @@ class ComparisonBody:
 
 @dataclass(frozen=True)
 class BlobMark:
+    """The number of one blob of a signature's image, and where to point at it."""
+
     number: str
     x_px: float
     y_px: float
@@ -123,7 +136,7 @@ class BlobMark:
 
 @dataclass(frozen=True)
 class RgbImage:
-    """Rows of red, green and blue bytes."""
+    """An image as rows of red, green and blue bytes."""
 
     size_px: tuple[int, int]
     pixels: bytes
@@ -145,8 +158,9 @@ Body = NoticeBody | EntryBody | SigningBody | ReadingBody | MenuBody | Compariso
 
 @dataclass(frozen=True)
 class View:
-    """`corner` sits in the header. `operator` is set on the screens that are for staff only.
+    """One whole screen: a header, a body and a row of buttons.
 
+    `corner` is a button in the header. `operator` is set on the screens that are for staff only.
     `warnings` stand out above the body.
     """
 
@@ -162,6 +176,7 @@ class View:
 
     @property
     def offered(self) -> list[Press]:
+        """The presses that have an effect on this screen."""
         choices = self.body.choices if isinstance(self.body, MenuBody) else ()
         buttons = (*choices, *self.buttons, self.corner)
         return [Press(one.event, one.value) for one in buttons if one and one.enabled]

@@ -1,4 +1,4 @@
-"""What the service's codes mean, in words."""
+"""The words that the screens use for the service's outcomes, reasons and errors."""
 
 import math
 from datetime import datetime
@@ -141,5 +141,5 @@ def day(utc: str) -> str:
 
 
 def amount(visit: Visit | None) -> str:
-    """Exactly as the till wrote it, which is what the receipt binds."""
+    """The amount and currency exactly as the till wrote them, which is what the receipt binds."""
     return f"{visit.request.amount} {visit.request.currency}".strip() if visit else ""

@@ -1,4 +1,7 @@
-"""Draws the middle of the screen: one function for each kind of body that a view can have."""
+"""Draws the middle of the screen: one function for each kind of body that a view can have.
+
+Sizes, gaps and margins are in the design units of `canvas.py`.
+"""
 
 import math
 from typing import TYPE_CHECKING
@@ -34,10 +37,24 @@ from kiosk.screens.drawing.canvas import (
 from kiosk.screens.drawing.page import Action, Page, PageState
 from kiosk.screens.drawing.theme import INK, OUTLINE, QUIET_TEXT, RULE, TEXT, WHITE, Colour
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # The first screen is drawn before numpy loads.
     from models.ink.ink import Ink
 
 BASELINE = 0.74
+
+_LETTERS = ["q w e r t y u i o p", "a s d f g h j k l -", "⇧ z x c v b n m . ⌫", "123 áñ ␣ ' @"]
+_ACCENTS = ["á à ä é è í ì ó ò ö", "ú ù ü ñ ç ã õ â ê ô", "⇧ _ / + # & ( ) , ⌫", "123 abc ␣ : ?"]
+_LAYOUTS = {
+    "123": ["1 2 3", "4 5 6", "7 8 9", "abc 0 ⌫"],
+    "PIN": ["1 2 3", "4 5 6", "7 8 9", "∅ 0 ⌫"],
+    "abc": _LETTERS,
+    "ABC": [row.upper() for row in _LETTERS],
+    "áñ": _ACCENTS,
+    "ÁÑ": [row.upper() for row in _ACCENTS],
+}
+
+_FULL_BAR = 1.5
+_BADGE_HEIGHT = 19
 
 
 def draw_warning(canvas: Canvas, warning: Words, box: FRect) -> FRect:
@@ -175,18 +192,6 @@ def draw_menu(page: Page, menu: MenuBody, box: FRect) -> None:
         page.button(choice, place, 22)
 
 
-_LETTERS = ["q w e r t y u i o p", "a s d f g h j k l -", "⇧ z x c v b n m . ⌫", "123 áñ ␣ ' @"]
-_ACCENTS = ["á à ä é è í ì ó ò ö", "ú ù ü ñ ç ã õ â ê ô", "⇧ _ / + # & ( ) , ⌫", "123 abc ␣ : ?"]
-_LAYOUTS = {
-    "123": ["1 2 3", "4 5 6", "7 8 9", "abc 0 ⌫"],
-    "PIN": ["1 2 3", "4 5 6", "7 8 9", "∅ 0 ⌫"],
-    "abc": _LETTERS,
-    "ABC": [row.upper() for row in _LETTERS],
-    "áñ": _ACCENTS,
-    "ÁÑ": [row.upper() for row in _ACCENTS],
-}
-
-
 def draw_entry(page: Page, entry: EntryBody, box: FRect) -> None:
     canvas = page.canvas
     layout = page.position.keys or entry.keys
@@ -242,10 +247,6 @@ def _field(canvas: Canvas, typed: str, box: FRect) -> None:
     canvas.write_whole(shown, inside, size)
     caret_x = inside.centerx + canvas.width(shown, size, bold=True) / 2 + 3
     canvas.fill(FRect(caret_x, box.centery - 16, 2, 32), canvas.theme.brand)
-
-
-_FULL_BAR = 1.5
-_BADGE_HEIGHT = 19
 
 
 def draw_comparison(page: Page, comparison: ComparisonBody, box: FRect) -> None:

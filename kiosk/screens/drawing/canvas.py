@@ -15,10 +15,13 @@ from kiosk.screens.drawing.theme import TEXT, WHITE, Colour, Theme, icon_image
 
 LINE_HEIGHT = 1.3
 SMALLEST_TEXT = 16
+_SHORT_SIDE, _LONG_SIDE = 480, 720
+# Inter's capitals are this tall, in em.
+_CAP_HEIGHT = 0.73
 
 
 class Align(Enum):
-    """START is the right for right-to-left text."""
+    """Where a line stands in its box. START is the right, for right-to-left text."""
 
     START = 0.0
     CENTRE = 0.5
@@ -37,12 +40,14 @@ class DrawnText:
 
 
 class Canvas:
+    """A surface to draw on in design units, with the theme and the language to draw in."""
+
     def __init__(self, surface: pygame.Surface, theme: Theme, language: str) -> None:
         self.surface = surface
         self.theme = theme
         self.language = language
         short_px, long_px = sorted(surface.size)
-        self.unit_px = min(short_px / 480, long_px / 720)
+        self.unit_px = min(short_px / _SHORT_SIDE, long_px / _LONG_SIDE)
         self.box = FRect(0, 0, surface.width / self.unit_px, surface.height / self.unit_px)
         self.portrait = surface.height > surface.width
         self.written: list[DrawnText] = []
@@ -156,8 +161,8 @@ class Canvas:
             self.written.append(
                 DrawnText(line.text, rect, colour, (ground.r, ground.g, ground.b), cut)
             )
-            # Inter's capitals are 0.73 em tall: this centres them.
-            baseline_px = round(row.top + row.height / 2 + 0.365 * style.size_px)
+            # This centres the capitals.
+            baseline_px = round(row.top + row.height / 2 + _CAP_HEIGHT / 2 * style.size_px)
             text.draw(self.surface, line, style, colour, rect.left, baseline_px)
 
 

@@ -17,7 +17,10 @@ _MOST_PIECES = 6
 
 
 class LiveInk:
-    """A transparent layer. A sample costs the same however much has been written before it."""
+    """The ink as it is written, on a transparent layer: smooth, and wider under pressure.
+
+    A sample costs the same however much has been written before it.
+    """
 
     def __init__(self, size_px: tuple[int, int], unit_px: float) -> None:
         self.layer = pygame.Surface(size_px, pygame.SRCALPHA)
@@ -91,17 +94,19 @@ class LiveInk:
 
 @dataclass(frozen=True)
 class Marker:
+    """A small image laid over the page, and its place."""
+
     image: pygame.Surface
     rect: Rect
 
 
-def cursor_mark(point_px: Vector2, unit_px: float) -> Marker:
+def cursor_marker(point_px: Vector2, unit_px: float) -> Marker:
     side_px = round(22 * unit_px)
     image = _ring((side_px, side_px), side_px / 2, 3 * unit_px, TEXT)
     return Marker(image, image.get_rect(center=point_px))
 
 
-def ring_mark(rect: Rect, unit_px: float, theme: Theme) -> Marker:
+def ring_marker(rect: Rect, unit_px: float, theme: Theme) -> Marker:
     around = rect.inflate(2 * round(4 * unit_px), 2 * round(4 * unit_px))
     return Marker(_ring(around.size, (RADIUS + 2) * unit_px, 3 * unit_px, theme.brand), around)
 
@@ -110,7 +115,7 @@ def ring_mark(rect: Rect, unit_px: float, theme: Theme) -> Marker:
 def _ring(
     size_px: tuple[int, int], radius_px: float, line_px: float, colour: Colour
 ) -> pygame.Surface:
-    """It has a white lining, so that it shows on a dark button as on a light one."""
+    """A rounded outline, lined in white so that it shows on dark and on light."""
     width, height = size_px
     outlines = "".join(
         f'<rect x="{inset}" y="{inset}" width="{width - 2 * inset}" height="{height - 2 * inset}"'

@@ -1,4 +1,4 @@
-"""Buttons, and the record of where they were drawn."""
+"""A page: a view as it was drawn, with the places of its buttons and keys."""
 
 from dataclasses import dataclass, field
 
@@ -15,7 +15,7 @@ RADIUS = 14
 
 @dataclass(frozen=True)
 class PageState:
-    """What the flow need not know: which keys are up, and how far a text has scrolled."""
+    """Which keys are up, and how far a text has scrolled. The flow need not know either."""
 
     keys: str | None = None
     first_line: int = 0
@@ -27,7 +27,10 @@ Action = Press | PageState
 
 @dataclass(frozen=True)
 class Target:
-    """Tab passes over a `key`, since whoever has a Tab key has the others too."""
+    """A place that can be pressed, and what that does.
+
+    Tab passes over an on-screen `key`, since whoever has a Tab key has the others too.
+    """
 
     rect: Rect
     action: Action

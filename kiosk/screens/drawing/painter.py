@@ -50,6 +50,8 @@ _READ_FIRST = Button(FlowEvent.NEXT, _("Read to the end first"), enabled=False)
 
 
 class Painter:
+    """Draws views on one surface, with the terminal's name, logo and colour."""
+
     def __init__(self, surface: pygame.Surface, name: str, settings: ScreenSettings) -> None:
         self._canvas = Canvas(surface, theme_for(settings.colour), settings.language)
         self._name = name or ("" if settings.logo else "sigkiosk")
@@ -130,7 +132,7 @@ class Painter:
 
 
 def _button_widths(canvas: Canvas, view: View, row_width: float) -> list[float]:
-    """Equal, unless a narrow screen would then break a word."""
+    """The buttons' shares of their row: equal, unless a narrow screen would break a word."""
     needed = [canvas.width(button.label, 18, bold=True) + 24 for button in view.buttons]
     crowded = len(needed) > 3 and (max(needed) + 12) * len(needed) > row_width
     return needed if crowded else [1] * len(needed)

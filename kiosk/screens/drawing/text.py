@@ -21,6 +21,13 @@ _GENERAL = ("notosans", "notosanscjksc", "notosanssymbols", "notosanssymbols2", 
 _BAHT = "notosansthai"
 _SCRIPTLESS = ("Zyyy", "Zinh", "Zzzz")
 
+# Right-to-left letters, each of which stands for one word while a line is put in order. There are
+# two kinds, since a date reads one way after Arabic (AL) and the other way after Hebrew (R).
+_FIRST_STAND_IN = {"AL": 0xFBD3, "R": 0x1E800}
+_MARKS = {"L": "\u200e", "R": "\u200f", "AL": "\u061c"}
+# By category: gaps, and characters that are newer than this Python and so have no direction.
+_DRAWN_AS = dict.fromkeys(("Cc", "Cs", "Zl", "Zp", "Zs"), " ") | {"Cn": "\ufffd"}
+
 
 @dataclass(frozen=True)
 class Face:
@@ -36,7 +43,7 @@ def face_for(character: str, bold: bool) -> Face:
     bundled = Face(str(_BUNDLED / f"Inter-{'SemiBold' if bold else 'Regular'}.otf"))
     if character.isascii() or _has(bundled.path, character):
         return bundled
-    from fontTools import unicodedata as scripts
+    from fontTools import unicodedata as scripts  # Deferred: the first screen rarely needs it.
 
     script = scripts.script(character)
     if script in _SCRIPTLESS:
@@ -54,7 +61,7 @@ def face_for(character: str, bold: bool) -> Face:
 
 
 def load_fonts(text: str) -> set[str]:
-    """Does the part of drawing a text that waits for the disk, on any thread.
+    """Reads the fonts that a text needs, on any thread, so that drawing it waits for no disk.
 
     Gives the letters, digits and currency signs that no font has, which would be empty boxes.
     """
@@ -69,7 +76,10 @@ def load_fonts(text: str) -> set[str]:
 
 
 def font(face: Face, size_px: int) -> pygame.Font:
-    """Valid until the next call: one font is resized, in a fifth of the time of opening another."""
+    """The font at that size, valid until the next call.
+
+    One font is resized, which takes a fifth of the time of opening another.
+    """
     loaded = _opened(face)
     if loaded.point_size != size_px:
         loaded.point_size = size_px
@@ -102,16 +112,10 @@ def _outlines(path: str) -> pygame.freetype.Font:
     return pygame.freetype.Font(path, 10)
 
 
-# Right-to-left letters, each of which stands for one word while a line is put in order. There are
-# two kinds, since a date reads one way after Arabic (AL) and the other way after Hebrew (R).
-_FIRST_STAND_IN = {"AL": 0xFBD3, "R": 0x1E800}
-_MARKS = {"L": "\u200e", "R": "\u200f", "AL": "\u061c"}
-# By category: gaps, and characters that are newer than this Python and so have no direction.
-_DRAWN_AS = dict.fromkeys(("Cc", "Cs", "Zl", "Zp", "Zs"), " ") | {"Cn": "\ufffd"}
-
-
 @dataclass(frozen=True)
 class Style:
+    """The size and weight of a text."""
+
     size_px: int
     bold: bool = False
 

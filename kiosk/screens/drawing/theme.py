@@ -33,6 +33,8 @@ _TONES = {
 
 @dataclass(frozen=True)
 class Theme:
+    """The colour of each tone, given the owner's brand colour."""
+
     brand: Colour
 
     def strong(self, tone: Tone) -> Colour:

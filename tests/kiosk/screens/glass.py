@@ -6,10 +6,10 @@ import pygame
 from pygame import Vector2
 
 from drivers.pen import PenSample
+from kiosk.capture.pads import WRITING_SHARE
 from kiosk.flow.states import Press
 from kiosk.screens.drawing.text import load_fonts
 from kiosk.screens.drawing.theme import INK
-from kiosk.screens.input import WRITING_SHARE
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 from tests.kiosk.flow.counter import open_counter
@@ -33,7 +33,7 @@ class Glass:
     @property
     def ink_px(self):
         self.screen.show()
-        return pygame.mask.from_threshold(self.window.glass, INK, (3, 3, 3)).count()
+        return pygame.mask.from_threshold(self.window.unrotated, INK, (3, 3, 3)).count()
 
     def ready(self):
         """As long as a person takes to see a new screen."""

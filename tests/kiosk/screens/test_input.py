@@ -9,7 +9,8 @@ from drivers.pen import Connected, PenSample
 from kiosk.demo import scripts
 from kiosk.demo.sample_signers import OPERATOR, PIN
 from kiosk.flow.states import FlowEvent, State
-from kiosk.screens.drawing import bodies, text
+from kiosk.screens.drawing import bodies
+from kiosk.screens.drawing.text import face_for
 from kiosk.service.visits.visit import Outcome
 from tests.kiosk.records_support import REFER
 from tests.kiosk.screens.glass import open_glass
@@ -89,7 +90,9 @@ def test_ink_drawn_piece_by_piece_on_a_turned_display_matches_the_whole(tmp_path
             glass.pen((20 + 3.3 * step, 10 + step))
             glass.screen.show()
         whole = pygame.transform.rotate(glass.window.surface, -rotation)
-        assert pygame.image.tobytes(glass.window.glass, "RGB") == pygame.image.tobytes(whole, "RGB")
+        assert pygame.image.tobytes(glass.window.unrotated, "RGB") == pygame.image.tobytes(
+            whole, "RGB"
+        )
 
 
 def test_a_whole_visit_by_keyboard(glass):
@@ -145,9 +148,9 @@ def test_a_scanned_card_does_not_pass_a_text_that_fits_its_screen(glass):
 @pytest.mark.parametrize(("text", "state"), [("支付", State.REFUSED), ("Tea 🍵", State.SIGN)])
 def test_nobody_signs_for_letters_that_would_be_empty_boxes(glass, monkeypatch, text, state):
     monkeypatch.setattr(pygame.font, "match_font", lambda *names, **style: None)
-    text.face_for.cache_clear()
+    face_for.cache_clear()
     glass.counter.till_asks(signer="42", text=text)
-    text.face_for.cache_clear()
+    face_for.cache_clear()
     assert glass.state is state
     assert (glass.counter.visit.outcome is Outcome.FAILED) == (state is State.REFUSED)
 
@@ -168,7 +171,7 @@ def test_ink_is_drawn_in_the_frame_after_its_sample_and_is_wider_under_pressure(
             glass.screen.handle_pad_event(PenSample(0, x_mm, 20, True, pressure))
             glass.screen.show()
         tip = glass.screen.pad_map.ink_px(PenSample(0, 78, 20, True))
-        assert sum(glass.window.glass.get_at(tip)[:3]) < 300
+        assert sum(glass.window.unrotated.get_at(tip)[:3]) < 300
         covered.append(glass.ink_px)
         glass.pen((78, 20), touching=False, in_range=False)
         glass.counter.press(FlowEvent.CLEAR)
@@ -284,7 +287,7 @@ def test_on_a_pen_display_ink_is_under_the_pen_and_the_buttons_are_above_the_han
     pen_display.draw(
         (0.4 * pad.width_mm, 0.6 * pad.height_mm), (pad.width_mm / 2, 0.6 * pad.height_mm)
     )
-    assert sum(pen_display.window.glass.get_at(Vector2(360, 288))[:3]) < 300
+    assert sum(pen_display.window.unrotated.get_at(Vector2(360, 288))[:3]) < 300
     pen_display.tap(FlowEvent.CLEAR)
     assert pen_display.ink_px == 0
 
@@ -318,7 +321,7 @@ def test_the_drawing_thread_never_looks_for_a_font(glass, monkeypatch):
         return match_font(*names, **style)
 
     monkeypatch.setattr(pygame.font, "match_font", noted)
-    text.face_for.cache_clear()
+    face_for.cache_clear()
     glass.counter.till_asks(
         signer="42", merchant="مكتبة", text="ספרים ฿", amount="1", currency="THB"
     )
