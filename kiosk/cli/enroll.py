@@ -14,8 +14,7 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.errors import SuspendedError
 from kiosk.service.lockout import locked
 from kiosk.service.service import Service
-from kiosk.service.signers.enrolment import require_sample_limit
-from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode
+from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode, require_sample_limit
 from kiosk.service.visits.visit import Outcome, Request
 from models.formats.files import read_ink, read_signature
 from models.verification.decision import Preset, VerifierKind

@@ -108,3 +108,7 @@ class SuspendedError(CannotRunError):
 
 class BadCalibrationError(CannotRunError):
     code = "bad-calibration"
+
+
+class SignerGoneError(Exception):
+    """The signer was erased while their template was being loaded."""

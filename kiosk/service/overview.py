@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from kiosk.service.backups import withdrawals
 from kiosk.service.backups.withdrawals import WithdrawalWarning
-from kiosk.service.signers.calls import Standing, standings_of
+from kiosk.service.signers.signer import Standing, standings_of
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.lifecycle import ScreenState

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self
 
@@ -12,12 +11,12 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.access.tokens import Tokens
 from kiosk.service.backups import withdrawals
 from kiosk.service.board import require_own_board
-from kiosk.service.errors import BadCalibrationError, BadValueError
+from kiosk.service.errors import BadValueError
 from kiosk.service.overview import Overviews
 from kiosk.service.replication.replica import Replica
 from kiosk.service.screen_calls import ScreenCalls
 from kiosk.service.signers.calls import Signers
-from kiosk.service.signers.matcher import Matcher
+from kiosk.service.signers.deferred import DeferredModels, load_verifier
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.calls import Visits
@@ -47,13 +46,13 @@ class Service:
     ) -> None:
         self.store = store
         self.transactions = Transactions(store, settings)
-        self._matcher = Matcher(store, make_verifier)
-        self.signers = Signers(self.transactions, self._matcher)
-        self.visits = Visits(self.transactions, self._matcher)
+        self._models = DeferredModels(self.transactions, make_verifier)
+        self.signers = Signers(self.transactions, self._models)
+        self.visits = Visits(self.transactions, self._models)
         self.screen = ScreenCalls(self.transactions, self.visits, self.signers)
         self.operators = Operators(self.transactions)
         self.tokens = Tokens(self.transactions)
-        self.replica = Replica(self.transactions, self.signers, self._matcher, self.change_settings)
+        self.replica = Replica(self.transactions, self.signers, self._models, self.change_settings)
         self.overviews = Overviews(self.transactions)
 
     @classmethod
@@ -76,15 +75,8 @@ class Service:
             chosen = settings or load_settings(data)
 
         def make_verifier() -> "Verifier":
-            from models.verification.calibration import CalibrationError
-            from models.verification.verifier import Verifier
-
-            usual = service.settings.verification
-            calibration = chosen.calibration_file(data)
-            try:
-                return Verifier(kind or usual.verifier, preset or usual.preset, calibration)
-            except CalibrationError as error:
-                raise BadCalibrationError(str(error)) from error
+            usual, calibration = service.settings.verification, chosen.calibration_file(data)
+            return load_verifier(kind or usual.verifier, preset or usual.preset, calibration)
 
         store = Store.open(data, clock, create=create, throwaway=throwaway)
         withdrawals.copy_those_of_first_release(store)
@@ -100,7 +92,7 @@ class Service:
         is_new_preset = settings.verification.preset != self.settings.verification.preset
         self.transactions.change_settings(settings)
         if is_new_preset:
-            self._matcher.renew_verifier()
+            self._models.renew_verifier()
 
     def close(self) -> None:
         self.store.close()
@@ -113,7 +105,7 @@ class Service:
 
     @property
     def verifier(self) -> "Verifier":
-        return self._matcher.verifier
+        return self._models.verifier
 
     def check_calibration(self) -> None:
         """Raises now, if a calibration of the owner's would stop every verdict later."""
@@ -130,12 +122,7 @@ class Service:
 
     def warm_up(self) -> None:
         """Loads all that a verdict needs, so that the first customer does not wait."""
-        from models.copies import earlier
-
-        self.verifier.warm_up()
-        earlier.warm_up()
-        for module in ("jwt", "kiosk.service.signers.replays", "models.verification.enrolment"):
-            import_module(module)
+        self._models.warm_up()
 
     def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
         """Calls `listener` after each commit in this process, on the thread that made it.
@@ -211,6 +198,4 @@ class Service:
         return replacing(path, private=True)
 
     def identify(self, ink: "Ink", by: Staff) -> "Identified":
-        from kiosk.service.signers.identification import identify_signer
-
-        return identify_signer(self.transactions, self._matcher, ink, by)
+        return self._models.identify(ink, by)

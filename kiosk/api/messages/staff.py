@@ -9,8 +9,13 @@ from pydantic import BaseModel, Field, StrictBool
 from kiosk.api.messages.till import Name, RequestBody, SignatureRequest, Stage
 from kiosk.api.monitoring import TerminalStatus
 from kiosk.service.overview import StaffOverview
-from kiosk.service.signers.calls import Standing
-from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode, SignatureOrigin
+from kiosk.service.signers.signer import (
+    MAIN_SIGNATURE,
+    Enrolment,
+    EnrolMode,
+    SignatureOrigin,
+    Standing,
+)
 from kiosk.service.text import MAX_NAME, MAX_REASON
 from kiosk.service.visits.review import Case, Review, Suspension
 from models.formats.svg import to_svg

@@ -32,7 +32,7 @@ from kiosk.service.replication.membership import (
 from kiosk.service.replication.policy import Policy, PolicyEdit
 from kiosk.service.replication.templates import TemplateQueue
 from kiosk.service.signers.calls import Signers
-from kiosk.service.signers.matcher import Matcher
+from kiosk.service.signers.deferred import DeferredModels
 from kiosk.service.transactions import Transactions
 from kiosk.settings import Settings
 from kiosk.store.clock import HOUR_MS
@@ -73,13 +73,13 @@ class Replica:
         self,
         transactions: Transactions,
         signers: Signers,
-        matcher: Matcher,
+        models: DeferredModels,
         change_settings: Callable[[Settings], None],
     ) -> None:
         self._transactions = transactions
         self._store = transactions.store
         self._signers = signers
-        self._templates = TemplateQueue(self._store, signers, matcher)
+        self._templates = TemplateQueue(self._store, signers, models)
         self._change_settings = change_settings
 
     # This terminal, and its membership.

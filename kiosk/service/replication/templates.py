@@ -7,7 +7,7 @@ import shutil
 from dataclasses import dataclass
 
 from kiosk.service.signers.calls import Signers
-from kiosk.service.signers.matcher import Matcher
+from kiosk.service.signers.deferred import DeferredModels
 from kiosk.store.log.kinds import Trait, kinds_with
 from kiosk.store.store import Store
 
@@ -28,15 +28,15 @@ class _TemplateProgress:
 class TemplateQueue:
     """Goes through the log in order, and remembers in the store how far it has come."""
 
-    def __init__(self, store: Store, signers: Signers, matcher: Matcher) -> None:
+    def __init__(self, store: Store, signers: Signers, models: DeferredModels) -> None:
         self._store = store
         self._signers = signers
-        self._matcher = matcher
+        self._models = models
         self._done: _TemplateProgress | None = None
 
     def build_next(self) -> bool:
         """False when there is nothing to do, or no room."""
-        store, verifier = self._store, self._matcher.verifier
+        store, verifier = self._store, self._models.verifier
         model = f"{verifier.kind} {verifier.version}"
         if shutil.disk_usage(store.folder).free < _DISK_RESERVE_BYTES + 2 * store.size_bytes():
             return False

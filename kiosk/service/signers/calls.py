@@ -11,26 +11,24 @@ import msgspec
 from kiosk.service import history, text
 from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import erase_subjects
-from kiosk.service.errors import BadValueError, EnrolmentFailedError, UnknownNameError
-from kiosk.service.lockout import FAILURES_BEFORE_LOCK
-from kiosk.service.signers import ownership
-from kiosk.service.signers.enrolment import (
-    Enrolled,
-    Samples,
-    record_enrolment,
-    reviewed,
-    signer_to_enrol,
+from kiosk.service.errors import (
+    BadValueError,
+    EnrolmentFailedError,
+    SignerGoneError,
+    UnknownNameError,
 )
-from kiosk.service.signers.matcher import Matcher, SignerGoneError
+from kiosk.service.lockout import FAILURES_BEFORE_LOCK
+from kiosk.service.signers import deferred, ownership
+from kiosk.service.signers.deferred import DeferredModels
+from kiosk.service.signers.enrolment import Enrolled, record_enrolment, signer_to_enrol
 from kiosk.service.signers.ownership import RecordsUnderId
 from kiosk.service.signers.signer import (
     Enrolment,
     Invitation,
-    Signature,
     SignatureOrigin,
     Signer,
+    Standing,
     find_signer,
-    is_barred,
     near_misses,
     origin_of,
     remove_signature,
@@ -54,41 +52,10 @@ from kiosk.store.log.kinds import Trait, kinds_with
 from kiosk.store.tables.names import unaccented
 from kiosk.store.tables.subjects import SavedState, SubjectKind
 from kiosk.store.transaction import Transaction
-from models.verification.decision import VerifierKind
 
 if TYPE_CHECKING:
+    from kiosk.service.signers.samples import Samples
     from models.ink.ink import Ink
-
-
-@dataclass(frozen=True)
-class Standing:
-    """A signer as of now. `wait_s` is 0 if they may try, and None if only staff can unlock."""
-
-    signer: Signer
-    wait_s: int | None
-    barred: bool = False
-    expired: tuple[Signature, ...] = ()
-
-    @classmethod
-    def of(cls, tx: Transaction, signer: Signer) -> "Standing":
-        expired = tuple(one for one in signer.signatures if one.has_lapsed(tx.now))
-        return cls(signer, signer.lockout.wait_s(tx.now), is_barred(tx, signer), expired)
-
-    @property
-    def valid_signatures(self) -> list[Signature]:
-        return [one for one in self.signer.signatures if one not in self.expired]
-
-    @property
-    def state(self) -> str:
-        if self.barred or self.signer.suspended:
-            return "suspended"
-        return "active" if self.wait_s == 0 else "locked"
-
-
-def standings_of(tx: Transaction, subjects: Sequence[str]) -> list[Standing]:
-    """Those of these very people who have not been erased, whoever has their ids now."""
-    kept = (one for one in subjects if tx.subjects.kind_of(one) == SubjectKind.SIGNER)
-    return [Standing.of(tx, history.current(tx, Signer, subject)) for subject in kept]
 
 
 class Signers:
@@ -98,9 +65,9 @@ class Signers:
     person whom that screen showed, and is refused if the id is no longer theirs.
     """
 
-    def __init__(self, transactions: Transactions, matcher: Matcher) -> None:
+    def __init__(self, transactions: Transactions, models: DeferredModels) -> None:
         self._transactions = transactions
-        self._matcher = matcher
+        self._models = models
 
     def get(self, signer_id: str, *, subject: str | None = None) -> Standing:
         with self._transactions.reading() as tx:
@@ -161,22 +128,20 @@ class Signers:
             signatures = signer.valid_signatures(tx.now) if signer else ()
         if signer:
             with suppress(SignerGoneError):
-                self._matcher.prepare(signer, signatures)
+                self._models.matcher.prepare(signer, signatures)
 
     def build_templates(self, subject: str) -> None:
         """Puts a signer's templates and vectors in the cache on disk, ahead of any need."""
-        from kiosk.service.signers.identification import work_out_vectors
-
-        work_out_vectors(self._transactions, VerifierKind.FUSED, [subject])
+        self._models.work_out_vectors(subject)
         with self._transactions.reading() as tx:
             signatures = history.current(tx, Signer, subject).valid_signatures(tx.now)
         with suppress(SignerGoneError):
             for signature in signatures:
-                self._matcher.template(subject, signature)
+                self._models.matcher.template(subject, signature)
 
     def forget(self) -> None:
         """Drops what is kept ready in memory, after another terminal has erased someone."""
-        self._matcher.forget()
+        self._models.forget_signers()
 
     def require_uncontested(self, signer_id: str) -> None:
         with self._transactions.reading() as tx:
@@ -231,7 +196,7 @@ class Signers:
         """Finishes that enrolment visit, or makes one for files. Failed samples hold it."""
         enrolment = enrolment.checked()
         try:
-            samples = reviewed(inks, names)
+            samples = deferred.reviewed(inks, names)
         except EnrolmentFailedError:
             if visit_id:
                 with self._transactions.writing() as tx:
@@ -241,10 +206,8 @@ class Signers:
         return self.enrol_reviewed(enrolment, samples, by, visit_id)
 
     def enrol_reviewed(
-        self, enrolment: Enrolment, samples: Samples, by: Staff, visit_id: str | None = None
+        self, enrolment: Enrolment, samples: "Samples", by: Staff, visit_id: str | None = None
     ) -> Enrolled:
-        from kiosk.service.signers.identification import keep_vectors
-
         enrolment, kept, odd = enrolment.checked(), samples.kept, samples.outliers
         with self._transactions.writing() as tx:
             if visit_id:
@@ -253,9 +216,8 @@ class Signers:
                 request = Request(VisitKind.ENROL, enrolment.signer, source=Source.FILE)
                 visit, _ = lifecycle.open_visit(tx, request, self._transactions.settings.name)
             signer, visit = record_enrolment(tx, visit, enrolment, kept, by.checked(tx), odd)
-            tx.derived.clear(signer.subject)
             if len(signer.signatures) == 1:
-                keep_vectors(tx, signer.subject, VerifierKind.FUSED, samples.vector)
+                deferred.keep_vectors(tx, signer.subject, samples)
         return Enrolled(signer, visit, samples.review)
 
     def remove_signature(
@@ -323,7 +285,7 @@ class Signers:
                 erase_subjects(tx, subjects, by.checked(tx), "request")
                 return ownership.other_records(tx, signer_id)
         finally:  # It can fail after its commit, in removing old copies.
-            self._matcher.forget()
+            self._models.forget_signers()
 
     def erase_stranger(self, receipt_id: str, by: Staff) -> None:
         """Erases the visit of someone who is not enrolled."""
@@ -336,7 +298,7 @@ class Signers:
     def _erase_visits(self, subjects_in: Callable[[Transaction], list[str]], by: Staff) -> None:
         with self._transactions.writing() as tx:
             erase_subjects(tx, subjects_in(tx), by.checked(tx), "request")
-        self._matcher.forget()
+        self._models.forget_signers()
 
 
 class _Names(msgspec.Struct):

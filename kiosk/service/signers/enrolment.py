@@ -1,17 +1,16 @@
 """Enrolment: which samples are kept, what is logged, and the later check of stored ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from kiosk.service import history
 from kiosk.service.errors import (
     BadValueError,
-    EnrolmentFailedError,
     SignerExistsError,
     VisitStateError,
 )
-from kiosk.service.signers.matcher import reference_inks
+from kiosk.service.signers import deferred
 from kiosk.service.signers.signer import (
     Enrolment,
     EnrolMode,
@@ -19,6 +18,7 @@ from kiosk.service.signers.signer import (
     Signer,
     find_signer,
     near_misses,
+    reference_inks,
     remove_signature,
     require_uncontested,
 )
@@ -26,19 +26,15 @@ from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.visit import Outcome, Visit, VisitKind
 from kiosk.store.clock import DAY_MS
-from kiosk.store.codec import encode_inks
 from kiosk.store.log.entry import sha256_hex
 from kiosk.store.log.facts import EnrolledFacts, SamplesLeftOutFacts, SignaturesReplacedFacts
 from kiosk.store.tables.names import folded
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
-from models.verification.decision import VerifierKind
 
 if TYPE_CHECKING:
-    from models.ink.ink import Ink
     from models.verification.enrolment import EnrolmentReview
 
-MAX_SAMPLES = 30
 MAX_SIGNATURES = 4
 
 
@@ -47,44 +43,6 @@ class Enrolled:
     signer: Signer
     visit: Visit
     review: "EnrolmentReview"
-
-
-@dataclass(frozen=True)
-class Samples:
-    """All of an enrolment that needs no store, so that an import can do it on every core."""
-
-    review: "EnrolmentReview"
-    kept: bytes
-    outliers: bytes
-    vector: bytes
-
-
-def require_sample_limit(count: int) -> None:
-    if count > MAX_SAMPLES:
-        raise BadValueError(f"an enrolment takes at most {MAX_SAMPLES} samples")
-
-
-def reviewed(inks: Sequence["Ink"], names: Sequence[str] = ()) -> Samples:
-    """`names` are what messages call the samples."""
-    from kiosk.service.signers.identification import vectors_for
-    from models.verification.enrolment import OUTLIER, review_enrolment
-    from models.verification.references import SAMPLES_NEEDED
-
-    require_sample_limit(len(inks))
-    review = review_enrolment(inks)
-    names = names or [f"sample {number}" for number in range(1, len(inks) + 1)]
-    if review.groups:
-        one, other = (", ".join(names[at] for at in group) for group in review.groups)
-        message = f"the samples seem to be by different people: {one} against {other}"
-        raise EnrolmentFailedError(f"{message}. Enrol each person by themselves", review)
-    if not review.enough:
-        causes = (f"; {names[at]}: {why.message}" for at, why in review.dropped.items())
-        message = f"an enrolment needs {SAMPLES_NEEDED} usable samples, and has {len(review.kept)}"
-        raise EnrolmentFailedError(message + "".join(causes), review)
-    kept = [inks[at] for at in review.kept]
-    odd = [inks[at] for at, why in review.dropped.items() if why.code == OUTLIER]
-    vector = vectors_for([kept], VerifierKind.FUSED)
-    return Samples(review, encode_inks(kept), encode_inks(odd), vector)
 
 
 def signer_to_enrol(tx: Transaction, enrolment: Enrolment) -> Signer | None:
@@ -141,6 +99,7 @@ def record_enrolment(
         by=by,
     )
     signer, entry = history.record(tx, signer, facts, inks)
+    tx.derived.clear(signer.subject)
     note_checked(tx, signer.subject, entry.id)
     if outliers:
         signer, _ = history.record(tx, signer, SamplesLeftOutFacts(visit=visit.id), outliers)
@@ -152,8 +111,6 @@ def record_enrolment(
 # Raise it when the check changes so much that every enrolment should meet it again.
 _CHECK_VERSION = "1"
 _BATCH = 100
-# Starting other processes takes as long as checking this many.
-_FEW = 20
 
 
 @dataclass(frozen=True)
@@ -185,15 +142,11 @@ def _unsound_among(transactions: Transactions, subjects: list[str]) -> list[Unso
             for signature in signer.valid_signatures(tx.now):
                 name = f"checked {signature.enrolment}"
                 if (cause := tx.derived.get(signer.subject, name, _CHECK_VERSION)) is None:
-                    unchecked[signer, signature] = [reference_inks(tx, [signature.enrolment])]
+                    unchecked[signer, signature] = reference_inks(tx, [signature.enrolment])
                 else:
                     causes[signer, signature] = cause.decode()
     if unchecked:
-        from models.parallel import as_they_finish
-
-        jobs = -1 if len(unchecked) > _FEW else 1
-        found = as_they_finish(_fault_in, list(unchecked.values()), jobs)
-        causes |= zip(unchecked, found, strict=True)
+        causes |= zip(unchecked, deferred.faults_in(list(unchecked.values())), strict=True)
         with transactions.writing() as tx:
             for signer, signature in unchecked:
                 if tx.subjects.kind_of(signer.subject):
@@ -203,20 +156,3 @@ def _unsound_among(transactions: Transactions, subjects: list[str]) -> list[Unso
         for (signer, signature), cause in causes.items()
         if cause
     ]
-
-
-def _fault_in(references: list["Ink"]) -> str:
-    """Empty if there is none."""
-    from models.verification.enrolment import MIXED, OUTLIER, review_enrolment
-
-    for scan in (ink for ink in references if ink.scanned):
-        from models.scans.contents import more_than_a_signature
-
-        if cause := more_than_a_signature(scan):
-            return cause
-    dropped = review_enrolment(references).dropped.values()
-    if any(each.code == MIXED for each in dropped):
-        return "the references seem to be by different people"
-    if any(each.code == OUTLIER for each in dropped):
-        return "a reference is unlike the others, and may be someone else's"
-    return ""

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kiosk.service import history
 from kiosk.service.access.staff import Staff
-from kiosk.service.signers.matcher import Matcher, SignerGoneError, reference_inks
-from kiosk.service.signers.signer import Signature, Signer, is_barred
+from kiosk.service.errors import SignerGoneError
+from kiosk.service.signers.matcher import Matcher
+from kiosk.service.signers.signer import Signature, Signer, is_barred, reference_inks
 from kiosk.service.transactions import Transactions
 from kiosk.store.log.facts import IdentifiedFacts
 from kiosk.store.tables.subjects import SubjectKind
@@ -21,9 +21,7 @@ from models.ink.ink import Ink
 from models.ink.usability import require_usable
 from models.verification.decision import VerifierKind
 from models.verification.identification import identify, signer_vector
-
-if TYPE_CHECKING:
-    from models.verification.template import Template
+from models.verification.template import Template
 
 _BATCH = 200
 
@@ -107,7 +105,7 @@ def _identify(transactions: Transactions, matcher: Matcher, ink: Ink, by: Staff)
             raise SignerGoneError
         return signer, signer.signatures[key[1]]
 
-    def template_of(key: tuple[str, int]) -> "Template":
+    def template_of(key: tuple[str, int]) -> Template:
         return matcher.template(key[0], listed(key)[1])
 
     found = identify(matcher.verifier, ink, keys, vectors, template_of)

@@ -11,8 +11,8 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import was_erased
 from kiosk.service.errors import BadValueError
 from kiosk.service.service import Service
-from kiosk.service.signers.enrolment import MAX_SAMPLES, Samples, reviewed
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.samples import Samples, reviewed
+from kiosk.service.signers.signer import MAX_SAMPLES, Enrolment
 from kiosk.store.tables.names import folded
 from models.corpora.corpus import FORGERY_FOLDERS, is_note, natural_order
 from models.formats.files import READERS, read_signature

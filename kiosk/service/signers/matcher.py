@@ -5,21 +5,16 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from kiosk.errors import CannotRunError
-from kiosk.service.signers.signer import Signature, Signer
-from kiosk.store.errors import StoreDamagedError
+from kiosk.service.errors import SignerGoneError
+from kiosk.service.signers.replays import ReplayCheck
+from kiosk.service.signers.signer import Signature, Signer, reference_inks
 from kiosk.store.store import Store
-from kiosk.store.transaction import Transaction
+from models.ink.ink import Ink
 from models.verification.decision import Decision, Reason, Verdict
-
-if TYPE_CHECKING:
-    from kiosk.service.signers.replays import ReplayCheck
-    from models.ink.ink import Ink
-    from models.verification.template import Template
-    from models.verification.verifier import Verifier
+from models.verification.template import Template
+from models.verification.verifier import Verifier
 
 SIGNERS_KEPT_READY = 4
 
@@ -36,41 +31,21 @@ class BestMatch:
 class _Ready:
     """What is loaded for one signer: templates by their enrolment's entry id, and their past."""
 
-    templates: dict[str, tuple[Signature, "Template"]]
-    replays: "ReplayCheck"
-
-
-def reference_inks(tx: Transaction, entry_ids: Sequence[str]) -> list["Ink"]:
-    inks = []
-    for entry_id in entry_ids:
-        if (payload := tx.log.payload(entry_id)) is None:
-            raise StoreDamagedError(f"the references in entry {entry_id} are missing")
-        inks += payload.inks
-    return inks
-
-
-class SignerGoneError(Exception):
-    """The signer was erased while their template was being loaded."""
+    templates: dict[str, tuple[Signature, Template]]
+    replays: ReplayCheck
 
 
 class Matcher:
-    def __init__(self, store: Store, make_verifier: Callable[[], "Verifier"]) -> None:
+    def __init__(self, store: Store, verifier_in_force: Callable[[], Verifier]) -> None:
         self._store = store
-        self._make_verifier = make_verifier
+        self._verifier_in_force = verifier_in_force
         self._ready: dict[str, _Ready] = {}
         self._lock = threading.Lock()
         self._has_seen_paper = False
 
-    @cached_property
-    def verifier(self) -> "Verifier":
-        return self._make_verifier()
-
-    def renew_verifier(self) -> None:
-        """After the preset has changed. The old one serves until the new one is ready."""
-        if "verifier" in vars(self):
-            renewed = self._make_verifier()
-            renewed.warm_up()
-            self.verifier = renewed
+    @property
+    def verifier(self) -> Verifier:
+        return self._verifier_in_force()
 
     def forget(self) -> None:
         with self._lock:
@@ -83,7 +58,7 @@ class Matcher:
             self.verifier.warm_up_for_paper()
             self._has_seen_paper = True
 
-    def match(self, signer: Signer, signatures: Sequence[Signature], ink: "Ink") -> BestMatch:
+    def match(self, signer: Signer, signatures: Sequence[Signature], ink: Ink) -> BestMatch:
         ready = self._get_ready(signer, signatures, refit=False)
         built = [ready.templates[signature.enrolment] for signature in signatures]
         best, decision = self.verifier.verify_any([template for _, template in built], ink)
@@ -97,8 +72,6 @@ class Matcher:
 
     def _get_ready(self, signer: Signer, signatures: Sequence[Signature], *, refit: bool) -> _Ready:
         """Without `refit`, a template that lacks only a newly learned reference will do."""
-        from kiosk.service.signers.replays import ReplayCheck
-
         known = self._ready.get(signer.subject) or _Ready({}, ReplayCheck(self._store))
         templates = {}
         for signature in signatures:
@@ -114,10 +87,8 @@ class Matcher:
                 del self._ready[next(iter(self._ready))]
         return ready
 
-    def template(self, subject: str, signature: Signature) -> "Template":
+    def template(self, subject: str, signature: Signature) -> Template:
         """From the cache on disk, or built from the references and put there."""
-        from models.verification.template import Template
-
         name = f"template {self.verifier.kind} {signature.enrolment}"
         stamp = " ".join([self.verifier.version, *signature.learned])
         with self._store.reading() as tx:

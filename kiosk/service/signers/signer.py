@@ -3,8 +3,10 @@
 Ink stays in the log, and is named here by entry id.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from kiosk.service import history, text
 from kiosk.service.access.staff import Staff
@@ -17,6 +19,7 @@ from kiosk.service.errors import (
 )
 from kiosk.service.lockout import Lockout
 from kiosk.store.clock import Moment, iso_utc
+from kiosk.store.errors import StoreDamagedError
 from kiosk.store.log.entry import Entry
 from kiosk.store.log.facts import EnrolledFacts, LearnedFacts, SignatureRemovedFacts, StateFacts
 from kiosk.store.log.kinds import EventKind
@@ -25,7 +28,12 @@ from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 from models.verification.references import after_learning
 
+if TYPE_CHECKING:
+    from models.ink.ink import Ink
+
 MAIN_SIGNATURE = "main"
+MAX_SAMPLES = 30
+_MAX_VALID_DAYS = 3_650
 
 
 class EnrolMode(StrEnum):
@@ -147,6 +155,47 @@ class Signer:
         return replace(self, signatures=signatures, learned_at=facts.at)
 
 
+@dataclass(frozen=True)
+class Standing:
+    """A signer as of now. `wait_s` is 0 if they may try, and None if only staff can unlock."""
+
+    signer: Signer
+    wait_s: int | None
+    barred: bool = False
+    expired: tuple[Signature, ...] = ()
+
+    @classmethod
+    def of(cls, tx: Transaction, signer: Signer) -> "Standing":
+        expired = tuple(one for one in signer.signatures if one.has_lapsed(tx.now))
+        return cls(signer, signer.lockout.wait_s(tx.now), is_barred(tx, signer), expired)
+
+    @property
+    def valid_signatures(self) -> list[Signature]:
+        return [one for one in self.signer.signatures if one not in self.expired]
+
+    @property
+    def state(self) -> str:
+        if self.barred or self.signer.suspended:
+            return "suspended"
+        return "active" if self.wait_s == 0 else "locked"
+
+
+def standings_of(tx: Transaction, subjects: Sequence[str]) -> list[Standing]:
+    """Those of these very people who have not been erased, whoever has their ids now."""
+    kept = (one for one in subjects if tx.subjects.kind_of(one) == SubjectKind.SIGNER)
+    return [Standing.of(tx, history.current(tx, Signer, subject)) for subject in kept]
+
+
+def reference_inks(tx: Transaction, entry_ids: Sequence[str]) -> list["Ink"]:
+    """The ink in those entries, in their order."""
+    inks = []
+    for entry_id in entry_ids:
+        if (payload := tx.log.payload(entry_id)) is None:
+            raise StoreDamagedError(f"the references in entry {entry_id} are missing")
+        inks += payload.inks
+    return inks
+
+
 def remove_signature(tx: Transaction, signer: Signer, signature: Signature, by: str) -> Signer:
     facts = SignatureRemovedFacts(
         signer=signer.id, label=signature.label, enrolment=signature.enrolment, by=by
@@ -255,8 +304,8 @@ class Enrolment:
             raise BadValueError("to rename a signer, give the new name")
         if self.valid_days is not None and self.mode is not EnrolMode.ADD:
             raise BadValueError("only an added signature can be temporary")
-        if self.valid_days is not None and not 1 <= self.valid_days <= 3650:
-            raise BadValueError("a temporary signature lasts from 1 to 3,650 days")
+        if self.valid_days is not None and not 1 <= self.valid_days <= _MAX_VALID_DAYS:
+            raise BadValueError(f"a temporary signature lasts from 1 to {_MAX_VALID_DAYS:,} days")
         return replace(
             self,
             signer=text.identifier("signer's id", self.signer),
@@ -281,3 +330,8 @@ class Invitation:
 
     enrolment: Enrolment
     by: Staff
+
+
+def require_sample_limit(count: int) -> None:
+    if count > MAX_SAMPLES:
+        raise BadValueError(f"an enrolment takes at most {MAX_SAMPLES} samples")

@@ -10,10 +10,12 @@ from kiosk.service import text
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import (
     BadValueError,
+    SignerGoneError,
     VisitStateError,
 )
-from kiosk.service.signers.matcher import Matcher, SignerGoneError, reference_inks
-from kiosk.service.signers.signer import require_signer
+from kiosk.service.signers import deferred
+from kiosk.service.signers.deferred import DeferredModels
+from kiosk.service.signers.signer import reference_inks, require_signer
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import decisions, groups, lifecycle, tries
 from kiosk.service.visits.decisions import StaffApproval, load_as_seen
@@ -59,9 +61,9 @@ class Visits:
     the time of the write, nothing is done.
     """
 
-    def __init__(self, transactions: Transactions, matcher: Matcher) -> None:
+    def __init__(self, transactions: Transactions, models: DeferredModels) -> None:
         self._transactions = transactions
-        self._matcher = matcher
+        self._models = models
 
     def open(
         self, request: Request, *, claim: bool = False, screen_state: ScreenState | None = None
@@ -195,15 +197,15 @@ class Visits:
 
     def _compare(self, snapshot: SignerSnapshot | None, ink: "Ink") -> ComparedInk | None:
         if snapshot:
-            verifier = self._matcher.verifier
+            verifier = self._models.verifier
             with suppress(SignerGoneError):
-                match = self._matcher.match(snapshot.signer, snapshot.signatures, ink)
+                match = self._models.matcher.match(snapshot.signer, snapshot.signatures, ink)
                 return ComparedInk(snapshot, match, verifier)
         return None
 
     def _if_current(self, compared: ComparedInk | None) -> ComparedInk | None:
         """Drops a comparison that was made before the preset changed."""
-        return compared if compared and compared.verifier is self._matcher.verifier else None
+        return compared if compared and compared.verifier is self._models.verifier else None
 
     def leave(self, visit_id: str, outcome: Outcome) -> Visit:
         """The screen is done with a visit: DECLINED, EXPIRED, FAILED or ENROLMENT_FAILED.
@@ -347,7 +349,5 @@ def _ink_of(tx: Transaction, visit: Visit) -> "Ink | None":
 
 def _usable(ink: "Ink") -> bytes:
     """The ink as it is stored. Raises if it cannot be a signature."""
-    from models.ink.usability import require_usable
-
-    require_usable(ink)
+    deferred.require_usable(ink)
     return encode_inks([ink])

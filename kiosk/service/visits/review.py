@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from kiosk.service.signers.calls import Standing
-from kiosk.service.signers.signer import SignatureOrigin, Signer, near_misses
+from kiosk.service.signers.signer import SignatureOrigin, Signer, Standing, near_misses
 from kiosk.service.visits import decisions, lifecycle
 from kiosk.service.visits.claims import origin_in
 from kiosk.service.visits.visit import NotLearned, Visit

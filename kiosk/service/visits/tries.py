@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from kiosk.service import history
 from kiosk.service.errors import UnknownSignerError, VisitStateError
-from kiosk.service.signers.matcher import BestMatch
 from kiosk.service.signers.signer import Signature, Signer
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.visit import Listing, Outcome, Source, Status, Try, Visit, VisitKind
@@ -22,6 +21,7 @@ from kiosk.store.transaction import Transaction
 from models.verification.decision import Reason, Verdict
 
 if TYPE_CHECKING:
+    from kiosk.service.signers.matcher import BestMatch
     from models.verification.verifier import Verifier
 
 
@@ -39,7 +39,7 @@ class ComparedInk:
     """What a verifier made of a signature, against the signer as they were then."""
 
     snapshot: SignerSnapshot
-    match: BestMatch
+    match: "BestMatch"
     verifier: "Verifier"
 
 

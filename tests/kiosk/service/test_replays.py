@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from kiosk.service.retention import apply_retention
-from kiosk.service.signers import enrolment, replays
+from kiosk.service.signers import enrolment, replays, samples
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Request, VisitKind
 from kiosk.store.codec import encode_inks
@@ -71,16 +71,16 @@ def test_two_people_are_refused_by_enroll_and_by_import(desk, tmp_path, capsys):
 
 def test_doctor_names_stored_enrolments_that_fail_todays_check(desk, capsys, monkeypatch):
     desk.enrol("sound")
-    good = enrolment.reviewed([scribble(1, at) for at in range(3)])
+    good = samples.reviewed([scribble(1, at) for at in range(3)])
     monkeypatch.setattr(enrolment, "note_checked", lambda *_: None)  # as the first release did
     for signer, writers in (("two", (1, 1, 2, 2)), ("odd", (1, 1, 1, 2)), ("old", (1, 1, 1))):
         inks = encode_inks([scribble(writer, at) for at, writer in enumerate(writers)])
-        samples = enrolment.Samples(good.review, inks, b"", good.vector)
-        desk.signers.enrol_reviewed(Enrolment(signer), samples, STAFF)
+        stored = samples.Samples(good.review, inks, b"", good.vector)
+        desk.signers.enrol_reviewed(Enrolment(signer), stored, STAFF)
     monkeypatch.undo()
     status, answer = command(capsys, "doctor", "--data", desk.data)
     assert status != 0
     assert "'two' (main): the references seem to be by different people" in str(answer)
-    monkeypatch.delattr(enrolment, "_fault_in")  # The answers are cached now.
+    monkeypatch.delattr(samples, "_fault_in")  # The answers are cached now.
     named = [one.signer for one in enrolment.unsound_enrolments(desk.service.transactions)]
     assert named == ["two", "odd"]

@@ -1,0 +1,105 @@
+"""The service's way to the modules that work on ink, each of which is loaded at its first use.
+
+They bring numpy and the models, which take longer to load than most commands take to run. So the
+rest of the service imports them only through this module.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kiosk.service.access.staff import Staff
+from kiosk.service.errors import BadCalibrationError
+from kiosk.service.transactions import Transactions
+from kiosk.store.transaction import Transaction
+from models.verification.decision import Preset, VerifierKind
+
+if TYPE_CHECKING:
+    from kiosk.service.signers.identification import Identified
+    from kiosk.service.signers.matcher import Matcher
+    from kiosk.service.signers.samples import Samples
+    from models.ink.ink import Ink
+    from models.verification.verifier import Verifier
+
+
+class DeferredModels:
+    """One service's verifier, and the matcher that keeps signers ready for it."""
+
+    def __init__(self, transactions: Transactions, make_verifier: Callable[[], "Verifier"]) -> None:
+        self._transactions = transactions
+        self._make_verifier = make_verifier
+
+    @cached_property
+    def verifier(self) -> "Verifier":
+        return self._make_verifier()
+
+    @cached_property
+    def matcher(self) -> "Matcher":
+        from kiosk.service.signers.matcher import Matcher
+
+        return Matcher(self._transactions.store, lambda: self.verifier)
+
+    def renew_verifier(self) -> None:
+        """Makes one for a new preset, if one is loaded. The old one serves until it is ready."""
+        if "verifier" in vars(self):
+            renewed = self._make_verifier()
+            renewed.warm_up()
+            self.verifier = renewed
+
+    def forget_signers(self) -> None:
+        if "matcher" in vars(self):
+            self.matcher.forget()
+
+    def warm_up(self) -> None:
+        from models.copies import earlier
+
+        self.matcher.verifier.warm_up()
+        earlier.warm_up()
+        for module in ("jwt", "kiosk.service.signers.samples"):
+            import_module(module)
+
+    def identify(self, ink: "Ink", by: Staff) -> "Identified":
+        from kiosk.service.signers.identification import identify_signer
+
+        return identify_signer(self._transactions, self.matcher, ink, by)
+
+    def work_out_vectors(self, subject: str) -> None:
+        from kiosk.service.signers.identification import work_out_vectors
+
+        work_out_vectors(self._transactions, VerifierKind.FUSED, [subject])
+
+
+def load_verifier(kind: VerifierKind, preset: Preset, calibration: Path | None) -> "Verifier":
+    from models.verification.calibration import CalibrationError
+    from models.verification.verifier import Verifier
+
+    try:
+        return Verifier(kind, preset, calibration)
+    except CalibrationError as error:
+        raise BadCalibrationError(str(error)) from error
+
+
+def require_usable(ink: "Ink") -> None:
+    from models.ink import usability
+
+    usability.require_usable(ink)
+
+
+def reviewed(inks: Sequence["Ink"], names: Sequence[str]) -> "Samples":
+    from kiosk.service.signers import samples
+
+    return samples.reviewed(inks, names)
+
+
+def faults_in(enrolments: Sequence[list["Ink"]]) -> Iterable[str]:
+    from kiosk.service.signers import samples
+
+    return samples.faults_in(enrolments)
+
+
+def keep_vectors(tx: Transaction, subject: str, samples: "Samples") -> None:
+    from kiosk.service.signers import identification
+
+    identification.keep_vectors(tx, subject, VerifierKind.FUSED, samples.vector)
