@@ -8,7 +8,8 @@ import numpy as np
 
 from models.arrays import Floats, from_bytes, to_bytes
 from models.copies.paper import PaperFingerprint, is_paper_copy, paper_fingerprint
-from models.copies.pen import PenLine
+from models.copies.pen import gap_to_nearest
+from models.copies.pen_line import PenLine
 from models.ink.ink import Ink
 
 # Raise it when a change to the code changes any fingerprint.
@@ -82,7 +83,7 @@ class EarlierSignatures:
         self._stacked()
         for pen in self._pens[-count:]:
             if pen.line:
-                pen.line.prepare()
+                pen.line.directions  # noqa: B018
 
     def has_original_of(self, ink: Ink) -> bool:
         if ink.scanned:
@@ -94,7 +95,7 @@ class EarlierSignatures:
         """How far the ink lies from the nearest earlier one from the pen. A copy: below 1."""
         if not self._pens:
             return np.inf
-        return PenLine(ink).gap(self._stacked(), lambda position: self._pens[position].line)
+        return gap_to_nearest(PenLine(ink), self._stacked(), lambda at: self._pens[at].line)
 
     def _stacked(self) -> Floats:
         if len(self._stack) != len(self._pens):

@@ -12,10 +12,12 @@ _ALIKE = 0.6
 _SKIP_COST = 0.2
 # A point may slide this far along the other line in one round, in radii.
 _SLIDE = 0.2
-# The points that share a weight, and over which added noise cancels, either side of each.
+# The points either side of each that share its weight.
 _NEIGHBOURS = 4
 _ROUNDS = 7
 _HOPELESS = 5
+# Any points fit a line if they may be squashed flat, so they must keep this share of their area.
+_LEAST_AREA = 0.3
 # White noise leaves this share of its mean second difference in the gap.
 _NOISE_LEFT = 0.15
 
@@ -51,13 +53,20 @@ def shared_stretch(ours: Floats, theirs: Floats) -> Floats:
 
 @njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 def fitted_gap(
-    points: Floats, terms: Floats, line: Floats, along: Floats, twins: Floats, limit: float
+    points: Floats,
+    terms: Floats,
+    line: Floats,
+    along: Floats,
+    twins: Floats,
+    neighbours: int,
+    limit: float,
 ) -> tuple[float, float]:
     """How far `points` lie from `line` at best, and how far their noise alone would put them.
 
     By iterative closest point. Each point is shifted by a weighted sum of its column of `terms`.
     `twins` is where on the line each is thought to lie, as a fractional index, and is corrected
-    in place. The search stops once it is clear on which side of `limit` the answer lies.
+    in place. Distances are averaged over `neighbours` either side. The search stops once it is
+    clear on which side of `limit` the answer lies.
     """
     moved = np.zeros((len(points), 3))
     for axis in range(2):
@@ -71,16 +80,24 @@ def fitted_gap(
     gap = 1.0
     for rounds_left in range(_ROUNDS - 1, -1, -1):
         aside = _round(points, terms, line, along, twins, moved)
-        # Bending takes up a hand's broad variation, so after it the fine variation must count.
-        before, gap = gap, _mean_gap(aside, _NEIGHBOURS if len(terms) == 3 else 0)
+        before, gap = gap, _mean_gap(aside, neighbours)
         # Each round gains less than the last, so this is the best that is left to hope for.
         hope = gap * (gap / before) ** rounds_left
         if gap < limit / 2 or hope > _HOPELESS * limit:
             break
+    if _area(moved) < _LEAST_AREA * _area(points):
+        return 1.0, 0.0
     zigzag = 0.0
     for i in range(1, len(aside) - 1):
         zigzag += min(abs(aside[i - 1] - 2 * aside[i] + aside[i + 1]), 20 * gap)
     return gap, _NOISE_LEFT * zigzag / len(aside)
+
+
+@njit(cache=True, fastmath=True)
+def _area(points: Floats) -> float:
+    """The product of the points' deviations along their two main axes."""
+    x, y = points[:, 0] - points[:, 0].mean(), points[:, 1] - points[:, 1].mean()
+    return math.sqrt(abs((x * x).mean() * (y * y).mean() - (x * y).mean() ** 2))
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -112,7 +129,7 @@ def _round(
     A row of `moved` is x, y and how far the point is expected to lie inside the line's bend.
     """
     count, kinds = len(points), len(terms)
-    design, wanted = np.empty((2 * kinds + 2, count)), np.empty(count)
+    design, wanted = np.empty((2 * kinds + 3, count)), np.empty(count)
     aside = np.empty(count)
     for i in range(count):
         twins[i] = _nearest(moved, i, line, along, twins[i])
@@ -130,6 +147,9 @@ def _round(
         late = nx * (line[after, 0] - x) + ny * (line[after, 1] - y)
         design[-2, i] = (1 - share) * early + share * late
         design[-1, i] = share * (1 - share) * (early + late)
+        before, after = max(j - 2, 0), min(j + 3, len(line) - 1)
+        design[-3, i] = nx * (line[before, 0] + line[after, 0] - 2 * x)
+        design[-3, i] += ny * (line[before, 1] + line[after, 1] - 2 * y)
         wanted[i] = nx * (x - points[i, 0]) + ny * (y - points[i, 1])
         sideways = nx * (moved[i, 0] - x) + ny * (moved[i, 1] - y) + moved[i, 2]
         beyond = abs(ny * (moved[i, 0] - x) - nx * (moved[i, 1] - y))
@@ -139,7 +159,9 @@ def _round(
     amounts = _least_squares(design, wanted, weights, 1e-4 * count * min(usual / 0.005, 1) ** 2)
     for i in range(count):
         moved[i, 0], moved[i, 1] = points[i, 0], points[i, 1]
-        moved[i, 2] = amounts[-2] * design[-2, i] + amounts[-1] * design[-1, i]
+        moved[i, 2] = 0
+        for kind in range(2 * kinds, len(design)):
+            moved[i, 2] += amounts[kind] * design[kind, i]
         for kind in range(kinds):
             moved[i, 0] += amounts[kind] * terms[kind, i]
             moved[i, 1] += amounts[kinds + kind] * terms[kind, i]

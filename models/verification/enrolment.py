@@ -120,8 +120,8 @@ def _copies(inks: dict[int, Ink]) -> list[int]:
 class _Limits:
     """Mean scores between the two sides of a split.
 
-    Below `strangers` they are two people's. Below `unlike`, the smaller side is dropped. So is a
-    lone sample that scores `margin` less than the rest do together, unless it reaches `alike`.
+    Below `strangers` they are two people's. Below `unlike`, the smaller side is dropped. So is one
+    that scores `margin` less than the larger does within itself, unless it reaches `alike`.
     """
 
     strangers: float
@@ -166,7 +166,7 @@ def agreement_among(inks: Mapping[int, Ink], verifier: Verifier | None = None) -
     groups = found[0].groups or found[1].groups
     pens, scans = ([at for at in each if at not in outliers] for each in (pens, scans))
     if not groups and pens and scans and _mean(by_paper, pens, scans) < _LENIENT_PAPER.strangers:
-        groups = pens, scans
+        groups = [pens, scans]
     return Agreement(outliers, groups)
 
 
@@ -213,7 +213,7 @@ def _sift(samples: list[int], scores: Floats, limits: _Limits) -> Agreement:
         if is_group and between < limits.strangers:
             return Agreement(outliers, sorted([fewer, more]))
         limit = limits.unlike if len(samples) > _FEW else limits.strangers
-        if len(fewer) == 1 and len(samples) > _FEW:
+        if len(more) >= _FEW:
             limit = min(max(_within(scores, more) - limits.margin, limits.unlike), limits.alike)
         if between >= limit:
             break

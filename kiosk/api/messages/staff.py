@@ -22,6 +22,7 @@ from models.formats.svg import to_svg
 from models.image.blobs import draw_blobs
 from models.image.render import render
 from models.ink.ink import Ink
+from models.ink.outline import outline_of
 from models.verification.decision import Reason, Verdict
 
 ReasonText = Annotated[str, Field(max_length=MAX_REASON)]
@@ -238,7 +239,7 @@ def _drawing(ink: Ink) -> str:
 
 
 def _blobs(ink: Ink) -> str:
-    picture = cv2.cvtColor(draw_blobs(render(ink)), cv2.COLOR_RGB2BGR)
+    picture = cv2.cvtColor(draw_blobs(render(outline_of(ink))), cv2.COLOR_RGB2BGR)
     return _data_url("image/png", cv2.imencode(".png", picture)[1].tobytes())
 
 

@@ -98,6 +98,12 @@ def smoothed(ink):
     return replace(ink, x_mm=xy[:, 0], y_mm=xy[:, 1])
 
 
+def strokes_moved(ink, random):
+    shifts = random.normal(0, 1, (ink.stroke.max() + 1, 2))
+    x, y = (ink.xy_mm + shifts[ink.stroke]).T
+    return replace(ink, x_mm=x, y_mm=y)
+
+
 def all_at_once(ink, random):
     stretched = turned(mapped(resampled(ink, 133), [[1.15, 0], [0, 0.9]], (9, -4)), 4)
     return noised(stretched, 0.05, random).keeping(Channels.SHAPE)
@@ -127,6 +133,8 @@ DISGUISES = {
     "15 % cut off each end": lambda ink, _: trimmed(ink, 0.15, 0.15),
     "a dot added": dotted,
     "a dot made first": lambda ink, random: dotted(ink, random, first=True),
+    "each stroke moved by 1 mm": strokes_moved,
+    "turned 45 degrees and trimmed": lambda ink, _: turned(trimmed(ink, tail=0.05), 45),
     "bent": bent,
     "drifting": drifting,
     "unevenly re-timed": retimed,

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from itertools import permutations
 
 import numpy as np
 import pytest
@@ -40,6 +39,21 @@ def test_noise_hides_no_small_signature_and_makes_no_new_one_a_copy():
         assert not is_copy(new, [first])
 
 
+def test_a_splice_of_three_signatures_is_a_copy():
+    for seed in range(5):
+        tries = [Writer(seed).genuine(attempt) for attempt in range(4)]
+        thirds = [np.array_split(ink.written_mm, 3)[at] for at, ink in enumerate(tries[:3])]
+        for at in (1, 2):
+            thirds[at] = thirds[at] - thirds[at][0] + thirds[at - 1][-1]
+        assert is_copy(ink_of(np.concatenate(thirds)), tries)
+
+
+def test_a_shared_flourish_of_few_points_makes_no_copy(shared):
+    files = sorted((shared / "corpora/pen/sigcomp2009-nfi").rglob("NFI-003??003.hwr"))
+    inks = [read_ink(file) for file in files]
+    assert not any(is_copy(ink, inks[:at]) for at, ink in enumerate(inks))
+
+
 def test_signing_again_is_no_replay():
     for seed in range(20):
         first, *others = (Writer(seed).genuine(attempt) for attempt in range(6))
@@ -50,7 +64,7 @@ def test_real_signatures_of_the_steadiest_writers_are_no_replays(shared):
     for writer in (12, 15, 22):
         files = [shared / f"corpora/pen/svc2004-task2/U{writer}S{i}.TXT" for i in range(1, 21)]
         prints = [read_ink(file) for file in files]
-        assert not any(is_copy(probe, [earlier]) for probe, earlier in permutations(prints, 2))
+        assert not any(is_copy(ink, prints[:at]) for at, ink in enumerate(prints))
 
 
 def test_a_long_rest_of_the_pen_does_not_make_two_signatures_alike():

@@ -121,8 +121,9 @@ def test_an_svg_has_the_strokes_at_true_size_and_nothing_of_the_air(tmp_path):
     write_ink(LINE_AND_DOT, tmp_path / "a.svg")
     svg = ElementTree.parse(tmp_path / "a.svg").getroot()
     assert (svg.get("width"), svg.get("height")) == ("54.00mm", "14.00mm")
+    along = " ".join(f"{2 + step / 4:.2f},2.00" for step in range(1, 201))
     assert [path.get("d") for path in svg] == [
-        "M2.00,2.00 L52.00,2.00",
+        f"M2.00,2.00 L{along}",
         "M27.00,12.00 L27.00,12.00",
     ]
 

@@ -114,7 +114,7 @@ def test_ink_without_timing_is_refused():
 def test_a_session_starts_no_thread():
     embed(INK)
     before = set(Path("/proc/self/task").iterdir())
-    session = encoder.session.__wrapped__(encoder.WEIGHTS)
+    session = encoder.onnx_session.__wrapped__(encoder.WEIGHTS)
     session.run(None, {"inputs": framed(encoder_inputs(Specimen(INK)))})
     assert set(Path("/proc/self/task").iterdir()) <= before
 

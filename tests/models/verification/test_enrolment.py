@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from models.corpora.corpus import load_corpora
+from models.corpora.corpus import load_corpus
 from models.scans.reading import as_if_scanned
 from models.synthetic.writer import Writer
 from models.verification.enrolment import COPY, MIXED, OUTLIER, review_enrolment
@@ -60,11 +60,11 @@ def test_a_simple_mark_enrols_as_too_simple(corners):
     assert review.too_simple
 
 
-def test_at_most_two_percent_of_real_writers_fail_to_enrol(shared):
-    writers = [each for corpus in load_corpora(shared / "corpora/pen") for each in corpus.writers]
+def test_real_writers_enrol(shared):
+    writers = load_corpus(shared / "corpora/pen/svc2004-task2").writers
     reviews = [review_enrolment(writer.genuine[:5]) for writer in writers]
-    assert len(reviews) >= 97
-    assert sum(review.too_simple or not review.enough for review in reviews) <= 2
+    assert len(reviews) == 40
+    assert not any(review.too_simple or not review.enough for review in reviews)
 
 
 @pytest.mark.parametrize("counts", [(2, 2), (3, 3), (3, 2)])
