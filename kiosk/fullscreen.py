@@ -11,8 +11,8 @@ from kiosk.process import prepare_process
 from kiosk.screens.drawing.text import load_fonts
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
-from kiosk.service.backups.withdrawals import copying_when_possible
 from kiosk.service.service import Service
+from kiosk.service.withdrawals import copying_when_possible
 from kiosk.watchdog import Watchdog
 
 

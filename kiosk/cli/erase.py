@@ -11,7 +11,7 @@ from kiosk.cli.signers import other_records_fields
 from kiosk.service.access.staff import Staff
 from kiosk.service.retention import apply_retention, due
 from kiosk.service.service import Service
-from kiosk.service.signers.ownership import RecordsUnderId
+from kiosk.service.signer_admin.ownership import RecordsUnderId
 
 _enrolment = click.option(
     "--enrolment",

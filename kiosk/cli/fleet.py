@@ -19,7 +19,7 @@ from kiosk.fleet.exchange import Exchange
 from kiosk.host import HOW_TO_ALLOW_HUB
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.signers.calls import conflicts, keep_enrolment
+from kiosk.service.signer_admin.calls import conflicts, keep_enrolment
 
 if TYPE_CHECKING:
     from kiosk.fleet.hub import HubAddress

@@ -13,7 +13,7 @@ from kiosk.cli.console import Exit, report
 from kiosk.cli.options import EXISTING_FOLDER, jobs_option
 from kiosk.process import prepare_numba
 from kiosk.service.service import Service
-from kiosk.service.signers.importing import ImportResult, import_signers, signers_in
+from kiosk.service.signer_admin.importing import ImportResult, import_signers, signers_in
 from kiosk.store.errors import StoreMissingError
 
 
@@ -39,7 +39,9 @@ def import_folder(folder: Path, dry_run: bool, data: Path, jobs: int, as_json: b
         except StoreMissingError:
             if not dry_run:
                 raise
-        results = import_signers(service, found, dry_run=dry_run, jobs=jobs)
+        results = import_signers(
+            service.signers if service else None, found, dry_run=dry_run, jobs=jobs
+        )
         stack.callback(results.close)
         done = list(tqdm(results, "Importing", len(found), unit="signer", file=sys.stderr))
     enrolled, skipped, failed = (

@@ -10,7 +10,7 @@ from kiosk.cli.console import columns, report
 from kiosk.cli.service_access import report_withdrawal, with_service
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.signers.ownership import RecordsUnderId
+from kiosk.service.signer_admin.ownership import RecordsUnderId
 from kiosk.service.signers.signer import Standing
 
 _reason = click.option("--reason", default="", help="Why, for the log.")

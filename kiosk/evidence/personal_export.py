@@ -7,7 +7,7 @@ from typing import BinaryIO
 from kiosk.evidence.audit_export import row_of
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.signers.ownership import require_strangers, stranger_of, subjects_of
+from kiosk.service.signer_admin.ownership import require_strangers, stranger_of, subjects_of
 from kiosk.store.keys.identity import public_pem
 from kiosk.store.log.facts import DisclosedFacts, VisitFinishedFacts
 from kiosk.store.log.kinds import Payload

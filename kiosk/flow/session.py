@@ -18,7 +18,7 @@ from kiosk.capture.capture import Capture
 from kiosk.flow.views.view import BlobMark, RgbImage
 from kiosk.locale.phrases import Words
 from kiosk.service.access.staff import Staff
-from kiosk.service.signers.sampling import SampleSet
+from kiosk.service.signer_admin.sampling import SampleSet
 from kiosk.service.signers.signer import Enrolment, Standing
 from kiosk.service.visits.review import Case
 from kiosk.service.visits.visit import Visit

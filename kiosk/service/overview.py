@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import TypeVar
 
-from kiosk.service.backups import withdrawals
-from kiosk.service.backups.withdrawals import WithdrawalWarning
+from kiosk.service import withdrawals
 from kiosk.service.signers.signer import Standing, standings_of
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.lifecycle import ScreenState
 from kiosk.service.visits.review import Case
 from kiosk.service.visits.visit import Listing, Visit
+from kiosk.service.withdrawals import WithdrawalWarning
 from kiosk.store.clock import Moment
 from kiosk.store.errors import StoreBusyError
 from kiosk.store.log.facts import VisitFinishedFacts

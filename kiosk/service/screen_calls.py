@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from kiosk.service.errors import UnknownVisitError
-from kiosk.service.signers.calls import Signers
+from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self
 
 from kiosk.errors import RefusedError
+from kiosk.service import withdrawals
 from kiosk.service.access.operators import Operators
 from kiosk.service.access.staff import Staff
 from kiosk.service.access.tokens import Tokens
-from kiosk.service.backups import withdrawals
 from kiosk.service.board import require_own_board
 from kiosk.service.errors import BadValueError
 from kiosk.service.overview import Overviews
 from kiosk.service.replication.replica import Replica
 from kiosk.service.screen_calls import ScreenCalls
-from kiosk.service.signers.calls import Signers
+from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signers.deferred import DeferredModels, load_verifier
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle

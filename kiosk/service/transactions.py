@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from kiosk.service.backups import withdrawals
+from kiosk.service import withdrawals
 from kiosk.settings import Settings
 from kiosk.store.log.entry import sha256_hex
 from kiosk.store.log.facts import SettingChange, SettingsChangedFacts

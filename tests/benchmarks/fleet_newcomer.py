@@ -24,7 +24,7 @@ from urllib.request import Request as HttpRequest
 from drivers.emulators.live import EmulatedPad
 from kiosk.fleet.background import syncing
 from kiosk.service.service import Service
-from kiosk.service.signers.enrolment import record_enrolment
+from kiosk.service.signer_admin.enrolment import record_enrolment
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.visit import Request, Status, VisitKind

@@ -21,7 +21,7 @@ from pathlib import Path
 from kiosk.errors import KioskError
 from kiosk.fleet.errors import HubError
 from kiosk.fleet.exchange import Exchange
-from kiosk.service.signers.calls import conflicts, keep_enrolment
+from kiosk.service.signer_admin.calls import conflicts, keep_enrolment
 from kiosk.service.signers.signer import EnrolMode
 from kiosk.store.errors import StoreError
 from tests.kiosk.fleet.branch import Branch, settle

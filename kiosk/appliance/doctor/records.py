@@ -6,10 +6,10 @@ from kiosk.appliance.doctor.result import CheckResult, DoctorContext, Level, fau
 from kiosk.errors import KioskError
 from kiosk.host import on_same_disk
 from kiosk.service.backups.backup import has_recovery_key, last_backup
-from kiosk.service.backups.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
 from kiosk.service.board import OtherBoardError
 from kiosk.service.service import Service
-from kiosk.service.signers.enrolment import unsound_enrolments
+from kiosk.service.signer_admin.enrolment import unsound_enrolments
+from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
 from kiosk.settings import SETTINGS_FILE, checked_settings, overridden_by_fleet
 from kiosk.store import files
 from kiosk.store.clock import DAY_MS, HOUR_MS

@@ -10,7 +10,7 @@ from kiosk.flow.views import wording
 from kiosk.locale.phrases import _, translate
 from kiosk.service.errors import BadValueError, EnrolmentFailedError, SignerExistsError
 from kiosk.service.service import Service
-from kiosk.service.signers.sampling import SamplingStep
+from kiosk.service.signer_admin.sampling import SamplingStep
 from kiosk.service.signers.signer import Enrolment, EnrolMode
 from models.ink.ink import UnusableInkError
 

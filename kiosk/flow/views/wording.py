@@ -9,8 +9,8 @@ from kiosk.errors import KioskError
 from kiosk.flow.views.view import Icon, NoticeBody, Tone
 from kiosk.locale.phrases import Words, _
 from kiosk.service import errors
-from kiosk.service.backups.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
 from kiosk.service.visits.visit import Outcome, Visit
+from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
 from models.ink.ink import Flaw, UnusableInkError
 from models.verification.decision import Reason
 

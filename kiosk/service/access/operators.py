@@ -10,7 +10,6 @@ from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
 from kiosk.service import history, text
 from kiosk.service.access.staff import Staff
-from kiosk.service.backups.withdrawals import is_pin_outdated
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.errors import (
     BadValueError,
@@ -21,6 +20,7 @@ from kiosk.service.errors import (
 )
 from kiosk.service.lockout import Lockout, locked
 from kiosk.service.transactions import Transactions
+from kiosk.service.withdrawals import is_pin_outdated
 from kiosk.store.log.entry import Entry
 from kiosk.store.log.facts import (
     ErasureOrderedFacts,

@@ -1,1 +1,1 @@
-"""Backups and restores, and the withdrawals that a restore must not undo."""
+"""Making a backup, and restoring one."""

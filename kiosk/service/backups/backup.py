@@ -9,9 +9,9 @@ from pathlib import Path
 
 from kiosk.errors import CannotRunError, RefusedError
 from kiosk.host import on_same_disk
+from kiosk.service import backup_folders, withdrawals
 from kiosk.service.access.staff import Staff
-from kiosk.service.backups import folders, withdrawals
-from kiosk.service.backups.folders import LAST_BACKUP, Backup, BackupFolder
+from kiosk.service.backup_folders import LAST_BACKUP, Backup, BackupFolder
 from kiosk.service.log_check import verify_log
 from kiosk.service.service import Service
 from kiosk.settings import CALIBRATION_FILE, POLICY_FILE, SETTINGS_FILE
@@ -33,7 +33,7 @@ class NoRecoveryKeyError(CannotRunError):
 
 def has_recovery_key(service: Service) -> bool:
     with service.store.reading() as tx:
-        return tx.local.get(folders.RECOVERY_RECIPIENT, str) is not None
+        return tx.local.get(backup_folders.RECOVERY_RECIPIENT, str) is not None
 
 
 def make_recovery_key(
@@ -44,9 +44,9 @@ def make_recovery_key(
         raise RefusedError("there is a recovery key already; --replace makes a new one")
     key = archive.new_recovery_key()
     with service.transactions.writing() as tx:
-        if tx.local.get(folders.RECOVERY_RECIPIENT, str):
+        if tx.local.get(backup_folders.RECOVERY_RECIPIENT, str):
             tx.note(RecoveryKeyReplacedFacts(by=by.checked(tx)))
-        tx.local.put(folders.RECOVERY_RECIPIENT, archive.recipient_of(key))
+        tx.local.put(backup_folders.RECOVERY_RECIPIENT, archive.recipient_of(key))
         tx.note(RecoveryKeyMadeFacts(by=by.checked(tx)))
         show(key)
 
@@ -64,8 +64,8 @@ def back_up(
     Give `destination` as it was typed, since a Path drops the slash that says "a folder".
     """
     with service.store.reading() as tx:
-        recipient, identity = tx.local.get(folders.RECOVERY_RECIPIENT, str), tx.identity
-        places, earlier = folders.places(tx), folders.earlier_terminals(tx)
+        recipient, identity = tx.local.get(backup_folders.RECOVERY_RECIPIENT, str), tx.identity
+        places, earlier = backup_folders.places(tx), backup_folders.earlier_terminals(tx)
     if recipient is None:
         raise NoRecoveryKeyError("there is no recovery key yet: run `sigkiosk key recovery`")
     folder, name = _folder_and_name(destination)
@@ -75,7 +75,7 @@ def back_up(
     on_other_disk = not on_same_disk(folder, service.store.folder)
     if known and known.on_other_disk and not (on_other_disk or known.is_connected(identity)):
         raise RefusedError(f"the disk that was at {folder} is not there: connect and mount it")
-    inherited = folders.inherited_backups(earlier, folder, known)
+    inherited = backup_folders.inherited_backups(earlier, folder, known)
 
     with _snapshot(service.store, folder) as snapshot:
         # A flipped bit is no reason to go without a backup, but must not push good ones out.
@@ -85,16 +85,16 @@ def back_up(
             notices = tx.log.withdrawals()
             manifest = archive.Manifest([tx.keyring.master], _files_to_keep(service))
         snapshot.close()
-        path = folder / (name or folders.backup_name(identity.terminal, sequence))
+        path = folder / (name or backup_folders.backup_name(identity.terminal, sequence))
         with explaining_failures(folder):
             archive.write_archive(path, recipient, manifest, snapshot.path)
     with explaining_failures(folder):
         # Beside the backups, so that restoring an older one does not bring anyone back.
-        complete_withdrawals(folders.notice_list(identity.terminal, folder), notices)
+        complete_withdrawals(backup_folders.notice_list(identity.terminal, folder), notices)
     if faults:
         raise StoreDamagedError(f"{faults[0]}; {path} holds it as it is, and none was deleted")
     if keep:
-        own = [one for one in folders.backups_of(identity.terminal, folder) if one != path]
+        own = [one for one in backup_folders.backups_of(identity.terminal, folder) if one != path]
         for old in [*own, *(folder / one for one in inherited)][keep - 1 :]:
             old.unlink(missing_ok=True)
         if len(own) >= keep - 1:
@@ -105,7 +105,7 @@ def back_up(
     with suppress(DiskFullError, ReadOnlyError), service.transactions.writing() as tx:
         tx.note(BackedUpFacts(sequence=sequence, by=by.checked(tx)))
         tx.local.put(LAST_BACKUP, backup)
-        folders.remember(tx, BackupFolder(path, on_other_disk, inherited))
+        backup_folders.remember(tx, BackupFolder(path, on_other_disk, inherited))
         # Those made while the backup was written have gone to the folder of the one before.
         withdrawals.mark_uncopied(tx, after_position=position)
     withdrawals.copy_beside_backups(service.store)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from kiosk.errors import RefusedError
 from kiosk.host import on_same_disk
+from kiosk.service import backup_folders, withdrawals
 from kiosk.service.access.staff import Staff
-from kiosk.service.backups import folders, withdrawals
-from kiosk.service.backups.repeating import RepeatedWithdrawals, repeat_withdrawals
+from kiosk.service.after_restore import RepeatedWithdrawals, repeat_withdrawals
 from kiosk.service.receipts import read_public_keys
 from kiosk.service.visits.decisions import close_restored_visits
 from kiosk.settings import SETTINGS_FILE
@@ -79,7 +79,7 @@ def restore(
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir(mode=0o700, parents=True)
         try:
-            place = folders.BackupFolder(backup.absolute(), not on_same_disk(backup, data))
+            place = backup_folders.BackupFolder(backup.absolute(), not on_same_disk(backup, data))
             manifest = archive.read_archive(backup, recovery_key, staging / files.DATABASE)
             for name, content in manifest.files.items():
                 write_atomically(staging / name, content, private=True)
@@ -93,8 +93,8 @@ def restore(
                     tx.note(RestoredFacts(earlier=old, by=by.name))
                     last = tx.log.get(f"{old_terminal}:{old_head.sequence}")
                     repeated = repeat_withdrawals(tx, heard, set(tx.log.withdrawals()), by)
-                    folders.remember(tx, place)
-                    folders.remember_replaced(tx, _identities_in(data))
+                    backup_folders.remember(tx, place)
+                    backup_folders.remember_replaced(tx, _identities_in(data))
                     withdrawals.clear_marks(tx)
                     close_restored_visits(tx)
                     notices = tx.log.withdrawals()

@@ -12,11 +12,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from kiosk.service import text
+from kiosk.service import text, withdrawals
 from kiosk.service.access.operators import drop_removed_operators
 from kiosk.service.access.staff import Staff
-from kiosk.service.backups import withdrawals
-from kiosk.service.backups.repeating import repeat_what_the_hub_lacks
+from kiosk.service.after_restore import repeat_what_the_hub_lacks
 from kiosk.service.erasure import erase_subjects, exact_names_to_log, log_exact_names
 from kiosk.service.errors import BadValueError
 from kiosk.service.replication import intake, policy
@@ -31,7 +30,7 @@ from kiosk.service.replication.membership import (
 )
 from kiosk.service.replication.policy import Policy, PolicyEdit
 from kiosk.service.replication.templates import TemplateQueue
-from kiosk.service.signers.calls import Signers
+from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signers.deferred import DeferredModels
 from kiosk.service.transactions import Transactions
 from kiosk.settings import Settings

@@ -6,7 +6,7 @@ A signer who is named does not wait in this queue: their visit builds theirs at 
 import shutil
 from dataclasses import dataclass
 
-from kiosk.service.signers.calls import Signers
+from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signers.deferred import DeferredModels
 from kiosk.store.log.kinds import Trait, kinds_with
 from kiosk.store.store import Store

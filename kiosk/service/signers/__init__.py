@@ -1,1 +1,1 @@
-"""Signers: the record, enrolment, matching their ink, and the calls on them."""
+"""Signers: the record, and all that compares ink with their references."""

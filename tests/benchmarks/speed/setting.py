@@ -9,7 +9,7 @@ import numpy as np
 
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.signers.enrolment import record_enrolment
+from kiosk.service.signer_admin.enrolment import record_enrolment
 from kiosk.service.signers.identification import keep_vectors, vectors_for
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.lifecycle import begin

@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 
 from kiosk.flow.states import FlowEvent, State
 from kiosk.service.backups.backup import back_up, make_recovery_key
-from kiosk.service.backups.withdrawals import copy_beside_backups
 from kiosk.service.signers.signer import EnrolMode
+from kiosk.service.withdrawals import copy_beside_backups
 from tests.kiosk.api.staff_page_support import find, open_desk, open_review, press, sign_in
 from tests.kiosk.api.support import OPERATOR, PIN
 from tests.kiosk.records_support import ACCEPT, DAY_S, REFER, REJECT, STAFF

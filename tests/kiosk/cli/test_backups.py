@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from kiosk.host import on_same_disk
-from kiosk.service.backups import withdrawals
+from kiosk.service import withdrawals
 from kiosk.service.errors import WrongPinError
 from kiosk.service.signers.signer import EnrolMode
 from tests.kiosk.records_support import ACCEPT, STAFF, command

@@ -7,9 +7,9 @@ import pytest
 
 from kiosk.cli.main import run
 from kiosk.service.service import Service
+from kiosk.service.signer_admin.calls import Signers
+from kiosk.service.signer_admin.importing import signers_in
 from kiosk.service.signers import identification
-from kiosk.service.signers.calls import Signers
-from kiosk.service.signers.importing import signers_in
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Request
 from models.formats.files import read_ink, write_ink

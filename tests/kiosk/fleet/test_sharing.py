@@ -5,7 +5,7 @@ import pytest
 from kiosk.evidence.audit_export import verify_export, write_json_lines
 from kiosk.service.errors import SuspendedError, UnknownSignerError, WrongPinError
 from kiosk.service.retention import apply_retention, due
-from kiosk.service.signers.calls import conflicts, keep_enrolment
+from kiosk.service.signer_admin.calls import conflicts, keep_enrolment
 from kiosk.service.signers.signer import EnrolMode
 from kiosk.service.visits.visit import Request, VisitKind
 from kiosk.settings import load_settings

@@ -16,9 +16,9 @@ from kiosk.flow.transitions import ANYWHERE, STAFF_ONLY, SUPERVISED, TABLE
 from kiosk.flow.views import wording
 from kiosk.flow.views.view import AnalysisBody, ComparisonBody
 from kiosk.locale.phrases import translate
-from kiosk.service.backups.withdrawals import NOT_BESIDE_BACKUP, WithdrawalWarning
 from kiosk.service.signers.signer import Enrolment, EnrolMode
 from kiosk.service.visits.visit import Outcome, Status
+from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, WithdrawalWarning
 from kiosk.store.errors import StoreError
 from models.synthetic.writer import Writer
 from models.verification.enrolment import OUTLIER, Dropped, EnrolmentReview

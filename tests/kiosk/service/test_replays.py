@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from kiosk.service.retention import apply_retention
-from kiosk.service.signers import enrolment, replays, samples
+from kiosk.service.signer_admin import enrolment
+from kiosk.service.signers import replays, samples
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Request, VisitKind
 from kiosk.store.codec import encode_inks

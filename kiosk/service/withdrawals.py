@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from kiosk.errors import KioskError
-from kiosk.service.backups.folders import (
+from kiosk.service.backup_folders import (
     BackupFolder,
     notice_list,
     places,

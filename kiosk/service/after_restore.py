@@ -8,10 +8,9 @@ terminal first looks for the change itself at the hub, and does this only if it 
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from kiosk.service import history
+from kiosk.service import backup_folders, history, withdrawals
 from kiosk.service.access.operators import void_pin
 from kiosk.service.access.staff import Staff
-from kiosk.service.backups import folders, withdrawals
 from kiosk.service.erasure import remember_erased
 from kiosk.service.signers.signer import Signer
 from kiosk.store.log.facts import RecoveryKeyReplacedFacts, SuspendedFacts
@@ -56,7 +55,7 @@ def repeat_withdrawals(
                     _suspend(tx, signer, by, "suspended after the backup")
                     done.suspensions_applied += 1
             case SubjectKind.TERMINAL if EventKind.RECOVERY_KEY_REPLACED in kinds:
-                tx.local.remove(folders.RECOVERY_RECIPIENT)
+                tx.local.remove(backup_folders.RECOVERY_RECIPIENT)
                 tx.note(RecoveryKeyReplacedFacts(by=by.name))
                 done.recovery_key_changed = True
     changes = [one for one in changes if tx.subjects.kind_of(one.subject)]

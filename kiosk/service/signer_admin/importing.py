@@ -8,11 +8,10 @@ from pathlib import Path
 
 from kiosk.errors import RefusedError
 from kiosk.service.access.staff import Staff
-from kiosk.service.erasure import was_erased
 from kiosk.service.errors import BadValueError
-from kiosk.service.service import Service
-from kiosk.service.signers.samples import Samples, reviewed
-from kiosk.service.signers.signer import MAX_SAMPLES, Enrolment
+from kiosk.service.signer_admin.calls import Signers
+from kiosk.signers.samples import Samples, reviewed
+from kiosk.signers.signer import MAX_SAMPLES, Enrolment
 from kiosk.store.tables.names import folded
 from models.corpora.corpus import FORGERY_FOLDERS, is_note, natural_order
 from models.formats.files import READERS, read_signature
@@ -79,7 +78,7 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def import_signers(
-    service: Service | None, found: Sequence[tuple[str, list[Path]]], *, dry_run: bool, jobs: int
+    signers: Signers | None, found: Sequence[tuple[str, list[Path]]], *, dry_run: bool, jobs: int
 ) -> Generator[Imported, None, None]:
     """One result for each signer. A dry run needs no store, and changes none."""
     spellings = defaultdict(list)
@@ -90,7 +89,7 @@ def import_signers(
         try:
             if len(alike := spellings[folded(name.strip())]) > 1:
                 raise BadValueError(f"{' and '.join(map(repr, alike))} would be one id")
-            if service and not _is_new(service, Enrolment(name).checked().signer):
+            if signers and not _is_new(signers, Enrolment(name).checked().signer):
                 yield Imported(name, ImportResult.SKIPPED)
             else:
                 waiting.append((name, files))
@@ -101,25 +100,22 @@ def import_signers(
         batch = waiting[start : start + _BATCH]
         for read, samples in as_they_finish(_read, batch, jobs):
             try:
-                if service and samples and not dry_run:
-                    service.signers.enrol_reviewed(
-                        Enrolment(read.signer), samples, Staff.at_command_line()
-                    )
+                if signers and samples and not dry_run:
+                    signers.enrol_reviewed(Enrolment(read.signer), samples, Staff.at_command_line())
                 yield read
             except RefusedError as error:
                 yield replace(read, result=ImportResult.FAILED, why=str(error), references=0)
 
 
-def _is_new(service: Service, signer_id: str) -> bool:
+def _is_new(signers: Signers, signer_id: str) -> bool:
     """Raises for an id that was erased, since the files may be the very person's who asked."""
-    if service.signers.exists(signer_id):
+    if signers.exists(signer_id):
         return False
-    with service.store.reading() as tx:
-        if was_erased(tx, signer_id):
-            raise BadValueError(
-                "someone with this id was erased: delete these files, or, with new consent,"
-                " use `sigkiosk enroll`"
-            )
+    if signers.was_erased(signer_id):
+        raise BadValueError(
+            "someone with this id was erased: delete these files, or, with new consent,"
+            " use `sigkiosk enroll`"
+        )
     return True
 
 

@@ -10,7 +10,7 @@ import msgspec
 
 from kiosk.service import history, text
 from kiosk.service.access.staff import Staff
-from kiosk.service.erasure import erase_subjects
+from kiosk.service.erasure import erase_subjects, was_erased
 from kiosk.service.errors import (
     BadValueError,
     EnrolmentFailedError,
@@ -18,10 +18,11 @@ from kiosk.service.errors import (
     UnknownNameError,
 )
 from kiosk.service.lockout import FAILURES_BEFORE_LOCK
-from kiosk.service.signers import deferred, ownership
+from kiosk.service.signer_admin import ownership
+from kiosk.service.signer_admin.enrolment import Enrolled, record_enrolment, signer_to_enrol
+from kiosk.service.signer_admin.ownership import RecordsUnderId
+from kiosk.service.signers import deferred
 from kiosk.service.signers.deferred import DeferredModels
-from kiosk.service.signers.enrolment import Enrolled, record_enrolment, signer_to_enrol
-from kiosk.service.signers.ownership import RecordsUnderId
 from kiosk.service.signers.signer import (
     Enrolment,
     Invitation,
@@ -76,6 +77,11 @@ class Signers:
     def exists(self, signer_id: str) -> bool:
         with self._transactions.reading() as tx:
             return find_signer(tx, signer_id) is not None
+
+    def was_erased(self, signer_id: str) -> bool:
+        """Whether this terminal remembers erasing someone who had that id."""
+        with self._transactions.reading() as tx:
+            return was_erased(tx, signer_id)
 
     def near_misses(self, signer_id: str) -> list[Standing]:
         """The signers whose id is only a slip away. For staff: a till must not learn of them."""
