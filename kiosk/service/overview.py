@@ -1,14 +1,14 @@
 """What the terminal is doing now, for a status call and for the staff page.
 
 Every open staff page asks once a second, so each overview is one read of the store. That also
-makes its parts agree with each other.
+makes its parts agree with each other. Most of a read's work is in the facts around each visit,
+so those are kept from one poll to the next, until the log grows.
 """
 
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
 from typing import TypeVar
 
 from kiosk.service import withdrawals
@@ -70,6 +70,9 @@ class Overviews:
 
     def __init__(self, transactions: Transactions) -> None:
         self._transactions = transactions
+        # By the log's position and the visit's id. Each commit drops them, since it may erase.
+        self._cases: dict[tuple[int, str], Case] = {}
+        transactions.listeners.append(lambda: self._cases.clear())
 
     def of_terminal(self, screen: ScreenState) -> TerminalOverview:
         fault = self._transactions.store.health.fault()
@@ -81,24 +84,31 @@ class Overviews:
         fault = self._transactions.store.health.fault()
 
         def overview(tx: Transaction) -> StaffOverview:
-            # A visit on show is usually in one of the lists too.
-            case_of = cache(partial(Case.if_kept, tx))
+            position, unfinished, recent = tx.log.position, _unfinished(tx), _last_to_finish(tx)
+            visits = (lifecycle.find(tx, one) for one in {*unfinished, *recent, *visit_ids})
+            found = {visit.id: self._case(tx, position, visit) for visit in visits if visit}
+            self._cases = {(position, visit_id): case for visit_id, case in found.items()}
 
             def cases(ids: Sequence[str]) -> list[Case]:
-                return list(filter(None, map(case_of, ids)))
+                return [found[visit_id] for visit_id in ids if visit_id in found]
 
             terminal = self._terminal(tx, screen, fault)
             return StaffOverview(
                 terminal,
-                open=cases(_unfinished(tx)),
+                open=cases(unfinished),
                 older_refers=max(terminal.referred - MAX_REFERS, 0),
-                recent=cases(_last_to_finish(tx)),
+                recent=cases(recent),
                 visits=cases(visit_ids),
                 signers=standings_of(tx, subjects),
                 warnings=withdrawals.warnings(tx),
             )
 
         return self._read(overview)
+
+    def _case(self, tx: Transaction, position: int, visit: Visit) -> Case:
+        kept = self._cases.get((position, visit.id))
+        # A near miss's wait runs down with no event.
+        return kept if kept and kept.visit == visit and not kept.near_misses else Case.of(tx, visit)
 
     def _read(self, overview: Callable[[Transaction], _Overview]) -> _Overview:
         """Reads an overview, after ending any request that has waited too long."""

@@ -1,4 +1,4 @@
-"""The fleet and the appliance ask the service, and open no transaction themselves."""
+"""The layers above the service ask it, and open no transaction themselves."""
 
 import ast
 from pathlib import Path
@@ -26,12 +26,13 @@ def imports_in(package):
             yield from ((file, alias.name, "") for alias in node.names)
 
 
-@pytest.mark.parametrize("package", ["fleet"])
+@pytest.mark.parametrize("package", ["api", "cli", "fleet"])
 def test_it_opens_no_transaction(package):
     opened = [
         (file, node.lineno)
         for file, node in nodes_in(package)
         if isinstance(node, ast.Attribute) and node.attr in ("reading", "writing")
+        if ast.unparse(node) != "meter.reading"  # a pad's figures
     ]
     assert opened == []
     assert [one for one in imports_in(package) if one[2] == "Transaction"] == []

@@ -323,7 +323,8 @@ class Visits:
     def cases(self, visit_ids: Iterable[str]) -> list[Case]:
         """The cases of those visits that have not been erased."""
         with self._transactions.reading() as tx:
-            return list(filter(None, (Case.if_kept(tx, visit_id) for visit_id in visit_ids)))
+            visits = (lifecycle.find(tx, visit_id) for visit_id in visit_ids)
+            return [Case.of(tx, visit) for visit in visits if visit]
 
     def review(self, visit_id: str) -> Review:
         with self._transactions.reading() as tx:

@@ -34,8 +34,9 @@ else has a key of its own.
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from kiosk.service import history
+from kiosk.service import history, text
 from kiosk.service.errors import (
     BusyError,
     ErasedVisitError,
@@ -107,11 +108,21 @@ def find(tx: Transaction, visit_id: str) -> Visit | None:
     """The visit, or None if it was erased or never existed."""
     if not (visit_id.isascii() and (content := tx.visits.get(visit_id))):
         return None
-    visit = decode(Visit, content)
+    visit = _without_marks(decode(Visit, content))
     # 0.1.0 stored no source. Its tills had only the pad; for its other visits, nothing tells.
     if visit.request.source is None and visit.request.till:
         return replace(visit, request=replace(visit.request, source=Source.PAD))
     return visit
+
+
+def _without_marks(visit: Visit) -> Visit:
+    """The visit's words as the screen shows them. 0.1.0 stored invisible marks in them too."""
+    request = visit.request
+    if f"{request.text}{request.amount}{request.currency}{visit.merchant}".isascii():
+        return visit
+    names = ("merchant", "amount", "currency", "text")
+    words: dict[str, Any] = {name: text.visible(getattr(request, name)) for name in names}
+    return replace(visit, request=replace(request, **words), merchant=text.visible(visit.merchant))
 
 
 def load(tx: Transaction, visit_id: str) -> Visit:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from kiosk.service.signers.signer import SignatureOrigin, Signer, Standing, near_misses
-from kiosk.service.visits import decisions, lifecycle
+from kiosk.service.visits import decisions
 from kiosk.service.visits.claims import origin_in
 from kiosk.service.visits.visit import NotLearned, Visit
 from kiosk.store.log.facts import SuspendedFacts
@@ -61,12 +61,6 @@ class Case:
             signature=origin_in(tx, visit),
             near_misses=[Standing.of(tx, one) for one in near],
         )
-
-    @classmethod
-    def if_kept(cls, tx: Transaction, visit_id: str) -> Self | None:
-        """The case of a visit, or None if it was erased or never existed."""
-        visit = lifecycle.find(tx, visit_id)
-        return cls.of(tx, visit) if visit else None
 
 
 @dataclass(frozen=True)
