@@ -7,7 +7,7 @@ from kiosk.service import retention
 from kiosk.service.errors import BadValueError, ErasedVisitError
 from kiosk.service.retention import NeedsStaffError, apply_retention
 from kiosk.service.visits.visit import VisitKind
-from kiosk.store import database
+from kiosk.store import connections
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REFER, REJECT, STAFF
 
 YEAR_S = 365 * DAY_S
@@ -91,7 +91,7 @@ def test_a_run_that_would_erase_many_waits_for_staff(limited):
 
 def test_another_programs_commit_gets_in_between_batches(desk, monkeypatch):
     monkeypatch.setattr(retention, "_BATCH", 1)
-    monkeypatch.setattr(database, "_ASK_EVERY_S", 0.05)  # Too seldom to slip in by luck.
+    monkeypatch.setattr(connections, "_ASK_EVERY_S", 0.05)  # Too seldom to slip in by luck.
     desk.restart("[retention]\nvisit_days = 1")
     desk.enrol()
     for _ in range(2):
