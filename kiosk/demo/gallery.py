@@ -27,8 +27,15 @@ from kiosk.screens.input import PadMap
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import SignerExistsError, VisitStateError
 from kiosk.service.signer_admin.sampling import SampleSet
-from kiosk.service.signers.signer import Enrolment, Signature, SignatureOrigin, Signer, Standing
-from kiosk.service.visits.review import Case, Suspension
+from kiosk.service.signers.signer import (
+    Enrolment,
+    Signature,
+    SignatureOrigin,
+    Signer,
+    Standing,
+    Suspension,
+)
+from kiosk.service.visits.review import Case
 from kiosk.service.visits.visit import Outcome, Request, Status, Try, Visit, VisitKind
 from kiosk.settings import ScreenSettings
 from kiosk.store.clock import Moment

@@ -26,6 +26,10 @@ class SignerChangedError(RefusedError):
     code = "signer-changed"
 
 
+class StandingChangedError(SignerChangedError):
+    """The signer has had another suspension or failed try since staff saw them."""
+
+
 class NameDiffersError(RefusedError):
     code = "name-differs"
 

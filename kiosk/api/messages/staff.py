@@ -15,9 +15,10 @@ from kiosk.service.signers.signer import (
     EnrolMode,
     SignatureOrigin,
     Standing,
+    Suspension,
 )
 from kiosk.service.text import MAX_NAME, MAX_REASON
-from kiosk.service.visits.review import Case, Review, Suspension
+from kiosk.service.visits.review import Case, Review
 from models.formats.svg import to_svg
 from models.image.blobs import draw_blobs
 from models.image.render import render
@@ -90,6 +91,9 @@ class NamedSigner(RequestBody):
 
 class SignerChange(NamedSigner):
     reason: ReasonText = ""
+    seen: Name | None = Field(
+        None, description="Their record's `version`. If it has changed, nothing is lifted."
+    )
 
 
 class SignerRecord(BaseModel):
@@ -102,6 +106,8 @@ class SignerRecord(BaseModel):
     signatures: list[str] = Field(description="The labels of those that are in use.")
     expired: list[str] = Field(description="Temporary ones. Adding the label again renews one.")
     enrolled_at: str
+    suspension: Suspension | None = Field(description="Set while they are suspended.")
+    version: str = Field(description="To send back as `seen`, when unlocking or resuming.")
 
     @classmethod
     def of(cls, standing: Standing) -> Self:
@@ -116,6 +122,8 @@ class SignerRecord(BaseModel):
             signatures=[signature.label for signature in standing.valid_signatures],
             expired=[signature.label for signature in standing.expired],
             enrolled_at=signer.enrolled_utc,
+            suspension=standing.suspension,
+            version=signer.version,
         )
 
 

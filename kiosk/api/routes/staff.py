@@ -186,8 +186,11 @@ def change_signer(
 ) -> SignerRecord:
     """Unlock, suspend or resume a signer."""
     signers = api.service.signers
-    act = {"unlock": signers.unlock, "suspend": signers.suspend, "resume": signers.resume}[change]
-    act(body.signer, by, body.reason, subject=body.subject)
+    if change == "suspend":
+        signers.suspend(body.signer, by, body.reason, subject=body.subject)
+    else:
+        lift = signers.unlock if change == "unlock" else signers.resume
+        lift(body.signer, by, body.reason, subject=body.subject, seen=body.seen)
     return SignerRecord.of(signers.get(body.signer, subject=body.subject))
 
 

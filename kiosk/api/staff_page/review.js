@@ -8,7 +8,7 @@ import { notify } from "./notices.js";
 import { button, make, parts, showProblem, warning, when } from "./page.js";
 import { get, post } from "./terminal.js";
 import { watch } from "./watch.js";
-import { badgesOf, nearMissOf, resultsOf, signatureOf, titleOf } from "./wording.js";
+import { badgesOf, detailsOfSuspension, nearMissOf, resultsOf, signatureOf, titleOf } from "./wording.js";
 
 export function review(listed) {
   const dialog = openDialog("review-template", listed, titleOf(listed));
@@ -69,11 +69,7 @@ function stateOf(visit) {
     )),
     ...visit.near_misses.map(nearMissWarning),
     ...resultsOf(visit).map((result) => make("p", {}, result)),
-    suspension && warning(...parts(
-      "This signer is suspended",
-      suspension.reason,
-      suspension.by && `By ${suspension.by}, ${when(suspension.utc)}`,
-    )),
+    suspension && warning(...detailsOfSuspension(suspension)),
   ].filter(Boolean);
 }
 

@@ -1,10 +1,10 @@
 // Finding a signer, and unlocking, suspending or erasing them.
 
 import { confirmFirst } from "./dialogs.js";
-import { action, badge, button, byId, make, row } from "./page.js";
+import { action, badge, button, byId, make, row, showProblem, warning } from "./page.js";
 import { post } from "./terminal.js";
 import { watch } from "./watch.js";
-import { detailsOfSigner, nameOf } from "./wording.js";
+import { detailsOfSigner, detailsOfSuspension, nameOf } from "./wording.js";
 
 const CHANGES = {
   unlock: ["Unlock", "main", "Their failed tries are forgiven."],
@@ -69,10 +69,12 @@ async function erase(who, item) {
 
 function confirmChange(change, signer, item) {
   const [verb, tone, consequence] = CHANGES[change];
+  const seen = signer.version;
   const reason = make("input", { name: "reason", maxLength: 1000 });
-  confirmFirst(signer, {
+  const dialog = confirmFirst(signer, {
     title: [`${verb} `, ...nameOf(signer), "?"],
     content: [
+      signer.suspension && warning(...detailsOfSuspension(signer.suspension)),
       make("p", {}, consequence),
       change !== "erase" && make("label", {}, "Reason, for the log", reason),
     ],
@@ -81,9 +83,15 @@ function confirmChange(change, signer, item) {
     act: async (given) => {
       const who = { signer: signer.id, subject: signer.subject };
       if (change === "erase") await erase(who, item);
-      else item.replaceWith(signerRow(await post(`signers/${change}`, { ...who, ...given })));
+      else item.replaceWith(signerRow(await post(`signers/${change}`, { ...who, ...given, seen })));
     },
   });
+  const onNews = (now) => {
+    if (dialog.ariaBusy || now.version === seen) return;
+    showProblem(dialog, "This signer has changed. Go back and look at them again.");
+    dialog.querySelector(`button.${tone}`).disabled = true;
+  };
+  if (change === "unlock" || change === "resume") watch(dialog, signer, { onNews });
 }
 
 byId("find").onsubmit = action(async (search) => {

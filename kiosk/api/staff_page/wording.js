@@ -57,6 +57,9 @@ export const detailsOfSigner = (signer) =>
     signer.failures && `Failed tries: ${signer.failures}`,
   );
 
+export const detailsOfSuspension = ({ reason, by, utc }) =>
+  parts("This signer is suspended", reason, by && `By ${by}, ${when(utc)}`);
+
 export const nearMissOf = (signer) => ["The ID is a slip away from ", ...nameOf(signer), `, who is ${signer.state}.`];
 
 export function badgesOf({ request, suspension, overturned_as, approved_unenrolled }) {

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from kiosk.flow.jobs.job import JobResult, required
 from kiosk.flow.jobs.visit_jobs import where_next
@@ -94,7 +95,8 @@ def find(service: Service, session: ScreenSession) -> JobResult:
 
 
 def unlock(service: Service, session: ScreenSession) -> JobResult:
-    return _act_on_signer(service, session, service.signers.unlock)
+    seen = required(session.records.standing).signer.version
+    return _act_on_signer(service, session, partial(service.signers.unlock, seen=seen))
 
 
 def suspend(service: Service, session: ScreenSession) -> JobResult:
@@ -102,7 +104,8 @@ def suspend(service: Service, session: ScreenSession) -> JobResult:
 
 
 def resume(service: Service, session: ScreenSession) -> JobResult:
-    return _act_on_signer(service, session, service.signers.resume)
+    seen = required(session.records.standing).signer.version
+    return _act_on_signer(service, session, partial(service.signers.resume, seen=seen))
 
 
 def erase(service: Service, session: ScreenSession) -> JobResult:

@@ -104,6 +104,7 @@ _REFUSALS: dict[type, Words] = {
     errors.BadValueError: _("That cannot be used. Please check it."),
     errors.SignerExistsError: _("That ID or label has just been enrolled elsewhere."),
     errors.SignerChangedError: _("That ID now belongs to someone else."),
+    errors.StandingChangedError: _("Their record has changed. Please find them again."),
     errors.UnknownSignerError: UNKNOWN_ID,
     errors.SuspendedError: _("That ID is enrolled at two terminals. The owner must choose one."),
     errors.UnknownVisitError: _("That visit has been erased."),

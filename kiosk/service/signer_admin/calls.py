@@ -15,6 +15,7 @@ from kiosk.service.errors import (
     BadValueError,
     EnrolmentFailedError,
     SignerGoneError,
+    StandingChangedError,
     UnknownNameError,
 )
 from kiosk.service.lockout import FAILURES_BEFORE_LOCK
@@ -63,7 +64,8 @@ class Signers:
     """The calls on signers.
 
     An id can pass to someone else. So a call made from a screen also gives the `subject` of the
-    person whom that screen showed, and is refused if the id is no longer theirs.
+    person whom that screen showed, and is refused if the id is no longer theirs. To unlock or
+    resume them it gives the `Signer.version` too, as `seen`, so that it lifts only what staff saw.
     """
 
     def __init__(self, transactions: Transactions, models: DeferredModels) -> None:
@@ -239,9 +241,15 @@ class Signers:
             remove_signature(tx, signer, found, by.checked(tx))
 
     def unlock(
-        self, signer_id: str, by: Staff, reason: str = "", *, subject: str | None = None
+        self,
+        signer_id: str,
+        by: Staff,
+        reason: str = "",
+        *,
+        subject: str | None = None,
+        seen: str | None = None,
     ) -> None:
-        self._record(UnlockedFacts, signer_id, subject, by, reason)
+        self._record(UnlockedFacts, signer_id, subject, by, reason, seen)
 
     def suspend(
         self, signer_id: str, by: Staff, reason: str = "", *, subject: str | None = None
@@ -249,9 +257,15 @@ class Signers:
         self._record(SuspendedFacts, signer_id, subject, by, reason)
 
     def resume(
-        self, signer_id: str, by: Staff, reason: str = "", *, subject: str | None = None
+        self,
+        signer_id: str,
+        by: Staff,
+        reason: str = "",
+        *,
+        subject: str | None = None,
+        seen: str | None = None,
     ) -> None:
-        self._record(ResumedFacts, signer_id, subject, by, reason)
+        self._record(ResumedFacts, signer_id, subject, by, reason, seen)
 
     def lock_test_signer(self, signer_id: str) -> None:
         """Logs as many failures as lock a signer, for the demo: real ones would take two hours."""
@@ -274,11 +288,22 @@ class Signers:
                 signer, _entry = history.record(tx, signer, failure)
 
     def _record(
-        self, kind: type[StandingFacts], signer_id: str, subject: str | None, by: Staff, reason: str
+        self,
+        kind: type[StandingFacts],
+        signer_id: str,
+        subject: str | None,
+        by: Staff,
+        reason: str,
+        seen: str | None = None,
     ) -> None:
         reason = text.line("reason", reason, text.MAX_REASON)
         with self._transactions.writing() as tx:
             signer = require_uncontested(tx, signer_id, subject)
+            if seen not in (None, signer.version):
+                raise StandingChangedError(
+                    "nothing was done, since their suspension or failed tries have changed:"
+                    " look at them again"
+                )
             facts = kind(signer=signer.id, by=by.checked(tx), reason=reason)
             signer, _ = history.record(tx, signer, facts)
             lifecycle.release_held(tx, signer)

@@ -10,8 +10,8 @@ from kiosk.errors import RefusedError
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError
 from kiosk.service.signer_admin.calls import Signers
-from kiosk.signers.samples import Samples, reviewed
-from kiosk.signers.signer import MAX_SAMPLES, Enrolment
+from kiosk.service.signers.samples import Samples, reviewed
+from kiosk.service.signers.signer import MAX_SAMPLES, Enrolment
 from kiosk.store.tables.names import folded
 from models.corpora.corpus import FORGERY_FOLDERS, is_note, natural_order
 from models.formats.files import READERS, read_signature

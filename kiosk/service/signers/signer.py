@@ -6,7 +6,7 @@ Ink stays in the log, and is named here by entry id.
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from kiosk.service import history, text
 from kiosk.service.access.staff import Staff
@@ -20,8 +20,14 @@ from kiosk.service.errors import (
 from kiosk.service.lockout import Lockout
 from kiosk.store.clock import Moment, iso_utc
 from kiosk.store.errors import StoreDamagedError
-from kiosk.store.log.entry import Entry
-from kiosk.store.log.facts import EnrolledFacts, LearnedFacts, SignatureRemovedFacts, StateFacts
+from kiosk.store.log.entry import Entry, sha256_hex
+from kiosk.store.log.facts import (
+    EnrolledFacts,
+    LearnedFacts,
+    SignatureRemovedFacts,
+    StateFacts,
+    SuspendedFacts,
+)
 from kiosk.store.log.kinds import EventKind
 from kiosk.store.tables.names import caseless, folded
 from kiosk.store.tables.subjects import SubjectKind
@@ -92,6 +98,12 @@ class Signer:
     def marks(self) -> tuple[str, ...]:
         return (*self.lockout.failed, *self.suspensions, *self.enrolments)
 
+    @property
+    def version(self) -> str:
+        """A short name for their suspensions and failed tries. Staff send it back, as `seen`."""
+        state = (self.subject, *self.suspensions, *self.lockout.failed)
+        return sha256_hex(" ".join(state).encode())[:8]
+
     def valid_signatures(self, now: Moment) -> tuple[Signature, ...]:
         return tuple(signature for signature in self.signatures if not signature.has_lapsed(now))
 
@@ -156,6 +168,22 @@ class Signer:
 
 
 @dataclass(frozen=True)
+class Suspension:
+    """Who suspended a signer, when and why, as far as the log still says."""
+
+    by: str = ""
+    utc: str = ""
+    reason: str = ""
+
+    @classmethod
+    def of(cls, tx: Transaction, signer: Signer) -> Self:
+        event = tx.log.get(signer.suspensions[-1])
+        if not (event and (facts := tx.log.facts(event, SuspendedFacts))):
+            return cls()
+        return cls(facts.by, event.entry.utc, facts.reason)
+
+
+@dataclass(frozen=True)
 class Standing:
     """A signer as of now. `wait_s` is 0 if they may try, and None if only staff can unlock."""
 
@@ -163,11 +191,14 @@ class Standing:
     wait_s: int | None
     barred: bool = False
     expired: tuple[Signature, ...] = ()
+    suspension: Suspension | None = None
 
     @classmethod
     def of(cls, tx: Transaction, signer: Signer) -> "Standing":
         expired = tuple(one for one in signer.signatures if one.has_lapsed(tx.now))
-        return cls(signer, signer.lockout.wait_s(tx.now), is_barred(tx, signer), expired)
+        suspension = Suspension.of(tx, signer) if signer.suspended else None
+        wait_s = signer.lockout.wait_s(tx.now)
+        return cls(signer, wait_s, is_barred(tx, signer), expired, suspension)
 
     @property
     def valid_signatures(self) -> list[Signature]:

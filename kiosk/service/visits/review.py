@@ -3,31 +3,14 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from kiosk.service.signers.signer import SignatureOrigin, Signer, Standing, near_misses
+from kiosk.service.signers.signer import SignatureOrigin, Standing, Suspension, near_misses
 from kiosk.service.visits import decisions
 from kiosk.service.visits.claims import origin_in
 from kiosk.service.visits.visit import NotLearned, Visit
-from kiosk.store.log.facts import SuspendedFacts
 from kiosk.store.transaction import Transaction
 
 if TYPE_CHECKING:
     from models.ink.ink import Ink
-
-
-@dataclass(frozen=True)
-class Suspension:
-    """Who suspended a signer, when and why, as far as the log still says."""
-
-    by: str = ""
-    utc: str = ""
-    reason: str = ""
-
-    @classmethod
-    def of(cls, tx: Transaction, signer: Signer) -> Self:
-        event = tx.log.get(signer.suspensions[-1])
-        if not (event and (facts := tx.log.facts(event, SuspendedFacts))):
-            return cls()
-        return cls(facts.by, event.entry.utc, facts.reason)
 
 
 @dataclass(frozen=True)

@@ -258,6 +258,29 @@ def test_search_rows_follow_the_person_and_not_the_id(page, counter):
     expect(page.get_by_label("ID or name")).to_be_empty()
 
 
+def test_resume_lifts_only_the_suspension_that_it_showed(page, counter):
+    signers = counter.service.signers
+    signers.suspend("ana", UMA, "Address check")
+    open_desk(page, counter)
+    found, confirm = find(page, "ana"), page.locator("#confirm")
+    press(found, "Resume")
+    expect(confirm).to_contain_text("Address check · By Uma")
+    polls = hold_polls(page)
+    signers.resume("ana", UMA)
+    signers.suspend("ana", UMA, "Fraud")
+    press(confirm, "Resume")
+    expect(confirm).to_contain_text("Nothing was done")
+    assert signers.get("ana").state == "suspended"
+
+    polls.release()
+    expect(button(confirm, "Resume")).to_be_disabled()
+    press(confirm, "Back")
+    press(found, "Resume")
+    expect(confirm).to_contain_text("Fraud")
+    press(confirm, "Resume")
+    expect(found.locator(".badge")).to_have_text("Active")
+
+
 def test_a_decision_that_finds_the_token_revoked_leaves_no_name_behind(page, counter):
     counter.desk.once(REFER)
     open_desk(page, counter)

@@ -108,6 +108,19 @@ def test_staff_never_act_on_someone_who_was_given_the_id_meanwhile(counter, befo
     assert counter.state is State.MENU
 
 
+def test_resume_does_not_lift_a_suspension_that_came_after_the_screen(counter):
+    signers = counter.service.signers
+    signers.suspend("42", STAFF)
+    scripts.sign_in(counter)
+    counter.press(FlowEvent.FIND)
+    counter.enter("42")
+    signers.resume("42", STAFF)
+    signers.suspend("42", STAFF, "fraud")
+    counter.press(FlowEvent.RESUME)
+    assert "Their record has changed" in said(counter)
+    assert signers.get("42").state == "suspended"
+
+
 def test_an_operator_who_was_removed_is_signed_out_by_their_next_act(counter):
     scripts.sign_in(counter)
     counter.press(FlowEvent.FIND)

@@ -26,7 +26,8 @@ def test_an_overview_is_one_read_however_many_visits_it_lists(desk, monkeypatch)
         desk.once(REFER)
     reads, reading = [], desk.service.transactions.reading
     monkeypatch.setattr(desk.service.transactions, "reading", lambda: reads.append(1) or reading())
-    assert (len(overview(desk).open), len(reads)) == (3, 1)
+    shown = overview(desk)
+    assert (len(shown.open + shown.recent), len(reads)) == (4, 1)
 
 
 def test_an_overview_shows_what_another_process_has_just_done(desk):
