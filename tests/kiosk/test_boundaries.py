@@ -26,7 +26,7 @@ def imports_in(package):
             yield from ((file, alias.name, "") for alias in node.names)
 
 
-@pytest.mark.parametrize("package", ["api", "cli", "fleet"])
+@pytest.mark.parametrize("package", ["appliance", "api", "cli", "fleet"])
 def test_it_opens_no_transaction(package):
     opened = [
         (file, node.lineno)
