@@ -32,7 +32,7 @@ _FORMULA_AFTER_BREAK = re.compile(r'(?<=[;\t\r\n])(?=[\s"]*[=+\-@])')
 
 
 class ExportSeal:
-    """An entry signs only its encrypted payload. This vouches for the facts as exported."""
+    """A signature over an export's rows. An entry itself signs only its encrypted payload."""
 
     def __init__(self) -> None:
         self._digest = hashlib.sha256()
@@ -51,7 +51,10 @@ class ExportSeal:
 
 
 def row_of(tx: Transaction, event: StoredEvent) -> Row:
-    """`facts` is None where the payload was erased. PIN and token hashes are left out."""
+    """One event as the export shows it.
+
+    `facts` is None where the payload was erased. PIN and token hashes are left out.
+    """
     payload = tx.log.open(event)
     facts = payload and {
         name: fact for name, fact in payload.for_export.items() if name != "secret"
@@ -105,7 +108,10 @@ def _guarded(text: str) -> str:
 
 
 def _as_text(text: str) -> str:
-    """An apostrophe stops a spreadsheet running `=...`, and turning 007 or 1-2 into a number."""
+    """A cell that a spreadsheet leaves as text.
+
+    An apostrophe stops a spreadsheet running `=...`, and turning 007 or 1-2 into a number.
+    """
     return _guarded(text if not text or text[0].isalpha() else f"'{text}")
 
 
@@ -135,7 +141,7 @@ def verify_export(path: Path, keys: PublicKeys, vouchers: Sequence[str] = ()) ->
 
 
 def make_checkpoint(transactions: Transactions) -> str:
-    """Kept off the board, it later proves that the log once reached this far."""
+    """Signs the log's present end. Kept off the board, that later proves how far it reached."""
     with transactions.writing() as tx:
         token = sign_for_next_entry(tx, CHECKPOINT, {})
         tx.note(CheckpointFacts(checkpoint=token))

@@ -110,7 +110,7 @@ def _plot(
     signed: Sequence[Ink],
     references: Sequence[Ink],
 ) -> str | None:
-    """None when no ink has that channel."""
+    """One measure over time, as an image's source. None when no ink has that channel."""
     figure = Figure(figsize=(8, 1.7), layout="constrained")
     axes = figure.subplots()
     drawn = {}

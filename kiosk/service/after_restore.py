@@ -69,7 +69,7 @@ def repeat_withdrawals(
 
 
 def repeat_what_the_hub_lacks(tx: Transaction) -> None:
-    """For a restored terminal that has read all of the hub: some changes died with the old card."""
+    """Once the whole hub has been read, acts on the awaited changes that never reached it."""
     logged = set(tx.log.withdrawals())
     lost = [
         one

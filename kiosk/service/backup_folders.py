@@ -68,12 +68,12 @@ def backup_name(terminal: str, sequence: int) -> str:
     return f"{_prefix(terminal)}{sequence:012}.age"
 
 
-def notice_list(terminal: str, folder: Path) -> Path:
+def withdrawal_list_path(terminal: str, folder: Path) -> Path:
     return folder / f"{_prefix(terminal)}{files.ERASURES}"
 
 
 def backups_of(terminal: str, folder: Path) -> list[Path]:
-    """Newest first."""
+    """That terminal's backups in a folder, newest first."""
     return sorted(folder.glob(f"{_prefix(terminal)}{'[0-9]' * 12}.age"), reverse=True)
 
 

@@ -15,7 +15,7 @@ _TO_KEEP_EXACT = "to keep exact"
 
 
 def erase_subjects(tx: Transaction, subjects: Sequence[str], by: str, cause: str) -> None:
-    """The entry outlives them, so `cause` must hold nothing about a signer."""
+    """Erases them, and logs who ordered it. That entry stays, so `cause` must name no signer."""
     kinds = {subject: tx.subjects.kind_of(subject) for subject in subjects}
     tx.note(ErasureOrderedFacts(subjects=kinds, by=by, cause=cause))
     for subject in subjects:

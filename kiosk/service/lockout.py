@@ -17,7 +17,10 @@ LONGEST_WAIT_S = 15 * 60
 
 @dataclass(frozen=True)
 class Lockout:
-    """Waits are in running time, which neither a reboot nor a clock jump can push ahead."""
+    """A run of failures, and the wait that it brings.
+
+    Waits are in running time, which neither a reboot nor a clock jump can push ahead.
+    """
 
     failed: tuple[str, ...] = ()
     last_failure_running_ms: int = 0
@@ -27,7 +30,9 @@ class Lockout:
         return Lockout((*self.failed, entry.id), max(self.last_failure_running_ms, failed_ms))
 
     def cleared_by(self, entry: Entry, facts: StateFacts | None) -> "Lockout":
-        """Failures that other terminals had not yet told of still count."""
+        """What is left after an entry that ends the run: failures that its terminal had not heard
+        of.
+        """
         failed = unseen(self.failed, entry, facts)
         return Lockout(failed, self.last_failure_running_ms if failed else 0)
 
@@ -40,7 +45,7 @@ class Lockout:
         return self.failures >= FAILURES_BEFORE_LOCK
 
     def wait_s(self, now: Moment) -> int | None:
-        """0 when a try is allowed, and None when only staff can allow one."""
+        """How long until the next try: 0 if one is allowed, and None if only staff can allow it."""
         if self.needs_staff:
             return None
         if self.failures < FAILURES_BEFORE_WAIT:

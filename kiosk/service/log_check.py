@@ -33,8 +33,11 @@ class Witness:
 
 
 class ChainCheck:
-    """Takes entries in the order stored. A link covers the signature before it, so signatures
-    are checked only at a chain's end and where a link breaks."""
+    """A check of the chains, which takes entries in the order stored.
+
+    A link covers the signature before it, so signatures are checked only at a chain's end and where
+    a link breaks.
+    """
 
     def __init__(self, keys: PublicKeys, witnesses: Iterable[Witness] = ()) -> None:
         self.count = 0
@@ -99,6 +102,8 @@ class ChainCheck:
 
 @dataclass(frozen=True)
 class AuditReport:
+    """How many entries were checked, and what was wrong with them."""
+
     entries: int
     faults: list[str]
 
@@ -108,7 +113,10 @@ class AuditReport:
 
 
 def verify_log(store: Store, vouchers: Sequence[str] = ()) -> AuditReport:
-    """`vouchers` are receipts or checkpoints. Only they show that a whole copy is an old one."""
+    """Checks the store's pages, every chain and every payload.
+
+    `vouchers` are receipts or checkpoints. Only they show that a whole copy is an old one.
+    """
     store.check_pages()
     with store.reading() as tx:
         keys = tx.peers.public_keys()

@@ -29,8 +29,11 @@ class ForgedError(RefusedError):
     code = "forged"
 
 
+# jwt and the key readers are imported where they are used, since few commands need them.
+
+
 def sign_for_next_entry(tx: Transaction, form: str, claims: Mapping[str, Any]) -> str:
-    """The caller must log the result as the very next entry, which it then pins down."""
+    """Signs claims with the log's present end. The caller must log the result as the next entry."""
     import jwt
 
     return jwt.encode(
@@ -67,7 +70,10 @@ def verified_claims(token: str, keys: PublicKeys, *forms: str) -> dict[str, Any]
 
 @dataclass(frozen=True)
 class ReceiptCheck:
-    """`result` is valid, forged, document-changed or ink-changed. A forgery has no claims."""
+    """What came of checking a receipt.
+
+    `result` is valid, forged, document-changed or ink-changed. A forgery has no claims.
+    """
 
     result: str
     message: str
@@ -75,7 +81,10 @@ class ReceiptCheck:
 
 
 def check_receipt(token: str, keys: PublicKeys, hashes: Mapping[str, str]) -> ReceiptCheck:
-    """`hashes` may give the SHA-256 of a "document" and of an "ink" to compare."""
+    """Checks that a receipt is genuine.
+
+    `hashes` may give the SHA-256 of a "document" and of an "ink" to compare.
+    """
     try:
         claims = verified_claims(token, keys, RECEIPT)
     except ForgedError as error:

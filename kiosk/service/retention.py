@@ -1,4 +1,7 @@
-"""Erases what is older than the owner's limits. Age must be proven, never just read off a clock."""
+"""Erases what is older than the owner's limits.
+
+Age is counted in time that the terminal can prove has passed, so a wrong clock erases nothing.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,7 +33,9 @@ class NeedsStaffError(CannotRunError):
 
 @dataclass(frozen=True)
 class Due:
-    """`signers` have had no event since `signers_position` in the log.
+    """What is past the limits.
+
+    `signers` have had no event since `signers_position` in the log.
 
     `orphans` are the entries of visits at revoked terminals, which cannot erase their own.
     """
@@ -69,7 +74,10 @@ def due(service: Service) -> Due:
 
 
 def _limits(service: Service) -> RetentionSettings:
-    """In a fleet every deletion reaches all terminals, so only its policy counts."""
+    """The limits in force.
+
+    In a fleet a deletion reaches all terminals, so only its policy counts.
+    """
     with service.store.reading() as tx:
         in_fleet = bool(tx.peers.all)
     return fleet_retention(service.store.folder) if in_fleet else service.settings.retention

@@ -41,6 +41,8 @@ _LATEST_UTC_MS = 4_102_444_800_000  # 2100
 
 
 class Service:
+    """A terminal's rules over its store, with the calls grouped by what they act on."""
+
     def __init__(
         self, store: Store, settings: Settings, make_verifier: Callable[[], "Verifier"]
     ) -> None:
@@ -68,7 +70,10 @@ class Service:
         clock: Clock = system_clock,
         verifier: "Verifier | None" = None,
     ) -> Self:
-        """`kind` and `preset` override the settings. No model loads until one is needed."""
+        """Opens the store in a data folder.
+
+        `kind` and `preset` override the settings. No model loads until one is needed.
+        """
         data = data.resolve()
         with explaining_failures(data):
             require_own_board(data)
@@ -88,7 +93,7 @@ class Service:
         return self.transactions.settings
 
     def change_settings(self, settings: Settings) -> None:
-        """For a fleet's policy, which takes effect without a restart."""
+        """Puts settings in force without a restart, as a fleet's policy needs."""
         is_new_preset = settings.verification.preset != self.settings.verification.preset
         self.transactions.change_settings(settings)
         if is_new_preset:
@@ -113,7 +118,10 @@ class Service:
             self.verifier  # noqa: B018
 
     def recover(self) -> None:
-        """For the kiosk as it starts: ends what was on the screen when it last stopped."""
+        """Ends what was on the screen when the kiosk last stopped.
+
+        The kiosk calls it as it starts.
+        """
         self.store.health.start_serving()
         with self.transactions.writing() as tx:
             tx.log.mark_time()

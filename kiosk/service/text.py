@@ -89,7 +89,7 @@ def _without_marks(what: str, paragraph: str) -> str:
 
 def _as_read(paragraph: str) -> list[str]:
     """Its numbers and words, each as Unicode's rules of direction lay it out."""
-    from bidi import get_display
+    from bidi import get_display  # Deferred: few texts have direction marks.
 
     laid_out = visible(get_display(paragraph))
     return sorted(" ".join(one.split()) for one in _NUMBER_OR_WORD.findall(laid_out))

@@ -1,4 +1,4 @@
-"""The store as the rules use it: changes of settings are logged, and listeners hear of writes."""
+"""The service's transactions: the one way in which its rules read and write the store."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -16,6 +16,12 @@ _logger = logging.getLogger(__name__)
 
 
 class Transactions:
+    """Opens transactions on the store.
+
+    A write first logs any change of settings. After its commit it copies any withdrawal beside the
+    backups, and tells the listeners.
+    """
+
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store = store
         self.settings = settings

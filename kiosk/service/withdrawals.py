@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from kiosk.errors import KioskError
 from kiosk.service.backup_folders import (
     BackupFolder,
-    notice_list,
     places,
     remember,
     unadopted_backup,
+    withdrawal_list_path,
 )
 from kiosk.store.keys.identity import Identity
 from kiosk.store.log.withdrawal_list import Withdrawal, extend_withdrawals
@@ -37,6 +37,8 @@ _RETRY_S = 5.0
 
 @dataclass(frozen=True)
 class WithdrawalWarning:
+    """Says that a withdrawal is as yet only on this terminal's SD card."""
+
     code: str
     message: str
 
@@ -61,12 +63,15 @@ def writing(store: Store, *, for_verdict: bool = False, wait: bool = True) -> It
 
 
 def mark_uncopied(tx: Transaction, after_position: int) -> None:
-    """Replaces any earlier mark, so all up to that position must be beside the last backup."""
+    """Marks the withdrawals after that position as still to be copied.
+
+    Replaces any earlier mark, so all up to that position must be beside the last backup.
+    """
     tx.local.put(_UNCOPIED, after_position)
 
 
 def clear_marks(tx: Transaction) -> None:
-    """For a restored store, whose marks are about the terminal that it was."""
+    """Forgets what was uncopied or unsent, which in a restored store is the old terminal's."""
     tx.local.remove(_UNCOPIED)
     tx.local.remove(_UNSENT)
 
@@ -128,7 +133,7 @@ def copy_beside_backups(store: Store) -> None:
 def _copy(notices: list[Withdrawal], place: BackupFolder, identity: Identity) -> bool:
     with suppress(OSError, KioskError):
         if place.is_connected(identity):
-            extend_withdrawals(notice_list(identity.terminal, place.folder), notices)
+            extend_withdrawals(withdrawal_list_path(identity.terminal, place.folder), notices)
             return True
     return False
 
@@ -157,7 +162,7 @@ def is_unsent(store: Store) -> bool:
 
 
 def mark_sent(store: Store, sequence: int) -> None:
-    """The hub has this terminal's log up to that entry."""
+    """Notes that the hub has this terminal's log up to that entry."""
     if is_unsent(store):
         with store.writing() as tx:
             if (tx.local.get(_UNSENT, int) or 0) <= sequence:

@@ -38,6 +38,8 @@ from kiosk.store.transaction import Transaction
 
 @dataclass(frozen=True)
 class Operator:
+    """One member of staff with a PIN, as their events add up."""
+
     subject: str
     name: str = ""
     pin_hash: str = field(default="", repr=False)
@@ -77,11 +79,13 @@ class Namesakes:
 
 
 class Operators:
+    """The calls on operators: adding and removing them, and checking their PINs."""
+
     def __init__(self, transactions: Transactions) -> None:
         self._transactions = transactions
 
     def all(self) -> list[Operator]:
-        """One for each name."""
+        """The operators, one for each name."""
         with self._transactions.reading() as tx:
             groups = tx.subjects.namesakes(SubjectKind.OPERATOR)
             unused = set(chain(*groups)) - {_in_force(tx, group)[0] for group in groups}
@@ -109,7 +113,7 @@ class Operators:
             _set_pin(tx, operator, pin_hash, by)
 
     def reset_pin(self, name: str, pin: str, by: Staff) -> None:
-        """Also ends a lockout, and leaves one operator where two terminals each added one."""
+        """Sets a new PIN and ends any lockout. Where two terminals added the name, one stays."""
         pin_hash = _hash(_checked(pin))
         with self._transactions.writing() as tx:
             # The first by id, so that two resets made apart do not erase each other's.
@@ -119,14 +123,14 @@ class Operators:
                 erase_subjects(tx, twins, by.checked(tx), f"operator {operator.name} added twice")
 
     def remove(self, name: str, by: Staff) -> None:
-        """An erasure, so that restoring a backup does not let them back in."""
+        """Erases an operator, so that restoring a backup does not let them back in."""
         with self._transactions.writing() as tx:
             subjects = _named(tx, name)
             cause = _removal_of(history.current(tx, Operator, subjects[0]).name)
             erase_subjects(tx, subjects, by.checked(tx), cause)
 
     def sign_in(self, name: str, pin: str) -> Staff:
-        """Right or wrong, the answer comes only once the attempt is on disk."""
+        """Checks a PIN. Right or wrong, the answer comes only once the attempt is on disk."""
         wrong = WrongPinError("the name or the PIN is wrong")
         with self._transactions.reading() as tx:
             if not tx.subjects.count(SubjectKind.OPERATOR):
@@ -151,7 +155,7 @@ class Operators:
 
 
 def drop_removed_operators(tx: Transaction) -> None:
-    """For a terminal that has just joined: a roll-out file must not bring back one who has left."""
+    """Erases the operators that a newly joined terminal brought, if the fleet had removed them."""
     own, joined_at = tx.identity.terminal, _joined_at(tx)
     pins = (_last_pin_set(tx, subject) for subject in tx.subjects.all(SubjectKind.OPERATOR))
     brought = [
@@ -232,7 +236,7 @@ def _replace_pin(tx: Transaction, operator: Operator, pin_hash: str, by: Staff) 
 
 
 def void_pin(tx: Transaction, subject: str, by: Staff) -> str:
-    """No PIN is right until a reset. Gives the operator's name."""
+    """Makes every PIN wrong until a reset. Gives the operator's name."""
     _replace_pin(tx, operator := history.current(tx, Operator, subject), "", by)
     return operator.name
 
@@ -246,6 +250,7 @@ def _checked(pin: str) -> str:
 
 
 def _hash(pin: str) -> str:
+    # The lowest costs that OWASP advises for Argon2id: two passes over 19 MiB.
     argon2 = Argon2id(salt=os.urandom(16), length=32, iterations=2, lanes=1, memory_cost=19 * 1024)
     return argon2.derive_phc_encoded(pin.encode(errors="replace"))
 

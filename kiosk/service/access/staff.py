@@ -11,7 +11,7 @@ from kiosk.store.transaction import Transaction
 
 @dataclass(frozen=True)
 class Staff:
-    """Comes from `Operators.sign_in`, or from being able to read the data folder."""
+    """A member of staff who has given their PIN, or who can read the data folder."""
 
     name: str
     operator: str | None = None

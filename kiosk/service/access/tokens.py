@@ -24,6 +24,8 @@ class TokenScope(StrEnum):
 
 @dataclass(frozen=True)
 class Token:
+    """What is kept of one program's token: its name, its scope and its hash."""
+
     subject: str
     name: str = ""
     scope: str = ""
@@ -41,11 +43,13 @@ class Token:
 
 
 class Tokens:
+    """The calls on tokens: issuing, checking and revoking them."""
+
     def __init__(self, transactions: Transactions) -> None:
         self._transactions = transactions
 
     def issue(self, name: str, scope: TokenScope, by: Staff) -> str:
-        """Gives the token's text, which can never be shown again."""
+        """Makes a token and gives its text, which can never be shown again."""
         name = text.identifier("token's name", name)
         with self._transactions.writing() as tx:
             if tx.subjects.named(SubjectKind.TOKEN, name):
@@ -58,7 +62,7 @@ class Tokens:
         return secret
 
     def check(self, secret: str) -> Token | None:
-        """Reads the store each time, so a revocation by another process holds at once."""
+        """The token with that text, if any. It reads the store, so a revocation holds at once."""
         subject = secret.partition(".")[0]
         with self._transactions.reading() as tx:
             if not secret.isascii() or tx.subjects.kind_of(subject) != SubjectKind.TOKEN:
@@ -72,7 +76,7 @@ class Tokens:
             return [history.current(tx, Token, subject) for subject in subjects]
 
     def revoke(self, name: str, by: Staff) -> None:
-        """An erasure, so that restoring a backup does not make it good again."""
+        """Erases a token, so that restoring a backup does not make it good again."""
         name = text.identifier("token's name", name)
         with self._transactions.writing() as tx:
             if not (subjects := tx.subjects.named(SubjectKind.TOKEN, name)):

@@ -39,7 +39,10 @@ def has_recovery_key(service: Service) -> bool:
 def make_recovery_key(
     service: Service, by: Staff, show: Callable[[str], None], *, replace: bool = False
 ) -> None:
-    """It is shown before it counts, so no backup is ever made for a key that nobody has."""
+    """Makes the key that backups are encrypted to.
+
+    It is shown before it counts, so no backup is ever made for a key that nobody has.
+    """
     if has_recovery_key(service) and not replace:
         raise RefusedError("there is a recovery key already; --replace makes a new one")
     key = archive.new_recovery_key()
@@ -90,7 +93,9 @@ def back_up(
             archive.write_archive(path, recipient, manifest, snapshot.path)
     with explaining_failures(folder):
         # Beside the backups, so that restoring an older one does not bring anyone back.
-        complete_withdrawals(backup_folders.notice_list(identity.terminal, folder), notices)
+        complete_withdrawals(
+            backup_folders.withdrawal_list_path(identity.terminal, folder), notices
+        )
     if faults:
         raise StoreDamagedError(f"{faults[0]}; {path} holds it as it is, and none was deleted")
     if keep:
@@ -113,7 +118,10 @@ def back_up(
 
 
 def _expire_replaced_stores(store: Store) -> None:
-    """They hold people erased since, but may be a record's only copy, so they wait a month."""
+    """Deletes old stores that a restore set aside.
+
+    They hold people erased since, but may be a record's only copy, so they wait a month.
+    """
     with store.reading() as tx:
         restored = tx.log.get(f"{tx.identity.terminal}:1")
         is_due = restored and restored.position <= tx.log.position_older_than(_REPLACED_KEPT_MS)
@@ -123,7 +131,10 @@ def _expire_replaced_stores(store: Store) -> None:
 
 
 def _folder_and_name(destination: Path | str) -> tuple[Path, str | None]:
-    """A name with no extension means a folder, so a stick that is absent never becomes a file."""
+    """Splits a destination into its folder and any file name.
+
+    A name with no extension means a folder, so a stick that is absent never becomes a file.
+    """
     path = Path(destination).absolute()
     ends_in_slash = not os.fspath(destination).endswith(path.name)
     means_folder = path.is_dir() or ends_in_slash or not path.suffix
@@ -138,7 +149,10 @@ def _folder_and_name(destination: Path | str) -> tuple[Path, str | None]:
 
 @contextmanager
 def _snapshot(store: Store, fallback: Path) -> Iterator[Store]:
-    """In the data folder if it can be, where an erasure removes what a killed backup leaves."""
+    """A copy of the store to back up from.
+
+    In the data folder if it can be, where an erasure removes what a killed backup leaves.
+    """
     shutil.rmtree(store.folder / files.SCRATCH, ignore_errors=True)
     with explaining_failures(store.folder):
         has_room = shutil.disk_usage(store.folder).free > 2 * store.size_bytes()

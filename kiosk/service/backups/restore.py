@@ -66,7 +66,7 @@ def restore(
     erasure_lists: Sequence[Path] = (),
     clock: Clock = system_clock,
 ) -> Restored:
-    """Nothing in `data` changes until the restored store is whole."""
+    """Restores a backup into `data`, where nothing changes until the restored store is whole."""
     recovery_key = archive.recovery_key_in(recovery_key)
     if not replace:
         require_no_store(data)
@@ -74,7 +74,7 @@ def restore(
     heard = {notice for path in lists for notice in read_withdrawals(path)}
     staging = data / files.SCRATCH / "restore"
     with explaining_failures(data):
-        heard |= _notices_of_stopped_store(data)
+        heard |= _withdrawals_of_stopped_store(data)
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir(mode=0o700, parents=True)
@@ -120,7 +120,7 @@ def restore(
     )
 
 
-def _notices_of_stopped_store(data: Path) -> set[Withdrawal]:
+def _withdrawals_of_stopped_store(data: Path) -> set[Withdrawal]:
     """The withdrawals in the store that is being replaced, as far as it can be read."""
     notices: set[Withdrawal] = set()
     if not (path := data / files.DATABASE).exists() or not path.stat().st_size:
@@ -143,7 +143,7 @@ def _set_aside(data: Path, recovery_key: str, terminal: str) -> Path | None:
     """Keeps the replaced store, encrypted to the recovery key so that the board cannot read it."""
     if not (data / files.DATABASE).exists():
         return None
-    _notices_of_stopped_store(data)  # The kiosk may have been started meanwhile.
+    _withdrawals_of_stopped_store(data)  # The kiosk may have been started meanwhile.
     manifest = archive.Manifest(
         KeyFile.of(data).salvage(), {path.name: path.read_bytes() for path in data.glob(_WAL)}
     )
@@ -153,7 +153,10 @@ def _set_aside(data: Path, recovery_key: str, terminal: str) -> Path | None:
 
 
 def _keep_other_settings(data: Path, manifest: archive.Manifest) -> Path | None:
-    """The board's own file stays in force, but the backup's may hold a preset or a limit."""
+    """Writes the backup's settings beside the board's, if they differ.
+
+    The board's own file stays in force, but the backup's may hold a preset or a limit.
+    """
     theirs, own = manifest.files.get(SETTINGS_FILE), data / SETTINGS_FILE
     if theirs is None or not own.exists() or own.read_bytes() == theirs:
         return None

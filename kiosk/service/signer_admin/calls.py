@@ -110,7 +110,7 @@ class Signers:
         return iter([self.get(words)]) if self.exists(words) else self.search(words.strip())
 
     def search(self, words: str = "") -> Iterator[Standing]:
-        """Those whose id and name hold all the words, in any order and with any accents.
+        """The signers whose id and name hold all the words, in any order and with any accents.
 
         Names are encrypted, so it reads them all.
         """
@@ -231,7 +231,7 @@ class Signers:
     def remove_signature(
         self, signer_id: str, label: str, by: Staff, *, subject: str | None = None
     ) -> None:
-        """It is no longer accepted. Its ink stays, as evidence for the visits that it judged."""
+        """Stops accepting a signature. Its ink stays, as evidence for the visits that it judged."""
         with self._transactions.writing() as tx:
             signer = require_uncontested(tx, signer_id, subject)
             if (found := signer.labelled(label)) is None:

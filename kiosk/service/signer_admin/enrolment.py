@@ -1,4 +1,4 @@
-"""Enrolment: which samples are kept, what is logged, and the later check of stored ones."""
+"""Enrolment: when one may go ahead, what it logs, and the later check of stored ones."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -40,6 +40,8 @@ MAX_SIGNATURES = 4
 
 @dataclass(frozen=True)
 class Enrolled:
+    """A finished enrolment: the signer, their visit, and what became of each sample."""
+
     signer: Signer
     visit: Visit
     review: "EnrolmentReview"
@@ -66,7 +68,7 @@ def signer_to_enrol(tx: Transaction, enrolment: Enrolment) -> Signer | None:
 
 
 def _make_room(tx: Transaction, signer: Signer, label: str, by: str) -> Signer:
-    """An expired signature gives way to one with its label, or to one that needs its place."""
+    """Removes an expired signature that has this label, or whose place is needed."""
     replaced = signer.labelled(label)
     if replaced is None and len(signer.signatures) >= MAX_SIGNATURES:
         replaced = next(one for one in signer.signatures if one.has_lapsed(tx.now))
@@ -123,7 +125,10 @@ class UnsoundEnrolment:
 
 
 def unsound_enrolments(transactions: Transactions) -> Iterator[UnsoundEnrolment]:
-    """Each enrolment is checked once, and the answer is cached."""
+    """The stored signatures that fail today's check.
+
+    Each is checked once, and the answer cached.
+    """
     with transactions.reading() as tx:
         subjects = tx.subjects.all(SubjectKind.SIGNER)
     for start in range(0, len(subjects), _BATCH):

@@ -25,6 +25,8 @@ _BATCH = 200
 
 
 class ImportResult(StrEnum):
+    """What became of one signer in an import."""
+
     ENROLLED = "enrolled"
     SKIPPED = "skipped"
     FAILED = "failed"
@@ -32,7 +34,10 @@ class ImportResult(StrEnum):
 
 @dataclass(frozen=True)
 class Imported:
-    """`why` explains a failure, and `left_out` each file that did not become a reference."""
+    """The report on one signer in an import.
+
+    `why` explains a failure, and `left_out` each file that did not become a reference.
+    """
 
     signer: str
     result: ImportResult
@@ -43,7 +48,10 @@ class Imported:
 
 
 def signers_in(folder: Path) -> list[tuple[str, list[Path]]]:
-    """A folder inside it is one signer, and so is a file, under its name less the extension."""
+    """Each signer's id and files.
+
+    A folder inside it is one signer, and so is a file, under its name less the extension.
+    """
     found: dict[str, list[Path]] = defaultdict(list)
     for entry in sorted(folder.iterdir(), key=lambda path: natural_order(path.name)):
         if is_note(entry.name):
@@ -58,7 +66,10 @@ def signers_in(folder: Path) -> list[tuple[str, list[Path]]]:
 
 
 def _without_extensions(file: Path) -> str:
-    """A converter leaves 1003.tif.jpg, while the dot in j.smith.jpg is part of the id."""
+    """The id in a file's name.
+
+    A converter leaves 1003.tif.jpg, while the dot in j.smith.jpg is part of the id.
+    """
     stem = Path(file.stem)
     return _without_extensions(stem) if stem.suffix.lower() in READERS else file.stem
 
@@ -80,7 +91,7 @@ def _files_in(folder: Path) -> list[Path]:
 def import_signers(
     signers: Signers | None, found: Sequence[tuple[str, list[Path]]], *, dry_run: bool, jobs: int
 ) -> Generator[Imported, None, None]:
-    """One result for each signer. A dry run needs no store, and changes none."""
+    """Enrols them, and yields a report on each. A dry run needs no store, and changes none."""
     spellings = defaultdict(list)
     for name, _ in found:
         spellings[folded(name.strip())].append(name)

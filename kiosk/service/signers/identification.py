@@ -27,7 +27,7 @@ _BATCH = 200
 
 
 def vectors_for(signatures: Sequence[Sequence[Ink]], kind: VerifierKind) -> bytes:
-    """One for each of a signer's signatures, in their order."""
+    """The vectors of a signer's signatures, in their order."""
     return np.array([signer_vector(inks, kind) for inks in signatures], np.float32).tobytes()
 
 
@@ -36,7 +36,7 @@ def keep_vectors(tx: Transaction, subject: str, kind: VerifierKind, vectors: byt
 
 
 def all_vectors(transactions: Transactions, kind: VerifierKind) -> dict[str, bytes]:
-    """By subject."""
+    """Every signer's vectors, by subject. Any that are missing are worked out and cached."""
     with transactions.reading() as tx:
         cached = dict(tx.derived.of_all(SubjectKind.SIGNER, *_name_and_stamp(kind)))
     missing = [subject for subject, data in cached.items() if data is None]
@@ -88,10 +88,11 @@ def identify_signer(
 def _identify(transactions: Transactions, matcher: Matcher, ink: Ink, by: Staff) -> Identified:
     require_usable(ink)
     width = len(signer_vector([ink], matcher.verifier.kind))
+    vector_bytes = width * np.dtype(np.float32).itemsize
     cached = all_vectors(transactions, matcher.verifier.kind)
     # A signer has one vector for each signature, in the order of their signatures.
     keys = [
-        (subject, n) for subject, data in cached.items() for n in range(len(data) // 4 // width)
+        (subject, n) for subject, data in cached.items() for n in range(len(data) // vector_bytes)
     ]
     vectors = np.frombuffer(b"".join(cached.values()), np.float32).reshape(-1, width)
 

@@ -21,7 +21,10 @@ SIGNERS_KEPT_READY = 4
 
 @dataclass(frozen=True)
 class BestMatch:
-    """`signature` is the one that fitted best, as it was when its template was built."""
+    """The verifier's decision on a signature.
+
+    `signature` is the one that fitted best, as it was when its template was built.
+    """
 
     decision: Decision
     signature: Signature
@@ -36,6 +39,8 @@ class _Ready:
 
 
 class Matcher:
+    """Compares ink with signers' templates, and keeps those of the last few signers in memory."""
+
     def __init__(self, store: Store, verifier_in_force: Callable[[], Verifier]) -> None:
         self._store = store
         self._verifier_in_force = verifier_in_force
@@ -71,7 +76,10 @@ class Matcher:
         return BestMatch(decision, built[best][0])
 
     def _get_ready(self, signer: Signer, signatures: Sequence[Signature], *, refit: bool) -> _Ready:
-        """Without `refit`, a template that lacks only a newly learned reference will do."""
+        """Loads a signer's templates.
+
+        Without `refit`, a template that lacks only a newly learned reference will do.
+        """
         known = self._ready.get(signer.subject) or _Ready({}, ReplayCheck(self._store))
         templates = {}
         for signature in signatures:
@@ -88,7 +96,7 @@ class Matcher:
         return ready
 
     def template(self, subject: str, signature: Signature) -> Template:
-        """From the cache on disk, or built from the references and put there."""
+        """A signature's template: from the cache on disk, or built and put there."""
         name = f"template {self.verifier.kind} {signature.enrolment}"
         stamp = " ".join([self.verifier.version, *signature.learned])
         with self._store.reading() as tx:

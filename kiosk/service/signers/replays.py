@@ -27,10 +27,11 @@ _CACHED_AT_ONCE = 8
 
 
 class ReplayCheck:
-    """For one signer. It takes in what the log has gained each time that it is used.
+    """Tells whether ink copies one of a signer's earlier signatures.
 
-    Ink that someone else gave under the same id counts too, such as a capture from before the
-    enrolment. Fingerprints are cached on the disk, so that a long history is read only once.
+    Each use takes in what the log has gained. Ink that someone else gave under the same id counts
+    too, such as a capture from before the enrolment. Fingerprints are cached on the disk, so that a
+    long history is read only once.
     """
 
     def __init__(self, store: Store) -> None:

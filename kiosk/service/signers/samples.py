@@ -14,12 +14,15 @@ from models.verification.enrolment import MIXED, OUTLIER, EnrolmentReview, revie
 from models.verification.references import SAMPLES_NEEDED
 
 # Starting other processes takes as long as checking this many.
-_FEW = 20
+_FEW_ENROLMENTS = 20
 
 
 @dataclass(frozen=True)
 class Samples:
-    """All of an enrolment that needs no store, so that an import can do it on every core."""
+    """Checked samples, ready to store.
+
+    They need no store, so an import makes them on every core.
+    """
 
     review: EnrolmentReview
     kept: bytes
@@ -28,7 +31,7 @@ class Samples:
 
 
 def reviewed(inks: Sequence[Ink], names: Sequence[str] = ()) -> Samples:
-    """`names` are what messages call the samples."""
+    """The samples that may be enrolled. Raises if they will not do; `names` are for its message."""
     require_sample_limit(len(inks))
     review = review_enrolment(inks)
     names = names or [f"sample {number}" for number in range(1, len(inks) + 1)]
@@ -48,7 +51,7 @@ def reviewed(inks: Sequence[Ink], names: Sequence[str] = ()) -> Samples:
 
 def faults_in(enrolments: Sequence[list[Ink]]) -> Iterable[str]:
     """For each stored enrolment, why it would be refused today. Empty if it would not."""
-    jobs = -1 if len(enrolments) > _FEW else 1
+    jobs = -1 if len(enrolments) > _FEW_ENROLMENTS else 1
     return as_they_finish(_fault_in, [[references] for references in enrolments], jobs)
 
 

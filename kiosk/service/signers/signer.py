@@ -43,6 +43,8 @@ _MAX_VALID_DAYS = 3_650
 
 
 class EnrolMode(StrEnum):
+    """Whether an enrolment makes a signer, replaces their signatures or adds one."""
+
     NEW = "new"
     REPLACE = "replace"
     ADD = "add"
@@ -254,12 +256,12 @@ def near_misses(tx: Transaction, signer_id: str) -> list[Signer]:
 
 
 def is_contested(tx: Transaction, signer: Signer) -> bool:
-    """Two terminals of a fleet enrolled this id before either heard of the other."""
+    """Whether two terminals of a fleet enrolled this id before either heard of the other."""
     return len(tx.subjects.named(SubjectKind.SIGNER, signer.id)) > 1
 
 
 def is_barred(tx: Transaction, signer: Signer) -> bool:
-    """No signature of theirs may be accepted until staff have acted."""
+    """Whether staff must act before any signature of theirs can be accepted."""
     is_unusable = signer.set_aside or not signer.valid_signatures(tx.now)
     return (
         signer.suspended or is_unusable or is_contested(tx, signer) or _may_be_outdated(tx, signer)
@@ -267,7 +269,7 @@ def is_barred(tx: Transaction, signer: Signer) -> bool:
 
 
 def _may_be_outdated(tx: Transaction, signer: Signer) -> bool:
-    """A terminal that is new to its fleet, or restored, may have yet to read of a suspension."""
+    """Whether this terminal, new to its fleet or restored, may have yet to read of a suspension."""
     return tx.peers.awaits_history(begun_at=signer.samples[0].partition(":")[0])
 
 
@@ -346,7 +348,7 @@ class Enrolment:
         )
 
     def require_name_fits(self, signer: Signer) -> None:
-        """Another name is most often a mistyped id, which would hand over the account."""
+        """Refuses another name, which most often means a mistyped id and someone else's account."""
         if self.name and not self.rename and folded(self.name) != folded(signer.name):
             holder = f"belongs to {signer.name!r}" if signer.name else "is enrolled with no name"
             raise NameDiffersError(

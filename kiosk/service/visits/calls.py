@@ -208,7 +208,8 @@ class Visits:
         return compared if compared and compared.verifier is self._models.verifier else None
 
     def leave(self, visit_id: str, outcome: Outcome) -> Visit:
-        """The screen is done with a visit: DECLINED, EXPIRED, FAILED or ENROLMENT_FAILED.
+        """Ends a visit that the screen is done with, in one of the `_WAYS_TO_LEAVE`.
+        ENROLMENT_FAILED.
 
         A held visit ends as its hold, and one with a failed try as a reject. A refer stays open.
         """
@@ -260,7 +261,7 @@ class Visits:
         return self._fresh(lambda tx: [visit_id])[0]
 
     def with_reference(self, till: str, reference: str) -> list[Visit]:
-        """Newest first."""
+        """The visits to which that till gave this reference, newest first."""
         return self._fresh(lambda tx: tx.visits.with_reference(f"{scoped(till, reference)}"))
 
     def waiting(self) -> list[Visit]:
@@ -275,7 +276,7 @@ class Visits:
         return [visit for visit in visits if visit.status is Status.ACTIVE]
 
     def latest_with(self, status: Status, limit: int) -> list[Visit]:
-        """Newest first: whoever is at the counter is among these, however many walked away."""
+        """The newest visits with that status, among which is whoever stands at the counter."""
         return self._fresh(lambda tx: tx.visits.latest_with_status(status, limit))
 
     def count(self, status: Status) -> int:
@@ -291,7 +292,7 @@ class Visits:
         )
 
     def outcomes_since(self, revision: int) -> tuple[Counter[Outcome], int]:
-        """Those of the visits that ended after `Service.revision`, and the revision to ask next."""
+        """Counts the outcomes after a `Service.revision`, and gives the revision to ask next."""
         with self._transactions.reading() as tx:
             events = tx.log.of_kind(EventKind.VISIT_FINISHED, after=revision)
             own = (event for event in events if event.entry.terminal in tx.identity.public_keys)

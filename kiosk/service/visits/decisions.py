@@ -54,7 +54,10 @@ def approve(tx: Transaction, visit: Visit, approval: StaffApproval) -> Visit:
 
 
 def overturn(tx: Transaction, ended: Visit, approval: StaffApproval) -> Visit:
-    """An outcome never changes, so this makes the one follow-up that a visit can have."""
+    """Approves a visit that has ended.
+
+    An outcome never changes, so this makes its one follow-up.
+    """
     if not ended.outcome:
         raise VisitStateError(f"visit {ended.id} has no outcome to overturn: approve or refuse it")
     if ended.outcome in _BEYOND_OVERTURNING:

@@ -153,6 +153,9 @@ def may_learn(tx: Transaction, signer: Signer) -> bool:
 def learn(
     tx: Transaction, signer: Signer, enrolment: str, visit: Visit, ink: bytes, by: str | None
 ) -> None:
-    """The event has its own copy of the ink, so the reference outlives the visit's retention."""
+    """Makes a visit's signature one of the signer's references.
+
+    The event has its own copy of the ink, so the reference outlives the visit's retention.
+    """
     facts = LearnedFacts(enrolment=enrolment, visit=visit.id, by=by, at=tx.now)
     history.record(tx, signer, facts, ink)

@@ -286,23 +286,23 @@ class Visit:
 
     @property
     def is_approved_unenrolled(self) -> bool:
-        """Staff finished an enrolment on other proof, so no signature was put on file."""
+        """Whether staff finished an enrolment on other proof, with no signature put on file."""
         return self.request.kind is VisitKind.ENROL and self.outcome is Outcome.STAFF_APPROVED
 
     @property
     def has_signature(self) -> bool:
-        """It has ended with a signature that may be handed out. An enrolment's stay private."""
+        """Whether it has ended with a signature that may be handed out. An enrolment's may not."""
         return bool(self.ink_entry) and self.outcome not in (None, Outcome.ENROLLED)
 
     @property
     def needs_signer(self) -> bool:
-        """The customer has still to give an id. With `allow_capture` they may sign without."""
+        """Whether the customer has still to give an id. With `allow_capture` they need not."""
         is_unnamed = self.signer is None and not self.group
         return self.request.kind is VisitKind.VERIFY and is_unnamed and not self.outcome
 
     @property
     def is_capture(self) -> bool:
-        """A signature given now would be kept, and not judged."""
+        """Whether a signature given now would only be kept, and not compared."""
         if self.request.kind is VisitKind.VERIFY:
             return self.request.allow_capture and not (self.enrolled or self.contested)
         return self.request.kind is VisitKind.CAPTURE

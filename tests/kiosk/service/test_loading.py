@@ -12,6 +12,7 @@ from kiosk.service.signers.signer import Enrolment
 from kiosk.service.service import Service
 from kiosk.service.access.staff import Staff
 from kiosk.service.visits.visit import Request
+from kiosk.process import prepare_numba
 from models.synthetic.writer import Writer
 
 def loaded():
@@ -22,6 +23,7 @@ def loaded():
     )
     return sorted({*sys.modules, *(str(each) for kernel in kernels for each in kernel)})
 
+prepare_numba()
 inks = [*map(Writer(1).genuine, range(6))]
 with Service.open(Path(sys.argv[1]), create=True) as service:
     service.warm_up()
