@@ -29,7 +29,7 @@ def run(
     with freeze_gc_after():
         # Deferred, so that they load with the collector off. These draw the first screen.
         from kiosk.appliance.preflight import require_lasting_store
-        from kiosk.flow.views.view import STARTING
+        from kiosk.flow.view import STARTING
         from kiosk.host import is_installed_store
         from kiosk.screens.drawing.page import PageState
         from kiosk.screens.drawing.painter import Painter

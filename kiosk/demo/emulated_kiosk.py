@@ -15,7 +15,8 @@ from drivers.reader import PadReader
 from kiosk.capture.pads import WRITING_SHARE
 from kiosk.capture.playback import pen_movement
 from kiosk.errors import CannotRunError
-from kiosk.flow.jobs.job import FontLoader, no_fonts, required
+from kiosk.flow.jobs.job import FontLoader, no_fonts
+from kiosk.flow.session import required
 from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.flow.terminal import Terminal
 from kiosk.service.service import Service

@@ -11,14 +11,13 @@ from kiosk.capture.pads import WRITING_SHARE
 from kiosk.capture.playback import pen_movement
 from kiosk.demo import sample_signers
 from kiosk.flow.flow import compose
-from kiosk.flow.jobs.job import required
 from kiosk.flow.jobs.staff_jobs import images_of
-from kiosk.flow.session import EnrolmentProgress, ScreenSession, StaffLogin, StaffRecords
+from kiosk.flow.session import EnrolmentProgress, ScreenSession, StaffLogin, StaffRecords, required
 from kiosk.flow.states import State
 from kiosk.flow.transitions import TABLE
+from kiosk.flow.view import View
 from kiosk.flow.views import wording
 from kiosk.flow.views.customer import ViewContext
-from kiosk.flow.views.view import View
 from kiosk.locale.phrases import translate
 from kiosk.screens.drawing.overlays import LiveInk
 from kiosk.screens.drawing.page import Page, PageState

@@ -13,7 +13,7 @@ from kiosk.demo import sample_signers, scripts
 from kiosk.demo.emulated_kiosk import KIOSK_PX, EmulatedKiosk
 from kiosk.errors import KioskError
 from kiosk.flow.states import FlowEvent, Press
-from kiosk.flow.views.view import Button
+from kiosk.flow.view import Button
 from kiosk.locale.phrases import Phrase, _
 from kiosk.screens.drawing.canvas import Canvas, columns, off_bottom, rows
 from kiosk.screens.drawing.page import Page

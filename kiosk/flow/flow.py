@@ -8,13 +8,13 @@ from functools import partial
 from drivers.pen import Cause, Connected, Disconnected, PadEvent, PadInfo, PenSample
 from kiosk.capture.capture import Capture
 from kiosk.flow.jobs import visit_jobs
-from kiosk.flow.jobs.job import FontLoader, JobResult, required, run_job
-from kiosk.flow.session import ScreenSession, StaffRecords
+from kiosk.flow.jobs.job import FontLoader, JobResult, run_job
+from kiosk.flow.session import ScreenSession, StaffRecords, required
 from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.flow.transitions import STAFF_ONLY, SUPERVISED, TABLE, Row, step_for
+from kiosk.flow.view import EntryBody, View
 from kiosk.flow.views.customer import CUSTOMER_VIEWS, ViewContext
 from kiosk.flow.views.staff import STAFF_VIEWS
-from kiosk.flow.views.view import EntryBody, View
 from kiosk.flow.worker import StoreChanges, StorePoller, Worker
 from kiosk.process import give_back_memory
 from kiosk.service.service import Service

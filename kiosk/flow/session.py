@@ -12,10 +12,10 @@ hold a PIN, a name or ink have no `repr`, which keeps them out of logs.
 """
 
 from dataclasses import astuple, dataclass, field, replace
-from typing import Self
+from typing import Self, TypeVar
 
 from kiosk.capture.capture import Capture
-from kiosk.flow.views.view import BlobMark, RgbImage
+from kiosk.flow.view import BlobMark, RgbImage
 from kiosk.locale.phrases import Words
 from kiosk.service.access.staff import Staff
 from kiosk.service.signer_admin.sampling import SampleSet
@@ -23,6 +23,15 @@ from kiosk.service.signers.signer import Enrolment, Standing
 from kiosk.service.visits.review import Case
 from kiosk.service.visits.visit import Visit
 from models.ink.ink import Ink
+
+_T = TypeVar("_T")
+
+
+def required(value: _T | None) -> _T:
+    """The value, which an earlier step of the table has put into the session."""
+    if value is None:
+        raise LookupError("the table reached a job or a view before the step that it depends on")
+    return value
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,7 +11,7 @@ from pygame import FRect, Vector2
 from drivers.pen import PadInfo, PenSample
 from kiosk.capture.pads import WRITING_SHARE
 from kiosk.flow.states import FlowEvent, Press
-from kiosk.flow.views.view import Icon, View
+from kiosk.flow.view import Icon, View
 from kiosk.screens.drawing.page import Action, Page, Target
 
 # The dot of an i follows its word at once; a reach for a button takes longer.

@@ -10,7 +10,7 @@ from pygame import Rect, Vector2
 from drivers.pen import PadEvent, PenSample
 from kiosk.flow.states import Press
 from kiosk.flow.terminal import Terminal
-from kiosk.flow.views.view import View
+from kiosk.flow.view import View
 from kiosk.screens.drawing.overlays import LiveInk, Marker, cursor_marker, ring_marker
 from kiosk.screens.drawing.page import Action, Page, PageState, Target
 from kiosk.screens.drawing.painter import Painter

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from kiosk.flow.jobs.job import REFUSALS, JobResult, refused, required
+from kiosk.flow.jobs.job import REFUSALS, JobResult, refused
 from kiosk.flow.jobs.visit_jobs import where_next
-from kiosk.flow.session import EnrolmentProgress, ScreenSession, StaffLogin, StaffRecords
+from kiosk.flow.session import EnrolmentProgress, ScreenSession, StaffLogin, StaffRecords, required
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.views import wording
 from kiosk.locale.phrases import _, translate

@@ -6,10 +6,9 @@ samples included. Any other error is a fault, and leads to the failsafe screen.
 
 import logging
 from collections.abc import Callable
-from typing import TypeVar
 
 from kiosk.errors import KioskError, RefusedError
-from kiosk.flow.session import ScreenSession
+from kiosk.flow.session import ScreenSession, required
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.views import wording
 from kiosk.flow.worker import ended_elsewhere
@@ -20,7 +19,6 @@ from kiosk.service.visits.visit import Outcome
 JobResult = tuple[FlowEvent, ScreenSession]
 Job = Callable[[Service, ScreenSession], JobResult]
 
-_T = TypeVar("_T")
 
 # Reads from the disk the fonts that a text needs, and gives the characters that none of them has.
 FontLoader = Callable[[str], set[str]]
@@ -33,13 +31,6 @@ _log = logging.getLogger(__name__)
 def no_fonts(text: str) -> set[str]:
     """The font loader of a terminal that has no display."""
     return set()
-
-
-def required(value: _T | None) -> _T:
-    """The value, which an earlier step of the table has put into the session."""
-    if value is None:
-        raise LookupError("the table reached a job before the step that it depends on")
-    return value
 
 
 def run_job(

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from kiosk.flow.jobs.job import JobResult, required
+from kiosk.flow.jobs.job import JobResult
 from kiosk.flow.jobs.visit_jobs import where_next
-from kiosk.flow.session import AttemptImages, ScreenSession, StaffLogin, StaffRecords
+from kiosk.flow.session import AttemptImages, ScreenSession, StaffLogin, StaffRecords, required
 from kiosk.flow.states import FlowEvent
+from kiosk.flow.view import BlobMark, RgbImage
 from kiosk.flow.views import wording
-from kiosk.flow.views.view import BlobMark, RgbImage
 from kiosk.locale.phrases import _
 from kiosk.service.errors import LockedError, VisitStateError, WrongPinError
 from kiosk.service.service import Service

@@ -4,8 +4,8 @@ import unicodedata
 from contextlib import suppress
 from dataclasses import replace
 
-from kiosk.flow.jobs.job import JobResult, required
-from kiosk.flow.session import ScreenSession
+from kiosk.flow.jobs.job import JobResult
+from kiosk.flow.session import ScreenSession, required
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.views import wording
 from kiosk.process import freeze_gc_after, prepare_numba

@@ -1,1 +1,1 @@
-"""What each state shows, as plain data for `kiosk.screens` to draw."""
+"""What each state shows: functions from the session to the plain data of `kiosk.flow.view`."""

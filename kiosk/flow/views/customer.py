@@ -4,11 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from drivers.pen import Cause
-from kiosk.flow.jobs.job import required
-from kiosk.flow.session import ScreenSession
+from kiosk.flow.session import ScreenSession, required
 from kiosk.flow.states import FlowEvent, State
-from kiosk.flow.views import wording
-from kiosk.flow.views.view import (
+from kiosk.flow.view import (
     STARTING,
     Body,
     Button,
@@ -20,6 +18,7 @@ from kiosk.flow.views.view import (
     SigningBody,
     Tone,
 )
+from kiosk.flow.views import wording
 from kiosk.locale.phrases import Words, _
 from kiosk.service.visits.visit import SUCCESSES, Outcome
 

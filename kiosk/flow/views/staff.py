@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from kiosk.flow.jobs.job import required
-from kiosk.flow.session import ScreenSession
+from kiosk.flow.session import ScreenSession, required
 from kiosk.flow.states import FlowEvent, State
+from kiosk.flow.view import AnalysisBody, Button, ComparisonBody, Icon, MenuBody, NoticeBody, Tone
 from kiosk.flow.views import wording
 from kiosk.flow.views.customer import (
     BACK,
@@ -16,15 +16,6 @@ from kiosk.flow.views.customer import (
     ask,
     main_button,
     refusal,
-)
-from kiosk.flow.views.view import (
-    AnalysisBody,
-    Button,
-    ComparisonBody,
-    Icon,
-    MenuBody,
-    NoticeBody,
-    Tone,
 )
 from kiosk.locale.phrases import Words, _
 from kiosk.service.visits.review import Case

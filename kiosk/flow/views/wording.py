@@ -6,7 +6,7 @@ from datetime import datetime
 from drivers.pen import Cause
 from kiosk.capture.capture import DataLostError
 from kiosk.errors import KioskError
-from kiosk.flow.views.view import Icon, NoticeBody, Tone
+from kiosk.flow.view import Icon, NoticeBody, Tone
 from kiosk.locale.phrases import Words, _
 from kiosk.service import errors
 from kiosk.service.visits.visit import Outcome, Visit

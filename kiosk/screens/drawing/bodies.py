@@ -10,7 +10,7 @@ import pygame
 from pygame import FRect
 
 from kiosk.flow.states import FlowEvent, Press
-from kiosk.flow.views.view import (
+from kiosk.flow.view import (
     AnalysisBody,
     ComparisonBody,
     EntryBody,

@@ -7,7 +7,7 @@ from functools import lru_cache
 import pygame
 from pygame import FRect, Rect
 
-from kiosk.flow.views.view import Icon
+from kiosk.flow.view import Icon
 from kiosk.locale.phrases import Words, translate
 from kiosk.screens.drawing import text
 from kiosk.screens.drawing.text import Line, Style

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pygame import FRect, Rect, Vector2
 
 from kiosk.flow.states import Press
-from kiosk.flow.views.view import Button, Icon, Tone
+from kiosk.flow.view import Button, Icon, Tone
 from kiosk.locale.phrases import Words
 from kiosk.screens.drawing.canvas import Canvas
 from kiosk.screens.drawing.theme import GROUND, KEY, OUTLINE, QUIET_TEXT, RULE, TEXT, WHITE

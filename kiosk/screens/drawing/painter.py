@@ -7,7 +7,7 @@ from pygame import FRect
 
 from kiosk.errors import RefusedError
 from kiosk.flow.states import FlowEvent, Press, State
-from kiosk.flow.views.view import (
+from kiosk.flow.view import (
     AnalysisBody,
     Button,
     ComparisonBody,

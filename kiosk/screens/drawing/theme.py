@@ -7,7 +7,7 @@ from io import BytesIO
 import pygame
 from pygame import Color
 
-from kiosk.flow.views.view import Icon, Tone
+from kiosk.flow.view import Icon, Tone
 
 Colour = tuple[int, int, int]
 

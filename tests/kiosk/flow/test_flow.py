@@ -13,8 +13,8 @@ from kiosk.demo.sample_signers import OPERATOR, PIN
 from kiosk.flow.jobs import staff_jobs
 from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.flow.transitions import ANYWHERE, STAFF_ONLY, SUPERVISED, TABLE
+from kiosk.flow.view import AnalysisBody, ComparisonBody
 from kiosk.flow.views import wording
-from kiosk.flow.views.view import AnalysisBody, ComparisonBody
 from kiosk.locale.phrases import translate
 from kiosk.service.signers.signer import Enrolment, EnrolMode
 from kiosk.service.visits.visit import Outcome, Status

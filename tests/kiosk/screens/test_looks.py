@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from kiosk.demo import gallery
 from kiosk.errors import RefusedError
 from kiosk.flow.jobs import visit_jobs
+from kiosk.flow.view import Tone
 from kiosk.flow.views import wording
-from kiosk.flow.views.view import Tone
 from kiosk.locale.phrases import translate
 from kiosk.screens.drawing import text, theme
 from kiosk.screens.drawing.text import Line, Style, face_for

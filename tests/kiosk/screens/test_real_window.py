@@ -13,7 +13,7 @@ from drivers.pen import PadInfo
 from kiosk.capture.playback import pen_movement
 from kiosk.demo import gallery
 from kiosk.demo.window import WINDOW_PX
-from kiosk.flow.views.view import Tone
+from kiosk.flow.view import Tone
 from kiosk.screens.drawing.theme import INK, STAFF_HEADER, theme_for
 from kiosk.screens.input import SETTLE_S
 from kiosk.service.service import Service
