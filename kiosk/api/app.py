@@ -30,18 +30,22 @@ A till creates a request, waits for its `outcome` by long poll, and keeps the re
 Only `accept` means that the terminal recognised the signature.
 docs/till.md lists every outcome and what to do about it."""
 _OPENAPI_PATH = "/openapi.json"
+# Enums from the layers below, whose docstrings are written for readers of the code.
+_UNDESCRIBED = ("Outcome", "Reason", "Verdict", "VisitKind")
 
 
 class _Application(FastAPI):
-    """FastAPI, with one correction to the OpenAPI document that it makes."""
+    """FastAPI, with two corrections to the OpenAPI document that it makes."""
 
     def openapi(self) -> dict[str, Any]:
-        """Lists a call's security schemes as all needed. FastAPI lists them as alternatives."""
         document = super().openapi()
+        # FastAPI lists two schemes as alternatives, where staff need both.
         for operations in document["paths"].values():
             for operation in operations.values():
                 schemes = operation["security"]
                 operation["security"] = [{name: [] for scheme in schemes for name in scheme}]
+        for name in _UNDESCRIBED:
+            document["components"]["schemas"][name].pop("description", None)
         return document
 
 

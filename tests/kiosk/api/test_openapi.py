@@ -13,6 +13,13 @@ database = "none"
 # The service also refuses blank ids and control characters, which the document leaves unsaid.
 expected-statuses = ["2xx", "401", "403", "404", "409", "410", "422", "429"]
 """
+# Generated clients name their types after these, so renaming one of our classes would break them.
+SCHEMAS = """
+Approval Cancellation Cause Desk EnrolMode Finding Found NamedSigner NewEnrolment NewRequest
+OtherRecords Outcome PadStatus Problem QueueStatus Reason Refusal Search Seen Session SignIn
+SignatureOrigin SignatureRequest SignatureRequests SignerChange SignerRecord StaffVisit Stage
+StoreStatus Suspension TerminalStatus Verdict VisitKind VisitReview
+"""
 
 
 def schemathesis(counter, caller, folder, *selection, config=""):
@@ -36,6 +43,11 @@ def schemathesis(counter, caller, folder, *selection, config=""):
     )
     print(done.stdout)
     assert done.returncode == 0, done.stderr
+
+
+def test_every_schema_keeps_its_name(counter):
+    schemas = counter.till.get("/openapi.json").json()["components"]["schemas"]
+    assert set(SCHEMAS.split()) <= schemas.keys()
 
 
 def test_a_tills_operations_match_the_document(counter, tmp_path):
