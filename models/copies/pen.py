@@ -49,7 +49,8 @@ _HUMAN_RHYTHM, _MOST_WIDENING = 0.2, 4
 _SUSPECT, _STANDS_OUT = 3.0, 0.3
 
 _PIECES, _LEAST_PIECE_POINTS = 10, 14
-_PIECE_LIMIT = 0.0006
+# A copied piece lies this close, and keeps its pace to within this many samples.
+_PIECE_LIMIT, _PIECE_RHYTHM = 0.0006, 0.04
 # A probe is a splice if this share of it is copied pieces, and they are at least this many.
 _SPLICED_SHARE, _LEAST_COPIED_PIECES = 0.35, 3
 
@@ -138,8 +139,7 @@ class _Overlay:
             return np.inf
         limit = self._limit(_BENT_LIMITS)
         distance, _, twins = self._fit(self._shared, self._count // _POINTS_PER_TERM, 0, limit)
-        lags = np.interp(twins, np.arange(len(self._earlier.along)), self._earlier.samples)
-        lags -= self._probe.samples[self._shared]
+        lags = self._samples_at(twins) - self._probe.samples[self._shared]
         rhythm = float(np.median(np.abs(lags[:-8] - 2 * lags[4:-4] + lags[8:])))
         return distance * min(max(rhythm / _HUMAN_RHYTHM, 1 / _MOST_WIDENING), 1) / limit
 
@@ -148,7 +148,17 @@ class _Overlay:
         if self._length < _PLAIN_LENGTH or not self._shared.start < middle < self._shared.stop:
             return np.inf
         limit = _PIECE_LIMIT * thickness_of(self._probe.points[piece]) ** 0.5
-        return float(self._fit(piece, _STRETCH_TERMS, 0, limit)[0] / limit)
+        distance, _, twins = self._fit(piece, _STRETCH_TERMS, 0, limit)
+        if distance > limit:
+            return distance / limit
+        # A smooth hand can repeat so short a line, but not the pace along it too.
+        ours, theirs = self._probe.samples[piece], self._samples_at(twins)
+        unevenness = np.median(np.abs(theirs - np.polyval(np.polyfit(ours, theirs, 1), ours)))
+        return float(max(distance / limit, unevenness / _PIECE_RHYTHM))
+
+    def _samples_at(self, twins: Floats) -> Floats:
+        """The earlier signature's sample numbers at those places on its line."""
+        return np.interp(twins, np.arange(len(self._earlier.along)), self._earlier.samples)
 
     def _limit(self, limits: Sequence[float]) -> float:
         thickness = thickness_of(self._probe.points[self._shared])

@@ -40,7 +40,10 @@ def scribble(writer, attempt):
     t = np.linspace(0, 1, 200)[:, None, None]
     phases = 2 * np.pi * ((3 + 6 * shape[0]) * t + shape[1]) + 0.15 * wobble[0]
     x, y = ((2 + 2 * shape[2]) * (1 + 0.1 * wobble[1]) * np.sin(phases)).sum(axis=2).T
-    t = t.ravel()
+    # A hand's fine variation, without which one smooth line can be bent onto any other.
+    ripples = np.random.default_rng([writer, attempt, 1]).uniform([10, 0], [25, 1], (2, 4, 2))
+    fine_x, fine_y = 0.1 * np.sin(2 * np.pi * (ripples[..., 0] * t + ripples[..., 1])).sum(axis=2).T
+    x, y, t = x + fine_x, y + fine_y, t.ravel()
     stroke = 1 + (t > 0.5)
     time_ms = np.arange(200) * 10.0 + 100 * (stroke - 1)
     return Ink(x + 20 + 60 * t, y + 30, stroke, time_ms, 0.5 + 0.3 * np.sin(9 * t + writer))
