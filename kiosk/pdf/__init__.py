@@ -1,0 +1,1 @@
+"""Reading, drawing, sealing and checking PDFs. It knows nothing of visits or the store."""
