@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import Self
 
 from drivers.calibration import PadCalibration
-from drivers.connection import Connection
+from drivers.families import Connection
 from drivers.pen import Cause, Connected, Disconnected, PadError, PadEvent, PadInfo, PenSample
 
 # With the slowest greeting, this brings a replugged pad back within 2 s.

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from drivers.connection import Connection
 from drivers.discovery import FoundPad, Rank, find_pads
-from drivers.families import FAMILIES
+from drivers.families import FAMILIES, Connection
 from drivers.links.linux import RULES_REMEDY
 from drivers.pen import Cause, PadError
 

@@ -1,4 +1,4 @@
-"""An emulated serial pad that runs in real time, for the demo and for tests."""
+"""An emulated serial pad that runs in real time, and its cable: a pty, or a pair of sockets."""
 
 import os
 import select
@@ -10,16 +10,115 @@ from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
-from drivers.connection import Connection
+import serial
+
 from drivers.emulators.device import Device, ticks
 from drivers.emulators.wacom import Wacom4Device
-from drivers.emulators.wires import PtyWire, SocketWire
-from drivers.families import FAMILIES
-from drivers.links.link import unplugged
-from drivers.links.serial_port import SerialPort
+from drivers.families import FAMILIES, Connection
+from drivers.links.link import READ_WAIT_S, unplugged
+from drivers.links.serial_port import SerialPort, open_port
 from drivers.pen import PenSample
+
+_CHUNK_BYTES = 4096
+
+
+class PtyWire:
+    """A serial cable made of a pty."""
+
+    def __init__(self, path: Path) -> None:
+        import tty
+
+        # Holding the host's end open too keeps ours readable while no host has it.
+        self._ours, self._hosts = os.openpty()
+        tty.setraw(self._hosts)
+        os.set_blocking(self._ours, False)
+        self._path = path
+        path.symlink_to(os.ttyname(self._hosts))
+
+    def open_port(self, baud: int) -> serial.Serial:
+        return open_port(str(self._path), baud)
+
+    def fileno(self) -> int:
+        return self._ours
+
+    def is_at(self, baud: int) -> bool:
+        import termios
+
+        speed = termios.tcgetattr(self._ours)[5]
+        return bool(speed == getattr(termios, f"B{baud}", speed))
+
+    def read(self) -> bytes:
+        return os.read(self._ours, _CHUNK_BYTES)
+
+    def write(self, data: bytes) -> int:
+        return os.write(self._ours, data)
+
+    def close(self) -> None:
+        self._path.unlink()
+        os.close(self._ours)
+        os.close(self._hosts)
+
+
+class SocketWire:
+    """A serial cable made of two sockets."""
+
+    def __init__(self) -> None:
+        self._ours, self._hosts = socket.socketpair()
+        self._ours.setblocking(False)
+        self._port: _SocketPort | None = None
+
+    def open_port(self, baud: int) -> serial.Serial:
+        self._port = _SocketPort(self._hosts.dup(), baud)
+        return cast(serial.Serial, self._port)
+
+    def fileno(self) -> int:
+        return self._ours.fileno()
+
+    def is_at(self, baud: int) -> bool:
+        return self._port is not None and self._port.baudrate == baud
+
+    def read(self) -> bytes:
+        return self._ours.recv(_CHUNK_BYTES)
+
+    def write(self, data: bytes) -> int:
+        return self._ours.send(data)
+
+    def close(self) -> None:
+        self._ours.close()
+        self._hosts.close()
+
+
+class _SocketPort:
+    """As much of pyserial's port as our link uses."""
+
+    def __init__(self, end: socket.socket, baud: int) -> None:
+        self._end = end
+        self.baudrate = baud
+
+    @property
+    def in_waiting(self) -> int:
+        ready = select.select([self._end], [], [], 0)[0]
+        return len(self._end.recv(_CHUNK_BYTES, socket.MSG_PEEK)) if ready else 0
+
+    def read(self, size: int) -> bytes:
+        if not size or not select.select([self._end], [], [], READ_WAIT_S)[0]:
+            return b""
+        if not (data := self._end.recv(size)):
+            raise serial.SerialException("the pad hung up")
+        return data
+
+    def write(self, data: bytes) -> None:
+        self._end.sendall(data)
+
+    def reset_input_buffer(self) -> None:
+        while waiting := self.in_waiting:
+            self._end.recv(waiting)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._end.close()
 
 
 class _PromptPort(SerialPort):

@@ -4,9 +4,8 @@ import math
 from collections import deque
 from collections.abc import Sequence
 
-from drivers.connection import Connection
 from drivers.emulators.device import Device, ticks
-from drivers.families import FAMILIES
+from drivers.families import FAMILIES, Connection
 from drivers.links.link import READ_WAIT_S, EvdevLink, HidLink, SerialLink
 from drivers.pen import PenEvent, PenSample
 

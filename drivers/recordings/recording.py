@@ -6,8 +6,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Any
 
-from drivers.connection import Connection
-from drivers.families import FAMILIES, Family
+from drivers.families import FAMILIES, Connection, Family
 from drivers.links.link import READ_WAIT_S, Link
 from drivers.pen import PadInfo, PenEvent
 from drivers.protocols.decoder import Decoder, Replies

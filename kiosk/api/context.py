@@ -15,7 +15,7 @@ from kiosk.api.long_polls import LongPolls
 from kiosk.api.monitoring import Metrics, TerminalStatus, status_of
 from kiosk.flow.terminal import Terminal
 from kiosk.flow.worker import log_failure
-from kiosk.service.access.sessions import StaffSessions
+from kiosk.service.access.operators import StaffSessions
 from kiosk.service.access.tokens import Token, TokenScope
 from kiosk.service.visits.lifecycle import ScreenState
 from kiosk.settings import TillSettings

@@ -1,7 +1,13 @@
-"""One signature, gathered from a pad's events or from a recording of them."""
+"""Turns a pad's events into ink, allowing for noise and silence on a line without checksums.
+
+Noise forges some packets and breaks others. A few missing points are bridged, which changes a
+smooth stroke no more than resampling does. Anything worse is lost data.
+"""
 
 from collections import deque
 from collections.abc import Iterable
+from dataclasses import replace
+from math import hypot
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +15,108 @@ import numpy as np
 from drivers.pen import DataLost, Disconnected, PadEvent, PadInfo, PenSample
 from drivers.recordings.files import load_recording
 from drivers.sample_times import sample_times_s
-from kiosk.capture.line_noise import lost_on_the_line, unseen_moves, without_glitches
 from models.arrays import Bools, Floats, Ints
 from models.ink.ink import MAX_POINTS, Flaw, Ink, UnusableInkError
 from models.ink.timing import at_100_hz
+
+# No hand goes this far and comes back within two packets.
+_SPIKE_MM = 5.0
+_BRIDGED_S = 0.045
+_BRIDGED_SHARE = 0.2
+# A lift this short, that ends where it began, was made by noise.
+_FALSE_LIFT_S = 0.1
+# Junk of this length, where no packets came, may have been a whole stroke.
+_STROKE_OF_JUNK_BYTES = 200
+# A pen that stood still through a silence is found no farther off than this.
+_STILL_MM = 2.0
+
+
+def without_glitches(samples: list[PenSample]) -> list[PenSample]:
+    """Drops lone samples that noise must have made, and counts them as junk."""
+    if not any(sample.junk_bytes for sample in samples):
+        xy_mm = np.array([complex(sample.x_mm, sample.y_mm) for sample in samples])
+        leaps = np.abs(np.diff(xy_mm)) > _SPIKE_MM
+        if not (leaps[:-1] & leaps[1:]).any():  # as nearly always, and a verdict is waiting
+            return samples
+    kept: list[PenSample] = []
+    junk_bytes = 0
+    for index, sample in enumerate(samples):
+        if junk_bytes:
+            sample = replace(sample, junk_bytes=sample.junk_bytes + junk_bytes)
+        after = samples[index + 1] if index + 1 < len(samples) else None
+        if not sample.clocked and _is_glitch(kept[-2:], sample, after):
+            junk_bytes = sample.junk_bytes + 1
+        else:
+            junk_bytes = 0
+            kept.append(sample)
+    return kept
+
+
+def _is_glitch(earlier: list[PenSample], sample: PenSample, after: PenSample | None) -> bool:
+    amid_junk = sample.junk_bytes > 0 or (after is not None and after.junk_bytes > 0)
+    before = earlier[-1] if earlier else None
+    within_stroke = before and after and before.touching and after.touching
+    if not (amid_junk or (within_stroke and sample.touching)):
+        return False
+    # How far the pen could plausibly be two packets on.
+    reach_mm = 1 + 3 * _distance_mm(earlier[0], earlier[-1]) if earlier else 0
+    if before and after and within_stroke and not sample.touching:
+        away_s = after.time_s - before.time_s
+        if away_s < _FALSE_LIFT_S and _distance_mm(before, after) < reach_mm:
+            return True
+        if not sample.in_range:
+            return away_s < _BRIDGED_S
+
+    # A pen that leaves, and one that has yet to come, have no position to compare with.
+    placed = [other for other in (before, after) if other and other.in_range]
+    if not (placed and sample.in_range):
+        return False
+    leap_mm = min(_distance_mm(sample, other) for other in placed)
+    if len(placed) == 1:
+        return leap_mm > _SPIKE_MM + reach_mm
+    if any(other.touching for other in placed):
+        return leap_mm > _SPIKE_MM + 2 * _distance_mm(*placed)
+    return leap_mm > _SPIKE_MM
+
+
+def _distance_mm(a: PenSample, b: PenSample) -> float:
+    return hypot(a.x_mm - b.x_mm, a.y_mm - b.y_mm)
+
+
+def unseen_moves(samples: list[PenSample], times_s: Floats) -> Bools:
+    """For each step: whether the pen touched, fell silent, and then touched somewhere else."""
+    touching = np.array([sample.touching and not sample.clocked for sample in samples])
+    steps_mm = np.abs(np.diff([complex(sample.x_mm, sample.y_mm) for sample in samples]))
+    written, silent = touching[:-1] & touching[1:], np.diff(times_s) > _BRIDGED_S
+    # After a mere hold-up, a fast pen is one of its usual steps away.
+    usual_mm = np.pad(np.where(written & ~silent, steps_mm, 0), 1)
+    reach_mm = _STILL_MM + 2 * np.maximum(usual_mm[:-2], usual_mm[2:])
+    moved: Bools = written & silent & (steps_mm > reach_mm)
+    return moved
+
+
+def lost_on_the_line(samples: list[PenSample], times_s: Floats, unseen: Bools) -> str | None:
+    """Says why, if more of the signature is missing than can be bridged."""
+    touching = np.array([sample.touching for sample in samples])
+    junk_bytes = np.array([sample.junk_bytes for sample in samples[1:]])
+    gaps_s = np.diff(times_s)
+    in_stroke = touching[:-1] & (junk_bytes > 0)
+    ink_follows = np.cumsum(touching[::-1])[::-1][1:] > 0
+    between_ink = (np.cumsum(touching)[:-1] > 0) & ink_follows
+    hiding_a_stroke = between_ink & (junk_bytes >= _STROKE_OF_JUNK_BYTES)
+    holes_s = gaps_s[(in_stroke | hiding_a_stroke) & (gaps_s > _BRIDGED_S)]
+    if len(holes_s):
+        return f"noise on the line hid the pen for {holes_s.max() * 1000:.0f} ms"
+    # A pad that reports one lift reports them all, so the pen was writing.
+    if unseen.any() and (touching[:-1] & ~touching[1:]).any():
+        return f"the pad was silent for {gaps_s[unseen].max() * 1000:.0f} ms of a stroke"
+    if in_stroke.any():
+        written_s = gaps_s[touching[:-1]]
+        missing_s = (gaps_s[in_stroke] - np.percentile(written_s, 25)).sum()
+        if missing_s > max(_BRIDGED_S, _BRIDGED_SHARE * written_s.sum()):
+            return "noise on the line broke too many packets"
+    return None
+
 
 # Hovering before the first touch is kept only to help with the timing.
 _LEAD_IN_SAMPLES = 50

@@ -11,7 +11,7 @@ from typing import Literal, cast
 import msgspec
 
 from drivers.calibration import PadCalibration, Rotation
-from drivers.connection import Connection
+from drivers.families import Connection
 from drivers.pen import Connected, DataLost, Disconnected, PadEvent, PadInfo, PenEvent, PenSample
 from drivers.reader import PadReader
 from drivers.sources import source

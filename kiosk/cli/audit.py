@@ -6,8 +6,15 @@ from pathlib import Path
 import click
 
 from kiosk.cli import options
-from kiosk.cli.console import Exit, columns, file_sha256, read_small, report
-from kiosk.cli.options import EXISTING_FILE, OUTPUT_FILE
+from kiosk.cli.options import (
+    EXISTING_FILE,
+    OUTPUT_FILE,
+    Exit,
+    columns,
+    file_sha256,
+    read_small,
+    report,
+)
 from kiosk.cli.service_access import with_service
 from kiosk.errors import RefusedError
 from kiosk.evidence import audit_export

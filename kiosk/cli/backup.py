@@ -8,8 +8,7 @@ import click
 from msgspec import to_builtins
 
 from kiosk.cli import options
-from kiosk.cli.console import read_secret, read_small, report
-from kiosk.cli.options import EXISTING_FILE
+from kiosk.cli.options import EXISTING_FILE, read_secret, read_small, report
 from kiosk.cli.service_access import with_service
 from kiosk.host import on_same_disk
 from kiosk.service.access.staff import Staff

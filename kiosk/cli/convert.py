@@ -9,8 +9,7 @@ from drivers.recordings.files import is_recording
 from kiosk.capture.capture import ink_from, read_recording
 from kiosk.capture.pads import DEFAULT_REST_S, listening, pad_calibration, pad_source, until_rested
 from kiosk.cli import options
-from kiosk.cli.console import report
-from kiosk.cli.options import ANY_PATH
+from kiosk.cli.options import ANY_PATH, report
 from models.formats.files import READERS, read_ink, require_writable, write_ink
 from models.formats.reading import mirrored
 from models.ink.ink import UnusableInkError

@@ -12,7 +12,7 @@ from kiosk.appliance.bench import STEPS, measure
 from kiosk.appliance.doctor.checks import run_checks
 from kiosk.appliance.doctor.result import DoctorContext, Level
 from kiosk.cli import options
-from kiosk.cli.console import Exit, columns, report
+from kiosk.cli.options import Exit, columns, report
 from kiosk.process import prepare_numba
 from kiosk.settings import Settings, load_settings
 

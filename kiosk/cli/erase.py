@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from kiosk.cli.console import report
-from kiosk.cli.options import OUTPUT_FILE
+from kiosk.cli.options import OUTPUT_FILE, report
 from kiosk.cli.service_access import report_withdrawal, with_service
 from kiosk.cli.signers import other_records_fields
 from kiosk.service.access.staff import Staff

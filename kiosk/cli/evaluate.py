@@ -5,8 +5,7 @@ from typing import Any
 import click
 
 from kiosk.cli import options
-from kiosk.cli.console import Exit
-from kiosk.cli.options import EXISTING_FOLDER, OUTPUT_FILE, calibration_option, jobs_option
+from kiosk.cli.options import EXISTING_FOLDER, OUTPUT_FILE, Exit, calibration_option, jobs_option
 
 
 @click.command()

@@ -10,7 +10,7 @@ import click
 
 from kiosk.appliance.doctor.result import DoctorContext
 from kiosk.cli import options
-from kiosk.cli.console import Exit, columns, read_secret, report
+from kiosk.cli.options import Exit, columns, read_secret, report
 from kiosk.cli.service_access import with_service
 from kiosk.fleet import administration
 from kiosk.fleet.audit import audit_fleet, explain_rollback

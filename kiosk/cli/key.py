@@ -9,8 +9,7 @@ from kiosk import host
 from kiosk.appliance import key_moving
 from kiosk.cli import options
 from kiosk.cli.backup import RECOVERY_KEY_ADVICE
-from kiosk.cli.console import report
-from kiosk.cli.options import OUTPUT_FILE
+from kiosk.cli.options import OUTPUT_FILE, report
 from kiosk.cli.service_access import with_service
 from kiosk.errors import RefusedError
 from kiosk.service.access.staff import Staff

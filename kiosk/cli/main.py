@@ -13,7 +13,7 @@ from typing import NoReturn
 import click
 
 from kiosk.cli import options
-from kiosk.cli.console import Exit
+from kiosk.cli.options import Exit
 from kiosk.errors import KioskError, RefusedError
 
 # Name: ("module:attribute" under kiosk.cli, help). A module loads only when its command runs.
@@ -34,7 +34,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Signers and visits": {
         "enroll": ("enroll:enroll", "Enrol a signer from signature files."),
-        "import": ("import_:import_folder", "Enrol a folder of signers, such as scanned cards."),
+        "import": ("enroll:import_folder", "Enrol a folder of signers, such as scanned cards."),
         "verify": ("enroll:verify", "Judge one signature file, and record the try."),
         "identify": ("enroll:identify", "Rank the signers who may have made a signature."),
         "signers": ("signers:signers", "List, show, suspend, resume or unlock signers."),

@@ -3,7 +3,7 @@
 import click
 
 from kiosk.cli import options
-from kiosk.cli.console import columns, read_secret, report
+from kiosk.cli.options import columns, read_secret, report
 from kiosk.cli.service_access import report_withdrawal, with_service
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service

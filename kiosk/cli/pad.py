@@ -12,8 +12,8 @@ from typing import cast
 import click
 
 from drivers.calibration import CORNERS, PadCalibration, Rotation, from_corners
-from drivers.connection import Connection
 from drivers.discovery import FoundPad, find_pads
+from drivers.families import Connection
 from drivers.links.link import group_remedy
 from drivers.links.linux import RULES_REMEDY
 from drivers.pen import PadInfo, PenSample
@@ -30,8 +30,7 @@ from kiosk.capture.pads import (
     until_rested,
 )
 from kiosk.cli import options
-from kiosk.cli.console import report
-from kiosk.cli.options import OUTPUT_FILE
+from kiosk.cli.options import OUTPUT_FILE, report
 from kiosk.errors import CannotRunError, RefusedError
 from models.formats.atomic import write_atomically
 

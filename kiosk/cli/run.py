@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from kiosk.cli import options
-from kiosk.cli.console import report
+from kiosk.cli.options import report
 from kiosk.process import freeze_gc_after
 from models.verification.decision import Preset, VerifierKind
 

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from kiosk.cli import options
-from kiosk.cli.console import report
+from kiosk.cli.options import report
 from kiosk.errors import KioskError
 from kiosk.service.service import Service
 

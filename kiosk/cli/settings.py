@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from kiosk.cli import options
-from kiosk.cli.console import columns, report
+from kiosk.cli.options import columns, report
 from kiosk.cli.service_access import with_service
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError

@@ -9,9 +9,8 @@ from drivers.discovery import find_pads
 from kiosk import host
 from kiosk.appliance import first_setup, key_moving
 from kiosk.cli import options
-from kiosk.cli.console import read_small, report
 from kiosk.cli.key import ask_place
-from kiosk.cli.options import EXISTING_FILE
+from kiosk.cli.options import EXISTING_FILE, read_small, report
 from kiosk.errors import RefusedError
 from kiosk.service.access.staff import Staff
 from kiosk.service.board import adopt_moved_card, board_serial, require_own_board

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from kiosk.cli import options
-from kiosk.cli.console import columns, report
+from kiosk.cli.options import columns, report
 from kiosk.cli.service_access import report_withdrawal, with_service
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service

@@ -4,7 +4,7 @@ import click
 
 from kiosk.api.server import staff_link
 from kiosk.cli import options
-from kiosk.cli.console import columns, report
+from kiosk.cli.options import columns, report
 from kiosk.cli.service_access import report_withdrawal, with_service
 from kiosk.errors import RefusedError
 from kiosk.service.access.staff import Staff

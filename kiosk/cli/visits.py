@@ -8,12 +8,11 @@ from typing import Any
 import click
 
 from kiosk.cli import options
-from kiosk.cli.console import columns, report
-from kiosk.cli.options import OUTPUT_FILE
+from kiosk.cli.options import OUTPUT_FILE, columns, report
 from kiosk.cli.service_access import with_service
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.visits.review import Case
+from kiosk.service.visits.decisions import Case
 from kiosk.service.visits.visit import Outcome, Status, Visit
 
 _RELATIONS: dict[Outcome | None, str] = {

@@ -34,7 +34,7 @@ from kiosk.service.signers.signer import (
     Standing,
     Suspension,
 )
-from kiosk.service.visits.review import Case
+from kiosk.service.visits.decisions import Case
 from kiosk.service.visits.visit import Outcome, Request, Status, Try, Visit, VisitKind
 from kiosk.settings import ScreenSettings
 from kiosk.store.clock import Moment

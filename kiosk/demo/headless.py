@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pygame
 
-from kiosk.demo import scripts
+from kiosk.demo import emulated_kiosk
 from kiosk.demo.emulated_kiosk import KIOSK_PX, EmulatedKiosk
 from kiosk.demo.sample_signers import SAMPLES, SIGNERS
 from kiosk.flow.states import FlowEvent, State
@@ -27,7 +27,7 @@ class ScreenshotWriter:
 
     def save_if_changed(self) -> None:
         self.screen.show()
-        scripts.require_working(self.screen.view.state)
+        emulated_kiosk.require_working(self.screen.view.state)
         surface = self.screen.window.surface
         if (pixels := surface.get_buffer().raw) != self._last:
             self._last = pixels
@@ -47,12 +47,12 @@ def play(service: Service, folder: Path) -> tuple[dict[str, str], list[Path]]:
         kiosk.until(State.IDLE, State.FAILSAFE)
 
         screenshots.part = "enrolment"
-        results = {"enrolment": str(scripts.enrol(kiosk, signer, name, writer).outcome)}
+        results = {"enrolment": str(emulated_kiosk.enrol(kiosk, signer, name, writer).outcome)}
         for part, ink in (("genuine", writer.genuine(2 * SAMPLES)), ("forgery", writer.forgery(0))):
-            scripts.go_idle(kiosk)
+            emulated_kiosk.go_idle(kiosk)
             screenshots.part = part
-            results[part] = str(scripts.pay(kiosk, signer, ink).tries[-1].verdict)
-        scripts.show_staff(kiosk)
+            results[part] = str(emulated_kiosk.pay(kiosk, signer, ink).tries[-1].verdict)
+        emulated_kiosk.show_staff(kiosk)
         kiosk.press(FlowEvent.SWITCH)
         kiosk.press(FlowEvent.REFUSE)
     return results, screenshots.paths

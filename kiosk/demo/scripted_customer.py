@@ -11,7 +11,7 @@ from zlib import crc32
 
 import numpy as np
 
-from kiosk.demo import scripts
+from kiosk.demo import emulated_kiosk
 from kiosk.demo.emulated_kiosk import EmulatedKiosk
 from kiosk.demo.sample_signers import OPERATOR, SAMPLES, SIGNERS
 from kiosk.errors import KioskError
@@ -218,12 +218,12 @@ class ScriptedCustomer:
 
     def _be_referred(self, visit: Visit, signer: str) -> None:
         if signer == ScriptedSigner.STAFF_APPROVED:
-            scripts.sign_in(self._kiosk)
+            emulated_kiosk.sign_in(self._kiosk)
             self._kiosk.press(FlowEvent.APPROVE)
             self._kiosk.press(FlowEvent.SKIP)
             self._kiosk.enter("Identity card")
         elif signer == ScriptedSigner.REJECT:
-            scripts.sign_in(self._kiosk)
+            emulated_kiosk.sign_in(self._kiosk)
             self._kiosk.press(FlowEvent.REFUSE)
         elif signer != ScriptedSigner.REFER and visit.tries_left:
             self._kiosk.press(FlowEvent.NEXT)
@@ -232,7 +232,7 @@ class ScriptedCustomer:
 
     def _call_staff(self, visit: Visit, signer: str) -> None:
         kiosk = self._kiosk
-        scripts.sign_in(kiosk)
+        emulated_kiosk.sign_in(kiosk)
         if kiosk.state is State.ENROL_ID:
             kiosk.enter(signer)
         if kiosk.state is State.ENROL_EXISTS:

@@ -9,7 +9,7 @@ from itertools import count
 import pygame
 from pygame import Rect, Vector2
 
-from kiosk.demo import sample_signers, scripts
+from kiosk.demo import emulated_kiosk, sample_signers
 from kiosk.demo.emulated_kiosk import KIOSK_PX, EmulatedKiosk
 from kiosk.errors import KioskError
 from kiosk.flow.states import FlowEvent, Press
@@ -116,7 +116,7 @@ class DemoWindow:
         def run_script() -> None:
             # The window was closed, or the kiosk is already saying what is wrong.
             with suppress(KioskError):
-                scripts.go_idle(self._kiosk)
+                emulated_kiosk.go_idle(self._kiosk)
                 script()
 
         thread = threading.Thread(target=run_script, name="demo", daemon=True)
@@ -127,26 +127,26 @@ class DemoWindow:
         self._hint = _("A synthetic signer, enrolled as {signer}, pays.", signer=_SIGNER)
         self._clear_failed_tries()
         ink = sample_signers.SIGNERS[_SIGNER][1].genuine(next(self._attempts))
-        scripts.pay(self._kiosk, _SIGNER, ink, real_time=True)
+        emulated_kiosk.pay(self._kiosk, _SIGNER, ink, real_time=True)
 
     def _forgery(self) -> None:
         self._hint = _("A forger copies that signature. Then staff sign in and see why.")
         self._clear_failed_tries()
         ink = sample_signers.SIGNERS[_SIGNER][1].forgery(next(self._attempts))
-        scripts.pay(self._kiosk, _SIGNER, ink, real_time=True)
+        emulated_kiosk.pay(self._kiosk, _SIGNER, ink, real_time=True)
         time.sleep(_VERDICT_S)
-        scripts.show_staff(self._kiosk)
+        emulated_kiosk.show_staff(self._kiosk)
 
     def _enrol_yourself(self) -> None:
         self._hint = _("Agree, then sign five times with the mouse. Your ID is {id}.", id=YOUR_ID)
-        scripts.begin_enrolment(self._kiosk, YOUR_ID, "You")
+        emulated_kiosk.begin_enrolment(self._kiosk, YOUR_ID, "You")
 
     def _pay_as_yourself(self) -> None:
         if not self._kiosk.service.signers.exists(YOUR_ID):
             self._hint = _("Enrol yourself first.")
             return
         self._hint = _("Sign with the mouse, or let someone else try to forge you.")
-        scripts.ask_to_pay(self._kiosk, YOUR_ID)
+        emulated_kiosk.ask_to_pay(self._kiosk, YOUR_ID)
 
     def _clear_failed_tries(self) -> None:
         """Unlocks the sample signer, whom five forgeries in a row would lock out of the demo."""

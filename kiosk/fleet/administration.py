@@ -24,7 +24,7 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError
 from kiosk.service.replication.membership import Credential, Membership
 from kiosk.service.replication.replica import Replica
-from kiosk.store.keys.cipher import new_key
+from kiosk.store.keys.keyring import new_key
 from kiosk.store.log.log import ChainHead
 
 if TYPE_CHECKING:

@@ -29,7 +29,7 @@ from kiosk.fleet.roster import (
 from kiosk.service.replication.membership import Credential, Membership
 from kiosk.service.replication.policy import Policy
 from kiosk.service.replication.replica import Replica
-from kiosk.store.keys.cipher import seal, unseal
+from kiosk.store.keys.keyring import seal, unseal
 
 if TYPE_CHECKING:
     from kiosk.fleet.hub import Hub, HubAddress

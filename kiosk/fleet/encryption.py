@@ -14,7 +14,7 @@ from kiosk.service.replication.intake import VerifiedEvent, break_in_chain
 from kiosk.service.replication.replica import Replica
 from kiosk.store.codec import encode, parse
 from kiosk.store.errors import StoreDamagedError
-from kiosk.store.keys.cipher import KEY_BYTES, seal, unseal
+from kiosk.store.keys.keyring import KEY_BYTES, seal, unseal
 from kiosk.store.log.entry import EVENT_VERSION, Entry
 from kiosk.store.log.log import ChainHead
 from kiosk.store.log.peers import Peer

@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from kiosk.fleet.errors import BrokenChainError, UnknownTerminalError, WrongFleetError
 from kiosk.store.codec import encode, parse
-from kiosk.store.keys.cipher import KEY_BYTES
+from kiosk.store.keys.keyring import KEY_BYTES
 from kiosk.store.log.entry import NO_PREVIOUS, sha256_hex, signature_holds
 from kiosk.store.log.peers import Peer
 

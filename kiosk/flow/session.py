@@ -20,7 +20,7 @@ from kiosk.locale.phrases import Words
 from kiosk.service.access.staff import Staff
 from kiosk.service.signer_admin.sampling import SampleSet
 from kiosk.service.signers.signer import Enrolment, Standing
-from kiosk.service.visits.review import Case
+from kiosk.service.visits.decisions import Case
 from kiosk.service.visits.visit import Visit
 from models.ink.ink import Ink
 

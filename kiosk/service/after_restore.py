@@ -15,9 +15,7 @@ from kiosk.service.erasure import remember_erased
 from kiosk.service.signers.signer import Signer
 from kiosk.store.log.facts import RecoveryKeyReplacedFacts, SuspendedFacts
 from kiosk.store.log.kinds import EventKind, Trait, kinds_with
-from kiosk.store.log.withdrawal_list import (
-    Withdrawal,
-)
+from kiosk.store.log.withdrawal_list import Withdrawal
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 

@@ -15,8 +15,8 @@ from kiosk.service import withdrawals
 from kiosk.service.signers.signer import Standing, standings_of
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle
+from kiosk.service.visits.decisions import Case
 from kiosk.service.visits.lifecycle import ScreenState
-from kiosk.service.visits.review import Case
 from kiosk.service.visits.visit import Listing, Visit
 from kiosk.service.withdrawals import WithdrawalWarning
 from kiosk.store.clock import Moment

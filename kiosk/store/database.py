@@ -6,12 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from kiosk.store.errors import (
-    StoreDamagedError,
-    StoreError,
-    busy,
-    primary_code,
-)
+from kiosk.store.errors import StoreDamagedError, StoreError, busy, primary_code
 
 # How long a call waits for a store that is in use.
 PATIENCE_S = 30

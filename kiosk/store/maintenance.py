@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from kiosk.store.clock import Timeline
-from kiosk.store.keys.cipher import new_key
 from kiosk.store.keys.key_hardware import KeyPlace
+from kiosk.store.keys.keyring import new_key
 from kiosk.store.keys.master_key import KeyFile
 from kiosk.store.log.facts import KeyRotatedFacts
 from kiosk.store.log.log import ChainHead

@@ -150,7 +150,7 @@ class _Overlay:
         limit = _PIECE_LIMIT * thickness_of(self._probe.points[piece]) ** 0.5
         distance, _, twins = self._fit(piece, _STRETCH_TERMS, 0, limit)
         if distance > limit:
-            return distance / limit
+            return float(distance / limit)
         # A smooth hand can repeat so short a line, but not the pace along it too.
         ours, theirs = self._probe.samples[piece], self._samples_at(twins)
         unevenness = np.median(np.abs(theirs - np.polyval(np.polyfit(ours, theirs, 1), ours)))

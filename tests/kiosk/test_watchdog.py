@@ -57,7 +57,7 @@ def test_a_hung_pad_reader_starves_it(kennel, monkeypatch):
         freed.wait()
         return []
 
-    monkeypatch.setattr("drivers.connection.Connection.poll", hang)
+    monkeypatch.setattr("drivers.families.Connection.poll", hang)
     try:
         assert hung.wait(60)
         assert kennel.is_fed(reader_moves=False)

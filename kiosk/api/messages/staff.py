@@ -18,7 +18,7 @@ from kiosk.service.signers.signer import (
     Suspension,
 )
 from kiosk.service.text import MAX_NAME, MAX_REASON
-from kiosk.service.visits.review import Case, Review
+from kiosk.service.visits.decisions import Case, Review
 from models.formats.svg import to_svg
 from models.image.blobs import draw_blobs
 from models.image.render import render

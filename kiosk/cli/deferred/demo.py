@@ -7,7 +7,7 @@ import click
 import pygame
 from msgspec.structs import replace
 
-from kiosk.cli.console import report
+from kiosk.cli.options import report
 from kiosk.demo import sample_signers
 from kiosk.demo.emulated_kiosk import EmulatedKiosk
 from kiosk.demo.gallery import draw, sample_screens

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from kiosk.cli.console import Exit, report
 from kiosk.cli.deferred.score import verifier_from
+from kiosk.cli.options import Exit, report
 from kiosk.errors import RefusedError
 from kiosk.process import prepare_numba
 from kiosk.settings import CALIBRATION_FILE

@@ -18,7 +18,7 @@ from kiosk.flow.views.customer import (
     refusal,
 )
 from kiosk.locale.phrases import Words, _
-from kiosk.service.visits.review import Case
+from kiosk.service.visits.decisions import Case
 from kiosk.service.visits.visit import Outcome, Visit, VisitKind
 
 # The log keeps the English, so that an auditor finds one wording on every terminal.

@@ -1,7 +1,10 @@
-"""Operators: named staff, who prove who they are on the screen with a PIN."""
+"""Operators: the staff who have a PIN, and their sessions in a browser, which a restart ends."""
 
 import os
 import re
+import secrets
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
@@ -10,11 +13,13 @@ from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
 from kiosk.service import history, text
 from kiosk.service.access.staff import Staff
+from kiosk.service.access.tokens import Token
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.errors import (
     BadValueError,
     NameTakenError,
     NoOperatorsError,
+    NotSignedInError,
     UnknownNameError,
     WrongPinError,
 )
@@ -261,3 +266,56 @@ def _matches(pin: str, pin_hash: str) -> bool:
     except InvalidKey:
         return False
     return True
+
+
+@dataclass(repr=False)
+class _OpenSession:
+    staff: Staff
+    token: str
+    pin_hash: str | None
+    ends_s: float
+
+
+class StaffSessions:
+    """The open sessions. Each has a secret, and holds only with the token that began it."""
+
+    def __init__(self, operators: Operators, timeout_s: int, clock: Callable[[], float]) -> None:
+        self._operators = operators
+        self._timeout_s = timeout_s
+        self._clock = clock
+        self._open: dict[str, _OpenSession] = {}
+        self._lock = threading.Lock()
+
+    def begin(self, token: Token, name: str, pin: str) -> tuple[str, Staff]:
+        # One at a time, since checking a PIN takes a core and 19 MiB.
+        with self._lock:
+            staff = self._operators.sign_in(name, pin)
+            now_s, secret = self._clock(), secrets.token_urlsafe(32)
+            session = _OpenSession(
+                staff, token.subject, self._pin_hash(staff), now_s + self._timeout_s
+            )
+            live = {key: one for key, one in self._open.items() if one.ends_s > now_s}
+            self._open = live | {secret: session}
+        return secret, staff
+
+    def staff(self, token: Token, secret: str | None, *, renew: bool) -> Staff:
+        """The session's operator. It also ends when they are removed or given a new PIN."""
+        session, now_s = self._open.get(secret or ""), self._clock()
+        if (
+            session is None
+            or session.token != token.subject
+            or session.ends_s <= now_s
+            or self._pin_hash(session.staff) != (session.pin_hash or "")
+        ):
+            raise NotSignedInError("an operator must give their name and PIN")
+        if renew:
+            session.ends_s = now_s + self._timeout_s
+        return session.staff
+
+    def end(self, secret: str) -> None:
+        with self._lock:
+            self._open.pop(secret, None)
+
+    def _pin_hash(self, staff: Staff) -> str | None:
+        hashes = {operator.subject: operator.pin_hash for operator in self._operators.all()}
+        return hashes.get(staff.operator or "")

@@ -5,11 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from kiosk.service import history
-from kiosk.service.errors import (
-    BadValueError,
-    SignerExistsError,
-    VisitStateError,
-)
+from kiosk.service.errors import BadValueError, SignerExistsError, VisitStateError
 from kiosk.service.signers import deferred
 from kiosk.service.signers.signer import (
     Enrolment,

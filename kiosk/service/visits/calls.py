@@ -8,17 +8,13 @@ from typing import TYPE_CHECKING
 
 from kiosk.service import text
 from kiosk.service.access.staff import Staff
-from kiosk.service.errors import (
-    BadValueError,
-    SignerGoneError,
-    VisitStateError,
-)
+from kiosk.service.errors import BadValueError, SignerGoneError, VisitStateError
 from kiosk.service.signers import deferred
 from kiosk.service.signers.deferred import DeferredModels
 from kiosk.service.signers.signer import reference_inks, require_signer
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import decisions, groups, lifecycle, tries
-from kiosk.service.visits.decisions import StaffApproval, load_as_seen
+from kiosk.service.visits.decisions import Case, Review, StaffApproval, load_as_seen
 from kiosk.service.visits.groups import Party
 from kiosk.service.visits.lifecycle import (
     MAY_BE_OVERDUE,
@@ -30,7 +26,6 @@ from kiosk.service.visits.lifecycle import (
     load_unfinished,
     scoped,
 )
-from kiosk.service.visits.review import Case, Review
 from kiosk.service.visits.tries import ComparedInk, SignerSnapshot
 from kiosk.service.visits.visit import (
     SUCCESSES,

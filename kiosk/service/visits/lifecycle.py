@@ -46,11 +46,7 @@ from kiosk.service.errors import (
     VisitStateError,
 )
 from kiosk.service.receipts import RECEIPT, sign_for_next_entry
-from kiosk.service.signers.signer import (
-    Signer,
-    holders_of,
-    is_barred,
-)
+from kiosk.service.signers.signer import Signer, holders_of, is_barred
 from kiosk.service.visits import groups
 from kiosk.service.visits.claims import receipt_claims
 from kiosk.service.visits.groups import Party

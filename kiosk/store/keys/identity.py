@@ -9,7 +9,7 @@ from typing import Self
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from kiosk.store.keys.cipher import new_key
+from kiosk.store.keys.keyring import new_key
 
 
 @dataclass(frozen=True)

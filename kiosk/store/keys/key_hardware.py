@@ -15,7 +15,7 @@ from pathlib import Path
 from kiosk import host
 from kiosk.host import on_same_disk
 from kiosk.store.errors import StoreDamagedError, WrongKeyError
-from kiosk.store.keys import cipher
+from kiosk.store.keys import keyring
 from models.formats.atomic import write_atomically
 
 _PURPOSE = "sigkiosk-master-key"
@@ -48,14 +48,14 @@ def seal(place: KeyPlace, plain: bytes) -> bytes:
         # Bound to no measurement of the boot, or a firmware update would lose every record.
         # systemd 252 cannot unseal with no register named, and an ordinary boot leaves 22 alone.
         return _systemd_creds("encrypt", plain, "--with-key=tpm2", "--tpm2-pcrs=22")
-    return cipher.seal(_sealing_key(place, may_make=True), _PURPOSE, plain)
+    return keyring.seal(_sealing_key(place, may_make=True), _PURPOSE, plain)
 
 
 def unseal(place: KeyPlace, sealed: bytes) -> bytes:
     if place is KeyPlace.TPM:
         return _systemd_creds("decrypt", sealed)
     try:
-        return cipher.unseal(_sealing_key(place, may_make=False), _PURPOSE, sealed)
+        return keyring.unseal(_sealing_key(place, may_make=False), _PURPOSE, sealed)
     except StoreDamagedError:
         raise WrongKeyError("it is not the one that sealed it") from None
 
@@ -110,8 +110,8 @@ def _stick_secret(may_make: bool) -> bytes:
     with _mounted_stick() as folder:
         path = folder / _STICK_FILE
         if may_make and not path.exists():
-            write_atomically(path, cipher.new_key(), private=True)
-        if not path.exists() or len(secret := path.read_bytes()) != cipher.KEY_BYTES:
+            write_atomically(path, keyring.new_key(), private=True)
+        if not path.exists() or len(secret := path.read_bytes()) != keyring.KEY_BYTES:
             raise WrongKeyError(f"it has no whole {_STICK_FILE}")
         return secret
 

@@ -1,13 +1,43 @@
-"""Every subject's key, wrapped by the master key."""
+"""Every subject's key, wrapped by the master key, and the cipher that uses them.
 
+It is ChaCha20-Poly1305, because a Pi 4 has no AES instructions.
+"""
+
+import os
 import sqlite3
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Self
 
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
+
 from kiosk.store.errors import StoreDamagedError
-from kiosk.store.keys.cipher import SEALED_KEY_BYTES, new_key, seal, unseal
+
+KEY_BYTES = 32
+_NONCE_BYTES = 12
+_TAG_BYTES = 16
+SEALED_KEY_BYTES = _NONCE_BYTES + KEY_BYTES + _TAG_BYTES
+
+
+def new_key() -> bytes:
+    return os.urandom(KEY_BYTES)
+
+
+def seal(key: bytes, purpose: str, plain: bytes) -> bytes:
+    """`purpose` is authenticated too, so that a value moved to another place does not open."""
+    nonce = os.urandom(_NONCE_BYTES)
+    return nonce + ChaCha20Poly1305(key).encrypt(nonce, plain, purpose.encode())
+
+
+def unseal(key: bytes, purpose: str, sealed: bytes) -> bytes:
+    try:
+        nonce, rest = sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:]
+        return ChaCha20Poly1305(key).decrypt(nonce, rest, purpose.encode())
+    except (InvalidTag, ValueError, TypeError):
+        raise StoreDamagedError(f"a record does not decrypt: {purpose}") from None
+
 
 _WRAPPED = "SELECT id, slot, wrapped FROM subjects JOIN keys USING (slot)"
 

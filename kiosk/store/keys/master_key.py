@@ -14,8 +14,8 @@ from urllib.parse import quote
 from kiosk.store import files
 from kiosk.store.errors import WrongKeyError
 from kiosk.store.keys import key_choice, key_service
-from kiosk.store.keys.cipher import KEY_BYTES, new_key
 from kiosk.store.keys.key_hardware import KeyPlace
+from kiosk.store.keys.keyring import KEY_BYTES, new_key
 from models.formats.atomic import remove_drafts, replacing
 
 CREDENTIAL = "sigkiosk-key"

@@ -54,9 +54,8 @@ from typing import TypeVar
 
 from kiosk.store.clock import DAY_MS, HOUR_MS, Clock, Moment, Timeline
 from kiosk.store.errors import StoreDamagedError
-from kiosk.store.keys.cipher import unseal
 from kiosk.store.keys.identity import Identity
-from kiosk.store.keys.keyring import Keyring
+from kiosk.store.keys.keyring import Keyring, unseal
 from kiosk.store.log.entry import COLUMNS, EVENT_VERSION, NO_PREVIOUS, Entry, sha256_hex
 from kiosk.store.log.facts import EarlierChain, Facts
 from kiosk.store.log.kinds import EventKind, Payload, Trait, kind_for, kinds_with, pack_payload

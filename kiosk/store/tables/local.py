@@ -10,9 +10,8 @@ from typing import TypeVar
 
 from kiosk.store.codec import decode, encode
 from kiosk.store.errors import StoreDamagedError
-from kiosk.store.keys.cipher import unseal
 from kiosk.store.keys.identity import Identity
-from kiosk.store.keys.keyring import Keyring
+from kiosk.store.keys.keyring import Keyring, unseal
 
 _Record = TypeVar("_Record")
 

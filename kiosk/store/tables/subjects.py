@@ -7,9 +7,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from kiosk.store.errors import StoreDamagedError
-from kiosk.store.keys.cipher import unseal
 from kiosk.store.keys.identity import Identity
-from kiosk.store.keys.keyring import Keyring
+from kiosk.store.keys.keyring import Keyring, unseal
 from kiosk.store.tables.names import caseless, folded, loose
 
 _PAGE = 100

@@ -7,7 +7,7 @@ import PIL.Image
 import pytest
 
 from kiosk.flow.states import FlowEvent, State
-from kiosk.service.access.sessions import StaffSessions
+from kiosk.service.access.operators import StaffSessions
 from kiosk.service.errors import NotSignedInError
 from tests.kiosk.api.support import OPERATOR, PIN, refusal
 from tests.kiosk.records_support import REFER, REJECT, STAFF

@@ -9,7 +9,7 @@ import pygame
 import pytest
 
 from kiosk.cli.main import run
-from kiosk.demo import sample_signers, scripts
+from kiosk.demo import emulated_kiosk, sample_signers
 from kiosk.demo.emulated_kiosk import KIOSK_PX, EmulatedKiosk
 from kiosk.demo.window import MousePen
 from kiosk.flow.states import FlowEvent, State
@@ -36,14 +36,14 @@ def test_bytes_from_the_pad_go_through_both_pipelines_to_an_accept_and_to_a_reje
     ):
         screen = Screen(kiosk.terminal, Window(pygame.Surface(KIOSK_PX)))
         kiosk.pump = screen.step
-        scripts.go_idle(kiosk)
-        scripts.enrol(kiosk, "1", "One", writer)
+        emulated_kiosk.go_idle(kiosk)
+        emulated_kiosk.enrol(kiosk, "1", "One", writer)
 
         def first_to_get(verdict, inks):
             """No verifier is right every time, so a few signatures may be needed."""
             for ink in inks:
-                scripts.go_idle(kiosk)
-                attempt = scripts.pay(kiosk, "1", ink).tries[-1]
+                emulated_kiosk.go_idle(kiosk)
+                attempt = emulated_kiosk.pay(kiosk, "1", ink).tries[-1]
                 if attempt.verdict is verdict:
                     return attempt
             pytest.fail(f"no {verdict}")
@@ -55,7 +55,7 @@ def test_bytes_from_the_pad_go_through_both_pipelines_to_an_accept_and_to_a_reje
         assert set(accepted.experts) >= PAPERS_EXPERTS
         assert accepted.score > rejected.score
 
-        scripts.show_staff(kiosk)
+        emulated_kiosk.show_staff(kiosk)
         kiosk.press(FlowEvent.SWITCH)
         assert set(words_on(screen)) >= {*PAPERS_EXPERTS, "1"}
         assert not any(line.cut for line in screen.page.canvas.written)
@@ -129,14 +129,14 @@ def test_after_enrolling_by_mouse_your_own_mouse_signature_passes():
             kiosk.pen_left.clear()
             kiosk.press(FlowEvent.NEXT)
 
-        scripts.go_idle(kiosk)
-        scripts.begin_enrolment(kiosk, "7", "You")
+        emulated_kiosk.go_idle(kiosk)
+        emulated_kiosk.begin_enrolment(kiosk, "7", "You")
         kiosk.press(FlowEvent.NEXT)
         attempts = iter(range(11))
         while kiosk.state is State.SAMPLE:
             sign(next(attempts))
-        scripts.go_idle(kiosk)
-        visit = scripts.ask_to_pay(kiosk, "7")
+        emulated_kiosk.go_idle(kiosk)
+        visit = emulated_kiosk.ask_to_pay(kiosk, "7")
         sign(next(attempts))
         while (
             kiosk.state in (State.RETRY, State.REFERRED) and service.visits.get(visit.id).tries_left

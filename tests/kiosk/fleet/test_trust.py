@@ -21,7 +21,7 @@ from kiosk.fleet.hub import parse_address
 from kiosk.fleet.roster import RosterAction, RosterChange, grant_to, read_join_request, sign
 from kiosk.service.signers.signer import EnrolMode
 from kiosk.store.codec import encode
-from kiosk.store.keys.cipher import new_key, seal
+from kiosk.store.keys.keyring import new_key, seal
 from kiosk.store.log.log import ChainHead
 from tests.kiosk.fleet.branch import settle, sync
 from tests.kiosk.records_support import ACCEPT, STAFF

@@ -8,7 +8,7 @@ import pytest
 
 from drivers.emulators.stu import StuDevice
 from drivers.pen import DataLost, PenSample
-from kiosk.demo import scripts
+from kiosk.demo import emulated_kiosk
 from kiosk.demo.sample_signers import OPERATOR, PIN
 from kiosk.flow.jobs import staff_jobs
 from kiosk.flow.states import FlowEvent, Press, State
@@ -116,7 +116,7 @@ def test_a_capture_that_lost_data_is_asked_for_again(counter):
 
 def test_an_enrolment_shows_progress_says_why_and_records_the_consent(tmp_path):
     with open_counter(tmp_path, consent_text="I {agree} 100%.") as counter:
-        scripts.begin_enrolment(counter, "77", "Bea")
+        emulated_kiosk.begin_enrolment(counter, "77", "Bea")
         assert counter.flow.view().body.text == "I {agree} 100%."
         counter.press(FlowEvent.NEXT)
         counter.sign(counter.ink())
@@ -129,7 +129,7 @@ def test_an_enrolment_shows_progress_says_why_and_records_the_consent(tmp_path):
 def test_a_sample_unlike_the_others_is_asked_for_again_but_not_for_ever(counter, monkeypatch):
     review = EnrolmentReview([0, 1, 3, 4], {2: Dropped(OUTLIER, "")}, too_simple=False)
     monkeypatch.setattr("models.verification.enrolment.review_enrolment", lambda inks: review)
-    scripts.begin_enrolment(counter, "77", "Bea")
+    emulated_kiosk.begin_enrolment(counter, "77", "Bea")
     counter.press(FlowEvent.NEXT)
     for _ in range(5):
         counter.sign(counter.ink())
@@ -146,7 +146,7 @@ def sign_as_two_people(counter):
 
 
 def test_samples_by_two_people_are_refused_with_the_cause_and_begun_again(counter):
-    scripts.begin_enrolment(counter, "77", "Bea")
+    emulated_kiosk.begin_enrolment(counter, "77", "Bea")
     counter.press(FlowEvent.NEXT)
     sign_as_two_people(counter)
     assert "by different people" in translate(counter.flow.view().body.text, "en")
@@ -158,21 +158,21 @@ def test_samples_by_two_people_are_refused_with_the_cause_and_begun_again(counte
 
 
 def test_a_second_set_by_two_people_ends_the_enrolment_and_staff_hear_why(counter):
-    scripts.begin_enrolment(counter, "77", "Bea")
+    emulated_kiosk.begin_enrolment(counter, "77", "Bea")
     for _ in range(2):
         counter.press(FlowEvent.NEXT)
         sign_as_two_people(counter)
     assert (counter.state, counter.flow.view().warnings) == (State.ENROL_FAILED, (wording.MIXED,))
-    scripts.sign_in(counter)
+    emulated_kiosk.sign_in(counter)
     assert wording.MIXED in counter.flow.view().warnings
     assert not counter.service.signers.exists("77")
 
 
 def test_an_approved_failed_enrolment_says_that_nobody_was_enrolled(counter):
-    scripts.begin_enrolment(counter, "77", "Bea")
+    emulated_kiosk.begin_enrolment(counter, "77", "Bea")
     for event in (FlowEvent.NEXT, FlowEvent.CANCEL):
         counter.press(event)
-    scripts.sign_in(counter)
+    emulated_kiosk.sign_in(counter)
     assert translate(*counter.flow.view().warnings, "en") == "Approving does not enrol them"
     counter.press(FlowEvent.APPROVE)
     counter.press(FlowEvent.CHOOSE, "Identity card")
@@ -183,7 +183,7 @@ def test_an_approved_failed_enrolment_says_that_nobody_was_enrolled(counter):
 def test_staff_hear_when_a_suspension_or_an_erasure_is_on_this_terminal_only(counter, monkeypatch):
     pending = []
     monkeypatch.setattr(counter.service.transactions, "withdrawal_warnings", lambda: pending)
-    scripts.sign_in(counter)
+    emulated_kiosk.sign_in(counter)
     counter.press(FlowEvent.FIND)
     counter.enter("42")
     pending.append(WithdrawalWarning(NOT_BESIDE_BACKUP, ""))
@@ -198,7 +198,7 @@ def test_the_review_names_the_signature_that_fitted_and_who_enrolled_it(counter)
     counter.service.signers.enrol(attorney, [scribble(2, n) for n in range(3)], STAFF)
     counter.walk_up()
     counter.sign_for(REFER)
-    scripts.sign_in(counter)
+    emulated_kiosk.sign_in(counter)
     review = counter.flow.view().body
     assert translate(review.references_label, "en") == "On file: attorney Tom Moss"
     assert re.fullmatch(r"Enrolled \d{4}-\d\d-\d\d by Tess", translate(review.origin, "en"))
@@ -209,7 +209,7 @@ def test_an_expired_signature_is_not_counted(counter, monkeypatch):
     counter.service.signers.enrol(temporary, [scribble(2, n) for n in range(3)], STAFF)
     later_ns = time.time_ns() + 2 * DAY_S * 10**9
     monkeypatch.setattr(time, "time_ns", lambda: later_ns)
-    scripts.sign_in(counter)
+    emulated_kiosk.sign_in(counter)
     counter.press(FlowEvent.FIND)
     counter.enter("42")
     assert "Signatures: 1." in translate(counter.flow.view().body.text, "en")
@@ -220,7 +220,7 @@ def test_staff_resume_unlock_and_erase_a_signer(counter):
     counter.walk_up()
     counter.sign_for(REJECT)
     counter.press(FlowEvent.CANCEL)
-    scripts.sign_in(counter)
+    emulated_kiosk.sign_in(counter)
     counter.press(FlowEvent.FIND)
     counter.enter("42")
     for event, state in ((FlowEvent.SUSPEND, "suspended"), (FlowEvent.RESUME, "active")):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kiosk.demo import scripts
+from kiosk.demo import emulated_kiosk
 from kiosk.demo.sample_signers import OPERATOR, PIN
 from kiosk.flow.states import FlowEvent as E
 from kiosk.flow.states import State as S  # noqa: N817
@@ -47,8 +47,8 @@ LOCKED_WITH_TERMS = [
     (press(E.NEXT), S.HELD),
 ]
 APPROVE = [(press(E.APPROVE), S.ASK_PROOF), (press(E.CHOOSE, "Identity card"), S.RESULT)]
-REVIEW = (scripts.sign_in, S.REVIEW)
-MENU = (scripts.sign_in, S.MENU)
+REVIEW = (emulated_kiosk.sign_in, S.REVIEW)
+MENU = (emulated_kiosk.sign_in, S.MENU)
 TO_CONSENT = [
     MENU,
     (press(E.ENROL), S.ENROL_ID),
@@ -180,7 +180,7 @@ AT_THE_TILL = {
         [
             (lambda c: c.till_asks(kind=VisitKind.ENROL, signer="77"), S.ENROL_REQUEST),
             (press(E.NEXT), S.ENROL_REQUEST),
-            (scripts.sign_in, S.ENROL_ID),
+            (emulated_kiosk.sign_in, S.ENROL_ID),
             (press(E.NEXT), S.ENROL_NAME),
             (press(E.NEXT), S.HAND_OVER),
             (press(E.NEXT), S.CONSENT),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kiosk.demo import scripts
+from kiosk.demo import emulated_kiosk
 from kiosk.demo.sample_signers import OPERATOR
 from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.locale.phrases import translate
@@ -31,7 +31,7 @@ def give_samples(counter):
 
 
 def test_samples_outlast_an_id_that_is_taken_meanwhile_and_go_under_another(counter):
-    scripts.begin_enrolment(counter, "77", "Bea")
+    emulated_kiosk.begin_enrolment(counter, "77", "Bea")
     counter.press(FlowEvent.NEXT)
     enrol_elsewhere(counter, "77")
     give_samples(counter)
@@ -39,7 +39,7 @@ def test_samples_outlast_an_id_that_is_taken_meanwhile_and_go_under_another(coun
         "Your signatures are kept. That ID or label has just been enrolled elsewhere."
     )
 
-    scripts.sign_in(counter)
+    emulated_kiosk.sign_in(counter)
     counter.enter("78")
     counter.enter("Bea")
     assert "just given will be used" in said(counter)
@@ -54,12 +54,12 @@ def test_samples_outlast_an_id_that_is_taken_meanwhile_and_go_under_another(coun
 
 def test_a_tills_enrolment_of_an_id_that_is_taken_meanwhile_shows_staff_its_holder(counter):
     counter.till_asks(kind=VisitKind.ENROL, signer="77")
-    scripts.sign_in(counter)
+    emulated_kiosk.sign_in(counter)
     for _ in range(4):
         counter.press(FlowEvent.NEXT)
     enrol_elsewhere(counter, "77", "Bea Moss")
     give_samples(counter)
-    scripts.sign_in(counter)
+    emulated_kiosk.sign_in(counter)
     counter.press(FlowEvent.NEXT)
     assert said(counter).startswith("77 · Bea Moss is already enrolled")
     for event in (FlowEvent.REPLACE, FlowEvent.NEXT, FlowEvent.NEXT):
@@ -68,7 +68,7 @@ def test_a_tills_enrolment_of_an_id_that_is_taken_meanwhile_shows_staff_its_hold
 
 
 def test_samples_outlast_an_operator_who_is_removed_meanwhile(counter):
-    scripts.begin_enrolment(counter, "77", "Bea")
+    emulated_kiosk.begin_enrolment(counter, "77", "Bea")
     counter.press(FlowEvent.NEXT)
     counter.service.operators.add("Tess", "1470", STAFF)
     counter.service.operators.remove(OPERATOR, STAFF)
@@ -95,7 +95,7 @@ def test_an_invitation_whose_id_is_taken_while_it_waits_calls_staff(counter):
 )
 def test_staff_never_act_on_someone_who_was_given_the_id_meanwhile(counter, before, after):
     signers = counter.service.signers
-    scripts.sign_in(counter)
+    emulated_kiosk.sign_in(counter)
     counter.press(*before)
     counter.enter("42")
     signers.erase("42", STAFF)
@@ -111,7 +111,7 @@ def test_staff_never_act_on_someone_who_was_given_the_id_meanwhile(counter, befo
 def test_resume_does_not_lift_a_suspension_that_came_after_the_screen(counter):
     signers = counter.service.signers
     signers.suspend("42", STAFF)
-    scripts.sign_in(counter)
+    emulated_kiosk.sign_in(counter)
     counter.press(FlowEvent.FIND)
     counter.enter("42")
     signers.resume("42", STAFF)
@@ -122,7 +122,7 @@ def test_resume_does_not_lift_a_suspension_that_came_after_the_screen(counter):
 
 
 def test_an_operator_who_was_removed_is_signed_out_by_their_next_act(counter):
-    scripts.sign_in(counter)
+    emulated_kiosk.sign_in(counter)
     counter.press(FlowEvent.FIND)
     counter.enter("42")
     counter.service.operators.add("Tess", "1470", STAFF)
@@ -135,7 +135,7 @@ def test_an_operator_who_was_removed_is_signed_out_by_their_next_act(counter):
 def test_a_listed_refer_that_was_decided_meanwhile_is_not_opened(counter):
     counter.service.verifier.script.append(REFER)
     visit = counter.service.visits.verify_once(Request(signer="42"), counter.ink())
-    scripts.sign_in(counter)
+    emulated_kiosk.sign_in(counter)
     counter.press(FlowEvent.DECIDE)
     counter.service.visits.cancel(visit.id)
     counter.press(FlowEvent.CHOOSE, visit.id)
@@ -147,7 +147,7 @@ def referred(counter):
     """The visit whose review is on the screen."""
     counter.walk_up()
     counter.sign_for(REFER)
-    scripts.sign_in(counter)
+    emulated_kiosk.sign_in(counter)
     return counter.visit
 
 

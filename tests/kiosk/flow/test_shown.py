@@ -4,7 +4,7 @@ import jwt
 import pytest
 
 from kiosk.cli import main
-from kiosk.demo import scripts
+from kiosk.demo import emulated_kiosk
 from kiosk.evidence.dispute import dispute_page
 from kiosk.flow.states import FlowEvent, State
 from kiosk.service.signers.signer import Enrolment
@@ -55,7 +55,7 @@ def test_a_held_visit_was_shown_only_if_it_had_a_screen_of_its_own(counter, text
     if text == LONG:
         counter.press(FlowEvent.NEXT)
     assert counter.state is State.HELD
-    scripts.sign_in(counter)
+    emulated_kiosk.sign_in(counter)
     counter.press(FlowEvent.APPROVE)
     counter.press(FlowEvent.CHOOSE, "Identity card")
     assert (counter.visit.outcome, shown(counter.visit)) == (Outcome.STAFF_APPROVED, was_shown)

@@ -6,7 +6,7 @@ import pytest
 from pygame import K_BACKSPACE, K_DOWN, K_ESCAPE, K_F2, K_LEFT, K_RETURN, K_TAB, Vector2
 
 from drivers.pen import Connected, PenSample
-from kiosk.demo import scripts
+from kiosk.demo import emulated_kiosk
 from kiosk.demo.sample_signers import OPERATOR, PIN
 from kiosk.flow.states import FlowEvent, State
 from kiosk.screens.drawing import bodies
@@ -109,7 +109,7 @@ def test_a_whole_visit_by_keyboard(glass):
 
 
 def test_a_scanned_card_does_not_consent(glass):
-    scripts.begin_enrolment(glass.counter, "77", "Bea")
+    emulated_kiosk.begin_enrolment(glass.counter, "77", "Bea")
     glass.keys("123", K_RETURN)
     assert glass.state is State.CONSENT
 
@@ -121,7 +121,7 @@ CLAUSES = [f"Clause {n}" for n in range(40)]
 def test_a_long_text_can_be_passed_only_once_every_line_was_shown(tmp_path, state):
     with open_glass(tmp_path, consent_text="\n".join(CLAUSES)) as glass:
         if state is State.CONSENT:
-            scripts.begin_enrolment(glass.counter, "77", "Bea")
+            emulated_kiosk.begin_enrolment(glass.counter, "77", "Bea")
         else:
             glass.counter.till_asks(signer="42", text="\n".join(CLAUSES))
         seen = set()
@@ -263,7 +263,7 @@ def test_a_double_tap_does_not_press_the_next_screens_button(signed):
 @pytest.mark.parametrize("gaps_s", [[0.25], [0.3], [0.7], [0.3, 0.3]])
 @pytest.mark.parametrize("by_pen", [False, True])
 def test_more_taps_on_staffs_continue_do_not_consent_for_the_customer(glass, by_pen, gaps_s):
-    scripts.sign_in(glass.counter)
+    emulated_kiosk.sign_in(glass.counter)
     glass.counter.press(FlowEvent.ENROL)
     for typed in ("77", "Bea"):
         glass.counter.enter(typed)

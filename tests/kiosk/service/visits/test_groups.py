@@ -6,12 +6,7 @@ from contextlib import suppress
 import jwt
 import pytest
 
-from kiosk.service.errors import (
-    BadValueError,
-    IdempotencyError,
-    UnknownVisitError,
-    VisitStateError,
-)
+from kiosk.service.errors import BadValueError, IdempotencyError, UnknownVisitError, VisitStateError
 from kiosk.service.receipts import check_receipt, read_public_keys
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.groups import Party
