@@ -31,7 +31,7 @@ Only `accept` means that the terminal recognised the signature.
 docs/till.md lists every outcome and what to do about it."""
 _OPENAPI_PATH = "/openapi.json"
 # Enums from the layers below, whose docstrings are written for readers of the code.
-_UNDESCRIBED = ("Outcome", "Reason", "Verdict", "VisitKind")
+_UNDESCRIBED = ("EnrolMode", "Outcome", "Reason", "Verdict", "VisitKind")
 
 
 class _Application(FastAPI):
