@@ -13,7 +13,7 @@ from kiosk.cli.service_access import with_service
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.visits.decisions import Case
-from kiosk.service.visits.visit import Outcome, Status, Visit
+from kiosk.service.visits.visit import NotLearned, Outcome, Status, Visit
 
 _RELATIONS: dict[Outcome | None, str] = {
     Outcome.ACCEPT: "Matched signature",
@@ -40,7 +40,12 @@ _seen = click.option(
 def _approval_options(command: Callable[..., int | None]) -> Callable[..., int | None]:
     for option in (
         click.option("--despite-suspension", is_flag=True, help="Needed if they are suspended."),
-        click.option("--learn", is_flag=True, help="Also keep the signature as a reference."),
+        click.option("--learn-rejected", is_flag=True, help="Keep it even if it was rejected."),
+        click.option(
+            "--learn/--no-learn",
+            default=None,
+            help="Whether to keep the signature as a reference. By default a close call is kept.",
+        ),
         _seen,
         click.option("--reason", required=True, help="The other proof of identity that you saw."),
     ):
@@ -204,6 +209,8 @@ def _remarks(case: Case) -> Iterator[str]:
         yield "The signature was learned as a reference."
     if visit.not_learned:
         yield f"The signature was not learned: {visit.not_learned.explanation}."
+    if visit.not_learned is NotLearned.REJECTED:
+        yield "If their signature has changed, enrol again, or next time give --learn-rejected."
 
 
 def _fields(case: Case) -> dict[str, Any]:

@@ -1,4 +1,7 @@
-"""Receipts and checkpoints: JSON Web Signatures (RFC 7515) made with Ed25519 (RFC 8037)."""
+"""Receipts and checkpoints: JSON Web Signatures (RFC 7515) made with Ed25519 (RFC 8037).
+
+This signs and checks them. What a receipt says is in `visits/claims.py`.
+"""
 
 import base64
 import json

@@ -93,6 +93,7 @@ class ScriptedVerifier:
         self.otherwise = otherwise
         self.built = 0
         self.compared_with = []
+        self.earlier_scores = []
 
     def warm_up(self):
         pass
@@ -101,7 +102,8 @@ class ScriptedVerifier:
         self.built += 1
         return _Template(len(enrolled) + len(learned))
 
-    def verify_any(self, templates, ink):
+    def verify_any(self, templates, ink, earlier_scores=()):
+        self.earlier_scores = list(earlier_scores)
         self.compared_with = [template.references for template in templates]
         decision = self.script.popleft() if self.script else self.otherwise
         return len(templates) - 1, decision() if callable(decision) else decision

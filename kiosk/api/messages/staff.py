@@ -55,7 +55,10 @@ class Seen(RequestBody):
 class Approval(RequestBody):
     seen: Seen
     reason: ReasonText = Field(min_length=1, description="The other proof of identity.")
-    learn: StrictBool = Field(False, description="Keep this signature as a reference, if allowed.")
+    learn: StrictBool | None = Field(
+        None, description="Keep this signature as a reference. By default a close call is kept."
+    )
+    learn_rejected: StrictBool = Field(False, description="Keep it even if it was rejected.")
     despite_suspension: StrictBool = Field(False, description="Needed if the signer is suspended.")
 
 
@@ -144,7 +147,7 @@ class StaffVisit(BaseModel):
     overturned_as: str | None = Field(description="The follow-up that approved it later.")
     approved_unenrolled: bool = Field(description="An enrolment that put no signature on file.")
     learned: bool
-    not_learned: str | None = Field(description="Why `learn` was asked for and not done.")
+    not_learned: str | None = Field(description="Why it was to be learned, and was not.")
 
     @classmethod
     def of(cls, case: Case) -> Self:
@@ -185,6 +188,8 @@ class VisitReview(BaseModel):
     references: list[str]
     blobs: str | None = Field(description="The 512 x 256 image, doubled, with numbered blobs.")
     why_not_learn: str | None = Field(description="What would stop `learn` now.")
+    learns_by_default: bool = Field(description="Whether an approval with no `learn` keeps it.")
+    may_learn_rejected: bool = Field(description="Whether `learn_rejected` would keep it.")
 
     @classmethod
     def of(cls, review: Review) -> Self:
@@ -205,6 +210,8 @@ class VisitReview(BaseModel):
             references=[_drawing(ink) for ink in review.references] if finding else [],
             blobs=_blobs(review.ink) if review.ink and finding else None,
             why_not_learn=review.why_not_learn and review.why_not_learn.explanation,
+            learns_by_default=review.learns_by_default,
+            may_learn_rejected=review.may_learn_rejected,
         )
 
 

@@ -203,6 +203,7 @@ def _approve(
         body.reason,
         seen=_version_seen(api, visit_id, body.seen),
         learn=body.learn,
+        learn_rejected=body.learn_rejected,
         despite_suspension=body.despite_suspension,
         overturn=overturn,
     )

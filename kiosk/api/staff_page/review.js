@@ -129,10 +129,12 @@ function offerOverturning(dialog, visit) {
   };
 }
 
-function prepareApproval(form, { visit: { request, suspension }, why_not_learn }) {
+function prepareApproval(form, { visit: { request, suspension }, why_not_learn, learns_by_default, may_learn_rejected }) {
   form.despite_suspension.parentElement.hidden = !suspension;
   form.learn.parentElement.hidden = Boolean(why_not_learn);
-  if (why_not_learn && request.tries) {
+  form.learn.checked = learns_by_default;
+  form.learn_rejected.parentElement.hidden = !may_learn_rejected;
+  if (why_not_learn && !may_learn_rejected && request.tries) {
     form.querySelector(".quiet").append(`It cannot be kept as a reference: ${why_not_learn}.`);
   }
 }
@@ -140,7 +142,8 @@ function prepareApproval(form, { visit: { request, suspension }, why_not_learn }
 function approvalIn(form, { suspension }) {
   const approval = {
     reason: form.reason.value.trim(),
-    learn: form.learn.checked,
+    learn: form.learn.checked || form.learn_rejected.checked,
+    learn_rejected: form.learn_rejected.checked,
     despite_suspension: form.despite_suspension.checked,
   };
   if (!approval.reason) throw new Error("Say how you know who this is.");

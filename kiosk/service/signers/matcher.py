@@ -63,10 +63,17 @@ class Matcher:
             self.verifier.warm_up_for_paper()
             self._has_seen_paper = True
 
-    def match(self, signer: Signer, signatures: Sequence[Signature], ink: Ink) -> BestMatch:
+    def match(
+        self,
+        signer: Signer,
+        signatures: Sequence[Signature],
+        ink: Ink,
+        earlier_scores: Sequence[float] = (),
+    ) -> BestMatch:
         ready = self._get_ready(signer, signatures, refit=False)
         built = [ready.templates[signature.enrolment] for signature in signatures]
-        best, decision = self.verifier.verify_any([template for _, template in built], ink)
+        templates = [template for _, template in built]
+        best, decision = self.verifier.verify_any(templates, ink, earlier_scores)
         if not all(map(math.isfinite, [decision.score, *decision.experts.values()])):
             raise CannotRunError("the verifier gave a score that is not a number")
         if ready.replays.is_replay(signer, ink):

@@ -13,7 +13,7 @@ from kiosk.service.signers import deferred
 from kiosk.service.signers.deferred import DeferredModels
 from kiosk.service.signers.signer import reference_inks, require_signer
 from kiosk.service.transactions import Transactions
-from kiosk.service.visits import decisions, groups, lifecycle, tries
+from kiosk.service.visits import decisions, groups, learning, lifecycle, tries
 from kiosk.service.visits.decisions import Case, Review, StaffApproval, load_as_seen
 from kiosk.service.visits.groups import Party
 from kiosk.service.visits.lifecycle import (
@@ -194,7 +194,9 @@ class Visits:
         if snapshot:
             verifier = self._models.verifier
             with suppress(SignerGoneError):
-                match = self._models.matcher.match(snapshot.signer, snapshot.signatures, ink)
+                match = self._models.matcher.match(
+                    snapshot.signer, snapshot.signatures, ink, snapshot.earlier_scores
+                )
                 return ComparedInk(snapshot, match, verifier)
         return None
 
@@ -204,7 +206,6 @@ class Visits:
 
     def leave(self, visit_id: str, outcome: Outcome) -> Visit:
         """Ends a visit that the screen is done with, in one of the `_WAYS_TO_LEAVE`.
-        ENROLMENT_FAILED.
 
         A held visit ends as its hold, and one with a failed try as a reject. A refer stays open.
         """
@@ -230,18 +231,19 @@ class Visits:
         reason: str,
         *,
         seen: str | None = None,
-        learn: bool = False,
+        learn: bool | None = None,
+        learn_rejected: bool = False,
         despite_suspension: bool = False,
         overturn: bool = False,
     ) -> Visit:
-        """Finishes a visit on other proof of identity. With `learn`, its ink becomes a reference.
+        """Finishes a visit on other proof of identity. `StaffApproval` explains the options.
 
         With `overturn` it must have ended badly, and the answer is its follow-up visit.
         """
         decide = decisions.overturn if overturn else decisions.approve
+        approval = StaffApproval(by, reason, learn, despite_suspension, learn_rejected)
         with self._transactions.writing() as tx:
-            visit = load_as_seen(tx, visit_id, seen)
-            return decide(tx, visit, StaffApproval(by, reason, learn, despite_suspension))
+            return decide(tx, load_as_seen(tx, visit_id, seen), approval)
 
     def refuse(
         self, visit_id: str, by: Staff, reason: str = "", *, seen: str | None = None
@@ -332,7 +334,7 @@ class Visits:
                 entries = signer.signatures[0].references
             if tx.peers.all:  # Another terminal's retention may have taken a learned reference.
                 entries = tuple(filter(tx.log.payload, entries))
-            why_not = decisions.why_not_learn(tx, visit, lifecycle.signer_of(tx, visit))
+            why_not = learning.why_not_learn(tx, visit, lifecycle.signer_of(tx, visit))
             references = reference_inks(tx, entries)
             return Review(Case.of(tx, visit), _ink_of(tx, visit), references, why_not)
 

@@ -6,22 +6,21 @@ from typing import TYPE_CHECKING, Self
 
 from kiosk.service import history, text
 from kiosk.service.access.staff import Staff
-from kiosk.service.errors import VisitStateError
+from kiosk.service.errors import BadValueError, VisitStateError
 from kiosk.service.signers.signer import (
     SignatureOrigin,
     Signer,
     Standing,
     Suspension,
     holders_of,
-    is_barred,
     near_misses,
 )
-from kiosk.service.visits import lifecycle, tries
+from kiosk.service.visits import learning, lifecycle
 from kiosk.service.visits.claims import origin_in
 from kiosk.service.visits.visit import SUCCESSES, Listing, NotLearned, Outcome, Visit
 from kiosk.store.log.facts import UnlockedFacts
 from kiosk.store.transaction import Transaction
-from models.verification.decision import Reason, Verdict
+from models.verification.decision import Verdict
 
 if TYPE_CHECKING:
     from models.ink.ink import Ink
@@ -73,6 +72,15 @@ class Review:
     def visit(self) -> Visit:
         return self.case.visit
 
+    @property
+    def learns_by_default(self) -> bool:
+        return not self.why_not_learn and learning.is_learned_by_default(self.visit)
+
+    @property
+    def may_learn_rejected(self) -> bool:
+        """Whether only its rejection stands in the way of learning it, which staff can overrule."""
+        return self.why_not_learn is NotLearned.REJECTED
+
 
 _BEYOND_OVERTURNING = frozenset({*SUCCESSES, Outcome.CANCELLED, Outcome.DECLINED})
 _RESTORED_UP_TO = "restored up to"
@@ -82,13 +90,22 @@ _RESTORED_UP_TO = "restored up to"
 class StaffApproval:
     """Staff's word for who a customer is. `reason` is the other proof of identity.
 
-    With `learn`, the signature also becomes a reference, if it may.
+    `learn` says whether the signature also becomes a reference, if it may: None leaves that to
+    the rule in `learning`. With `learn_rejected`, even one that was rejected does.
     """
 
     by: Staff
     reason: str
-    learn: bool = False
+    learn: bool | None = None
     despite_suspension: bool = False
+    learn_rejected: bool = False
+
+    def asks_to_learn(self, visit: Visit) -> bool:
+        if self.learn is None:
+            return self.learn_rejected or learning.is_learned_by_default(visit)
+        if self.learn_rejected and not self.learn:
+            raise BadValueError("ask to learn a rejected signature, or not to learn, but not both")
+        return self.learn
 
 
 def load_as_seen(tx: Transaction, visit_id: str, seen: str | None) -> Visit:
@@ -166,26 +183,9 @@ def possible_signers(tx: Transaction, visit: Visit) -> list[Signer]:
     return [history.current(tx, Signer, subject) for subject in dict.fromkeys([*own, *holders])]
 
 
-def why_not_learn(tx: Transaction, visit: Visit, signer: Signer | None) -> NotLearned | None:
-    """What would stop the visit's signature from becoming a reference now."""
-    attempt = visit.deciding_try
-    if signer is None or attempt is None or not tx.log.payload(attempt.entry):
-        return NotLearned.NO_SIGNATURE
-    if is_barred(tx, signer):
-        return NotLearned.SUSPENDED
-    if attempt.reason is Reason.REPLAY:
-        return NotLearned.REPLAY
-    # Staff can tell who stands there, but not that this is how they sign. As a reference, it
-    # would let in whoever writes like it.
-    if attempt.verdict is Verdict.REJECT:
-        return NotLearned.REJECTED
-    if all(one.enrolment != attempt.references[0] for one in signer.valid_signatures(tx.now)):
-        return NotLearned.SIGNATURE_GONE
-    return None if tries.may_learn(tx, signer) else NotLearned.ONE_A_DAY
-
-
 def _finish_approved(tx: Transaction, visit: Visit, approval: StaffApproval) -> Visit:
     reason = text.line("reason", approval.reason, text.MAX_REASON, required=True)
+    asks_to_learn = approval.asks_to_learn(visit)
     visit = replace(visit, decided_by=approval.by.checked(tx), staff_reason=reason)
     signer = lifecycle.signer_of(tx, visit)
     if suspended := [one for one in possible_signers(tx, visit) if one.suspended]:
@@ -198,16 +198,9 @@ def _finish_approved(tx: Transaction, visit: Visit, approval: StaffApproval) -> 
     elif signer and signer.lockout.failures and not signer.lockout.needs_staff:
         facts = UnlockedFacts(signer=signer.id, by=approval.by.name, reason=Outcome.STAFF_APPROVED)
         signer, _ = history.record(tx, signer, facts)
-    if approval.learn:
-        visit = _learn(tx, visit, signer)
+    if asks_to_learn:
+        visit = learning.learn_approved(tx, visit, signer, even_if_rejected=approval.learn_rejected)
     return lifecycle.finish(tx, visit, Outcome.STAFF_APPROVED)
-
-
-def _learn(tx: Transaction, visit: Visit, signer: Signer | None) -> Visit:
-    why_not, attempt = why_not_learn(tx, visit, signer), visit.deciding_try
-    if not why_not and signer and attempt and (payload := tx.log.payload(attempt.entry)):
-        tries.learn(tx, signer, attempt.references[0], visit, payload.ink_bytes, visit.decided_by)
-    return replace(visit, learned=not why_not, not_learned=why_not)
 
 
 def _was_referred(visit: Visit) -> bool:

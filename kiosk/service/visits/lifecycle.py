@@ -1,6 +1,6 @@
 """The life of a visit: its states, and the steps that move it, each inside one transaction.
 
-                 a turn comes          the screen takes it          a close call
+                 a turn comes          the screen takes it             a refer
     BEFORE_TURN -------------> QUEUED --------------------> ON_SCREEN ------> REFERRED
          |                                                      |                 |
          +-------------------> OFF_SCREEN -> REFERRED           +--> FINISHED <---+
@@ -12,7 +12,7 @@ A request for the pad is QUEUED, or ON_SCREEN at once if the screen itself asks.
 from a file or another program is OFF_SCREEN: it never makes the counter busy, and the kiosk's
 restart leaves it alone. Each person in a group starts BEFORE_TURN (see `groups`).
 
-Tries. `tries` records each signature. An accept finishes the visit. A close call makes it REFERRED,
+Tries. `tries` records each signature. An accept finishes the visit. A refer makes it REFERRED,
 which waits for staff through timeouts and restarts, while the customer may use their other tries.
 
 Holds. A visit that cannot go on, since its signer is locked or suspended or its tries are spent,

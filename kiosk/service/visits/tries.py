@@ -1,28 +1,36 @@
-"""From a signature to a recorded try or capture, and the learning of references.
+"""From a signature to a recorded try or capture.
 
 Comparing takes the longest, so it holds no lock. `Visits` reads a `SignerSnapshot`, has the matcher
 compare the ink with it, and then calls `record_ink` in a write. If the signer changed meanwhile,
 nothing is recorded and it starts again. So tries made side by side cannot slip past a lockout or
 the replay check.
+
+A try is weighed with those before it, or each would be a fresh chance for a forger. They are the
+visit's own, and the signer's recent failures in any visit, so that starting again gains nothing.
+They only raise the score to accept from, and by a bounded amount: a stranger's failures can send
+the true signer to staff for some minutes, but cannot get them rejected.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from kiosk.service import history
 from kiosk.service.errors import UnknownSignerError, VisitStateError
 from kiosk.service.signers.signer import Signature, Signer
-from kiosk.service.visits import lifecycle
+from kiosk.service.visits import learning, lifecycle
 from kiosk.service.visits.visit import Listing, Outcome, Source, Status, Try, Visit, VisitKind
-from kiosk.store.clock import DAY_MS
 from kiosk.store.log.entry import sha256_hex
-from kiosk.store.log.facts import CapturedFacts, LearnedFacts, TryAcceptedFacts, TryFailedFacts
+from kiosk.store.log.facts import CapturedFacts, TryAcceptedFacts, TryFailedFacts
 from kiosk.store.transaction import Transaction
 from models.verification.decision import Reason, Verdict
 
 if TYPE_CHECKING:
     from kiosk.service.signers.matcher import BestMatch
     from models.verification.verifier import Verifier
+
+# How long a failure counts against the signer's other visits.
+RECENT_FAILURE_MS = 10 * 60_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,7 @@ class SignerSnapshot:
     signer: Signer
     signatures: tuple[Signature, ...]
     position: int
+    earlier_scores: tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -63,7 +72,33 @@ def snapshot_for(tx: Transaction, visit: Visit) -> SignerSnapshot | None:
     if signer is None or visit.is_capture or lifecycle.with_standing(tx, visit, signer).hold:
         return None
     position = tx.log.last_position_about(signer.subject)
-    return SignerSnapshot(signer, signer.valid_signatures(tx.now), position)
+    earlier = {**_recent_failures(tx, signer), **{one.entry: one for one in visit.tries}}
+    scores = tuple(map(_counted_score, earlier.values()))
+    return SignerSnapshot(signer, signer.valid_signatures(tx.now), position, scores)
+
+
+def _recent_failures(tx: Transaction, signer: Signer) -> dict[str, TryFailedFacts]:
+    """By entry id. An accept, an approval or an unlock has cleared those before it."""
+    recent = {}
+    for entry_id in signer.lockout.failed:
+        if event := tx.log.get(entry_id):
+            arrived_ms = tx.log.arrived_running_ms(event.position)
+            facts = history.in_local_time(event.entry, tx.log.open(event), arrived_ms)
+            if (
+                isinstance(facts, TryFailedFacts)
+                and tx.now.running_ms - facts.running_ms < RECENT_FAILURE_MS
+            ):
+                recent[entry_id] = facts
+    return recent
+
+
+def _counted_score(failed: Try | TryFailedFacts) -> float:
+    """Its score if that is why it failed, and else the worst there is.
+
+    A replay or a tracing with no timing can score high, which would water down the poor tries.
+    """
+    by_score = (Reason.CLOSE_CALL, Reason.SHAPE_DIFFERS, Reason.MOTION_DIFFERS)
+    return failed.score if failed.reason in by_score else -math.inf
 
 
 def record_ink(
@@ -117,8 +152,8 @@ def _record_try(tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk
         references=attempt.references,
     )
     signer, entry = history.record(tx, signer, facts, ink)
-    if accepted and decision.confident and may_learn(tx, signer):
-        learn(tx, signer, signature.enrolment, visit, ink, by=None)
+    if accepted and decision.confident and not learning.learned_within_a_day(tx, signer):
+        learning.learn(tx, signer, signature.enrolment, visit, ink, by=None)
 
     status = _status_after(visit, attempt)
     # Staff decide on the signature that was referred, not on a worse one that came after it.
@@ -144,18 +179,3 @@ def _status_after(visit: Visit, attempt: Try) -> Status:
         return Status.ACTIVE
     was_referred = visit.status is Status.REFERRED
     return Status.REFERRED if was_referred or attempt.verdict is Verdict.REFER else Status.ACTIVE
-
-
-def may_learn(tx: Transaction, signer: Signer) -> bool:
-    return signer.learned_at is None or tx.now.proven_ms_since(signer.learned_at) >= DAY_MS
-
-
-def learn(
-    tx: Transaction, signer: Signer, enrolment: str, visit: Visit, ink: bytes, by: str | None
-) -> None:
-    """Makes a visit's signature one of the signer's references.
-
-    The event has its own copy of the ink, so the reference outlives the visit's retention.
-    """
-    facts = LearnedFacts(enrolment=enrolment, visit=visit.id, by=by, at=tx.now)
-    history.record(tx, signer, facts, ink)

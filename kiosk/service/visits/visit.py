@@ -90,7 +90,7 @@ class NotLearned(StrEnum):
             NotLearned.NO_SIGNATURE: "no signature was judged",
             NotLearned.SUSPENDED: "the signer is suspended",
             NotLearned.REPLAY: "it is a copy of an earlier signature",
-            NotLearned.REJECTED: "it is too unlike those on file (if it has changed, enrol again)",
+            NotLearned.REJECTED: "it is too unlike those on file, and was rejected",
             NotLearned.SIGNATURE_GONE: "the signature that it was compared with is out of use",
             NotLearned.ONE_A_DAY: "one was already learned within the last day",
         }[self]

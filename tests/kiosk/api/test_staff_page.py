@@ -8,7 +8,7 @@ from kiosk.flow.states import FlowEvent, State
 from kiosk.service.backups.backup import back_up, make_recovery_key
 from kiosk.service.signers.signer import EnrolMode
 from kiosk.service.withdrawals import copy_beside_backups
-from tests.kiosk.api.staff_page_support import find, open_desk, open_review, press, sign_in
+from tests.kiosk.api.staff_page_support import approve, find, open_desk, open_review, press, sign_in
 from tests.kiosk.api.support import OPERATOR, PIN
 from tests.kiosk.records_support import ACCEPT, DAY_S, REFER, REJECT, STAFF
 
@@ -90,17 +90,33 @@ def test_a_teller_decides_the_demos_refer_from_what_the_verifier_saw(page, demo,
     expect(review).to_be_hidden()
 
 
-def test_a_teller_can_have_an_approved_signature_learned(page, counter):
+def test_an_approved_close_call_is_learned_by_default(page, counter):
     counter.desk.clock.wait(2 * 86_400)
     counter.desk.once(REFER, "ana")
     open_desk(page, counter)
     press(page, "Decide")
     page.get_by_label("How do you know").fill("Identity card")
-    page.get_by_label("Keep this signature").check()
+    expect(page.get_by_label("Keep this signature")).to_be_checked()
     press(page, "Approve")
     expect(page.get_by_role("dialog")).to_be_hidden()
     expect(page.locator("#notices")).to_contain_text("was kept as a reference")
     assert len(counter.service.signers.get("ana").signer.signatures[0].learned) == 1
+
+
+def test_a_teller_can_decline_a_close_call_and_keep_a_reject(page, counter):
+    close, rejected = counter.desk.once(REFER), counter.desk.once(REJECT, text="Unlike")
+    open_desk(page, counter)
+    (review := open_review(page)).get_by_label("Keep this signature").uncheck()
+    expect(review.get_by_label("though it was rejected")).to_be_hidden()
+    approve(review)
+    expect(review).to_be_hidden()
+    press(review := open_review(page, "Unlike", "View"), "Overturn…")
+    review.get_by_label("though it was rejected").check()
+    approve(review, "Overturn and approve")
+    expect(page.locator("#notices")).to_contain_text("was kept as a reference")
+    visits = counter.service.visits
+    assert not visits.get(close.id).learned
+    assert visits.get(visits.case(rejected.id).overturned_as).learned
 
 
 def test_an_open_review_follows_its_visit(page, counter):

@@ -157,7 +157,7 @@ def test_the_teller_is_told_why_a_signature_is_not_learned(page, counter):
     counter.desk.once(REJECT, text="Unlike")
     open_desk(page, counter)
     press(review := open_review(page, "Unlike", "View"), "Overturn…")
-    expect(review).to_contain_text("too unlike those on file")
+    expect(review.get_by_label("though it was rejected")).not_to_be_checked()
     expect(review.get_by_label("Keep this signature")).to_be_hidden()
     press(review, "Close")
 

@@ -67,6 +67,14 @@ def test_an_approval_says_what_it_did_not_do(desk, visits, printed):
     assert "No signature was enrolled" in printed("approve", enrolment.id, *REASON)
 
 
+@pytest.mark.parametrize(
+    ("decision", "options", "learned"),
+    [(REFER, [], True), (REFER, ["--no-learn"], False), (REJECT, ["--learn-rejected"], True)],
+)
+def test_an_approval_learns_as_asked(desk, visits, decision, options, learned):
+    assert visits("approve", desk.once(decision).id, *REASON, *options)["learned"] == learned
+
+
 def test_show_names_the_signature_that_matched(desk, visits, printed):
     desk.enrol(writer=2, mode=EnrolMode.ADD, label="attorney Tom Moss")
     accepted = desk.once(ACCEPT)
