@@ -1,5 +1,6 @@
 """The calls that only the terminal's own screen makes, for whoever stands in front of it."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -48,6 +49,16 @@ class ScreenCalls:
             if visit.shown or visit.outcome:
                 return visit
             return lifecycle.save(tx, replace(visit, shown=True))
+
+    def note_pages_shown(self, visit_id: str, pages: Iterable[int]) -> Visit:
+        """Records that those pages of the visit's document have been drawn for its signer."""
+        with self._transactions.writing() as tx:
+            visit = lifecycle.load(tx, visit_id)
+            if visit.outcome or not (document := visit.document):
+                return visit
+            drawn = {page for page in pages if 1 <= page <= document.page_count}
+            shown = tuple(sorted(drawn.union(document.pages_shown)))
+            return lifecycle.save(tx, replace(visit, document=replace(document, pages_shown=shown)))
 
     def leave(self, visit_id: str, outcome: Outcome) -> None:
         """As `Visits.leave`, but a visit whose signer was erased meanwhile is no error."""

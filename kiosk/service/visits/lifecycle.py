@@ -213,7 +213,8 @@ def open_group(tx: Transaction, whole: Visit, parties: Sequence[Party], need: in
     for number, party in enumerate(parties, 1):
         request = replace(whole.request, signer=party.signer, reference=None, idempotency_key=None)
         member, _ = open_visit(tx, request, whole.merchant)
-        turn = Turn(whole.id, number, len(parties), party.on_behalf_of)
+        principal = _name_of(tx, party.on_behalf_of) if party.on_behalf_of else ""
+        turn = Turn(whole.id, number, len(parties), party.on_behalf_of, on_behalf_of_name=principal)
         members.append(replace(member, status=Status.WAITING, turn=turn))
     group = Group(tuple(member.id for member in members), need)
     whole = save(tx, replace(whole, status=Status.ACTIVE, group=group))
@@ -242,6 +243,11 @@ def for_id(tx: Transaction, visit: Visit, signer_id: str) -> Visit:
     holders = holders_of(tx, signer_id)
     signer = history.current(tx, Signer, holders[0]) if len(holders) == 1 else None
     return for_signer(tx, replace(visit, contested=len(holders) > 1), signer_id, signer)
+
+
+def _name_of(tx: Transaction, signer_id: str) -> str:
+    holders = holders_of(tx, signer_id)
+    return (len(holders) == 1 and history.current(tx, Signer, holders[0]).name) or signer_id
 
 
 def with_present_holder(tx: Transaction, visit: Visit) -> Visit:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from kiosk.pdf.pages import AskedPlace, Place
 from kiosk.service import text
 from kiosk.service.errors import BadValueError
 from kiosk.service.signers.signer import Invitation
@@ -212,13 +213,37 @@ class Group:
 
 @dataclass(frozen=True)
 class Turn:
-    """One person's place in a group. `group` is the id of the whole; `number` counts from 1."""
+    """One person's place in a group. `group` is the id of the whole; `number` counts from 1.
+
+    `on_behalf_of_name` is for the screen. It is the id again if that person is not enrolled.
+    """
 
     group: str
     number: int
     of: int
     on_behalf_of: str | None = None
     has_come: bool = False
+    on_behalf_of_name: str = ""
+
+
+@dataclass(frozen=True)
+class VisitDocument:
+    """The PDF that a visit is about, where its signer signs, and which pages they were shown.
+
+    `asked` are the places as the till named them. A whole group has no places of its own.
+    """
+
+    id: str
+    page_count: int
+    seal_key_sha256: str
+    asked: tuple[AskedPlace, ...] = ()
+    places: tuple[Place, ...] = ()
+    pages_shown: tuple[int, ...] = ()
+
+    @property
+    def is_read(self) -> bool:
+        """Whether every page that would get the signer's ink has been on the screen."""
+        return all(place.page in self.pages_shown for place in self.places)
 
 
 @dataclass(frozen=True)
@@ -262,6 +287,15 @@ class Visit:
     contested: bool = False
     group: Group | None = None
     turn: Turn | None = None
+    document: VisitDocument | None = None
+
+    @property
+    def name_to_show(self) -> str:
+        """Whom the screen may call by name. Typing an id must not tell anyone whose it is."""
+        is_named = self.request.signer is not None and bool(
+            self.request.till or self.request.operator or self.turn
+        )
+        return (self.signer_name or self.signer or "") if is_named else ""
 
     @property
     def needs_screen(self) -> bool:
