@@ -1,0 +1,1 @@
+"""The process that parses one PDF. Only this package imports pyHanko and PDFium."""

@@ -1,0 +1,99 @@
+"""Checking the seals that a PDF has: who made each one, and what has happened to the file since."""
+
+import hashlib
+from typing import Any
+
+from cryptography import x509
+from pyhanko.pdf_utils.misc import chunked_digest
+from pyhanko.pdf_utils.reader import PdfFileReader
+from pyhanko.sign.diff_analysis import DiffResult, ModificationLevel
+from pyhanko.sign.fields import enumerate_sig_fields
+from pyhanko.sign.validation import EmbeddedPdfSignature, SignatureCoverageLevel
+from pyhanko.sign.validation.generic_cms import validate_sig_integrity
+
+from kiosk.pdf.file_view import FileView
+from kiosk.pdf.seal_key import key_sha256_of
+from kiosk.pdf.verdict import FoundSeal
+from kiosk.pdf.worker import enclosures
+from kiosk.pdf.worker.structure import read_structure
+
+_HASH_CHUNK_BYTES = 256 * 1024
+# Mail programs and editors add a line's end.
+_SPARE_BYTES = 16
+
+
+def first_broken_seal(reader: PdfFileReader) -> str | None:
+    """The field of the first seal that does not hold. Whose certificate it has does not matter."""
+    for seal in reader.embedded_signatures:
+        seal.compute_integrity_info()
+        # A timestamp signs its own record of the file's hash, which pyHanko checks otherwise.
+        is_timestamp = seal.sig_object_type == "/DocTimeStamp"
+        holds = is_timestamp or all(_intact_and_genuine(seal))
+        if not (holds and seal.summarise_integrity_info()["docmdp_ok"]):
+            return str(seal.field_name)
+    return None
+
+
+def find_seals(descriptor: int) -> tuple[FoundSeal, ...]:
+    reader = read_structure(FileView(descriptor))
+    seals = reader.embedded_regular_signatures
+    return tuple(
+        _found(seal, later=len(seals) - number)
+        for number, seal in enumerate(seals, 1)
+        if enclosures.KEY in seal.sig_object
+    )
+
+
+def _found(seal: EmbeddedPdfSignature, later: int) -> FoundSeal:
+    enclosed, original_length = enclosures.read_entries(seal.sig_object)
+    intact, genuine = _intact_and_genuine(seal)
+    certificate = x509.load_der_x509_certificate(seal.signer_cert.dump())
+    digest = hashlib.sha256()
+    seal.reader.stream.seek(0)
+    chunked_digest(bytearray(_HASH_CHUNK_BYTES), seal.reader.stream, digest, original_length)
+    return FoundSeal(
+        receipts=enclosed.receipts,
+        pen_data=enclosed.pen_data,
+        document_sha256=digest.hexdigest(),
+        key_sha256=key_sha256_of(certificate) if genuine else None,
+        intact=intact,
+        change=_change_since(seal) if intact else None,
+        later_signatures=later,
+    )
+
+
+def _intact_and_genuine(seal: EmbeddedPdfSignature) -> tuple[bool, bool]:
+    """Whether the sealed bytes are the same, and whether the certificate's key made the seal."""
+    return validate_sig_integrity(seal.signer_info, seal.signer_cert, "data", seal.compute_digest())
+
+
+def _change_since(seal: EmbeddedPdfSignature) -> str | None:
+    """pyHanko's comparison of revisions, made stricter.
+
+    pyHanko allows a form to be filled in later, and a new signature field to cover any text.
+    """
+    seal.compute_integrity_info()
+    if seal.coverage == SignatureCoverageLevel.ENTIRE_FILE:
+        return None
+    reader, difference = seal.reader, seal.diff_result
+    if not isinstance(difference, DiffResult):
+        return "its pages or other parts were edited"
+    if seal.signed_revision == reader.xrefs.total_revisions - 1:
+        reader.stream.seek(sum(seal.byte_range[2:]))
+        added = reader.stream.read(_SPARE_BYTES + 1)
+        return "data was added to its end" if added.strip() or len(added) > _SPARE_BYTES else None
+    if difference.modification_level <= ModificationLevel.LTA_UPDATES:
+        return None
+    sealed: Any = reader.get_historical_resolver(seal.signed_revision)
+    waiting = {name for name, _, _ in enumerate_sig_fields(sealed, filled_status=False)}
+    unseen = {one.field_name for one in reader.embedded_signatures if not _shows(one.sig_field)}
+    if changed := sorted(difference.changed_form_fields - waiting - unseen):
+        return f'the field "{changed[0]}" was added or filled in'
+    return None
+
+
+def _shows(field: Any) -> bool:
+    if "/Kids" in field or "/Rect" not in field:
+        return "/Kids" in field
+    left, bottom, right, top = (side.get_object() for side in field["/Rect"])
+    return bool(left != right and bottom != top)
