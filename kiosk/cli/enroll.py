@@ -26,11 +26,15 @@ from kiosk.service.errors import SuspendedError
 from kiosk.service.lockout import locked
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.importing import ImportResult, import_signers, signers_in
+from kiosk.service.signers.cautions import Caution
 from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode, require_sample_limit
 from kiosk.service.visits.visit import Outcome, Request
 from kiosk.store.errors import StoreMissingError
 from models.formats.files import read_ink, read_signature
 from models.verification.decision import Preset, VerifierKind
+
+# An import's summary names this many signers for each caution. Its JSON has them all.
+_MOST_NAMED = 10
 
 
 @click.command()
@@ -81,15 +85,14 @@ def enroll(
         if mode is EnrolMode.NEW:
             for near in service.signers.near_misses(signer):
                 click.echo(f"{near.signer.id} is also enrolled: is it the same person?", err=True)
-        if review.too_simple:
-            click.echo("This mark is too simple to prove anything: staff will decide.", err=True)
-        elif review.always_refer:
-            click.echo("With fewer than three references, staff will decide.", err=True)
+        for caution in enrolled.visit.cautions:
+            click.echo(caution.explanation, err=True)
         fields = {
             "signer": enrolled.signer.id,
             "references": len(review.kept),
             "dropped": dropped,
             "always_refer": review.always_refer,
+            "cautions": enrolled.visit.cautions,
             "receipt": enrolled.visit.receipt,
         }
         kept = "1 signature" if len(review.kept) == 1 else f"{len(review.kept)} signatures"
@@ -236,8 +239,11 @@ def import_folder(folder: Path, dry_run: bool, data: Path, jobs: int, as_json: b
         f"{'Would enrol' if dry_run else 'Enrolled'} {len(enrolled)}, "
         f"already enrolled {len(skipped)}, failed {len(failed)}."
     )
-    if thin := sum(one.always_refer for one in enrolled):
-        lines.append(f"{thin} with too few references, or too simple a mark: staff will decide.")
+    for caution in Caution:
+        if ids := [one.signer for one in enrolled if caution in one.cautions]:
+            who = ", ".join(ids[:_MOST_NAMED])
+            more = f" and {len(ids) - _MOST_NAMED} more" if len(ids) > _MOST_NAMED else ""
+            lines.append(f"{who}{more}: {caution.explanation}")
     fields = {
         "dry_run": dry_run,
         "enrolled": len(enrolled),

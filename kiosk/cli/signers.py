@@ -8,6 +8,7 @@ import click
 from kiosk.cli import options
 from kiosk.cli.options import columns, report
 from kiosk.cli.service_access import report_withdrawal, with_service
+from kiosk.process import prepare_numba
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.ownership import RecordsUnderId
@@ -42,12 +43,16 @@ def show(service: Service, signer: str, as_json: bool) -> None:
     wait = {0: "none", None: "until staff unlock"}.get(fields["wait_s"], f"{fields['wait_s']} s")
     shown = ("signer", "name", "state", "enrolled", "enrolment", "failures")
     rows = [*([name, fields[name]] for name in shown), ["wait", wait]]
+    prepare_numba()
+    cautions = service.signers.cautions(standing)
     origins = service.signers.origins(standing.signer)
     for one, origin in zip(fields["signatures"], origins, strict=True):
         one.update(asdict(origin) if origin else {})
         until = f", {'expired' if one['expired'] else 'until'} {one['until']}"
         details = f"{one['learned']} learned{until if one['until'] else ''}"
         rows.append(["signature", f"{origin or one['label']} ({details})"])
+        one["cautions"] = cautions.get(one["label"], ())
+        rows += [["caution", caution.explanation] for caution in one["cautions"]]
     rows += [["same id", line] for line in others.descriptions]
     report(as_json, {**fields, "others": other_records_fields(others)}, columns(rows, ""))
 

@@ -26,6 +26,7 @@ from kiosk.screens.input import PadMap
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import SignerExistsError, VisitStateError
 from kiosk.service.signer_admin.sampling import SampleSet
+from kiosk.service.signers.cautions import Caution
 from kiosk.service.signers.signer import (
     Enrolment,
     Signature,
@@ -156,6 +157,12 @@ def _variants(session: ScreenSession) -> Iterator[tuple[str, SampleScreen]]:
     )
     for outcome in set(Outcome) - {Outcome.ACCEPT}:
         yield f"result-{outcome}", of(State.RESULT, _with(session, outcome=outcome))
+    for caution in (Caution.WEAK, Caution.SIMPLE_MARK):
+        enrolled = _with(session, outcome=Outcome.ENROLLED, cautions=(caution,))
+        yield f"result-enrolled-{caution}", of(State.RESULT, enrolled)
+    yield "sample-fuller", of(State.SAMPLE, session.with_samples(SampleSet(was_weak=True)))
+    learning = replace(session, records=replace(session.records, learn=True))
+    yield "ask-proof-learning", of(State.ASK_PROOF, learning)
     locked = _with(unsigned, hold=Outcome.LOCKED, wait_s=120)
     yield "held-locked", of(State.HELD, locked)
     yield "review-locked", of(State.REVIEW, locked)

@@ -21,7 +21,7 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.signer_admin.sampling import SampleSet
 from kiosk.service.signers.signer import Enrolment, Standing
 from kiosk.service.visits.decisions import Case
-from kiosk.service.visits.visit import Visit
+from kiosk.service.visits.visit import NotLearned, Visit
 from models.ink.ink import Ink
 
 _T = TypeVar("_T")
@@ -54,7 +54,6 @@ class EnrolmentProgress:
     enrolment: Enrolment | None = None
     samples: SampleSet = field(default_factory=SampleSet)
     gave_up: bool = False
-    too_simple: bool = False
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,7 +79,8 @@ class StaffRecords:
     """What was read from the service for a staff screen.
 
     `case` is the visit as the review showed it, which a decision names. `warnings` are the codes
-    that say where an erasure or a suspension has not arrived yet.
+    that say where an erasure or a suspension has not arrived yet. `learn` is whether an approval
+    is to keep the signature as a reference.
     """
 
     case: Case | None = None
@@ -89,6 +89,8 @@ class StaffRecords:
     refers: tuple[Visit, ...] = ()
     refers_in_all: int = 0
     warnings: tuple[str, ...] = ()
+    why_not_learn: NotLearned | None = None
+    learn: bool = False
 
 
 @dataclass(frozen=True, repr=False)

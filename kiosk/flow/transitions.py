@@ -216,6 +216,7 @@ _SUPERVISED: dict[S, Row] = {
             E.AGAIN: S.SAMPLE,
             E.CLEAR: S.SAMPLE,
             E.MIXED: S.START_AGAIN,
+            E.WEAK: S.OFFER_FULLER,
             E.CANCEL: enrol.give_up,
             E.PAD_LOST: S.SAMPLE_NO_PAD,
         },
@@ -223,6 +224,16 @@ _SUPERVISED: dict[S, Row] = {
     ),
     S.SAMPLE_NO_PAD: Row({E.PAD_FOUND: S.SAMPLE}),
     S.START_AGAIN: Row({E.NEXT: S.SAMPLE, E.CANCEL: enrol.give_up}),
+    S.OFFER_FULLER: Row(
+        {
+            **_ENROLMENT_NEEDS_STAFF,
+            E.NEXT: enrol.start_fuller,
+            E.SKIP: enrol.go_on,
+            E.AGAIN: S.SAMPLE,
+            E.CANCEL: enrol.give_up,
+        },
+        decisive=True,
+    ),
 }
 
 # Names, scores and stored signatures appear only here.
@@ -236,8 +247,19 @@ _STAFF_ONLY: dict[S, Row] = {
     S.ANALYSIS: Row({**_DECIDE, E.SWITCH: S.REVIEW}, decisive=True),
     S.CONFIRM_SUSPENDED: Row({E.APPROVE: S.ASK_PROOF, E.CANCEL: S.REVIEW}, decisive=True),
     S.ASK_PROOF: Row(
-        {E.CHOOSE: staff.approve_as_chosen, E.SKIP: S.OTHER_PROOF, E.CANCEL: S.REVIEW},
+        {
+            E.CHOOSE: staff.approve_as_chosen,
+            E.SKIP: S.OTHER_PROOF,
+            E.LEARN: staff.choose_to_learn,
+            E.LEARN_REJECTED: S.CONFIRM_LEARN,
+            E.DO_NOT_LEARN: staff.choose_not_to_learn,
+            E.OK: S.ASK_PROOF,
+            E.CANCEL: S.REVIEW,
+        },
         decisive=True,
+    ),
+    S.CONFIRM_LEARN: Row(
+        {E.LEARN: staff.choose_to_learn, E.OK: S.ASK_PROOF, E.CANCEL: S.ASK_PROOF}, decisive=True
     ),
     S.OTHER_PROOF: Row({E.NEXT: staff.approve_as_typed, E.CANCEL: S.ASK_PROOF}),
     # Looking after a signer

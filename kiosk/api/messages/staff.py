@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, StrictBool
 from kiosk.api.messages.till import Name, RequestBody, SignatureRequest, Stage
 from kiosk.api.monitoring import TerminalStatus
 from kiosk.service.overview import StaffOverview
+from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signers.signer import (
     MAIN_SIGNATURE,
     Enrolment,
@@ -111,10 +112,11 @@ class SignerRecord(BaseModel):
     enrolled_at: str
     suspension: Suspension | None = Field(description="Set while they are suspended.")
     version: str = Field(description="To send back as `seen`, when unlocking or resuming.")
+    cautions: list[str] = Field(description="Why a signature of theirs will need staff more often.")
 
     @classmethod
-    def of(cls, standing: Standing) -> Self:
-        signer = standing.signer
+    def of(cls, standing: Standing, signers: Signers) -> Self:
+        signer, cautions = standing.signer, signers.cautions(standing)
         return cls(
             id=signer.id,
             subject=signer.subject,
@@ -127,6 +129,9 @@ class SignerRecord(BaseModel):
             enrolled_at=signer.enrolled_utc,
             suspension=standing.suspension,
             version=signer.version,
+            cautions=[
+                f"{label}: {one.explanation}" for label in cautions for one in cautions[label]
+            ],
         )
 
 
@@ -148,9 +153,10 @@ class StaffVisit(BaseModel):
     approved_unenrolled: bool = Field(description="An enrolment that put no signature on file.")
     learned: bool
     not_learned: str | None = Field(description="Why it was to be learned, and was not.")
+    cautions: list[str] = Field(description="Those of the signature that it enrolled.")
 
     @classmethod
-    def of(cls, case: Case) -> Self:
+    def of(cls, case: Case, signers: Signers) -> Self:
         visit = case.visit
         return cls(
             request=SignatureRequest.of(visit),
@@ -160,7 +166,7 @@ class StaffVisit(BaseModel):
             decided_by=visit.decided_by,
             staff_reason=visit.staff_reason,
             signature=case.signature,
-            near_misses=[SignerRecord.of(standing) for standing in case.near_misses],
+            near_misses=[SignerRecord.of(standing, signers) for standing in case.near_misses],
             suspension=case.suspension,
             despite_suspension=visit.despite_suspension,
             may_overturn=case.may_overturn,
@@ -168,6 +174,7 @@ class StaffVisit(BaseModel):
             approved_unenrolled=visit.is_approved_unenrolled,
             learned=visit.learned,
             not_learned=visit.not_learned and visit.not_learned.explanation,
+            cautions=[caution.explanation for caution in visit.cautions],
         )
 
 
@@ -192,7 +199,7 @@ class VisitReview(BaseModel):
     may_learn_rejected: bool = Field(description="Whether `learn_rejected` would keep it.")
 
     @classmethod
-    def of(cls, review: Review) -> Self:
+    def of(cls, review: Review, signers: Signers) -> Self:
         finding = None
         if judged := review.visit.deciding_try:
             finding = Finding(
@@ -203,7 +210,7 @@ class VisitReview(BaseModel):
                 experts=dict(judged.experts),
             )
         return cls(
-            visit=StaffVisit.of(review.case),
+            visit=StaffVisit.of(review.case, signers),
             finding=finding,
             attempt=_drawing(review.ink) if review.ink else None,
             # They are shown only where there is a signature to compare with them.
@@ -237,14 +244,14 @@ class Desk(BaseModel):
     warnings: list[str] = Field(description="While an erasure or the like is on this card alone.")
 
     @classmethod
-    def of(cls, overview: StaffOverview, status: TerminalStatus) -> Self:
+    def of(cls, overview: StaffOverview, status: TerminalStatus, signers: Signers) -> Self:
         return cls(
             status=status,
-            open=[StaffVisit.of(case) for case in overview.open],
+            open=[StaffVisit.of(case, signers) for case in overview.open],
             older_refers=overview.older_refers,
-            recent=[StaffVisit.of(case) for case in overview.recent],
-            visits=[StaffVisit.of(case) for case in overview.visits],
-            signers=[SignerRecord.of(standing) for standing in overview.signers],
+            recent=[StaffVisit.of(case, signers) for case in overview.recent],
+            visits=[StaffVisit.of(case, signers) for case in overview.visits],
+            signers=[SignerRecord.of(standing, signers) for standing in overview.signers],
             warnings=[warning.message for warning in overview.warnings],
         )
 

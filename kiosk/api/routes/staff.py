@@ -85,7 +85,9 @@ def get_desk(
     """The queue, the newest refers and the latest visits. Polling keeps no session alive."""
     api.sessions.staff(token, secret, renew=False)
     overview = api.service.overviews.for_staff(api.screen_state, visit, subject)
-    return messages.Desk.of(overview, status_of(api.terminal, overview.terminal))
+    return messages.Desk.of(
+        overview, status_of(api.terminal, overview.terminal), api.service.signers
+    )
 
 
 @router.post("/visits", status_code=201)
@@ -113,7 +115,7 @@ def start_enrolment(
 @router.get("/visits/{id}")
 def review_visit(api: Api, by: Operator, id: str) -> messages.VisitReview:
     """The attempt beside its references, with the reason and the scores."""
-    return messages.VisitReview.of(api.service.visits.review(id))
+    return messages.VisitReview.of(api.service.visits.review(id), api.service.signers)
 
 
 @router.post("/visits/{id}/approve")
@@ -150,14 +152,15 @@ def cancel_visit(
 @router.post("/signers/look-up")
 def look_up_signer(api: Api, by: Operator, body: messages.NamedSigner) -> SignerRecord:
     """Whoever has exactly this id."""
-    return SignerRecord.of(api.service.signers.get(body.signer, subject=body.subject))
+    signers = api.service.signers
+    return SignerRecord.of(signers.get(body.signer, subject=body.subject), signers)
 
 
 @router.post("/signers/search")
 def search_signers(api: Api, by: Operator, body: messages.Search) -> messages.Found:
     """A whole id gives that signer at once. Anything else reads every name."""
     found = islice(api.service.signers.find(body.words), MAX_FOUND + 1)
-    records = [SignerRecord.of(standing) for standing in found]
+    records = [SignerRecord.of(standing, api.service.signers) for standing in found]
     return messages.Found(signers=records[:MAX_FOUND], more=len(records) > MAX_FOUND)
 
 
@@ -191,7 +194,7 @@ def change_signer(
     else:
         lift = signers.unlock if change == "unlock" else signers.resume
         lift(body.signer, by, body.reason, subject=body.subject, seen=body.seen)
-    return SignerRecord.of(signers.get(body.signer, subject=body.subject))
+    return SignerRecord.of(signers.get(body.signer, subject=body.subject), signers)
 
 
 def _approve(
@@ -223,4 +226,4 @@ def _version_seen(api: ApiContext, visit_id: str, seen: messages.Seen | None) ->
 
 
 def _staff_visit(api: ApiContext, visit: Visit) -> StaffVisit:
-    return StaffVisit.of(api.service.visits.case(visit.id))
+    return StaffVisit.of(api.service.visits.case(visit.id), api.service.signers)

@@ -8,7 +8,7 @@ import { notify } from "./notices.js";
 import { button, make, parts, showProblem, warning, when } from "./page.js";
 import { get, post } from "./terminal.js";
 import { watch } from "./watch.js";
-import { badgesOf, detailsOfSuspension, nearMissOf, resultsOf, signatureOf, titleOf } from "./wording.js";
+import { badgesOf, cautionsOf, detailsOfSuspension, nearMissOf, resultsOf, signatureOf, titleOf } from "./wording.js";
 
 export function review(listed) {
   const dialog = openDialog("review-template", listed, titleOf(listed));
@@ -68,6 +68,7 @@ function stateOf(visit) {
       `Enrolled ${when(signature.enrolled_utc)} by ${signature.enrolled_by}`,
     )),
     ...visit.near_misses.map(nearMissWarning),
+    ...cautionsOf(visit),
     ...resultsOf(visit).map((result) => make("p", {}, result)),
     suspension && warning(...detailsOfSuspension(suspension)),
   ].filter(Boolean);

@@ -4,7 +4,7 @@ import { confirmFirst } from "./dialogs.js";
 import { action, badge, button, byId, make, row, showProblem, warning } from "./page.js";
 import { post } from "./terminal.js";
 import { watch } from "./watch.js";
-import { detailsOfSigner, detailsOfSuspension, nameOf } from "./wording.js";
+import { cautionsOf, detailsOfSigner, detailsOfSuspension, nameOf } from "./wording.js";
 
 const CHANGES = {
   unlock: ["Unlock", "main", "Their failed tries are forgiven."],
@@ -41,6 +41,7 @@ function signerRow(signer) {
     badge(stateOf(signer)),
     make("div", { className: "buttons" },
       ...changes.map((change) => button(CHANGES[change][0], () => confirmChange(change, signer, item)))),
+    ...cautionsOf(signer),
   );
   watch(item, signer, {
     onNews: (now) => looksOf(now) === looksOf(signer) || item.replaceWith(signerRow(now)),

@@ -5,7 +5,7 @@ import { button, byId, make, row, showProblem } from "./page.js";
 import { review } from "./review.js";
 import { post } from "./terminal.js";
 import { watch } from "./watch.js";
-import { badgesOf, detailsOf, nearMissOf, needsStaff, titleOf } from "./wording.js";
+import { badgesOf, cautionsOf, detailsOf, nearMissOf, needsStaff, titleOf } from "./wording.js";
 
 const drawn = new Map();
 
@@ -28,6 +28,7 @@ const visitRow = (visit) =>
     needsStaff(visit) && button("Decide", () => review(visit), "main"),
     visit.request.outcome ? button("View", () => review(visit)) : button("Cancel", () => cancel(visit)),
     ...visit.near_misses.map((signer) => make("p", { className: "warning" }, ...nearMissOf(signer))),
+    ...cautionsOf(visit),
   );
 
 // The list moves, so the click may have been meant for another row.

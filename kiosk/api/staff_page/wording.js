@@ -60,6 +60,8 @@ export const detailsOfSigner = (signer) =>
 export const detailsOfSuspension = ({ reason, by, utc }) =>
   parts("This signer is suspended", reason, by && `By ${by}, ${when(utc)}`);
 
+export const cautionsOf = ({ cautions }) => cautions.map((text) => make("p", { className: "warning" }, text));
+
 export const nearMissOf = (signer) => ["The ID is a slip away from ", ...nameOf(signer), `, who is ${signer.state}.`];
 
 export function badgesOf({ request, suspension, overturned_as, approved_unenrolled }) {

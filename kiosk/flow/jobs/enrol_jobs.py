@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from kiosk.flow.jobs.job import REFUSALS, JobResult, refused
 from kiosk.flow.jobs.visit_jobs import where_next
-from kiosk.flow.session import EnrolmentProgress, ScreenSession, StaffLogin, StaffRecords, required
+from kiosk.flow.session import ScreenSession, StaffLogin, StaffRecords, required
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.views import wording
 from kiosk.locale.phrases import _, translate
@@ -73,9 +73,16 @@ def go_on(service: Service, session: ScreenSession) -> JobResult:
             return _enrol(service, session)
         case SamplingStep.START_AGAIN:
             return FlowEvent.MIXED, session
+        case SamplingStep.OFFER_FULLER:
+            return FlowEvent.WEAK, session
         case SamplingStep.REPEAT_UNLIKE:
             return FlowEvent.AGAIN, session.with_problem(_UNLIKE)
     return FlowEvent.AGAIN, session
+
+
+def start_fuller(service: Service, session: ScreenSession) -> JobResult:
+    samples = session.enrolling.samples.for_fuller()
+    return FlowEvent.AGAIN, session.with_samples(samples)
 
 
 def give_up(service: Service, session: ScreenSession) -> JobResult:
@@ -106,5 +113,4 @@ def _enrol(service: Service, session: ScreenSession) -> JobResult:
         return give_up(service, replace(session, visit=service.visits.get(visit.id)))
     except REFUSALS as error:  # Caught here, since only this session holds the last sample.
         return refused(service, session, error)
-    enrolling = EnrolmentProgress(too_simple=done.review.too_simple)
-    return where_next(ScreenSession(done.visit, enrolling=enrolling))
+    return where_next(ScreenSession(done.visit))

@@ -13,7 +13,7 @@ from kiosk.flow.views import wording
 from kiosk.locale.phrases import _
 from kiosk.service.errors import LockedError, VisitStateError, WrongPinError
 from kiosk.service.service import Service
-from kiosk.service.visits.visit import Status, VisitKind
+from kiosk.service.visits.visit import NotLearned, Status, VisitKind
 from models.ink.ink import Ink
 
 _REFERS_SHOWN = 6
@@ -60,6 +60,14 @@ def choose_refer(service: Service, session: ScreenSession) -> JobResult:
 
 def decide_later(service: Service, session: ScreenSession) -> JobResult:
     return open_menu(service, session) if session.records.refers else where_next(session)
+
+
+def choose_to_learn(service: Service, session: ScreenSession) -> JobResult:
+    return FlowEvent.OK, replace(session, records=replace(session.records, learn=True))
+
+
+def choose_not_to_learn(service: Service, session: ScreenSession) -> JobResult:
+    return FlowEvent.OK, replace(session, records=replace(session.records, learn=False))
 
 
 def approve_as_chosen(service: Service, session: ScreenSession) -> JobResult:
@@ -138,18 +146,27 @@ def _review(service: Service, session: ScreenSession, visit_id: str) -> JobResul
     images = None
     if review.ink is not None and review.visit.deciding_try:
         images = images_of(review.ink, tuple(review.references))
-    records = replace(session.records, case=review.case, images=images)
+    records = replace(
+        session.records,
+        case=review.case,
+        images=images,
+        why_not_learn=review.why_not_learn,
+        learn=review.learns_by_default,
+    )
     return FlowEvent.OK, replace(session, visit=review.visit, records=records)
 
 
 def _approve(service: Service, session: ScreenSession, reason: str) -> JobResult:
-    case = required(session.records.case)
+    records = session.records
+    case = required(records.case)
     visit = service.visits.approve(
         case.visit.id,
         required(session.login.staff),
         reason,
         seen=case.visit.version,
-        # A suspension that the review showed has been confirmed on the way here.
+        learn=records.learn,
+        # A rejection or a suspension that the review showed has been confirmed on the way here.
+        learn_rejected=records.learn and records.why_not_learn is NotLearned.REJECTED,
         despite_suspension=case.suspension is not None,
     )
     return where_next(replace(session, visit=visit))

@@ -20,6 +20,7 @@ from kiosk.flow.view import (
 )
 from kiosk.flow.views import wording
 from kiosk.locale.phrases import Words, _
+from kiosk.service.signers.cautions import Caution
 from kiosk.service.visits.visit import SUCCESSES, Outcome
 
 
@@ -167,7 +168,9 @@ def _result(session: ScreenSession, context: ViewContext) -> ViewContent:
     # Whoever enrols has signed for no amount, even if the till named one.
     if outcome in SUCCESSES and outcome is not Outcome.ENROLLED:
         notice = replace(notice, amount=wording.amount(visit))
-    if session.enrolling.too_simple:
+    if Caution.WEAK in visit.cautions:
+        notice = replace(notice, text=_("Your signature is short, so it is checked more strictly."))
+    if Caution.SIMPLE_MARK in visit.cautions:
         notice = replace(notice, text=_("Your mark is simple, so staff will check it each time."))
     return ViewContent(notice, (main_button(_("Close"), FlowEvent.CANCEL),))
 
@@ -207,7 +210,8 @@ def _consent(session: ScreenSession, context: ViewContext) -> ViewContent:
 def _sample(session: ScreenSession, context: ViewContext) -> ViewContent:
     done, asked = session.enrolling.samples.progress
     title = _("Signature {number} of {count}", number=done + 1, count=asked)
-    prompt = _("Sign as you usually do")
+    is_fuller = session.enrolling.samples.was_weak
+    prompt = _("Sign in full, the same way each time") if is_fuller else _("Sign as you usually do")
     return _paper(SigningBody(title, prompt, "", session.input.problem, (done, asked)), context)
 
 
@@ -215,6 +219,13 @@ def _start_again(session: ScreenSession, context: ViewContext) -> ViewContent:
     text = _("They seem to be by different people. One person must give them all, in the same way.")
     notice = NoticeBody(Icon.WARNING, Tone.CAUTION, _("The signatures do not match"), text)
     return ViewContent(notice, (CANCEL, main_button(_("Start again"))))
+
+
+def _offer_fuller(session: ScreenSession, context: ViewContext) -> ViewContent:
+    text = _("A fuller one, such as your whole name, protects you better.")
+    notice = NoticeBody(Icon.PEN, Tone.CAUTION, _("This signature is easy to copy"), text)
+    keep = Button(FlowEvent.SKIP, _("Keep it"))
+    return ViewContent(notice, (keep, main_button(_("Sign in full"))))
 
 
 def _enrol_failed(session: ScreenSession, context: ViewContext) -> ViewContent:
@@ -259,6 +270,7 @@ CUSTOMER_VIEWS: dict[State, ContentBuilder] = {
     State.SAMPLE: _sample,
     State.SAMPLE_NO_PAD: _no_pad,
     State.START_AGAIN: _start_again,
+    State.OFFER_FULLER: _offer_fuller,
     State.ENROL_FAILED: _enrol_failed,
     State.ASK_OPERATOR: _ask_operator,
     State.ASK_PIN: _ask_pin,

@@ -19,7 +19,7 @@ from kiosk.flow.views.customer import (
 )
 from kiosk.locale.phrases import Words, _
 from kiosk.service.visits.decisions import Case
-from kiosk.service.visits.visit import Outcome, Visit, VisitKind
+from kiosk.service.visits.visit import NotLearned, Outcome, Visit, VisitKind
 
 # The log keeps the English, so that an auditor finds one wording on every terminal.
 _PROOFS = (_("Identity card"), _("Passport or driving licence"), _("Known to staff"))
@@ -124,7 +124,23 @@ def _confirm_suspended(session: ScreenSession, context: ViewContext) -> ViewCont
 def _ask_proof(session: ScreenSession, context: ViewContext) -> ViewContent:
     proofs = (Button(FlowEvent.CHOOSE, proof, value=proof.english) for proof in _PROOFS)
     choices = (*proofs, Button(FlowEvent.SKIP, _("Something else")))
-    return ViewContent(MenuBody(_("How do you know who this is?"), choices), (BACK,))
+    menu, records = MenuBody(_("How do you know who this is?"), choices), session.records
+    if records.why_not_learn not in (None, NotLearned.REJECTED):
+        return ViewContent(menu, (BACK,))
+    if records.learn:
+        text = _("This signature will be added to those on file.")
+        change = Button(FlowEvent.DO_NOT_LEARN, _("Do not keep it"))
+    else:
+        text = _("This signature will not be added to those on file.")
+        event = FlowEvent.LEARN_REJECTED if records.why_not_learn else FlowEvent.LEARN
+        change = Button(event, _("Keep it"))
+    return ViewContent(replace(menu, text=text), (BACK, change))
+
+
+def _confirm_learn(session: ScreenSession, context: ViewContext) -> ViewContent:
+    text = _("Only if you watched them sign, and this is how they usually do.")
+    notice = NoticeBody(Icon.WARNING, Tone.CAUTION, _("Keep a rejected signature?"), text)
+    return ViewContent(notice, (BACK, Button(FlowEvent.LEARN, _("Keep it"), Tone.BAD)))
 
 
 def _other_proof(session: ScreenSession, context: ViewContext) -> ViewContent:
@@ -220,6 +236,7 @@ STAFF_VIEWS: dict[State, ContentBuilder] = {
     State.ANALYSIS: _analysis,
     State.CONFIRM_SUSPENDED: _confirm_suspended,
     State.ASK_PROOF: _ask_proof,
+    State.CONFIRM_LEARN: _confirm_learn,
     State.OTHER_PROOF: _other_proof,
     State.FIND: _find,
     State.SIGNER: _signer,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -23,6 +24,7 @@ from kiosk.service.signer_admin import ownership
 from kiosk.service.signer_admin.enrolment import Enrolled, record_enrolment, signer_to_enrol
 from kiosk.service.signer_admin.ownership import RecordsUnderId
 from kiosk.service.signers import deferred
+from kiosk.service.signers.cautions import Caution, cautions_in
 from kiosk.service.signers.deferred import DeferredModels
 from kiosk.service.signers.signer import (
     Enrolment,
@@ -33,6 +35,7 @@ from kiosk.service.signers.signer import (
     find_signer,
     near_misses,
     origin_of,
+    reference_inks,
     remove_signature,
     require_signer,
     require_uncontested,
@@ -71,6 +74,8 @@ class Signers:
     def __init__(self, transactions: Transactions, models: DeferredModels) -> None:
         self._transactions = transactions
         self._models = models
+        # The staff page asks each second, and a signature's cautions change only when it does.
+        self._cautions_for = lru_cache(maxsize=1024)(self._work_out_cautions)
 
     def get(self, signer_id: str, *, subject: str | None = None) -> Standing:
         with self._transactions.reading() as tx:
@@ -100,6 +105,18 @@ class Signers:
         """When and by whom each of their signatures was enrolled."""
         with self._transactions.reading() as tx:
             return [origin_of(tx, signature.enrolment) for signature in signer.signatures]
+
+    def cautions(self, standing: Standing) -> dict[str, tuple[Caution, ...]]:
+        """What staff must know of each signature that is in use, by its label."""
+        valid = standing.valid_signatures
+        return {one.label: self._cautions_for(one.references) for one in valid}
+
+    def _work_out_cautions(self, entry_ids: tuple[str, ...]) -> tuple[Caution, ...]:
+        with self._transactions.reading() as tx:
+            if not all(map(tx.log.payload, entry_ids)):  # erased meanwhile
+                return ()
+            enrolled, learned = reference_inks(tx, entry_ids[:1]), reference_inks(tx, entry_ids[1:])
+        return deferred.cautions_for(enrolled, learned)
 
     def count(self) -> int:
         with self._transactions.reading() as tx:
@@ -223,6 +240,7 @@ class Signers:
             else:
                 request = Request(VisitKind.ENROL, enrolment.signer, source=Source.FILE)
                 visit, _ = lifecycle.open_visit(tx, request, self._transactions.settings.name)
+            visit = replace(visit, cautions=cautions_in(samples.review))
             signer, visit = record_enrolment(tx, visit, enrolment, kept, by.checked(tx), odd)
             if len(signer.signatures) == 1:
                 deferred.keep_vectors(tx, signer.subject, samples)

@@ -10,6 +10,7 @@ from kiosk.errors import RefusedError
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError
 from kiosk.service.signer_admin.calls import Signers
+from kiosk.service.signers.cautions import Caution, cautions_in
 from kiosk.service.signers.samples import Samples, reviewed
 from kiosk.service.signers.signer import MAX_SAMPLES, Enrolment
 from kiosk.store.tables.names import folded
@@ -45,6 +46,7 @@ class Imported:
     references: int = 0
     always_refer: bool = False
     left_out: list[str] = field(default_factory=list)
+    cautions: tuple[Caution, ...] = ()
 
 
 def signers_in(folder: Path) -> list[tuple[str, list[Path]]]:
@@ -154,4 +156,4 @@ def _read(signer: str, files: Sequence[Path]) -> tuple[Imported, Samples | None]
     enrolled = Imported(
         signer, ImportResult.ENROLLED, "", len(review.kept), review.always_refer, left_out
     )
-    return enrolled, samples
+    return replace(enrolled, cautions=cautions_in(review)), samples

@@ -18,6 +18,7 @@ class SamplingStep(Enum):
     REPEAT_UNUSABLE = auto()
     REPEAT_UNLIKE = auto()
     START_AGAIN = auto()  # the samples seem to be by different people
+    OFFER_FULLER = auto()  # it is easy to copy: keep the set, or go on with `for_fuller`
     ENROL = auto()  # no more are asked for: give them to `Signers.enrol`, which may still refuse
 
 
@@ -26,11 +27,13 @@ class SampleSet:
     """The samples that one person has given so far. Nothing is stored until they are enrolled.
 
     `was_mixed` says that an earlier set seemed to be by different people. That is allowed once.
+    `was_weak` says that a fuller signature has been asked for, which is also done only once.
     """
 
     inks: tuple[Ink, ...] = ()
     repeats: int = 0
     was_mixed: bool = False
+    was_weak: bool = False
 
     @property
     def progress(self) -> tuple[int, int]:
@@ -41,6 +44,10 @@ class SampleSet:
         """Raises UnusableInkError, after which the caller goes on with `after_unusable`."""
         require_usable(ink)
         return replace(self, inks=(*self.inks, ink))
+
+    def for_fuller(self) -> "SampleSet":
+        """An empty set, for the fuller signature that the customer has agreed to give."""
+        return replace(self, inks=(), repeats=0)
 
     def after_unusable(self) -> tuple[SamplingStep, "SampleSet"]:
         if self.repeats >= MOST_REPEATS:
@@ -57,8 +64,10 @@ class SampleSet:
         review = review_enrolment(self.inks)
         if review.groups and not self.was_mixed:
             # Nobody can tell which group is the customer's, so none is kept.
-            return SamplingStep.START_AGAIN, SampleSet(was_mixed=True)
+            return SamplingStep.START_AGAIN, SampleSet(was_mixed=True, was_weak=self.was_weak)
         if review.dropped and not review.groups and self.repeats < MOST_REPEATS:
             kept = tuple(self.inks[index] for index in review.kept)
             return SamplingStep.REPEAT_UNLIKE, replace(self, inks=kept, repeats=self.repeats + 1)
+        if (review.weak or review.too_simple) and review.enough and not self.was_weak:
+            return SamplingStep.OFFER_FULLER, replace(self, was_weak=True)
         return SamplingStep.ENROL, self

@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING
 
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadCalibrationError
+from kiosk.service.signers.cautions import Caution, cautions_in
 from kiosk.service.transactions import Transactions
 from kiosk.store.transaction import Transaction
 from models.verification.decision import Preset, VerifierKind
+from models.verification.references import SAMPLES_NEEDED
 
 if TYPE_CHECKING:
     from kiosk.service.signers.identification import Identified
@@ -97,6 +99,22 @@ def faults_in(enrolments: Sequence[list["Ink"]]) -> Iterable[str]:
     from kiosk.service.signers import samples
 
     return samples.faults_in(enrolments)
+
+
+def cautions_for(enrolled: Sequence["Ink"], learned: Sequence["Ink"]) -> tuple[Caution, ...]:
+    """Those of a stored signature, which follow from the references that its template rests on."""
+    from models.verification.enrolment import EnrolmentReview
+    from models.verification.template import is_too_simple, weakness_of
+
+    every = [*enrolled, *learned]
+    pens, all_pens = ([ink for ink in inks if not ink.scanned] for inks in (enrolled, every))
+    if len(pens) < min(SAMPLES_NEEDED, len(enrolled)):  # It began with a card.
+        pens = all_pens if len(all_pens) >= SAMPLES_NEEDED else []
+    inks = pens or [ink for ink in every if ink.scanned]
+    simple = is_too_simple(inks)
+    weak = not simple and weakness_of(inks) > 0
+    kept, scans = list(range(len(inks))), len(inks) - len(pens)
+    return cautions_in(EnrolmentReview(kept, {}, simple, scans, weak=weak))
 
 
 def keep_vectors(tx: Transaction, subject: str, samples: "Samples") -> None:

@@ -8,6 +8,7 @@ from enum import StrEnum
 from kiosk.pdf.pages import AskedPlace, Place
 from kiosk.service import text
 from kiosk.service.errors import BadValueError
+from kiosk.service.signers.cautions import Caution
 from kiosk.service.signers.signer import Invitation
 from kiosk.store.clock import Moment
 from kiosk.store.log.entry import sha256_hex
@@ -284,6 +285,8 @@ class Visit:
     shown: bool | None = None
     learned: bool = False
     not_learned: NotLearned | None = None
+    # Those of the signature that it enrolled.
+    cautions: tuple[Caution, ...] = ()
     contested: bool = False
     group: Group | None = None
     turn: Turn | None = None

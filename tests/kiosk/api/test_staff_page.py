@@ -6,11 +6,12 @@ from playwright.sync_api import expect
 
 from kiosk.flow.states import FlowEvent, State
 from kiosk.service.backups.backup import back_up, make_recovery_key
-from kiosk.service.signers.signer import EnrolMode
+from kiosk.service.signers.signer import Enrolment, EnrolMode
 from kiosk.service.withdrawals import copy_beside_backups
 from tests.kiosk.api.staff_page_support import approve, find, open_desk, open_review, press, sign_in
 from tests.kiosk.api.support import OPERATOR, PIN
 from tests.kiosk.records_support import ACCEPT, DAY_S, REFER, REJECT, STAFF
+from tests.models.marks import initials, samples
 
 MARKUP = '<img src=x onerror="document.title=1"><b>Bo</b> & Co'
 
@@ -117,6 +118,15 @@ def test_a_teller_can_decline_a_close_call_and_keep_a_reject(page, counter):
     visits = counter.service.visits
     assert not visits.get(close.id).learned
     assert visits.get(visits.case(rejected.id).overturned_as).learned
+
+
+def test_a_weak_signature_is_pointed_out_until_it_is_replaced(page, counter):
+    counter.service.signers.enrol(Enrolment("mg"), [initials(seed) for seed in range(3)], STAFF)
+    open_desk(page, counter)
+    expect(page.locator("#recent .warning")).to_contain_text("Ask for a fuller one")
+    expect(found := find(page, "mg")).to_contain_text("main: This signature is weak")
+    counter.service.signers.enrol(Enrolment("mg", mode=EnrolMode.REPLACE), samples(8, 3), STAFF)
+    expect(found.locator(".warning")).to_have_count(0)
 
 
 def test_an_open_review_follows_its_visit(page, counter):

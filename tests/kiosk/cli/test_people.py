@@ -11,6 +11,7 @@ from kiosk.cli.main import run
 from kiosk.service.signers.signer import EnrolMode
 from models.formats.files import write_ink
 from tests.kiosk.records_support import ACCEPT, DAY_S, REJECT, STAFF, command, desk
+from tests.models.marks import initials, zigzag
 
 __all__ = ["desk"]
 
@@ -28,6 +29,19 @@ def exported(sigkiosk, *who):
     assert sigkiosk("export", *who, "--out", "out.zip")[0] == 0
     with zipfile.ZipFile("out.zip") as bundle:
         return bundle.read("events.json").decode()
+
+
+@pytest.mark.parametrize(("mark", "caution"), [(initials, "weak"), (zigzag, "simple-mark")])
+def test_a_signature_that_is_easy_to_copy_is_pointed_out(desk, sigkiosk, capsys, mark, caution):
+    Path("all/8").mkdir(parents=True)
+    files = [Path(f"all/8/{seed}.csv") for seed in range(3)]
+    for seed, file in enumerate(files):
+        write_ink(mark(seed), file)
+    assert sigkiosk("enroll", "7", *files)[1]["cautions"] == [caution]
+    assert sigkiosk("signers", "show", "7")[1]["signatures"][0]["cautions"] == [caution]
+    for arguments in (["import", "all"], ["signers", "show", "8"]):
+        assert run(arguments) == 0
+        assert "Ask for a fuller one" in capsys.readouterr().out
 
 
 def test_a_strangers_capture_never_goes_to_the_next_holder_of_the_id(desk, sigkiosk):

@@ -9,6 +9,7 @@ from kiosk.flow.states import State as S  # noqa: N817
 from kiosk.locale.phrases import translate
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Outcome, Request, VisitKind
+from models.synthetic.writer import Writer
 from tests.kiosk.flow.steps import (
     choose_oldest,
     crash,
@@ -26,6 +27,7 @@ from tests.kiosk.flow.steps import (
     wait,
 )
 from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF
+from tests.models.marks import initials
 
 PAY = (till(signer="42"), S.SIGN)
 WALK_UP = [(press(E.NEXT), S.ASK_ID), (enter("42"), S.SIGN)]
@@ -367,6 +369,42 @@ def test_journey(counter, name):
         counter.until_quiet()
         assert counter.state is state, f"after step {number}"
     assert counter.visit.outcome is outcome
+
+
+@pytest.mark.parametrize(
+    ("decision", "presses", "learned"),
+    [
+        (REFER, [], True),
+        (REFER, [E.DO_NOT_LEARN], False),
+        (REJECT, [E.LEARN], False),  # It is not offered.
+        (REJECT, [E.LEARN_REJECTED, E.CANCEL], False),
+        (REJECT, [E.LEARN_REJECTED, E.LEARN], True),
+    ],
+)
+def test_what_an_approval_on_the_terminal_learns(counter, decision, presses, learned):
+    counter.till_asks(signer="42")
+    counter.sign_for(decision)
+    emulated_kiosk.sign_in(counter)
+    for event in (E.APPROVE, *presses):
+        counter.press(event)
+    counter.press(E.CHOOSE, "Identity card")
+    assert (counter.visit.outcome, counter.visit.learned) == (Outcome.STAFF_APPROVED, learned)
+
+
+@pytest.mark.parametrize(
+    ("second", "cautions"), [(None, ("weak",)), (initials, ("weak",)), (Writer(8).genuine, ())]
+)
+def test_a_weak_signature_is_asked_once_to_be_fuller(counter, second, cautions):
+    for happen, _state in (*TO_CONSENT, AGREE):
+        happen(counter)
+    for attempt in range(5):
+        counter.sign(initials(attempt))
+    assert counter.state is S.OFFER_FULLER
+    counter.press(E.NEXT if second else E.SKIP)
+    for attempt in range(5, 10) if second else ():
+        counter.sign(second(attempt))
+    assert (counter.visit.outcome, counter.visit.cautions) == (Outcome.ENROLLED, cautions)
+    assert ("more strictly" in translate(counter.flow.view().body.text, "en")) == bool(cautions)
 
 
 def test_the_menu_counts_every_refer_and_lists_the_newest(counter):
