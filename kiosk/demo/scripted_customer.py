@@ -140,6 +140,7 @@ class ScriptedCustomer:
             State.CONSENT: self._press_next,
             State.SAMPLE: self._sign_or_not,
             State.START_AGAIN: self._press_next,
+            State.OFFER_FULLER: self._press_next,
         }
         self.thread = threading.Thread(target=self._run, name="customer", daemon=True)
 

@@ -142,3 +142,9 @@ def test_a_failed_visit_can_be_approved_but_a_refused_one_only_overturned(counte
     for visit, verb in [(failed, "approve"), (refused, "overturn")]:
         follow_up = staff.post(f"/v1/staff/visits/{visit.id}/{verb}", json=body).json()["request"]
         assert (follow_up["outcome"], follow_up["follows"]) == ("staff-approved", visit.id)
+
+
+def test_an_approval_that_does_not_mention_learning_keeps_a_close_call(counter):
+    staff, path = counter.staff(), f"/v1/staff/visits/{counter.desk.once(REFER).id}"
+    assert staff.get(path).json()["learns_by_default"]
+    assert staff.post(f"{path}/approve", json=APPROVAL).json()["learned"]

@@ -53,6 +53,8 @@ def test_import_lists_what_failed_and_a_second_run_takes_up_the_rest(sigkiosk, c
     ana, bo, cy = answer["signers"]
     assert "torn.jpg: it is not a PNG" in ana["left_out"][0]
     assert (ana["always_refer"], bo["always_refer"]) == (False, True)
+    assert ana["cautions"] == ["paper-references"]
+    assert bo["cautions"] == ["few-references", "paper-references"]
     assert cy["why"] == "it has no usable signature"
 
     scan_file(cards / "cy" / "card.bmp", CY.genuine(0))
@@ -146,6 +148,8 @@ def test_three_visits_that_staff_confirm_move_a_card_to_a_pen_template(tmp_path,
             service.signers.prepare("ana")
             visit = service.visits.verify_once(Request(signer="ana"), ANA.genuine(attempt))
             assert ("motion" in visit.tries[0].experts) == (attempt == 4)
+            cautions = service.signers.cautions(service.signers.get("ana"))["main"]
+            assert ("paper-references" in cautions) == (attempt < 4)
             if attempt < 4:
                 assert visit.tries[0].reason == reason
                 service.visits.approve(visit.id, STAFF, "passport", learn=True)

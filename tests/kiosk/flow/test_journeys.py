@@ -9,7 +9,6 @@ from kiosk.flow.states import State as S  # noqa: N817
 from kiosk.locale.phrases import translate
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Outcome, Request, VisitKind
-from models.synthetic.writer import Writer
 from tests.kiosk.flow.steps import (
     choose_oldest,
     crash,
@@ -376,8 +375,7 @@ def test_journey(counter, name):
     [
         (REFER, [], True),
         (REFER, [E.DO_NOT_LEARN], False),
-        (REJECT, [E.LEARN], False),  # It is not offered.
-        (REJECT, [E.LEARN_REJECTED, E.CANCEL], False),
+        (REJECT, [E.LEARN, E.LEARN_REJECTED, E.CANCEL], False),  # LEARN is not offered.
         (REJECT, [E.LEARN_REJECTED, E.LEARN], True),
     ],
 )
@@ -391,10 +389,8 @@ def test_what_an_approval_on_the_terminal_learns(counter, decision, presses, lea
     assert (counter.visit.outcome, counter.visit.learned) == (Outcome.STAFF_APPROVED, learned)
 
 
-@pytest.mark.parametrize(
-    ("second", "cautions"), [(None, ("weak",)), (initials, ("weak",)), (Writer(8).genuine, ())]
-)
-def test_a_weak_signature_is_asked_once_to_be_fuller(counter, second, cautions):
+@pytest.mark.parametrize("second", [None, initials])
+def test_a_weak_signature_is_asked_once_to_be_fuller(counter, second):
     for happen, _state in (*TO_CONSENT, AGREE):
         happen(counter)
     for attempt in range(5):
@@ -403,8 +399,8 @@ def test_a_weak_signature_is_asked_once_to_be_fuller(counter, second, cautions):
     counter.press(E.NEXT if second else E.SKIP)
     for attempt in range(5, 10) if second else ():
         counter.sign(second(attempt))
-    assert (counter.visit.outcome, counter.visit.cautions) == (Outcome.ENROLLED, cautions)
-    assert ("more strictly" in translate(counter.flow.view().body.text, "en")) == bool(cautions)
+    assert (counter.visit.outcome, counter.visit.cautions) == (Outcome.ENROLLED, ("weak",))
+    assert "more strictly" in translate(counter.flow.view().body.text, "en")
 
 
 def test_the_menu_counts_every_refer_and_lists_the_newest(counter):

@@ -131,7 +131,7 @@ def test_staff_can_have_a_signature_learned_but_never_a_replay(desk):
     ink = desk.ink()
     desk.once(REJECT, ink=ink)
     desk.visits.approve(desk.once(REFER, ink=ink).id, STAFF, "known", learn=True)
-    desk.visits.approve(desk.once(REFER).id, STAFF, "known")
+    desk.visits.approve(desk.once(REFER).id, STAFF, "known", learn=False)
     assert learned(desk) == 0
     desk.visits.approve(desk.once(REFER).id, STAFF, "known", learn=True)
     assert learned(desk) == 1

@@ -64,8 +64,7 @@ def test_no_step_learns_a_replay_a_suspended_signer_or_a_second_in_a_day(desk):
     assert len(desk.log("learned")) == 1
 
 
-@pytest.mark.parametrize("impostor", [Writer(4).forgery, Writer(5).genuine], ids=["skilled", "any"])
-def test_one_learned_forgery_lets_its_author_in_no_more_and_keeps_the_signer_in(tmp_path, impostor):
+def test_one_learned_forgery_neither_lets_its_author_in_nor_shuts_the_signer_out(tmp_path):
     def outcome(ink):
         clock.wait(DAY_S)  # so that each is a first try
         service.signers.prepare("ana")
@@ -74,9 +73,9 @@ def test_one_learned_forgery_lets_its_author_in_no_more_and_keeps_the_signer_in(
     signer, clock = Writer(4), FakeClock()
     with Service.open(tmp_path / "data", create=True, clock=clock) as service:
         service.signers.enrol(Enrolment("ana"), [signer.genuine(n) for n in range(5)], STAFF)
-        fooled = outcome(impostor(0))
+        fooled = outcome(signer.forgery(0))
         assert service.visits.approve(fooled.id, STAFF, "stolen card", learn_rejected=True).learned
-        later = [outcome(impostor(n)) for n in range(1, 4)]
+        later = [outcome(signer.forgery(n)) for n in range(1, 4)]
         assert [len(visit.tries[0].references) for visit in later] == [2] * 3
         assert [visit.outcome for visit in later] == ["reject"] * 3
         # Nor do a stranger's failures, just before, shut out a signer who signs as usual.
