@@ -25,7 +25,7 @@ _LEAST_LETTERS = 6
 # The work grows with the square of this. The reader lets no more marks through.
 _MOST_LETTERS = 150
 _IN_LINE, _IN_LINE_PX, _MOST_OUT_OF_LINE_PX = 0.05, 0.6, 1.5
-_SKEWS = np.radians(np.arange(-8, 8.1, 0.5))
+_SKEWS = np.radians(np.arange(-15, 15.1, 0.5))
 _LOWEST_LETTER_PX = 3.5
 # In heights of a letter.
 _WIDEST_LETTER, _WIDEST_SPACE = 2.5, 2.5

@@ -17,6 +17,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.copies.earlier import EarlierSignatures
+from models.copies.forms import REPEATED_PRINT, share_print
 from models.experts.scans import ContourHinge
 from models.experts.table import EXPERT_NAMED
 from models.image.patches import log_costs
@@ -30,11 +31,12 @@ from models.verification.verifier import Verifier
 OUTLIER = "outlier"
 COPY = "copy"
 MIXED = "mixed"
+PRINT = "print"
 
 
 @dataclass(frozen=True)
 class Dropped:
-    """Why a sample was left out. `code` is a Flaw's value, OUTLIER, COPY or MIXED."""
+    """Why a sample was left out. `code` is a Flaw's value, OUTLIER, COPY, MIXED or PRINT."""
 
     code: str
     message: str
@@ -43,6 +45,7 @@ class Dropped:
 _A_COPY = Dropped(COPY, "it is a copy of an earlier sample")
 _AN_OUTLIER = Dropped(OUTLIER, "it is an outlier, unlike the other samples")
 _ONE_OF_MIXED = Dropped(MIXED, "the samples seem to be by different people")
+_WITH_PRINT = Dropped(PRINT, REPEATED_PRINT)
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,10 @@ def review_enrolment(inks: Sequence[Ink], verifier: Verifier | None = None) -> E
             usable[position] = ink
         except UnusableInkError as error:
             dropped[position] = Dropped(error.flaw, str(error))
+    # First, or sheets of one form would be dropped as copies, and the one left would enrol.
+    if share_print(list(usable.values())):
+        dropped |= dict.fromkeys(usable, _WITH_PRINT)
+        return EnrolmentReview([], dict(sorted(dropped.items())), too_simple=False)
     groups: Sequence[Sequence[int]] = ()
     # One dash is so like another that copies and outliers cannot be told, and nothing hangs on it.
     if usable and not is_too_simple(list(usable.values())):

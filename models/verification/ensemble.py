@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from models.arrays import Arrays
+from models.copies.forms import share_print, shares_print_with
 from models.experts.expert import Evidence
 from models.experts.table import EXPERTS, ExpertSpec, Medium
 from models.ink.ink import ALL_CHANNELS, Channels, Flaw, Ink, UnusableInkError, radius_mm
@@ -25,6 +26,9 @@ from models.verification.preparation import (
 )
 from models.verification.references import SAMPLES_NEEDED
 from models.verification.template import Template, is_too_simple, weakness_of
+
+# Raise it when templates that were cached must be built again, though no expert has changed.
+TEMPLATE_VERSION = "2"
 
 # The parts of a template that belong to no expert.
 _SHAPES = "shapes"
@@ -151,10 +155,10 @@ class Ensemble:
             radius_mm=None,
             too_simple=is_too_simple(scans),
             anchor=np.empty(0),
-            parts=self.parts_on_paper([on_paper(ink) for ink in scans]),
+            parts=self.parts_on_paper([on_paper(ink) for ink in scans]) | {_SHAPES: _packed(scans)},
             of_scans=True,
             began_on_paper=True,
-            holds_more_than_signatures=any(map(more_than_a_signature, scans)),
+            holds_more_than_signatures=any(map(more_than_a_signature, scans)) or share_print(scans),
         )
 
     def parts_on_paper(self, references: Sequence[Specimen]) -> dict[str, Arrays]:
@@ -208,12 +212,17 @@ class Ensemble:
         return evidence
 
 
+def repeats_print_of(template: Template, ink: Ink) -> bool:
+    """Whether a scan shares a part with a reference. It is slow, so ask only before an accept."""
+    return ink.scanned and shares_print_with(ink, _unpacked(template.parts[_SHAPES]))
+
+
 def _part_name(spec: ExpertSpec, channels: Channels) -> str:
     return f"{spec.name}@{channels.value}"
 
 
 def _packed(inks: Sequence[Ink]) -> Arrays:
-    """The references' shapes, which a pen template keeps in case a picture is ever offered."""
+    """The references' shapes, which a template keeps in case a picture is ever offered."""
     rows = [np.column_stack([ink.xy_mm - ink.xy_mm.min(axis=0), ink.stroke]) for ink in inks]
     return {"rows": np.concatenate(rows), "ends": np.cumsum([len(ink) for ink in inks])}
 

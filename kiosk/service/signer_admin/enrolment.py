@@ -107,7 +107,7 @@ def record_enrolment(
 
 
 # Raise it when the check changes so much that every enrolment should meet it again.
-_CHECK_VERSION = "1"
+_CHECK_VERSION = "2"
 _BATCH = 100
 
 

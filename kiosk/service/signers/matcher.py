@@ -13,6 +13,7 @@ from kiosk.service.signers.signer import Signature, Signer, reference_inks
 from kiosk.store.store import Store
 from models.ink.ink import Ink
 from models.verification.decision import Decision, Reason, Verdict
+from models.verification.ensemble import TEMPLATE_VERSION, repeats_print_of
 from models.verification.template import Template
 from models.verification.verifier import Verifier
 
@@ -80,6 +81,8 @@ class Matcher:
             decision = replace(
                 decision, verdict=Verdict.REJECT, reason=Reason.REPLAY, confident=False
             )
+        elif decision.verdict is Verdict.ACCEPT and repeats_print_of(templates[best], ink):
+            decision = replace(decision, verdict=Verdict.REFER, reason=Reason.UNUSABLE_REFERENCES)
         return BestMatch(decision, built[best][0])
 
     def _get_ready(self, signer: Signer, signatures: Sequence[Signature], *, refit: bool) -> _Ready:
@@ -105,7 +108,7 @@ class Matcher:
     def template(self, subject: str, signature: Signature) -> Template:
         """A signature's template: from the cache on disk, or built and put there."""
         name = f"template {self.verifier.kind} {signature.enrolment}"
-        stamp = " ".join([self.verifier.version, *signature.learned])
+        stamp = " ".join([TEMPLATE_VERSION, self.verifier.version, *signature.learned])
         with self._store.reading() as tx:
             if not tx.subjects.kind_of(subject):
                 raise SignerGoneError

@@ -10,7 +10,7 @@ from kiosk.store.codec import encode_inks
 from models.ink.ink import Ink
 from models.parallel import as_they_finish
 from models.verification.decision import VerifierKind
-from models.verification.enrolment import MIXED, OUTLIER, EnrolmentReview, review_enrolment
+from models.verification.enrolment import MIXED, OUTLIER, PRINT, EnrolmentReview, review_enrolment
 from models.verification.references import SAMPLES_NEEDED
 
 # Starting other processes takes as long as checking this many.
@@ -39,6 +39,8 @@ def reviewed(inks: Sequence[Ink], names: Sequence[str] = ()) -> Samples:
         one, other = (", ".join(names[at] for at in group) for group in review.groups)
         message = f"the samples seem to be by different people: {one} against {other}"
         raise EnrolmentFailedError(f"{message}. Enrol each person by themselves", review)
+    if printed := [why for why in review.dropped.values() if why.code == PRINT]:
+        raise EnrolmentFailedError(printed[0].message, review)
     if not review.enough:
         causes = (f"; {names[at]}: {why.message}" for at, why in review.dropped.items())
         message = f"an enrolment needs {SAMPLES_NEEDED} usable samples, and has {len(review.kept)}"
@@ -63,6 +65,8 @@ def _fault_in(references: list[Ink]) -> str:
         if cause := more_than_a_signature(scan):
             return cause
     dropped = review_enrolment(references).dropped.values()
+    if printed := [each for each in dropped if each.code == PRINT]:
+        return printed[0].message
     if any(each.code == MIXED for each in dropped):
         return "the references seem to be by different people"
     if any(each.code == OUTLIER for each in dropped):

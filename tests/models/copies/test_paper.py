@@ -8,7 +8,7 @@ from models.copies.paper import is_paper_copy, paper_fingerprint
 from models.ink.ink import Ink
 from models.scans.reading import as_if_scanned
 from models.synthetic.writer import Writer
-from tests.models.scans.altering import ALTERATIONS, dotted, rescanned
+from tests.models.scans.altering import ALTERATIONS, dotted, rescanned, spliced_with
 
 ANA = Writer(11)
 
@@ -31,6 +31,12 @@ def test_an_altered_card_is_found_in_a_long_history(kind, turn):
     copy = rescanned(card(turn % 3), ALTERATIONS[kind], turn, np.random.default_rng(turn))
     assert is_paper_copy(copy, history())
     assert not is_paper_copy(copy, history()[:-3])
+
+
+@pytest.mark.parametrize("turn", range(2))
+def test_halves_of_two_cards_are_a_copy(turn):
+    copy = rescanned(card(0), spliced_with(card(1)), turn, np.random.default_rng(turn))
+    assert is_paper_copy(copy, history())
 
 
 def test_a_print_of_a_pad_signature_and_a_card_played_as_pen_ink_are_copies():

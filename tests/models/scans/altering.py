@@ -40,7 +40,42 @@ def bent(cover, turn, rng):
     return cv2.remap(cover, from_x.astype("f4"), from_y.astype("f4"), cv2.INTER_LINEAR)
 
 
-ALTERATIONS = {"cropped": cropped, "dotted": dotted, "bent": bent}
+def rippled(cover, turn, rng):
+    """Up and down by 1 % of the width, in two to three waves."""
+    height, width = cover.shape
+    y, x = np.indices((height + 40, width), np.float32)
+    ripple = 0.01 * width * np.sin(2 * np.pi * rng.uniform(2, 3) * x / width + rng.uniform(0, 6))
+    return cv2.remap(cover, x, (y - 20 + ripple).astype("f4"), cv2.INTER_LINEAR)
+
+
+def bolder(cover, turn, rng):
+    """By 4 pixels, which more than doubles the pen's width."""
+    return cv2.dilate(np.pad(cover, 4), np.ones((5, 5)))
+
+
+def blurred(cover, turn, rng):
+    return cv2.GaussianBlur(np.pad(cover, 8), (0, 0), 2)
+
+
+def halved(cover, turn, rng):
+    """To half its size."""
+    return cv2.resize(cover, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def spliced_with(other):
+    """The alteration that puts in the left or the right half of another signature."""
+
+    def spliced(cover, turn, rng):
+        theirs = cv2.resize(sheet(at_radius(other, 20), 200, 0.4, 0.3), cover.shape[::-1])
+        is_left = np.arange(cover.shape[1]) < cover.shape[1] / 2
+        return np.where(is_left == turn % 2, cover, theirs)
+
+    return spliced
+
+
+ALTERATIONS = {
+    each.__name__: each for each in (cropped, dotted, bent, rippled, bolder, blurred, halved)
+}
 
 
 def rescanned(ink, alter, turn, rng):

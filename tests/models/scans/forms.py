@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from models.scans.reading import read_scan
 from models.synthetic.writer import Writer
 from tests.models.scans.paper import saved, sheet
 
@@ -138,3 +139,35 @@ def shared(seed, ink, fonts=FONTS):
 
 
 KINDS = (cheque, card, labelled, bordered, stamped, shared)
+
+
+def _band():
+    x = np.arange(60, 640)
+    return [x + 1j * (285 + 22 * np.sin(x / 18 + phase)) for phase in (0, 2, 4)]
+
+
+def _joined_letters():
+    """A label in a script whose letters run into each other."""
+    along = np.linspace(0, 1, 600)
+    rng = np.random.default_rng(3)
+    turns, sizes = rng.uniform(40, 130, 4), rng.uniform(5, 13, 4)
+    return [110 + 480 * along + 285j + np.exp(1j * along[:, None] * turns) @ sizes]
+
+
+def _emblem():
+    turn = np.linspace(0, 2 * np.pi, 900)
+    return [110 + 190j + (60 + 22 * np.cos(7 * turn)) * np.exp(2j * turn)]
+
+
+PRINTS = (_band, _joined_letters, _emblem)
+
+
+def over_print(kind, ink, seed):
+    """A scan with print that one picture alone does not give away, and the ink beside it."""
+    form = Form(0, 90, 45, FONTS)
+    for line in kind():
+        form.draw.line([(each.real, each.imag) for each in line], 0, 3)
+    if ink is not None:
+        height = min(0.5, 1.1 * ink.extent_mm[1] / ink.extent_mm[0])
+        form.sign(0.25 + 0.01 * seed, 0.73 - height, 0.55, height, ink)
+    return read_scan(form.scanned(seed))

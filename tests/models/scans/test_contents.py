@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from models.ink.ink import Ink, UnusableInkError
 from models.motion.pose import turned
@@ -57,6 +58,16 @@ def test_a_form_is_refused_unless_only_its_signature_is_read(kind, seed):
 def test_an_unsigned_form_is_refused(kind, seed):
     with pytest.raises(UnusableInkError, match=r"not one signature|blank"):
         read_scan(kind(seed, None).scanned(seed))
+
+
+@pytest.mark.parametrize("degrees", [-13, 11])
+def test_a_label_is_found_on_a_crooked_sheet(degrees):
+    form = forms.Form(0, 90, 50, forms.FONTS)
+    form.print(0.2, 0.65, "Authorised signatory", (14, 14))
+    form.sign(0.2, 0.2, 0.6, 0.45, Writer(101).genuine(0))
+    form.page = form.page.rotate(degrees, Image.Resampling.BICUBIC, fillcolor=255)
+    with pytest.raises(UnusableInkError, match="printed text"):
+        read_scan(form.scanned(0))
 
 
 def test_signatures_alone_pass():

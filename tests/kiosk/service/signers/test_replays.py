@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from kiosk.service.errors import EnrolmentFailedError
 from kiosk.service.retention import apply_retention
 from kiosk.service.signer_admin import enrolment
 from kiosk.service.signers import replays, samples
@@ -8,8 +9,11 @@ from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Request, VisitKind
 from kiosk.store.codec import encode_inks
 from models.formats.files import write_ink
+from models.scans.reading import as_if_scanned
+from models.verification.verifier import Verifier
 from tests.kiosk.records_support import ACCEPT, DAY_S, STAFF, command, scribble
 from tests.models.copies.disguises import DISGUISES
+from tests.models.scans.forms import PRINTS, over_print
 
 
 def reason(desk, ink, signer="ana"):
@@ -68,6 +72,33 @@ def test_two_people_are_refused_by_enroll_and_by_import(desk, tmp_path, capsys):
         assert status == 2
         assert "seem to be by different people" in str(answer)
     assert not desk.signers.exists("1001")
+
+
+def test_forms_are_refused_with_the_cause_and_stored_ones_are_named(desk, monkeypatch):
+    sheets = [over_print(PRINTS[0], scribble(1, at), at) for at in range(3)]
+    with pytest.raises(EnrolmentFailedError, match=r"^the scans repeat each other"):
+        desk.signers.enrol(Enrolment("form"), sheets, STAFF)
+    good = samples.reviewed([scribble(1, at) for at in range(3)])
+    monkeypatch.setattr(enrolment, "note_checked", lambda *_: None)  # as the first release did
+    stored = samples.Samples(good.review, encode_inks(sheets), b"", good.vector)
+    desk.signers.enrol_reviewed(Enrolment("form"), stored, STAFF)
+    monkeypatch.undo()
+    (named,) = enrolment.unsound_enrolments(desk.service.transactions)
+    assert "the print on a form" in named.cause
+
+
+def test_a_scan_that_shares_print_with_one_reference_is_referred(desk, monkeypatch):
+    monkeypatch.setattr(desk.service.verifier, "build_template", Verifier().build_template)
+    monkeypatch.setattr(desk.service.verifier, "verify_any", lambda *_: (0, ACCEPT))
+    # The check for copies finds most such scans first.
+    monkeypatch.setattr(replays.ReplayCheck, "is_replay", lambda *_: False)
+    cards = [as_if_scanned(scribble(1, at)) for at in range(3)]
+    inks = encode_inks([over_print(PRINTS[2], scribble(1, 3), 0), *cards[:2]])
+    good = samples.reviewed(cards)
+    stored = samples.Samples(good.review, inks, b"", good.vector)
+    desk.signers.enrol_reviewed(Enrolment("ana"), stored, STAFF)
+    assert reason(desk, over_print(PRINTS[2], scribble(2, 0), 1)) == "unusable-references"
+    assert reason(desk, cards[2]) == "match"
 
 
 def test_doctor_names_stored_enrolments_that_fail_todays_check(desk, capsys, monkeypatch):

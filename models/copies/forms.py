@@ -1,0 +1,129 @@
+"""Finds the print of a form in scans, by comparing them with each other.
+
+Whatever print looks like, it repeats exactly from sheet to sheet, and no hand does. It may lie
+anywhere beside the writing, so one sheet is laid on another by their likest keypoints.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from models.arrays import Floats
+from models.copies.overlay import (
+    STRETCH,
+    LineMap,
+    Points,
+    closeness,
+    detail_at,
+    fitted,
+    nearby,
+    sampled,
+)
+from models.ink.ink import Ink
+
+REPEATED_PRINT = (
+    "the scans repeat each other exactly in part or whole, as the print on a form does. "
+    "Use separate signatures, each cropped clear of any print"
+)
+
+# A sizeable part, in radii of line that turns or crosses. A short printed word has about 3.
+_LEAST_DETAIL = 1.8
+# With less than this share of lines to itself, a scan is only a second scan of the same sheet.
+_LEAST_OWN = 0.12
+# Each scan is compared with this many before it, so that the work grows only as their number.
+_COMPARED_WITH = 4
+
+_POINTS, _ROUGH = 512, np.s_[::8]
+_PX_PER_RADIUS, _BLUR_PX, _MARGIN_PX = 90, 0.8, 12
+_MOST_KEYPOINTS, _MATCHES, _PLACINGS = 400, 100, 4
+_MOST_TURN, _MOST_ZOOM = np.radians(30), 2.5
+_RANKING_REACH, _REACHES, _TOLERANCE = 0.02, (0.04, 0.02, 0.012), 0.007
+# A part is shared where more of the lines nearby coincide than the first, and not below the second.
+_NEARBY, _MOSTLY, _HARDLY = 0.2, 0.75, 0.3
+
+
+def share_print(inks: Sequence[Ink]) -> bool:
+    """Whether two of the scans have a part in common, and differ elsewhere.
+
+    So do three or more that all coincide, since print may dwarf the writing.
+    """
+    scans = [ink for ink in inks if ink.scanned]
+    sheets = [_Sheet(ink) for ink in scans] if len(scans) > 1 else []
+    pairs = [
+        _shared(one, other)
+        for at, one in enumerate(sheets)
+        for other in sheets[:at][-_COMPARED_WITH:]
+    ]
+    owns = [own for detail, own in pairs if detail >= _LEAST_DETAIL]
+    return any(own >= _LEAST_OWN for own in owns) or len(owns) == len(pairs) > 1
+
+
+def shares_print_with(scan: Ink, references: Sequence[Ink]) -> bool:
+    """Print that only one reference holds shows when a probe has it too."""
+    probe = _Sheet(scan)
+    pairs = (_shared(probe, _Sheet(ink)) for ink in references)
+    return any(detail >= _LEAST_DETAIL and own >= _LEAST_OWN for detail, own in pairs)
+
+
+class _Sheet:
+    """One scan's lines, and its keypoints. Places are x + iy, in radii."""
+
+    def __init__(self, ink: Ink) -> None:
+        self.lines = LineMap(ink)
+        self.points, self.directions, self.length = sampled(ink, _POINTS)
+        at = self.lines.points * _PX_PER_RADIUS
+        corner = complex(at.real.min() - _MARGIN_PX, at.imag.min() - _MARGIN_PX)
+        rows, columns = np.rint([at.imag - corner.imag, at.real - corner.real]).astype(int)
+        picture = np.zeros((rows.max() + _MARGIN_PX, columns.max() + _MARGIN_PX), np.uint8)
+        picture[rows, columns] = 255
+        blurred = cv2.GaussianBlur(picture, (0, 0), _BLUR_PX)
+        found, self.descriptions = cv2.SIFT.create(_MOST_KEYPOINTS).detectAndCompute(blurred, None)
+        self.keypoints = np.array([complex(*each.pt) + corner for each in found]) / _PX_PER_RADIUS
+        self.headings = np.exp(1j * np.radians([each.angle for each in found]))
+
+    @cached_property
+    def details(self) -> Floats:
+        return detail_at(self.points, self.directions)
+
+    @cached_property
+    def nearby(self) -> Floats:
+        return nearby(self.points, _NEARBY)
+
+
+def _shared(one: _Sheet, other: _Sheet) -> tuple[float, float]:
+    """The detail in the part that coincides, and the greater share that either has to itself."""
+    if not (len(one.keypoints) and len(other.keypoints)):
+        return 0, 1
+    zooms, shifts = _placings(one, other)
+    if not len(zooms):
+        return 0, 1
+    own, directions = np.tile(one.points, (len(zooms), 1)), zooms * one.directions
+    placed = fitted(other.lines, own, zooms * own + shifts, directions, _REACHES, STRETCH)
+    coinciding = other.lines.gaps(placed, directions) < _TOLERANCE
+    around = coinciding @ one.nearby.T
+    details = (coinciding & (around > _MOSTLY)) @ one.details * one.length / _POINTS
+    best = details.argmax()
+    of_one = np.mean(around[best] > _HARDLY)
+    of_other = of_one * one.length * placed[best].std() / other.length
+    return float(details[best]), float(1 - min(of_one, of_other))
+
+
+def _placings(one: _Sheet, other: _Sheet) -> tuple[Points, Points]:
+    """The best ways to lay one on the other, as `zoom * point + shift`. Two matches give each."""
+    likeness = one.descriptions @ other.descriptions.T
+    likeness *= np.abs(np.angle(other.headings / one.headings[:, None])) < _MOST_TURN
+    likest = np.argsort(-likeness.max(axis=1))[:_MATCHES]
+    ours, theirs = one.keypoints[likest], other.keypoints[likeness[likest].argmax(axis=1)]
+    first, second = np.nonzero(np.triu((ours[:, None] != ours) & (theirs[:, None] != theirs)))
+    zooms = (theirs[first] - theirs[second]) / (ours[first] - ours[second])
+    logs = np.log(zooms)
+    likely = (np.abs(logs.imag) < _MOST_TURN) & (np.abs(logs.real) < np.log(_MOST_ZOOM))
+    zooms, shifts = (
+        each[likely, None].astype(np.complex64)
+        for each in (zooms, theirs[first] - zooms * ours[first])
+    )
+    gaps = other.lines.gaps(zooms * one.points[_ROUGH] + shifts, zooms * one.directions[_ROUGH])
+    best = np.argsort(-closeness(gaps, _RANKING_REACH) @ one.details[_ROUGH])[:_PLACINGS]
+    return zooms[best], shifts[best]
