@@ -72,7 +72,8 @@ def snapshot_for(tx: Transaction, visit: Visit) -> SignerSnapshot | None:
     if signer is None or visit.is_capture or lifecycle.with_standing(tx, visit, signer).hold:
         return None
     position = tx.log.last_position_about(signer.subject)
-    earlier = {**_recent_failures(tx, signer), **{one.entry: one for one in visit.tries}}
+    earlier: dict[str, Try | TryFailedFacts] = {**_recent_failures(tx, signer)}
+    earlier |= {one.entry: one for one in visit.tries}
     scores = tuple(map(_counted_score, earlier.values()))
     return SignerSnapshot(signer, signer.valid_signatures(tx.now), position, scores)
 
