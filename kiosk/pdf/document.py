@@ -75,7 +75,7 @@ class Document:
 
     def inspect(self) -> Contents:
         """The pages and signature fields. Refuses a file that cannot be signed soundly."""
-        if (size := os.fstat(self._file.fileno()).st_size) > MAX_BYTES:
+        if (size := os.fstat(self._descriptor).st_size) > MAX_BYTES:
             raise PdfTooLargeError(
                 f"the PDF has {size:,} bytes, and the limit is {MAX_BYTES // 2**20} MiB"
             )
@@ -84,7 +84,10 @@ class Document:
 
     def resolve(self, asked: Sequence[AskedPlace]) -> tuple[Place, ...]:
         """Finds the places of all signers, in the order asked, and proves that they can be used."""
-        places: tuple[Place, ...] = self._ask(messages.Resolve(tuple(asked)), tuple[Place, ...])
+        try:
+            places: tuple[Place, ...] = self._ask(messages.Resolve(tuple(asked)), tuple[Place, ...])
+        except (OverflowError, UnicodeEncodeError):
+            raise BadPlaceError("a place has a number or a character that no PDF has") from None
         return places
 
     def render(self, page: int, pixels_per_mm: float, part: Box | None = None) -> Picture:
@@ -110,7 +113,7 @@ class Document:
         """
         pen_data: tuple[bytes, ...] = ()
         if pen_data_key:
-            sha256 = hashlib.file_digest(FileView(self._file.fileno()), "sha256").hexdigest()
+            sha256 = hashlib.file_digest(FileView(self._descriptor), "sha256").hexdigest()
             pen_data = tuple(one.pen_data(pen_data_key, sha256) for one in signatures)
         drawings = tuple(one.drawing() for one in signatures)
         enclosures = messages.Enclosures(tuple(receipts), pen_data)
@@ -122,6 +125,12 @@ class Document:
         """The seals that carry receipts, oldest first, for `verdict.judge`."""
         seals: tuple[FoundSeal, ...] = self._ask(messages.FindSeals(), tuple[FoundSeal, ...])
         return seals
+
+    @property
+    def _descriptor(self) -> int:
+        if self._file.closed:
+            raise PdfWorkerError("the document has been closed")
+        return self._file.fileno()
 
     def _ask(self, request: messages.Request, kind: Any, key: "SealKey | None" = None) -> Any:
         with self._turn:
@@ -140,11 +149,10 @@ class Document:
 
     def _running_worker(self) -> "_Worker":
         with self._closing:
-            if self._file.closed:
-                raise PdfWorkerError("the document has been closed")
+            descriptor = self._descriptor
             if self._worker.has_ended:
                 self._worker.close()
-                self._worker = _Worker(self._file.fileno())
+                self._worker = _Worker(descriptor)
             return self._worker
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from pyhanko.pdf_utils.generic import IndirectObject
+from pyhanko.pdf_utils.reader import PdfFileReader
 from pyhanko.sign.fields import MDPPerm, enumerate_sig_fields
 from pyhanko.sign.validation import read_certification_data
 
@@ -43,6 +44,19 @@ class Original:
         self.pages = page_references(self.reader)
         self._user_units = [float(entry(page.get_object(), "/UserUnit", 1)) for page in self.pages]
         self.viewer = self.viewer_with(b"")
+        self._copy: tuple[FileView, PdfFileReader] | None = None
+
+    def read_copy_ahead(self) -> tuple[FileView, PdfFileReader]:
+        """Reads the file and its form once more, for the next seal to change."""
+        if not self._copy:
+            file = FileView(self.descriptor)
+            self._copy = file, read_structure(file)
+            list(enumerate_sig_fields(self._copy[1]))
+        return self._copy
+
+    def take_copy(self) -> tuple[FileView, PdfFileReader]:
+        copy, self._copy = self.read_copy_ahead(), None
+        return copy
 
     def viewer_with(self, update: bytes) -> Viewer:
         return Viewer(FileView(self.descriptor, update), self._user_units)
@@ -73,6 +87,12 @@ class Original:
     @cached_property
     def fields(self) -> tuple[SignatureField, ...]:
         return tuple(self._described(*found) for found in enumerate_sig_fields(self.reader))
+
+    @cached_property
+    def top_field_names(self) -> set[str]:
+        """The names that a new field cannot have."""
+        fields = entry(entry(self.reader.root, "/AcroForm"), "/Fields", ())
+        return {entry(field.get_object(), "/T") for field in fields}
 
     @cached_property
     def locking_fields(self) -> set[str]:
@@ -120,10 +140,16 @@ class Original:
             )
         if "/Collection" in root:
             raise UnusablePdfError("the PDF is a portfolio of files; send each file by itself")
-        if self.viewer.was_repaired:
+        if self.viewer.was_repaired or self._has_more_objects_than_it_says():
             raise UnusablePdfError(
                 "the PDF is damaged: its table of objects is wrong; save it again and send that"
             )
+
+    def _has_more_objects_than_it_says(self) -> bool:
+        """If so, the seal's objects would take the numbers of some that pages use."""
+        table, size = self.reader.xrefs, self.reader.trailer["/Size"]
+        revisions = map(table.explicit_refs_in_revision, range(table.total_revisions))
+        return any(one.idnum > size for references in revisions for one in references)
 
     def _is_pdfa(self) -> bool:
         metadata = entry(self.reader.root, "/Metadata")

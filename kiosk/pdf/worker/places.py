@@ -19,6 +19,9 @@ _NAMES_LISTED = 10
 def resolve(original: Original, asked: Sequence[AskedPlace]) -> tuple[Place, ...]:
     if not 1 <= len(asked) <= MAX_PLACES:
         raise BadPlaceError(f"a document takes 1 to {MAX_PLACES} places, not {len(asked)}")
+    # PDFium would end a text at a NUL, and find any blank one everywhere.
+    if any(one.text is not None and (not one.text.strip() or "\0" in one.text) for one in asked):
+        raise BadPlaceError("a place's text is blank, or has a NUL in it")
     tags = _find_tags(original, asked)
     places = [_found(original, one, tags) for one in asked]
     signed = [
@@ -44,7 +47,7 @@ def _found(original: Original, asked: AskedPlace, tags: dict[str, list[Place]]) 
             if asked.page not in (None, place.page):
                 raise BadPlaceError(f"{_named(asked)} is on page {place.page}, not {asked.page}")
             return place
-        case AskedPlace(field=None, text=str(text), box_mm=None) if text.strip():
+        case AskedPlace(field=None, text=str(text), box_mm=None):
             return _at_tag(original, asked, tags[text])
         case AskedPlace(field=None, text=None, page=int(page), box_mm=tuple(box)):
             return Place(page, Box(*box))
@@ -69,7 +72,7 @@ def _in_field(original: Original, name: str) -> Place:
 
 def _find_tags(original: Original, asked: Sequence[AskedPlace]) -> dict[str, list[Place]]:
     """Everywhere that each tag stands. Each page is read once, for all the tags."""
-    tags = [one for one in asked if one.text and one.text.strip()]
+    tags = [one for one in asked if one.text]
     found: dict[str, list[Place]] = {one.text: [] for one in tags if one.text}
     pages = {one.page for one in tags if one.page is not None}
     if any(one.page is None for one in tags):

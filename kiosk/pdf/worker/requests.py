@@ -1,6 +1,7 @@
 """The worker's loop: it answers the kiosk's requests about one PDF until the socket closes."""
 
 import socket
+from collections.abc import Callable
 from functools import cached_property
 
 from kiosk.errors import RefusedError
@@ -18,7 +19,12 @@ _MAX_CAUSE = 200
 
 
 def serve(connection: socket.socket, descriptor: int) -> None:
-    handler = _Handler(connection, descriptor)
+    def have_signed(data: bytes) -> bytes:
+        messages.send(connection, messages.ToSign(data))
+        signature: bytes = messages.receive(connection, bytes)
+        return signature
+
+    handler = Handler(descriptor, have_signed)
     while True:
         limits.start_waiting()
         try:
@@ -29,12 +35,12 @@ def serve(connection: socket.socket, descriptor: int) -> None:
         messages.send(connection, handler.reply_to(request))
 
 
-class _Handler:
+class Handler:
     """The file, and what has been learnt about it so far."""
 
-    def __init__(self, connection: socket.socket, descriptor: int) -> None:
-        self._connection = connection
+    def __init__(self, descriptor: int, sign: Callable[[bytes], bytes]) -> None:
         self._descriptor = descriptor
+        self._sign = sign
 
     @cached_property
     def _original(self) -> Original:
@@ -69,6 +75,7 @@ class _Handler:
                 return self._original.viewer.render(page, pixels_per_mm, part)
             case messages.Prepare(places):
                 self._trials.method_for(places)
+                self._original.read_copy_ahead()
                 return None
             case messages.Seal(drawings, enclosures, chain_der, utc_ms):
                 method = self._trials.method_for([at for one in drawings for at in one.places])
@@ -76,8 +83,3 @@ class _Handler:
                 return seal(self._original, drawings, enclosures, sealer, method)
             case messages.FindSeals():
                 return find_seals(self._descriptor)
-
-    def _sign(self, data: bytes) -> bytes:
-        messages.send(self._connection, messages.ToSign(data))
-        signature: bytes = messages.receive(self._connection, bytes)
-        return signature

@@ -4,7 +4,8 @@ A signature field is filled by a seal of its own. Ink for a box is drawn on the 
 allows it, and otherwise gets a new field. The last seal covers everything, and has the receipts.
 """
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Enum, auto
@@ -19,7 +20,6 @@ from pyhanko.sign import fields, signers
 from pyhanko.sign.signers.pdf_byterange import SignatureObject
 from pyhanko_certvalidator.registry import SimpleCertificateStore
 
-from kiosk.pdf.file_view import FileView
 from kiosk.pdf.messages import Drawing, Enclosures
 from kiosk.pdf.pages import Place
 from kiosk.pdf.worker import enclosures as enclosing
@@ -81,18 +81,19 @@ def seal(
     on_pages = [one for one in marks if method is Method.ON_THE_PAGE and one.place.field is None]
     in_fields = [one for one in marks if one not in on_pages]
     in_fields.sort(key=lambda one: one.place.field in original.locking_fields)
-    # Some files end in "%%EOF" with no new line, and that comment would hide the next object.
-    file = FileView(original.descriptor, b"\n")
+    file, reader = original.take_copy()
+    names = (f"Seal {number}" for number in count(1))
+    new_names = (name for name in names if name not in original.top_field_names)
     seals: list[_Mark | None] = [*in_fields] or [None]
     for number, mark in enumerate(seals, 1):
-        revision = _Revision(read_structure(file), original, sealer)
+        revision = _Revision(reader if number == 1 else read_structure(file), original, sealer)
         if number == 1:
             revision.draw_on_pages(on_pages)
             if original.allowed.attachments:
                 enclosing.attach(revision, enclosures)
         if number == len(seals):
             revision.seal_entries = enclosing.seal_entries(enclosures, file.original_length)
-        revision.seal(mark)
+        revision.seal(mark, new_names)
     return bytes(file.update)
 
 
@@ -116,7 +117,7 @@ class _Revision(IncrementalPdfFileWriter):
         # Pages may share their resources and their contents, so this one gets copies.
         reference, inherited = self.find_page_for_modification(number - 1)
         page: Any = reference.get_object()
-        resources = generic.DictionaryObject(inherited.get_object())
+        resources = generic.DictionaryObject(inherited)
         resources["/XObject"] = as_pdf({**entry(resources, "/XObject", {}), **forms})
         contents = entry(page, "/Contents", [])
         earlier = contents if isinstance(contents, list) else [page.raw_get("/Contents")]
@@ -133,15 +134,21 @@ class _Revision(IncrementalPdfFileWriter):
         geometry = self._original.viewer.geometry(mark.place.page)
         return self._appearances.add(mark.drawing, mark.place.box_mm, geometry)
 
-    def seal(self, mark: _Mark | None) -> None:
+    def seal(self, mark: _Mark | None, new_names: Iterator[str]) -> None:
         """Seals in the mark's field. With no mark, the seal has a field that no page shows."""
-        name = self._existing_field(mark.place.field) if mark and mark.place.field else None
+        if mark and mark.place.field:
+            self._make_printed(name := mark.place.field)
+        else:
+            self._add_field(name := next(new_names), mark.place if mark else None)
         metadata = signers.PdfSignatureMetadata(
-            field_name=name or self._new_field(mark.place if mark else None),
+            field_name=name,
             md_algorithm="sha256",
             subfilter=fields.SigSeedSubFilter.PADES,
             reason=_REASON if self._sealer.time else _REASON + _NO_TIME,
         )
+        # Some files end in "%%EOF" with no new line, and that comment would hide the next object.
+        self.prev.stream.seek(0, os.SEEK_END)
+        self.prev.stream.write(b"\n")
         style: Any = _ReadyStamp(self._appearance(mark)) if mark else None
         signers.PdfSigner(metadata, self._sealer, stamp_style=style).sign_pdf(
             self,
@@ -152,23 +159,27 @@ class _Revision(IncrementalPdfFileWriter):
         )
         self.prev.stream.detach()  # This flushes it, and leaves the file open for the next.
 
-    def _existing_field(self, name: str) -> str:
+    def _make_printed(self, name: str) -> None:
         _, _, field = next(fields.enumerate_sig_fields(self, with_name=name))
         widget = entry(field.get_object(), "/Kids", [field])[0].get_object()
         widget["/F"] = as_pdf(entry(widget, "/F", 0) | _PRINT)
         self.update_container(widget)
-        return name
 
-    def _new_field(self, place: Place | None) -> str:
-        others = entry(entry(self.root, "/AcroForm"), "/Fields", ())
-        taken = {entry(field.get_object(), "/T") for field in others}
-        name = next(name for number in count(1) if (name := f"Seal {number}") not in taken)
+    def _add_field(self, name: str, place: Place | None) -> None:
         spec = fields.SigFieldSpec(name)
         if place:
             box: Any = self._original.viewer.geometry(place.page).rectangle_of(place.box_mm)
             spec = fields.SigFieldSpec(name, on_page=place.page - 1, box=box)
         fields.append_signature_field(self, spec)
-        return name
+
+    def find_page_for_modification(self, page_ix: int) -> tuple[Any, Any]:
+        """A page and its resources. pyHanko would read every page before this one."""
+        page = self._original.pages[page_ix]
+        reference = generic.IndirectObject(page.idnum, page.generation, self)
+        node = reference.get_object()
+        while node is not None and entry(node, "/Resources") is None:
+            node = entry(node, "/Parent")
+        return reference, entry(node, "/Resources", generic.DictionaryObject())
 
     def _update_meta(self) -> None:
         """Corrects pyHanko's work, just before it is written.

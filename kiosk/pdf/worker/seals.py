@@ -1,10 +1,11 @@
 """Checking the seals that a PDF has: who made each one, and what has happened to the file since."""
 
 import hashlib
+from contextlib import closing
 from typing import Any
 
 from cryptography import x509
-from pyhanko.pdf_utils.misc import chunked_digest
+from pyhanko.pdf_utils.misc import PdfReadError, chunked_digest
 from pyhanko.pdf_utils.reader import PdfFileReader
 from pyhanko.sign.diff_analysis import DiffResult, ModificationLevel
 from pyhanko.sign.fields import enumerate_sig_fields
@@ -16,6 +17,7 @@ from kiosk.pdf.seal_key import key_sha256_of
 from kiosk.pdf.verdict import FoundSeal
 from kiosk.pdf.worker import enclosures
 from kiosk.pdf.worker.structure import read_structure
+from kiosk.pdf.worker.viewer import Viewer
 
 _HASH_CHUNK_BYTES = 256 * 1024
 # Mail programs and editors add a line's end.
@@ -38,13 +40,13 @@ def find_seals(descriptor: int) -> tuple[FoundSeal, ...]:
     reader = read_structure(FileView(descriptor))
     seals = reader.embedded_regular_signatures
     return tuple(
-        _found(seal, later=len(seals) - number)
+        _found(descriptor, seal, later=len(seals) - number)
         for number, seal in enumerate(seals, 1)
         if enclosures.KEY in seal.sig_object
     )
 
 
-def _found(seal: EmbeddedPdfSignature, later: int) -> FoundSeal:
+def _found(descriptor: int, seal: EmbeddedPdfSignature, later: int) -> FoundSeal:
     enclosed, original_length = enclosures.read_entries(seal.sig_object)
     intact, genuine = _intact_and_genuine(seal)
     certificate = x509.load_der_x509_certificate(seal.signer_cert.dump())
@@ -57,7 +59,7 @@ def _found(seal: EmbeddedPdfSignature, later: int) -> FoundSeal:
         document_sha256=digest.hexdigest(),
         key_sha256=key_sha256_of(certificate) if genuine else None,
         intact=intact,
-        change=_change_since(seal) if intact else None,
+        change=_change_since(descriptor, seal) if intact else None,
         later_signatures=later,
     )
 
@@ -67,19 +69,25 @@ def _intact_and_genuine(seal: EmbeddedPdfSignature) -> tuple[bool, bool]:
     return validate_sig_integrity(seal.signer_info, seal.signer_cert, "data", seal.compute_digest())
 
 
-def _change_since(seal: EmbeddedPdfSignature) -> str | None:
+def _change_since(descriptor: int, seal: EmbeddedPdfSignature) -> str | None:
     """pyHanko's comparison of revisions, made stricter.
 
     pyHanko allows a form to be filled in later, and a new signature field to cover any text.
     """
-    seal.compute_integrity_info()
+    try:
+        seal.compute_integrity_info()
+    except PdfReadError:
+        return "what was added to it cannot be compared with the sealed part"
     if seal.coverage == SignatureCoverageLevel.ENTIRE_FILE:
         return None
     reader, difference = seal.reader, seal.diff_result
-    if not isinstance(difference, DiffResult):
+    # A reader that repairs a file takes objects that no table lists, which pyHanko never sees.
+    with closing(Viewer(FileView(descriptor), user_units=())) as viewer:
+        was_repaired = viewer.was_repaired
+    if was_repaired or not isinstance(difference, DiffResult):
         return "its pages or other parts were edited"
     if seal.signed_revision == reader.xrefs.total_revisions - 1:
-        reader.stream.seek(sum(seal.byte_range[2:]))
+        reader.stream.seek(seal.byte_range[2] + seal.byte_range[3])
         added = reader.stream.read(_SPARE_BYTES + 1)
         return "data was added to its end" if added.strip() or len(added) > _SPARE_BYTES else None
     if difference.modification_level <= ModificationLevel.LTA_UPDATES:

@@ -3,23 +3,33 @@
 import io
 import shutil
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 
+import jwt
 import numpy as np
 import pypdfium2
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from msgspec import msgpack
 from PIL import Image
+from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.pdf_utils.reader import PdfFileReader
+from pyhanko.sign import signers
+from pyhanko.sign.fields import SigFieldSpec
 from pyhanko.sign.validation import validate_pdf_signature
 from pyhanko_certvalidator import ValidationContext
 
-from kiosk.pdf import seal_key
+from kiosk.pdf import messages, seal_key
 from kiosk.pdf.document import Document, memory_file
 from kiosk.pdf.pages import AskedPlace
 from kiosk.pdf.signature import Signature
+from kiosk.pdf.verdict import judge
+from kiosk.pdf.worker.requests import Handler
+from kiosk.pdf.worker.sealing import Sealer
 from models.synthetic.population import draw_signer
 
+_TERMINAL = Ed25519PrivateKey.generate()
 NOON_MS = 1_800_014_400_000
 CAPTIONS = ("Carla Ruiz",), ("Žofia Müller", "on behalf of Ana Ruiz")
 needs_poppler = pytest.mark.skipif(not shutil.which("pdfsig"), reason="needs poppler-utils")
@@ -86,13 +96,70 @@ def key(name="Harbour Credit Union"):
     return seal_key.SealKey(pem, seal_key.self_signed(pem, name))
 
 
+class _WorkerInThisProcess:
+    """The worker's own code without its process, which takes half a second to start."""
+
+    has_ended = False
+
+    def __init__(self, descriptor):
+        self._handler = Handler(descriptor, key().sign)
+
+    def exchange(self, request):
+        request = msgpack.decode(msgpack.encode(request), type=messages.Request)
+        return msgpack.decode(msgpack.encode(self._handler.reply_to(request)), type=messages.Reply)
+
+    def close(self):
+        del self._handler
+
+    def kill(self):
+        pass
+
+
 @contextmanager
-def opened(data):
-    with memory_file() as file:
+def opened(data, own_process=False):
+    with memory_file() as file, pytest.MonkeyPatch.context() as patch:
         file.write(data)
+        if not own_process:
+            patch.setattr("kiosk.pdf.document._Worker", _WorkerInThisProcess)
         document = Document(file)
     with document:
         yield document
+
+
+def sign(data, asked, utc_ms=NOON_MS, **more):
+    """The signed file, the original's pages, and the places. Each place has its own signer."""
+    with opened(data) as document:
+        contents, places = document.inspect(), document.resolve(asked)
+        receipts = more.pop("receipts", None) or receipts_for(contents.sha256, key().key_sha256)
+        update = document.seal(signatures_in(places), key(), receipts, utc_ms, **more)
+    return data + update, contents.pages, places
+
+
+def receipts_for(document_sha256, seal_key_sha256):
+    part = {"document_sha256": document_sha256}
+    whole = {**part, "seal_key_sha256": seal_key_sha256}
+    return [jwt.encode(claims, _TERMINAL, "EdDSA") for claims in (part, whole)]
+
+
+def checked(data):
+    def claims_of(token):
+        with suppress(jwt.InvalidTokenError):
+            return jwt.decode(token, _TERMINAL.public_key(), ["EdDSA"])
+
+    with opened(data) as document:
+        return judge(document.seals(), claims_of)
+
+
+def sealed_by_another(data, name, box=None, **settings):
+    """The file with pyHanko's ordinary signature in that field, under someone else's key."""
+    other = key("Someone else")
+    signer = signers.PdfSigner(
+        signers.PdfSignatureMetadata(name, **settings),
+        Sealer(other.chain_der, other.sign, NOON_MS),
+        new_field_spec=SigFieldSpec(name, box=box),
+    )
+    writer = IncrementalPdfFileWriter(io.BytesIO(data), strict=False)
+    return signer.sign_pdf(writer).getvalue()
 
 
 def signatures_in(places):
