@@ -19,7 +19,10 @@ _STEPS_ACROSS = 10_000
 
 @dataclass(frozen=True)
 class Signature:
-    """The ink as the pad gave it, its places, and a line or two that say who signed."""
+    """The ink as the pad gave it, its places, and a few lines that say who signed.
+
+    Where a place has no room for all the lines, the last ones are kept.
+    """
 
     ink: Ink
     places: Sequence[Place]
@@ -32,7 +35,8 @@ class Signature:
         points = np.rint((outline.xy_mm - outline.corner_mm) / step_mm).astype(int)
         path = b"".join(_line(points[stroke].ravel().tolist()) for stroke in outline.strokes)
         width, height = np.maximum(points.max(axis=0), 1).tolist()
-        return Drawing(Shape(path, Size(width, height)), tuple(self.caption), tuple(self.places))
+        caption = tuple(filter(str.strip, self.caption))
+        return Drawing(Shape(path, Size(width, height)), caption, tuple(self.places))
 
     def pen_data(self, public_key: str, document_sha256: str) -> bytes:
         """The pen's whole record as InkML, encrypted with age.

@@ -37,8 +37,7 @@ class Appearances:
         """A form XObject in the page's own coordinates. It cannot draw outside the box."""
         margin = _MARGIN_MM
         inner = Box(box.left + margin, box.top + margin, *(side - 2 * margin for side in box[2:]))
-        lines = [lettering(line) for line in drawing.caption]
-        ink_box, placed = _layout(drawing.ink, [line for line in lines if line], inner)
+        ink_box, placed = _layout(drawing.ink, drawing.caption, inner)
         thickness = min(max(ink_box.width * _THICKNESS_PER_WIDTH, _THINNEST_MM), _THICKEST_MM)
         pen = b"%.3f w" % (thickness / _scale_into(drawing.ink, ink_box))
         shapes = {"/Ink": self._added(drawing.ink, b"S")}
@@ -52,6 +51,9 @@ class Appearances:
             content.append(b"q %s /Line%d Do Q" % (_moved_into(line, line_box), number))
         resources = {"/XObject": shapes, "/ColorSpace": {"/Colours": ["/CalRGB", _COLOURS]}}
         return self._form(b"\n".join(content), geometry.rectangle_of(box), resources)
+
+    def add_blank(self) -> generic.IndirectObject:
+        return self._form(b"", (0, 0, 0, 0), {})
 
     def _added(self, shape: Shape, paint: bytes) -> generic.IndirectObject:
         if shape not in self._shapes:
@@ -92,23 +94,32 @@ def as_pdf(value: Any) -> Any:
     return generic.FloatObject(f"{value:.4f}")
 
 
-def _layout(ink: Shape, lines: list[Shape], box: Box) -> tuple[Box, list[tuple[Shape, Box]]]:
-    """The boxes of the ink and of the caption's lines: under it, or else beside it, or left out.
+def _layout(ink: Shape, caption: Sequence[str], box: Box) -> tuple[Box, list[tuple[Shape, Box]]]:
+    """The boxes of the ink and of as much of the caption as has room.
 
-    A caption is whole or absent, since a name without its "on behalf of" would mislead.
+    The first lines go first, since a name without its "on behalf of" would mislead.
     """
-    if lines:
-        longest = max(line.size.width / line.size.height for line in lines)
-        line_mm = min(_LINE_MM, box.width / longest, (box.height - _INK_NEEDS_MM) / len(lines))
-        if line_mm >= _SMALLEST_LINE_MM:
-            above = box._replace(height=box.height - line_mm * len(lines))
-            return _fitted(ink, above), _stacked(lines, box.left, above.bottom, line_mm)
-        left = _fitted(ink, box).right + _GAP_MM
-        line_mm = min(_LINE_MM, (box.right - left) / longest, box.height / len(lines))
-        if line_mm >= _SMALLEST_LINE_MM:
-            top = box.bottom - line_mm * len(lines)
-            return _fitted(ink, box), _stacked(lines, left, top, line_mm)
+    for first in range(len(caption)):
+        for texts in (caption[first:], [", ".join(caption[first:])]):
+            lines = [line for line in map(lettering, texts) if line]
+            if len(lines) == len(texts) and (layout := _under_or_beside(ink, lines, box)):
+                return layout
     return _fitted(ink, box), []
+
+
+def _under_or_beside(
+    ink: Shape, lines: list[Shape], box: Box
+) -> tuple[Box, list[tuple[Shape, Box]]] | None:
+    longest = max(line.size.width / line.size.height for line in lines)
+    line_mm = min(_LINE_MM, box.width / longest, (box.height - _INK_NEEDS_MM) / len(lines))
+    if line_mm >= _SMALLEST_LINE_MM:
+        above = box._replace(height=box.height - line_mm * len(lines))
+        return _fitted(ink, above), _stacked(lines, box.left, above.bottom, line_mm)
+    left = _fitted(ink, box).right + _GAP_MM
+    line_mm = min(_LINE_MM, (box.right - left) / longest, box.height / len(lines))
+    if line_mm >= _SMALLEST_LINE_MM:
+        return _fitted(ink, box), _stacked(lines, left, box.bottom - line_mm * len(lines), line_mm)
+    return None
 
 
 def _stacked(lines: list[Shape], left: float, top: float, mm: float) -> list[tuple[Shape, Box]]:

@@ -16,7 +16,7 @@ from kiosk.pdf.pages import Size
 
 _TYPEFACE = Path(__file__).parents[2] / "screens" / "typefaces" / "Inter-Regular.otf"
 _EM, _BASELINE, _LINE = 200, 190, 250
-_MAX_LETTERS = 120
+_MAX_LETTERS = 300
 
 Point = tuple[float, float]
 

@@ -28,7 +28,8 @@ from kiosk.pdf.worker.original import Original
 from kiosk.pdf.worker.structure import entry, read_structure
 
 _REASON = "Signed by hand on a signature terminal"
-_NO_TIME = ". Its clock was not set, so the time is not known"
+_NO_TIME = " whose clock was not set, so the time is not known"
+_MAX_REASON = 2000
 # Besides the certificates: the signature, its attributes, and the MAC of an encrypted file.
 _CMS_BYTES = 2048
 _HASH_CHUNK_BYTES = 256 * 1024
@@ -93,8 +94,14 @@ def seal(
                 enclosing.attach(revision, enclosures)
         if number == len(seals):
             revision.seal_entries = enclosing.seal_entries(enclosures, file.original_length)
-        revision.seal(mark, new_names)
+        revision.seal(mark, new_names, _reason(drawings, sealer))
     return bytes(file.update)
+
+
+def _reason(drawings: Sequence[Drawing], sealer: Sealer) -> str:
+    """What a reader shows beside the seal. It has every caption, also those that had no room."""
+    captions = "; ".join(", ".join(one.caption) for one in drawings if one.caption)
+    return f"{_REASON}{'' if sealer.time else _NO_TIME}. {captions}".strip()[:_MAX_REASON]
 
 
 class _Revision(IncrementalPdfFileWriter):
@@ -134,7 +141,7 @@ class _Revision(IncrementalPdfFileWriter):
         geometry = self._original.viewer.geometry(mark.place.page)
         return self._appearances.add(mark.drawing, mark.place.box_mm, geometry)
 
-    def seal(self, mark: _Mark | None, new_names: Iterator[str]) -> None:
+    def seal(self, mark: _Mark | None, new_names: Iterator[str], reason: str) -> None:
         """Seals in the mark's field. With no mark, the seal has a field that no page shows."""
         if mark and mark.place.field:
             self._make_printed(name := mark.place.field)
@@ -144,7 +151,7 @@ class _Revision(IncrementalPdfFileWriter):
             field_name=name,
             md_algorithm="sha256",
             subfilter=fields.SigSeedSubFilter.PADES,
-            reason=_REASON if self._sealer.time else _REASON + _NO_TIME,
+            reason=reason,
         )
         # Some files end in "%%EOF" with no new line, and that comment would hide the next object.
         self.prev.stream.seek(0, os.SEEK_END)
@@ -171,6 +178,9 @@ class _Revision(IncrementalPdfFileWriter):
             box: Any = self._original.viewer.geometry(place.page).rectangle_of(place.box_mm)
             spec = fields.SigFieldSpec(name, on_page=place.page - 1, box=box)
         fields.append_signature_field(self, spec)
+        if not place:  # PDF/A-1 wants an appearance even for a field that no page shows.
+            field = self.root["/AcroForm"]["/Fields"][-1]
+            field["/AP"] = as_pdf({"/N": self._appearances.add_blank()})
 
     def find_page_for_modification(self, page_ix: int) -> tuple[Any, Any]:
         """A page and its resources. pyHanko would read every page before this one."""

@@ -17,8 +17,10 @@ _HEADER_WITHIN_BYTES = 1024
 def read_structure(file: FileView) -> PdfFileReader:
     """Opens a file that needs no password."""
     stream = io.BufferedRandom(file)
-    if b"%PDF-" not in stream.read(_HEADER_WITHIN_BYTES):
+    if (header := stream.read(_HEADER_WITHIN_BYTES).find(b"%PDF-")) < 0:
         raise UnusablePdfError("the file is not a PDF")
+    if header:
+        raise UnusablePdfError(f'the PDF is damaged: {header} bytes stand before its "%PDF-"')
     # Strict reading refuses the hybrid cross-references that Microsoft Office writes.
     reader = PdfFileReader(stream, strict=False)
     if reader.encrypted and not (

@@ -6,7 +6,7 @@ seal differs only in what is drawn inside the boxes, which clip it, so it needs 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 
 from pyhanko.sign.general import SigningError
@@ -65,9 +65,13 @@ class Trials:
 
     def method_for(self, places: Sequence[Place]) -> Method:
         """The way of signing in these places that passes its trial."""
-        if (key := frozenset(places)) not in self._methods:
-            self._methods[key] = self._first_sound_method(places)
-        return self._methods[key]
+        wanted = frozenset(places)
+        # Fewer may sign than were asked. That needs a trial only if the seal loses its field.
+        for tried, method in self._methods.items():
+            if wanted <= tried and _seal_count(wanted, method) >= bool(_seal_count(tried, method)):
+                return method
+        self._methods[wanted] = self._first_sound_method(places)
+        return self._methods[wanted]
 
     def _first_sound_method(self, places: Sequence[Place]) -> Method:
         allowed = self._original.allowed
@@ -88,7 +92,7 @@ class Trials:
 
     def _try(self, places: Sequence[Place], method: Method) -> None:
         original = self._original
-        if sum(bool(one.field) or method is Method.IN_A_NEW_FIELD for one in places) > _MAX_SEALS:
+        if _seal_count(places, method) > _MAX_SEALS:
             raise BadPlaceError(
                 f"in this PDF each place needs a seal of its own, and the limit is {_MAX_SEALS}"
             )
@@ -123,6 +127,11 @@ class Trials:
                 raise BadPlaceError(f"a signature on page {page} would be hidden")
         if outside != before.rgb:
             raise UnusablePdfError(f"signing would change page {page} outside the signatures")
+
+
+def _seal_count(places: Iterable[Place], method: Method) -> int:
+    """How many of the places get a seal of their own."""
+    return sum(bool(one.field) or method is Method.IN_A_NEW_FIELD for one in places)
 
 
 def _filling(box: Box) -> Shape:

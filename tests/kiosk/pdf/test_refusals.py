@@ -30,6 +30,7 @@ def permitting(data, permissions):
 FILES = [
     (lambda: b"", "not a PDF"),
     (lambda: b"PK\3\4 a Word file", "not a PDF"),
+    (lambda: b"\xef\xbb\xbf" + agreement(), "3 bytes stand before"),
     (lambda: agreement()[:400], "damaged"),
     (lambda: agreement().replace(b"1 0 obj", b"% moved\n1 0 obj"), "damaged"),
     (lambda: agreement().replace(b"/Size 6", b"/Size 3"), "damaged"),

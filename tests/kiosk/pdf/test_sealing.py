@@ -33,6 +33,7 @@ from tests.kiosk.pdf.support import (
     opened,
     sealed_by_another,
     sign,
+    signatures_in,
 )
 
 TWO_BOXES = box(20, 130), box(100, 160)
@@ -169,6 +170,7 @@ def test_pdfa_keeps_its_metadata_and_gets_no_attachment(shared):
     assert after.root["/Metadata"].data == before.root["/Metadata"].data
     assert after.trailer["/Info"] == before.trailer["/Info"]
     assert "/Names" not in after.root
+    assert "/AP" in after.embedded_signatures[0].sig_field
 
 
 @needs_poppler
@@ -230,3 +232,35 @@ def test_the_caption_is_there_where_it_has_room(size, has_room):
 def test_a_caption_is_never_drawn_with_letters_missing():
     assert lettering("Žofia Ιωάννου Иванова").size.width > lettering("Žofia").size.width
     assert lettering("Ana \U000e01f0") is None
+
+
+def test_a_short_caption_keeps_its_last_line_and_the_seal_has_all_of_it():
+    lines = "Carla Ruiz de la Fuente", "on behalf of Ana Ruiz", "Approved by staff"
+    with opened(data := agreement()) as document:
+        places = document.resolve([box(20, 130, 22, 10)])
+        whole, last, none = (
+            data + document.seal([Signature(ink(0), places, caption)], key(), [], 0)
+            for caption in (lines, lines[2:], ())
+        )
+    assert (by_pdfium(whole, 1) == by_pdfium(last, 1)).all()
+    assert (by_pdfium(whole, 1) != by_pdfium(none, 1)).any()
+    assert ", ".join(lines) in reader_of(whole).embedded_signatures[0].sig_object["/Reason"]
+
+
+def test_a_long_receipt_is_kept_in_strings_that_pdfa_allows():
+    signed, *_ = sign(agreement(), [box()], receipts=["r" * 70_000])
+    (pieces,) = reader_of(signed).embedded_signatures[0].sig_object["/Sigkiosk"]["/Receipts"]
+    assert max(map(len, pieces)) <= 32_767
+    with opened(signed) as document:
+        assert document.seals()[0].receipts == ("r" * 70_000,)
+
+
+@needs_poppler
+@pytest.mark.parametrize("who", [0, 1])
+def test_fewer_may_sign_than_were_asked(tmp_path, who):
+    with opened(data := agreement(fields=FORM)) as document:
+        sizes, places = document.inspect().pages, document.resolve([TWO_FIELDS[0], box()])
+        document.prepare(places)
+        signed = data + document.seal(signatures_in([places[who]]), key(), [], NOON_MS)
+    assert_others_accept(signed, tmp_path, 1)
+    assert_only_boxes_differ(data, signed, sizes, [places[who]], [by_pdfium])
