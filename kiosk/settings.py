@@ -9,6 +9,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
+from decimal import Decimal
 from enum import EnumType
 from ipaddress import ip_address
 from pathlib import Path
@@ -29,6 +30,8 @@ CALIBRATION_FILE = "calibration.json"
 POLICY_FILE = "fleet-policy.json"
 
 DEFAULT_PORT = 8750
+# The most signatures that one visit may compare.
+TRIES = 3
 
 _USUAL_PORTS = {"http": 80, "https": 443}
 _MAX_FILE_BYTES = 250_000
@@ -139,12 +142,35 @@ def _bracketed(host: str) -> str:
     return f"[{host}]" if ":" in host else host
 
 
+class AmountRule(Section, frozen=True, omit_defaults=True):
+    """`[[verification.rules]]`: a stricter check for requests of this amount or more."""
+
+    from_amount: Decimal
+    currency: str | None = None
+    preset: Preset | None = None
+    tries: Annotated[int, Meta(ge=1, le=TRIES)] | None = None
+    confirm: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.from_amount.is_finite() or self.from_amount < 0:
+            raise ValueError("`from_amount` must be a number, and not below 0")
+        if not (self.preset or self.tries or self.confirm):
+            raise ValueError("a rule must set `preset`, `tries` or `confirm`")
+        if self.currency is not None:
+            from babel.numbers import is_currency  # Deferred: few files name a currency.
+
+            force_setattr(self, "currency", self.currency.strip().upper())
+            if not is_currency(self.currency):
+                raise ValueError("`currency` must be an ISO 4217 code, such as EUR")
+
+
 class VerificationSettings(Section, frozen=True):
     """`[verification]`: which verifier judges, and how strictly."""
 
     verifier: VerifierKind = VerifierKind.FUSED
     preset: Preset = DEFAULT_PRESET
     calibration: Path | None = None
+    rules: Annotated[tuple[AmountRule, ...], Meta(max_length=200)] = ()
 
 
 class RetentionSettings(Section, frozen=True):
@@ -289,9 +315,17 @@ def _in_the_files_terms(complaint: str) -> str:
     if unknown := re.fullmatch("Object contains unknown field `(.*)`", fault):
         return f"{place}.{unknown[1]} is not a setting".lstrip(".")
     if fault.startswith("Invalid enum value"):
-        kind: Any = Settings
-        for name in place.split("."):
-            kind = get_type_hints(kind)[name]
-        choices: Any = kind if isinstance(kind, EnumType) else get_args(kind)
-        fault = f"it must be one of {', '.join(map(str, choices))}"
+        fault = f"it must be one of {', '.join(map(str, _choices_at(place)))}"
+    if fault.startswith("Invalid decimal"):
+        fault = "it must be digits with at most one point, such as 10000.00"
     return f"{place}: {fault}" if place else fault
+
+
+def _choices_at(place: str) -> Any:
+    # A rule has one setting with choices.
+    if place.startswith("verification.rules"):
+        return Preset
+    kind: Any = Settings
+    for name in place.split("."):
+        kind = get_type_hints(kind)[name]
+    return kind if isinstance(kind, EnumType) else get_args(kind)

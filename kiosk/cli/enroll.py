@@ -113,9 +113,14 @@ def enroll(
 @click.option("--document", type=EXISTING_FILE, help="Bind this file's SHA-256 into the receipt.")
 @click.option("--reference", help="Your own reference, to find the visit by.")
 @click.option("--unattended", is_flag=True, help="End a refer as a reject, without staff.")
+@click.option("--confirm", is_flag=True, help="Have staff confirm it, even if it matches.")
+@click.option(
+    "--preset",
+    type=click.Choice([preset.value for preset in Preset]),
+    help="Ask for this preset, if it is stricter than the terminal's own.",
+)
 @options.data
 @options.verifier
-@options.preset
 @options.as_json
 def verify(
     signer: str,
@@ -126,9 +131,10 @@ def verify(
     document: Path | None,
     reference: str | None,
     unattended: bool,
+    confirm: bool,
+    preset: str | None,
     data: Path,
     verifier: VerifierKind | None,
-    preset: Preset | None,
     as_json: bool,
 ) -> Exit:
     """Judge the signature in FILE against SIGNER's references. It is one recorded try."""
@@ -140,9 +146,11 @@ def verify(
         document_sha256=file_sha256(document) if document else None,
         reference=reference,
         unattended=unattended,
+        preset=Preset(preset) if preset else None,
+        confirm=confirm,
     )
     prepare_numba()
-    with Service.open(data, kind=verifier, preset=preset) as service:
+    with Service.open(data, kind=verifier) as service:
         visit = service.visits.verify_once(request, read_signature(file))
         if visit.outcome is Outcome.SUSPENDED:
             service.signers.require_uncontested(signer)
@@ -159,6 +167,7 @@ def verify(
             "reason": attempt.reason,
             "experts": attempt.experts,
             "signature": origin and asdict(origin),
+            "check": visit.check and asdict(visit.check),
             "outcome": visit.outcome,
             "visit": visit.id,
             "receipt": visit.receipt,
@@ -167,6 +176,8 @@ def verify(
         if attempt.signature != MAIN_SIGNATURE:
             line += f"\nCompared with the signature: {origin}"
         report(as_json, fields, line)
+        if preset not in (None, attempt.preset):
+            click.echo(f"This terminal asks for {attempt.preset}, which is stricter.", err=True)
         if visit.outcome is None:
             click.echo(f"Staff decide: sigkiosk visits approve|refuse {visit.id}", err=True)
         _prepare_template(service, signer)

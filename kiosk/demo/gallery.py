@@ -36,11 +36,11 @@ from kiosk.service.signers.signer import (
     Suspension,
 )
 from kiosk.service.visits.decisions import Case
-from kiosk.service.visits.visit import Outcome, Request, Status, Try, Visit, VisitKind
+from kiosk.service.visits.visit import Check, Outcome, Request, Status, Try, Visit, VisitKind
 from kiosk.settings import ScreenSettings
 from kiosk.store.clock import Moment
 from models.ink.ink import Flaw, Ink, UnusableInkError
-from models.verification.decision import Reason, Verdict
+from models.verification.decision import Preset, Reason, Verdict
 
 _PAD = PadInfo("wacom4", "gallery", 130, 52, has_pressure=True, rate_hz=100)
 _EXPERTS = "hmm-nat hmm-len seven-features gradient-grid route whole-signature motion encoder"
@@ -68,9 +68,11 @@ def sample_screens(language: str) -> dict[str, SampleScreen]:
     shown = {}
     for state in State:
         name = state.name.lower().replace("_", "-")
-        view = compose(state, _adapted(session, state), ViewContext(has_ink=True))
+        view = compose(
+            state, _adapted(session, state), ViewContext(has_ink=True, language=language)
+        )
         shown[name] = SampleScreen(view, ink if TABLE[state].takes_ink else None)
-    return shown | dict(_variants(session))
+    return shown | dict(_variants(session, language))
 
 
 def draw(
@@ -137,7 +139,7 @@ def _adapted(session: ScreenSession, state: State) -> ScreenSession:
         case State.HELD:
             return _with(session, hold=Outcome.REJECT)
         case State.READ_REQUEST:
-            return _with(session, request=Request(amount="1,250.00", currency="EUR", text=_TERMS))
+            return _with(session, request=Request(amount="1250.00", currency="EUR", text=_TERMS))
         case State.ASK_ID | State.ASK_PIN | State.FIND:
             return session.with_typed("1001")
         case State.ASK_OPERATOR | State.ENROL_NAME:
@@ -145,11 +147,13 @@ def _adapted(session: ScreenSession, state: State) -> ScreenSession:
     return session
 
 
-def _variants(session: ScreenSession) -> Iterator[tuple[str, SampleScreen]]:
+def _variants(session: ScreenSession, language: str) -> Iterator[tuple[str, SampleScreen]]:
     def of(
         state: State, session: ScreenSession, context: ViewContext | None = None
     ) -> SampleScreen:
-        return SampleScreen(compose(state, session, context or ViewContext()))
+        return SampleScreen(
+            compose(state, session, replace(context or ViewContext(), language=language))
+        )
 
     nobody, unsigned = (
         ScreenSession(),
@@ -167,6 +171,9 @@ def _variants(session: ScreenSession) -> Iterator[tuple[str, SampleScreen]]:
     yield "held-locked", of(State.HELD, locked)
     yield "review-locked", of(State.REVIEW, locked)
     yield "review-suspended", of(State.REVIEW, _suspended(session))
+    large = Request(amount="25000.00", currency="EUR", text="Cash withdrawal")
+    strict = Check(Preset.FAR_HALF, tries=1, confirm=True)
+    yield "review-to-confirm", of(State.REVIEW, _with(session, request=large, check=strict))
     enrolling = _with(unsigned, request=Request(VisitKind.ENROL))
     yield "review-not-enrolled", of(State.REVIEW, enrolling)
     for state in (State.ENROL_FAILED, State.REVIEW):
@@ -192,7 +199,7 @@ def _variants(session: ScreenSession) -> Iterator[tuple[str, SampleScreen]]:
     yield "sign-closing", SampleScreen(replace(of(State.SIGN, session).view, closing_in_s=8))
     yield "failsafe", SampleScreen(replace(of(State.FAILSAFE, nobody).view, closing_in_s=4))
     yield "sign-waiting", SampleScreen(replace(of(State.SIGN, session).view, waiting=True))
-    arabic = Request(amount="1,250.00", currency="د.إ", text="دفع فاتورة رقم 42 (Visa)")
+    arabic = Request(amount="1250.00", currency="د.إ", text="دفع فاتورة رقم 42 (Visa)")
     yield (
         "sign-right-to-left",
         of(State.SIGN, _with(session, request=arabic, merchant="مكتبة الميناء")),

@@ -131,6 +131,7 @@ class Flow:
             refers=self._changes.refers,
             no_pad=self.no_pad.cause if self.no_pad else Cause.NOT_FOUND,
             has_ink=bool(capture and capture.has_ink),
+            language=self._settings.language,
         )
         closing_in_s = None if self.busy else self._countdown_s()
         waiting = self.busy and not self.answers_soon and self.state is not State.STARTING

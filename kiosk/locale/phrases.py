@@ -4,6 +4,7 @@ What people type stays a plain `str`, so it is never looked up or used as a form
 """
 
 import gettext
+import re
 from dataclasses import dataclass
 from functools import cache
 from io import BytesIO
@@ -32,6 +33,15 @@ def translate(words: Words, language: str) -> str:
     if isinstance(words, str):
         return words
     return _catalogue(language).gettext(words.english).format_map(dict(words.fields))
+
+
+def written_amount(amount: str, currency: str, language: str) -> str:
+    """An amount for people to read: the same digits, in groups of three, and then the currency."""
+    # Each language writes this one number, which gives its two separators.
+    thousands, point = re.findall(r"\D+", translate(_("1,234.5"), language))
+    whole, has_point, fraction = amount.partition(".")
+    grouped = re.sub(r"(?<=[0-9])(?=(?:[0-9]{3})+$)", thousands, whole)
+    return f"{grouped}{has_point and point}{fraction} {currency}".strip()
 
 
 @cache

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
+from kiosk.locale.phrases import written_amount
 from kiosk.service.errors import UnknownVisitError
 from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signers.signer import Enrolment
@@ -48,7 +49,9 @@ class ScreenCalls:
             visit = lifecycle.load(tx, visit_id)
             if visit.shown or visit.outcome:
                 return visit
-            return lifecycle.save(tx, replace(visit, shown=True))
+            request, language = visit.request, self._transactions.settings.screen.language
+            amount = written_amount(request.amount, request.currency, language)
+            return lifecycle.save(tx, replace(visit, shown=True, amount_shown=amount or None))
 
     def note_pages_shown(self, visit_id: str, pages: Iterable[int]) -> Visit:
         """Records that those pages of the visit's document have been drawn for its signer."""

@@ -44,11 +44,15 @@ class Service:
     """A terminal's rules over its store, with the calls grouped by what they act on."""
 
     def __init__(
-        self, store: Store, settings: Settings, make_verifier: Callable[[], "Verifier"]
+        self,
+        store: Store,
+        settings: Settings,
+        make_verifier: Callable[[], "Verifier"],
+        preset: Preset | None = None,
     ) -> None:
         self.store = store
         self.transactions = Transactions(store, settings)
-        self._models = DeferredModels(self.transactions, make_verifier)
+        self._models = DeferredModels(self.transactions, make_verifier, preset)
         self.signers = Signers(self.transactions, self._models)
         self.visits = Visits(self.transactions, self._models)
         self.screen = ScreenCalls(self.transactions, self.visits, self.signers)
@@ -85,7 +89,7 @@ class Service:
 
         store = Store.open(data, clock, create=create, throwaway=throwaway)
         withdrawals.copy_those_of_first_release(store)
-        service = cls(store, chosen, (lambda: verifier) if verifier else make_verifier)
+        service = cls(store, chosen, (lambda: verifier) if verifier else make_verifier, preset)
         return service
 
     @property

@@ -95,6 +95,10 @@ class ScriptedVerifier:
         self.compared_with = []
         self.earlier_scores = []
 
+    def at(self, preset):
+        self.judged_at = preset
+        return self
+
     def warm_up(self):
         pass
 

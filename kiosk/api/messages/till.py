@@ -9,12 +9,15 @@ from kiosk.service.text import AMOUNT, CURRENCY, MAX_NAME, MAX_TEXT, SHA256
 from kiosk.service.visits.visit import (
     MAX_EXPIRY_S,
     SUCCESSES,
+    Check,
     Outcome,
     Request,
     Status,
     Visit,
     VisitKind,
 )
+from kiosk.settings import TRIES
+from models.verification.decision import Preset
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
 
@@ -64,6 +67,13 @@ class NewRequest(RequestBody):
     unattended: StrictBool = Field(
         False, description="Nothing waits for staff, so a refer ends as `reject`."
     )
+    preset: Preset | None = Field(None, description="It applies if it is the stricter one.")
+    tries: int | None = Field(
+        None, ge=1, le=TRIES, strict=True, description="The most for each signer, if fewer."
+    )
+    confirm: StrictBool = Field(
+        False, description="Even a match waits for staff, and ends as `staff-approved`."
+    )
     expires_in_s: int = Field(
         Request.expires_in_s,
         ge=1,
@@ -104,6 +114,7 @@ class SignatureRequest(BaseModel):
     merchant: str | None
     reference: str | None
     document_sha256: str | None
+    check: Check | None = Field(description="What applies, with the owner's settings counted in.")
     tries: int = Field(description="How many signatures have been judged.")
     locked_for_s: int | None = Field(
         description="The signer's wait, as of the last change. Null if only staff can unlock."
@@ -131,6 +142,7 @@ class SignatureRequest(BaseModel):
             merchant=visit.merchant or None,
             reference=request.reference,
             document_sha256=request.document_sha256,
+            check=visit.check,
             tries=len(visit.tries),
             locked_for_s=0 if visit.outcome in SUCCESSES else visit.wait_s,
             follows=visit.follows,

@@ -85,6 +85,7 @@ const evidenceOf = ({ visit: { request }, finding, attempt, references, blobs })
     "div",
     {},
     finding && make("p", {}, make("strong", {}, finding.explanation)),
+    request.check?.confirm && make("p", {}, "Staff must confirm this request, even if it matches."),
     request.text && make("p", { className: "asked quiet", dir: "auto" }, request.text),
     make(
       "div",

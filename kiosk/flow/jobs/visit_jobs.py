@@ -103,7 +103,7 @@ def _is_long(visit: Visit) -> bool:
         len(text.splitlines()) > 1
         or _breadth(text) > _SHORT_TEXT
         or _breadth(visit.request.merchant) > _SHORT_NAME
-        or _breadth(wording.amount(visit)) > _SHORT_AMOUNT
+        or _breadth(wording.amount(visit, "en")) > _SHORT_AMOUNT
     )
 
 

@@ -32,6 +32,7 @@ class ViewContext:
     refers: int = 0
     no_pad: Cause = Cause.UNPLUGGED
     has_ink: bool = False
+    language: str = "en"
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,9 @@ def _failsafe(session: ScreenSession, context: ViewContext) -> ViewContent:
 def _read_request(session: ScreenSession, context: ViewContext) -> ViewContent:
     visit = required(session.visit)
     text = f"{visit.request.merchant}\n\n{visit.request.text}".strip()
-    reading = ReadingBody(_("Please read before you sign"), text, wording.amount(visit))
+    reading = ReadingBody(
+        _("Please read before you sign"), text, wording.amount(visit, context.language)
+    )
     return ViewContent(reading, (CANCEL, replace(CONTINUE, default=False)))
 
 
@@ -128,7 +131,10 @@ def _sign(session: ScreenSession, context: ViewContext) -> ViewContent:
     visit = required(session.visit)
     reason = " ".join(visit.request.text.split())[:_LONGEST_HEADING] or _("Please sign")
     paper = SigningBody(
-        reason, _("Sign above the line"), wording.amount(visit), session.input.problem
+        reason,
+        _("Sign above the line"),
+        wording.amount(visit, context.language),
+        session.input.problem,
     )
     return _paper(paper, context)
 
@@ -167,7 +173,7 @@ def _result(session: ScreenSession, context: ViewContext) -> ViewContent:
     )
     # Whoever enrols has signed for no amount, even if the till named one.
     if outcome in SUCCESSES and outcome is not Outcome.ENROLLED:
-        notice = replace(notice, amount=wording.amount(visit))
+        notice = replace(notice, amount=wording.amount(visit, context.language))
     if Caution.WEAK in visit.cautions:
         notice = replace(notice, text=_("Your signature is short, so it is checked more strictly."))
     if Caution.SIMPLE_MARK in visit.cautions:

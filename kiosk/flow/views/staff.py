@@ -52,12 +52,16 @@ def _withdrawal_warnings(session: ScreenSession) -> tuple[Words, ...]:
 
 def _refers(session: ScreenSession, context: ViewContext) -> ViewContent:
     newest = session.records.refers
-    choices = tuple(Button(FlowEvent.CHOOSE, _summary(visit), value=visit.id) for visit in newest)
+    choices = tuple(
+        Button(FlowEvent.CHOOSE, _summary(visit, context), value=visit.id) for visit in newest
+    )
     return ViewContent(MenuBody(_("Waiting for you, newest first"), choices), (BACK,))
 
 
-def _summary(visit: Visit) -> str:
-    return " · ".join(filter(None, (wording.amount(visit), visit.signer, visit.signer_name)))
+def _summary(visit: Visit, context: ViewContext) -> str:
+    return " · ".join(
+        filter(None, (wording.amount(visit, context.language), visit.signer, visit.signer_name))
+    )
 
 
 def _decisions(case: Case) -> tuple[Button, ...]:
@@ -73,6 +77,8 @@ def _decisions(case: Case) -> tuple[Button, ...]:
 def _warnings(case: Case) -> tuple[Words, ...]:
     if case.suspension:
         return (_SUSPENDED,)
+    if case.visit.needs_confirming:
+        return (_("Staff must confirm this request"),)
     return (
         (_("Approving does not enrol them"),) if case.visit.request.kind is VisitKind.ENROL else ()
     )
@@ -84,10 +90,13 @@ def _review(session: ScreenSession, context: ViewContext) -> ViewContent:
     if session.enrolling.samples.was_mixed:
         warnings = (wording.MIXED, *warnings)
     if images is None:
-        why = wording.OUTCOMES[visit.hold or Outcome.ENROLMENT_FAILED]
-        return ViewContent(replace(why, text=_summary(visit)), decisions, None, warnings)
+        unjudged = Outcome.CAPTURED if visit.is_capture else Outcome.ENROLMENT_FAILED
+        why = wording.OUTCOMES[visit.hold or unjudged]
+        return ViewContent(replace(why, text=_summary(visit, context)), decisions, None, warnings)
     reason = wording.REASONS[required(visit.deciding_try).reason]
-    body = ComparisonBody(_summary(visit), reason, images.attempt, images.references, _("On file"))
+    body = ComparisonBody(
+        _summary(visit, context), reason, images.attempt, images.references, _("On file")
+    )
     if signature := case.signature:
         day = wording.day(signature.enrolled_utc)
         body = replace(
@@ -102,7 +111,7 @@ def _analysis(session: ScreenSession, context: ViewContext) -> ViewContent:
     case, images = required(session.records.case), required(session.records.images)
     visit, attempt = case.visit, required(case.visit.deciding_try)
     body = AnalysisBody(
-        _summary(visit), images.picture, images.blobs, attempt.score, attempt.experts
+        _summary(visit, context), images.picture, images.blobs, attempt.score, attempt.experts
     )
     return ViewContent(body, _decisions(case), Button(FlowEvent.SWITCH, _("Signatures")))
 

@@ -7,7 +7,7 @@ from drivers.pen import Cause
 from kiosk.capture.capture import DataLostError
 from kiosk.errors import KioskError
 from kiosk.flow.view import Icon, NoticeBody, Tone
-from kiosk.locale.phrases import Words, _
+from kiosk.locale.phrases import Words, _, written_amount
 from kiosk.service import errors
 from kiosk.service.visits.visit import Outcome, Visit
 from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
@@ -141,6 +141,6 @@ def day(utc: str) -> str:
     return datetime.fromisoformat(utc).astimezone().date().isoformat()
 
 
-def amount(visit: Visit | None) -> str:
-    """The amount and currency exactly as the till wrote them, which is what the receipt binds."""
-    return f"{visit.request.amount} {visit.request.currency}".strip() if visit else ""
+def amount(visit: Visit, language: str) -> str:
+    """The amount and currency as the screen writes them, which the receipt also holds."""
+    return written_amount(visit.request.amount, visit.request.currency, language)

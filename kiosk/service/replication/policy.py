@@ -57,8 +57,8 @@ def own_policy(data: Path) -> Policy:
 
 def _shared_part(table: Table) -> Policy:
     named = {name: table[name] for name in ("consent_text", "retention") if name in table}
-    if preset := table.get("verification", {}).get("preset"):
-        named["verification"] = {"preset": preset}
+    section = table.get("verification", {})
+    named["verification"] = {name: section[name] for name in ("preset", "rules") if name in section}
     return {name: value for name, value in named.items() if value != {}}
 
 
@@ -105,5 +105,7 @@ def adopt(shared: Policy, now: Settings, data: Path) -> Settings:
         now,
         consent_text=wanted.consent_text,
         retention=wanted.retention,
-        verification=replace(now.verification, preset=wanted.verification.preset),
+        verification=replace(
+            now.verification, preset=wanted.verification.preset, rules=wanted.verification.rules
+        ),
     )

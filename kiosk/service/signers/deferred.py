@@ -29,9 +29,20 @@ if TYPE_CHECKING:
 class DeferredModels:
     """One service's verifier, and the matcher that keeps signers ready for it."""
 
-    def __init__(self, transactions: Transactions, make_verifier: Callable[[], "Verifier"]) -> None:
+    def __init__(
+        self,
+        transactions: Transactions,
+        make_verifier: Callable[[], "Verifier"],
+        preset: Preset | None,
+    ) -> None:
         self._transactions = transactions
         self._make_verifier = make_verifier
+        self._preset = preset
+
+    @property
+    def preset(self) -> Preset:
+        """The terminal's own, which is known without loading a model."""
+        return self._preset or self._transactions.settings.verification.preset
 
     @cached_property
     def verifier(self) -> "Verifier":

@@ -12,7 +12,7 @@ from kiosk.service.signers.replays import ReplayCheck
 from kiosk.service.signers.signer import Signature, Signer, reference_inks
 from kiosk.store.store import Store
 from models.ink.ink import Ink
-from models.verification.decision import Decision, Reason, Verdict
+from models.verification.decision import Decision, Preset, Reason, Verdict
 from models.verification.ensemble import TEMPLATE_VERSION, repeats_print_of
 from models.verification.template import Template
 from models.verification.verifier import Verifier
@@ -70,11 +70,13 @@ class Matcher:
         signatures: Sequence[Signature],
         ink: Ink,
         earlier_scores: Sequence[float] = (),
+        preset: Preset | None = None,
     ) -> BestMatch:
         ready = self._get_ready(signer, signatures, refit=False)
         built = [ready.templates[signature.enrolment] for signature in signatures]
         templates = [template for _, template in built]
-        best, decision = self.verifier.verify_any(templates, ink, earlier_scores)
+        verifier = self.verifier.at(preset) if preset else self.verifier
+        best, decision = verifier.verify_any(templates, ink, earlier_scores)
         if not all(map(math.isfinite, [decision.score, *decision.experts.values()])):
             raise CannotRunError("the verifier gave a score that is not a number")
         if ready.replays.is_replay(signer, ink):

@@ -13,7 +13,7 @@ from kiosk.service.signers import deferred
 from kiosk.service.signers.deferred import DeferredModels
 from kiosk.service.signers.signer import reference_inks, require_signer
 from kiosk.service.transactions import Transactions
-from kiosk.service.visits import decisions, groups, learning, lifecycle, tries
+from kiosk.service.visits import checks, decisions, groups, learning, lifecycle, tries
 from kiosk.service.visits.decisions import Case, Review, StaffApproval, load_as_seen
 from kiosk.service.visits.groups import Party
 from kiosk.service.visits.lifecycle import (
@@ -69,7 +69,7 @@ class Visits:
             visit, is_new = lifecycle.open_visit(
                 tx, request, self._merchant, claim=claim, screen_state=screen_state
             )
-            return lifecycle.save_or_end(tx, visit) if is_new else catch_up(tx, visit)
+            return lifecycle.save_or_end(tx, self._new(visit)) if is_new else catch_up(tx, visit)
 
     def open_group(
         self,
@@ -100,7 +100,7 @@ class Visits:
             )
             if not is_new:
                 return catch_up(tx, whole)
-            return lifecycle.open_group(tx, whole, parties, needed)
+            return lifecycle.open_group(tx, self._new(whole), parties, needed)
 
     def members(self, group_id: str) -> list[Visit | None]:
         """The visits of a group's people, in the order asked. An erased one is None."""
@@ -115,6 +115,15 @@ class Visits:
     @property
     def _merchant(self) -> str:
         return self._transactions.settings.name
+
+    def _new(self, visit: Visit) -> Visit:
+        """A visit that was just opened, with its check. Raises if that cannot be passed."""
+        checks.require_possible(visit := self._with_check(visit))
+        return visit
+
+    def _with_check(self, visit: Visit) -> Visit:
+        rules = self._transactions.settings.verification.rules
+        return checks.with_check(visit, self._models.preset, rules)
 
     def claim_next(self) -> Visit | None:
         """Takes the oldest waiting visit for the screen. With none, it writes nothing."""
@@ -145,12 +154,13 @@ class Visits:
         while True:
             with self._transactions.reading() as tx:
                 tries.require_open_to_ink(visit := load(tx, visit_id), source)
-                snapshot = tries.snapshot_for(tx, visit)
+                snapshot = tries.snapshot_for(tx, self._with_check(visit))
             compared = self._compare(snapshot, ink)
             with self._transactions.writing(for_verdict=True) as tx:
                 if (visit := catch_up(tx, load_unfinished(tx, visit_id))).outcome:
                     return visit
                 tries.require_open_to_ink(visit, source)
+                visit = self._with_check(visit)
                 if recorded := tries.record_ink(tx, visit, ink_bytes, self._if_current(compared)):
                     return recorded
 
@@ -186,7 +196,7 @@ class Visits:
         if is_new:
             if not visit.enrolled:
                 require_signer(tx, request.signer or "")
-            visit = replace(visit, tries_left=1)
+            visit = replace(self._new(visit), tries_left=1)
             tries.require_open_to_ink(visit, request.source or Source.FILE)
         return visit, is_new
 
@@ -195,7 +205,11 @@ class Visits:
             verifier = self._models.verifier
             with suppress(SignerGoneError):
                 match = self._models.matcher.match(
-                    snapshot.signer, snapshot.signatures, ink, snapshot.earlier_scores
+                    snapshot.signer,
+                    snapshot.signatures,
+                    ink,
+                    snapshot.earlier_scores,
+                    snapshot.preset,
                 )
                 return ComparedInk(snapshot, match, verifier)
         return None

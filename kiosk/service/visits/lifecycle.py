@@ -213,6 +213,7 @@ def open_group(tx: Transaction, whole: Visit, parties: Sequence[Party], need: in
     for number, party in enumerate(parties, 1):
         request = replace(whole.request, signer=party.signer, reference=None, idempotency_key=None)
         member, _ = open_visit(tx, request, whole.merchant)
+        member = replace(member, check=whole.check, tries_left=whole.tries_left)
         principal = _name_of(tx, party.on_behalf_of) if party.on_behalf_of else ""
         turn = Turn(whole.id, number, len(parties), party.on_behalf_of, on_behalf_of_name=principal)
         members.append(replace(member, status=Status.WAITING, turn=turn))

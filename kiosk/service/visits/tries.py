@@ -23,7 +23,7 @@ from kiosk.service.visits.visit import Listing, Outcome, Source, Status, Try, Vi
 from kiosk.store.log.entry import sha256_hex
 from kiosk.store.log.facts import CapturedFacts, TryAcceptedFacts, TryFailedFacts
 from kiosk.store.transaction import Transaction
-from models.verification.decision import Reason, Verdict
+from models.verification.decision import Preset, Reason, Verdict
 
 if TYPE_CHECKING:
     from kiosk.service.signers.matcher import BestMatch
@@ -41,6 +41,7 @@ class SignerSnapshot:
     signatures: tuple[Signature, ...]
     position: int
     earlier_scores: tuple[float, ...]
+    preset: Preset | None
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ def snapshot_for(tx: Transaction, visit: Visit) -> SignerSnapshot | None:
     earlier: dict[str, Try | TryFailedFacts] = {**_recent_failures(tx, signer)}
     earlier |= {one.entry: one for one in visit.tries}
     scores = tuple(map(_counted_score, earlier.values()))
-    return SignerSnapshot(signer, signer.valid_signatures(tx.now), position, scores)
+    preset = visit.check.preset if visit.check else None
+    return SignerSnapshot(signer, signer.valid_signatures(tx.now), position, scores, preset)
 
 
 def _recent_failures(tx: Transaction, signer: Signer) -> dict[str, TryFailedFacts]:
@@ -121,7 +123,16 @@ def _record_capture(tx: Transaction, visit: Visit, ink: bytes) -> Visit:
     visit = lifecycle.with_key(tx, visit)
     entry = tx.log.append(visit.subject, CapturedFacts(visit=visit.id), ink)
     visit = replace(visit, ink_entry=entry.id, ink_sha256=sha256_hex(ink))
-    return lifecycle.finish(tx, visit, Outcome.CAPTURED)
+    return _end_well(tx, visit, Outcome.CAPTURED)
+
+
+def _end_well(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
+    """Ends a visit whose signature passed, unless staff must confirm it first."""
+    if not visit.needs_confirming:
+        return lifecycle.finish(tx, visit, outcome)
+    if visit.request.unattended:  # The owner's rule came after the request.
+        return lifecycle.finish(tx, visit, Outcome.REJECT)
+    return lifecycle.save(tx, replace(visit, status=Status.REFERRED, tries_left=0))
 
 
 def _record_try(tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk) -> Visit:
@@ -134,7 +145,7 @@ def _record_try(tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk
         reason=decision.reason,
         experts={name: float(score) for name, score in decision.experts.items()},
         model=verifier.version,
-        preset=verifier.preset,
+        preset=compared.snapshot.preset or verifier.preset,
         signature=signature.label,
         references=signature.references,
     )
@@ -153,7 +164,9 @@ def _record_try(tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk
         references=attempt.references,
     )
     signer, entry = history.record(tx, signer, facts, ink)
-    if accepted and decision.confident and not learning.learned_within_a_day(tx, signer):
+    # Staff may yet refuse one that waits for them.
+    is_sure = accepted and decision.confident and not visit.needs_confirming
+    if is_sure and not learning.learned_within_a_day(tx, signer):
         learning.learn(tx, signer, signature.enrolment, visit, ink, by=None)
 
     status = _status_after(visit, attempt)
@@ -169,7 +182,7 @@ def _record_try(tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk
         wait_s=wait_s,
     )
     if accepted:
-        return lifecycle.finish(tx, visit, Outcome.ACCEPT)
+        return _end_well(tx, visit, Outcome.ACCEPT)
     if not visit.tries_left and status is not Status.REFERRED:
         visit = replace(visit, hold=Outcome.REJECT)
     return lifecycle.save_or_end(tx, visit)

@@ -10,12 +10,12 @@ from kiosk.service import text
 from kiosk.service.errors import BadValueError
 from kiosk.service.signers.cautions import Caution
 from kiosk.service.signers.signer import Invitation
+from kiosk.settings import TRIES
 from kiosk.store.clock import Moment
 from kiosk.store.log.entry import sha256_hex
 from kiosk.store.log.facts import LoggedRequest
-from models.verification.decision import Decision, Reason, Verdict
+from models.verification.decision import Decision, Preset, Reason, Verdict
 
-TRIES = 3
 MAX_EXPIRY_S = 86_400
 
 
@@ -105,6 +105,7 @@ class Request:
     `till` names who asks: each till has its own references and idempotency keys.
     With `allow_capture`, someone who is not enrolled may sign. With `unattended`, nothing waits
     for staff, so a refer counts as a reject. `operator` names the staff who asked, if any did.
+    `preset`, `tries` and `confirm` ask for a stricter check than the terminal's: see `checks`.
     `source` is None only before it is checked, and in some visits that 0.1.0 stored.
     """
 
@@ -123,6 +124,9 @@ class Request:
     expires_in_s: int = 300
     operator: str | None = None
     source: Source | None = None
+    preset: Preset | None = None
+    tries: int | None = None
+    confirm: bool = False
 
     def as_logged(self) -> LoggedRequest:
         """The request in the permanent form that a visit's last event holds."""
@@ -153,15 +157,19 @@ class Request:
             raise BadValueError("the document's SHA-256 must be 64 hex digits")
         if not 1 <= self.expires_in_s <= MAX_EXPIRY_S:
             raise BadValueError(f"a request must expire within 1 to {MAX_EXPIRY_S:,} s")
+        if self.tries is not None and not 1 <= self.tries <= TRIES:
+            raise BadValueError(f"a request may allow from 1 to {TRIES} tries")
         if self.kind == VisitKind.ENROL:
             # The receipt would bind what the customer never saw.
-            given = filter(vars(self).get, ("amount", "text", "document_sha256"))
+            names = ("amount", "text", "document_sha256", "preset", "tries", "confirm")
+            given = filter(vars(self).get, names)
             faults = [f"{name}: an enrolment signs for nothing, so leave it out" for name in given]
             if faults:
                 raise BadValueError("; ".join(faults))
         return replace(
             self,
             kind=VisitKind(self.kind),
+            preset=Preset(self.preset) if self.preset else None,
             source=Source(self.source or usual_source),
             signer=_optional("signer's id", self.signer),
             merchant=text.line("merchant", self.merchant),
@@ -177,6 +185,15 @@ class Request:
 
 def _optional(what: str, value: str | None) -> str | None:
     return None if value is None else text.identifier(what, value)
+
+
+@dataclass(frozen=True)
+class Check:
+    """How strictly a visit is checked. With `confirm`, even a match waits for staff."""
+
+    preset: Preset
+    tries: int
+    confirm: bool
 
 
 @dataclass(frozen=True)
@@ -288,6 +305,10 @@ class Visit:
     # Those of the signature that it enrolled.
     cautions: tuple[Caution, ...] = ()
     contested: bool = False
+    # None for an enrolment, and for a visit from 0.1.0.
+    check: Check | None = None
+    # The amount as the screen wrote it, with the separators of its language.
+    amount_shown: str | None = None
     group: Group | None = None
     turn: Turn | None = None
     document: VisitDocument | None = None
@@ -343,6 +364,11 @@ class Visit:
         if self.request.kind is VisitKind.VERIFY:
             return self.request.allow_capture and not (self.enrolled or self.contested)
         return self.request.kind is VisitKind.CAPTURE
+
+    @property
+    def needs_confirming(self) -> bool:
+        """Whether staff must approve it, however well the signature matches."""
+        return self.check is not None and self.check.confirm
 
     @property
     def needs_staff(self) -> bool:

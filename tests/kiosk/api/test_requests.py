@@ -263,3 +263,11 @@ def test_any_script_and_nulls_arrive_as_sent(counter, sent_as):
     headers = {"Idempotency-Key": "k", "Content-Type": "application/json; charset=utf-8"}
     answer = counter.till.post("/v1/requests", content=content, headers=headers)
     assert answer.json().items() >= body.items()
+
+
+def test_a_request_can_make_its_check_stricter_and_never_less_strict(counter):
+    assert counter.till.ask(signer="ana", tries=4).status_code == 422
+    created = counter.till.ask(signer="ana", preset="far-5", tries=1, confirm=True)
+    assert created.json()["check"] == {"preset": "far-2", "tries": 1, "confirm": True}
+    counter.sign(ACCEPT)
+    assert counter.till.get(created.headers["Location"]).json()["status"] == "referred"

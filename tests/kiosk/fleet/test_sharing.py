@@ -223,6 +223,15 @@ def test_an_administrators_policy_reaches_a_running_desk(pair):
     assert b.service.settings.verification.preset == "far-5"
 
 
+def test_the_policy_carries_the_rules_by_amount(pair):
+    a, b = pair
+    rule = "[[verification.rules]]\nfrom_amount = 99.5\ncurrency = 'EUR'\nconfirm = true"
+    for settings, must_confirm in ((rule, True), ("", False)):
+        (a.data / "settings.toml").write_text(settings)
+        settle(a, b)
+        assert (b.once(ACCEPT, amount="100").outcome is None) is must_confirm
+
+
 def test_an_administrators_edit_changes_only_what_it_touches(branch):
     a, b = branch.first, branch.add(administrator=True)
     (a.data / "settings.toml").write_text("verification.preset='far-0.5'\nretention.visit_days=9")

@@ -126,7 +126,7 @@ def test_the_longest_amount_is_never_cut(name, size_px):
 def test_a_text_that_gets_no_screen_of_its_own_fits_above_the_paper(word):
     visit = gallery._session("en").visit
     for count in range(1, 30):
-        request = Request(amount="1,000,000.00", currency="EUR", text=" ".join([word] * count))
+        request = Request(amount="1000000.00", currency="EUR", text=" ".join([word] * count))
         if not visit_jobs._is_long(replace(visit, request=request)):
             page = drawn("sign", heading=request.text, amount="1,000,000.00 EUR")
             assert not list(faults(page))
