@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 # The worker stops itself sooner. This is for one that no longer does as it is told.
 _ANSWER_WITHIN_S = 90
 _REFUSALS = {error.code: error for error in (BadPlaceError, PdfTooLargeError, UnusablePdfError)}
-_OUT_OF_MEMORY_OR_CRASHED = (signal.SIGABRT, signal.SIGILL, signal.SIGSEGV, signal.SIGTRAP)
 
 
 def memory_file() -> BinaryIO:
@@ -198,7 +197,14 @@ class _Worker:
         status = self._process.returncode
         if isinstance(error, TimeoutError) or -status in (signal.SIGALRM, signal.SIGPROF):
             return UnusablePdfError("the PDF takes too long to read or to draw")
-        if -status in _OUT_OF_MEMORY_OR_CRASHED:
+        # PDFium ends with one of these both when it crashes and when it runs out of memory.
+        if -status in (
+            signal.SIGABRT,
+            signal.SIGBUS,
+            signal.SIGILL,
+            signal.SIGSEGV,
+            signal.SIGTRAP,
+        ):
             return UnusablePdfError("the PDF is damaged, or needs too much memory to draw")
         return PdfWorkerError(f"the PDF reader stopped with status {status}")
 

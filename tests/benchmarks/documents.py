@@ -12,6 +12,7 @@ import re
 import statistics
 import sys
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def text(pages):
 
 
 def scan(pages):
-    """Each page is its own JPEG of about 450 kB."""
+    """Each page is its own JPEG of about 490 kB."""
     grain = np.random.default_rng(0).normal(235, 13, (1754, 1240)).clip(0, 255).astype(np.uint8)
     Image.fromarray(grain).save(jpeg := io.BytesIO(), "JPEG", quality=75)
     kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(pages))
@@ -98,7 +99,12 @@ def measure(name, make):
             seal()
             kiosk = mib("self", "VmHWM") - before
             ours, theirs = [], []
-            for _ in range(ROUNDS):
+            for number in range(ROUNDS):
+                # New captions, since the worker keeps the letters of those that it has drawn.
+                signatures[:] = (
+                    replace(one, caption=[f"{line[:-1]}{number}" for line in one.caption])
+                    for one in signatures
+                )
                 document.prepare(places)
                 ours.append(ms(seal))
                 theirs.append(ms(partial(pyhanko_seal, file)))
