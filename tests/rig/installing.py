@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from kiosk.appliance.bundle import build_bundle
+from kiosk.appliance.installer.release import Bundle
 from kiosk.host import DATA
 from tests.rig import images
 from tests.rig.images import sh
@@ -56,7 +57,8 @@ def build(machine):
         images.build_guest_root(work / "root", machine.python)
     make_disks(machine)
     shutil.rmtree(machine.share, ignore_errors=True)
-    bundle = build_bundle(CHECKOUT, machine.share / "first", "x86_64", [machine.python])
+    next_bundle(machine, "first", {})
+    bundle = Bundle(machine.share / "first")
     shutil.copytree(work / "root/opt", bundle.folder / "debs")
     sh(sys.executable, "-m", "pip", "install", "-q", "--target", machine.share / "site", "pytest")
     return {"bundle": bundle.fingerprint}
@@ -70,6 +72,7 @@ def make_disks(machine):
 def next_bundle(machine, name, changes, checkout=CHECKOUT):
     """Another release, made from a checkout as it is now."""
     folder = machine.share / name
+    changes = changes if machine.rehearses else NO_REHEARSAL | changes
     shutil.rmtree(folder, ignore_errors=True)
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "source")

@@ -60,7 +60,8 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("steps", nargs="*", help=" ".join(STEPS))
     parser.add_argument("--python", choices=SUITES, default="3.13", help="3.11 is Debian 12")
+    parser.add_argument("--quick", action="store_true", help="releases skip the compiling")
     chosen = parser.parse_args()
     if unknown := {*chosen.steps} - {*STEPS, "stop"}:
         parser.error(f"there is no step {unknown.pop()}")
-    main(Machine(chosen.folder.resolve(), chosen.python), chosen.steps)
+    main(Machine(chosen.folder.resolve(), chosen.python, rehearses=not chosen.quick), chosen.steps)
