@@ -1,19 +1,12 @@
 """`capture` and `convert`: make a signature file from a pad, or from another file."""
 
-from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 import click
 
-from drivers.recordings.files import is_recording
-from kiosk.capture.capture import ink_from, read_recording
-from kiosk.capture.pads import DEFAULT_REST_S, listening, pad_calibration, pad_source, until_rested
+from kiosk.capture.pads import DEFAULT_REST_S
 from kiosk.cli import options
-from kiosk.cli.options import ANY_PATH, report
-from models.formats.files import READERS, read_ink, require_writable, write_ink
-from models.formats.reading import mirrored
-from models.ink.ink import UnusableInkError
-from models.ink.usability import require_usable
+from kiosk.cli.options import ANY_PATH
 
 
 @click.command()
@@ -30,23 +23,11 @@ from models.ink.usability import require_usable
 )
 @options.data
 @options.as_json
-def capture(out: Path, name: str | None, rest_s: float, data: Path, as_json: bool) -> None:
+def capture(**given: Any) -> None:
     """Save one signature from a pad to OUT, at 100 Hz, once the pen has rested."""
-    require_writable(out)
-    with listening(pad_source(name, data), pad_calibration(data)) as listener:
-        click.echo(f"ready: sign on the {listener.pad.model}, then lift the pen", err=True)
-        ink = ink_from(until_rested(listener, rest_s), listener.pad)
-    write_ink(ink, out)
-    try:
-        require_usable(ink)
-    except UnusableInkError as error:
-        click.echo(f"Warning: this cannot be verified: {error}", err=True)
-    duration_ms = 0.0 if ink.time_ms is None else float(ink.time_ms[-1])
-    report(
-        as_json,
-        {"file": str(out), "strokes": len(ink.strokes), "duration_ms": duration_ms},
-        f"Saved {len(ink.strokes)} stroke(s), {duration_ms / 1000:.2f} s, to {out}",
-    )
+    from kiosk.cli.deferred import convert as work
+
+    work.capture(**given)
 
 
 @click.command()
@@ -54,31 +35,12 @@ def capture(out: Path, name: str | None, rest_s: float, data: Path, as_json: boo
 @click.argument("target", metavar="OUT", type=ANY_PATH)
 @click.option("--flip-y", is_flag=True, help="Turn over ink whose y axis points the other way.")
 @options.as_json
-def convert(source: Path, target: Path, flip_y: bool, as_json: bool) -> None:
+def convert(**given: Any) -> None:
     """Convert the ink in IN, a signature file, a scan or a pad's recording, to OUT.
 
     OUT's extension chooses the format: .csv, .inkml, .sdi (ISO/IEC 19794-7), .json
     (signature_pad), .sigstring (Topaz), .svg, or .png for the 512 x 256 image.
     """
-    require_writable(target)
-    # Writing it back would drop whatever the file holds beside the ink, such as a title or notes.
-    if source.exists() and target.exists() and source.samefile(target):
-        raise click.UsageError("IN and OUT are the same file")
-    # A recording is known by its content, which a title or a binary sample could happen to match.
-    may_be_recording = source.suffix.lower() not in READERS.keys() - {".json", ".txt"}
-    ink = read_recording(source) if may_be_recording and is_recording(source) else read_ink(source)
-    write_ink(replace(ink, y_mm=mirrored(ink.y_mm)) if flip_y else ink, target)
-    if ink.scanned and target.suffix.lower() not in (".png", ".svg"):
-        click.echo(
-            f"{source} is a picture, so the order of its strokes is not the pen's. "
-            "Enrol and verify from the original, or from .png.",
-            err=True,
-        )
-    elif not ink.true_size and target.suffix.lower() == ".csv":
-        click.echo(
-            f"{source} has no true size, which a CSV cannot say: its millimetres are nominal. "
-            "Enrol and verify from the original, or from .inkml.",
-            err=True,
-        )
-    fields = {"output": str(target), "strokes": len(ink.strokes), "points": len(ink)}
-    report(as_json, fields, "{output}: strokes {strokes}, points {points}".format(**fields))
+    from kiosk.cli.deferred import convert as work
+
+    work.convert(**given)

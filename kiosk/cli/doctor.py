@@ -1,66 +1,29 @@
 """`doctor` and `bench`: check this installation, and time it."""
 
-import platform
-import tempfile
-from dataclasses import asdict
-from pathlib import Path
-from statistics import median
+from typing import Any
 
 import click
 
-from kiosk.appliance.bench import STEPS, measure
-from kiosk.appliance.doctor.checks import run_checks
-from kiosk.appliance.doctor.result import DoctorContext, Level
 from kiosk.cli import options
-from kiosk.cli.options import Exit, columns, report
-from kiosk.process import prepare_numba
-from kiosk.settings import Settings, load_settings
-
-_COLOURS = {Level.OK: "green", Level.WARNING: "yellow", Level.FAULT: "red"}
 
 
 @click.command()
 @options.pad
 @options.data
 @options.as_json
-def doctor(name: str | None, data: Path, as_json: bool) -> int:
+def doctor(**given: Any) -> int:
     """Check the installation, and say how to mend each fault. Exit status 1 if there is one."""
-    findings = {}
-    for check, finding in run_checks(DoctorContext.of(data, name)):
-        findings[check] = finding
-        if not as_json:
-            level = click.style(f"{finding.level:8}", fg=_COLOURS.get(finding.level))
-            click.echo(f"{level} {check:12} {finding.message}")
-            if finding.remedy:
-                click.echo(f"{'':22}{finding.remedy}.")
-    faults = [check for check, finding in findings.items() if finding.level is Level.FAULT]
-    fields = {"ok": not faults, "checks": {check: asdict(one) for check, one in findings.items()}}
-    report(as_json, fields, f"To mend: {', '.join(faults)}." if faults else "No faults.")
-    return Exit.NOT_ACCEPTED if faults else Exit.DONE
+    from kiosk.cli.deferred import doctor as work
 
-
-_MODEL = Path("/sys/firmware/devicetree/base/model")
+    return work.doctor(**given)
 
 
 @click.command()
 @click.option("--writers", type=click.IntRange(1, 200), default=10, show_default=True)
 @options.data
 @options.as_json
-def bench(writers: int, data: Path, as_json: bool) -> None:
+def bench(**given: Any) -> None:
     """Time this board, with made-up signers in a throwaway store on the data folder's disk."""
-    prepare_numba()
-    settings = Settings(verification=load_settings(data).verification)
-    with tempfile.TemporaryDirectory(
-        prefix="bench-", dir=data if data.is_dir() else None
-    ) as folder:
-        times_ms = measure(Path(folder), writers, settings)
-    board = _MODEL.read_text().strip("\0") if _MODEL.exists() else platform.machine()
-    steps = {
-        step: {"median_ms": round(median(ms), 1), "most_ms": round(max(ms), 1), "runs": len(ms)}
-        for step, ms in times_ms.items()
-    }
-    verifier, python = settings.verification.verifier, platform.python_version()
-    rows: list[list[object]] = [["", "Median, ms", "Most, ms", "Runs"]]
-    rows += [[STEPS[step], *figures.values()] for step, figures in steps.items()]
-    fields = {"board": board, "python": python, "verifier": verifier, "steps": steps}
-    report(as_json, fields, f"{board}, Python {python}, {verifier}\n{columns(rows, '')}")
+    from kiosk.cli.deferred import doctor as work
+
+    work.bench(**given)
