@@ -94,3 +94,11 @@ def _lines_about(done: Restored) -> Iterator[str]:
             f"The store that was here is in {done.set_aside}, encrypted like a backup. Erasures"
             " do not reach it, so `backup --keep` deletes it after 30 days."
         )
+    if done.set_aside_key:
+        yield (
+            f"It lacks its master key, which is sealed and did not open. Keep {done.set_aside_key}:"
+            " only the board or key stick that sealed it opens that. To restore the old store"
+            " there, first copy that file to master.key in an empty data folder."
+        )
+    elif done.set_aside_lacks_key:
+        yield "It lacks its master key, which was missing or damaged, and opens only with that."

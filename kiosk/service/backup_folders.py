@@ -72,6 +72,10 @@ def withdrawal_list_path(terminal: str, folder: Path) -> Path:
     return folder / f"{_prefix(terminal)}{files.ERASURES}"
 
 
+def erased_ids_path(terminal: str, folder: Path) -> Path:
+    return folder / f"{_prefix(terminal)}{files.ERASED_IDS}"
+
+
 def backups_of(terminal: str, folder: Path) -> list[Path]:
     """That terminal's backups in a folder, newest first."""
     return sorted(folder.glob(f"{_prefix(terminal)}{'[0-9]' * 12}.age"), reverse=True)

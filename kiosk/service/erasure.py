@@ -6,7 +6,7 @@ from contextlib import suppress
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.log.facts import ErasureOrderedFacts, NameKeptExactFacts
 from kiosk.store.log.kinds import EventKind
-from kiosk.store.tables.names import folded
+from kiosk.store.tables.erased_ids import has_mark, keep_marks, mark_of
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
@@ -32,7 +32,7 @@ def remember_erased(tx: Transaction, subject: str) -> None:
     """
     with suppress(StoreDamagedError):  # Damage is no reason to keep them.
         if tx.subjects.kind_of(subject) == SubjectKind.SIGNER:
-            tx.local.put(_mark_of(tx, tx.subjects.name_of(subject)), True)
+            keep_marks(tx.local, [mark_of(tx.identity, tx.subjects.name_of(subject))])
         if alike := tx.subjects.folding_alike(subject):
             tx.local.put(_TO_KEEP_EXACT, [*exact_names_to_log(tx), *alike])
 
@@ -54,8 +54,4 @@ def log_exact_names(tx: Transaction) -> None:
 
 
 def was_erased(tx: Transaction, signer_id: str) -> bool:
-    return bool(tx.local.get(_mark_of(tx, signer_id), bool))
-
-
-def _mark_of(tx: Transaction, signer_id: str) -> str:
-    return f"erased {tx.identity.keyed_hash(f'erased {folded(signer_id)}')[:8].hex()}"
+    return has_mark(tx.local, mark_of(tx.identity, signer_id))

@@ -13,14 +13,17 @@ from dataclasses import dataclass
 from kiosk.errors import KioskError
 from kiosk.service.backup_folders import (
     BackupFolder,
+    erased_ids_path,
     places,
     remember,
     unadopted_backup,
     withdrawal_list_path,
 )
 from kiosk.store.keys.identity import Identity
+from kiosk.store.log.kinds import EventKind
 from kiosk.store.log.withdrawal_list import Withdrawal, extend_withdrawals
 from kiosk.store.store import Store
+from kiosk.store.tables.erased_ids import complete_marks, marks_of
 from kiosk.store.transaction import Transaction
 
 NOT_BESIDE_BACKUP = "not-beside-backup"
@@ -118,8 +121,10 @@ def copy_beside_backups(store: Store) -> None:
                 tx.log.position,
                 places(tx),
             )
+            has_erased = any(one.kind == EventKind.TOMBSTONE for one in notices)
+            marks = marks_of(tx.local) if has_erased else set()
         # Every folder, since any backup may be the one that is restored.
-        copied = [_copy(notices, place, tx.identity) for place in known]
+        copied = [_copy(notices, marks, place, tx.identity) for place in known]
         if copied[0] or not notices:
             with store.writing() as tx:
                 if tx.local.get(_UNCOPIED, int) != after:
@@ -130,10 +135,13 @@ def copy_beside_backups(store: Store) -> None:
                     tx.local.remove(_UNCOPIED)
 
 
-def _copy(notices: list[Withdrawal], place: BackupFolder, identity: Identity) -> bool:
+def _copy(
+    notices: list[Withdrawal], marks: set[str], place: BackupFolder, identity: Identity
+) -> bool:
     with suppress(OSError, KioskError):
         if place.is_connected(identity):
             extend_withdrawals(withdrawal_list_path(identity.terminal, place.folder), notices)
+            complete_marks(erased_ids_path(identity.terminal, place.folder), marks)
             return True
     return False
 

@@ -8,4 +8,6 @@ KEY_PLACE = "key-place"
 PUBLIC_KEY = "terminal.pem"
 # Kept outside the database, so that a restore still learns of them when it is ruined.
 ERASURES = "erasures.jsonl"
+# Only beside the backups.
+ERASED_IDS = "erased-ids.txt"
 SCRATCH = "scratch"

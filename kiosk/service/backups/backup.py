@@ -22,6 +22,7 @@ from kiosk.store.log.facts import BackedUpFacts, RecoveryKeyMadeFacts, RecoveryK
 from kiosk.store.log.withdrawal_list import complete_withdrawals
 from kiosk.store.maintenance import take_snapshot
 from kiosk.store.store import Store
+from kiosk.store.tables.erased_ids import complete_marks, marks_of
 from models.formats.atomic import give_to_folder_owner
 
 _REPLACED_KEPT_MS = 30 * DAY_MS
@@ -85,7 +86,7 @@ def back_up(
         faults = verify_log(snapshot).faults
         with snapshot.reading() as tx:
             sequence, position, now = tx.log.head.sequence, tx.log.position, tx.now
-            notices = tx.log.withdrawals()
+            notices, marks = tx.log.withdrawals(), marks_of(tx.local)
             manifest = archive.Manifest([tx.keyring.master], _files_to_keep(service))
         snapshot.close()
         path = folder / (name or backup_folders.backup_name(identity.terminal, sequence))
@@ -96,6 +97,7 @@ def back_up(
         complete_withdrawals(
             backup_folders.withdrawal_list_path(identity.terminal, folder), notices
         )
+        complete_marks(backup_folders.erased_ids_path(identity.terminal, folder), marks)
     if faults:
         raise StoreDamagedError(f"{faults[0]}; {path} holds it as it is, and none was deleted")
     if keep:

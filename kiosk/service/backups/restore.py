@@ -2,10 +2,11 @@
 
 import shutil
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from kiosk.errors import RefusedError
 from kiosk.host import on_same_disk
@@ -21,16 +22,18 @@ from kiosk.store.errors import StoreBusyError, explaining_failures
 from kiosk.store.keys.master_key import KeyFile
 from kiosk.store.log.facts import RestoredFacts
 from kiosk.store.log.withdrawal_list import (
-    Withdrawal,
     complete_withdrawals,
     read_withdrawals,
     withdrawals_in,
 )
 from kiosk.store.maintenance import start_new_chain
 from kiosk.store.store import Store
+from kiosk.store.tables.erased_ids import keep_marks, marks_in, read_marks
 from models.formats.atomic import move_into_place, write_atomically
 
 _WAL = f"{files.DATABASE}-wal"
+
+_Found = TypeVar("_Found")
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,8 @@ class Restored:
     """What a restore did.
 
     `lists` are where it learnt of later acts. `set_aside` holds the store that was replaced,
-    encrypted like a backup, and `other_settings` the backup's settings if they are not in force.
+    encrypted like a backup. If it lacks its master key, `set_aside_key` may hold that, sealed.
+    `other_settings` holds the backup's settings, if they are not in force.
     """
 
     terminal: str
@@ -48,6 +52,8 @@ class Restored:
     repeated: RepeatedWithdrawals
     lists: list[Path]
     set_aside: Path | None
+    set_aside_lacks_key: bool
+    set_aside_key: Path | None
     other_settings: Path | None
 
 
@@ -72,9 +78,11 @@ def restore(
         require_no_store(data)
     lists = [*erasure_lists, *backup.parent.glob(f"*{files.ERASURES}"), *data.glob(files.ERASURES)]
     heard = {notice for path in lists for notice in read_withdrawals(path)}
+    marks = _marks_beside([backup, *erasure_lists])
     staging = data / files.SCRATCH / "restore"
     with explaining_failures(data):
-        heard |= _withdrawals_of_stopped_store(data)
+        heard |= _read_stopped_store(data, withdrawals_in)
+        marks |= _read_stopped_store(data, marks_in)
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir(mode=0o700, parents=True)
@@ -93,12 +101,14 @@ def restore(
                     tx.note(RestoredFacts(earlier=old, by=by.name))
                     last = tx.log.get(f"{old_terminal}:{old_head.sequence}")
                     repeated = repeat_withdrawals(tx, heard, set(tx.log.withdrawals()), by)
+                    keep_marks(tx.local, marks)
                     backup_folders.remember(tx, place)
                     backup_folders.remember_replaced(tx, _identities_in(data))
                     withdrawals.clear_marks(tx)
                     close_restored_visits(tx)
                     notices = tx.log.withdrawals()
-                set_aside = _set_aside(data, recovery_key, tx.identity.terminal)
+                old_keys, old_key_file = store.key_file.salvage(), store.key_file.path_if_set_aside
+                set_aside = _set_aside(data, old_keys, recovery_key, tx.identity.terminal)
                 with store.writing() as tx:
                     key = store.key_file.key_for_new_store(tx.identity.terminal, is_restored=True)
                     tx.keyring.rewrap(key)
@@ -108,6 +118,7 @@ def restore(
         finally:
             shutil.rmtree(data / files.SCRATCH, ignore_errors=True)
     old_utc = last.entry.utc if last else ""
+    lacks_key = bool(set_aside and not old_keys)
     return Restored(
         tx.identity.terminal,
         old_terminal,
@@ -116,20 +127,30 @@ def restore(
         repeated,
         lists,
         set_aside,
+        lacks_key,
+        old_key_file if lacks_key else None,
         other_settings,
     )
 
 
-def _withdrawals_of_stopped_store(data: Path) -> set[Withdrawal]:
-    """The withdrawals in the store that is being replaced, as far as it can be read."""
-    notices: set[Withdrawal] = set()
+def _marks_beside(paths: Sequence[Path]) -> set[str]:
+    """The marks of erased ids in those files' folders. Another terminal's match no id here."""
+    lists = {found for path in paths for found in path.parent.glob(f"*{files.ERASED_IDS}")}
+    return {mark for path in lists for mark in read_marks(path)}
+
+
+def _read_stopped_store(
+    data: Path, read: Callable[[sqlite3.Connection], Iterable[_Found]]
+) -> set[_Found]:
+    """What `read` finds in the store that is being replaced, as far as that can be read."""
+    found: set[_Found] = set()
     if not (path := data / files.DATABASE).exists() or not path.stat().st_size:
-        return notices
+        return found
     with suppress(sqlite3.DatabaseError), closing(database.connect(path)) as db:
         if not database.take_sole_use(db):
             raise StoreBusyError(f"the store in {data} is in use: stop the kiosk first")
-        notices.update(withdrawals_in(db))
-    return notices
+        found.update(read(db))
+    return found
 
 
 def _identities_in(data: Path) -> list[str]:
@@ -139,14 +160,12 @@ def _identities_in(data: Path) -> list[str]:
     return []
 
 
-def _set_aside(data: Path, recovery_key: str, terminal: str) -> Path | None:
+def _set_aside(data: Path, keys: list[bytes], recovery_key: str, terminal: str) -> Path | None:
     """Keeps the replaced store, encrypted to the recovery key so that the board cannot read it."""
     if not (data / files.DATABASE).exists():
         return None
-    _withdrawals_of_stopped_store(data)  # The kiosk may have been started meanwhile.
-    manifest = archive.Manifest(
-        KeyFile.of(data).salvage(), {path.name: path.read_bytes() for path in data.glob(_WAL)}
-    )
+    _read_stopped_store(data, lambda _: ())  # The kiosk may have been started meanwhile.
+    manifest = archive.Manifest(keys, {path.name: path.read_bytes() for path in data.glob(_WAL)})
     path = data / f"replaced-by-{terminal[:8]}.age"
     archive.write_archive(path, archive.recipient_of(recovery_key), manifest, data / files.DATABASE)
     return path

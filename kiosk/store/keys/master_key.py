@@ -1,8 +1,8 @@
 """Where the master key is kept: a systemd credential, or a file that only its owner can read."""
 
+import hashlib
 import os
 import re
-import secrets
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -68,6 +68,14 @@ class KeyFile:
     def is_clear_on_card(self) -> bool:
         return not self.sealed_by and key_choice.lies_on_card(self.path, self.folder)
 
+    @property
+    def path_if_set_aside(self) -> Path | None:
+        """Where a restore keeps this file if it does not open. None unless it is sealed."""
+        if not self.sealed_by:
+            return None
+        digest = hashlib.sha256(self.path.read_bytes()).hexdigest()
+        return self.folder / f"{files.MASTER_KEY}.{digest[:8]}"
+
     def read(self) -> list[bytes]:
         return [line.key for line in self._lines()]
 
@@ -90,9 +98,9 @@ class KeyFile:
             if lines and self._offers_its_key(lines):
                 return lines[0].key
             seal = self.sealed_by if lines else self.seal_when_new()
-            if not lines and self.sealed_by:
+            if not lines and (aside := self.path_if_set_aside):
                 # The board or stick that opens it, and the store that it was for, may turn up.
-                self.path.rename(self.folder / f"{files.MASTER_KEY}.{secrets.token_hex(4)}")
+                self.path.rename(aside)
             made = _KeyLine(new_key(), self._store_name(terminal))
             self._write([made, *lines], seal)
             return made.key

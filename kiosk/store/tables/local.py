@@ -43,6 +43,15 @@ class LocalValues:
     def remove(self, name: str) -> None:
         self._db.execute("DELETE FROM local WHERE name = ?", [name])
 
+    def names(self, prefix: str) -> set[str]:
+        return local_names(self._db, prefix)
+
+
+def local_names(db: sqlite3.Connection, prefix: str) -> set[str]:
+    """What follows that prefix in the names of the local values."""
+    rows = db.execute("SELECT name FROM local WHERE name GLOB ?", [f"{prefix}*"])
+    return {name.removeprefix(prefix) for (name,) in rows}
+
 
 def name_for_entry(entry_id: str) -> str:
     """The name of what is derived from one entry's payload, and is deleted with it."""

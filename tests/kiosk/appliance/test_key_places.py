@@ -240,13 +240,26 @@ def test_a_restore_on_another_board_is_sealed_there_or_refused(terminal, tmp_pat
     )
     backup, sealed = terminal("backup", tmp_path)[1]["file"], terminal.key.read_text()
     restore = "restore", backup, "--recovery-key", tmp_path / "recovery", "--replace"
+    device_key = terminal.otp.read_text()
     terminal.otp.write_text("")
     assert terminal(*restore)[1]["error"] == "no-key-place"
     assert terminal.key.read_text() == sealed
     terminal.plug_in_stick()
-    assert terminal(*restore)[0] == 0
+    done = terminal(*restore)[1]
     assert (terminal.sealed_by, terminal.opens) == ("stick", True)
-    assert [path.read_text() for path in terminal.data.glob("master.key.*")] == [sealed]
+    (old_key,) = terminal.data.glob("master.key.*")
+    assert old_key.read_text() == sealed
+    assert (done["set_aside_lacks_key"], done["set_aside_key"]) == (True, str(old_key))
+
+    # As the output says, on the old board.
+    terminal.otp.write_text(device_key)
+    old_store = Path(done["set_aside"]).rename(tmp_path / "old.age")
+    old_key = old_key.rename(tmp_path / "old.key")
+    shutil.rmtree(terminal.data)
+    terminal.data.mkdir()
+    old_key.rename(terminal.key)
+    assert terminal("restore", old_store, *restore[2:])[1]["old_terminal"] == done["old_terminal"]
+    assert terminal.opens
 
 
 def test_with_its_board_dead_and_nothing_else_the_owner_can_still_choose(terminal, tmp_path):

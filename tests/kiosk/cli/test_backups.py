@@ -1,6 +1,7 @@
 """`backup` and `restore` as an owner meets them: a lost card, a missing stick, a second restore."""
 
 import io
+import re
 import shutil
 import sys
 import tempfile
@@ -9,10 +10,13 @@ from pathlib import Path
 
 import pytest
 
+from kiosk.cli import main
 from kiosk.host import on_same_disk
 from kiosk.service import withdrawals
 from kiosk.service.errors import WrongPinError
 from kiosk.service.signers.signer import EnrolMode
+from models.formats.files import write_ink
+from models.synthetic.writer import Writer
 from tests.kiosk.records_support import ACCEPT, STAFF, command
 
 
@@ -190,3 +194,39 @@ def test_trying_again_repeats_nothing_in_the_folders_that_are_there(owner, desk,
         withdrawals.copy_beside_backups(desk.service.store)
     (listed,) = (tmp_path / "home").glob("*erasures.jsonl")
     assert listed.read_text().count("erased") == 3
+
+
+@pytest.mark.parametrize("card_is_lost", [True, False])
+def test_import_passes_by_someone_enrolled_and_erased_since_the_backup(
+    owner, desk, tmp_path, card_is_lost
+):
+    backup = owner.back_up()
+    desk.enrol("dee-3003")
+    if not card_is_lost:
+        owner.pull_stick()
+    desk.signers.erase("dee-3003", STAFF)
+    if card_is_lost:
+        (marks,) = owner.stick.glob("*-erased-ids.txt")
+        (withdrawn,) = owner.stick.glob("*-erasures.jsonl")
+        assert re.fullmatch("[0-9a-f]{16}\n", marks.read_text())
+        assert marks.read_text().strip() not in withdrawn.read_text()
+        owner.lose_card_and_restore(backup)
+    else:
+        desk.service.close()
+        owner.return_stick()
+        owner.run("restore", backup, "--recovery-key", owner.key, "--replace")
+
+    (folder := tmp_path / "cards/DEE-3003").mkdir(parents=True)
+    for attempt in range(3):
+        write_ink(Writer(1).genuine(attempt), folder / f"{attempt}.csv")
+    (failed,) = owner.run("import", folder.parent, "--jobs", 1, status=2)["signers"]
+    assert "erased" in failed["why"]
+
+
+def test_a_restore_says_when_the_store_that_it_set_aside_has_no_key(owner, desk, capsys):
+    restore = "restore", owner.back_up(), "--recovery-key", owner.key, "--replace"
+    desk.service.close()
+    assert not owner.run(*restore)["set_aside_lacks_key"]
+    (desk.data / "master.key").unlink()
+    main.run([*map(str, restore), "--data", str(desk.data)])
+    assert "It lacks its master key" in capsys.readouterr().out
