@@ -182,6 +182,23 @@ class RetentionSettings(Section, frozen=True):
     many_visits: _Count = 5000
 
 
+class DocumentSettings(Section, frozen=True):
+    """`[documents]`: with a `pen_data_key`, a signed PDF holds the pen's data, encrypted to it."""
+
+    pen_data_key: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.pen_data_key is not None:
+            import pyrage  # Deferred: few owners set one.
+
+            try:
+                pyrage.x25519.Recipient.from_str(self.pen_data_key)
+            except pyrage.RecipientError:
+                raise ValueError(
+                    "`pen_data_key` must be an age public key, which begins with age1"
+                ) from None
+
+
 class Settings(Section, frozen=True):
     """The whole settings file."""
 
@@ -192,6 +209,7 @@ class Settings(Section, frozen=True):
     screen: ScreenSettings = ScreenSettings()
     pad: PadSettings = PadSettings()
     till: TillSettings = TillSettings()
+    documents: DocumentSettings = DocumentSettings()
 
     def __post_init__(self) -> None:
         if re.search("[\x00-\x1f\x7f-\x9f]", self.name):

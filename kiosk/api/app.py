@@ -21,9 +21,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from kiosk.api import problems
 from kiosk.api.context import ApiContext
 from kiosk.api.problems import MAX_BODY_BYTES, documented
-from kiosk.api.routes import staff, terminal, till
+from kiosk.api.routes import documents, staff, terminal, till
 from kiosk.errors import KioskError
 from kiosk.flow.worker import log_failure
+from kiosk.pdf.pages import MAX_BYTES
 
 _DESCRIPTION = """\
 A till creates a request, waits for its `outcome` by long poll, and keeps the receipt.
@@ -77,7 +78,7 @@ def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
         telemetry={"auto_configure": False, "logs": False, "metrics": False, "tracing": False},
     )
     app.state.context = context
-    for routes in (till, terminal, staff):
+    for routes in (till, documents, terminal, staff):
         app.include_router(routes.router)
     app.router.routes.extend(page_list)
     return CORSMiddleware(
@@ -144,7 +145,8 @@ class AccessMiddleware:
         own_origin = f"{scope['scheme']}://{host}"
         if headers.get("origin", own_origin) not in (own_origin, *settings.origins):
             raise problems.WrongOriginError("that page is not among `origins` under [till]")
-        if int(headers.get("content-length", 0)) > problems.MAX_BODY_BYTES:
+        limit = MAX_BYTES if scope["path"] in documents.UPLOAD_PATHS else MAX_BODY_BYTES
+        if int(headers.get("content-length", 0)) > limit:
             raise problems.TooLargeError
         if scope["path"] not in self._open_paths:
             scope["state"]["token"] = await run_in_threadpool(self._context.token_in, headers)

@@ -1,5 +1,6 @@
 """What the routes share: the terminal, and who is calling."""
 
+import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,9 @@ from kiosk.service.visits.lifecycle import ScreenState
 from kiosk.settings import TillSettings
 from kiosk.store.errors import StoreError
 
+# Each holds a whole file in memory, and starts a process. The others wait.
+_UPLOADS_AT_ONCE = 2
+
 
 class ApiContext:
     """One running API's terminal, settings, long polls, staff sessions and metrics."""
@@ -29,7 +33,8 @@ class ApiContext:
         self.terminal = terminal
         self.service = terminal.service
         self.settings = settings
-        self.long_polls = LongPolls(self.service.visits.get)
+        self.long_polls = LongPolls(self.service.visits.progress)
+        self.uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
         self.sessions = StaffSessions(
             self.service.operators, settings.staff_timeout_s, time.monotonic
         )

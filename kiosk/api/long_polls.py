@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from starlette.concurrency import run_in_threadpool
 
 from kiosk.api.problems import TooManyWaitsError
+from kiosk.service.visits.groups import Progress
 from kiosk.service.visits.visit import Visit
 
 MAX_WAIT_S = 60
@@ -22,7 +23,7 @@ class _Waiter:
     """One long poll."""
 
     visit_id: str
-    is_done: Callable[[Visit], bool]
+    is_done: Callable[[Progress], bool]
     woken: "asyncio.Future[None]"
 
 
@@ -33,7 +34,7 @@ class LongPolls:
     may call `notify_change`. The rest is for the server's own.
     """
 
-    def __init__(self, get_visit: Callable[[str], Visit]) -> None:
+    def __init__(self, get_visit: Callable[[str], Progress]) -> None:
         self._get_visit = get_visit
         self._waiters: set[_Waiter] = set()
         self._by_till: Counter[str] = Counter()
@@ -47,7 +48,7 @@ class LongPolls:
     async def wait(
         self,
         visit: Visit,
-        is_done: Callable[[Visit], bool],
+        is_done: Callable[[Progress], bool],
         timeout_s: float,
         caller_left: Callable[[], Awaitable[None]],
     ) -> None:
@@ -94,7 +95,7 @@ class LongPolls:
                 await asyncio.wait_for(self._changed.wait(), _REREAD_EVERY_S)
         self._reader = None
 
-    def _read(self, visit_ids: set[str]) -> dict[str, Visit]:
+    def _read(self, visit_ids: set[str]) -> dict[str, Progress]:
         """Those of the visits that can be read. The caller of any other gets the error itself."""
         visits = {}
         for visit_id in visit_ids:

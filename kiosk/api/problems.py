@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from kiosk.errors import KioskError, RefusedError
+from kiosk.pdf.pages import MAX_BYTES
 from kiosk.service import errors
 
 MAX_BODY_BYTES = 256 * 1024
@@ -43,7 +44,11 @@ class TooLargeError(RefusedError):
     code = "too-large"
 
     def __init__(self) -> None:
-        super().__init__(f"a body may have {MAX_BODY_BYTES:,} bytes")
+        super().__init__(f"a body may have {MAX_BODY_BYTES:,} bytes, and a PDF {MAX_BYTES:,}")
+
+
+class NotPdfError(RefusedError):
+    code = "not-pdf"
 
 
 class TooManyWaitsError(RefusedError):
@@ -60,6 +65,8 @@ _STATUSES: dict[type, int] = {
     errors.WrongPinError: 403,
     errors.UnknownVisitError: 404,
     errors.UnknownSignerError: 404,
+    errors.UnknownDocumentError: 404,
+    errors.NoDocumentError: 409,
     errors.NoSignatureError: 409,
     errors.NotFinishedError: 409,
     errors.BusyError: 409,
@@ -71,6 +78,7 @@ _STATUSES: dict[type, int] = {
     errors.VisitStateError: 409,
     errors.ErasedVisitError: 410,
     TooLargeError: 413,
+    NotPdfError: 415,
     RefusedError: 422,
     errors.LockedError: 429,
     TooManyWaitsError: 429,
@@ -81,12 +89,14 @@ _MEANINGS = {
     400: "`bad-request`: the body cannot be read.",
     401: "`bad-token`: it is missing, wrong or revoked. For staff, also `not-signed-in`.",
     403: "`wrong-scope`, `wrong-origin` or `wrong-host`. For staff, also `wrong-pin`.",
-    404: "`unknown-visit`. For staff, also `unknown-signer`.",
-    409: "`busy`, `key-reused`, `not-finished` or `no-signature`. For staff, also `wrong-step`,"
-    " `signer-exists`, `signer-changed` and `name-differs`.",
+    404: "`unknown-visit` or `unknown-document`. For staff, also `unknown-signer`.",
+    409: "`busy`, `key-reused`, `not-finished`, `no-signature` or `no-document`. For staff, also"
+    " `wrong-step`, `signer-exists`, `signer-changed` and `name-differs`.",
     410: "`erased`: the signer's data was erased, or passed its retention limit.",
     413: "`too-large`.",
-    422: "`bad-value`: the message names the field.",
+    415: "`not-pdf`: the Content-Type is not application/pdf.",
+    422: "`bad-value`: the message names the field. For a PDF, also `unusable-document`,"
+    " `document-too-large` and `bad-place`.",
     429: "`too-many-waits`. For staff, `locked` after too many wrong PINs.",
     503: "`no-pad`, or the store's fault, such as `disk-full`.",
 }

@@ -1,7 +1,9 @@
 """`audit` and `receipt`: check the log and the receipts, or hand them out."""
 
 import io
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -19,6 +21,8 @@ from kiosk.cli.service_access import with_service
 from kiosk.errors import RefusedError
 from kiosk.evidence import audit_export
 from kiosk.evidence.audit_export import make_checkpoint, verify_export
+from kiosk.service import text
+from kiosk.service.documents.checking import check_pdf, is_pdf
 from kiosk.service.errors import VisitStateError
 from kiosk.service.log_check import verify_log
 from kiosk.service.receipts import (
@@ -82,9 +86,9 @@ def export(service: Service, out: Path, as_json: bool) -> None:
     if (write := writers.get(out.suffix.lower())) is None:
         raise RefusedError(f"{out} must end in .jsonl or .csv")
     with service.private_output(out) as file:
-        text = io.TextIOWrapper(file, "utf-8", newline="")
-        count = write(service.store, text)
-        text.detach()
+        lines = io.TextIOWrapper(file, "utf-8", newline="")
+        count = write(service.store, lines)
+        lines.detach()
     report(as_json, {"file": str(out), "entries": count}, f"Wrote {count:,} entries.")
 
 
@@ -99,7 +103,7 @@ def checkpoint(service: Service, as_json: bool) -> None:
 @click.group()
 @options.data_group
 def receipt() -> None:
-    """Check a receipt, or print one again."""
+    """Check a receipt or a signed PDF, or print a receipt again."""
 
 
 @receipt.command("verify")
@@ -112,21 +116,43 @@ def receipt() -> None:
 def verify_receipt(
     file: Path, key: Path | None, document: Path | None, ink: Path | None, data: Path, as_json: bool
 ) -> Exit:
-    """Check the receipt in FILE. With --key it needs no store. Exit 1 unless all holds."""
+    """Check the receipt or the signed PDF in FILE. With --key it needs no store.
+
+    Exit 1 unless all holds.
+    """
     given = {"document": document, "ink": ink}
     hashes = {name: file_sha256(path) for name, path in given.items() if path}
+    # A pipe can be read only once, and no PDF can be checked through one.
+    if file.is_file() and is_pdf(file):
+        if hashes:
+            raise click.UsageError("--document and --ink go with a receipt, and not with a PDF")
+        return _verify_pdf(file, _public_keys(key, data), as_json)
     check = check_receipt(_token(file), _public_keys(key, data), hashes)
-    text = check.message
-    if claims := check.claims:
-        time = claims["time"]
-        shown = {name: value for name, value in claims.items() if value and isinstance(value, str)}
-        trust = "trusted" if time["trusted"] else "not trusted"
-        shown["time"] = f"{time['utc']} (zone {time['zone']}, clock {trust})"
-        if claims.get("shown") is not None:
-            shown["shown"] = "yes" if claims["shown"] else "NOT shown in full on the screen"
-        text += "\n" + columns([[name, value] for name, value in shown.items()], "")
-    report(as_json, vars(check), text)
+    details = [_in_words(check.claims)] if check.claims else []
+    report(as_json, vars(check), "\n".join([check.message, *details]))
     return Exit.DONE if check.result == "valid" else Exit.NOT_ACCEPTED
+
+
+def _verify_pdf(file: Path, keys: PublicKeys, as_json: bool) -> Exit:
+    check = check_pdf(file, keys)
+    fields = {**vars(check), "claims": next(iter(check.receipts), None)}
+    report(as_json, fields, "\n\n".join([check.message, *map(_in_words, check.receipts)]))
+    return Exit.DONE if check.result == "valid" else Exit.NOT_ACCEPTED
+
+
+def _in_words(claims: Mapping[str, Any]) -> str:
+    time = claims["time"]
+    shown = {name: value for name, value in claims.items() if value and isinstance(value, str)}
+    trust = "trusted" if time["trusted"] else "not trusted"
+    shown["time"] = f"{time['utc']} (zone {time['zone']}, clock {trust})"
+    if claims.get("shown") is not None:
+        shown["shown"] = "yes" if claims["shown"] else "NOT shown in full on the screen"
+    if claims.get("pages"):
+        shown["pages_shown"] = text.pages_of(claims["pages_shown"], claims["pages"])
+    for number, part in enumerate(claims.get("parts", ()), 1):
+        who = text.who(part.get("signer") or "not named", part.get("on_behalf_of"))
+        shown[f"signer {number}"] = f"{who}: {part['outcome'] or 'erased'}"
+    return columns([[name, value] for name, value in shown.items()], "")
 
 
 @receipt.command()

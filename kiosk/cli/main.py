@@ -44,7 +44,8 @@ _SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Records": {
         "audit": ("audit:audit", "Verify, export or checkpoint the audit log."),
-        "receipt": ("audit:receipt", "Check a receipt, or print one again."),
+        "receipt": ("audit:receipt", "Check a receipt or a signed PDF, or print a receipt again."),
+        "seal": ("seal:seal", "Show the certificate that seals PDFs, or install your own."),
         "dispute": ("visits:dispute", "Make one page of evidence about a visit."),
         "retention": ("erase:retention", "Erase what is older than the retention limits."),
         "backup": ("backup:backup", "Write an encrypted backup."),

@@ -10,6 +10,7 @@ import click
 from kiosk.cli import options
 from kiosk.cli.options import OUTPUT_FILE, columns, report
 from kiosk.cli.service_access import with_service
+from kiosk.service import text
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.visits.decisions import Case
@@ -28,6 +29,8 @@ _SHOWN_IN_WORDS = (
     "despite_suspension",
     "learned",
     "not_learned",
+    "signers",
+    "pages_shown",
 )
 
 _seen = click.option(
@@ -148,6 +151,18 @@ def cancel(service: Service, visit: str, seen: str | None, as_json: bool) -> Non
     _report(service, service.visits.cancel(visit, Staff.at_command_line(), seen=seen), as_json)
 
 
+@visits.command()
+@click.argument("visit")
+@click.option("--out", "-o", type=OUTPUT_FILE, required=True, help="The PDF file to write.")
+@with_service
+def document(service: Service, visit: str, out: Path, as_json: bool) -> None:
+    """Save the signed PDF of a request that ended well."""
+    signed = service.documents.signed(service.visits.get(visit).whole_id)
+    with service.private_output(out) as file:
+        file.writelines(signed.chunks())
+    report(as_json, {"file": str(out)}, f"Wrote {out}.")
+
+
 @click.command()
 @click.argument("visit")
 @click.option("--out", "-o", type=OUTPUT_FILE, required=True, help="The HTML file to write.")
@@ -173,6 +188,7 @@ def _row(case: Case) -> list[object]:
     marks = {
         "signer suspended": case.suspension,
         "near miss": case.near_misses,
+        "one of several signers": visit.turn,
         "overturned": case.overturned_as,
         "not enrolled": visit.is_approved_unenrolled,
     }
@@ -181,7 +197,7 @@ def _row(case: Case) -> list[object]:
         (visit.finished or visit.opened).utc,
         visit.outcome or visit.status,
         visit.request.amount,
-        visit.signer,
+        visit.signer or ", ".join(one.signer or "" for one in case.progress.members if one),
         f"version {visit.version}",
         ", ".join(mark for mark, applies in marks.items() if applies),
     ]
@@ -190,6 +206,11 @@ def _row(case: Case) -> list[object]:
 def _remarks(case: Case) -> Iterator[str]:
     """What staff could not tell from the outcome alone."""
     visit = case.visit
+    for number, member in enumerate(case.progress.members, 1):
+        yield f"Signer {number}: {_turn_in_words(member) if member else 'erased'}."
+    if visit.turn:
+        yield f"This is signer {visit.turn.number} of {visit.turn.of}: {_turn_in_words(visit)}."
+        yield f"Visit {visit.turn.group} has the outcome of the whole request."
     if case.signature:
         relation = _RELATIONS.get(visit.outcome, "Closest signature")
         yield f"{relation}: {case.signature}."
@@ -213,6 +234,23 @@ def _remarks(case: Case) -> Iterator[str]:
         yield "If their signature has changed, enrol again, or next time give --learn-rejected."
 
 
+def _turn_in_words(member: Visit) -> str:
+    who = text.who(member.signer or "", member.on_behalf_of)
+    pages = f", shown pages {member.document.shown_in_words}" if member.document else ""
+    return f"{who}, {member.outcome or member.status}{pages}, visit {member.id}"
+
+
+def _turn_fields(member: Visit) -> dict[str, Any]:
+    return {
+        "visit": member.id,
+        "signer": member.signer,
+        "on_behalf_of": member.on_behalf_of,
+        "status": member.status,
+        "outcome": member.outcome,
+        "pages_shown": member.document.pages_shown if member.document and member.turn else None,
+    }
+
+
 def _fields(case: Case) -> dict[str, Any]:
     visit = case.visit
     request, moment = visit.request, visit.finished or visit.opened
@@ -223,6 +261,12 @@ def _fields(case: Case) -> dict[str, Any]:
         "status": visit.status,
         "outcome": visit.outcome,
         "signer": visit.signer,
+        "on_behalf_of": visit.on_behalf_of,
+        "signers": visit.group and [one and _turn_fields(one) for one in case.progress.members],
+        "need": visit.group and visit.group.need,
+        "part_of": visit.turn and visit.turn.group,
+        "document_sha256": request.document_sha256,
+        "pages_shown": _turn_fields(visit)["pages_shown"],
         "utc": moment.utc,
         "zone": moment.zone,
         "clock_trusted": moment.trusted,

@@ -50,6 +50,7 @@ def dispute_page(service: Service, visit_id: str, by: Staff) -> str:
     pages.filters["local"] = _local_time
     return pages.from_string(source).render(
         visit=visit,
+        members=case.progress.members,
         later=later,
         origin=case.signature,
         moment=visit.finished or visit.opened,

@@ -8,6 +8,8 @@ from kiosk.evidence.audit_export import row_of
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.ownership import require_strangers, stranger_of, subjects_of
+from kiosk.service.visits import lifecycle
+from kiosk.service.visits.visit import SUCCESSES
 from kiosk.store.keys.identity import public_pem
 from kiosk.store.log.facts import DisclosedFacts, VisitFinishedFacts
 from kiosk.store.log.kinds import Payload
@@ -20,6 +22,7 @@ events.json   Everything recorded about you, oldest first: enrolment and consent
 signatures/   Your signatures, named by the event that holds them. Each is a picture (.svg) and
               the pen's path (.csv). A receipt names the SHA-256 of the .jsonl file.
 receipts/     The signed receipt of each visit.
+documents/    Each PDF that you signed at this terminal, with everyone's signatures.
 terminal.pem  The public key that checks them: sigkiosk receipt verify RECEIPT --key terminal.pem
 """
 
@@ -49,9 +52,31 @@ def export_person(
         for own in subjects:
             facts = DisclosedFacts(what="export", by=by.checked(tx))
             tx.log.append(own, facts)
-    rows = []
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as bundle, service.store.reading() as tx:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as bundle:
         bundle.writestr("README.txt", _README)
+        count = _add_events(bundle, service, subjects)
+        _add_signed_with_others(bundle, service, subjects)
+    return count
+
+
+def _add_signed_with_others(bundle: zipfile.ZipFile, service: Service, subjects: list[str]) -> None:
+    """The receipt and the document of each request with several signers that they signed."""
+    with service.store.reading() as tx:
+        ids = (visit_id for own in subjects for visit_id in tx.visits.of_subject(own))
+        visits = [lifecycle.load(tx, visit_id) for visit_id in ids]
+        signed = (one for one in visits if (one.turn or one.group) and one.outcome in SUCCESSES)
+        wholes = [lifecycle.find(tx, one.whole_id) for one in signed]
+    for whole in filter(None, wholes):
+        if whole.receipt and whole.subject not in subjects:
+            bundle.writestr(f"receipts/{whole.id}.jws", whole.receipt)
+        if whole.has_signed_document:
+            with bundle.open(f"documents/{whole.id}.pdf", "w") as pdf:
+                pdf.writelines(service.documents.signed(whole.id).chunks())
+
+
+def _add_events(bundle: zipfile.ZipFile, service: Service, subjects: list[str]) -> int:
+    rows = []
+    with service.store.reading() as tx:
         bundle.writestr("terminal.pem", public_pem(tx.peers.public_keys().values()))
         for event in (event for own in subjects for event in tx.log.about(own)):
             rows.append(row_of(tx, event))

@@ -13,6 +13,7 @@ from kiosk.service.access.operators import void_pin
 from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import remember_erased
 from kiosk.service.signers.signer import Signer
+from kiosk.service.visits.shared_records import clear_groups, note_groups_of
 from kiosk.store.log.facts import RecoveryKeyReplacedFacts, SuspendedFacts
 from kiosk.store.log.kinds import EventKind, Trait, kinds_with
 from kiosk.store.log.withdrawal_list import Withdrawal
@@ -102,7 +103,10 @@ def _erase_again(tx: Transaction, heard: set[Withdrawal], logged: set[Withdrawal
     applied = sum(tx.subjects.kind_of(subject) is not None for subject in unapplied)
     for subject in unapplied:
         remember_erased(tx, subject)
+        note_groups_of(tx, subject)
         tx.erase(subject)
+    if not tx.peers.all:
+        clear_groups(tx)
     return applied
 
 

@@ -84,6 +84,16 @@ class NoSignatureError(RefusedError):
     code = "no-signature"
 
 
+class UnknownDocumentError(RefusedError):
+    code = "unknown-document"
+
+
+class NoDocumentError(RefusedError):
+    """The request has no signed document: it had none, or it ended badly."""
+
+    code = "no-document"
+
+
 class BusyError(CannotRunError):
     code = "busy"
 

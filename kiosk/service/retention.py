@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from kiosk.errors import CannotRunError
 from kiosk.service import history
 from kiosk.service.access.staff import Staff
-from kiosk.service.erasure import erase_subjects
 from kiosk.service.service import Service
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits import lifecycle
+from kiosk.service.visits.shared_records import erase_people
 from kiosk.service.visits.visit import Outcome, Status
 from kiosk.settings import RetentionSettings, fleet_retention
 from kiosk.store.clock import DAY_MS
@@ -107,18 +107,19 @@ def apply_retention(service: Service, by: Staff, *, confirmed: bool = False) -> 
     for subjects in in_turns(found.signers, _BATCH):
         with service.transactions.writing() as tx:
             _erase_if_idle(tx, subjects, found.signers_position, by.checked(tx))
+    service.documents.clear_away()
     return found
 
 
 def _erase_if_idle(tx: Transaction, subjects: Sequence[str], since: int, by: str) -> None:
     if idle := [subject for subject in subjects if tx.log.last_position_about(subject) <= since]:
-        erase_subjects(tx, idle, by, "retention")
+        erase_people(tx, idle, by, "retention")
 
 
 def _erase_visits(tx: Transaction, visit_ids: Sequence[str], by: str) -> None:
     visits = [lifecycle.load(tx, visit) for visit in visit_ids if tx.visits.get(visit)]
     if strangers := sorted({visit.subject for visit in visits if not visit.enrolled}):
-        erase_subjects(tx, strangers, by, "retention")
+        erase_people(tx, strangers, by, "retention")
     entries: set[str | None] = set()
     for visit in visits:
         if visit.enrolled:
@@ -140,7 +141,7 @@ def _erase_orphans(tx: Transaction, entries: Sequence[Entry], by: str) -> None:
         if kind in (SubjectKind.SIGNER, SubjectKind.SET_ASIDE)
     }
     if strangers := sorted(one for one, kind in kinds.items() if kind == SubjectKind.STRANGER):
-        erase_subjects(tx, strangers, by, "retention")
+        erase_people(tx, strangers, by, "retention")
     _delete_payloads(tx, [one.id for one in entries if one.subject not in strangers], signers, by)
 
 

@@ -5,7 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from kiosk.locale.phrases import written_amount
-from kiosk.service.errors import UnknownVisitError
+from kiosk.pdf.pages import Box, Picture, Size
+from kiosk.service.documents.calls import Documents
+from kiosk.service.errors import NoDocumentError, UnknownVisitError
 from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.transactions import Transactions
@@ -17,10 +19,13 @@ from kiosk.service.visits.visit import Outcome, Request, Visit, VisitKind
 class ScreenCalls:
     """Opens the visits that begin at the screen, and records what the screen has shown."""
 
-    def __init__(self, transactions: Transactions, visits: Visits, signers: Signers) -> None:
+    def __init__(
+        self, transactions: Transactions, visits: Visits, signers: Signers, documents: Documents
+    ) -> None:
         self._transactions = transactions
         self._visits = visits
         self._signers = signers
+        self._documents = documents
 
     def open_walk_up(self, signer_id: str) -> Visit:
         """Starts a visit for someone who gave their id. An unknown id raises, and leaves none."""
@@ -53,6 +58,15 @@ class ScreenCalls:
             amount = written_amount(request.amount, request.currency, language)
             return lifecycle.save(tx, replace(visit, shown=True, amount_shown=amount or None))
 
+    def page_sizes(self, visit: Visit) -> tuple[Size, ...]:
+        return self._documents.get(_document_of(visit)).contents.pages
+
+    def render_page(
+        self, visit: Visit, page: int, pixels_per_mm: float, part: Box | None = None
+    ) -> Picture:
+        """A page of the visit's document, or a part of one. It waits for another process."""
+        return self._documents.render(_document_of(visit), page, pixels_per_mm, part)
+
     def note_pages_shown(self, visit_id: str, pages: Iterable[int]) -> Visit:
         """Records that those pages of the visit's document have been drawn for its signer."""
         with self._transactions.writing() as tx:
@@ -67,3 +81,9 @@ class ScreenCalls:
         """As `Visits.leave`, but a visit whose signer was erased meanwhile is no error."""
         with suppress(UnknownVisitError):
             self._visits.leave(visit_id, outcome)
+
+
+def _document_of(visit: Visit) -> str:
+    if visit.document is None:
+        raise NoDocumentError("the request has no document")
+    return visit.document.id

@@ -11,6 +11,7 @@ from kiosk.service.access.operators import Operators
 from kiosk.service.access.staff import Staff
 from kiosk.service.access.tokens import Tokens
 from kiosk.service.board import require_own_board
+from kiosk.service.documents.calls import Documents
 from kiosk.service.errors import BadValueError
 from kiosk.service.overview import Overviews
 from kiosk.service.replication.replica import Replica
@@ -54,8 +55,9 @@ class Service:
         self.transactions = Transactions(store, settings)
         self._models = DeferredModels(self.transactions, make_verifier, preset)
         self.signers = Signers(self.transactions, self._models)
-        self.visits = Visits(self.transactions, self._models)
-        self.screen = ScreenCalls(self.transactions, self.visits, self.signers)
+        self.documents = Documents(self.transactions)
+        self.visits = Visits(self.transactions, self._models, self.documents)
+        self.screen = ScreenCalls(self.transactions, self.visits, self.signers, self.documents)
         self.operators = Operators(self.transactions)
         self.tokens = Tokens(self.transactions)
         self.replica = Replica(self.transactions, self.signers, self._models, self.change_settings)
@@ -104,6 +106,7 @@ class Service:
             self._models.renew_verifier()
 
     def close(self) -> None:
+        self.documents.close()
         self.store.close()
 
     def __enter__(self) -> Self:
@@ -131,6 +134,7 @@ class Service:
             tx.log.mark_time()
             for visit_id in tx.visits.with_status(Listing.ON_SCREEN):
                 lifecycle.abandon(tx, lifecycle.load(tx, visit_id), Outcome.FAILED)
+        self.documents.resume()
 
     def warm_up(self) -> None:
         """Loads all that a verdict needs, so that the first customer does not wait."""

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from itertools import groupby
 
 from kiosk.service.errors import BadValueError
 
@@ -57,6 +59,18 @@ def visible(text: str, but_for: str = JOINERS) -> str:
     if text.isascii():
         return text
     return "".join(char for char in text if char in but_for or unicodedata.category(char) != "Cf")
+
+
+def who(signer: str, on_behalf_of: str | None) -> str:
+    return f"{signer} on behalf of {on_behalf_of}" if on_behalf_of else signer
+
+
+def pages_of(pages: Sequence[int], count: int) -> str:
+    """Page numbers in order, as a printer's dialog writes them: "1-3, 7 of 9"."""
+    together = groupby(enumerate(pages), lambda pair: pair[1] - pair[0])
+    runs = ([page for _, page in run] for _, run in together)
+    listed = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return f"{listed or 'none'} of {count}"
 
 
 def _require_text(what: str, text: str, limit: int) -> None:

@@ -75,8 +75,29 @@ _FIRST = (
     ) STRICT, WITHOUT ROWID""",
 )
 
-# Names are compared in new ways. `Subjects.index_names`, which needs the keys, does the rest.
-_SECOND = ("ALTER TABLE subjects ADD COLUMN exact INTEGER NOT NULL DEFAULT 0",)
+_SECOND = (
+    # Names are compared in new ways. `Subjects.index_names`, which needs the keys, does the rest.
+    "ALTER TABLE subjects ADD COLUMN exact INTEGER NOT NULL DEFAULT 0",
+    "CREATE TABLE documents (id TEXT PRIMARY KEY, sealed BLOB NOT NULL) STRICT",
+    """CREATE TABLE document_parts (
+        document TEXT NOT NULL,
+        number INTEGER NOT NULL,
+        sealed BLOB NOT NULL,
+        PRIMARY KEY (document, number)
+    ) STRICT""",
+    # Those whose parts are still to be deleted.
+    "CREATE TABLE erased_documents (id TEXT PRIMARY KEY) STRICT",
+    """CREATE TABLE seals (
+        visit TEXT PRIMARY KEY,
+        subject TEXT NOT NULL,
+        document TEXT NOT NULL,
+        state TEXT NOT NULL,
+        sealed BLOB NOT NULL
+    ) STRICT""",
+    "CREATE INDEX seals_by_subject ON seals (subject)",
+    "CREATE INDEX seals_by_document ON seals (document, state)",
+    "CREATE INDEX seals_by_state ON seals (state)",
+)
 
 MIGRATIONS: list[tuple[str, ...]] = [_FIRST, _SECOND]
 

@@ -9,6 +9,7 @@ from kiosk.store.log.entry import Entry
 from kiosk.store.log.facts import Facts
 from kiosk.store.log.kinds import EventKind
 from kiosk.store.log.log import Log
+from kiosk.store.tables.documents import DocumentTables
 from kiosk.store.tables.local import DerivedCache, LocalValues, VisitIndex
 from kiosk.store.tables.subjects import Subjects
 
@@ -37,6 +38,7 @@ class Transaction:
         self.peers = self.log.peers
         self.derived = DerivedCache(db, keyring)
         self.visits = VisitIndex(db, keyring, identity)
+        self.documents = DocumentTables(db, keyring)
         self.must_scrub = False
 
     @property
@@ -57,6 +59,7 @@ class Transaction:
         self.log.delete_payloads_about(subject)
         self.derived.clear(subject)
         self.visits.erase_of_subject(subject)
+        self.documents.erase_of_subject(subject)
         self.keyring.destroy(subject)
         self.scrub_after_commit()
 

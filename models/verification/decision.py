@@ -48,6 +48,7 @@ class Reason(StrEnum):
     UNUSABLE_REFERENCES = "unusable-references"
     SIMPLE_MARK = "simple-mark"
     REPLAY = "replay"
+    ADDED_SIGNATURE = "added-signature"
 
     @property
     def explanation(self) -> str:
@@ -61,6 +62,10 @@ _EXPLANATIONS = {
     Reason.SHAPE_DIFFERS: "The shape differs from the references.",
     Reason.MOTION_DIFFERS: "The pen's speed, rhythm or pressure differs from the references.",
     Reason.NO_TIMING: "The shape matches, but with no pen timing it could have been copied.",
+    Reason.ADDED_SIGNATURE: (
+        "It matches an added signature, which may be someone else's."
+        " This request needs the named person themselves."
+    ),
     Reason.FEW_REFERENCES: "There are too few references to be sure.",
     Reason.PAPER_REFERENCES: (
         "The shape matches, but only scans are on file, and a scan can be traced."

@@ -16,9 +16,12 @@ from kiosk.evidence.audit_export import make_checkpoint
 from kiosk.service.backups.backup import back_up, make_recovery_key
 from kiosk.service.retention import apply_retention
 from kiosk.service.signers.signer import Enrolment, EnrolMode
+from kiosk.service.visits.groups import Party
 from kiosk.service.visits.visit import Request, VisitKind
+from kiosk.store.log.entry import sha256_hex
 from kiosk.store.maintenance import rotate_key
 from models.synthetic.writer import Writer
+from tests.kiosk.pdf.support import agreement, box
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REFER, REJECT, STAFF, Desk
 
 
@@ -48,13 +51,19 @@ def fill(desk):
 
     enrol(desk, 3, "gone")
     desk.signers.erase("gone", STAFF)
-    enrol(desk, 4, "1002")
-    referred = desk.once(REFER, "1002", ink(4, 3))
+    enrol(desk, 7, "1002")
+    document = service.documents.add(agreement()).id
+    loan = visits.open_group(Request(), [Party("1002", "1004", (box(),))], document=document)
+    turn = service.screen.note_pages_shown(visits.whose_turn(loan.id).id, [1])
+    visits.submit(turn.id, ink(7, 4))
+    pdf = b"".join(service.documents.signed(loan.id).chunks())
+    referred = desk.once(REFER, "1002", ink(7, 3))
     rejected = desk.once(REJECT, "1002", ink(5, 0))
     desk.signers.suspend("1002", STAFF, "card lost")
     paid = {"amount": "12.50", "currency": "EUR", "till": "lane 1", "reference": "order-7"}
     accepted = desk.once(ACCEPT, "1001", signed := ink(2, 4), idempotency_key="k", **paid)
-    approved = visits.approve(desk.once(REFER, "1001", ink(2, 5)).id, STAFF, "passport")
+    close_call = desk.once(REFER, "1001", ink(2, 5))
+    approved = visits.approve(close_call.id, STAFF, "passport", learn=False)
     captured = visits.submit(visits.open(Request(VisitKind.CAPTURE)).id, ink(6, 0))
     desk.signers.invite(Enrolment("1003"), STAFF)
     service.secret("tls", lambda: "not a real key")
@@ -66,6 +75,7 @@ def fill(desk):
         "token": token,
         "receipts": {visit.id: visit.receipt for visit in finished},
         "referred": referred.id,
+        "documents": {loan.id: sha256_hex(pdf)},
         "signed_x_mm": signed.x_mm.tolist(),
         "reference_points": [len(one) for one in references],
         "checkpoint": make_checkpoint(service.transactions),

@@ -159,7 +159,7 @@ class StaffVisit(BaseModel):
     def of(cls, case: Case, signers: Signers) -> Self:
         visit = case.visit
         return cls(
-            request=SignatureRequest.of(visit),
+            request=SignatureRequest.of(case.progress),
             seen=Seen(status=Stage.of(visit), tries=len(visit.tries), version=visit.version),
             signer_name=visit.signer_name,
             till=visit.request.till,

@@ -1,6 +1,5 @@
 """What the staff page can do. Ids and names travel in bodies, since addresses get logged."""
 
-from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Literal
 
@@ -95,8 +94,11 @@ def start_visit(
     api: Api, token: StaffToken, by: Operator, body: NewRequest, key: IdempotencyKey = None
 ) -> StaffVisit:
     """Ask for a signature, as a till would."""
-    request = replace(body.for_service(key), till=token.name, operator=by.name)
-    return _staff_visit(api, api.service.visits.open(request, screen_state=api.screen_state))
+    request = body.for_service(key, token.name, by.name)
+    visit = api.service.visits.ask(
+        request, body.parties, body.need, body.document, api.screen_state
+    )
+    return _staff_visit(api, visit)
 
 
 @router.post("/enrolments", status_code=201)

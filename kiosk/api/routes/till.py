@@ -12,6 +12,7 @@ from kiosk.api.messages.till import NewRequest, SignatureRequest, SignatureReque
 from kiosk.api.problems import documented, documented_file
 from kiosk.service import text
 from kiosk.service.visits.for_till import TillVisits
+from kiosk.service.visits.groups import Progress
 from kiosk.service.visits.visit import Visit
 from models.formats.svg import to_svg
 from models.image.render import to_png
@@ -29,9 +30,10 @@ Id = Annotated[str, Path(description="The request's `id`.")]
 _NO_FILE = (404, 409, 410)
 
 
-@router.post("", status_code=201, responses=documented(400, 409, 410, 413))
+@router.post("", status_code=201, responses=documented(400, 404, 409, 410, 413))
 def create_request(
     api: Api,
+    token: TillToken,
     own: Own,
     body: NewRequest,
     key: Annotated[
@@ -46,9 +48,12 @@ def create_request(
     response: Response,
 ) -> SignatureRequest:
     """Ask for a signature. A retry gets the same request, as it now stands."""
-    visit = own.open(body.for_service(key), api.screen_state)
+    request = body.for_service(key, token.name)
+    visit = api.service.visits.ask(
+        request, body.parties, body.need, body.document, api.screen_state
+    )
     response.headers["Location"] = f"{router.prefix}/{visit.id}"
-    return SignatureRequest.of(visit)
+    return _answer(own, visit)
 
 
 @router.get("")
@@ -58,7 +63,7 @@ def find_requests(
 ) -> SignatureRequests:
     """Find this till's requests by its own reference."""
     visits = own.with_reference(reference)
-    return SignatureRequests(requests=[SignatureRequest.of(visit) for visit in visits])
+    return SignatureRequests(requests=[_answer(own, visit) for visit in visits])
 
 
 @router.get("/{id}", responses=documented(404, 410, 429))
@@ -76,30 +81,30 @@ async def get_request(
 ) -> SignatureRequest:
     """Read a request, or wait for it by long poll. After `wait`, it comes back unfinished."""
 
-    def is_done(visit: Visit) -> bool:
-        return visit.outcome is not None or seen not in (None, Stage.of(visit))
+    def is_done(progress: Progress) -> bool:
+        return progress.visit.outcome is not None or seen not in (None, Stage.of_all(progress))
 
-    def read_again() -> Visit:
+    def read_again() -> Progress:
         api.token_in(call.headers)  # It may have been revoked during the wait.
-        return own.get(id)
+        return own.progress(id)
 
     async def caller_left() -> None:
         while (await call.receive())["type"] != "http.disconnect":
             pass
 
-    visit = await run_in_threadpool(own.get, id)
-    if wait and not is_done(visit):
+    progress = await run_in_threadpool(own.progress, id)
+    if wait and not is_done(progress):
         began_s = time.perf_counter()
-        await api.long_polls.wait(visit, is_done, wait, caller_left)
+        await api.long_polls.wait(progress.visit, is_done, wait, caller_left)
         call.state.waited_s = time.perf_counter() - began_s
-        visit = await run_in_threadpool(read_again)
-    return SignatureRequest.of(visit)
+        progress = await run_in_threadpool(read_again)
+    return SignatureRequest.of(progress)
 
 
 @router.post("/{id}/cancel", responses=documented(404, 410))
 def cancel_request(own: Own, id: Id) -> SignatureRequest:
     """Cancel a request. One that has already ended keeps its outcome, so read the answer."""
-    return SignatureRequest.of(own.cancel(id))
+    return _answer(own, own.cancel(id))
 
 
 @router.get("/{id}/signature.png", **documented_file("image/png", *_NO_FILE))
@@ -118,3 +123,7 @@ def get_svg(own: Own, id: Id) -> Response:
 def get_receipt(own: Own, id: Id) -> Response:
     """The signed receipt, which every outcome has."""
     return Response(own.receipt(id), media_type="application/jwt")
+
+
+def _answer(own: TillVisits, visit: Visit) -> SignatureRequest:
+    return SignatureRequest.of(own.progress(visit.id) if visit.group else Progress(visit))

@@ -80,6 +80,7 @@ REASONS = {
         "A scan on file holds more than a signature. Enrol this signer again."
     ),
     Reason.SIMPLE_MARK: _("The mark on file is too simple to prove who made it."),
+    Reason.ADDED_SIGNATURE: _("It matches an added signature, which may be someone else's."),
     Reason.REPLAY: _("This is a copy of an earlier signature, not a new one."),
 }
 

@@ -17,6 +17,7 @@ from kiosk.service.access.operators import Operator
 from kiosk.service.erasure import erase_subjects, remember_erased
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits import lifecycle
+from kiosk.service.visits.shared_records import note_groups_of
 from kiosk.store.log.entry import Entry
 from kiosk.store.log.facts import PayloadsDeletedFacts, RollbackExplainedFacts, VisitFinishedFacts
 from kiosk.store.log.kinds import EventKind, Payload, Trait, kinds_with
@@ -132,6 +133,7 @@ def _take(tx: Transaction, event: VerifiedEvent, stale: set[str]) -> None:
     if entry.kind == EventKind.TOMBSTONE:
         if kind and kind != SubjectKind.TERMINAL:
             remember_erased(tx, subject)
+            note_groups_of(tx, subject)
             tx.destroy(subject)
         tx.log.receive(entry, None)
         return

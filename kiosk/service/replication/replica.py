@@ -16,7 +16,7 @@ from kiosk.service import text, withdrawals
 from kiosk.service.access.operators import drop_removed_operators
 from kiosk.service.access.staff import Staff
 from kiosk.service.after_restore import repeat_what_the_hub_lacks
-from kiosk.service.erasure import erase_subjects, exact_names_to_log, log_exact_names
+from kiosk.service.erasure import exact_names_to_log, log_exact_names
 from kiosk.service.errors import BadValueError
 from kiosk.service.replication import intake, policy
 from kiosk.service.replication.intake import VerifiedEvent
@@ -33,6 +33,7 @@ from kiosk.service.replication.templates import TemplateQueue
 from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signers.deferred import DeferredModels
 from kiosk.service.transactions import Transactions
+from kiosk.service.visits.shared_records import clear_groups, erase_people, groups_to_clear
 from kiosk.settings import Settings
 from kiosk.store.clock import HOUR_MS
 from kiosk.store.errors import StoreError
@@ -253,10 +254,12 @@ class Replica:
     def finish_reading(self) -> None:
         """Does what had to wait until this terminal had read all that the hub holds."""
         with self._store.reading() as tx:
-            if not (tx.peers.awaits_history() or exact_names_to_log(tx) or withdrawals.awaited(tx)):
+            follows_erasure = exact_names_to_log(tx) or groups_to_clear(tx)
+            if not (tx.peers.awaits_history() or follows_erasure or withdrawals.awaited(tx)):
                 return
         with self._transactions.writing() as tx:
             log_exact_names(tx)
+            clear_groups(tx)
             if tx.peers.awaits_history():
                 tx.peers.end_awaiting_history()
                 drop_removed_operators(tx)
@@ -286,7 +289,7 @@ class Replica:
         erased = [event.entry.subject for event in lost_branch if event.is_erasure]
         with self._transactions.writing() as tx:
             if present := list(filter(tx.subjects.kind_of, erased)):
-                erase_subjects(tx, present, "the fleet", "erased before this log went backwards")
+                erase_people(tx, present, "the fleet", "erased before this log went backwards")
         self._signers.forget()
 
     # How sync is going.

@@ -11,7 +11,7 @@ import msgspec
 
 from kiosk.service import history, text
 from kiosk.service.access.staff import Staff
-from kiosk.service.erasure import erase_subjects, was_erased
+from kiosk.service.erasure import was_erased
 from kiosk.service.errors import (
     BadValueError,
     EnrolmentFailedError,
@@ -43,6 +43,7 @@ from kiosk.service.signers.signer import (
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.lifecycle import ScreenState
+from kiosk.service.visits.shared_records import erase_people
 from kiosk.service.visits.visit import Outcome, Request, Source, Visit, VisitKind
 from kiosk.store.codec import decode
 from kiosk.store.log.facts import (
@@ -331,7 +332,7 @@ class Signers:
         try:
             with self._transactions.writing() as tx:
                 subjects = ownership.subjects_of(tx, signer_id, subject)
-                erase_subjects(tx, subjects, by.checked(tx), "request")
+                erase_people(tx, subjects, by.checked(tx), "request")
                 return ownership.other_records(tx, signer_id)
         finally:  # It can fail after its commit, in removing old copies.
             self._models.forget_signers()
@@ -346,7 +347,7 @@ class Signers:
 
     def _erase_visits(self, subjects_in: Callable[[Transaction], list[str]], by: Staff) -> None:
         with self._transactions.writing() as tx:
-            erase_subjects(tx, subjects_in(tx), by.checked(tx), "request")
+            erase_people(tx, subjects_in(tx), by.checked(tx), "request")
         self._models.forget_signers()
 
 

@@ -303,6 +303,13 @@ class SignatureOrigin:
         return f"{self.label}, enrolled {self.enrolled_utc} by {self.enrolled_by}"
 
 
+def was_added(tx: Transaction, signature: Signature) -> bool:
+    """Whether it was put beside the signer's own signature, and so may be another person's."""
+    event = tx.log.get(signature.enrolment)
+    facts = tx.log.facts(event, EnrolledFacts) if event else None
+    return facts is None or facts.mode == EnrolMode.ADD
+
+
 def origin_of(tx: Transaction, enrolment: str) -> SignatureOrigin | None:
     """Reads the entry that enrolled it, which outlives the signature. None once it is erased."""
     if (event := tx.log.get(enrolment)) and (facts := tx.log.facts(event, EnrolledFacts)):

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 
 from kiosk.service import text
 from kiosk.service.access.staff import Staff
+from kiosk.service.documents import stored
+from kiosk.service.documents.calls import Documents
 from kiosk.service.errors import BadValueError, SignerGoneError, VisitStateError
 from kiosk.service.signers import deferred
 from kiosk.service.signers.deferred import DeferredModels
 from kiosk.service.signers.signer import reference_inks, require_signer
 from kiosk.service.transactions import Transactions
-from kiosk.service.visits import checks, decisions, groups, learning, lifecycle, tries
+from kiosk.service.visits import checks, decisions, groups, learning, lifecycle, on_document, tries
 from kiosk.service.visits.decisions import Case, Review, StaffApproval, load_as_seen
-from kiosk.service.visits.groups import Party
+from kiosk.service.visits.groups import Party, Progress
 from kiosk.service.visits.lifecycle import (
     MAY_BE_OVERDUE,
     ScreenState,
@@ -56,9 +58,12 @@ class Visits:
     the time of the write, nothing is done.
     """
 
-    def __init__(self, transactions: Transactions, models: DeferredModels) -> None:
+    def __init__(
+        self, transactions: Transactions, models: DeferredModels, documents: Documents
+    ) -> None:
         self._transactions = transactions
         self._models = models
+        self._documents = documents
 
     def open(
         self, request: Request, *, claim: bool = False, screen_state: ScreenState | None = None
@@ -71,42 +76,76 @@ class Visits:
             )
             return lifecycle.save_or_end(tx, self._new(visit)) if is_new else catch_up(tx, visit)
 
+    def ask(
+        self,
+        request: Request,
+        parties: Sequence[Party] | None,
+        need: int | None,
+        document: str | None,
+        screen_state: ScreenState,
+    ) -> Visit:
+        """Opens what a till or staff ask for: one visit or, with `parties`, a group."""
+        if parties is not None:
+            return self.open_group(
+                request, parties, need, document=document, screen_state=screen_state
+            )
+        if document is not None:
+            raise BadValueError("a document needs `signers`, each with the `places` to sign in")
+        if need is not None:
+            raise BadValueError("`need` goes with `signers`")
+        return self.open(request, screen_state=screen_state)
+
     def open_group(
         self,
         request: Request,
         parties: Sequence[Party],
         need: int | None = None,
         *,
+        document: str | None = None,
         screen_state: ScreenState | None = None,
     ) -> Visit:
         """Asks several people to sign one request, and gives the visit that stands for the whole.
 
-        `need` is how many of them must sign, by default all.
+        `need` is how many of them must sign, by default all. `document` is one of the till's own.
         """
         request, parties = request.checked(), [party.checked() for party in parties]
         needed = len(parties) if need is None else need
         groups.require_sound(request, parties, needed)
+        upload = None if document is None else self._documents.get(document, request.till)
+        request = on_document.bound_to(request, parties, upload)
 
-        def is_same(earlier: Visit) -> bool:
-            members = lifecycle.members_of(tx, earlier)
-            if not earlier.group or (earlier.group.need, len(members)) != (needed, len(parties)):
-                return False
-            pairs = zip(parties, members, strict=True)
-            return all(groups.is_for(party, member) for party, member in pairs if member)
+        def opened(tx: Transaction) -> tuple[Visit, bool]:
+            def is_same(earlier: Visit) -> bool:
+                return groups.is_same(lifecycle.progress_of(tx, earlier), parties, needed)
 
-        with self._transactions.writing() as tx:
-            whole, is_new = lifecycle.open_visit(
+            return lifecycle.open_visit(
                 tx, request, self._merchant, screen_state=screen_state, is_same=is_same
             )
+
+        # Finding the places takes longest, so a retry and a busy terminal are answered first.
+        with self._transactions.reading() as tx:
+            whole, is_new = opened(tx)
+        if not is_new:
+            return self.get(whole.id)
+        placed = on_document.with_places(self._documents, document, parties) if document else []
+        with self._transactions.writing() as tx:
+            whole, is_new = opened(tx)
             if not is_new:
                 return catch_up(tx, whole)
-            return lifecycle.open_group(tx, self._new(whole), parties, needed)
+            if document:
+                stored.require(tx, document)
+            return lifecycle.open_group(tx, self._new(whole), parties, needed, placed)
 
-    def members(self, group_id: str) -> list[Visit | None]:
-        """The visits of a group's people, in the order asked. An erased one is None."""
-        whole = self.get(group_id)
+    def progress(self, visit_id: str) -> Progress:
+        """The visit and its people's visits, all as of one moment."""
+        if not (visit := self.get(visit_id)).group:
+            return Progress(visit)
         with self._transactions.reading() as tx:
-            return lifecycle.members_of(tx, whole)
+            return lifecycle.progress_of(tx, load(tx, visit_id))
+
+    def members(self, group_id: str) -> Sequence[Visit | None]:
+        """The visits of a group's people, in the order asked. An erased one is None."""
+        return self.progress(group_id).members
 
     def whose_turn(self, group_id: str) -> Visit | None:
         """The visit that a group waits for, or None once it has ended."""
@@ -303,12 +342,16 @@ class Visits:
         )
 
     def outcomes_since(self, revision: int) -> tuple[Counter[Outcome], int]:
-        """Counts the outcomes after a `Service.revision`, and gives the revision to ask next."""
+        """Counts the outcomes after a `Service.revision`, and gives the revision to ask next.
+
+        A request with several signers counts once.
+        """
         with self._transactions.reading() as tx:
             events = tx.log.of_kind(EventKind.VISIT_FINISHED, after=revision)
             own = (event for event in events if event.entry.terminal in tx.identity.public_keys)
             finished = tx.log.all_facts(own, VisitFinishedFacts)
-            return Counter(Outcome(facts.outcome) for facts in finished), tx.log.position
+            outcomes = (Outcome(facts.outcome) for facts in finished if not facts.part_of)
+            return Counter(outcomes), tx.log.position
 
     def _fresh(self, ids_in: Callable[[Transaction], list[str]]) -> list[Visit]:
         """Loads those visits. It writes only if one of them is overdue."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from kiosk.service import text
 from kiosk.service.signers.signer import SignatureOrigin, origin_of
+from kiosk.service.visits.groups import Progress
 from kiosk.service.visits.visit import SUCCESSES, Outcome, Visit
 from kiosk.store.transaction import Transaction
 
@@ -49,6 +50,7 @@ def receipt_claims(
         "reference": request.reference,
         "follows": visit.follows,
         **_group_claims(visit, members),
+        **_document_claims(visit, members),
     }
 
 
@@ -56,7 +58,7 @@ def _was_shown(visit: Visit, members: Sequence[Visit | None]) -> bool | None:
     """Whether the screen showed the request: for a group, to everyone whose turn counts."""
     if visit.group is None:
         return visit.shown
-    counted = [one for one in members if one and one.outcome in SUCCESSES]
+    counted = Progress(visit, members).signed
     return len(counted) >= visit.group.need and all(one.shown for one in counted)
 
 
@@ -67,9 +69,32 @@ def _group_claims(visit: Visit, members: Sequence[Visit | None]) -> dict[str, An
         return {"part_of": part_of, "on_behalf_of": turn.on_behalf_of}
     if group := visit.group:
         parts = zip(group.visits, members, strict=True)
-        listed = [{"id": part, "outcome": one and one.outcome} for part, one in parts]
-        return {"need": group.need, "parts": listed}
+        return {"need": group.need, "parts": [_part(visit_id, one) for visit_id, one in parts]}
     return {}
+
+
+def _part(visit_id: str, member: Visit | None) -> dict[str, Any]:
+    """One person's line in the whole's receipt, which names only those who signed."""
+    part = {"id": visit_id, "outcome": member and member.outcome}
+    if member and member.outcome in SUCCESSES:
+        return {**part, "signer": member.signer, "on_behalf_of": member.on_behalf_of}
+    return part
+
+
+def _document_claims(visit: Visit, members: Sequence[Visit | None]) -> dict[str, Any]:
+    """The pages that were shown: for a group, to every one of those who signed."""
+    if (document := visit.document) is None:
+        return {}
+    readers = Progress(visit, members).signed if visit.group else [visit]
+    seen = [set(one.document.pages_shown) for one in readers if one.document]
+    return {
+        "pages": document.page_count,
+        "pages_shown": sorted(set.intersection(*seen)) if seen else [],
+        # A signed PDF is genuine only if this key sealed it, so no other outcome names one.
+        "seal_key_sha256": (
+            document.seal_key_sha256 if visit.group and visit.outcome in SUCCESSES else None
+        ),
+    }
 
 
 def origin_in(tx: Transaction, visit: Visit) -> SignatureOrigin | None:

@@ -15,8 +15,9 @@ from kiosk.service.signers.signer import (
     holders_of,
     near_misses,
 )
-from kiosk.service.visits import learning, lifecycle
+from kiosk.service.visits import learning, lifecycle, on_document
 from kiosk.service.visits.claims import origin_in
+from kiosk.service.visits.groups import Progress
 from kiosk.service.visits.visit import SUCCESSES, Listing, NotLearned, Outcome, Visit
 from kiosk.store.log.facts import UnlockedFacts
 from kiosk.store.transaction import Transaction
@@ -41,6 +42,7 @@ class Case:
     overturned_as: str | None
     signature: SignatureOrigin | None
     near_misses: list[Standing]
+    progress: Progress
 
     @classmethod
     def of(cls, tx: Transaction, visit: Visit) -> Self:
@@ -56,6 +58,7 @@ class Case:
             overturned_as=follow_up_of(tx, visit),
             signature=origin_in(tx, visit),
             near_misses=[Standing.of(tx, one) for one in near],
+            progress=lifecycle.progress_of(tx, visit),
         )
 
 
@@ -122,6 +125,7 @@ def approve(tx: Transaction, visit: Visit, approval: StaffApproval) -> Visit:
     if visit.group or visit.listing is Listing.BEFORE_TURN:
         raise VisitStateError("only the person whose turn it is can be approved")
     if not visit.outcome:
+        on_document.require_approvable(visit)
         return _finish_approved(tx, visit, approval)
     # Whoever approves one of these may believe that it still waits.
     if may_overturn(tx, visit) and (visit.decided_by or _was_referred(visit)):

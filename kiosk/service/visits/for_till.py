@@ -1,13 +1,12 @@
 """The calls that a till may make. It reaches its own requests, and no others."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kiosk.service import text
 from kiosk.service.errors import NoSignatureError, NotFinishedError, UnknownVisitError
 from kiosk.service.visits.calls import Visits
-from kiosk.service.visits.lifecycle import ScreenState
-from kiosk.service.visits.visit import Request, Visit
+from kiosk.service.visits.groups import Progress
+from kiosk.service.visits.visit import Visit
 
 if TYPE_CHECKING:
     from models.ink.ink import Ink
@@ -20,15 +19,15 @@ class TillVisits:
         self._visits = visits
         self._till = till
 
-    def open(self, request: Request, screen_state: ScreenState) -> Visit:
-        return self._visits.open(replace(request, till=self._till), screen_state=screen_state)
+    def progress(self, visit_id: str) -> Progress:
+        """The visit with its signers'. Another till's looks like one that does not exist."""
+        progress = self._visits.progress(visit_id)
+        if progress.visit.request.till != self._till:
+            raise UnknownVisitError(f"there is no visit {visit_id!r}")
+        return progress
 
     def get(self, visit_id: str) -> Visit:
-        """The visit. Another till's looks like one that does not exist."""
-        visit = self._visits.get(visit_id)
-        if visit.request.till != self._till:
-            raise UnknownVisitError(f"there is no visit {visit_id!r}")
-        return visit
+        return self.progress(visit_id).visit
 
     def with_reference(self, reference: str) -> list[Visit]:
         """The visits that have this reference, newest first."""
@@ -42,7 +41,9 @@ class TillVisits:
 
     def ink(self, visit_id: str) -> "Ink":
         """The signature that the receipt names."""
-        if (ink := self._visits.ink(self._finished(visit_id).id)) is None:
+        if (visit := self._finished(visit_id)).group:
+            raise NoSignatureError("each signer has their own: ask by the `id` under `signers`")
+        if (ink := self._visits.ink(visit.id)) is None:
             raise NoSignatureError(
                 "nobody signed, or it was an enrolment, whose samples stay private"
             )

@@ -8,6 +8,7 @@ They sign one at a time, in the order asked. Whenever one's visit ends, `outcome
 whole, which cancels the visits that are left, or lets the next turn come.
 
     A refer, or a hold on the screen   The whole waits for staff, as that visit does.
+    A match with an added signature    It waits for staff: it may be another person's signature.
     Staff approve a person             It counts, but the whole can then only be staff-approved.
     A reject, lockout, decline,        That person is out. The others go on if enough are left.
       cancel, expiry or restart        If not, the whole ends as the first who is out did.
@@ -20,11 +21,12 @@ This module only decides. `lifecycle` applies what it decides.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from kiosk.pdf.pages import AskedPlace
 from kiosk.service import text
 from kiosk.service.errors import BadValueError
-from kiosk.service.visits.visit import Outcome, Request, Visit, VisitKind
+from kiosk.service.visits.visit import SUCCESSES, Outcome, Request, Visit, VisitKind
 from kiosk.store.clock import Moment
 from kiosk.store.tables.names import folded
 
@@ -36,19 +38,45 @@ _SIGNED = (Outcome.ACCEPT, Outcome.STAFF_APPROVED)
 
 @dataclass(frozen=True)
 class Party:
-    """Someone who may sign. An attorney signs as themselves, `on_behalf_of` another's id."""
+    """Someone who may sign. An attorney signs as themselves, `on_behalf_of` another's id.
+
+    `places` are where they sign, if there is a document.
+    """
 
     signer: str
     on_behalf_of: str | None = None
+    places: tuple[AskedPlace, ...] = ()
 
     def checked(self) -> "Party":
         signer = text.identifier("signer's id", self.signer)
         if self.on_behalf_of is None:
-            return Party(signer)
+            return replace(self, signer=signer)
         principal = text.identifier("id of the person represented", self.on_behalf_of)
         if folded(principal) == folded(signer):
             raise BadValueError(f"{signer!r} cannot sign on their own behalf: leave that out")
-        return Party(signer, principal)
+        return replace(self, signer=signer, on_behalf_of=principal)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A visit and, if it stands for a group, its people's visits. An erased one is None."""
+
+    visit: Visit
+    members: Sequence[Visit | None] = ()
+
+    @property
+    def current(self) -> Visit:
+        """The visit that is being waited for, or with none, the visit itself."""
+        return whose_turn(self.members) or self.visit
+
+    @property
+    def signed(self) -> list[Visit]:
+        return [one for one in self.members if one and one.outcome in SUCCESSES]
+
+    @property
+    def is_nobodys(self) -> bool:
+        """Whether all are erased whose record it is: those who signed it, or else all asked."""
+        return not (self.signed if self.visit.outcome in SUCCESSES else any(self.members))
 
 
 def require_sound(request: Request, parties: Sequence[Party], need: int) -> None:
@@ -67,9 +95,18 @@ def require_sound(request: Request, parties: Sequence[Party], need: int) -> None
         raise BadValueError("one person is listed twice, in person or through an attorney")
 
 
-def is_for(party: Party, member: Visit) -> bool:
-    on_behalf_of = member.turn and member.turn.on_behalf_of
-    return (member.request.signer, on_behalf_of) == (party.signer, party.on_behalf_of)
+def is_same(earlier: Progress, parties: Sequence[Party], need: int) -> bool:
+    """Whether an earlier request asked just these people."""
+    group = earlier.visit.group
+    if group is None or (group.need, len(group.visits)) != (need, len(parties)):
+        return False
+    pairs = zip(parties, earlier.members, strict=True)
+    return all(_is_for(party, member) for party, member in pairs if member)
+
+
+def _is_for(party: Party, member: Visit) -> bool:
+    places = member.document.asked if member.document else ()
+    return party == Party(member.request.signer or "", member.on_behalf_of, places)
 
 
 def outcome_of(need: int, members: Sequence[Visit | None]) -> Outcome | None:

@@ -47,9 +47,9 @@ from kiosk.service.errors import (
 )
 from kiosk.service.receipts import RECEIPT, sign_for_next_entry
 from kiosk.service.signers.signer import Signer, holders_of, is_barred
-from kiosk.service.visits import groups
+from kiosk.service.visits import groups, on_document
 from kiosk.service.visits.claims import receipt_claims
-from kiosk.service.visits.groups import Party
+from kiosk.service.visits.groups import Party, Progress
 from kiosk.service.visits.visit import (
     Group,
     Listing,
@@ -59,6 +59,7 @@ from kiosk.service.visits.visit import (
     Status,
     Turn,
     Visit,
+    VisitDocument,
     VisitKind,
 )
 from kiosk.store.codec import decode, encode
@@ -207,8 +208,17 @@ def open_visit(
     return (visit if request.signer is None else for_id(tx, visit, request.signer)), True
 
 
-def open_group(tx: Transaction, whole: Visit, parties: Sequence[Party], need: int) -> Visit:
-    """Makes a new visit stand for those people, opens a visit for each, and calls the first."""
+def open_group(
+    tx: Transaction,
+    whole: Visit,
+    parties: Sequence[Party],
+    need: int,
+    documents: Sequence[VisitDocument] = (),
+) -> Visit:
+    """Makes a new visit stand for those people, opens a visit for each, and calls the first.
+
+    `documents` has one for each person, or none.
+    """
     members = []
     for number, party in enumerate(parties, 1):
         request = replace(whole.request, signer=party.signer, reference=None, idempotency_key=None)
@@ -216,9 +226,12 @@ def open_group(tx: Transaction, whole: Visit, parties: Sequence[Party], need: in
         member = replace(member, check=whole.check, tries_left=whole.tries_left)
         principal = _name_of(tx, party.on_behalf_of) if party.on_behalf_of else ""
         turn = Turn(whole.id, number, len(parties), party.on_behalf_of, on_behalf_of_name=principal)
-        members.append(replace(member, status=Status.WAITING, turn=turn))
+        document = documents[number - 1] if documents else None
+        members.append(replace(member, status=Status.WAITING, turn=turn, document=document))
     group = Group(tuple(member.id for member in members), need)
-    whole = save(tx, replace(whole, status=Status.ACTIVE, group=group))
+    document = replace(documents[0], asked=(), places=()) if documents else None
+    whole = save(tx, replace(whole, status=Status.ACTIVE, group=group, document=document))
+    on_document.note_opened(tx, whole)
     for member in members:
         # Known at once, so that nobody is asked to sign what cannot be completed.
         if member.hold is Outcome.UNKNOWN_SIGNER:
@@ -331,6 +344,8 @@ def finish(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
         if member and not member.outcome:
             _record_outcome(tx, member, Outcome.CANCELLED)
     visit = _record_outcome(tx, visit, outcome)
+    if visit.group and visit.document:
+        on_document.note_ended(tx, visit, members_of(tx, visit))
     if visit.turn and (whole := find(tx, visit.turn.group)):
         _advance(tx, whole)
     return visit
@@ -356,6 +371,7 @@ def _record_outcome(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
         reason=visit.staff_reason,
         follows=visit.follows,
         despite_suspension=visit.despite_suspension,
+        part_of=visit.turn.group if visit.turn else None,
         receipt=receipt,
     )
     entry = tx.log.append(visit.subject, facts)
@@ -368,6 +384,10 @@ def _record_outcome(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
 def members_of(tx: Transaction, visit: Visit) -> list[Visit | None]:
     """The visits of a group's people, with None for one that was erased. Empty for any other."""
     return [find(tx, member) for member in visit.group.visits] if visit.group else []
+
+
+def progress_of(tx: Transaction, visit: Visit) -> Progress:
+    return Progress(visit, members_of(tx, visit))
 
 
 def _advance(tx: Transaction, whole: Visit) -> Visit:

@@ -17,13 +17,13 @@ from typing import TYPE_CHECKING
 
 from kiosk.service import history
 from kiosk.service.errors import UnknownSignerError, VisitStateError
-from kiosk.service.signers.signer import Signature, Signer
-from kiosk.service.visits import learning, lifecycle
+from kiosk.service.signers.signer import Signature, Signer, was_added
+from kiosk.service.visits import learning, lifecycle, on_document
 from kiosk.service.visits.visit import Listing, Outcome, Source, Status, Try, Visit, VisitKind
 from kiosk.store.log.entry import sha256_hex
 from kiosk.store.log.facts import CapturedFacts, TryAcceptedFacts, TryFailedFacts
 from kiosk.store.transaction import Transaction
-from models.verification.decision import Preset, Reason, Verdict
+from models.verification.decision import Decision, Preset, Reason, Verdict
 
 if TYPE_CHECKING:
     from kiosk.service.signers.matcher import BestMatch
@@ -65,6 +65,7 @@ def require_open_to_ink(visit: Visit, source: Source) -> None:
         raise VisitStateError("this visit has no tries left")
     if not (visit.enrolled or visit.contested or visit.is_capture):
         raise UnknownSignerError("the signer must be named first")
+    on_document.require_read(visit)
 
 
 def snapshot_for(tx: Transaction, visit: Visit) -> SignerSnapshot | None:
@@ -137,7 +138,7 @@ def _end_well(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
 
 def _record_try(tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk) -> Visit:
     signer, match, verifier = compared.snapshot.signer, compared.match, compared.verifier
-    decision, signature = match.decision, match.signature
+    decision, signature = _in_person(tx, visit, match), match.signature
     attempt = Try(
         entry="",
         verdict=decision.verdict,
@@ -186,6 +187,20 @@ def _record_try(tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk
     if not visit.tries_left and status is not Status.REFERRED:
         visit = replace(visit, hold=Outcome.REJECT)
     return lifecycle.save_or_end(tx, visit)
+
+
+def _in_person(tx: Transaction, visit: Visit, match: "BestMatch") -> Decision:
+    """The decision, but in a group an added signature is never accepted without staff.
+
+    It may be a spouse's or an attorney's, who could then sign for two people.
+    """
+    decision = match.decision
+    is_turn_accepted = visit.turn and decision.verdict is Verdict.ACCEPT
+    if is_turn_accepted and was_added(tx, match.signature):
+        return replace(
+            decision, verdict=Verdict.REFER, reason=Reason.ADDED_SIGNATURE, confident=False
+        )
+    return decision
 
 
 def _status_after(visit: Visit, attempt: Try) -> Status:

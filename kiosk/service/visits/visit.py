@@ -263,6 +263,10 @@ class VisitDocument:
         """Whether every page that would get the signer's ink has been on the screen."""
         return all(place.page in self.pages_shown for place in self.places)
 
+    @property
+    def shown_in_words(self) -> str:
+        return text.pages_of(self.pages_shown, self.page_count)
+
 
 @dataclass(frozen=True)
 class Visit:
@@ -322,6 +326,15 @@ class Visit:
         return (self.signer_name or self.signer or "") if is_named else ""
 
     @property
+    def on_behalf_of(self) -> str | None:
+        return self.turn.on_behalf_of if self.turn else None
+
+    @property
+    def whole_id(self) -> str:
+        """The id of the visit that has the request's outcome: its group's, or its own."""
+        return self.turn.group if self.turn else self.id
+
+    @property
     def needs_screen(self) -> bool:
         return self.request.source in (Source.PAD, None) and not self.group
 
@@ -351,6 +364,10 @@ class Visit:
     def has_signature(self) -> bool:
         """Whether it has ended with a signature that may be handed out. An enrolment's may not."""
         return bool(self.ink_entry) and self.outcome not in (None, Outcome.ENROLLED)
+
+    @property
+    def has_signed_document(self) -> bool:
+        return bool(self.group and self.document) and self.outcome in SUCCESSES
 
     @property
     def needs_signer(self) -> bool:

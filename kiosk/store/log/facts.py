@@ -126,7 +126,10 @@ class LoggedRequest(Struct, frozen=True, omit_defaults=True):
 
 
 class VisitFinishedFacts(Facts, frozen=True, kw_only=True):
-    """A visit got its outcome. `follows` is the visit that this one overturns."""
+    """A visit got its outcome. `follows` is the visit that this one overturns.
+
+    `part_of` is the request with several signers of which this is one person's turn.
+    """
 
     visit: str
     signer: str | None
@@ -137,6 +140,7 @@ class VisitFinishedFacts(Facts, frozen=True, kw_only=True):
     reason: str | None
     follows: str | None
     despite_suspension: bool | UnsetType = UNSET
+    part_of: str | None = None
     receipt: str
 
 
@@ -303,6 +307,15 @@ class MovedFacts(Facts, frozen=True):
 
     earlier: EarlierChain = field(name="from")
     board: str | None
+    by: str
+
+
+class SealCertificateFacts(Facts, frozen=True):
+    """Documents are sealed under this certificate from now on. `sha256` is its fingerprint."""
+
+    sha256: str
+    subject: str
+    issuer: str
     by: str
 
 

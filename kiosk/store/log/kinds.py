@@ -112,6 +112,7 @@ class EventKind(StrEnum):
     BACKED_UP = "backed-up", facts.BackedUpFacts
     RESTORED = "restored", facts.RestoredFacts
     MOVED = "moved", facts.MovedFacts
+    SEAL_CERTIFICATE_INSTALLED = "seal-certificate-installed", facts.SealCertificateFacts
     RECOVERY_KEY_MADE = "recovery-key-made", facts.RecoveryKeyMadeFacts
     RECOVERY_KEY_REPLACED = (
         "recovery-key-replaced",

@@ -22,6 +22,7 @@ class SubjectKind(StrEnum):
     STRANGER = "stranger"
     OPERATOR = "operator"
     TOKEN = "token"
+    DOCUMENT = "document"
     # Only in a fleet: an enrolment that staff did not keep or that a revocation made void, and
     # what is another terminal's own, such as its tokens.
     SET_ASIDE = "set-aside"

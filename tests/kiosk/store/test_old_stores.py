@@ -12,6 +12,7 @@ from kiosk.service.receipts import check_receipt, read_public_keys
 from kiosk.service.service import Service
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits.visit import Request
+from kiosk.store.log.entry import sha256_hex
 from kiosk.store.schema import MIGRATIONS
 from tests.kiosk.records_support import ACCEPT, STAFF, Desk
 
@@ -69,7 +70,10 @@ def test_everything_is_still_there(fixture, expected, data, source):
     assert desk.visits.open(paid.request) == paid
     assert desk.visits.ink(paid.id).x_mm.tolist() == expected["signed_x_mm"]
     assert desk.visits.get(expected["referred"]).deciding_try.verdict == "refer"
-    assert len(desk.visits.latest(100)) == 7
+    documents = expected.get("documents", {})
+    assert len(desk.visits.latest(100)) == 7 + 2 * len(documents)
+    for visit_id, sha256 in documents.items():
+        assert sha256_hex(b"".join(service.documents.signed(visit_id).chunks())) == sha256
     assert service.tokens.check(expected["token"]).name == "lane 1"
     assert service.operators.sign_in("Ann", "2580").name == "Ann"
     assert service.secret("tls", str) == "not a real key"

@@ -6,8 +6,15 @@ from contextlib import suppress
 import jwt
 import pytest
 
-from kiosk.service.errors import BadValueError, IdempotencyError, UnknownVisitError, VisitStateError
+from kiosk.service.errors import (
+    BadValueError,
+    ErasedVisitError,
+    IdempotencyError,
+    UnknownVisitError,
+    VisitStateError,
+)
 from kiosk.service.receipts import check_receipt, read_public_keys
+from kiosk.service.signers.signer import EnrolMode
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.groups import Party
 from kiosk.service.visits.visit import Outcome, Request, Source
@@ -52,7 +59,11 @@ def test_they_sign_in_turn_and_the_receipts_name_each_other(desk):
     (whole,) = desk.visits.with_reference("t", "loan")
     assert whole.outcome == "accept"
     assert desk.visits.claim_next().id == later.id
-    parts = [{"id": one.id, "outcome": "accept"} for one in (first, second)]
+    parts = [
+        {"id": first.id, "outcome": "accept", "signer": "ana", "on_behalf_of": None},
+        {"id": second.id, "outcome": "accept", "signer": "bob", "on_behalf_of": "dee"},
+    ]
+    assert desk.visits.outcomes_since(0)[0] == {"enrolled": 3, "accept": 1}
     assert (claims(whole)["need"], claims(whole)["parts"]) == (2, parts)
     assert claims(second)["part_of"] == {"id": whole.id, "turn": 2, "of": 2}
     assert [claims(second)[name] for name in ("signer", "on_behalf_of")] == ["bob", "dee"]
@@ -160,7 +171,32 @@ def test_erasing_the_whole_cancels_the_rest_and_erasing_one_signer_leaves_the_ou
     take_turn(desk, ACCEPT), take_turn(desk, ACCEPT)
     desk.signers.erase("ana", STAFF)
     assert outcomes(desk, whole) == ("accept", [None, "accept"])
-    assert "'ana'" not in repr(desk.log()) + repr(claims(desk.visits.get(whole.id)))
+    assert "'ana'" not in repr(desk.log())
+    assert desk.visits.get(whole.id).receipt not in repr(desk.log())
+    assert desk.faults(desk.visits.get(whole.id).receipt) == []
+
+
+@pytest.mark.parametrize(("need", "erased"), [(2, ["ana", "bob"]), (1, ["ana"])])
+def test_the_whole_goes_with_the_last_who_signed_it(desk, need, erased):
+    whole = ask(desk, "ana", "bob", need=need)
+    for _ in erased:
+        take_turn(desk, ACCEPT)
+    for signer in erased:
+        assert desk.visits.get(whole.id).outcome == "accept"
+        desk.signers.erase(signer, STAFF)
+    with pytest.raises(ErasedVisitError):
+        desk.visits.get(whole.id)
+    assert desk.faults() == []
+
+
+def test_a_signature_added_to_anothers_account_does_not_sign_for_both(desk):
+    desk.enrol("bob", writer=2, mode=EnrolMode.ADD, label="his wife Ana")
+    whole = ask(desk, "ana", "bob")
+    take_turn(desk, ACCEPT)
+    second = take_turn(desk, ACCEPT)
+    assert (second.status, second.deciding_try.reason) == ("referred", "added-signature")
+    assert outcomes(desk, whole) == (None, ["accept", None])
+    assert desk.once(ACCEPT, "bob").outcome == "accept"
 
 
 def test_nobody_is_asked_if_a_needed_signer_is_unknown(desk):

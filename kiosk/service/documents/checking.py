@@ -1,0 +1,34 @@
+"""Checks a signed PDF. It needs no store, only the terminal's public key."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from kiosk.pdf.document import Document
+from kiosk.pdf.verdict import Claims, PdfCheck, judge
+from kiosk.service.receipts import (
+    RECEIPT,
+    ForgedError,
+    NotAReceiptError,
+    PublicKeys,
+    verified_claims,
+)
+
+# Readers allow this much before the header, and mail programs do put bytes there.
+_HEADER_WITHIN_BYTES = 1024
+
+
+def is_pdf(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b"%PDF-" in file.read(_HEADER_WITHIN_BYTES)
+
+
+def check_pdf(path: Path, keys: PublicKeys) -> PdfCheck:
+    """The verdict on the file. Its first receipt is the whole request's."""
+
+    def claims_of(token: str) -> Claims | None:
+        with suppress(ForgedError, NotAReceiptError):
+            return verified_claims(token, keys, RECEIPT)
+        return None
+
+    with path.open("rb") as file, Document(file) as document:
+        return judge(document.seals(), claims_of)

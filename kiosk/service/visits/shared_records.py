@@ -1,0 +1,55 @@
+"""What erasing a person does to the requests that they signed with others.
+
+A group that is still someone's keeps its receipt and its document, which are that person's
+contract. Only the log's copy of the receipt goes, since it names whoever was erased. A group that
+is nobody's any more is erased, with its document.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from kiosk.service.erasure import erase_subjects
+from kiosk.service.visits import lifecycle
+from kiosk.store.errors import StoreDamagedError
+from kiosk.store.log.facts import PayloadsDeletedFacts
+from kiosk.store.transaction import Transaction
+
+_TO_CLEAR = "groups to clear"
+_BY, _CAUSE = "the terminal", "a signer of the request was erased"
+
+
+def erase_people(tx: Transaction, subjects: Sequence[str], by: str, cause: str) -> None:
+    """As `erase_subjects`, for those who can have visits."""
+    for subject in subjects:
+        note_groups_of(tx, subject)
+    erase_subjects(tx, subjects, by, cause)
+    clear_groups(tx)
+
+
+def note_groups_of(tx: Transaction, subject: str) -> None:
+    """Notes the groups of someone who is about to be erased, which nothing tells afterwards."""
+    groups = []
+    for visit_id in tx.visits.of_subject(subject):
+        with suppress(StoreDamagedError):  # Damage is no reason to keep them.
+            if turn := lifecycle.load(tx, visit_id).turn:
+                groups.append(turn.group)
+    if groups:
+        tx.local.put(_TO_CLEAR, [*groups_to_clear(tx), *groups])
+
+
+def groups_to_clear(tx: Transaction) -> list[str]:
+    return tx.local.get(_TO_CLEAR, list[str]) or []
+
+
+def clear_groups(tx: Transaction) -> None:
+    """Acts on the noted groups. A fleet's terminal waits until it has read all that the hub has."""
+    found = (lifecycle.find(tx, one) for one in dict.fromkeys(groups_to_clear(tx)))
+    groups = [lifecycle.progress_of(tx, whole) for whole in found if whole]
+    tx.local.remove(_TO_CLEAR)
+    ends = (one.visit.finish_entry for one in groups if not one.is_nobodys)
+    if entries := tuple(entry for entry in ends if entry and tx.log.payload(entry)):
+        tx.log.delete_payloads(entries)
+        tx.note(PayloadsDeletedFacts(entries=entries, by=_BY, cause=_CAUSE))
+        tx.scrub_after_commit()
+    if subjects := [one.visit.subject for one in groups if one.is_nobodys]:
+        erase_subjects(tx, subjects, _BY, _CAUSE)
