@@ -27,7 +27,7 @@ function keyFor(form) {
   return { key, isRetry };
 }
 
-async function ask(form, path, body) {
+export async function ask(form, path, body) {
   const { key, isRetry } = keyFor(form);
   try {
     const visit = await post(path, body, { "Idempotency-Key": key });

@@ -8,7 +8,7 @@ import { notify } from "./notices.js";
 import { button, make, parts, showProblem, warning, when } from "./page.js";
 import { get, post } from "./terminal.js";
 import { watch } from "./watch.js";
-import { badgesOf, cautionsOf, detailsOfSuspension, nearMissOf, resultsOf, signatureOf, titleOf } from "./wording.js";
+import { badgesOf, cautionsOf, detailsOfSuspension, nearMissOf, resultsOf, signatureOf, titleOf, turnsOf } from "./wording.js";
 
 export function review(listed) {
   const dialog = openDialog("review-template", listed, titleOf(listed));
@@ -59,7 +59,7 @@ function showChange(dialog, shown, now) {
 }
 
 function stateOf(visit) {
-  const { signature, suspension, decided_by, staff_reason } = visit;
+  const { request, signature, suspension, decided_by, staff_reason } = visit;
   const decision = decided_by && parts(`By ${decided_by}`, staff_reason);
   return [
     make("p", {}, badgesOf(visit), " ", ...(decision || [])),
@@ -67,6 +67,9 @@ function stateOf(visit) {
       signatureOf(visit),
       `Enrolled ${when(signature.enrolled_utc)} by ${signature.enrolled_by}`,
     )),
+    ...turnsOf(visit).map((turn) => make("p", {}, ...parts(turn))),
+    request.part_of && request.document && !request.outcome &&
+      make("p", {}, "Approving puts this signature into the PDF. If it was not recognised, the PDF says so."),
     ...visit.near_misses.map(nearMissWarning),
     ...cautionsOf(visit),
     ...resultsOf(visit).map((result) => make("p", {}, result)),

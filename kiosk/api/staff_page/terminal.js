@@ -19,7 +19,12 @@ export const get = (path) => call(path, {});
 export const post = (path, body = {}, headers = {}) =>
   call(path, { method: "POST", body: JSON.stringify(body), headers });
 
-async function call(path, how) {
+export const postPdf = (path, file) =>
+  call(path, { method: "POST", body: file, headers: { "Content-Type": "application/pdf" } });
+
+export const getFile = (path) => call(path, { method: "GET" }, "blob");
+
+async function call(path, how, form = "json") {
   const session = access.session;
   const headers = {
     Authorization: `Bearer ${access.token}`,
@@ -31,7 +36,7 @@ async function call(path, how) {
   try {
     const signal = AbortSignal.timeout(how.method ? 120_000 : 10_000);
     response = await fetch(`/v1/staff/${path}`, { ...how, headers, signal });
-    answer = response.status === 204 ? null : await response.json();
+    answer = response.status === 204 ? null : await response[response.ok ? form : "json"]();
   } catch {
     throw new Error("The terminal does not answer.");
   }

@@ -1,7 +1,8 @@
 // The lists of visits, and cancelling one.
 
 import { confirmFirst } from "./dialogs.js";
-import { button, byId, make, row, showProblem } from "./page.js";
+import { savePdf } from "./documents.js";
+import { action, button, byId, make, row, showProblem } from "./page.js";
 import { review } from "./review.js";
 import { post } from "./terminal.js";
 import { watch } from "./watch.js";
@@ -26,6 +27,7 @@ const visitRow = (visit) =>
     detailsOf(visit),
     badgesOf(visit),
     needsStaff(visit) && button("Decide", () => review(visit), "main"),
+    visit.request.has_document && button("Save PDF", action(() => savePdf(visit))),
     visit.request.outcome ? button("View", () => review(visit)) : button("Cancel", () => cancel(visit)),
     ...visit.near_misses.map((signer) => make("p", { className: "warning" }, ...nearMissOf(signer))),
     ...cautionsOf(visit),

@@ -23,13 +23,22 @@ const STATES = {
 
 const amountOf = (request) => [request.amount, request.currency].filter(Boolean).join(" ");
 
-export const needsStaff = ({ request }) => ["referred", "held"].includes(request.status);
+// Staff decide each signer's own turn, and never the whole.
+export const needsStaff = ({ request }) => ["referred", "held"].includes(request.status) && !request.signers;
+
+const forWhom = ({ on_behalf_of }) => on_behalf_of && `on behalf of ${on_behalf_of}`;
+
+const turnOf = (turn) =>
+  turn.signer ? `${[turn.signer, forWhom(turn)].filter(Boolean).join(" ")}: ${STATES[turn.outcome ?? turn.status]?.[0] ?? "Waiting for you"}` : "Erased";
+
+export const turnsOf = ({ request }) => (request.signers ?? []).map(turnOf);
 
 export const titleOf = ({ request, signer_name }) =>
   parts(
     request.kind === "enrol" && "Enrolment",
     signer_name,
-    request.signer ?? "No ID",
+    request.signers ? `${request.need} of ${request.signers.length} to sign` : request.signer ?? "No ID",
+    forWhom(request),
     amountOf(request),
   );
 
@@ -37,6 +46,9 @@ export const detailsOf = (visit) =>
   parts(
     when(visit.request.created_at),
     visit.till,
+    ...turnsOf(visit),
+    visit.request.part_of && "Part of a request",
+    visit.request.document && "PDF",
     // An added signature can be another person's.
     visit.signature?.label !== "main" && signatureOf(visit),
     visit.request.text?.slice(0, 60),
