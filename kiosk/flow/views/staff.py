@@ -18,6 +18,7 @@ from kiosk.flow.views.customer import (
     refusal,
 )
 from kiosk.locale.phrases import Words, _
+from kiosk.service.signers.signer import Suspension
 from kiosk.service.visits.decisions import Case
 from kiosk.service.visits.visit import NotLearned, Outcome, Visit, VisitKind
 
@@ -116,16 +117,19 @@ def _analysis(session: ScreenSession, context: ViewContext) -> ViewContent:
     return ViewContent(body, _decisions(case), Button(FlowEvent.SWITCH, _("Signatures")))
 
 
+def _details_of(suspension: Suspension) -> Words:
+    if not suspension.utc:
+        return ""
+    return _(
+        "By {operator} on {day}. {reason}",
+        operator=suspension.by,
+        day=wording.day(suspension.utc),
+        reason=suspension.reason,
+    )
+
+
 def _confirm_suspended(session: ScreenSession, context: ViewContext) -> ViewContent:
-    suspension = required(required(session.records.case).suspension)
-    text: Words = ""
-    if suspension.utc:
-        text = _(
-            "By {operator} on {day}. {reason}",
-            operator=suspension.by,
-            day=wording.day(suspension.utc),
-            reason=suspension.reason,
-        )
+    text = _details_of(required(required(session.records.case).suspension))
     approve = Button(FlowEvent.APPROVE, _("Approve anyway"), Tone.BAD)
     return ViewContent(NoticeBody(Icon.STOP, Tone.BAD, _SUSPENDED, text), (BACK, approve))
 
@@ -177,7 +181,10 @@ def _signer(session: ScreenSession, context: ViewContext) -> ViewContent:
         Button(FlowEvent.ERASE, _("Erase"), Tone.BAD),
     )
     menu = MenuBody(_id_and_name(session), choices, facts)
-    return ViewContent(menu, (BACK,), warnings=_withdrawal_warnings(session))
+    warnings = _withdrawal_warnings(session)
+    if standing.suspension and (details := _details_of(standing.suspension)):
+        warnings = (details, *warnings)
+    return ViewContent(menu, (BACK,), warnings=warnings)
 
 
 def _id_and_name(session: ScreenSession) -> str:

@@ -110,10 +110,11 @@ def test_staff_never_act_on_someone_who_was_given_the_id_meanwhile(counter, befo
 
 def test_resume_does_not_lift_a_suspension_that_came_after_the_screen(counter):
     signers = counter.service.signers
-    signers.suspend("42", STAFF)
+    signers.suspend("42", STAFF, "address check")
     emulated_kiosk.sign_in(counter)
     counter.press(FlowEvent.FIND)
     counter.enter("42")
+    assert warnings(counter)[0].endswith(". address check")
     signers.resume("42", STAFF)
     signers.suspend("42", STAFF, "fraud")
     counter.press(FlowEvent.RESUME)
