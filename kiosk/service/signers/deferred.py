@@ -10,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kiosk.process import prepare_numba
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadCalibrationError
 from kiosk.service.signers.cautions import Caution, cautions_in
@@ -85,6 +86,7 @@ class DeferredModels:
 
 
 def load_verifier(kind: VerifierKind, preset: Preset, calibration: Path | None) -> "Verifier":
+    prepare_numba()
     from models.verification.calibration import CalibrationError
     from models.verification.verifier import Verifier
 

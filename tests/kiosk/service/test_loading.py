@@ -1,8 +1,12 @@
 """What a terminal's process loads, since each library costs it memory and time to start."""
 
 import json
+import shutil
 import subprocess
 import sys
+from importlib.resources import files
+
+from kiosk.settings import CALIBRATION_FILE
 
 HEAVY = {"matplotlib", "pydantic", "scipy.linalg", "scipy.spatial", "skimage", "sklearn"}
 A_VISIT = """
@@ -12,7 +16,6 @@ from kiosk.service.signers.signer import Enrolment
 from kiosk.service.service import Service
 from kiosk.service.access.staff import Staff
 from kiosk.service.visits.visit import Request
-from kiosk.process import prepare_numba
 from models.synthetic.writer import Writer
 
 def loaded():
@@ -23,9 +26,9 @@ def loaded():
     )
     return sorted({*sys.modules, *(str(each) for kernel in kernels for each in kernel)})
 
-prepare_numba()
 inks = [*map(Writer(1).genuine, range(6))]
 with Service.open(Path(sys.argv[1]), create=True) as service:
+    service.check_calibration()
     service.warm_up()
     if sys.argv[2] == "paper":
         from models.scans.reading import as_if_scanned
@@ -45,6 +48,8 @@ def loaded_around_a_verdict(folder, references):
 
 
 def test_pens_need_no_heavy_library_and_a_verdict_loads_or_compiles_nothing(tmp_path):
+    # An owner's calibration makes the verifier load sooner.
+    shutil.copy(files("models") / "weights/calibration.json", tmp_path / CALIBRATION_FILE)
     before, after = loaded_around_a_verdict(tmp_path, "pen")
     assert "numba" in before
     assert not HEAVY & after
