@@ -84,6 +84,17 @@ def test_a_command_that_needs_no_model_loads_none(tmp_path, line):
     assert not imported & {"numpy", "numba", "pygame", "fastapi", "matplotlib", "jwt"}
 
 
+def test_help_for_the_commands_on_ink_loads_no_model():
+    script = """
+import sys
+from kiosk.cli.main import run
+for name in ("doctor", "import", "enroll", "convert"):
+    assert run([name, "--help"]) == 0
+assert not {"numpy", "tqdm", "kiosk.service.service"} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+
+
 @pytest.mark.parametrize("name", main.COMMANDS)
 def test_every_command_has_help_and_is_in_the_manual(capsys, name):
     assert main.run([name, "--help"]) == 0

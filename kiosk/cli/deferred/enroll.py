@@ -1,0 +1,207 @@
+"""The work of `enroll`, `import`, `verify` and `identify`."""
+
+import sys
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+from tqdm import tqdm
+
+from kiosk.cli.options import (
+    Exit,
+    columns,
+    file_sha256,
+    report,
+)
+from kiosk.cli.service_access import report_withdrawal
+from kiosk.process import prepare_numba
+from kiosk.service.access.staff import Staff
+from kiosk.service.errors import SuspendedError
+from kiosk.service.lockout import locked
+from kiosk.service.service import Service
+from kiosk.service.signer_admin.importing import ImportResult, import_signers, signers_in
+from kiosk.service.signers.cautions import Caution
+from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode, require_sample_limit
+from kiosk.service.visits.visit import Outcome, Request
+from kiosk.store.errors import StoreMissingError
+from models.formats.files import read_ink, read_signature
+from models.verification.decision import Preset, VerifierKind
+
+# An import's summary names this many signers for each caution. Its JSON has them all.
+_MOST_NAMED = 10
+
+
+def enroll(
+    signer: str,
+    files: tuple[Path, ...],
+    name: str,
+    replace: bool,
+    rename: bool,
+    label: str | None,
+    days: int | None,
+    data: Path,
+    verifier: VerifierKind | None,
+    preset: Preset | None,
+    as_json: bool,
+) -> None:
+    if replace and label is not None:
+        raise click.UsageError("give --replace or --add, not both")
+    require_sample_limit(len(files))  # before any is read
+    mode = EnrolMode.REPLACE if replace else EnrolMode.NEW if label is None else EnrolMode.ADD
+    label = MAIN_SIGNATURE if label is None else label
+    enrolment = Enrolment(signer, name, None, mode, label, days, rename=rename).checked()
+    inks = [read_ink(path) for path in files]
+    names = [str(path) for path in files]
+    prepare_numba()
+    with Service.open(data, create=mode is EnrolMode.NEW, kind=verifier, preset=preset) as service:
+        service.check_calibration()
+        enrolled = service.signers.enrol(enrolment, inks, Staff.at_command_line(), names=names)
+        review = enrolled.review
+        dropped = [{"file": names[at], **vars(why)} for at, why in review.dropped.items()]
+        for sample in dropped:
+            click.echo(f"Left out {sample['file']}: {sample['message']}", err=True)
+        if mode is EnrolMode.NEW:
+            for near in service.signers.near_misses(signer):
+                click.echo(f"{near.signer.id} is also enrolled: is it the same person?", err=True)
+        for caution in enrolled.visit.cautions:
+            click.echo(caution.explanation, err=True)
+        fields = {
+            "signer": enrolled.signer.id,
+            "references": len(review.kept),
+            "dropped": dropped,
+            "always_refer": review.always_refer,
+            "cautions": enrolled.visit.cautions,
+            "receipt": enrolled.visit.receipt,
+        }
+        kept = "1 signature" if len(review.kept) == 1 else f"{len(review.kept)} signatures"
+        text = f"Enrolled {enrolled.signer.id} from {kept}."
+        if mode is EnrolMode.REPLACE:
+            report_withdrawal(service, as_json, fields, text)
+        else:
+            report(as_json, fields, text)
+        _prepare_template(service, signer)
+
+
+def verify(
+    signer: str,
+    file: Path,
+    amount: str,
+    currency: str,
+    text: str,
+    document: Path | None,
+    reference: str | None,
+    unattended: bool,
+    confirm: bool,
+    preset: str | None,
+    data: Path,
+    verifier: VerifierKind | None,
+    as_json: bool,
+) -> Exit:
+    request = Request(
+        signer=signer,
+        amount=amount,
+        currency=currency,
+        text=text,
+        document_sha256=file_sha256(document) if document else None,
+        reference=reference,
+        unattended=unattended,
+        preset=Preset(preset) if preset else None,
+        confirm=confirm,
+    )
+    prepare_numba()
+    with Service.open(data, kind=verifier) as service:
+        visit = service.visits.verify_once(request, read_signature(file))
+        if visit.outcome is Outcome.SUSPENDED:
+            service.signers.require_uncontested(signer)
+            if not service.signers.get(signer).signer.suspended:
+                raise SuspendedError(f"{signer} must enrol again: `sigkiosk enroll --replace`")
+            raise SuspendedError(f"{signer} is suspended until `sigkiosk signers resume`")
+        if not visit.tries:
+            raise locked(signer, visit.wait_s, "`sigkiosk signers unlock`")
+        (attempt,) = visit.tries
+        origin = service.visits.case(visit.id).signature
+        fields = {
+            "verdict": attempt.verdict,
+            "score": attempt.score,
+            "reason": attempt.reason,
+            "experts": attempt.experts,
+            "signature": origin and asdict(origin),
+            "check": visit.check and asdict(visit.check),
+            "outcome": visit.outcome,
+            "visit": visit.id,
+            "receipt": visit.receipt,
+        }
+        line = f"{attempt.verdict} (score {attempt.score:+.2f}). {attempt.reason.explanation}"
+        if attempt.signature != MAIN_SIGNATURE:
+            line += f"\nCompared with the signature: {origin}"
+        report(as_json, fields, line)
+        if preset not in (None, attempt.preset):
+            click.echo(f"This terminal asks for {attempt.preset}, which is stricter.", err=True)
+        if visit.outcome is None:
+            click.echo(f"Staff decide: sigkiosk visits approve|refuse {visit.id}", err=True)
+        _prepare_template(service, signer)
+    return Exit.DONE if visit.outcome is Outcome.ACCEPT else Exit.NOT_ACCEPTED
+
+
+def identify(
+    file: Path, data: Path, verifier: VerifierKind | None, preset: Preset | None, as_json: bool
+) -> None:
+    prepare_numba()
+    with Service.open(data, kind=verifier, preset=preset) as service:
+        found = service.identify(read_signature(file), Staff.at_command_line())
+    candidates = [{"signer": signer, "score": score} for signer, score in found.candidates]
+    ranking = columns([[f"{s:+7.2f}", signer] for signer, s in found.candidates], "No signers.")
+    added = (
+        f" (signature: {found.signature})" if found.signature not in (None, MAIN_SIGNATURE) else ""
+    )
+    fields = {"candidates": candidates, "match": found.match, "signature": found.signature}
+    report(as_json, fields, f"Match: {found.match or 'nobody'}{added}\n{ranking}")
+
+
+def _prepare_template(service: Service, signer: str) -> None:
+    """Builds it for the next visit. The result is recorded by now, so a failure is only told."""
+    try:
+        service.signers.prepare(signer)
+    except Exception as error:
+        click.echo(f"The template will be built next time: {error}", err=True)
+
+
+def import_folder(folder: Path, dry_run: bool, data: Path, jobs: int, as_json: bool) -> Exit:
+    found = signers_in(folder)
+    prepare_numba()
+    with ExitStack() as stack:
+        service = None
+        try:
+            service = stack.enter_context(Service.open(data))
+        except StoreMissingError:
+            if not dry_run:
+                raise
+        results = import_signers(
+            service.signers if service else None, found, dry_run=dry_run, jobs=jobs
+        )
+        stack.callback(results.close)
+        done = list(tqdm(results, "Importing", len(found), unit="signer", file=sys.stderr))
+    enrolled, skipped, failed = (
+        [one for one in done if one.result is each] for each in ImportResult
+    )
+    lines = [f"Left out {message}" for one in done for message in one.left_out]
+    lines += [f"Failed {one.signer}: {one.why}" for one in failed]
+    lines.append(
+        f"{'Would enrol' if dry_run else 'Enrolled'} {len(enrolled)}, "
+        f"already enrolled {len(skipped)}, failed {len(failed)}."
+    )
+    for caution in Caution:
+        if ids := [one.signer for one in enrolled if caution in one.cautions]:
+            who = ", ".join(ids[:_MOST_NAMED])
+            more = f" and {len(ids) - _MOST_NAMED} more" if len(ids) > _MOST_NAMED else ""
+            lines.append(f"{who}{more}: {caution.explanation}")
+    fields = {
+        "dry_run": dry_run,
+        "enrolled": len(enrolled),
+        "skipped": len(skipped),
+        "failed": len(failed),
+        "signers": [asdict(one) for one in done],
+    }
+    report(as_json, fields, "\n".join(lines))
+    return Exit.BAD_INPUT if failed else Exit.DONE
