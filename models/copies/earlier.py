@@ -79,8 +79,10 @@ class EarlierSignatures:
         self.add(fingerprint_of(ink), lambda: ink)
 
     def preload(self, count: int) -> None:
-        """Reads the latest few now, so that a verdict need not."""
+        """Reads the latest few now, so that a verdict need not, and lets older ones' lines go."""
         self._stacked()
+        for pen in self._pens[:-count]:
+            vars(pen).pop("line", None)
         for pen in self._pens[-count:]:
             if pen.line:
                 pen.line.directions  # noqa: B018

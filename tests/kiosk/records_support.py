@@ -7,6 +7,7 @@ import tarfile
 from collections import deque
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cache
 from io import BytesIO
 from itertools import count
 
@@ -18,6 +19,7 @@ from kiosk.evidence.audit_export import log_rows
 from kiosk.service.access.staff import Staff
 from kiosk.service.log_check import verify_log
 from kiosk.service.service import Service
+from kiosk.service.signers.samples import reviewed
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Request
 from kiosk.store.clock import ClockReading
@@ -47,6 +49,12 @@ def scribble(writer, attempt):
     stroke = 1 + (t > 0.5)
     time_ms = np.arange(200) * 10.0 + 100 * (stroke - 1)
     return Ink(x + 20 + 60 * t, y + 30, stroke, time_ms, 0.5 + 0.3 * np.sin(9 * t + writer))
+
+
+@cache
+def _samples(writer):
+    """Checked once, since hundreds of tests enrol the same three."""
+    return reviewed([scribble(writer, attempt) for attempt in range(3)])
 
 
 class FakeClock:
@@ -145,8 +153,8 @@ class Desk:
         return scribble(writer, next(self._attempts))
 
     def enrol(self, signer="ana", writer=1, visit_id=None, **details):
-        samples = [scribble(writer, attempt) for attempt in range(3)]
-        return self.signers.enrol(Enrolment(signer, **details), samples, STAFF, visit_id)
+        enrolment = Enrolment(signer, **details)
+        return self.signers.enrol_reviewed(enrolment, _samples(writer), STAFF, visit_id)
 
     def start(self, signer="ana", **request):
         return self.visits.open(Request(signer=signer, **request), claim=True)

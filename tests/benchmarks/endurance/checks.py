@@ -3,6 +3,7 @@
 import gc
 import hashlib
 import logging
+import os
 import statistics
 import sys
 import threading
@@ -12,6 +13,7 @@ from pathlib import Path
 from kiosk.service.log_check import verify_log
 from kiosk.service.receipts import RECEIPT, read_public_keys, verified_claims
 from kiosk.service.service import Service
+from kiosk.store.connections import MAX_READERS
 
 _ID_BYTES, _LINE_BYTES = 16, 48
 # From the run's second third to its last. Caches and the allocator settle in the first.
@@ -93,13 +95,17 @@ def resources():
     status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
     # The server keeps one for each call that it has lately had to answer at the same time.
     pooled = sum(thread.name == "AnyIO worker thread" for thread in threading.enumerate())
+    # The store opens its few readers as they are needed, each with the database and its log.
+    opened = [Path(os.path.realpath(each)).name for each in Path("/proc/self/fd").iterdir()]
+    of_store = sum(name.startswith("store.db") for name in opened)
+    assert of_store <= 2 * (MAX_READERS + 1) + 1, f"the database is open {of_store} times"
     return {
         # Not VmRSS: the system may drop libraries' pages, which would hide a leak.
         "private_mib": sum(int(status[name].split()[0]) for name in ("RssAnon", "VmSwap")) // 1024,
         "python_blocks": sys.getallocatedblocks(),
         "threads": int(status["Threads"]) - pooled,
         "pooled_threads": pooled,
-        "descriptors": len(list(Path("/proc/self/fd").iterdir())),
+        "descriptors": len(opened) - of_store,
         "cpu_s": round(time.process_time(), 1),
     }
 

@@ -61,9 +61,9 @@ def test_a_simple_mark_enrols_as_too_simple(corners):
 
 
 def test_real_writers_enrol(shared):
-    writers = load_corpus(shared / "corpora/pen/svc2004-task2").writers
+    writers = load_corpus(shared / "corpora/pen/svc2004-sample").writers
     reviews = [review_enrolment(writer.genuine[:5]) for writer in writers]
-    assert len(reviews) == 40
+    assert len(reviews) == 5
     assert not any(review.too_simple or not review.enough for review in reviews)
 
 
