@@ -14,13 +14,16 @@ from drivers.pen import PadEvent, PenSample
 from drivers.reader import PadReader
 from kiosk.capture.pads import WRITING_SHARE
 from kiosk.capture.playback import pen_movement
+from kiosk.demo.agreement import PLACES, agreement_pdf
 from kiosk.demo.sample_signers import OPERATOR, PIN, SAMPLES
 from kiosk.errors import CannotRunError
 from kiosk.flow.jobs.job import FontLoader, no_fonts
 from kiosk.flow.session import required
 from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.flow.terminal import Terminal
+from kiosk.flow.view import DocumentBody, Move, View
 from kiosk.service.service import Service
+from kiosk.service.visits.groups import Party
 from kiosk.service.visits.visit import Request, Visit
 from models.ink.ink import Ink
 from models.synthetic.writer import Writer
@@ -30,6 +33,7 @@ KIOSK_PX = (800, 480)
 _PAD_LINES = (8500, 3300)
 # The first start after an install compiles the models.
 _LONGEST_WAIT_S = 300
+_LOOK_EVERY_S = 0.05
 
 
 class EmulatedKiosk:
@@ -67,6 +71,13 @@ class EmulatedKiosk:
     @property
     def state(self) -> State:
         return self.terminal.status.state
+
+    def view(self) -> View:
+        """What the screen shows now, for any thread."""
+        views: list[View] = []
+        self.terminal.post(lambda: views.append(self.terminal.flow.view()))
+        self.wait(lambda: views)
+        return views[0]
 
     def until(self, *states: State) -> None:
         self.wait(lambda: self.state in states and self.terminal.status.pad is not None)
@@ -180,6 +191,57 @@ def pay(kiosk: EmulatedKiosk, signer: str, ink: Ink, real_time: bool = False) ->
     visit = ask_to_pay(kiosk, signer)
     kiosk.sign(ink, real_time)
     return kiosk.service.visits.get(visit.id)
+
+
+def take_turn(kiosk: EmulatedKiosk) -> None:
+    """Waits until the hand-over takes presses, and says that this is the person called."""
+    while (view := kiosk.view()).state is State.WHOSE_TURN:
+        if Press(FlowEvent.NEXT) in view.offered:
+            kiosk.after_each()
+            kiosk.press(FlowEvent.NEXT)
+            return
+        time.sleep(_LOOK_EVERY_S)
+
+
+def read_document(kiosk: EmulatedKiosk) -> None:
+    """Turns every page, looks at each of the signer's places, and presses Sign."""
+    while (page := drawn_page(kiosk)) and Move.NEXT_PAGE in page.moves:
+        kiosk.press(FlowEvent.MOVE, Move.NEXT_PAGE)
+    while (page := drawn_page(kiosk)) and not page.may_sign:
+        kiosk.press(FlowEvent.MOVE, Move.PLACE)
+    if page:
+        kiosk.press(FlowEvent.NEXT)
+
+
+def drawn_page(kiosk: EmulatedKiosk) -> DocumentBody | None:
+    """The document's page once it has been on the screen. None if the reading has ended."""
+
+    def is_shown_or_over() -> bool:
+        reader = kiosk.terminal.flow.document
+        return kiosk.state is not State.READ_DOCUMENT or reader is None or reader.is_on_screen
+
+    kiosk.wait(is_shown_or_over)
+    kiosk.after_each()
+    return body if isinstance(body := kiosk.view().body, DocumentBody) else None
+
+
+def sign_agreement(
+    kiosk: EmulatedKiosk, ink_of: Callable[[str], Ink], real_time: bool = False
+) -> Visit:
+    """Has both sample signers read and sign the demo's PDF. Gives the whole request."""
+    visits, till = kiosk.service.visits, "demo"
+    document = kiosk.service.documents.add(agreement_pdf(), till=till)
+    parties = [Party(signer, places=(place,)) for signer, place in PLACES.items()]
+    request = Request(text="Joint account agreement", till=till)
+    whole = visits.open_group(request, parties, document=document.id)
+    for signer in PLACES:
+        kiosk.until(State.WHOSE_TURN)
+        take_turn(kiosk)
+        read_document(kiosk)
+        kiosk.sign(ink_of(signer), real_time)
+        if kiosk.state is not State.RESULT or visits.get(whole.id).outcome:
+            break
+    return visits.get(whole.id)
 
 
 def show_staff(kiosk: EmulatedKiosk) -> None:

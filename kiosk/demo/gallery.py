@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import pygame
@@ -9,16 +10,20 @@ import pygame
 from drivers.pen import Cause, PadInfo
 from kiosk.capture.pads import WRITING_SHARE
 from kiosk.capture.playback import pen_movement
-from kiosk.demo import sample_signers
+from kiosk.demo import agreement, sample_signers
 from kiosk.flow.flow import compose
 from kiosk.flow.jobs.staff_jobs import images_of
+from kiosk.flow.reading.layout import DocumentLayout, Viewpoint
 from kiosk.flow.session import EnrolmentProgress, ScreenSession, StaffLogin, StaffRecords, required
 from kiosk.flow.states import State
 from kiosk.flow.transitions import TABLE
-from kiosk.flow.view import View
+from kiosk.flow.view import DocumentBody, Move, RgbImage, View
 from kiosk.flow.views import wording
 from kiosk.flow.views.customer import ViewContext
 from kiosk.locale.phrases import translate
+from kiosk.pdf.document import Document, memory_file
+from kiosk.pdf.pages import Picture, Place
+from kiosk.screens.drawing.canvas import scaled_on_white
 from kiosk.screens.drawing.overlays import LiveInk
 from kiosk.screens.drawing.page import Page, PageState
 from kiosk.screens.drawing.painter import Painter
@@ -36,7 +41,17 @@ from kiosk.service.signers.signer import (
     Suspension,
 )
 from kiosk.service.visits.decisions import Case
-from kiosk.service.visits.visit import Check, Outcome, Request, Status, Try, Visit, VisitKind
+from kiosk.service.visits.visit import (
+    Check,
+    Outcome,
+    Request,
+    Status,
+    Try,
+    Turn,
+    Visit,
+    VisitDocument,
+    VisitKind,
+)
 from kiosk.settings import ScreenSettings
 from kiosk.store.clock import Moment
 from models.ink.ink import Flaw, Ink, UnusableInkError
@@ -48,17 +63,25 @@ _SCORES = {name: (place * 7 % 11 - 5) / 4 for place, name in enumerate(_EXPERTS.
 _TERMS = "Withdrawal from savings account 0042 7781.\n\n" + (
     "I confirm that I have received the amount shown, in cash, and that I have counted it. " * 9
 )
+_PLACES = (Place(agreement.PAGE_COUNT, agreement.BOXES_MM["1001"]),)
+_PAGE_PX_PER_MM = 6
+# Its size and its picture depend on the screen, so `draw` fills them in.
+_NO_PAGE = DocumentBody(1, agreement.PAGE_COUNT, (1, 1), None, (0, 0), (), tuple(Move))
 _SOME_DAY = "2026-03-02T12:00:00Z"
 _SCRIPTS = "ليلى حداد · שרה כהן · 王小明 · अनिल शर्मा · Ольга"
 
 
 @dataclass(frozen=True)
 class SampleScreen:
-    """One picture of the gallery: a view, and any ink to draw on it."""
+    """One picture of the gallery: a view, and any ink to draw on it.
+
+    `moves` lead from the start of the demo's agreement to the part that a document's view shows.
+    """
 
     view: View
     ink: Ink | None = None
     position: PageState = field(default_factory=PageState)
+    moves: tuple[Move, ...] = ()
 
 
 def sample_screens(language: str) -> dict[str, SampleScreen]:
@@ -69,7 +92,9 @@ def sample_screens(language: str) -> dict[str, SampleScreen]:
     for state in State:
         name = state.name.lower().replace("_", "-")
         view = compose(
-            state, _adapted(session, state), ViewContext(has_ink=True, language=language)
+            state,
+            _adapted(session, state),
+            ViewContext(has_ink=True, language=language, document=_NO_PAGE),
         )
         shown[name] = SampleScreen(view, ink if TABLE[state].takes_ink else None)
     return shown | dict(_variants(session, language))
@@ -80,7 +105,11 @@ def draw(
 ) -> Page:
     surface = pygame.Surface(size_px)
     painter = Painter(surface, name, settings)
-    page = painter.draw(sample_screen.view, sample_screen.position)
+    view = sample_screen.view
+    if isinstance(view.body, DocumentBody):
+        body = _page_after(sample_screen.moves, painter.page_area_px)
+        view = replace(view, body=replace(body, title=view.body.title))
+    page = painter.draw(view, sample_screen.position)
     if sample_screen.ink:
         wet, pad_map = LiveInk(size_px, painter.unit_px), PadMap(_PAD, page)
         paper = replace(_PAD, height_mm=_PAD.height_mm * WRITING_SHARE * 0.9)
@@ -91,6 +120,28 @@ def draw(
                 wet.lift()
         surface.blit(wet.layer)
     return page
+
+
+def _page_after(moves: tuple[Move, ...], area_px: tuple[int, int]) -> DocumentBody:
+    layout = DocumentLayout((agreement.PAGE_MM,) * agreement.PAGE_COUNT, _PLACES, area_px)
+    at = Viewpoint()
+    for move in moves:
+        at = layout.after(at, move)
+    whole = _agreement_pages()[at.page - 1]
+    source = pygame.image.frombuffer(whole.rgb, (whole.width, whole.height), "RGB")
+    part = pygame.Rect([mm * _PAGE_PX_PER_MM for mm in layout.part_mm(at)]).clip(source.get_rect())
+    image = scaled_on_white(source.subsurface(part), layout.part_px(at))
+    return layout.body(at, RgbImage(image.size, pygame.image.tobytes(image, "RGB")), at)
+
+
+@cache
+def _agreement_pages() -> list[Picture]:
+    """Drawn once for all sizes, since each opening starts a process."""
+    with memory_file() as file:
+        file.write(agreement.agreement_pdf())
+        with Document(file) as document:
+            pages = range(1, agreement.PAGE_COUNT + 1)
+            return [document.render(page, _PAGE_PX_PER_MM) for page in pages]
 
 
 def _session(language: str) -> ScreenSession:
@@ -111,6 +162,7 @@ def _session(language: str) -> ScreenSession:
         overturned_as=None,
         signature=SignatureOrigin("main", _SOME_DAY, "Sam"),
         near_misses=[],
+        progress=None,
     )
     return ScreenSession(
         visit=visit,
@@ -128,6 +180,8 @@ def _adapted(session: ScreenSession, state: State) -> ScreenSession:
             return replace(session, visit=None)
         case State.ENROL_REQUEST | State.HAND_OVER:
             return session.with_samples(SampleSet())
+        case State.WHOSE_TURN | State.READ_DOCUMENT:
+            return _in_group(session)
         case State.CONFIRM_SUSPENDED:
             return _suspended(session)
         case State.REFUSED:
@@ -167,6 +221,7 @@ def _variants(session: ScreenSession, language: str) -> Iterator[tuple[str, Samp
     yield "sample-fuller", of(State.SAMPLE, session.with_samples(SampleSet(was_weak=True)))
     learning = replace(session, records=replace(session.records, learn=True))
     yield "ask-proof-learning", of(State.ASK_PROOF, learning)
+    yield from _group_variants(session, language)
     locked = _with(unsigned, hold=Outcome.LOCKED, wait_s=120)
     yield "held-locked", of(State.HELD, locked)
     yield "review-locked", of(State.REVIEW, locked)
@@ -205,6 +260,34 @@ def _variants(session: ScreenSession, language: str) -> Iterator[tuple[str, Samp
         of(State.SIGN, _with(session, request=arabic, merchant="مكتبة الميناء")),
     )
     yield "review-scripts", of(State.REVIEW, _with(session, signer_name=_SCRIPTS))
+
+
+def _group_variants(session: ScreenSession, language: str) -> Iterator[tuple[str, SampleScreen]]:
+    def of(state: State, session: ScreenSession, **context: Any) -> SampleScreen:
+        return SampleScreen(compose(state, session, ViewContext(language=language, **context)))
+
+    holder = _in_group(session)
+    attorney = _with(holder, turn=Turn("group", 2, 2, "1003", True, "Carla Ruiz"))
+    yield "whose-turn-attorney", of(State.WHOSE_TURN, attorney, awaits_quiet=True)
+    yield "sign-document", of(State.SIGN, holder)
+    yield "sign-attorney", of(State.SIGN, attorney)
+    yield "result-part-done", of(State.RESULT, _with(holder, outcome=Outcome.ACCEPT))
+    yield "result-others-go-on", of(State.RESULT, _with(holder, outcome=Outcome.REJECT))
+    yield "refused-page", of(State.REFUSED, ScreenSession().with_problem(wording.NO_PAGE))
+    unread, read = (
+        of(State.READ_DOCUMENT, holder, document=replace(_NO_PAGE, may_sign=may_sign))
+        for may_sign in (False, True)
+    )
+    yield "read-document-whole-page", replace(unread, moves=(Move.ZOOM_OUT,))
+    yield "read-document-zoomed", replace(unread, moves=(Move.NEXT_PAGE, Move.ZOOM_IN))
+    yield "read-document-place", replace(read, moves=(Move.PLACE,))
+    yield "read-document-closing", SampleScreen(replace(unread.view, closing_in_s=8))
+
+
+def _in_group(session: ScreenSession) -> ScreenSession:
+    request = Request(signer="1001", text="Joint account agreement", till="desk")
+    document = VisitDocument("document", agreement.PAGE_COUNT, "", places=_PLACES)
+    return _with(session, request=request, turn=Turn("group", 1, 2), document=document)
 
 
 def _with(session: ScreenSession, **changes: Any) -> ScreenSession:

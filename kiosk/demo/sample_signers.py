@@ -38,8 +38,9 @@ def throwaway_service(
 
 def enrol_signers(service: Service) -> None:
     for signer, (name, writer) in SIGNERS.items():
-        inks = [writer.genuine(attempt) for attempt in range(SAMPLES)]
-        service.signers.enrol(Enrolment(signer, name), inks, Staff(OPERATOR))
+        if not service.signers.exists(signer):
+            inks = [writer.genuine(attempt) for attempt in range(SAMPLES)]
+            service.signers.enrol(Enrolment(signer, name), inks, Staff(OPERATOR))
 
 
 def write_samples(folder: Path) -> list[Path]:

@@ -16,7 +16,7 @@ from kiosk.demo.emulated_kiosk import EmulatedKiosk
 from kiosk.demo.sample_signers import OPERATOR, SAMPLES, SIGNERS
 from kiosk.errors import KioskError
 from kiosk.flow.states import FlowEvent, State
-from kiosk.flow.transitions import TABLE
+from kiosk.flow.transitions import HAND_OVER_QUIET_S, TABLE
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.signers.signer import Enrolment
@@ -131,7 +131,9 @@ class ScriptedCustomer:
         self._clock = clock
         self._signatures_of = cache(signatures)
         self._scripts: dict[State, Callable[[Visit, str], None]] = {
+            State.WHOSE_TURN: self._take_turn,
             State.READ_REQUEST: self._press_next,
+            State.READ_DOCUMENT: self._read_document,
             State.ASK_ID: self._give_id,
             State.SIGN: self._sign_or_not,
             State.RETRY: self._press_next,
@@ -168,6 +170,13 @@ class ScriptedCustomer:
 
     def _press_next(self, visit: Visit, signer: str) -> None:
         self._kiosk.press(FlowEvent.NEXT)
+
+    def _take_turn(self, visit: Visit, signer: str) -> None:
+        self._clock.ahead_s += HAND_OVER_QUIET_S
+        emulated_kiosk.take_turn(self._kiosk)
+
+    def _read_document(self, visit: Visit, signer: str) -> None:
+        emulated_kiosk.read_document(self._kiosk)
 
     def _give_id(self, visit: Visit, signer: str) -> None:
         if visit.is_capture:

@@ -79,6 +79,7 @@ class DemoWindow:
         self._scripts: dict[Phrase, Callable[[], None]] = {
             _("Genuine signature"): self._genuine,
             _("Forgery"): self._forgery,
+            _("Two sign a PDF"): self._agreement,
             _("Enrol yourself"): self._enrol_yourself,
             _("Pay as yourself"): self._pay_as_yourself,
         }
@@ -136,6 +137,14 @@ class DemoWindow:
         emulated_kiosk.pay(self._kiosk, _SIGNER, ink, real_time=True)
         time.sleep(_VERDICT_S)
         emulated_kiosk.show_staff(self._kiosk)
+
+    def _agreement(self) -> None:
+        self._hint = _("Two synthetic signers read an agreement, and each signs it.")
+        self._clear_failed_tries()
+        signers, attempt = sample_signers.SIGNERS, next(self._attempts)
+        emulated_kiosk.sign_agreement(
+            self._kiosk, lambda signer: signers[signer][1].genuine(attempt), real_time=True
+        )
 
     def _enrol_yourself(self) -> None:
         self._hint = _("Agree, then sign five times with the mouse. Your ID is {id}.", id=YOUR_ID)

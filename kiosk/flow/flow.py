@@ -9,10 +9,12 @@ from drivers.pen import Cause, Connected, Disconnected, PadEvent, PadInfo, PenSa
 from kiosk.capture.capture import Capture
 from kiosk.flow.jobs import visit_jobs
 from kiosk.flow.jobs.job import FontLoader, JobResult, run_job
+from kiosk.flow.reading.layout import DocumentLayout
+from kiosk.flow.reading.reader import DocumentReader
 from kiosk.flow.session import ScreenSession, StaffRecords, required
 from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.flow.transitions import STAFF_ONLY, SUPERVISED, TABLE, Row, step_for
-from kiosk.flow.view import EntryBody, View
+from kiosk.flow.view import EntryBody, Move, View
 from kiosk.flow.views.customer import CUSTOMER_VIEWS, ViewContext
 from kiosk.flow.views.staff import STAFF_VIEWS
 from kiosk.flow.worker import StoreChanges, StorePoller, Worker
@@ -27,6 +29,8 @@ _MOVED_MM = 2.0
 _SLOW_JOB_S = 0.3
 # Fitting a template competes for the interpreter, so a waiting till is answered first.
 _PREPARE_AFTER_S = 0.1
+# For a terminal that has no display.
+_USUAL_PAGE_AREA_PX = (660, 440)
 _WAYS_TO_LEAVE = {FlowEvent.TIMED_OUT: Outcome.EXPIRED, FlowEvent.FAILED: Outcome.FAILED}
 
 
@@ -78,6 +82,7 @@ class Flow:
         self,
         service: Service,
         worker: Worker,
+        page_worker: Worker,
         clock: Callable[[], float],
         clear_pad: Callable[[], None],
         load_fonts: FontLoader,
@@ -89,8 +94,13 @@ class Flow:
         # Counts every entry into a state, the same one included. Each starts with no ink.
         self.entries = 0
         self.poller = StorePoller(service, worker, self._take_changes)
+        # Set while the visit on the screen has a document. The screen says how much room it has.
+        self.document: DocumentReader | None = None
+        self.page_area_px = _USUAL_PAGE_AREA_PX
         self._service = service
         self._worker = worker
+        self._page_worker = page_worker
+        self._quiet_at_s = -math.inf
         self._clock = clock
         self._clear_pad = clear_pad
         self._load_fonts = load_fonts
@@ -132,6 +142,8 @@ class Flow:
             no_pad=self.no_pad.cause if self.no_pad else Cause.NOT_FOUND,
             has_ink=bool(capture and capture.has_ink),
             language=self._settings.language,
+            awaits_quiet=self._awaits_quiet,
+            document=self._reading.body if self._reading else None,
         )
         closing_in_s = None if self.busy else self._countdown_s()
         waiting = self.busy and not self.answers_soon and self.state is not State.STARTING
@@ -150,7 +162,7 @@ class Flow:
     def press(self, press: Press) -> None:
         """Acts on a button or key. Only what the view offers has any effect, and Escape."""
         self.note_activity()
-        if self.busy:
+        if self.busy or self._awaits_quiet:
             return
         self._note_shown()
         view, given = self.view(), self.session.input
@@ -161,14 +173,24 @@ class Flow:
             self._fire(FlowEvent.CLEAR)
         elif press.event is FlowEvent.RUBBED_OUT:
             self.session = self.session.with_typed(given.typed[:-1])
+        elif press.event is FlowEvent.MOVE:
+            if self._reading and press in view.offered:
+                self._reading.move(Move(press.value))
         elif press in view.offered or is_escape:
             given = replace(given, choice=press.value, problem="")
             self.session = replace(self.session, input=given)
             self._fire(press.event)
 
+    def drag_page(self, right_px: float, down_px: float) -> None:
+        self.note_activity()
+        if self._reading and not self.busy:
+            self._reading.drag(right_px, down_px)
+
     def note_activity(self) -> None:
-        """Someone is there, so the timeout starts again."""
+        """Someone is there, so the timeout starts again, and so does any wait for quiet."""
         self._idle_timer.restart()
+        if self._awaits_quiet:
+            self._quiet_at_s = self._clock() + self.row.quiet_first_s
 
     def handle_pad_event(self, event: PadEvent) -> None:
         if isinstance(event, PenSample):
@@ -198,12 +220,14 @@ class Flow:
             if self.state is not State.FAILSAFE:
                 self._fire(FlowEvent.FAILED)
         elif visit and changes.ended and changes.ended.id == visit.id:
-            self.session = ScreenSession(changes.ended)
+            self.session = ScreenSession(changes.ended, group_outcome=changes.group_outcome)
             self._fire(FlowEvent.ENDED)
         elif visit and self._accepts(FlowEvent.RELEASED) and _is_release(changes.released, visit):
             self.session = ScreenSession(changes.released)
             self._changes = replace(changes, released=None)
             self._fire(FlowEvent.RELEASED)
+        elif self.document and self.document.has_failed and self._accepts(FlowEvent.PAGE_FAILED):
+            self._fire(FlowEvent.PAGE_FAILED)
         elif self._left_s(self._holds_up_queue) <= 0:
             self._fire(FlowEvent.TIMED_OUT)
         elif self.pad or self.no_pad:
@@ -217,12 +241,23 @@ class Flow:
         if self.busy:
             return
         self._note_shown()
+        if self._reading:
+            self._note_page(self._reading)
+            self._reading.draw_ahead()
         now_s = self._clock()
         if self._prepare and now_s >= self._prepare[0]:
             self._worker.submit(partial(self._service.signers.prepare, self._prepare[1]))
             self._prepare = None
         if self.state is not State.FAILSAFE:
             self.poller.poll_if_due(self.session.open_visit, now_s)
+
+    @property
+    def _reading(self) -> DocumentReader | None:
+        return self.document if self.state is State.READ_DOCUMENT else None
+
+    @property
+    def _awaits_quiet(self) -> bool:
+        return self._clock() < self._quiet_at_s
 
     @property
     def _holds_up_queue(self) -> bool:
@@ -234,7 +269,7 @@ class Flow:
         if self.row.at_rest:
             return math.inf
         timeout = self.row.timeout
-        allowed_s = timeout.idle_s or self._settings.timeout_s
+        allowed_s = timeout.times * (timeout.idle_s or self._settings.timeout_s)
         if for_queue:
             yields = timeout.yields_if_untyped and not self.session.input.typed
             allowed_s = 0 if yields else min(allowed_s, timeout.queued_s)
@@ -253,6 +288,26 @@ class Flow:
             self._worker.submit(work, failed=self.fail)
         self._must_note_shown = False
 
+    def _note_page(self, reader: DocumentReader) -> None:
+        """Only a page that has been through a frame counts, and not one that was turned past."""
+        if reader.note_on_screen():
+            pages = frozenset(reader.pages_shown)
+            self.session = self.session.with_reading(pages_shown=pages)
+            work = partial(visit_jobs.note_pages, self._service, reader.visit_id, pages)
+            self._worker.submit(work, failed=self.fail)
+
+    def _reader_for(self, session: ScreenSession) -> DocumentReader | None:
+        visit, sizes = session.open_visit, session.reading.page_sizes
+        if not (visit and visit.document and sizes):
+            return None
+        if self.document and self.document.visit_id == visit.id:
+            return self.document
+        layout = DocumentLayout(sizes, visit.document.places, self.page_area_px)
+        draw = partial(self._service.screen.render_page, visit)
+        reader = DocumentReader(visit.id, layout, draw, self._page_worker)
+        reader.draw_ahead()
+        return reader
+
     def _take_changes(self, changes: StoreChanges | None) -> None:
         self._changes = changes or StoreChanges()
         self._failed |= changes is None and self.row.needs_store
@@ -262,7 +317,8 @@ class Flow:
         text = "".join(filter(str.isprintable, text))
         if not isinstance(view.body, EntryBody):
             # A card or barcode reader can start a visit by typing an id.
-            if not (self._settings.walk_up and text.strip() and self._accepts(FlowEvent.TYPED)):
+            may_start = self._settings.walk_up and not self.session.group_goes_on
+            if not (may_start and text.strip() and self._accepts(FlowEvent.TYPED)):
                 return
             self.session = ScreenSession()
             self._fire(FlowEvent.TYPED)
@@ -307,6 +363,8 @@ class Flow:
             self._pad_is_marked = False
             self._clear_pad()
         self.state, self.session = state, session
+        self.document = self._reader_for(session)
+        self._quiet_at_s = self._clock() + row.quiet_first_s
         self.entries += 1
         self.note_activity()
 

@@ -1,8 +1,9 @@
 """What the kiosk remembers of whoever stands before it. Going idle forgets it all.
 
-A `ScreenSession` is a visit and four parts, each with its own job and its own lifetime:
+A `ScreenSession` is a visit and five parts, each with its own job and its own lifetime:
 
     input      what was typed, chosen or written     until the next screen
+    reading    what is known of the document         until the visit ends
     enrolling  an enrolment and its samples          until the enrolment ends
     login      the member of staff who is signed in  until the screen is the customer's alone
     records    what only staff may see               until the screen turns to the customer
@@ -12,16 +13,17 @@ hold a PIN, a name or ink have no `repr`, which keeps them out of logs.
 """
 
 from dataclasses import astuple, dataclass, field, replace
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from kiosk.capture.capture import Capture
 from kiosk.flow.view import BlobMark, RgbImage
 from kiosk.locale.phrases import Words
+from kiosk.pdf.pages import Size
 from kiosk.service.access.staff import Staff
 from kiosk.service.signer_admin.sampling import SampleSet
 from kiosk.service.signers.signer import Enrolment, Standing
 from kiosk.service.visits.decisions import Case
-from kiosk.service.visits.visit import NotLearned, Visit
+from kiosk.service.visits.visit import NotLearned, Outcome, Visit
 from models.ink.ink import Ink
 
 _T = TypeVar("_T")
@@ -45,6 +47,18 @@ class UserInput:
     choice: str = ""
     capture: Capture | None = None
     problem: Words = ""
+
+
+@dataclass(frozen=True)
+class ReadingProgress:
+    """The sizes of the document's pages, and those that this screen has shown.
+
+    `is_again` says that the customer has come back to read from the signing screen.
+    """
+
+    page_sizes: tuple[Size, ...] = ()
+    pages_shown: frozenset[int] = frozenset()
+    is_again: bool = False
 
 
 @dataclass(frozen=True, repr=False)
@@ -95,13 +109,18 @@ class StaffRecords:
 
 @dataclass(frozen=True, repr=False)
 class ScreenSession:
-    """The visit on the screen, if there is one, and all else that the screen remembers."""
+    """The visit on the screen, if there is one, and all else that the screen remembers.
+
+    `group_outcome` is how the whole stood when one person's visit in it ended.
+    """
 
     visit: Visit | None = None
     input: UserInput = field(default_factory=UserInput)
     enrolling: EnrolmentProgress = field(default_factory=EnrolmentProgress)
     login: StaffLogin = field(default_factory=StaffLogin)
     records: StaffRecords = field(default_factory=StaffRecords)
+    reading: ReadingProgress = ReadingProgress()
+    group_outcome: Outcome | None = None
 
     def with_problem(self, problem: Words) -> Self:
         return replace(self, input=replace(self.input, problem=problem))
@@ -112,12 +131,20 @@ class ScreenSession:
     def with_enrolment(self, enrolment: Enrolment) -> Self:
         return replace(self, enrolling=replace(self.enrolling, enrolment=enrolment))
 
+    def with_reading(self, **changes: Any) -> Self:
+        return replace(self, reading=replace(self.reading, **changes))
+
     def with_samples(self, samples: SampleSet) -> Self:
         return replace(self, enrolling=replace(self.enrolling, samples=samples))
 
     @property
     def open_visit(self) -> Visit | None:
         return self.visit if self.visit and not self.visit.outcome else None
+
+    @property
+    def group_goes_on(self) -> bool:
+        """Whether the visit is one person's part of a request that has not ended."""
+        return bool(self.visit and self.visit.turn and not self.group_outcome)
 
     @property
     def id_from_till(self) -> str | None:
@@ -150,4 +177,5 @@ class ScreenSession:
         for visit in filter(None, (self.visit, *self.records.refers)):
             texts += [visit.merchant, visit.signer, visit.signer_name]
             texts += [visit.request.text, visit.request.currency]
+            texts += [visit.turn.on_behalf_of_name] if visit.turn else []
         return "".join(filter(None, texts))

@@ -50,7 +50,7 @@ class TerminalSnapshot:
 
 
 class Terminal:
-    """The flow with its worker and its pad reader. As a context manager, it runs those two.
+    """The flow with its workers and its pad reader. As a context manager, it runs those.
 
     One thread calls `step` or `run`, and it alone touches `flow`. The rest is for any thread.
     """
@@ -70,12 +70,17 @@ class Terminal:
         self._stepped = threading.Condition()
         self._running = ExitStack()
         self.worker = Worker(self.post)
+        # A page can take seconds to draw, which no verdict should wait behind.
+        self._page_worker = Worker(self.post, "pages")
         self.reader = make_reader(self._deliver)
-        self.flow = Flow(service, self.worker, clock, self.reader.clear_screen, load_fonts)
+        self.flow = Flow(
+            service, self.worker, self._page_worker, clock, self.reader.clear_screen, load_fonts
+        )
 
     def __enter__(self) -> Self:
-        self.worker.start()
-        self._running.callback(self.worker.stop)
+        for worker in (self._page_worker, self.worker):
+            worker.start()
+            self._running.callback(worker.stop)
         self._running.enter_context(self.reader)
         poll_soon = partial(self.post, self.flow.poller.poll_soon)
         self._running.callback(self.service.subscribe(poll_soon))
@@ -92,7 +97,7 @@ class Terminal:
 
     @property
     def alive(self) -> bool:
-        return self.reader.alive and self.worker.alive
+        return self.reader.alive and self.worker.alive and self._page_worker.alive
 
     @property
     def is_idle(self) -> bool:

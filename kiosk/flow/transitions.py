@@ -26,6 +26,9 @@ is looked up in the same row. A visit goes like this:
             |            (NEXT: SIGN)          (STAFF: sign in, then decide)
             +--TIMED_OUT--> IDLE
 
+In a group, `claim()` first leads to WHOSE_TURN. With a document, READ_DOCUMENT comes last before
+SIGN. Its MOVE presses stay in that state, and go to the `DocumentReader` and not to the table.
+
 The flow decides nothing about a visit. The service does, and `visit_jobs.where_next` turns the
 visit that it gives back into an event. Those events mean the same on every screen, so they are in
 `ANYWHERE`. The same route serves a change made by a till or the staff page, which the flow learns
@@ -64,6 +67,8 @@ FAILSAFE_S = 5
 QUEUED_S = 5
 # Staff get the time to look up and answer someone.
 QUEUED_STAFF_S = 20
+# Longer than the gap between the taps of someone who is in a hurry to get through.
+HAND_OVER_QUIET_S = 1.5
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,8 @@ class Timeout:
 
     # None stands for the owner's setting, `screen.timeout_s`.
     idle_s: float | None = None
+    # It waits this many times as long, where someone may be reading without a move.
+    times: int = 1
     # The most that it waits if it serves no visit, while a request is queued for the screen.
     queued_s: float = QUEUED_S
     # It does not wait at all then, if nothing was typed: the tap on Start may have been a stray.
@@ -93,6 +100,8 @@ class Row:
     takes_ink: bool = False
     # One press consents, decides or destroys something, so taps are ignored for longer at first.
     decisive: bool = False
+    # No press counts, not even Escape, until nobody has touched anything for this long.
+    quiet_first_s: float = 0
     # It shows the request's amount and, if short, its whole text. The service is told so.
     shows_request: bool = False
     # The signer's templates are loaded in the background, ready for their next signature.
@@ -111,7 +120,9 @@ ANYWHERE: Steps = {
     E.FAILED: S.FAILSAFE,
     # Where a visit stands, as a job or a till has left it.
     E.NO_VISIT: S.IDLE,
+    E.NEW_TURN: S.WHOSE_TURN,
     E.LONG_REQUEST: S.READ_REQUEST,
+    E.DOCUMENT: S.READ_DOCUMENT,
     E.ENROL_REQUEST: S.ENROL_REQUEST,
     E.NEEDS_ID: S.ASK_ID,
     E.NEEDS_INK: S.SIGN,
@@ -174,13 +185,25 @@ _CUSTOMER: dict[S, Row] = {
         timeout=Timeout(idle_s=FAILSAFE_S),
     ),
     # A visit
+    S.WHOSE_TURN: Row({E.NEXT: visit.carry_on}, quiet_first_s=HAND_OVER_QUIET_S),
     S.READ_REQUEST: Row({E.NEXT: visit.have_read}, decisive=True),
+    S.READ_DOCUMENT: Row(
+        {E.NEXT: visit.have_read_document, E.PAGE_FAILED: visit.end_undrawn},
+        timeout=Timeout(times=5),
+    ),
     S.ASK_ID: Row(
         {E.NEXT: visit.give_id, E.REFUSED: S.ASK_ID, E.SKIP: S.SIGN},
         timeout=Timeout(yields_if_untyped=True),
     ),
     S.SIGN: Row(
-        {E.NEXT: visit.submit, E.AGAIN: S.SIGN, E.CLEAR: S.SIGN, E.PAD_LOST: S.SIGN_NO_PAD},
+        {
+            E.NEXT: visit.submit,
+            E.AGAIN: S.SIGN,
+            E.CLEAR: S.SIGN,
+            E.PAD_LOST: S.SIGN_NO_PAD,
+            E.READ_AGAIN: visit.read_again,
+            E.PAGE_FAILED: visit.end_undrawn,
+        },
         takes_ink=True,
         shows_request=True,
         prepares_signer=True,

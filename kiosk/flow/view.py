@@ -1,4 +1,4 @@
-"""What is on the screen, as plain data. Nothing here says where, or how large."""
+"""What is on the screen, as plain data. Only a document's page says where, or how large."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.locale.phrases import Words, _
+from kiosk.pdf.pages import Box
 
 if TYPE_CHECKING:  # The first screen is drawn before numpy loads.
     from models.ink.ink import Ink
@@ -35,6 +36,33 @@ class Icon(StrEnum):
     SHIFT = "shift"
     UP = "up"
     DOWN = "down"
+    LEFT = "left"
+    RIGHT = "right"
+    FIRST_PAGE = "first-page"
+    PREVIOUS_PAGE = "previous-page"
+    NEXT_PAGE = "next-page"
+    LAST_PAGE = "last-page"
+    ZOOM_IN = "zoom-in"
+    ZOOM_OUT = "zoom-out"
+
+
+class Move(StrEnum):
+    """The ways to move about in a document: the values of a MOVE press.
+
+    UP and DOWN go on to the next page from the end of one. PLACE goes to where the person signs.
+    """
+
+    UP = "up"
+    DOWN = "down"
+    LEFT = "left"
+    RIGHT = "right"
+    FIRST_PAGE = "first-page"
+    PREVIOUS_PAGE = "previous-page"
+    NEXT_PAGE = "next-page"
+    LAST_PAGE = "last-page"
+    ZOOM_IN = "zoom-in"
+    ZOOM_OUT = "zoom-out"
+    PLACE = "place"
 
 
 class Tone(StrEnum):
@@ -85,22 +113,27 @@ class EntryBody:
 
 @dataclass(frozen=True)
 class SigningBody:
-    """The place to sign. `progress` is (samples done, samples asked for)."""
+    """The place to sign. `progress` is (samples done, samples asked for).
+
+    `call` has the lines that say who is to sign, and for whom. They take the prompt's place.
+    """
 
     heading: Words
     prompt: Words
     amount: str = ""
     problem: Words = ""
     progress: tuple[int, int] | None = None
+    call: tuple[Words, ...] = ()
 
 
 @dataclass(frozen=True)
 class ReadingBody:
-    """A text of any length, which must be scrolled to its end."""
+    """A text of any length, which must be scrolled to its end unless it `was_read` before."""
 
     title: Words
     text: Words
     amount: str = ""
+    was_read: bool = False
 
 
 @dataclass(frozen=True)
@@ -134,7 +167,7 @@ class BlobMark:
     area_px: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class RgbImage:
     """An image as rows of red, green and blue bytes."""
 
@@ -153,7 +186,35 @@ class AnalysisBody:
     experts: Mapping[str, float]
 
 
-Body = NoticeBody | EntryBody | SigningBody | ReadingBody | MenuBody | ComparisonBody | AnalysisBody
+@dataclass(frozen=True)
+class DocumentBody:
+    """The part of a document's page that is in view, and the moves that are possible from there.
+
+    Pixels count from that part's top left corner. `picture` is None until the page is drawn, and
+    lies off the corner while a drag is ahead of the drawing. `marks_px` are the places to sign.
+    """
+
+    page: int
+    page_count: int
+    size_px: tuple[int, int]
+    picture: RgbImage | None
+    picture_at_px: tuple[int, int]
+    marks_px: tuple[Box, ...]
+    moves: tuple[Move, ...]
+    may_sign: bool = False
+    title: Words = ""
+
+
+Body = (
+    DocumentBody
+    | NoticeBody
+    | EntryBody
+    | SigningBody
+    | ReadingBody
+    | MenuBody
+    | ComparisonBody
+    | AnalysisBody
+)
 
 
 @dataclass(frozen=True)
@@ -179,7 +240,11 @@ class View:
         """The presses that have an effect on this screen."""
         choices = self.body.choices if isinstance(self.body, MenuBody) else ()
         buttons = (*choices, *self.buttons, self.corner)
-        return [Press(one.event, one.value) for one in buttons if one and one.enabled]
+        moves = self.body.moves if isinstance(self.body, DocumentBody) else ()
+        return [
+            *(Press(one.event, one.value) for one in buttons if one and one.enabled),
+            *(Press(FlowEvent.MOVE, move) for move in moves),
+        ]
 
 
 STARTING = View(State.STARTING, NoticeBody(Icon.PEN, Tone.BRAND, _("Starting"), _("One moment…")))

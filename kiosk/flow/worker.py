@@ -26,10 +26,10 @@ _POLL_EVERY_S = 2.0
 class Worker:
     """A thread that runs work in the order given. `post` carries results to the flow's thread."""
 
-    def __init__(self, post: Callable[[Call], None]) -> None:
+    def __init__(self, post: Callable[[Call], None], name: str = "worker") -> None:
         self._post = post
         self._queue: SimpleQueue[Call | None] = SimpleQueue()
-        self._thread = threading.Thread(target=self._run, name="worker", daemon=True)
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
 
     def start(self) -> None:
         self._thread.start()
@@ -81,12 +81,13 @@ class StoreChanges:
     """What tills, staff pages and other programs have done that matters to the screen.
 
     `queued`: a request waits. `refers`: how many wait for staff. `ended`: the visit on the screen,
-    if it was ended elsewhere.
+    if it was ended elsewhere, and `group_outcome` that of the group which it is a part of.
     """
 
     queued: bool = False
     refers: int = 0
     ended: Visit | None = None
+    group_outcome: Outcome | None = None
     # The visit was held, and staff have since unlocked or resumed its signer.
     released: Visit | None = None
 
@@ -120,7 +121,8 @@ class StorePoller:
 def _poll(service: Service, visit: Visit | None) -> StoreChanges:
     visits = service.visits
     refers = visits.count(Status.REFERRED)
-    changes = StoreChanges(bool(visits.waiting()), refers, ended_elsewhere(service, visit))
+    ended = ended_elsewhere(service, visit)
+    changes = StoreChanges(bool(visits.waiting()), refers, ended, group_outcome(service, ended))
     if visit and visit.hold and not changes.ended:
         now = visits.get(visit.id)
         return replace(changes, released=now if now.tries_left and not now.hold else None)
@@ -136,3 +138,13 @@ def ended_elsewhere(service: Service, visit: Visit | None) -> Visit | None:
     except UnknownVisitError:  # its signer was erased
         return replace(visit, outcome=Outcome.CANCELLED)
     return now if now.outcome else None
+
+
+def group_outcome(service: Service, visit: Visit | None) -> Outcome | None:
+    """How the whole has ended, for a person's visit in a group that has ended too."""
+    if not (visit and visit.turn and visit.outcome):
+        return None
+    try:
+        return service.visits.get(visit.turn.group).outcome
+    except UnknownVisitError:
+        return Outcome.CANCELLED

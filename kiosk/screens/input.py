@@ -11,7 +11,7 @@ from pygame import FRect, Vector2
 from drivers.pen import PadInfo, PenSample
 from kiosk.capture.pads import WRITING_SHARE
 from kiosk.flow.states import FlowEvent, Press
-from kiosk.flow.view import Icon, View
+from kiosk.flow.view import Icon, Move, View
 from kiosk.screens.drawing.page import Action, Page, Target
 
 # The dot of an i follows its word at once; a reach for a button takes longer.
@@ -41,6 +41,17 @@ _SCROLLS = {
     pygame.K_DOWN: Icon.DOWN,
     pygame.K_PAGEDOWN: Icon.DOWN,
 }
+_DOCUMENT_KEYS = {
+    pygame.K_UP: Move.UP,
+    pygame.K_DOWN: Move.DOWN,
+    pygame.K_LEFT: Move.LEFT,
+    pygame.K_RIGHT: Move.RIGHT,
+    pygame.K_PAGEUP: Move.PREVIOUS_PAGE,
+    pygame.K_PAGEDOWN: Move.NEXT_PAGE,
+    pygame.K_HOME: Move.FIRST_PAGE,
+    pygame.K_END: Move.LAST_PAGE,
+}
+_DOCUMENT_LETTERS = {"+": Move.ZOOM_IN, "=": Move.ZOOM_IN, "-": Move.ZOOM_OUT, " ": Move.DOWN}
 _MOVES = {pygame.K_LEFT: -1, pygame.K_UP: -1, pygame.K_RIGHT: 1, pygame.K_DOWN: 1, pygame.K_TAB: 1}
 
 
@@ -237,10 +248,42 @@ class FingerTaps:
         return touch.target if page.target_at(point_px) == touch.target else None
 
 
+class PageDrag:
+    """Follows the one finger, pen or mouse that has landed on a document's page."""
+
+    def __init__(self) -> None:
+        self._holder: object = None
+        self._at_px = Vector2()
+
+    def down(self, name: object, point_px: Vector2, page: Page) -> None:
+        if page.document and page.document.collidepoint(point_px):
+            self._holder, self._at_px = name, point_px
+
+    def move(self, name: object, point_px: Vector2) -> Vector2:
+        """How far it has pulled the page since the last call, in whole pixels."""
+        if name != self._holder:
+            return Vector2()
+        pull = round(point_px - self._at_px)
+        self._at_px = self._at_px + pull
+        return pull
+
+    def up(self, name: object) -> None:
+        if name == self._holder:
+            self._holder = None
+
+
+def _move_in_document(event: pygame.Event) -> Move | None:
+    if event.type == pygame.TEXTINPUT:
+        return _DOCUMENT_LETTERS.get(event.text)
+    return _DOCUMENT_KEYS.get(event.key)
+
+
 def key_action(
     event: pygame.Event, view: View, page: Page, focus: Target | None
 ) -> tuple[Action | None, Target | None]:
     """What a key does, and the button that has the focus afterwards. Card readers type too."""
+    if page.document and (way := _move_in_document(event)):
+        return Press(FlowEvent.MOVE, way), focus
     if event.type == pygame.TEXTINPUT:
         return Press(FlowEvent.TYPED, event.text), None
     if event.key in (pygame.K_RETURN, pygame.K_KP_ENTER):

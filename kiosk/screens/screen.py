@@ -8,13 +8,21 @@ import pygame
 from pygame import Rect, Vector2
 
 from drivers.pen import PadEvent, PenSample
-from kiosk.flow.states import Press
+from kiosk.flow.states import FlowEvent, Press
 from kiosk.flow.terminal import Terminal
-from kiosk.flow.view import View
+from kiosk.flow.view import Move, View
 from kiosk.screens.drawing.overlays import LiveInk, Marker, cursor_marker, ring_marker
 from kiosk.screens.drawing.page import Action, Page, PageState, Target
 from kiosk.screens.drawing.painter import Painter
-from kiosk.screens.input import DECISIVE_SETTLE_S, SETTLE_S, FingerTaps, PadMap, PenTaps, key_action
+from kiosk.screens.input import (
+    DECISIVE_SETTLE_S,
+    SETTLE_S,
+    FingerTaps,
+    PadMap,
+    PageDrag,
+    PenTaps,
+    key_action,
+)
 from kiosk.screens.window import Window
 
 # The pad and the worker wake the loop at once. SDL cannot, so its events are looked for: each
@@ -23,6 +31,7 @@ from kiosk.screens.window import Window
 _AT_REST = 0.02, 25
 _IN_USE = 0.008, 12
 _DONE_IS_NEXT = 0.002, 50
+_MOTIONS = (pygame.FINGERMOTION, pygame.MOUSEMOTION)
 
 
 class Screen:
@@ -42,6 +51,8 @@ class Screen:
         self._ink = LiveInk(self._page_layer.size, self._painter.unit_px)
         self._pen_taps = PenTaps()
         self._finger_taps = FingerTaps()
+        self._drag = PageDrag()
+        self._flow.page_area_px = self._painter.page_area_px
         self._pen: PenSample | None = None
         self._position = PageState()
         self._focus: Target | None = None
@@ -110,7 +121,7 @@ class Screen:
             self._entries = flow.entries
             self._dirty.append(self._page_layer.get_rect())
             self._ink.wipe()
-            self._position, self._focus = PageState(), None
+            self._position, self._focus, self._drag = PageState(), None, PageDrag()
             settle_s = DECISIVE_SETTLE_S if flow.row.decisive else SETTLE_S
             for taps in (self._pen_taps, self._finger_taps):
                 taps.new_screen(self._terminal.clock() + settle_s)
@@ -151,6 +162,7 @@ class Screen:
             self._pen_taps.forget()
             self._flow.handle_pad_event(event)
             return
+        self._drag_by_pen(event, pad_map.pointer_px(event))
         self._pen = event if event.in_range else None
         if event.touching:
             self._flow.note_activity()
@@ -166,8 +178,21 @@ class Screen:
                 self._ink.lift()
         self._act(pressed.action if pressed else None)
 
+    def _drag_by_pen(self, sample: PenSample, point_px: Vector2) -> None:
+        if not sample.touching:
+            self._drag.up("pen")
+        elif self._pen and self._pen.touching:
+            self._pull("pen", point_px)
+        else:
+            self._drag.down("pen", point_px, self.page)
+
+    def _pull(self, name: object, point_px: Vector2) -> None:
+        if pull := self._drag.move(name, point_px):
+            self._flow.drag_page(*pull)
+
     def _handle(self, event: pygame.Event) -> None:
-        self._follow_flow()
+        if not (self.page.document and event.type in _MOTIONS):  # A drag is drawn once a frame.
+            self._follow_flow()
         match event.type:
             case pygame.TEXTINPUT | pygame.KEYDOWN:
                 self._flow.note_activity()
@@ -182,6 +207,8 @@ class Screen:
                 if not getattr(event, "touch", False) and getattr(event, "button", 1) == 1:
                     self.window.reveal_pointer(event)
                     self._touch(event, "mouse", self.window.upright(event.pos))
+            case pygame.MOUSEWHEEL if event.y:
+                self._act(Press(FlowEvent.MOVE, Move.UP if event.y > 0 else Move.DOWN))
             case pygame.WINDOWEXPOSED:
                 self._dirty.append(self._page_layer.get_rect())
 
@@ -191,7 +218,9 @@ class Screen:
             self._flow.note_activity()
             self._focus = None
             self._finger_taps.down(name, point_px, self.page, now_s)
+            self._drag.down(name, point_px, self.page)
         elif event.type in (pygame.FINGERUP, pygame.MOUSEBUTTONUP):
+            self._drag.up(name)
             pen_used_s = -math.inf if name == "mouse" else self._pen_taps.touched_s
             if self._pen and self._flow.pad and self._flow.pad.overlays_display:
                 pen_used_s = now_s
@@ -199,6 +228,7 @@ class Screen:
             self._act(pressed.action if pressed else None)
         else:
             self._finger_taps.move(name, point_px, self.page)
+            self._pull(name, point_px)
 
     def _act(self, action: Action | None) -> None:
         if isinstance(action, Press):

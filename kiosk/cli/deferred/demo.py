@@ -11,7 +11,7 @@ from kiosk.cli.options import report
 from kiosk.demo import sample_signers
 from kiosk.demo.emulated_kiosk import EmulatedKiosk
 from kiosk.demo.gallery import draw, sample_screens
-from kiosk.demo.headless import play
+from kiosk.demo.headless import SIGNED_AGREEMENT, play
 from kiosk.demo.scripted_customer import ScriptedSigner, enrol_scripted_signers
 from kiosk.demo.serve import kiosk_with_scripted_customer, running_in_background, serving_demo
 from kiosk.demo.window import WINDOW_PX, DemoWindow
@@ -61,6 +61,9 @@ def demo(
         fields |= {**results, "screens": [str(path) for path in pictures]}
         lines += [f"{part}: {result}" for part, result in results.items()]
         lines.append(f"Saved {len(pictures)} screens in {headless}")
+        if results["agreement"] == "accept":
+            fields["signed_pdf"] = str(headless / SIGNED_AGREEMENT)
+            lines.append(f"The signed agreement is {fields['signed_pdf']}")
     report(as_json, fields, "\n".join(lines))
 
 

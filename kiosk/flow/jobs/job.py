@@ -6,12 +6,13 @@ samples included. Any other error is a fault, and leads to the failsafe screen.
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 
 from kiosk.errors import KioskError, RefusedError
 from kiosk.flow.session import ScreenSession, required
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.views import wording
-from kiosk.flow.worker import ended_elsewhere
+from kiosk.flow.worker import ended_elsewhere, group_outcome
 from kiosk.service.errors import LockedError, SuspendedError, WrongPinError
 from kiosk.service.service import Service
 from kiosk.service.visits.visit import Outcome
@@ -39,6 +40,7 @@ def run_job(
     """Runs a job, on the worker, and loads the fonts for the screen that follows it."""
     try:
         event, session = job(service, session)
+        session = _with_visits_facts(service, session)
     except REFUSALS as error:
         return refused(service, session, error)
     if load_fonts(session.texts) & set(session.texts_to_sign):
@@ -49,10 +51,18 @@ def run_job(
     return event, session
 
 
+def _with_visits_facts(service: Service, session: ScreenSession) -> ScreenSession:
+    """Adds what the screens need of a visit and is not in its record, whichever job brought it."""
+    visit = session.open_visit
+    if visit and visit.document and not session.reading.page_sizes:
+        return session.with_reading(page_sizes=service.screen.page_sizes(visit))
+    return replace(session, group_outcome=group_outcome(service, session.visit))
+
+
 def refused(service: Service, session: ScreenSession, error: KioskError) -> JobResult:
     """The event and the words for something that the service would not do."""
     # A till may cancel in the very moment that the customer presses Done.
     if ended := ended_elsewhere(service, session.open_visit):
-        return FlowEvent.ENDED, ScreenSession(visit=ended)
+        return FlowEvent.ENDED, ScreenSession(ended, group_outcome=group_outcome(service, ended))
     event = FlowEvent.SIGNED_OUT if isinstance(error, WrongPinError) else FlowEvent.REFUSED
     return event, session.with_problem(wording.why_refused(error))

@@ -1,6 +1,5 @@
 """The jobs of a customer's visit, and those that start the kiosk."""
 
-import unicodedata
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,15 +7,12 @@ from kiosk.flow.jobs.job import JobResult
 from kiosk.flow.session import ScreenSession, required
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.views import wording
+from kiosk.flow.worker import ended_elsewhere
 from kiosk.process import freeze_gc_after, prepare_numba
 from kiosk.service.errors import UnknownVisitError
 from kiosk.service.service import Service
-from kiosk.service.visits.visit import Status, Visit, VisitKind
+from kiosk.service.visits.visit import Outcome, Status, Visit, VisitKind
 from models.ink.ink import UnusableInkError
-
-# What fits above the paper on the smallest screen, in Latin letters.
-_SHORT_TEXT, _SHORT_NAME, _SHORT_AMOUNT = 56, 40, 18
-_CAPITAL_EXTRA = 0.4
 
 
 def start(service: Service, session: ScreenSession) -> JobResult:
@@ -37,6 +33,9 @@ def claim(service: Service, session: ScreenSession) -> JobResult:
     event, session = where_next(replace(session, visit=visit))
     if visit and event is FlowEvent.ENROL_REQUEST and visit.invitation:
         return FlowEvent.INVITED, session
+    turn = visit.turn if visit and not visit.outcome else None
+    if turn and (turn.of > 1 or turn.on_behalf_of):
+        return FlowEvent.NEW_TURN, session
     return event, session
 
 
@@ -47,12 +46,51 @@ def carry_on(service: Service, session: ScreenSession) -> JobResult:
 def have_read(service: Service, session: ScreenSession) -> JobResult:
     """The customer has scrolled to the end of a long request, and pressed Continue."""
     visit = service.screen.note_shown(required(session.visit).id)
-    return where_next(replace(session, visit=visit))
+    session = replace(session, visit=visit)
+    if session.reading.is_again and visit.document and not visit.outcome:
+        return FlowEvent.DOCUMENT, session
+    return _after_reading(session)
+
+
+def have_read_document(service: Service, session: ScreenSession) -> JobResult:
+    """The customer has seen each of their places in the document, and pressed Sign."""
+    pages = session.reading.pages_shown
+    visit = service.screen.note_pages_shown(required(session.visit).id, pages)
+    return _after_reading(replace(session, visit=visit))
+
+
+def read_again(service: Service, session: ScreenSession) -> JobResult:
+    """Goes back from the signing screen: to a long text first, and then to the document."""
+    event = (
+        FlowEvent.LONG_REQUEST if wording.is_long(required(session.visit)) else FlowEvent.DOCUMENT
+    )
+    return event, session.with_reading(is_again=True)
+
+
+def _after_reading(session: ScreenSession) -> JobResult:
+    if session.reading.is_again and session.open_visit:
+        return FlowEvent.NEEDS_INK, session.with_reading(is_again=False)
+    return where_next(session)
+
+
+def note_pages(service: Service, visit_id: str, pages: frozenset[int]) -> None:
+    """Those pages have been on the screen, which the receipt says however the visit ends."""
+    with suppress(UnknownVisitError):  # Its signer was erased, which the next poll tells.
+        service.screen.note_pages_shown(visit_id, pages)
+
+
+def end_undrawn(service: Service, session: ScreenSession) -> JobResult:
+    """A page could not be drawn, so nobody may sign. That is no fault if the request has ended."""
+    visit = required(session.visit)
+    if ended := ended_elsewhere(service, visit):
+        return FlowEvent.ENDED, ScreenSession(ended)
+    service.screen.leave(visit.id, Outcome.FAILED)
+    return FlowEvent.CANNOT_SHOW, ScreenSession().with_problem(wording.NO_PAGE)
 
 
 def note_shown_above_paper(service: Service, visit: Visit) -> None:
     """The signing screen has been drawn. It shows a request whole only if that is short."""
-    if not (visit.shown or _is_long(visit)):
+    if not (visit.shown or wording.is_long(visit)):
         with suppress(UnknownVisitError):  # Its signer was erased, which the next poll tells.
             service.screen.note_shown(visit.id)
 
@@ -80,13 +118,15 @@ def where_next(session: ScreenSession) -> JobResult:
     visit = session.visit
     if visit is None:
         return FlowEvent.NO_VISIT, session
+    document = visit.document
     for applies, event in (
         (visit.outcome, FlowEvent.ENDED),
         (session.enrolling.gave_up, FlowEvent.GAVE_UP),
         (visit.request.kind is VisitKind.ENROL, FlowEvent.ENROL_REQUEST),
         (visit.status is Status.REFERRED, FlowEvent.REFERRED),
         # Before a hold, since staff may approve a held visit: the customer should know for what.
-        (_is_long(visit) and not (visit.shown or visit.tries), FlowEvent.LONG_REQUEST),
+        (wording.is_long(visit) and not (visit.shown or visit.tries), FlowEvent.LONG_REQUEST),
+        (document and not (document.is_read and document.pages_shown), FlowEvent.DOCUMENT),
         (visit.hold, FlowEvent.HELD),
         (visit.tries, FlowEvent.MISMATCH),
         (visit.needs_signer, FlowEvent.NEEDS_ID),
@@ -94,20 +134,3 @@ def where_next(session: ScreenSession) -> JobResult:
         if applies:
             return event, session
     return FlowEvent.NEEDS_INK, session
-
-
-def _is_long(visit: Visit) -> bool:
-    """Whether the request might be cut on the signing screen, and so needs a screen of its own."""
-    text = visit.request.text
-    return (
-        len(text.splitlines()) > 1
-        or _breadth(text) > _SHORT_TEXT
-        or _breadth(visit.request.merchant) > _SHORT_NAME
-        or _breadth(wording.amount(visit, "en")) > _SHORT_AMOUNT
-    )
-
-
-def _breadth(text: str) -> float:
-    """About how many small Latin letters would be as wide."""
-    wide = sum(one in "mwMW@%" or unicodedata.east_asian_width(one) in "WF" for one in text)
-    return len(text) + wide + _CAPITAL_EXTRA * sum(map(str.isupper, text))

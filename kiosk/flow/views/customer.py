@@ -1,4 +1,7 @@
-"""The view of each state that a customer may see. None reads a score, a reference or a name."""
+"""The view of each state that a customer may see. None reads a score or a reference.
+
+The only name that they show is `Visit.name_to_show`, and that of whom an attorney signs for.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,9 +13,12 @@ from kiosk.flow.view import (
     STARTING,
     Body,
     Button,
+    DocumentBody,
     EntryBody,
     Icon,
     Keys,
+    MenuBody,
+    Move,
     NoticeBody,
     ReadingBody,
     SigningBody,
@@ -33,6 +39,9 @@ class ViewContext:
     no_pad: Cause = Cause.UNPLUGGED
     has_ink: bool = False
     language: str = "en"
+    # The screen takes no press yet, since the last person may still be tapping.
+    awaits_quiet: bool = False
+    document: DocumentBody | None = None
 
 
 @dataclass(frozen=True)
@@ -105,13 +114,37 @@ def _failsafe(session: ScreenSession, context: ViewContext) -> ViewContent:
     return ViewContent(wording.OUTCOMES[Outcome.FAILED])
 
 
+def _whose_turn(session: ScreenSession, context: ViewContext) -> ViewContent:
+    """Its buttons stand where no earlier screen of a visit has one, and Enter presses neither."""
+    visit, is_open = required(session.visit), not context.awaits_quiet
+    its_me = Button(FlowEvent.NEXT, _("That is me"), Tone.BRAND, enabled=is_open)
+    menu = MenuBody(wording.call_to_sign(visit), (its_me,), wording.on_behalf(visit))
+    return ViewContent(menu, corner=CANCEL if is_open else None)
+
+
 def _read_request(session: ScreenSession, context: ViewContext) -> ViewContent:
     visit = required(session.visit)
     text = f"{visit.request.merchant}\n\n{visit.request.text}".strip()
-    reading = ReadingBody(
-        _("Please read before you sign"), text, wording.amount(visit, context.language)
-    )
+    title = _("Please read before you sign")
+    if name := visit.name_to_show:
+        title = _("{name}, please read before you sign", name=name)
+    amount = wording.amount(visit, context.language)
+    reading = ReadingBody(title, text, amount, was_read=session.reading.is_again)
     return ViewContent(reading, (CANCEL, replace(CONTINUE, default=False)))
+
+
+def _read_document(session: ScreenSession, context: ViewContext) -> ViewContent:
+    document = required(context.document)
+    place = Button(
+        FlowEvent.MOVE,
+        _("Your place"),
+        Tone.PLAIN if document.may_sign else Tone.BRAND,
+        Move.PLACE,
+        enabled=Move.PLACE in document.moves,
+    )
+    sign = Button(FlowEvent.NEXT, _("Sign"), Tone.BRAND, enabled=document.may_sign)
+    title = required(session.visit).name_to_show
+    return ViewContent(replace(document, title=title), (CANCEL, place, sign))
 
 
 def _ask_id(session: ScreenSession, context: ViewContext) -> ViewContent:
@@ -122,20 +155,23 @@ def _ask_id(session: ScreenSession, context: ViewContext) -> ViewContent:
     return content
 
 
-def _paper(paper: SigningBody, context: ViewContext) -> ViewContent:
+def _paper(paper: SigningBody, context: ViewContext, *more: Button) -> ViewContent:
     clear = Button(FlowEvent.CLEAR, _("Clear"), enabled=context.has_ink)
-    return ViewContent(paper, (CANCEL, clear, main_button(_("Done"), enabled=context.has_ink)))
+    return ViewContent(
+        paper, (CANCEL, *more, clear, main_button(_("Done"), enabled=context.has_ink))
+    )
 
 
 def _sign(session: ScreenSession, context: ViewContext) -> ViewContent:
     visit = required(session.visit)
-    reason = " ".join(visit.request.text.split())[:_LONGEST_HEADING] or _("Please sign")
-    paper = SigningBody(
-        reason,
-        _("Sign above the line"),
-        wording.amount(visit, context.language),
-        session.input.problem,
-    )
+    reason: Words = " ".join(visit.request.text.split())[:_LONGEST_HEADING]
+    call = [line for line in (wording.call_to_sign(visit), wording.on_behalf(visit)) if line]
+    if not reason:
+        reason = call.pop(0) if call else _("Please sign")
+    amount, problem = wording.amount(visit, context.language), session.input.problem
+    paper = SigningBody(reason, _("Sign above the line"), amount, problem, call=tuple(call))
+    if visit.document or wording.is_long(visit):
+        return _paper(paper, context, Button(FlowEvent.READ_AGAIN, _("Read again")))
     return _paper(paper, context)
 
 
@@ -168,6 +204,12 @@ def _held(session: ScreenSession, context: ViewContext) -> ViewContent:
 def _result(session: ScreenSession, context: ViewContext) -> ViewContent:
     visit = required(session.visit)
     outcome = required(visit.outcome)
+    close = main_button(_("Close"), FlowEvent.CANCEL)
+    if session.group_goes_on:
+        left_out = replace(wording.OUTCOMES[outcome], text=wording.OTHERS_GO_ON)
+        return ViewContent(wording.PART_DONE if outcome in SUCCESSES else left_out, (close,))
+    if outcome in SUCCESSES:  # One person's success counts only as far as the whole's does.
+        outcome = session.group_outcome or outcome
     notice = (
         wording.APPROVED_UNENROLLED if visit.is_approved_unenrolled else wording.OUTCOMES[outcome]
     )
@@ -178,7 +220,7 @@ def _result(session: ScreenSession, context: ViewContext) -> ViewContent:
         notice = replace(notice, text=_("Your signature is short, so it is checked more strictly."))
     if Caution.SIMPLE_MARK in visit.cautions:
         notice = replace(notice, text=_("Your mark is simple, so staff will check it each time."))
-    return ViewContent(notice, (main_button(_("Close"), FlowEvent.CANCEL),))
+    return ViewContent(notice, (close,))
 
 
 def refusal(session: ScreenSession) -> NoticeBody:
@@ -262,7 +304,9 @@ CUSTOMER_VIEWS: dict[State, ContentBuilder] = {
     State.IDLE: _idle,
     State.NO_PAD: _no_pad,
     State.FAILSAFE: _failsafe,
+    State.WHOSE_TURN: _whose_turn,
     State.READ_REQUEST: _read_request,
+    State.READ_DOCUMENT: _read_document,
     State.ASK_ID: _ask_id,
     State.SIGN: _sign,
     State.SIGN_NO_PAD: _no_pad,

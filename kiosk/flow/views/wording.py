@@ -1,6 +1,7 @@
 """The words that the screens use for the service's outcomes, reasons and errors."""
 
 import math
+import unicodedata
 from datetime import datetime
 
 from drivers.pen import Cause
@@ -14,9 +15,14 @@ from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
 from models.ink.ink import Flaw, UnusableInkError
 from models.verification.decision import Reason
 
+# What fits above the paper on the smallest screen, in Latin letters.
+_SHORT_TEXT, _SHORT_NAME, _SHORT_AMOUNT = 56, 40, 18
+_CAPITAL_EXTRA = 0.4
+
 UNKNOWN_ID = _("That ID is not known here.")
 MIXED = _("The signatures seem to be by different people.")
 NO_FONT = _("This terminal has no font for the text. Please ask a member of staff.")
+NO_PAGE = _("A page of the document cannot be shown. Please ask a member of staff.")
 CONSENT = _(
     "I agree that my signature, with the speed and pressure of my pen, is stored and used to "
     "check that it is me who signs. This is biometric data.\n\n"
@@ -60,6 +66,15 @@ APPROVED_UNENROLLED = NoticeBody(
     _("Not enrolled"),
     _("Staff have checked who you are, but no signature was saved."),
 )
+
+# For one person of several, while the others still have their turns to come.
+PART_DONE = NoticeBody(
+    Icon.PEN,
+    Tone.BRAND,
+    _("Your part is done"),
+    _("It is not finished yet. Please hand over to the next signer."),
+)
+OTHERS_GO_ON = _("The others may still sign. Please hand over to the next signer.")
 
 WITHDRAWAL_WARNINGS = {
     NOT_BESIDE_BACKUP: _("A restore would undo a change. Connect the backup disk."),
@@ -145,3 +160,36 @@ def day(utc: str) -> str:
 def amount(visit: Visit, language: str) -> str:
     """The amount and currency as the screen writes them, which the receipt also holds."""
     return written_amount(visit.request.amount, visit.request.currency, language)
+
+
+def call_to_sign(visit: Visit) -> Words:
+    """Says whose turn it is. It is empty unless a till or staff named the signer."""
+    if not (name := visit.name_to_show):
+        return ""
+    if visit.turn and visit.turn.of > 1:
+        number, count = visit.turn.number, visit.turn.of
+        return _("{name}, please sign, {number} of {count}", name=name, number=number, count=count)
+    return _("{name}, please sign", name=name)
+
+
+def on_behalf(visit: Visit) -> Words:
+    if not (visit.turn and visit.turn.on_behalf_of):
+        return ""
+    return _("On behalf of {name}", name=visit.turn.on_behalf_of_name or visit.turn.on_behalf_of)
+
+
+def is_long(visit: Visit) -> bool:
+    """Whether the request might be cut on the signing screen, and so needs a screen of its own."""
+    text = visit.request.text
+    return (
+        len(text.splitlines()) > 1
+        or _breadth(text) > _SHORT_TEXT
+        or _breadth(visit.request.merchant) > _SHORT_NAME
+        or _breadth(amount(visit, "en")) > _SHORT_AMOUNT
+    )
+
+
+def _breadth(text: str) -> float:
+    """About how many small Latin letters would be as wide."""
+    wide = sum(one in "mwMW@%" or unicodedata.east_asian_width(one) in "WF" for one in text)
+    return len(text) + wide + _CAPITAL_EXTRA * sum(map(str.isupper, text))

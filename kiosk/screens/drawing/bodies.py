@@ -102,6 +102,9 @@ def draw_paper(page: Page, paper: SigningBody, box: FRect) -> None:
     caption = FRect(line.left, line.top + 5, line.width, min(box.bottom - line.top - 10, 64))
     if paper.problem:
         canvas.write(paper.problem, caption, 21, canvas.theme.strong(Tone.CAUTION), bold=True)
+    elif paper.call:
+        for words, row in zip(paper.call, rows(caption, [1] * len(paper.call), 0), strict=True):
+            canvas.write(words, row, 21, bold=True)
     else:
         canvas.write(paper.prompt, caption, 21, QUIET_TEXT)
 
@@ -156,7 +159,7 @@ def draw_reading(page: Page, reading: ReadingBody, box: FRect) -> None:
         lines = canvas.lines(reading.text, size, box.width - 44)
         last = len(lines) - room
         first = min(page.position.first_line, last)
-        has_seen_end = page.position.has_seen_end or first == last
+        has_seen_end = reading.was_read or page.position.has_seen_end or first == last
         page.has_unread_text = not has_seen_end
         up, rest = off_top(arrows, 72, 10)
         down, track = off_bottom(rest, 72, 10)
@@ -177,12 +180,15 @@ def draw_reading(page: Page, reading: ReadingBody, box: FRect) -> None:
 
 def draw_menu(page: Page, menu: MenuBody, box: FRect) -> None:
     canvas = page.canvas
-    across = 1 if canvas.portrait else 3 if len(menu.choices) == 3 else 2
+    across = 1 if canvas.portrait else len(menu.choices) if len(menu.choices) in (1, 3) else 2
     down = -(-len(menu.choices) // across)
-    heading = 50 + (min(canvas.height(menu.text, 21, box.width), 84) if menu.text else 0)
+    title_height = 78 if canvas.height(menu.title, 29, box.width, bold=True) > 48 else 48
+    heading = (
+        title_height + 2 + (min(canvas.height(menu.text, 21, box.width), 84) if menu.text else 0)
+    )
     box = box.inflate(0, min(0, heading + 20 + down * 100 - box.height))
     heading_box, grid = off_top(box, heading, 20)
-    title, text = off_top(heading_box, 48)
+    title, text = off_top(heading_box, title_height)
     canvas.write(menu.title, title, 29, bold=True)
     canvas.write(menu.text, text, 21, QUIET_TEXT)
     places = [

@@ -45,6 +45,7 @@ class Page:
     position: PageState = field(default_factory=PageState)
     targets: list[Target] = field(default_factory=list)
     paper: Rect | None = None
+    document: Rect | None = None
     button_row: Rect | None = None
     scroll: dict[Icon, PageState] = field(default_factory=dict)
     has_unread_text: bool = False

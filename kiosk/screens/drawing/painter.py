@@ -11,6 +11,7 @@ from kiosk.flow.view import (
     AnalysisBody,
     Button,
     ComparisonBody,
+    DocumentBody,
     EntryBody,
     MenuBody,
     NoticeBody,
@@ -31,6 +32,7 @@ from kiosk.screens.drawing.canvas import (
     off_top,
     scaled_on_white,
 )
+from kiosk.screens.drawing.document import draw_document, page_area_px
 from kiosk.screens.drawing.page import Page, PageState, Target
 from kiosk.screens.drawing.theme import (
     GROUND,
@@ -58,11 +60,15 @@ class Painter:
         self._logo = self._load_logo(settings)
         self.theme = self._canvas.theme
         self.unit_px = self._canvas.unit_px
+        self.page_area_px = page_area_px(self._canvas)
 
     def draw(self, view: View, position: PageState, buttons_on_top: bool = False) -> Page:
         canvas = self._canvas
         canvas.written = []
         page = Page(canvas, position)
+        if isinstance(view.body, DocumentBody):
+            draw_document(page, view, view.body)
+            return page
         header, box = off_top(canvas.box, _HEADER)
         canvas.fill(box, GROUND)
         box = box.inflate(-2 * _MARGIN, -2 * _MARGIN + 4).move(0, -2)

@@ -18,6 +18,7 @@ QUIET_TEXT: Colour = (82, 93, 110)
 RULE: Colour = (219, 224, 232)
 OUTLINE: Colour = (128, 139, 155)
 KEY: Colour = (226, 231, 239)
+DESK: Colour = (203, 210, 221)
 INK: Colour = (18, 38, 104)
 STAFF_HEADER: Colour = (30, 41, 59)
 
@@ -80,6 +81,8 @@ def _ring(x: float, y: float, radius: float) -> str:
     return f"M{x - radius} {y}{half} {2 * radius} 0{half} {-2 * radius} 0z"
 
 
+_SHEET = "M5 2.5h9.5l4.5 4.5v14.5h-14z"
+_LENS = _ring(10.5, 10.5, 7) + "M15.7 15.7l5.3 5.3"
 _PATHS = {
     Icon.PEN: "M5 16l1-4 9-9 3 3-9 9z M13 5l3 3 M4 21c3-3 4 1 7-1s4 1 9-.5",
     Icon.TICK: "M5 12.5l5 5 9-10.5",
@@ -99,6 +102,14 @@ _PATHS = {
     Icon.SHIFT: "M12 4l8 8.5h-4.5v7h-7v-7h-4.5z",
     Icon.UP: "M5.5 15l6.5-6.5 6.5 6.5",
     Icon.DOWN: "M5.5 9l6.5 6.5 6.5-6.5",
+    Icon.LEFT: "M15 5.5l-6.5 6.5 6.5 6.5",
+    Icon.RIGHT: "M9 5.5l6.5 6.5-6.5 6.5",
+    Icon.FIRST_PAGE: "M5 6v12 M20 12h-11 M13.5 7.5l-4.5 4.5 4.5 4.5",
+    Icon.PREVIOUS_PAGE: _SHEET + "M15.5 13h-7 M11.5 10l-3 3 3 3",
+    Icon.NEXT_PAGE: _SHEET + "M8.5 13h7 M12.5 10l3 3-3 3",
+    Icon.LAST_PAGE: "M19 6v12 M4 12h11 M10.5 7.5l4.5 4.5-4.5 4.5",
+    Icon.ZOOM_IN: _LENS + "M7.5 10.5h6 M10.5 7.5v6",
+    Icon.ZOOM_OUT: _LENS + "M7.5 10.5h6",
 }
 
 

@@ -7,10 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jwt
 import pytest
 
 from kiosk.api.messages.till import Stage
 from kiosk.demo import sample_signers
+from kiosk.demo.agreement import BOXES_MM, agreement_pdf
 from kiosk.demo.scripted_customer import ScriptedSigner, enrol_scripted_signers
 from kiosk.demo.serve import kiosk_with_scripted_customer, running_in_background
 from kiosk.service.visits.visit import Outcome, Request
@@ -119,3 +121,19 @@ def test_the_docs_name_every_outcome_status_and_test_signer():
     rows = set(re.findall(r"^\| `([a-z-]+)`", table, re.MULTILINE))
     assert rows == {*Outcome, *Stage, "busy", "no-pad"} - {"finished"}
     assert [part for part in ScriptedSigner if f"`{part}`" not in docs] == []
+
+
+def test_the_sample_signers_read_a_document_to_its_end_and_sign_it_again_and_again(demo_till):
+    signers = [
+        {"signer": one, "places": [{"page": 1, "box_mm": box}]} for one, box in BOXES_MM.items()
+    ]
+    for _ in range(2):
+        pdf = {"Content-Type": "application/pdf"}
+        document = demo_till.post("/v1/documents", content=agreement_pdf(), headers=pdf).json()
+        asked = demo_till.create(document=document["id"], signers=signers)
+        request = demo_till.until("finished", asked)
+        assert request["outcome"] == "accept"
+        for part in jwt.decode(request["receipt"], options={"verify_signature": False})["parts"]:
+            receipt = demo_till.get(f"/v1/requests/{part['id']}/receipt").text
+            claims = jwt.decode(receipt, options={"verify_signature": False})
+            assert claims["pages_shown"] == [1, 2, 3]

@@ -4,9 +4,12 @@ import json
 import os
 import subprocess
 import sys
+from io import BytesIO
+from pathlib import Path
 
 import pygame
 import pytest
+from pyhanko.pdf_utils.reader import PdfFileReader
 
 from kiosk.cli.main import run
 from kiosk.demo import emulated_kiosk, sample_signers
@@ -68,9 +71,13 @@ def test_the_headless_demo_saves_each_screen_and_leaves_the_data_folder_alone(tm
     report = json.loads(capsys.readouterr().out)
     assert (report["enrolment"], report["genuine"]) == ("enrolled", "accept")
     assert report["forgery"] != "accept"
-    assert sorted(map(str, tmp_path.iterdir())) == report["screens"]
+    assert sorted(map(str, tmp_path.iterdir())) == [*report["screens"], report["signed_pdf"]]
+    assert report["agreement"] == "accept"
+    signed = Path(report["signed_pdf"]).read_bytes()
+    assert len(PdfFileReader(BytesIO(signed)).embedded_signatures) >= 1
     shown = {name.removesuffix(".png").rsplit("-", 1)[1] for name in report["screens"]}
     assert shown >= {"idle", "consent", "sample", "sign", "result", "review", "analysis"}
+    assert shown >= {"turn", "document"}
     assert pygame.image.load(report["screens"][-1]).size == KIOSK_PX
 
 

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from kiosk.demo import gallery
 from kiosk.errors import RefusedError
-from kiosk.flow.jobs import visit_jobs
 from kiosk.flow.view import Tone
 from kiosk.flow.views import wording
 from kiosk.locale.phrases import translate
@@ -127,7 +126,7 @@ def test_a_text_that_gets_no_screen_of_its_own_fits_above_the_paper(word):
     visit = gallery._session("en").visit
     for count in range(1, 30):
         request = Request(amount="1000000.00", currency="EUR", text=" ".join([word] * count))
-        if not visit_jobs._is_long(replace(visit, request=request)):
+        if not wording.is_long(replace(visit, request=request)):
             page = drawn("sign", heading=request.text, amount="1,000,000.00 EUR")
             assert not list(faults(page))
 
