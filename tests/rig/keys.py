@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from kiosk import host
-from tests.rig import installing
+from tests.rig import installing, till
 from tests.rig.images import sh
 from tests.rig.installing import CHECKOUT, NO_REHEARSAL, OPERATOR, OTP, PIN
 from tests.rig.machine import wait_for
@@ -82,10 +82,7 @@ def _upgrade(machine):
 
 def _kiosk_answers(machine):
     token = json.loads((machine.work / "till.json").read_text())["token"]
-    order = json.dumps({"token": token, "path": "/v1/status", "body": None})
-    assert machine.unit("NRestarts") == "0", machine.run("journalctl -u sigkiosk -n 40")
-    script = "python3 -B /run/rig/tests/rig/guest/till.py"
-    return "clock_trusted" in machine.run(script, order, status=None)
+    return till.kiosk_answers(machine, token)
 
 
 def _job_runs(machine, job="sigkiosk-retention", status=0):

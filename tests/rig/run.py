@@ -2,6 +2,7 @@
 
 With no steps it runs them all, in order. Each builds on what those before it left in FOLDER,
 where the guest stays paused if they are not all run. `stop` ends it. `keys` needs only `build`.
+With `--quick`, so do `install till remove`, in that order.
 """
 
 import argparse
@@ -10,7 +11,7 @@ import shutil
 import time
 from pathlib import Path
 
-from tests.rig import arm, fleet, installing, keys, power, serving
+from tests.rig import arm, fleet, installing, keys, power, serving, till
 from tests.rig.images import SUITES
 from tests.rig.machine import Machine
 
@@ -19,6 +20,7 @@ STEPS = {
     for step in (
         installing.build,
         installing.install,
+        till.till,
         serving.boot,
         serving.signature,
         serving.idle,

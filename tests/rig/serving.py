@@ -12,6 +12,7 @@ from kiosk.capture.playback import pen_movement
 from kiosk.screens.drawing import theme
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer
+from tests.rig import till
 from tests.rig.installing import CHECKOUT, OPERATOR, PIN
 from tests.rig.machine import PATIENCE_S, wait_for
 
@@ -94,11 +95,6 @@ def boot(machine):
     return {"user": user, "exposure": exposures}
 
 
-def _till(machine, token, path, body=None):
-    order = json.dumps({"token": token, "path": path, "body": body})
-    return json.loads(machine.run("python3 -B /run/rig/tests/rig/guest/till.py", order))
-
-
 def signature(machine):
     machine.ensure_running()
     writer = Writer(3)
@@ -109,7 +105,7 @@ def signature(machine):
     with serial_pad(machine) as sign:
         _status(machine, "Pad: wacom4")
         _wait_for_pixels(machine, "idle", _BUTTON, 0.01)
-        request = _till(
+        request = till.call(
             machine, token, "/v1/requests", {"signer": SIGNER, "amount": "42.50", "currency": "EUR"}
         )
         path = f"/v1/requests/{request['id']}"
@@ -119,13 +115,13 @@ def signature(machine):
         time.sleep(20)  # for the rest of the ink
         machine.screen("signed")
         machine.press("ret")
-        outcome = _till(machine, token, f"{path}?wait=60")["outcome"]
+        outcome = till.call(machine, token, f"{path}?wait=60")["outcome"]
         machine.screen("verdict")
         assert outcome == "accept"
 
-    assert not _till(machine, token, "/v1/status")["clock_trusted"]
+    assert not till.call(machine, token, "/v1/status")["clock_trusted"]
     machine.run("python3 -B /run/rig/tests/rig/guest/synchronise.py")
-    assert _till(machine, token, "/v1/status")["clock_trusted"], (
+    assert till.call(machine, token, "/v1/status")["clock_trusted"], (
         "the sandbox hides the time's state"
     )
     # The service's own copy of the cache would have gained or changed a file.
