@@ -82,8 +82,10 @@ def _lines_about(done: Restored) -> Iterator[str]:
     yield f"Suspensions applied again: {repeated.suspensions_applied}."
     for signer in repeated.signatures_changed:
         yield f"{signer} is suspended: their signatures were changed. Repeat that, and resume them."
+    for signer in repeated.signers_locked:
+        yield f"{signer} is suspended: failed tries had locked them. Check, and resume them."
     for name in repeated.pins_changed:
-        yield f"{name}'s PIN was changed, so the old one is void: use `sigkiosk operators reset`."
+        yield f"{name}'s PIN was changed or locked, so it is void: use `sigkiosk operators reset`."
     if repeated.recovery_key_changed:
         yield "This recovery key was replaced. No backup is made until `sigkiosk key recovery`."
     yield "Repeat later enrolments and resumptions, and any act that no list could record."

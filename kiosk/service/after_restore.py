@@ -1,8 +1,8 @@
 """Repeats, in a restored store, the withdrawals that came after its backup.
 
 The lists of them are not signed, so they can only take access away, and never give it. They name
-no signature and no PIN, so where one was changed, the signer or operator waits for staff. A fleet's
-terminal first looks for the change itself at the hub, and does this only if it never got there.
+no signature, PIN or failed try, so after a change or a lock the signer or operator waits for staff.
+A fleet's terminal first looks for the event at the hub, and does this only if it never got there.
 """
 
 from collections import defaultdict
@@ -21,7 +21,8 @@ from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
 _STANDING = (EventKind.SUSPENDED, EventKind.RESUMED)
-_CHANGES = (*kinds_with(Trait.ENDS_SIGNATURE), EventKind.PIN_RESET)
+_OF_SIGNATURES = kinds_with(Trait.ENDS_SIGNATURE)
+_CHANGES = (*_OF_SIGNATURES, EventKind.PIN_RESET, EventKind.LOCKED)
 
 
 @dataclass
@@ -31,6 +32,7 @@ class RepeatedWithdrawals:
     erasures_applied: int = 0
     suspensions_applied: int = 0
     signatures_changed: list[str] = field(default_factory=list)
+    signers_locked: list[str] = field(default_factory=list)
     pins_changed: list[str] = field(default_factory=list)
     recovery_key_changed: bool = False
 
@@ -48,7 +50,9 @@ def repeat_withdrawals(
             case SubjectKind.SIGNER:
                 signer = history.current(tx, Signer, subject)
                 standing = [kind for kind in kinds if kind in _STANDING]
-                is_suspended_below = not tx.peers.all and any(kind in _CHANGES for kind in kinds)
+                is_suspended_below = not tx.peers.all and any(
+                    one in _OF_SIGNATURES for one in kinds
+                )
                 was_suspended = standing[-1:] == [EventKind.SUSPENDED]
                 if was_suspended and not (signer.suspended or is_suspended_below):
                     _suspend(tx, signer, by, "suspended after the backup")
@@ -59,10 +63,10 @@ def repeat_withdrawals(
                 done.recovery_key_changed = True
     changes = [one for one in changes if tx.subjects.kind_of(one.subject)]
     if not tx.peers.all:
-        done.signatures_changed, done.pins_changed = _withdraw_access(tx, changes, by)
+        _withdraw_access(tx, changes, by, done)
     elif changes:
         withdrawals.set_awaited(tx, [*withdrawals.awaited(tx), *changes])
-        if any(one.kind != EventKind.PIN_RESET for one in changes):
+        if any(_is_of_signer(tx, one) for one in changes):
             tx.peers.await_history()
     return done
 
@@ -74,26 +78,34 @@ def repeat_what_the_hub_lacks(tx: Transaction) -> None:
         one
         for one in withdrawals.awaited(tx)
         if one not in logged
-        and (one.kind != EventKind.PIN_RESET or withdrawals.is_pin_outdated(tx, one.subject))
+        and (_is_of_signer(tx, one) or withdrawals.is_pin_outdated(tx, one.subject))
     ]
-    _withdraw_access(tx, lost, Staff("the restore"))
+    _withdraw_access(tx, lost, Staff("the restore"), RepeatedWithdrawals())
     withdrawals.set_awaited(tx, [])
 
 
+def _is_of_signer(tx: Transaction, change: Withdrawal) -> bool:
+    return tx.subjects.kind_of(change.subject) == SubjectKind.SIGNER
+
+
 def _withdraw_access(
-    tx: Transaction, changes: list[Withdrawal], by: Staff
-) -> tuple[list[str], list[str]]:
-    """Suspends those signers and voids those operators' PINs. Gives their ids and their names."""
-    signers, operators = [], []
+    tx: Transaction, changes: list[Withdrawal], by: Staff, done: RepeatedWithdrawals
+) -> None:
+    """Suspends those signers and voids those operators' PINs, and names them in `done`."""
+    changed = {one.subject for one in changes if one.kind != EventKind.LOCKED}
     for subject in dict.fromkeys(one.subject for one in changes):
         match tx.subjects.kind_of(subject):
-            case SubjectKind.SIGNER:
+            case SubjectKind.SIGNER if subject in changed:
                 signer = history.current(tx, Signer, subject)
                 _suspend(tx, signer, by, "their signatures were changed after the backup")
-                signers.append(signer.id)
+                done.signatures_changed.append(signer.id)
+            case SubjectKind.SIGNER:
+                signer = history.current(tx, Signer, subject)
+                if not signer.suspended:  # Staff see only the last reason.
+                    _suspend(tx, signer, by, "too many failed tries locked them after the backup")
+                done.signers_locked.append(signer.id)
             case SubjectKind.OPERATOR:
-                operators.append(void_pin(tx, subject, by))
-    return signers, operators
+                done.pins_changed.append(void_pin(tx, subject, by))
 
 
 def _erase_again(tx: Transaction, heard: set[Withdrawal], logged: set[Withdrawal]) -> int:

@@ -7,7 +7,8 @@ from kiosk.service.errors import LockedError
 from kiosk.service.history import unseen
 from kiosk.store.clock import Moment
 from kiosk.store.log.entry import Entry
-from kiosk.store.log.facts import PinTryFacts, StateFacts, TryFacts
+from kiosk.store.log.facts import LockedFacts, PinTryFacts, StateFacts, TryFacts
+from kiosk.store.transaction import Transaction
 
 FAILURES_BEFORE_WAIT = 5
 FAILURES_BEFORE_LOCK = 15
@@ -53,6 +54,12 @@ class Lockout:
         whole_s = min(FIRST_WAIT_S << (self.failures - FAILURES_BEFORE_WAIT), LONGEST_WAIT_S)
         waited_s = (now.running_ms - self.last_failure_running_ms) / 1000
         return max(0, math.ceil(whole_s - waited_s))
+
+
+def log_if_locked(tx: Transaction, subject: str, lockout: Lockout) -> None:
+    """Call it after a try, so that restoring an older backup does not lift the lock."""
+    if lockout.needs_staff:
+        tx.log.append(subject, LockedFacts())
 
 
 def locked(who: str, wait_s: int | None, remedy: str) -> LockedError:

@@ -1,8 +1,8 @@
 """Gets withdrawals off the SD card at once, and says when one is still only there.
 
-A withdrawal is an act that a restore must not undo: an erasure, a suspension, a revoked token, a
-replaced signature or PIN. The commit that logs one also marks it as not yet copied beside the
-backups and not yet sent to the fleet, so neither a power cut nor a missing stick can forget it.
+A withdrawal is an act that a restore must not undo: an erasure, a suspension, a lock, a revoked
+token, a replaced signature or PIN. The commit that logs one also marks it as not yet copied beside
+the backups and not yet sent to the fleet, so neither a power cut nor a missing stick can forget it.
 """
 
 import threading
@@ -80,7 +80,7 @@ def clear_marks(tx: Transaction) -> None:
 
 
 def awaited(tx: Transaction) -> list[Withdrawal]:
-    """The changes of signatures and PINs that a restored terminal expects from its hub."""
+    """The locks and the changes of signatures and PINs that a restored terminal expects from its hub."""
     return tx.local.get(_AWAITED, list[Withdrawal]) or []
 
 
@@ -89,7 +89,7 @@ def set_awaited(tx: Transaction, changes: list[Withdrawal]) -> None:
 
 
 def is_pin_outdated(tx: Transaction, operator: str) -> bool:
-    """Whether a restore heard of a later PIN than the one that this store holds."""
+    """Whether a restore heard of a later PIN, or a later lock, than this store holds."""
     if not (heard := [one.clock for one in awaited(tx) if one.subject == operator]):
         return False
     return not any(

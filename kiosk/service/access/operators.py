@@ -23,7 +23,7 @@ from kiosk.service.errors import (
     UnknownNameError,
     WrongPinError,
 )
-from kiosk.service.lockout import Lockout, locked
+from kiosk.service.lockout import Lockout, locked, log_if_locked
 from kiosk.service.transactions import Transactions
 from kiosk.service.withdrawals import is_pin_outdated
 from kiosk.store.log.entry import Entry
@@ -153,7 +153,8 @@ class Operators:
                 raise wrong
             _require_unlocked(tx, operator)
             kind = PinAcceptedFacts if is_right else PinFailedFacts
-            history.record(tx, operator, kind(operator.name, tx.now.running_ms))
+            operator, _ = history.record(tx, operator, kind(operator.name, tx.now.running_ms))
+            log_if_locked(tx, operator.subject, operator.lockout)
         if not is_right:
             raise wrong
         return Staff(operator.name, operator.subject)
@@ -225,7 +226,7 @@ def _named(tx: Transaction, name: str) -> list[str]:
 
 def _require_unlocked(tx: Transaction, operator: Operator) -> None:
     if is_pin_outdated(tx, operator.subject):
-        raise WrongPinError("this PIN was changed after the backup: sync, or reset it")
+        raise WrongPinError("this PIN was changed or locked after the backup: sync, or reset it")
     if (wait_s := operator.lockout.wait_s(tx.now)) != 0:
         raise locked("this operator", wait_s, "`sigkiosk operators reset` sets a new PIN")
 

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 
 from kiosk.service import history
 from kiosk.service.errors import UnknownSignerError, VisitStateError
+from kiosk.service.lockout import log_if_locked
 from kiosk.service.signers.signer import Signature, Signer, was_added
 from kiosk.service.visits import learning, lifecycle, on_document
 from kiosk.service.visits.visit import Listing, Outcome, Source, Status, Try, Visit, VisitKind
@@ -165,6 +166,7 @@ def _record_try(tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk
         references=attempt.references,
     )
     signer, entry = history.record(tx, signer, facts, ink)
+    log_if_locked(tx, signer.subject, signer.lockout)
     # Staff may yet refuse one that waits for them.
     is_sure = accepted and decision.confident and not visit.needs_confirming
     if is_sure and not learning.learned_within_a_day(tx, signer):

@@ -164,6 +164,10 @@ class UnlockedFacts(StandingFacts, frozen=True):
     pass
 
 
+class LockedFacts(Facts, frozen=True):
+    """The failure before this brought a signer or an operator a lock that only staff can lift."""
+
+
 class DisclosedFacts(Facts, frozen=True, kw_only=True):
     """Someone's records were handed out, as an export or as one visit's dispute page."""
 

@@ -84,6 +84,8 @@ class EventKind(StrEnum):
     VISIT_FINISHED = "visit-finished", facts.VisitFinishedFacts, Trait.INERT | _OF_A_VISIT
     SUSPENDED = "suspended", facts.SuspendedFacts, Trait.WITHDRAWAL
     RESUMED = "resumed", facts.ResumedFacts, Trait.WITHDRAWAL | Trait.RELEASES
+    # Also about an operator. The failures make the lock, and this only tells a restore of it.
+    LOCKED = "locked", facts.LockedFacts, Trait.INERT | Trait.WITHDRAWAL
     UNLOCKED = "unlocked", facts.UnlockedFacts, Trait.RELEASES
     DISCLOSED = "disclosed", facts.DisclosedFacts, Trait.INERT
     SET_ASIDE = "set-aside", facts.SetAsideFacts, Trait.REDEFINES

@@ -12,12 +12,12 @@ import pytest
 
 from kiosk.cli import main
 from kiosk.host import on_same_disk
-from kiosk.service import withdrawals
+from kiosk.service import lockout, withdrawals
 from kiosk.service.errors import WrongPinError
 from kiosk.service.signers.signer import EnrolMode
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer
-from tests.kiosk.records_support import ACCEPT, STAFF, command
+from tests.kiosk.records_support import ACCEPT, REJECT, STAFF, command
 
 
 class Owner:
@@ -230,3 +230,24 @@ def test_a_restore_says_when_the_store_that_it_set_aside_has_no_key(owner, desk,
     (desk.data / "master.key").unlink()
     main.run([*map(str, restore), "--data", str(desk.data)])
     assert "It lacks its master key" in capsys.readouterr().out
+
+
+def test_a_restore_lifts_no_lock(owner, desk, monkeypatch):
+    monkeypatch.setattr(lockout, "FAILURES_BEFORE_LOCK", 2)
+    desk.service.operators.add("Max", "7391", STAFF)
+    backup = owner.back_up()
+    desk.once(REJECT, "bo")
+    for _ in range(2):
+        desk.once(REJECT, "ana")
+        with pytest.raises(WrongPinError):
+            desk.service.operators.sign_in("Max", "8462")
+
+    answer = owner.lose_card_and_restore(backup)
+
+    assert (answer["signers_locked"], answer["pins_changed"]) == (["ana"], ["Max"])
+    assert [desk.once(ACCEPT, one).outcome for one in ("ana", "bo")] == ["suspended", "accept"]
+    with pytest.raises(WrongPinError):
+        desk.service.operators.sign_in("Max", "7391")
+    owner.run("signers", "resume", "ana")
+    assert owner.lose_card_and_restore(owner.back_up())["signers_locked"] == []
+    assert desk.once(ACCEPT).outcome == "accept"

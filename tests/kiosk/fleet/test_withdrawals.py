@@ -5,12 +5,13 @@ import shutil
 import pytest
 
 from kiosk.fleet.exchange import Exchange
+from kiosk.service import lockout
 from kiosk.service.backups.backup import back_up, make_recovery_key
 from kiosk.service.backups.restore import restore
 from kiosk.service.errors import VisitStateError, WrongPinError
 from kiosk.service.signers.signer import EnrolMode
 from tests.kiosk.fleet.branch import sync
-from tests.kiosk.records_support import ACCEPT, STAFF
+from tests.kiosk.records_support import ACCEPT, REJECT, STAFF
 
 
 def test_a_new_desk_holds_the_fleets_signers_until_it_has_read_all_about_them(branch):
@@ -97,3 +98,23 @@ def test_a_visit_under_an_id_that_two_people_hold_is_filed_under_neither(pair):
         with pytest.raises(VisitStateError, match="suspended"):
             a.visits.approve(visit.id, STAFF, "passport")
     assert a.once(ACCEPT, "7").outcome == "suspended"
+
+
+@pytest.mark.parametrize(("reached_hub", "state"), [(True, "locked"), (False, "suspended")])
+def test_a_restore_lifts_no_lock(pair, tmp_path, monkeypatch, reached_hub, state):
+    monkeypatch.setattr(lockout, "FAILURES_BEFORE_LOCK", 1)
+    _, b = pair
+    keys = []
+    make_recovery_key(b.service, STAFF, keys.append)
+    backup = back_up(b.service, tmp_path, STAFF).path
+    b.once(REJECT)
+    if reached_hub:
+        sync(b)
+    b.service.close()
+    shutil.rmtree(b.data)
+    restore(backup, keys[0], b.data, STAFF, clock=b.clock)
+    b.restart()
+    assert b.signers.get("ana").state == "suspended"
+    with Exchange(b.service.replica) as exchange:
+        exchange.run()
+    assert b.signers.get("ana").state == state
