@@ -18,6 +18,7 @@ from kiosk.fleet.errors import require_psycopg
 from kiosk.fleet.exchange import Exchange
 from kiosk.host import HOW_TO_ALLOW_HUB
 from kiosk.service.access.staff import Staff
+from kiosk.service.lookalikes import LOOKALIKES_REMEDY, lookalikes
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.calls import conflicts, keep_enrolment
 
@@ -197,7 +198,10 @@ def explain(_: Service, exchange: Exchange, entry: str, reason: str, as_json: bo
 @fleet.command("conflicts")
 @with_service
 def list_conflicts(service: Service, as_json: bool) -> None:
-    """List the ids that were enrolled, and the operators added, at more than one terminal."""
+    """List the ids that were enrolled, and the operators added, at more than one terminal.
+
+    It also lists those that differ only in spelling.
+    """
     found = [
         {
             "signer": one.id,
@@ -214,7 +218,13 @@ def list_conflicts(service: Service, as_json: bool) -> None:
     operators = service.operators.namesakes()
     lines = [columns(rows, "")] * bool(rows)
     lines += [f"The {one}. `sigkiosk operators reset` sets one new PIN." for one in operators]
-    fields = {"conflicts": found, "operators": list(map(asdict, operators))}
+    alike = lookalikes(service.transactions)
+    lines += [f"The {one}. {LOOKALIKES_REMEDY}." for one in alike]
+    fields = {
+        "conflicts": found,
+        "operators": list(map(asdict, operators)),
+        "lookalikes": list(map(asdict, alike)),
+    }
     report(as_json, fields, "\n".join(lines) or "No conflicts.")
 
 

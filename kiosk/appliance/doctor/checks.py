@@ -13,6 +13,7 @@ _OF_THE_STORE = (
     records.key,
     records.store,
     records.enrolments,
+    records.names,
     records.clock,
     records.backup,
     records.fleet,

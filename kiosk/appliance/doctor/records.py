@@ -7,6 +7,7 @@ from kiosk.errors import KioskError
 from kiosk.host import on_same_disk
 from kiosk.service.backups.backup import has_recovery_key, last_backup
 from kiosk.service.board import OtherBoardError
+from kiosk.service.lookalikes import LOOKALIKES_REMEDY, lookalikes
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.enrolment import unsound_enrolments
 from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
@@ -78,6 +79,12 @@ def enrolments(_: DoctorContext, service: Service) -> CheckResult:
         remedy = "Check who each of them is, and enrol them again in place of what they have"
         return fault(f"these would not be enrolled today: {'; '.join(unsound)}", remedy)
     return ok("all pass today's checks")
+
+
+def names(_: DoctorContext, service: Service) -> CheckResult:
+    if alike := lookalikes(service.transactions):
+        return warning("; ".join(map(str, alike)), LOOKALIKES_REMEDY)
+    return ok("no two signers or operators differ only in spelling")
 
 
 def clock(_: DoctorContext, service: Service) -> CheckResult:

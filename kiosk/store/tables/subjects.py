@@ -144,11 +144,21 @@ class Subjects:
 
     def namesakes(self, kind: SubjectKind) -> list[list[str]]:
         """The groups that share a name. Only terminals that were apart can make one."""
-        crowded = "SELECT bucket FROM subjects WHERE kind = ?1 GROUP BY bucket HAVING count(*) > 1"
         groups: dict[str, list[str]] = {}
-        for one in self._names(f"kind = ?1 AND bucket IN ({crowded})", [kind]):
+        for one in self._sharing_a_bucket(kind):
             groups.setdefault(caseless(one.text), []).append(one.subject)
         return sorted(group for group in groups.values() if len(group) > 1)
+
+    def spellings_alike(self, kind: SubjectKind) -> list[list[str]]:
+        """The groups of names that are spelt differently, but fold to the same."""
+        groups: dict[str, dict[str, str]] = {}
+        for one in self._sharing_a_bucket(kind):
+            groups.setdefault(folded(one.text), {})[caseless(one.text)] = one.text
+        return sorted(sorted(group.values()) for group in groups.values() if len(group) > 1)
+
+    def _sharing_a_bucket(self, kind: SubjectKind) -> list[_Name]:
+        crowded = "SELECT bucket FROM subjects WHERE kind = ?1 GROUP BY bucket HAVING count(*) > 1"
+        return self._names(f"kind = ?1 AND bucket IN ({crowded})", [kind])
 
     def name_of(self, subject: str) -> str:
         (found,) = self._names("id = ?", [subject])

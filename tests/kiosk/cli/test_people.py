@@ -73,7 +73,9 @@ def test_ids_that_the_release_stored_keep_working_and_never_merge(sigkiosk, tmp_
     for typed, name in expected.items():
         shown = sigkiosk("signers", "show", typed)[1]
         assert (shown["name"], shown["state"]) == (name, "active")
-    assert sigkiosk("fleet", "conflicts")[1] == {"conflicts": [], "operators": []}
+    listed = sigkiosk("fleet", "conflicts")[1]
+    assert (listed["conflicts"], listed["operators"]) == ([], [])
+    assert {"kind": "signer", "spellings": ["IŞIK", dotless]} in listed["lookalikes"]
     assert "Capital" not in exported(sigkiosk, dotless)
     assert [sigkiosk("erase", dotless, "--yes")[0] for _ in range(2)] == [0, 2]
     assert sigkiosk("signers", "show", "işik")[1]["name"] == "Capital"

@@ -258,3 +258,17 @@ def test_erase_reaches_the_hub_at_once_or_says_that_it_has_not(branch, pair, sig
     assert b.signers.count() == 0
     with b.service.store.reading() as tx:
         assert was_erased(tx, "ANA")
+
+
+def test_operators_who_differ_only_in_spelling_are_listed(pair, sigkiosk):
+    a, b = pair
+    dotless = "Iş\u0131k"
+    for desk, name in ((a, dotless), (b, "IŞIK")):
+        desk.service.operators.add(name, "7391", STAFF)
+    settle(a, b)
+    said = f"operators 'IŞIK' and '{dotless}' differ only in spelling"
+    assert said in sigkiosk(a.data, "fleet", "conflicts", as_json=False)
+    found = records.names(None, a.service)
+    assert (found.level, found.message) == ("warning", said)
+    sigkiosk(a.data, "operators", "remove", dotless)
+    assert records.names(None, a.service).level == "ok"
