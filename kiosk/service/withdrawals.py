@@ -80,7 +80,7 @@ def clear_marks(tx: Transaction) -> None:
 
 
 def awaited(tx: Transaction) -> list[Withdrawal]:
-    """The locks and the changes of signatures and PINs that a restored terminal expects from its hub."""
+    """The locks, signatures and PINs that a restored terminal expects from its hub."""
     return tx.local.get(_AWAITED, list[Withdrawal]) or []
 
 
