@@ -13,6 +13,7 @@ from kiosk.cli.service_access import with_service
 from kiosk.service import text
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
+from kiosk.service.signers.signer import Standing
 from kiosk.service.visits.decisions import Case
 from kiosk.service.visits.visit import NotLearned, Outcome, Status, Visit
 
@@ -24,6 +25,7 @@ _SHOWN_IN_WORDS = (
     "tries",
     "receipt",
     "signature",
+    "holders",
     "near_misses",
     "suspension",
     "despite_suspension",
@@ -187,6 +189,7 @@ def _row(case: Case) -> list[object]:
     visit = case.visit
     marks = {
         "signer suspended": case.suspension,
+        "id now enrolled": case.holders,
         "near miss": case.near_misses,
         "one of several signers": visit.turn,
         "overturned": case.overturned_as,
@@ -214,9 +217,10 @@ def _remarks(case: Case) -> Iterator[str]:
     if case.signature:
         relation = _RELATIONS.get(visit.outcome, "Closest signature")
         yield f"{relation}: {case.signature}."
+    for holder in case.holders:
+        yield f"The id is now held by {_who(holder)}."
     for near in case.near_misses:
-        who = " ".join(filter(None, (near.signer.id, near.signer.name)))
-        yield f"Near miss: the id is a slip away from {who}, who is {near.state}."
+        yield f"Near miss: the id is a slip away from {_who(near)}."
     if suspension := case.suspension:
         details = filter(None, (suspension.by, suspension.utc, suspension.reason))
         yield f"The signer is suspended: {', '.join(details)}."
@@ -251,6 +255,15 @@ def _turn_fields(member: Visit) -> dict[str, Any]:
     }
 
 
+def _who(standing: Standing) -> str:
+    id_and_name = " ".join(filter(None, (standing.signer.id, standing.signer.name)))
+    return f"{id_and_name}, who is {standing.state}"
+
+
+def _signer_fields(standing: Standing) -> dict[str, str]:
+    return {"signer": standing.signer.id, "name": standing.signer.name, "state": standing.state}
+
+
 def _fields(case: Case) -> dict[str, Any]:
     visit = case.visit
     request, moment = visit.request, visit.finished or visit.opened
@@ -281,10 +294,8 @@ def _fields(case: Case) -> dict[str, Any]:
         "follows": visit.follows,
         "overturned_as": case.overturned_as,
         "signature": case.signature and asdict(case.signature),
-        "near_misses": [
-            {"signer": near.signer.id, "name": near.signer.name, "state": near.state}
-            for near in case.near_misses
-        ],
+        "holders": list(map(_signer_fields, case.holders)),
+        "near_misses": list(map(_signer_fields, case.near_misses)),
         "suspension": case.suspension and asdict(case.suspension),
         "despite_suspension": visit.despite_suspension,
         "learned": visit.learned,

@@ -107,9 +107,9 @@ class Overviews:
 
     def _case(self, tx: Transaction, position: int, visit: Visit) -> Case:
         kept = self._cases.get((position, visit.id))
-        # A near miss's wait runs down with no event, and a group's turn can begin with none.
-        is_current = kept and kept.visit == visit and not (kept.near_misses or visit.group)
-        return kept if kept and is_current else Case.of(tx, visit)
+        # Another signer's wait runs down with no event, and a group's turn can begin with none.
+        may_change = kept and (kept.holders or kept.near_misses or visit.group)
+        return kept if kept and kept.visit == visit and not may_change else Case.of(tx, visit)
 
     def _read(self, overview: Callable[[Transaction], _Overview]) -> _Overview:
         """Reads an overview, after ending any request that has waited too long."""

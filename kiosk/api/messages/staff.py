@@ -145,6 +145,7 @@ class StaffVisit(BaseModel):
     signature: SignatureOrigin | None = Field(
         description="The one that it enrolled, or that the attempt fitted best."
     )
+    holders: list[SignerRecord] = Field(description="Any others who have its id now.")
     near_misses: list[SignerRecord] = Field(description="Ids a slip away from an unknown one.")
     suspension: Suspension | None = Field(description="Set while the signer is suspended.")
     despite_suspension: bool
@@ -166,6 +167,7 @@ class StaffVisit(BaseModel):
             decided_by=visit.decided_by,
             staff_reason=visit.staff_reason,
             signature=case.signature,
+            holders=[SignerRecord.of(standing, signers) for standing in case.holders],
             near_misses=[SignerRecord.of(standing, signers) for standing in case.near_misses],
             suspension=case.suspension,
             despite_suspension=visit.despite_suspension,

@@ -8,7 +8,7 @@ import { notify } from "./notices.js";
 import { button, make, parts, showProblem, warning, when } from "./page.js";
 import { get, post } from "./terminal.js";
 import { watch } from "./watch.js";
-import { badgesOf, cautionsOf, detailsOfSuspension, nearMissOf, resultsOf, signatureOf, titleOf, turnsOf } from "./wording.js";
+import { badgesOf, cautionsOf, detailsOfSuspension, othersOf, resultsOf, signatureOf, titleOf, turnsOf } from "./wording.js";
 
 export function review(listed) {
   const dialog = openDialog("review-template", listed, titleOf(listed));
@@ -70,15 +70,15 @@ function stateOf(visit) {
     ...turnsOf(visit).map((turn) => make("p", {}, ...parts(turn))),
     request.part_of && request.document && !request.outcome &&
       make("p", {}, "Approving puts this signature into the PDF. If it was not recognised, the PDF says so."),
-    ...visit.near_misses.map(nearMissWarning),
+    ...othersOf(visit).map(otherSignerWarning),
     ...cautionsOf(visit),
     ...resultsOf(visit).map((result) => make("p", {}, result)),
     suspension && warning(...detailsOfSuspension(suspension)),
   ].filter(Boolean);
 }
 
-function nearMissWarning(signer) {
-  const line = warning(...nearMissOf(signer));
+function otherSignerWarning({ signer, words }) {
+  const line = warning(...words);
   watch(line, signer);
   return line;
 }

@@ -6,7 +6,7 @@ import { action, button, byId, make, row, showProblem } from "./page.js";
 import { review } from "./review.js";
 import { post } from "./terminal.js";
 import { watch } from "./watch.js";
-import { badgesOf, cautionsOf, detailsOf, nearMissOf, needsStaff, titleOf } from "./wording.js";
+import { badgesOf, cautionsOf, detailsOf, needsStaff, othersOf, titleOf } from "./wording.js";
 
 const drawn = new Map();
 
@@ -29,7 +29,7 @@ const visitRow = (visit) =>
     needsStaff(visit) && button("Decide", () => review(visit), "main"),
     visit.request.has_document && button("Save PDF", action(() => savePdf(visit))),
     visit.request.outcome ? button("View", () => review(visit)) : button("Cancel", () => cancel(visit)),
-    ...visit.near_misses.map((signer) => make("p", { className: "warning" }, ...nearMissOf(signer))),
+    ...othersOf(visit).map(({ words }) => make("p", { className: "warning" }, ...words)),
     ...cautionsOf(visit),
   );
 

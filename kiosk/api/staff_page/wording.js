@@ -74,7 +74,11 @@ export const detailsOfSuspension = ({ reason, by, utc }) =>
 
 export const cautionsOf = ({ cautions }) => cautions.map((text) => make("p", { className: "warning" }, text));
 
-export const nearMissOf = (signer) => ["The ID is a slip away from ", ...nameOf(signer), `, who is ${signer.state}.`];
+// The other signers whose visit it may be, each with the words that say why.
+export function othersOf({ holders, near_misses }) {
+  const worded = (start) => (signer) => ({ signer, words: [start, ...nameOf(signer), `, who is ${signer.state}.`] });
+  return [...holders.map(worded("The ID is now held by ")), ...near_misses.map(worded("The ID is a slip away from "))];
+}
 
 export function badgesOf({ request, suspension, overturned_as, approved_unenrolled }) {
   const state = request.outcome ?? request.hold ?? request.status;

@@ -1,7 +1,7 @@
 """Staff's decisions on a visit, and what they must know of it before they decide."""
 
 import uuid
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 from kiosk.service import history, text
@@ -32,8 +32,8 @@ class Case:
     """A visit with the facts around it, which can change while the visit itself does not.
 
     `overturned_as` is the id of its follow-up. `signature` is the one that it enrolled, or that
-    its ink fitted best. `near_misses` are the others whose visit it may be: those who hold its id
-    now, and those whose id is a slip away from a stranger's.
+    its ink fitted best. It may also be the visit of one of the `holders`, who have its id now, or
+    of the `near_misses`, whose ids are a slip away from a stranger's.
     """
 
     visit: Visit
@@ -43,14 +43,13 @@ class Case:
     signature: SignatureOrigin | None
     near_misses: list[Standing]
     progress: Progress
+    holders: list[Standing] = field(default_factory=list)
 
     @classmethod
     def of(cls, tx: Transaction, visit: Visit) -> Self:
         possible = possible_signers(tx, visit)
         suspended = [one for one in possible if one.suspended]
-        near = [one for one in possible if one.subject != visit.subject]
-        if visit.signer and not visit.enrolled:
-            near += near_misses(tx, visit.signer)
+        near = near_misses(tx, visit.signer) if visit.signer and not visit.enrolled else []
         return cls(
             visit,
             suspension=Suspension.of(tx, suspended[0]) if suspended else None,
@@ -58,6 +57,7 @@ class Case:
             overturned_as=follow_up_of(tx, visit),
             signature=origin_in(tx, visit),
             near_misses=[Standing.of(tx, one) for one in near],
+            holders=[Standing.of(tx, one) for one in possible if one.subject != visit.subject],
             progress=lifecycle.progress_of(tx, visit),
         )
 

@@ -83,6 +83,14 @@ def test_show_names_the_signature_that_matched(desk, visits, printed):
     assert "Matched" not in printed("show", desk.once(REJECT).id)
 
 
+def test_show_tells_an_ids_present_holder_from_a_near_miss(desk, visits, printed):
+    unknown = desk.start("1001")
+    desk.enrol("1001", writer=2, name="Bo Chen")
+    assert "The id is now held by 1001 Bo Chen, who is active." in printed("show", unknown.id)
+    assert "near miss" not in (printed("show", unknown.id) + printed("list")).lower()
+    assert visits("show", unknown.id)["holders"][0]["name"] == "Bo Chen"
+
+
 def test_show_points_out_a_near_miss(desk, visits, printed):
     desk.enrol("1001", writer=2, name="Bo Chen")
     desk.signers.suspend("1001", STAFF)

@@ -94,7 +94,7 @@ def test_a_visit_under_an_id_that_two_people_hold_is_filed_under_neither(pair):
         assert a.sign(visit, ACCEPT).outcome is None
         case = a.visits.case(visit.id)
         assert case.suspension
-        assert sorted(one.signer.name for one in case.near_misses) == ["Ann", "Bob"]
+        assert sorted(one.signer.name for one in case.holders) == ["Ann", "Bob"]
         with pytest.raises(VisitStateError, match="suspended"):
             a.visits.approve(visit.id, STAFF, "passport")
     assert a.once(ACCEPT, "7").outcome == "suspended"

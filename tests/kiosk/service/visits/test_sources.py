@@ -101,6 +101,6 @@ def test_an_id_that_was_enrolled_while_a_request_waited_is_looked_up_again(desk)
     assert desk.visits.claim_next().hold == "suspended"
     case = desk.visits.case(unknown.id)
     assert case.suspension
-    assert [one.signer.id for one in case.near_misses] == ["ana"]
+    assert [one.signer.id for one in case.holders] == ["ana"]
     with pytest.raises(VisitStateError, match="suspended"):
         desk.visits.approve(unknown.id, STAFF, "passport")
