@@ -41,6 +41,7 @@ from kiosk.service.signers.signer import (
     Suspension,
 )
 from kiosk.service.visits.decisions import Case
+from kiosk.service.visits.groups import Progress
 from kiosk.service.visits.visit import (
     Check,
     Outcome,
@@ -162,7 +163,7 @@ def _session(language: str) -> ScreenSession:
         overturned_as=None,
         signature=SignatureOrigin("main", _SOME_DAY, "Sam"),
         near_misses=[],
-        progress=None,
+        progress=Progress(visit),
     )
     return ScreenSession(
         visit=visit,

@@ -301,6 +301,8 @@ class Flow:
         if not (visit and visit.document and sizes):
             return None
         if self.document and self.document.visit_id == visit.id:
+            if self.state is not State.READ_DOCUMENT:
+                self.document.drop_pictures()
             return self.document
         layout = DocumentLayout(sizes, visit.document.places, self.page_area_px)
         draw = partial(self._service.screen.render_page, visit)

@@ -23,7 +23,7 @@ from kiosk.demo.emulated_kiosk import EmulatedKiosk
 from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.flow.view import Move
 from kiosk.pdf.pages import AskedPlace
-from kiosk.process import give_back_memory
+from kiosk.process import give_back_memory, prepare_process
 from kiosk.screens.drawing.text import load_fonts
 from kiosk.screens.input import SETTLE_S
 from kiosk.screens.screen import Screen
@@ -53,6 +53,7 @@ def measure(path, size_px):
         sample_signers.throwaway_service() as service,
         EmulatedKiosk(service, load_fonts=load_fonts) as kiosk,
     ):
+        prepare_process(kiosk.terminal.stop)
         screen = Screen(kiosk.terminal, Window(pygame.Surface(size_px)))
         kiosk.pump = screen.step
         sample_signers.enrol_signers(service)
@@ -75,6 +76,16 @@ def measure(path, size_px):
         while Move.NEXT_PAGE in emulated_kiosk.drawn_page(kiosk).moves:
             pause(screen, LOOK_S)
             turns.append(turn_page(screen))
+        for move in (
+            Move.ZOOM_IN,
+            Move.DOWN,
+            Move.PREVIOUS_PAGE,
+            Move.ZOOM_IN,
+            Move.RIGHT,
+            Move.UP,
+        ):
+            kiosk.press(FlowEvent.MOVE, move)
+            pause(screen, LOOK_S)
         emulated_kiosk.read_document(kiosk)
         kiosk.sign(writer.genuine(11))
         assert sum(map(len, service.documents.signed(whole.id).chunks())) > path.stat().st_size

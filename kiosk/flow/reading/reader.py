@@ -18,7 +18,7 @@ from kiosk.pdf.pages import Box, Picture, Place
 # Takes a page, pixels for each millimetre, and the part to draw.
 PageDrawer = Callable[[int, float, Box], Picture]
 
-MOST_PICTURE_BYTES = 10 * 2**20
+MOST_PICTURE_BYTES = 5 * 2**20
 _BYTES_PER_PIXEL = 3
 _LIKELIEST_MOVES = (
     Move.NEXT_PAGE,
@@ -106,6 +106,10 @@ class DocumentReader:
             layout = self._layout
             work = partial(self._draw, at.page, layout.px_per_mm(at), layout.part_mm(at))
             self._worker.submit(work, partial(self._keep, at), self._fail)
+
+    def drop_pictures(self) -> None:
+        """Frees their memory while the signer is at another screen."""
+        self._pictures, self._body, self._noted = {}, None, None
 
     def _after(self, move: Move) -> Viewpoint:
         if move is Move.PLACE and self._unseen:
