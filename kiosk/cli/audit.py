@@ -34,6 +34,7 @@ from kiosk.service.receipts import (
 )
 from kiosk.service.service import Service
 from kiosk.store.files import PUBLIC_KEY
+from models.formats.atomic import write_atomically
 
 _key = click.option(
     "--key", type=EXISTING_FILE, help="The terminal's public key. Default: this terminal's."
@@ -111,10 +112,21 @@ def receipt() -> None:
 @_key
 @click.option("--document", type=EXISTING_FILE, help="Check that this is the document signed for.")
 @click.option("--ink", type=EXISTING_FILE, help="Check that this .jsonl is the ink that it names.")
+@click.option(
+    "--pen-data",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Save a valid PDF's encrypted pen data in this folder.",
+)
 @options.data
 @options.as_json
 def verify_receipt(
-    file: Path, key: Path | None, document: Path | None, ink: Path | None, data: Path, as_json: bool
+    file: Path,
+    key: Path | None,
+    document: Path | None,
+    ink: Path | None,
+    pen_data: Path | None,
+    data: Path,
+    as_json: bool,
 ) -> Exit:
     """Check the receipt or the signed PDF in FILE. With --key it needs no store.
 
@@ -126,15 +138,22 @@ def verify_receipt(
     if file.is_file() and is_pdf(file):
         if hashes:
             raise click.UsageError("--document and --ink go with a receipt, and not with a PDF")
-        return _verify_pdf(file, _public_keys(key, data), as_json)
+        return _verify_pdf(file, _public_keys(key, data), pen_data, as_json)
+    if pen_data:
+        raise click.UsageError("--pen-data goes with a PDF")
     check = check_receipt(_token(file), _public_keys(key, data), hashes)
     details = [_in_words(check.claims)] if check.claims else []
     report(as_json, vars(check), "\n".join([check.message, *details]))
     return Exit.DONE if check.result == "valid" else Exit.NOT_ACCEPTED
 
 
-def _verify_pdf(file: Path, keys: PublicKeys, as_json: bool) -> Exit:
-    check = check_pdf(file, keys)
+def _verify_pdf(file: Path, keys: PublicKeys, folder: Path | None, as_json: bool) -> Exit:
+    check, pen_data = check_pdf(file, keys)
+    if folder and check.result == "valid":
+        if not pen_data:
+            raise RefusedError("the PDF is valid, but it holds no pen data")
+        for number, content in enumerate(pen_data, 1):
+            write_atomically(folder / f"{file.stem}-pen-data-{number}.inkml.age", content)
     fields = {**vars(check), "claims": next(iter(check.receipts), None)}
     report(as_json, fields, "\n\n".join([check.message, *map(_in_words, check.receipts)]))
     return Exit.DONE if check.result == "valid" else Exit.NOT_ACCEPTED

@@ -46,7 +46,10 @@ def erase(
     yes: bool,
     as_json: bool,
 ) -> None:
-    """Remove SIGNER's ink, name, id, visits and receipts. The audit log stays whole."""
+    """Remove SIGNER's ink, name, id, visits and receipts. The audit log stays whole.
+
+    What they signed with others keeps its receipt and its PDF, until the last of them is erased.
+    """
     _require_one_person(signer, enrolment, unenrolled, receipt)
     if not yes:
         raise click.UsageError("an erasure cannot be undone: add --yes")

@@ -22,8 +22,11 @@ def is_pdf(path: Path) -> bool:
         return b"%PDF-" in file.read(_HEADER_WITHIN_BYTES)
 
 
-def check_pdf(path: Path, keys: PublicKeys) -> PdfCheck:
-    """The verdict on the file. Its first receipt is the whole request's."""
+def check_pdf(path: Path, keys: PublicKeys) -> tuple[PdfCheck, tuple[bytes, ...]]:
+    """The verdict on the file and, if it is valid, each signer's encrypted pen data.
+
+    The verdict's first receipt is the whole request's.
+    """
 
     def claims_of(token: str) -> Claims | None:
         with suppress(ForgedError, NotAReceiptError):
@@ -31,4 +34,6 @@ def check_pdf(path: Path, keys: PublicKeys) -> PdfCheck:
         return None
 
     with path.open("rb") as file, Document(file) as document:
-        return judge(document.seals(), claims_of)
+        seals = document.seals()
+    check = judge(seals, claims_of)
+    return check, seals[-1].pen_data if check.result == "valid" else ()

@@ -7,6 +7,7 @@ import zipfile
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import pyrage
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -115,10 +116,15 @@ def test_a_seal_that_failed_is_made_after_a_restart_and_an_erasure(desk, monkeyp
         with pytest.raises(DiskFullError):
             fetch(desk.service, whole)
         desk.signers.erase("ana", STAFF)
-        desk.restart()
+        notary = pyrage.x25519.Identity.generate()
+        desk.restart(f'[documents]\npen_data_key = "{notary.to_public()}"')
     signed = fetch(desk.service, whole)
     (out := desk.data.parent / "signed.pdf").write_bytes(signed)
-    _, check = command(capsys, "receipt", "verify", out, "--data", desk.data)
+    _, check = command(
+        capsys, "receipt", "verify", out, "--data", desk.data, "--pen-data", out.parent
+    )
+    pen_data = pyrage.decrypt(out.with_name("signed-pen-data-2.inkml.age").read_bytes(), [notary])
+    assert whole.request.document_sha256.encode() in pen_data
     assert [one["signer"] for one in check["receipts"]] == [None, "ana", "bob"]
     out.unlink()
     assert command(capsys, "visits", "document", whole.id, "-o", out, "--data", desk.data)[0] == 0
