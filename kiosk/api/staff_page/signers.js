@@ -10,7 +10,8 @@ const CHANGES = {
   unlock: ["Unlock", "main", "Their failed tries are forgiven."],
   suspend: ["Suspend", "bad", "Their signature is not accepted until staff resume it."],
   resume: ["Resume", "main", "Their signature is accepted again."],
-  erase: ["Erase", "bad", "Their name, signatures and visits will be gone for good."],
+  erase: ["Erase", "bad", "Their name, signatures and visits will be gone for good." +
+    " What they signed with others stays, until those are erased too."],
 };
 
 let searchedFor = "";

@@ -28,8 +28,11 @@ export const needsStaff = ({ request }) => ["referred", "held"].includes(request
 
 const forWhom = ({ on_behalf_of }) => on_behalf_of && `on behalf of ${on_behalf_of}`;
 
-const turnOf = (turn) =>
-  turn.signer ? `${[turn.signer, forWhom(turn)].filter(Boolean).join(" ")}: ${STATES[turn.outcome ?? turn.status]?.[0] ?? "Waiting for you"}` : "Erased";
+function turnOf(turn) {
+  if (!turn.signer) return "Erased";
+  const [state] = STATES[turn.outcome ?? turn.status] ?? STATES.referred;
+  return `${[turn.signer, forWhom(turn)].filter(Boolean).join(" ")}: ${state}`;
+}
 
 export const turnsOf = ({ request }) => (request.signers ?? []).map(turnOf);
 
@@ -37,7 +40,7 @@ export const titleOf = ({ request, signer_name }) =>
   parts(
     request.kind === "enrol" && "Enrolment",
     signer_name,
-    request.signers ? `${request.need} of ${request.signers.length} to sign` : request.signer ?? "No ID",
+    request.signers ? `Signers needed: ${request.need} of ${request.signers.length}` : request.signer ?? "No ID",
     forWhom(request),
     amountOf(request),
   );
@@ -82,8 +85,10 @@ export function othersOf({ holders, near_misses }) {
 
 export function badgesOf({ request, suspension, overturned_as, approved_unenrolled }) {
   const state = request.outcome ?? request.hold ?? request.status;
+  const [words, tone] = approved_unenrolled ? ["Approved, not enrolled", "caution"] : STATES[state];
   const badges = [
-    approved_unenrolled ? ["Approved, not enrolled", "caution"] : STATES[state],
+    // One signer's turn must not pass for the outcome of the whole request.
+    request.part_of && tone === "good" ? [`Their part: ${words.toLowerCase()}`, ""] : [words, tone],
     overturned_as && ["Approved later", "good"],
     suspension && !request.outcome && state !== "suspended" && ["Signer suspended", "bad"],
   ];

@@ -29,6 +29,8 @@ def schemathesis(counter, caller, folder, *selection, config=""):
         [
             *(sys.executable, "-m", "schemathesis.cli", "run", f"{counter.url}/openapi.json"),
             *("--checks=all", "--seed=1", "--max-examples=10", "--workers=1", "--no-color"),
+            # It cannot make a PDF. test_documents.py sends good and bad ones.
+            "--exclude-path-regex=/documents$",
             *(
                 f"--header={name}: {caller.headers[name]}"
                 for name in secrets
