@@ -132,7 +132,7 @@ def served_demo(*arguments, launcher=()):
         try:
             printed = json.loads(process.stdout.readline())
             assert "address" in printed, printed
-            yield printed
+            yield {**printed, "pid": process.pid}
         finally:
             process.terminate()
     assert process.returncode == 0

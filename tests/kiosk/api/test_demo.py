@@ -97,9 +97,10 @@ def test_the_terminal_can_be_made_busy_and_then_to_lose_its_pad(demo_till):
     eventually(lambda: demo_till.get("/v1/status").json()["ready"])
 
 
-@pytest.mark.skipif(not shutil.which("curl"), reason="no curl on the PATH")
-def test_the_payment_in_the_docs_runs_as_written(demo, tmp_path):
-    section = DOCS.read_text().partition("## A payment in curl")[2].partition("\n## ")[0]
+def run_recipe(page, heading, demo, tmp_path):
+    if not shutil.which("curl"):
+        pytest.skip("no curl on the PATH")
+    section = page.read_text().partition(heading)[2].partition("\n## ")[0]
     script = "\n".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
@@ -110,7 +111,20 @@ def test_the_payment_in_the_docs_runs_as_written(demo, tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count('"outcome":"accept"') == 2
+    return done.stdout
+
+
+def test_the_two_signers_in_the_docs_run_as_written(demo, tmp_path):
+    (tmp_path / "loan.pdf").write_bytes(agreement_pdf())
+    printed = run_recipe(DOCS.with_name("documents.md"), "## Two signers in curl", demo, tmp_path)
+    assert "The PDF is genuine" in printed
+    assert "1002 on behalf of 1003: accept" in printed
+    assert "1-3 of 3" in printed
+
+
+def test_the_payment_in_the_docs_runs_as_written(demo, tmp_path):
+    printed = run_recipe(DOCS, "## A payment in curl", demo, tmp_path)
+    assert printed.count('"outcome":"accept"') == 2
     assert (tmp_path / "signature.png").read_bytes().startswith(b"\x89PNG")
     assert (tmp_path / "signature.svg").read_text().startswith("<svg")
 
