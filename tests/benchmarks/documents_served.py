@@ -19,7 +19,7 @@ from tests.kiosk.api.support import Caller, eventually, served_demo
 
 
 def sign(till, pdf):
-    """Gives the signed file, and how many ms the upload, the request, the seal and the rest took."""
+    """Gives the ms that the upload, the request, the seal and the download took."""
     at = [time.perf_counter()]
     sent = till.post("/v1/documents", content=pdf, headers={"Content-Type": "application/pdf"})
     document = sent.raise_for_status().json()
@@ -38,13 +38,13 @@ def sign(till, pdf):
         signed = answer.raise_for_status().read()
     at.append(time.perf_counter())
     assert signed.startswith(pdf)
-    return signed, [(at[step + 1] - at[step]) * 1000 for step in (0, 1, 3, 4)]
+    return [(at[step + 1] - at[step]) * 1000 for step in (0, 1, 3, 4)]
 
 
 def measure(till, pid, name, pdf):
     Path(f"/proc/{pid}/clear_refs").write_text("5")  # Starts the peak afresh.
     before = mib(pid, "VmRSS")
-    _, (upload, request, seal, download) = sign(till, pdf)
+    upload, request, seal, download = sign(till, pdf)
     added = mib(pid, "VmHWM") - before
     with memory_file() as file:
         file.write(pdf)

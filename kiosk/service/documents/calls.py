@@ -25,6 +25,9 @@ from kiosk.store.transaction import Transaction
 
 _LOOK_EVERY_S = 30
 _RETRY_SEAL_AFTER_S = 300
+_EXPIRE_EVERY_S = 600
+# The thread competes for the interpreter, so it lets a commit's verdict reach the screen first.
+_AFTER_COMMIT_S = 0.1
 
 _log = logging.getLogger(__name__)
 
@@ -55,7 +58,7 @@ class Documents:
         self._to_prepare: dict[str, Sequence[Place]] = {}
         self._failed_s: dict[str, float] = {}
         self._wake = threading.Event()
-        self._is_closed = False
+        self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="documents", daemon=True)
         self._starting = threading.Lock()
         transactions.listeners.append(self._on_commit)
@@ -129,7 +132,7 @@ class Documents:
     def clear_away(self) -> None:
         """Erases the uploads that have expired, and frees the room of all that are erased."""
         stored.erase_expired(self._store)
-        while not self._wake.is_set() and stored.free_some_room(self._store):
+        while stored.free_some_room(self._store):
             pass
 
     def resume(self) -> None:
@@ -142,7 +145,7 @@ class Documents:
 
     def close(self) -> None:
         with self._starting:
-            self._is_closed = True
+            self._closed.set()
         self._wake.set()
         self._workers.close(self._workers.ids, even_if_used=True)
         if self._thread.is_alive():
@@ -151,7 +154,7 @@ class Documents:
 
     def _start(self) -> None:
         with self._starting:
-            if not (self._thread.ident or self._is_closed):
+            if not (self._thread.ident or self._closed.is_set()):
                 self._thread.start()
 
     def _on_commit(self) -> None:
@@ -159,18 +162,24 @@ class Documents:
             self._wake.set()
 
     def _run(self) -> None:
-        while not self._is_closed:
+        expire_at_s = 0.0
+        while not self._closed.is_set():
             self._wake.wait(_LOOK_EVERY_S)
+            if self._closed.wait(_AFTER_COMMIT_S):
+                return
             self._wake.clear()
-            for step in (self._seal_all_due, self._prepare, self._close_unneeded, self.clear_away):
+            if time.monotonic() >= expire_at_s:
+                expire_at_s = time.monotonic() + _EXPIRE_EVERY_S
+                self._attempt(partial(stored.erase_expired, self._store))
+            for step in (self._seal_all_due, self._prepare, self._close_unneeded, self._free_room):
                 self._attempt(step)
 
     def _attempt(self, step: Callable[[], None]) -> bool:
         try:
-            if not self._is_closed:
+            if not self._closed.is_set():
                 step()
         except Exception as error:
-            if not self._is_closed:
+            if not self._closed.is_set():
                 # Not the error's own text, which may quote the document.
                 _log.error("documents: %s", getattr(error, "code", type(error).__name__))
             return False
@@ -190,6 +199,10 @@ class Documents:
             document_id, places = self._to_prepare.popitem()
             with suppress(KioskError), self._workers.using(document_id) as document:
                 document.prepare(places)
+
+    def _free_room(self) -> None:
+        while not self._wake.is_set() and stored.free_some_room(self._store):
+            pass
 
     def _close_unneeded(self) -> None:
         with self._store.reading() as tx:
