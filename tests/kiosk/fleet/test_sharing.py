@@ -7,9 +7,12 @@ from kiosk.service.errors import SuspendedError, UnknownSignerError, WrongPinErr
 from kiosk.service.retention import apply_retention, due
 from kiosk.service.signer_admin.calls import conflicts, keep_enrolment
 from kiosk.service.signers.signer import EnrolMode
+from kiosk.service.visits.groups import Party
 from kiosk.service.visits.visit import Request, VisitKind
 from kiosk.settings import load_settings
+from tests.kiosk.documents_support import PDF, read_and_sign
 from tests.kiosk.fleet.branch import settle, sync
+from tests.kiosk.pdf.support import box
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REJECT, STAFF, snapshot
 
 
@@ -180,6 +183,21 @@ def test_a_visit_by_someone_not_enrolled_is_erased_from_any_desk(branch, pair):
     settle(a, b)
     assert b.visits.latest() == []
     assert branch.bodies_about(visit.subject) == branch.bodies_about(named.subject) == 0
+
+
+def test_a_document_stays_at_its_desk_and_goes_with_an_erasure_at_another(branch, pair):
+    a, b = pair
+    document = a.service.documents.add(PDF).id
+    whole = a.visits.open_group(Request(), [Party("ana", places=(box(),))], document=document)
+    read_and_sign(a, whole.id, ACCEPT)
+    settle(a, b)
+    assert b.sql("SELECT * FROM documents") == []
+    assert branch.bodies_about(document) == 0 < branch.bodies_about(whole.subject)
+    b.signers.erase("ana", STAFF)
+    settle(b, a)
+    assert a.sql("SELECT * FROM documents") == a.visits.latest() == []
+    assert branch.bodies_about(whole.subject) == 0
+    assert a.faults() == b.faults() == branch.faults() == []
 
 
 def test_operators_are_shared_and_tokens_are_not(pair):
