@@ -22,7 +22,7 @@ from kiosk.errors import RefusedError
 from kiosk.evidence import audit_export
 from kiosk.evidence.audit_export import make_checkpoint, verify_export
 from kiosk.service import text
-from kiosk.service.documents.checking import check_pdf, is_pdf
+from kiosk.service.documents.checking import check_pdf, is_pdf, is_signed_copy
 from kiosk.service.errors import VisitStateError
 from kiosk.service.log_check import verify_log
 from kiosk.service.receipts import (
@@ -141,7 +141,10 @@ def verify_receipt(
         return _verify_pdf(file, _public_keys(key, data), pen_data, as_json)
     if pen_data:
         raise click.UsageError("--pen-data goes with a PDF")
-    check = check_receipt(_token(file), _public_keys(key, data), hashes)
+    token, keys = _token(file), _public_keys(key, data)
+    check = check_receipt(token, keys, hashes)
+    if document and check.claims and is_signed_copy(document, check.claims, keys):
+        check = check_receipt(token, keys, {**hashes, "document": check.claims["document_sha256"]})
     details = [_in_words(check.claims)] if check.claims else []
     report(as_json, vars(check), "\n".join([check.message, *details]))
     return Exit.DONE if check.result == "valid" else Exit.NOT_ACCEPTED

@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kiosk.pdf.document import Document
+from kiosk.pdf.errors import UnusablePdfError
 from kiosk.pdf.verdict import Claims, PdfCheck, judge
 from kiosk.service.receipts import (
     RECEIPT,
@@ -37,3 +38,12 @@ def check_pdf(path: Path, keys: PublicKeys) -> tuple[PdfCheck, tuple[bytes, ...]
         seals = document.seals()
     check = judge(seals, claims_of)
     return check, seals[-1].pen_data if check.result == "valid" else ()
+
+
+def is_signed_copy(path: Path, claims: Claims, keys: PublicKeys) -> bool:
+    """Whether it is the valid PDF that holds this receipt, which names the unsigned one's hash."""
+    if claims.get("pages") and path.is_file():
+        with suppress(UnusablePdfError):
+            check, _ = check_pdf(path, keys)
+            return check.result == "valid" and claims in check.receipts
+    return False

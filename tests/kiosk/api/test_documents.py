@@ -114,6 +114,8 @@ def test_a_pdf_comes_back_signed_and_only_to_its_own_till(counter, tmp_path, cap
     verify = "receipt", "verify", tmp_path / "signed.pdf", "--key", key
     status, check = command(capsys, *verify)
     assert (status, check["result"], check["claims"]) == (0, "valid", claims)
+    (receipt := tmp_path / "receipt.jws").write_text(ended["receipt"])
+    assert command(capsys, *verify[:2], receipt, "--document", *verify[2:])[0] == 0
     (tmp_path / "signed.pdf").write_bytes(signed.replace(b"100 euros", b"900 euros"))
     status, check = command(capsys, *verify)
     assert (status, check["result"]) == (1, "document-changed")
