@@ -167,12 +167,12 @@ class BlobMark:
     area_px: float
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class RgbImage:
-    """An image as rows of red, green and blue bytes."""
+    """An image as rows of red, green and blue bytes. It equals only itself, for speed."""
 
     size_px: tuple[int, int]
-    pixels: bytes
+    pixels: bytes | memoryview
 
 
 @dataclass(frozen=True)

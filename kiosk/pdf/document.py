@@ -139,7 +139,7 @@ class Document:
                 while key and isinstance(reply, messages.ToSign):
                     reply = worker.exchange(key.sign(reply.data))
                 if isinstance(reply, messages.Done):
-                    return msgspec.convert(reply.result, kind)
+                    return msgspec.msgpack.decode(reply.result, type=kind)
             except (OSError, EOFError, msgspec.DecodeError) as error:
                 raise worker.failure(error) from None
             if isinstance(reply, messages.Refusal):

@@ -70,7 +70,9 @@ Request = Inspect | Resolve | Render | Prepare | Seal | FindSeals
 
 
 class Done(msgspec.Struct, tag=True):
-    result: Any
+    """The result stays encoded until its type is known, so that a picture is never copied."""
+
+    result: msgspec.Raw
 
 
 class Refusal(msgspec.Struct, tag=True):

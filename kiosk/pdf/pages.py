@@ -86,4 +86,4 @@ class Picture:
 
     width: int
     height: int
-    rgb: bytes
+    rgb: memoryview

@@ -7,7 +7,8 @@ from kiosk.flow.view import DocumentBody, Move, RgbImage
 from kiosk.pdf.pages import Box, Place, Size
 
 # Zoom 0 shows the whole page. The others are multiples of the scale that fits its width.
-_ZOOMS = (1.0, 1.6, 2.5, 4.0)
+# The first step cuts off only ordinary margins, so that lines can still be read whole.
+_ZOOMS = (1.0, 1.25, 1.8, 2.6, 4.0)
 # On a large display a page as wide as the screen would only show fewer lines.
 _MOST_USUAL_PX_PER_MM = 5.5
 # A step leaves some of the last view in sight.

@@ -4,6 +4,8 @@ import socket
 from collections.abc import Callable
 from functools import cached_property
 
+import msgspec
+
 from kiosk.errors import RefusedError
 from kiosk.pdf import messages
 from kiosk.pdf.errors import UnusablePdfError
@@ -52,7 +54,7 @@ class Handler:
 
     def reply_to(self, request: messages.Request) -> messages.Reply:
         try:
-            return messages.Done(self._answer(request))
+            return messages.Done(msgspec.Raw(msgspec.msgpack.encode(self._answer(request))))
         except RefusedError as error:
             return messages.Refusal(error.code, str(error))
         except MemoryError:

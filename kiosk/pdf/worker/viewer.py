@@ -70,7 +70,7 @@ class Viewer:
                 pdfium_c.FPDF_RenderPageBitmap(*arguments)
                 if self._document.formenv:
                     pdfium_c.FPDF_FFLDraw(self._document.formenv, *arguments)
-                return Picture(width, height, bytes(bitmap.buffer))
+                return Picture(width, height, memoryview(bytes(bitmap.buffer)))
 
     def find(self, page: int, texts: Sequence[str]) -> list[tuple[str, Box]]:
         """Each of the texts, with its box, as often as it stands on the page."""

@@ -26,6 +26,8 @@ from kiosk.screens.drawing.theme import DESK, GROUND, OUTLINE, QUIET_TEXT, RULE,
 _TITLE = 36
 _BUTTON = 61
 _GAP = 5
+# Pictures of a page take most of the memory that a document needs, and this is wide enough to read.
+_WIDEST_PAGE_PX = 1200
 _KEYS = (
     ((Move.FIRST_PAGE, Icon.FIRST_PAGE), (Move.LAST_PAGE, Icon.LAST_PAGE)),
     ((Move.PREVIOUS_PAGE, Icon.PREVIOUS_PAGE), (Move.NEXT_PAGE, Icon.NEXT_PAGE)),
@@ -66,7 +68,8 @@ class _Parts:
 
 def page_area_px(canvas: Canvas) -> tuple[int, int]:
     """The size of the part of this screen that shows the page."""
-    return canvas.px(_Parts.of(canvas).area).size
+    width_px, height_px = canvas.px(_Parts.of(canvas).area).size
+    return min(width_px, _WIDEST_PAGE_PX), height_px
 
 
 def draw_document(page: Page, view: View, document: DocumentBody) -> None:
@@ -111,11 +114,11 @@ def _sheet(canvas: Canvas, document: DocumentBody, box: FRect) -> None:
         surface.set_clip(sheet)
         picture = pygame.image.frombuffer(document.picture.pixels, document.picture.size_px, "RGB")
         surface.blit(picture, sheet.move(document.picture_at_px))
-        line_px = canvas.length_px(3)
+        line_px = canvas.length_px(1.6)
         for mark in document.marks_px:
             rect = Rect(mark).move(sheet.topleft)
             surface.fill(HIGHLIGHT, rect.clip(sheet), pygame.BLEND_RGB_MULT)
             around = rect.inflate(2 * line_px, 2 * line_px)
-            pygame.draw.rect(surface, canvas.theme.brand, around, line_px, 2 * line_px)
+            pygame.draw.rect(surface, canvas.theme.brand, around, line_px)
         surface.set_clip(None)
     pygame.draw.rect(surface, OUTLINE, area, 1)

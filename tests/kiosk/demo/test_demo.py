@@ -21,6 +21,7 @@ from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 from models.synthetic.writer import Writer
 from models.verification.decision import Verdict, VerifierKind
+from tests.kiosk.records_support import command
 
 PAPERS_EXPERTS = {"hmm-nat", "hmm-len", "seven-features"}
 
@@ -81,12 +82,16 @@ def test_the_headless_demo_saves_each_screen_and_leaves_the_data_folder_alone(tm
     assert pygame.image.load(report["screens"][-1]).size == KIOSK_PX
 
 
-def test_the_samples_do_what_the_demo_says_they_will(tmp_path):
+def test_the_samples_do_what_the_demo_says_they_will(tmp_path, capsys):
     assert run(["demo", "--samples", str(tmp_path)]) == 0
     data = ["--data", str(tmp_path / "data")]
     assert run(["enroll", "alex", *map(str, tmp_path.glob("alex-enrol-*.csv")), *data]) == 0
     assert run(["verify", "alex", str(tmp_path / "alex-genuine-1.csv"), *data]) == 0
     assert run(["verify", "alex", str(tmp_path / "alex-forgery-1.csv"), *data]) == 1
+    asked = tmp_path / "alex-genuine-2.csv", "--preset", "far-5", "--confirm"
+    status, answer = command(capsys, "verify", "alex", *asked, *data)
+    assert (status, answer["outcome"]) == (1, None)
+    assert answer["check"] == {"preset": "far-2", "tries": 3, "confirm": True}
 
 
 def test_the_gallery_has_every_state_at_the_size_asked_for(tmp_path):

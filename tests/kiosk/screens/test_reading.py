@@ -10,6 +10,7 @@ from kiosk.demo.emulated_kiosk import drawn_page
 from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.flow.view import Move
 from kiosk.pdf.errors import PdfWorkerError
+from kiosk.pdf.pages import AskedPlace
 from kiosk.screens.drawing.document import HIGHLIGHT
 from kiosk.service.visits.groups import Party
 from kiosk.service.visits.visit import Request
@@ -26,7 +27,7 @@ def glass(tmp_path):
 def ask(glass, **request):
     counter = glass.counter
     document = counter.service.documents.add(agreement.agreement_pdf(), till="till")
-    party = Party("42", places=(agreement.PLACES["1001"],))
+    party = Party("42", places=(AskedPlace(page=3, box_mm=(25, 220, 60, 25)),))
     counter.asked = counter.service.visits.open_group(
         Request(till="till", **request), [party], document=document.id
     )
