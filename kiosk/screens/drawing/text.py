@@ -162,7 +162,9 @@ def width_px(line: Line, style: Style) -> int:
 def draw(
     surface: pygame.Surface, line: Line, style: Style, colour: Colour, x_px: int, baseline_px: int
 ) -> None:
-    for image, ascent_px in _images(line, style, colour):
+    # A line with a number in it seldom comes twice, and page numbers alone would fill the cache.
+    has_number = len(line.text) > 1 and any(map(str.isdigit, line.text))
+    for image, ascent_px in (_images if has_number else _cached_images)(line, style, colour):
         surface.blit(image, (x_px, baseline_px - ascent_px))
         x_px += image.width
 
@@ -189,7 +191,6 @@ def visual_runs(line: Line, bold: bool) -> list[tuple[Face, str]]:
     return runs
 
 
-@lru_cache(maxsize=512)
 def _images(line: Line, style: Style, colour: Colour) -> list[tuple[pygame.Surface, int]]:
     images = []
     for face, run in visual_runs(line, style.bold):
@@ -197,6 +198,9 @@ def _images(line: Line, style: Style, colour: Colour) -> list[tuple[pygame.Surfa
         if sized.size(run)[0]:
             images.append((sized.render(run, True, colour), sized.get_ascent()))
     return images
+
+
+_cached_images = lru_cache(maxsize=512)(_images)
 
 
 @lru_cache(maxsize=4096)

@@ -79,7 +79,7 @@ def test_the_demos_forgery_ends_on_the_staff_view(tmp_path):
     def is_at(point_px, colour):
         return display.picture().get_at(point_px)[:3] == colour
 
-    forgery_button = (215, 560)
+    forgery_button = (185, 560)
     with x_server(tmp_path, WINDOW_PX) as display, display.sigkiosk("demo", "--port", 0) as demo:
         until(lambda: is_at(forgery_button, (255, 255, 255)), "the demo's buttons")
         display.do("mousemove", *forgery_button, "click", 1)
