@@ -1,6 +1,7 @@
 """Checking the seals that a PDF has: who made each one, and what has happened to the file since."""
 
 import hashlib
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
@@ -16,12 +17,14 @@ from kiosk.pdf.file_view import FileView
 from kiosk.pdf.seal_key import key_sha256_of
 from kiosk.pdf.verdict import FoundSeal
 from kiosk.pdf.worker import enclosures
-from kiosk.pdf.worker.structure import read_structure
+from kiosk.pdf.worker.structure import entry, in_full, read_structure
 from kiosk.pdf.worker.viewer import Viewer
 
 _HASH_CHUNK_BYTES = 256 * 1024
 # Mail programs and editors add a line's end.
 _SPARE_BYTES = 16
+# A reader draws the values of a form with these.
+_FORM_STYLE = "/DA", "/DR", "/Q"
 
 
 def first_broken_seal(reader: PdfFileReader) -> str | None:
@@ -59,7 +62,7 @@ def _found(descriptor: int, seal: EmbeddedPdfSignature, later: int) -> FoundSeal
         document_sha256=digest.hexdigest(),
         key_sha256=key_sha256_of(certificate) if genuine else None,
         intact=intact,
-        change=_change_since(descriptor, seal) if intact else None,
+        change=_first_change(descriptor, seal) if intact else None,
         later_signatures=later,
     )
 
@@ -69,10 +72,18 @@ def _intact_and_genuine(seal: EmbeddedPdfSignature) -> tuple[bool, bool]:
     return validate_sig_integrity(seal.signer_info, seal.signer_cert, "data", seal.compute_digest())
 
 
+def _first_change(descriptor: int, seal: EmbeddedPdfSignature) -> str | None:
+    """What happened after this seal or a later one, so that a later one hides nothing."""
+    seals = seal.reader.embedded_signatures
+    since = (one for one in seals if one.signed_revision >= seal.signed_revision)
+    return next(filter(None, (_change_since(descriptor, one) for one in since)), None)
+
+
 def _change_since(descriptor: int, seal: EmbeddedPdfSignature) -> str | None:
     """pyHanko's comparison of revisions, made stricter.
 
-    pyHanko allows a form to be filled in later, and a new signature field to cover any text.
+    pyHanko allows a form to be filled in later, a new signature field to cover any text, and a
+    form's font to be swapped for one that draws 100 as 900.
     """
     try:
         seal.compute_integrity_info()
@@ -90,14 +101,35 @@ def _change_since(descriptor: int, seal: EmbeddedPdfSignature) -> str | None:
         reader.stream.seek(seal.byte_range[2] + seal.byte_range[3])
         added = reader.stream.read(_SPARE_BYTES + 1)
         return "data was added to its end" if added.strip() or len(added) > _SPARE_BYTES else None
-    if difference.modification_level <= ModificationLevel.LTA_UPDATES:
-        return None
     sealed: Any = reader.get_historical_resolver(seal.signed_revision)
-    waiting = {name for name, _, _ in enumerate_sig_fields(sealed, filled_status=False)}
-    unseen = {one.field_name for one in reader.embedded_signatures if not _shows(one.sig_field)}
-    if changed := sorted(difference.changed_form_fields - waiting - unseen):
-        return f'the field "{changed[0]}" was added or filled in'
+    if difference.modification_level > ModificationLevel.LTA_UPDATES:
+        waiting = {name for name, _, _ in enumerate_sig_fields(sealed, filled_status=False)}
+        unseen = {one.field_name for one in reader.embedded_signatures if not _shows(one.sig_field)}
+        if changed := sorted(difference.changed_form_fields - waiting - unseen):
+            return f'the field "{changed[0]}" was added or filled in'
+    if _style_of_values(sealed.root) != _style_of_values(reader.root):
+        return "the values in its form are no longer drawn in the same way"
+    # Only the data that checks a certificate is added with no seal after it.
+    if seal is reader.embedded_signatures[-1] and "/DSS" not in reader.root:
+        return "its title or other details were edited"
     return None
+
+
+def _style_of_values(root: Any) -> object:
+    """All that decides how a form's values look, besides the values. None if it can have none."""
+    form = entry(root, "/AcroForm")
+    if not (flags := list(_flags_of(entry(form, "/Fields", ())))):
+        return None
+    is_redrawn = bool(entry(form, "/NeedAppearances"))
+    return flags, is_redrawn, [in_full(entry(form, key)) for key in _FORM_STYLE]
+
+
+def _flags_of(fields: Iterable[Any]) -> Iterator[int]:
+    """Those of each field that is not for a signature. One flag hides a value as a password."""
+    for field in (one.get_object() for one in fields):
+        if entry(field, "/FT") != "/Sig":
+            yield entry(field, "/Ff", 0)
+            yield from _flags_of(entry(field, "/Kids", ()))
 
 
 def _shows(field: Any) -> bool:

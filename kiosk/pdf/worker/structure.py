@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pyhanko.pdf_utils.crypt import AuthStatus, StandardSecurityHandler
+from pyhanko.pdf_utils.generic import StreamObject
 from pyhanko.pdf_utils.reader import PdfFileReader
 
 from kiosk.pdf.errors import PdfTooLargeError, UnusablePdfError
@@ -37,6 +38,16 @@ def entry(dictionary: Any, key: str, default: Any = None) -> Any:
         return dictionary[key] if isinstance(dictionary, dict) else default
     except KeyError:  # also for a null
         return default
+
+
+def in_full(value: Any) -> Any:
+    """A value with all that it refers to, which can be compared with another revision's."""
+    if isinstance(value, list):
+        return [in_full(one.get_object()) for one in value]
+    if isinstance(value, dict):
+        data = value.encoded_data if isinstance(value, StreamObject) else None
+        return {key: in_full(entry(value, key)) for key in value}, data
+    return value
 
 
 def page_references(reader: PdfFileReader) -> list[Any]:

@@ -5,8 +5,10 @@ import io
 
 import pytest
 from pyhanko.pdf_utils import generic
+from pyhanko.pdf_utils.generic import pdf_name
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 
+from kiosk.pdf.worker.appearance import as_pdf
 from tests.kiosk.pdf.support import (
     NOON_MS,
     agreement,
@@ -23,7 +25,8 @@ from tests.kiosk.pdf.support import (
 )
 
 AMOUNT = "/FT/Tx/T(Amount)/V(100)/Rect[72 500 300 540]"
-ORIGINAL = agreement(fields=[field("Bank", 100), AMOUNT])
+STYLE = "/DA(/F 9 Tf)/DR<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Courier>>>>>>"
+ORIGINAL = agreement(fields=[field("Bank", 100), AMOUNT], form=STYLE)
 SHA256 = hashlib.sha256(ORIGINAL).hexdigest()
 
 
@@ -50,6 +53,27 @@ def fill_in(writer):
     writer.update_container(amount)
 
 
+def draw_ones_as_nines(writer):
+    form = writer.root["/AcroForm"]
+    form["/DR"]["/Font"]["/F"]["/Encoding"] = as_pdf({"/Differences": [49, pdf_name("/nine")]})
+    writer.update_container(form)
+
+
+def mask_the_value(writer):
+    amount = writer.root["/AcroForm"]["/Fields"][1]
+    amount["/Ff"] = generic.NumberObject(1 << 13)
+    writer.update_container(amount)
+
+
+def retitle(writer):
+    writer.set_info(as_pdf({"/Title": generic.TextStringObject("Paid in full")}))
+
+
+def add_validation_data(writer):
+    writer.root["/DSS"] = writer.add_object(generic.DictionaryObject())
+    writer.update_root()
+
+
 def drop_a_receipt(writer):
     seal = writer.prev.embedded_signatures[0].sig_object
     del seal["/Sigkiosk"]["/Receipts"][0]
@@ -64,6 +88,20 @@ LATER = {
     "a digit": (lambda data: data.replace(b"100 euros", b"900 euros"), "document-changed"),
     "paint": (lambda data: edited(data, paint_over), "document-changed"),
     "a form's value": (lambda data: edited(data, fill_in), "document-changed"),
+    "a form's font": (
+        lambda data: sealed_by_another(edited(data, draw_ones_as_nines), "Archive"),
+        "document-changed",
+    ),
+    "a value is masked": (
+        lambda data: sealed_by_another(edited(data, mask_the_value), "Archive"),
+        "document-changed",
+    ),
+    "its title": (lambda data: edited(data, retitle), "document-changed"),
+    "validation data": (lambda data: edited(data, add_validation_data), "valid"),
+    "words after a later seal": (
+        lambda data: sealed_by_another(data, "Archive") + b"\nPaid in full",
+        "document-changed",
+    ),
     "a receipt is dropped": (lambda data: edited(data, drop_a_receipt), "document-changed"),
     "loose objects": (
         lambda data: data + b"4 0 obj\n<<>>\nendobj\n" + data[data.rindex(b"startxref") :],
