@@ -109,7 +109,8 @@ def test_a_slow_approval_leaves_the_next_customers_dialog_alone(page, counter, i
         slow.wait_for_one().release()
 
     expect(page.locator("#open li")).to_have_count(1)
-    expect(page.locator("#notices li").filter(has_text="Ana Lima")).to_have_count(int(is_too_late))
+    notice = page.locator("#notices li").filter(has_text="Ana Lima")
+    expect(notice).to_contain_text("failed" if is_too_late else "kept as a reference")
     expect(review.locator(".problem")).to_be_hidden()
     press(review, "Approve")
     expect(review).to_be_hidden()
