@@ -1,6 +1,7 @@
 """The document as it was sent: its pages, its signature fields, and what it allows."""
 
 import hashlib
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -75,14 +76,22 @@ class Original:
         return sizes
 
     @cached_property
-    def annotations(self) -> dict[int, int]:
-        """The page of each annotation, by the number of its object."""
-        return {
-            annotation.idnum: number
-            for number, page in enumerate(self.pages, 1)
-            for annotation in entry(page.get_object(), "/Annots", ())
-            if isinstance(annotation, IndirectObject)
-        }
+    def annotations(self) -> dict[int, set[int]]:
+        """The pages that show each annotation, by the number of its object."""
+        pages: dict[int, set[int]] = {}
+        for number, page in enumerate(self.pages, 1):
+            for annotation in entry(page.get_object(), "/Annots", ()):
+                if isinstance(annotation, IndirectObject):
+                    pages.setdefault(annotation.idnum, set()).add(number)
+        return pages
+
+    @cached_property
+    def pages_sharing_annotations(self) -> set[int]:
+        """Those whose list of annotations is another page's too. A new field would show on both."""
+        lists = (dict.get(page.get_object(), "/Annots") for page in self.pages)
+        objects = [one.idnum if isinstance(one, IndirectObject) else None for one in lists]
+        counts = Counter(objects)
+        return {page for page, one in enumerate(objects, 1) if one and counts[one] > 1}
 
     @cached_property
     def fields(self) -> tuple[SignatureField, ...]:
@@ -103,8 +112,9 @@ class Original:
     def _described(self, name: str, value: Any, field: Any) -> SignatureField:
         widgets = list(entry(field.get_object(), "/Kids", [field]))
         signed = value is not None
-        if len(widgets) == 1 and (page := self.annotations.get(widgets[0].idnum)):
-            widget = widgets[0].get_object()
+        pages = self.annotations.get(widgets[0].idnum, set()) if len(widgets) == 1 else set()
+        if len(pages) == 1:
+            (page,), widget = pages, widgets[0].get_object()
             left, bottom, right, top = (float(side.get_object()) for side in widget["/Rect"])
             box = self.viewer.geometry(page).box_of((left, bottom, right, top))
             if box.width and box.height and not entry(widget, "/F", 0) & (_HIDDEN | _NO_VIEW):

@@ -87,6 +87,9 @@ class Trials:
                 pass  # The page leaves its drawing unfinished, or a field lies over the box.
             else:
                 return Method.ON_THE_PAGE
+        for page in (place.page for place in places if place.field is None):
+            if page in self._original.pages_sharing_annotations:
+                raise BadPlaceError(f"a signature on page {page} would show on another page too")
         self._try(places, Method.IN_A_NEW_FIELD)
         return Method.IN_A_NEW_FIELD
 
@@ -109,7 +112,7 @@ class Trials:
             if sealed.was_repaired or sealed.page_sizes() != original.page_sizes():
                 raise UnusablePdfError("the PDF is damaged: a seal would change its pages")
             # What a seal does to a form, it does on all pages, so a few of them are enough.
-            others = sorted({1, *original.annotations.values()})[:_OTHER_PAGES_COMPARED]
+            others = sorted({1}.union(*original.annotations.values()))[:_OTHER_PAGES_COMPARED]
             for page in sorted({*others, len(original.pages), *(one.page for one in places)}):
                 self._compare(sealed, page, [one.box_mm for one in places if one.page == page])
 

@@ -11,7 +11,15 @@ from pyhanko.sign.fields import MDPPerm
 
 from kiosk.pdf.errors import BadPlaceError, PdfTooLargeError, UnusablePdfError
 from kiosk.pdf.pages import MAX_PAGES, AskedPlace
-from tests.kiosk.pdf.support import agreement, box, field, opened, sealed_by_another, text_at
+from tests.kiosk.pdf.support import (
+    agreement,
+    box,
+    field,
+    opened,
+    pdf_of,
+    sealed_by_another,
+    text_at,
+)
 
 FORM = field("A", 100), field("B", 200)
 
@@ -134,6 +142,20 @@ def test_a_file_that_allows_only_its_fields_takes_no_box(restrict):
         assert [one.name for one in document.inspect().fields if not one.signed] == ["A", "B"]
         with pytest.raises(BadPlaceError, match="only in its signature fields"):
             document.resolve([box()])
+
+
+def test_no_ink_goes_where_a_second_page_would_show_it():
+    pages = ["", "/Annots[9 0 R]", "", ""]
+    data = agreement(pages, fields=[field("A", 100)])
+    with opened(data) as document, pytest.raises(BadPlaceError, match="not in one place"):
+        document.resolve([AskedPlace(field="A")])
+    page = "<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]%s>>"
+    tree = "<</Type/Pages/Kids[4 0 R 5 0 R 6 0 R 7 0 R]/Count 4>>"
+    pages = [page % extra for extra in ("", "/Annots 3 0 R", "/Annots 3 0 R", "")]
+    data = pdf_of(["<</Type/Catalog/Pages 2 0 R>>", tree, "[]", *pages])
+    data = sealed_by_another(data, "Bank")
+    with opened(data) as document, pytest.raises(BadPlaceError, match="another page too"):
+        document.resolve([box(page=3)])
 
 
 def test_fields_that_lock_each_other_are_refused_before_anyone_signs():
