@@ -48,7 +48,7 @@ def erase(
 ) -> None:
     """Remove SIGNER's ink, name, id, visits and receipts. The audit log stays whole.
 
-    What they signed with others keeps its receipt and its PDF, until the last of them is erased.
+    What they signed with or for others keeps its receipt and its PDF, until the last is erased.
     """
     _require_one_person(signer, enrolment, unenrolled, receipt)
     if not yes:

@@ -65,7 +65,8 @@ def _add_signed_with_others(bundle: zipfile.ZipFile, service: Service, subjects:
         ids = (visit_id for own in subjects for visit_id in tx.visits.of_subject(own))
         visits = [lifecycle.load(tx, visit_id) for visit_id in ids]
         signed = (one for one in visits if (one.turn or one.group) and one.outcome in SUCCESSES)
-        wholes = [lifecycle.find(tx, one.whole_id) for one in signed]
+        # An attorney may have signed the same request twice, once for themselves.
+        wholes = [lifecycle.find(tx, one) for one in dict.fromkeys(one.whole_id for one in signed)]
     for whole in filter(None, wholes):
         if whole.receipt and whole.subject not in subjects:
             bundle.writestr(f"receipts/{whole.id}.jws", whole.receipt)

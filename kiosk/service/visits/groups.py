@@ -12,6 +12,7 @@ whole, which cancels the visits that are left, or lets the next turn come.
     Staff approve a person             It counts, but the whole can then only be staff-approved.
     A reject, lockout, decline,        That person is out. The others go on if enough are left.
       cancel, expiry or restart        If not, the whole ends as the first who is out did.
+    Suspended after signing            The whole cannot end well: it ends as suspended.
     A person is erased                 They are out, as if cancelled, even if they had signed.
     The whole is cancelled or erased   The visits that are left are cancelled.
     A reboot, or an hour has passed    No further turn comes, and the whole expires.
@@ -72,11 +73,6 @@ class Progress:
     @property
     def signed(self) -> list[Visit]:
         return [one for one in self.members if one and one.outcome in SUCCESSES]
-
-    @property
-    def is_nobodys(self) -> bool:
-        """Whether all are erased whose record it is: those who signed it, or else all asked."""
-        return not (self.signed if self.visit.outcome in SUCCESSES else any(self.members))
 
 
 def require_sound(request: Request, parties: Sequence[Party], need: int) -> None:

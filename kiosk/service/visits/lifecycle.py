@@ -51,6 +51,7 @@ from kiosk.service.visits import groups, on_document
 from kiosk.service.visits.claims import receipt_claims
 from kiosk.service.visits.groups import Party, Progress
 from kiosk.service.visits.visit import (
+    SUCCESSES,
     Group,
     Listing,
     Outcome,
@@ -396,7 +397,7 @@ def _advance(tx: Transaction, whole: Visit) -> Visit:
         return whole
     members = members_of(tx, whole)
     if outcome := groups.outcome_of(whole.group.need, members):
-        return finish(tx, whole, outcome)
+        return _end_group(tx, Progress(whole, members), whole.group, outcome)
     member = groups.whose_turn(members)
     if not (member and member.turn) or member.turn.has_come:
         return whole
@@ -406,6 +407,33 @@ def _advance(tx: Transaction, whole: Visit) -> Visit:
     if not member.needs_screen:
         begin(tx, member)
     return load(tx, whole.id)
+
+
+def _end_group(tx: Transaction, progress: Progress, group: Group, outcome: Outcome) -> Visit:
+    whole = progress.visit
+    if outcome not in SUCCESSES:
+        return finish(tx, whole, outcome)
+    if any(_was_suspended_since(tx, one) for one in progress.signed):
+        return finish(tx, whole, Outcome.SUSPENDED)
+    principals = sorted({one.on_behalf_of for one in progress.signed if one.on_behalf_of})
+    represented = tuple(subject for one in principals for subject in holders_of(tx, one))
+    for subject in represented:
+        tx.local.put(signed_for(subject), [*groups_signed_for(tx, subject), whole.id])
+    return finish(tx, replace(whole, group=replace(group, represented=represented)), outcome)
+
+
+def _was_suspended_since(tx: Transaction, signed: Visit) -> bool:
+    signer = signer_of(tx, signed)
+    return bool(signer and signer.suspended and not signed.despite_suspension)
+
+
+def signed_for(subject: str) -> str:
+    """The name of the local value that lists the groups in which an attorney signed for them."""
+    return f"signed for {subject}"
+
+
+def groups_signed_for(tx: Transaction, subject: str) -> list[str]:
+    return tx.local.get(signed_for(subject), list[str]) or []
 
 
 # What happens with no call

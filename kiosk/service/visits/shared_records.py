@@ -10,6 +10,8 @@ from contextlib import suppress
 
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.visits import lifecycle
+from kiosk.service.visits.groups import Progress
+from kiosk.service.visits.visit import SUCCESSES
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.log.facts import PayloadsDeletedFacts
 from kiosk.store.transaction import Transaction
@@ -28,7 +30,8 @@ def erase_people(tx: Transaction, subjects: Sequence[str], by: str, cause: str) 
 
 def note_groups_of(tx: Transaction, subject: str) -> None:
     """Notes the groups of someone who is about to be erased, which nothing tells afterwards."""
-    groups = []
+    groups = lifecycle.groups_signed_for(tx, subject)
+    tx.local.remove(lifecycle.signed_for(subject))
     for visit_id in tx.visits.of_subject(subject):
         with suppress(StoreDamagedError):  # Damage is no reason to keep them.
             if turn := lifecycle.load(tx, visit_id).turn:
@@ -46,10 +49,19 @@ def clear_groups(tx: Transaction) -> None:
     found = (lifecycle.find(tx, one) for one in dict.fromkeys(groups_to_clear(tx)))
     groups = [lifecycle.progress_of(tx, whole) for whole in found if whole]
     tx.local.remove(_TO_CLEAR)
-    ends = (one.visit.finish_entry for one in groups if not one.is_nobodys)
+    ends = (one.visit.finish_entry for one in groups if _is_someones(tx, one))
     if entries := tuple(entry for entry in ends if entry and tx.log.payload(entry)):
         tx.log.delete_payloads(entries)
         tx.note(PayloadsDeletedFacts(entries=entries, by=_BY, cause=_CAUSE))
         tx.scrub_after_commit()
-    if subjects := [one.visit.subject for one in groups if one.is_nobodys]:
+    if subjects := [one.visit.subject for one in groups if not _is_someones(tx, one)]:
         erase_subjects(tx, subjects, _BY, _CAUSE)
+
+
+def _is_someones(tx: Transaction, progress: Progress) -> bool:
+    """Whether anyone is left who signed it or was signed for or, if it ended badly, was asked."""
+    whole = progress.visit
+    if whole.outcome not in SUCCESSES:
+        return any(progress.members)
+    represented = whole.group.represented if whole.group else ()
+    return bool(progress.signed) or any(map(tx.subjects.kind_of, represented))

@@ -222,11 +222,13 @@ class Try:
 class Group:
     """What makes a visit stand for several people's: their visits' ids, and how many must sign.
 
-    It names nobody, so erasing one of them leaves it whole.
+    It names nobody, so erasing one of them leaves it whole. Once it has ended well, `represented`
+    has the subjects of the enrolled people for whom an attorney signed: it is their contract too.
     """
 
     visits: tuple[str, ...]
     need: int
+    represented: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -158,6 +158,31 @@ def test_it_is_private_survives_a_restore_and_goes_with_its_last_signer(desk, tm
             restored.documents.get(whole.document.id)
 
 
+@pytest.mark.parametrize(("first", "last"), [("bob", "ana"), ("ana", "bob")])
+def test_what_an_attorney_signed_stays_until_both_are_erased(desk, first, last):
+    parties = [Party("bob", places=(box(),)), Party("bob", "ana", (box(top=90),))]
+    whole = desk.visits.open_group(Request(), parties, document=desk.service.documents.add(PDF).id)
+    for _ in parties:
+        read_and_sign(desk, whole.id, ACCEPT)
+    signed = fetch(desk.service, whole)
+    export_person(desk.service, bundle := io.BytesIO(), STAFF, signer_id="bob")
+    assert zipfile.ZipFile(bundle).namelist().count(f"documents/{whole.id}.pdf") == 1
+    desk.signers.erase(first, STAFF)
+    assert fetch(desk.service, whole) == signed
+    desk.signers.erase(last, STAFF)
+    assert (rows_left(desk), desk.faults()) == ([0, 0, 0, 0], [])
+
+
+def test_nothing_is_sealed_for_someone_who_was_suspended_after_their_turn(desk):
+    whole = ask(desk)
+    read_and_sign(desk, whole.id, ACCEPT)
+    desk.signers.suspend("ana", STAFF, "an impostor")
+    read_and_sign(desk, whole.id, ACCEPT)
+    assert desk.visits.get(whole.id).outcome == "suspended"
+    with pytest.raises(NoDocumentError):
+        fetch(desk.service, whole)
+
+
 def test_an_unsigned_one_expires_and_a_signed_one_follows_retention(desk):
     used, unused = (desk.service.documents.add(PDF).id for _ in range(2))
     for document in (unused, used):
