@@ -108,7 +108,8 @@ class LineMap:
 
 
 def _ways(directions: Points) -> Ints:
-    return np.rint(np.angle(directions) / np.pi * _MAP_DIRECTIONS).astype(int) % _MAP_DIRECTIONS
+    nearest: Ints = np.rint(np.angle(directions) / np.pi * _MAP_DIRECTIONS).astype(int)
+    return nearest % _MAP_DIRECTIONS
 
 
 def fitted(

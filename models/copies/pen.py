@@ -35,8 +35,9 @@ _BENT_LIMITS = (0.0, 0.0008, 0.0012, 0.0012, 0.0024)
 _LEAST_SHARED, _LEAST_POINTS, _AMPLE_POINTS = 0.3, 8, 50
 # With less than this in common, the probe may have been turned, so these turns are tried too.
 _MOSTLY_SHARED, _TURNS = 0.7, np.radians([-60, -30, 30, 60])
-# The samples either side over which added noise cancels.
-_NEIGHBOURS = 4
+# Added noise cancels over this much time either side of a point, while a hand's variation stays.
+# From a slow pad, which has fewer samples than this in that time, the two cannot be told apart.
+_NOISE_CANCELS_MS, _NEIGHBOURS = 44, 4
 
 _STRETCH_TERMS = 3
 # More terms than this would bend any of a writer's signatures onto any other.
@@ -129,9 +130,11 @@ class _Overlay:
         if self._count < max(min(len(self._probe.points) // 2, _AMPLE_POINTS), _LEAST_POINTS):
             return np.inf
         limit = self._limit(_STRETCHED_LIMITS)
-        distance, noise, _ = self._fit(self._shared, _STRETCH_TERMS, _NEIGHBOURS, limit)
-        # Added noise hides no copy.
-        return float(max(distance**2 - noise**2, distance**2 / 9) ** 0.5 / limit)
+        neighbours = int(np.clip(_NOISE_CANCELS_MS / self._probe.step_ms, 0, _NEIGHBOURS))
+        distance, noise, _ = self._fit(self._shared, _STRETCH_TERMS, neighbours, limit)
+        if neighbours == _NEIGHBOURS:
+            distance = max(distance**2 - noise**2, distance**2 / 9) ** 0.5
+        return float(distance / limit)
 
     def bent_gap(self) -> float:
         """Bending takes up a hand's broad variation, so here the fine variation must count."""

@@ -12,6 +12,7 @@ from models.ink.ink import Ink
 from models.motion.series import rate_of, smoothed
 
 _LEAST_STEP, _MOST_POINTS = 0.02, 600
+_UNTIMED_STEP_MS = 20.0
 _COURSE_POINTS = 48
 # A long rest leaves fewer moving steps than this, too few to tell two courses apart by.
 _COURSE_STEPS_IN_MOTION = 16
@@ -48,6 +49,9 @@ class PenLine:
         self.points: Floats = (xy[self.samples] - even.mean(axis=0)) / radius
         self.along: Floats = along[self.samples] / radius
         self.strokes: Ints = ink.stroke[ink.down][self.samples]
+        self.step_ms = _UNTIMED_STEP_MS
+        if ink.time_ms is not None and len(xy) > 1:
+            self.step_ms = float(np.median(np.diff(ink.time_ms[ink.down]))) or _UNTIMED_STEP_MS
         # The course: the mean place in each of some equal spans of the samples.
         sums = np.vstack([[0, 0], (xy - even.mean(axis=0)).cumsum(axis=0) / radius])
         ends = np.linspace(0, len(xy), _COURSE_POINTS + 1)

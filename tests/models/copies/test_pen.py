@@ -60,6 +60,13 @@ def test_signing_again_is_no_replay():
         assert not is_copy(first, others)
 
 
+@pytest.mark.parametrize("every", [2, 3, 4])
+def test_signing_again_on_a_slow_pad_is_no_replay(every):
+    for seed in (3, 4, 5):
+        tries = [Writer(seed).genuine(at).select(slice(None, None, every)) for at in range(6)]
+        assert not any(is_copy(ink, tries[:at]) for at, ink in enumerate(tries))
+
+
 def test_real_signatures_of_the_steadiest_writers_are_no_replays(shared):
     for writer in (12, 15, 22):
         files = [shared / f"corpora/pen/svc2004-task2/U{writer}S{i}.TXT" for i in range(1, 21)]
