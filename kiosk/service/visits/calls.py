@@ -111,8 +111,8 @@ class Visits:
         request, parties = request.checked(), [party.checked() for party in parties]
         needed = len(parties) if need is None else need
         groups.require_sound(request, parties, needed)
-        upload = None if document is None else self._documents.get(document, request.till)
-        request = on_document.bound_to(request, parties, upload)
+        sha256 = None if document is None else self._sha256_of(document, request)
+        request = on_document.bound_to(request, parties, sha256)
 
         def opened(tx: Transaction) -> tuple[Visit, bool]:
             def is_same(earlier: Visit) -> bool:
@@ -135,6 +135,14 @@ class Visits:
             if document:
                 stored.require(tx, document)
             return lifecycle.open_group(tx, self._new(whole), parties, needed, placed)
+
+    def _sha256_of(self, document: str, request: Request) -> str | None:
+        """A repeated request is answered even if its document has expired since."""
+        with self._transactions.reading() as tx:
+            earlier = lifecycle.with_same_key(tx, request)
+            if earlier and earlier.document and earlier.document.id == document:
+                return earlier.request.document_sha256
+            return stored.load(tx, document, request.till).contents.sha256
 
     def progress(self, visit_id: str) -> Progress:
         """The visit and its people's visits, all as of one moment."""

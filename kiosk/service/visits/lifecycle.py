@@ -179,6 +179,13 @@ def with_key(tx: Transaction, visit: Visit) -> Visit:
 # Opening
 
 
+def with_same_key(tx: Transaction, request: Request) -> Visit | None:
+    """The visit for which the till has already used this request's idempotency key."""
+    key = scoped(request.till, request.idempotency_key)
+    earlier_id = tx.visits.with_retry_key(key) if key else None
+    return load(tx, earlier_id) if earlier_id else None
+
+
 def open_visit(
     tx: Transaction,
     request: Request,
@@ -193,9 +200,7 @@ def open_visit(
     A repeated idempotency key gives the earlier visit, whatever has become of the pad or the queue
     since. `is_same` compares whatever else came with the request, such as ink.
     """
-    key = scoped(request.till, request.idempotency_key)
-    if key and (earlier_id := tx.visits.with_retry_key(key)):
-        earlier = load(tx, earlier_id)
+    if earlier := with_same_key(tx, request):
         if earlier.request != request or not is_same(earlier):
             raise IdempotencyError("that idempotency key was used for another request")
         return earlier, False

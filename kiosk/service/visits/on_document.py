@@ -9,7 +9,6 @@ from itertools import islice
 
 from kiosk.service.documents.calls import Documents
 from kiosk.service.documents.sealing import SealOrder, SignatureToPlace
-from kiosk.service.documents.stored import Upload
 from kiosk.service.errors import BadValueError, VisitStateError
 from kiosk.service.text import visible
 from kiosk.service.visits.groups import Party
@@ -21,19 +20,19 @@ from kiosk.store.transaction import Transaction
 from models.verification.decision import Reason, Verdict
 
 
-def bound_to(request: Request, parties: Sequence[Party], upload: Upload | None) -> Request:
+def bound_to(request: Request, parties: Sequence[Party], sha256: str | None) -> Request:
     """The request, naming its document's hash. Raises unless the two fit together."""
-    if upload is None:
+    if sha256 is None:
         if any(party.places for party in parties):
             raise BadValueError("places need a document")
         return request
     if request.source is not Source.PAD:
         raise BadValueError("a document can only be signed at the terminal, where it is shown")
-    if request.document_sha256 not in (None, upload.contents.sha256):
+    if request.document_sha256 not in (None, sha256):
         raise BadValueError("document_sha256 is not that of the document: leave it out")
     if placeless := [party.signer for party in parties if not party.places]:
         raise BadValueError(f"say where {placeless[0]!r} signs, in `places`")
-    return replace(request, document_sha256=upload.contents.sha256)
+    return replace(request, document_sha256=sha256)
 
 
 def with_places(

@@ -203,6 +203,14 @@ def test_an_unsigned_one_expires_and_a_signed_one_follows_retention(desk):
     assert (rows_left(desk), desk.faults()) == ([0, 0, 0, 0], [])
 
 
+def test_a_repeated_request_is_answered_after_its_document_has_expired(desk):
+    document, request = desk.service.documents.add(PDF).id, Request(idempotency_key="loan-7")
+    cancelled = desk.visits.cancel(desk.visits.open_group(request, PARTIES, document=document).id)
+    desk.clock.wait(DAY_S)
+    assert rows_left(desk)[0] == 0
+    assert desk.visits.open_group(request, PARTIES, document=document) == cancelled
+
+
 def test_an_upload_leaves_room_for_verdicts(desk, monkeypatch):
     usage = shutil.disk_usage(desk.data)._replace(free=20 * 2**20)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
