@@ -30,6 +30,7 @@ _PROTOCOLS = (
     "first5",
     "random5",
     "lifelong",
+    "other-day",
     "paper",
     "first1",
     "first3",
@@ -47,7 +48,7 @@ _corpus_argument = click.argument("corpus", nargs=-1, required=True, type=EXISTI
     "protocols",
     type=click.Choice(_PROTOCOLS),
     multiple=True,
-    default=_PROTOCOLS[:3],
+    default=_PROTOCOLS[:4],
     show_default=True,
     help="May be given more than once.",
 )

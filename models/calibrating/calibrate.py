@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from models.arrays import Bools, Floats
 from models.calibrating.examples import Example, examples_of
 from models.calibrating.fitting import FOLDS, Table, cross_validate, fit_fusion, fit_thresholds
 from models.corpora.corpus import Corpus
@@ -14,11 +15,13 @@ from models.experts.table import PUBLISHED_EXPERTS, Medium, expert_versions
 from models.ink.ink import Channels
 from models.parallel import in_parallel
 from models.verification.calibration import Calibration, CalibrationError, Fold, Fusions
-from models.verification.fusion import CalibratedFusion, FusionKind
+from models.verification.fusion import CalibratedFusion, Fusion, FusionKind, slowness_of
 from models.verification.references import SAMPLES_ASKED
 
 LEAST_WRITERS = 10
 LEAST_FORGERIES = 200
+# Percentiles, since one odd writer does not make a style familiar.
+_PACES_SEEN = (2, 98)
 
 
 @dataclass(frozen=True)
@@ -72,19 +75,14 @@ def fit_calibration(
             continue
         if kind is FusionKind.PRESSURE:
             # The public corpora with pressure have no slow writers, so others stand in for them.
-            chosen += [
-                one for one in examples if _serves(one, FusionKind.TIMING) and not one.stripped
-            ]
+            timed = (one for one in examples if _serves(one, FusionKind.TIMING))
+            chosen += [one for one in timed if not one.stripped and slowness_of(one.findings) > 0]
         table = Table.of(chosen, _input_names(chosen[0], kind), writers)
         by_fold, scores = cross_validate(table, chosen)
         everyone = np.ones(len(chosen), bool)
-        fusions[kind] = CalibratedFusion(
-            fusion=fit_fusion(table, everyone),
-            thresholds=fit_thresholds(kind, table, scores, everyone),
-        )
+        fusions[kind] = _calibrated(fit_fusion(table, everyone), table, scores, everyone)
         for fold, fusion in enumerate(by_fold):
-            thresholds = fit_thresholds(kind, table, scores, table.fold != fold)
-            fold_fusions[fold][kind] = CalibratedFusion(fusion=fusion, thresholds=thresholds)
+            fold_fusions[fold][kind] = _calibrated(fusion, table, scores, table.fold != fold)
         earlier = np.array(
             [
                 before.fusions_without(each.writer)[kind].fusion.score(each.findings)
@@ -100,6 +98,14 @@ def fit_calibration(
     ]
     experts = expert_versions(Medium.PEN)
     return Calibration(format=2, experts=experts, fusions=fusions, folds=folds), comparisons
+
+
+def _calibrated(fusion: Fusion, table: Table, scores: Floats, rows: Bools) -> CalibratedFusion:
+    calibrated = CalibratedFusion(fusion, fit_thresholds(table, scores, rows))
+    if len(paces := table.pace[rows & (table.pace > 0)]):
+        slowest, briskest = np.percentile(paces, _PACES_SEEN).round(3).tolist()
+        calibrated.paces = slowest, briskest
+    return calibrated
 
 
 def _serves(example: Example, kind: FusionKind) -> bool:

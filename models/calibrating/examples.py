@@ -7,15 +7,26 @@ from functools import cache
 
 import numpy as np
 
+from models.corpora.alterations import Alteration, altered_queries
 from models.corpora.corpus import CorpusWriter
 from models.corpora.other_pads import OtherPad
-from models.corpora.protocols import Draw, Truth, WriterSamples, at_random, queries_for
+from models.corpora.protocols import (
+    Draw,
+    Protocol,
+    Truth,
+    WriterSamples,
+    at_random,
+    draws,
+    queries_for,
+    sittings,
+)
 from models.ink.ink import ALL_CHANNELS, Channels, Ink, UnusableInkError
 from models.verification.enrolment import review_enrolment
 from models.verification.ensemble import Ensemble, Findings, Pairing
 from models.verification.preparation import on_paper
 
 _MOST_QUERIES = {Truth.GENUINE: 20, Truth.SKILLED: 20, Truth.RANDOM: 3}
+_MOST_ALTERED = {Truth.GENUINE: 1, Truth.SKILLED: 4}
 
 
 @dataclass(frozen=True)
@@ -27,7 +38,7 @@ class Example:
 
     writer: str
     draw: int
-    truth: Truth
+    truth: Truth | Alteration
     findings: Findings
     stripped: bool = False
 
@@ -44,7 +55,11 @@ def examples_of(writer: CorpusWriter, strangers: Sequence[Ink]) -> list[Example]
             )
         except UnusableInkError:
             continue
-        for truth, ink in queries_for(writer, draw, strangers, rng, _MOST_QUERIES):
+        queries: list[tuple[Truth | Alteration, Ink]] = [
+            *queries_for(writer, draw, strangers, rng, _MOST_QUERIES),
+            *altered_queries(writer, draw, rng, _MOST_ALTERED),
+        ]
+        for truth, ink in queries:
             with suppress(UnusableInkError):
                 probe = OtherPad.any(rng).record(ink, rng) if on_other_pad else ink
                 views = ensemble.compare_as(
@@ -54,28 +69,26 @@ def examples_of(writer: CorpusWriter, strangers: Sequence[Ink]) -> list[Example]
                 examples += [
                     Example(digest, number, truth, each, stripped=shared != views[0].shared)
                     for shared, each in distinct.items()
+                    if isinstance(truth, Truth) or Channels.TIMING in shared
                 ]
     return examples
 
 
 def _enrolments(count: int, rng: np.random.Generator) -> list[tuple[Draw, bool]]:
-    """Runs of signatures from one sitting, as at a desk, and sets spread over days."""
+    """Mostly one sitting's signatures, tried on another day, and some sets spread over days.
 
-    def run(start: int, length: int) -> tuple[int, ...]:
-        return tuple(range(count)[start : start + length])
-
-    first_five = run(0, 5)
+    Each comes with whether its queries are made on another pad.
+    """
+    first, second = sittings(count)
     later = tuple(5 + at for at in at_random(5, max(count - 5, 0), rng))
     planned = [
-        (Draw(first_five), False),
-        (Draw(run(count // 2, 5)), False),
+        *((draw, False) for draw in draws(Protocol.OTHER_DAY, count, rng)),
+        (Draw(first[-3:], passed_over=first), False),
         (Draw(at_random(5, count, rng)), False),
-        (Draw(run(5, 3)), False),
         (Draw(at_random(12, count, rng)), False),
-        (Draw(first_five, run(5, 5)), False),
-        (Draw(first_five, later), False),
-        (Draw(run(max(count - 5, 0), 5)), True),
-        (Draw(at_random(4, count, rng)), True),
+        (Draw(first[:5], first[5:10], passed_over=first), False),
+        (Draw(first[:5], later), False),
+        (Draw(second[-4:], passed_over=second), True),
     ]
     return [(draw, pad) for draw, pad in planned if len(draw.enrolled) >= 3 and draw.queries(count)]
 

@@ -24,7 +24,6 @@ from models.verification.ensemble import Pairing
 from models.verification.fusion import (
     CalibratedFusion,
     Fusion,
-    FusionKind,
     Term,
     Thresholds,
     Weight,
@@ -101,19 +100,17 @@ def _by_fold(
     corpora = np.array([corpus_of[example.writer] for example in group])
     calibrated = []
     for fold, fusion in enumerate(fusions):
-        basis = FusionKind.PAPERS if papers else FusionKind.SHAPE
         rows = table.fold != fold
-        thresholds = fit_thresholds(basis, table, scores, rows)
+        thresholds = fit_thresholds(table, scores, rows)
         # Forgers' skill differs from corpus to corpus, and the rate must hold in each.
         for corpus in np.unique(corpora):
-            own = fit_thresholds(basis, table, scores, rows & (corpora == corpus))
+            own = fit_thresholds(table, scores, rows & (corpora == corpus))
             thresholds = thresholds.no_laxer(own)
         if parents:
             thresholds = thresholds.no_laxer(
                 _rescaled_thresholds(parents[fold].thresholds, *lines[fold])
             )
-        # The papers accept or reject, with nothing between.
-        reject = thresholds.accept_far_half if papers else _reject(scores[rows], table.truth[rows])
+        reject = _reject(scores[rows], table.truth[rows])
         thresholds = structs.replace(thresholds, reject=max(reject, thresholds.reject))
         calibrated.append(CalibratedFusion(fusion=fusion, thresholds=thresholds))
     return calibrated

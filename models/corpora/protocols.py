@@ -16,6 +16,7 @@ _FIRST_FIVE = (0, 1, 2, 3, 4)
 class Protocol(StrEnum):
     """The ways of choosing a writer's references. docs/accuracy.md defines them."""
 
+    OTHER_DAY = "other-day"
     FIRST_1 = "first1"
     FIRST_3 = "first3"
     FIRST_5 = "first5"
@@ -27,16 +28,28 @@ class Protocol(StrEnum):
 
 @dataclass(frozen=True)
 class Draw:
-    """One choice of references. Positions in a writer's genuine signatures."""
+    """One choice of references, as positions in a writer's genuine signatures.
+
+    The rest are its queries, but for those `passed_over`.
+    """
 
     enrolled: tuple[int, ...]
     learned: tuple[int, ...] = ()
+    passed_over: tuple[int, ...] = ()
 
     def queries(self, genuine_count: int) -> list[int]:
-        return [at for at in range(genuine_count) if at not in self.enrolled + self.learned]
+        taken = self.enrolled + self.learned + self.passed_over
+        return [at for at in range(genuine_count) if at not in taken]
 
 
 def draws(protocol: Protocol, genuine_count: int, rng: np.random.Generator) -> list[Draw]:
+    if protocol is Protocol.OTHER_DAY:
+        return [
+            Draw(sitting[start : start + 5], passed_over=sitting)
+            for sitting in sittings(genuine_count)
+            for start in (0, 5)
+            if start + 5 <= len(sitting)
+        ]
     if protocol is Protocol.RANDOM_5:
         return [Draw(at_random(5, genuine_count, rng)) for _ in range(_RANDOM_DRAWS)]
     if protocol is Protocol.PAPER:
@@ -44,6 +57,12 @@ def draws(protocol: Protocol, genuine_count: int, rng: np.random.Generator) -> l
         return [Draw(_FIRST_FIVE[:genuine_count], later)]
     count = 5 if protocol is Protocol.LIFELONG else int(protocol.removeprefix("first"))
     return [Draw(tuple(range(min(count, genuine_count))))]
+
+
+def sittings(genuine_count: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The earlier and the later half. SVC2004 has a day for each, and they stand in elsewhere."""
+    positions, half = tuple(range(genuine_count)), max(genuine_count // 2, 5)
+    return positions[:half], positions[half:]
 
 
 def at_random(count: int, genuine_count: int, rng: np.random.Generator) -> tuple[int, ...]:

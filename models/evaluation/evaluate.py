@@ -12,6 +12,7 @@ from models.corpora.protocols import Protocol, strangers_to
 from models.corpora.rates import Estimate, share
 from models.evaluation.summary import Summary, summarise
 from models.evaluation.trials import Conditions, Trial, run_protocol
+from models.evaluation.visits import visits_needing_staff
 from models.ink.ink import Channels, Ink, UnusableInkError
 from models.parallel import in_parallel
 from models.verification.decision import Preset
@@ -110,6 +111,7 @@ class Run:
     protocol: Protocol
     trials: list[Trial]
     summary: Summary
+    need_staff: Estimate | None = None  # of genuine customers' visits, under `other-day` only
 
 
 @dataclass(frozen=True)
@@ -132,6 +134,7 @@ class Evaluation:
                 {"corpus": run.corpus.name, "protocol": run.protocol}
                 | {"writers": len(run.corpus.writers)}
                 | asdict(run.summary)
+                | {"need_staff": run.need_staff and asdict(run.need_staff)}
                 for run in self.runs
             ],
             "identification": self.identification and asdict(self.identification),
@@ -150,6 +153,15 @@ def trials_of(
     return [trial for trials in results for trial in trials]
 
 
+def measure_need_of_staff(
+    verifier: Verifier, corpus: Corpus, channels: Channels, jobs: int
+) -> Estimate | None:
+    tasks = [(verifier, channels, writer) for writer in corpus.writers]
+    visits = in_parallel(visits_needing_staff, tasks, jobs, f"{corpus.name} visits")
+    names = [writer.name for writer, own in zip(corpus.writers, visits, strict=True) for _ in own]
+    return share(names, [needed for own in visits for needed in own])
+
+
 def evaluate(
     verifier: Verifier,
     corpora: Sequence[Corpus],
@@ -162,7 +174,10 @@ def evaluate(
     for corpus in corpora:
         for protocol in protocols:
             trials = trials_of(verifier, corpus, protocol, Conditions(channels), jobs)
-            runs.append(Run(corpus, protocol, trials, summarise(trials)))
+            need_staff = None
+            if protocol is Protocol.OTHER_DAY:
+                need_staff = measure_need_of_staff(verifier, corpus, channels, jobs)
+            runs.append(Run(corpus, protocol, trials, summarise(trials), need_staff))
     writers = [writer for corpus in corpora for writer in corpus.writers]
     identification = None
     if with_identification:

@@ -84,8 +84,10 @@ def to_text(evaluation: Evaluation) -> str:
             f"  Accepted at {evaluation.preset}: "
             + ", ".join(f"{truth} {_rate(rate)}" for truth, rate in accepted.items()),
             f"  Failed enrolments: {summary.failed_enrolments}; unscored: {summary.unscored}",
-            "  EER of each expert alone, skilled / random:",
         ]
+        if run.need_staff:
+            lines.append(f"  Of 100 visits by genuine customers, {run.need_staff} need staff")
+        lines.append("  EER of each expert alone, skilled / random:")
         lines += [
             f"    {name:<16} {_rate(each.skilled_eer_alone):>6} / {_rate(each.random_eer_alone)}"
             for name, each in summary.experts.items()

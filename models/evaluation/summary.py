@@ -12,10 +12,8 @@ from models.calibrating.examples import Example
 from models.calibrating.fitting import FOLDS, Table, cross_validate
 from models.corpora.protocols import Truth
 from models.corpora.rates import Estimate, equal_error_rate, over_writers, share
-from models.evaluation.trials import UNSCORED, Trial
+from models.evaluation.trials import TRIES_A_VISIT, UNSCORED, Trial
 from models.verification.decision import Preset, Verdict
-
-TRIES_A_VISIT = 3
 
 
 @dataclass(frozen=True)
@@ -96,10 +94,14 @@ def outcomes(trials: Sequence[Trial], preset: Preset) -> Outcomes:
             for start in range(0, len(own) - tries + 1, tries)
         ]
         of_kind = {truth: [visit for visit in visits if visit[0].truth is truth] for truth in Truth}
+
+        def given(trial: Trial) -> Verdict | None:
+            return (trial.verdicts if tries == 1 else trial.verdicts_in_a_visit).get(preset)
+
         return {
             truth: share(
                 [visit[0].writer for visit in some],
-                [any(trial.verdicts.get(preset) is verdict for trial in visit) for visit in some],
+                [any(given(trial) is verdict for trial in visit) for visit in some],
             )
             for truth, some in of_kind.items()
         }

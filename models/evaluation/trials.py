@@ -17,6 +17,7 @@ from models.verification.verifier import AdaptiveTemplate, Verifier
 
 # What could not be scored, or had no enrolment to be scored against, is a reject at any threshold.
 UNSCORED = -1e9
+TRIES_A_VISIT = 3
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Trial:
     """One signature, tried against one enrolment.
 
     `quickness` is all that a stopwatch would know: the log of usual duration over this one.
+    `verdicts_in_a_visit` are with each three queries of a kind taken as the tries of one visit.
     """
 
     writer: str
@@ -45,6 +47,7 @@ class Trial:
     verdicts: Mapping[Preset, Verdict] = field(default_factory=dict)
     findings: Findings | None = None
     quickness: float = UNSCORED
+    verdicts_in_a_visit: Mapping[Preset, Verdict] = field(default_factory=dict)
 
 
 def run_protocol(
@@ -57,11 +60,16 @@ def run_protocol(
     verifier, rng = verifier.leaving_out(writer.digest), writer.rng()
     genuine = [ink.keeping(conditions.channels) for ink in writer.genuine]
     planned = draws(protocol, len(genuine), rng)
-    limits = {Truth.RANDOM: math.ceil(len(strangers) / len(planned))}
+    limits = {Truth.RANDOM: math.ceil(len(strangers) / max(len(planned), 1))}
     trials = []
     for number, draw in enumerate(planned):
-        adaptive = _enrolled(verifier, genuine, draw)
+        adaptive = enrolled(verifier, genuine, draw)
+        visits: dict[Truth, list[float]] = {truth: [] for truth in Truth}
         for truth, ink in queries_for(writer, draw, strangers, rng, limits):
+            if len(visits[truth]) == TRIES_A_VISIT:
+                visits[truth].clear()
+            earlier = [score for score in visits[truth] if score != UNSCORED]
+            visits[truth].append(UNSCORED)
             unscored = Trial(writer.name, number, truth, enrolled=adaptive is not None)
             if adaptive is None:
                 trials.append(unscored)
@@ -76,6 +84,11 @@ def run_protocol(
                 trials.append(unscored)
                 continue
             decision = decisions[verifier.preset]
+            visits[truth][-1] = decision.score
+            pooled = {
+                each: verifier.at(each).decide(template, findings, 1, earlier).verdict
+                for each in Preset
+            }
             if protocol is Protocol.LIFELONG:
                 adaptive.learn_from(probe, decision)
             verdicts = {preset: each.verdict for preset, each in decisions.items()}
@@ -83,13 +96,22 @@ def run_protocol(
             quickness = float(usual - _log_duration(probe))
             trials.append(
                 Trial(
-                    writer.name, number, truth, True, decision.score, verdicts, findings, quickness
+                    writer.name,
+                    number,
+                    truth,
+                    True,
+                    decision.score,
+                    verdicts,
+                    findings,
+                    quickness,
+                    pooled,
                 )
             )
     return trials
 
 
-def _enrolled(verifier: Verifier, genuine: Sequence[Ink], draw: Draw) -> AdaptiveTemplate | None:
+def enrolled(verifier: Verifier, genuine: Sequence[Ink], draw: Draw) -> AdaptiveTemplate | None:
+    """The draw's template, through the enrolment check, or None if it does not enrol."""
     samples = [genuine[at] for at in draw.enrolled]
     review = review_enrolment(samples)
     if not review.enough:

@@ -48,6 +48,8 @@ class Expert(Protocol[Description]):
 # How far a signer's spread is believed, either side of the usual. Beyond it the references are
 # near copies of each other, or are not one signature.
 _SPREAD_LIMITS = (-0.6, 0.4)
+# References come from one sitting, whose spread says only this much of the spread between days.
+_SPREAD_BELIEVED = 0.35
 # References are kept as 16-bit integers, which halves a template.
 _LEVELS = 32_000
 
@@ -96,14 +98,18 @@ class DistanceExpert(ABC):
         }
 
     def compare(self, template: Arrays, probe: Floats) -> Evidence:
+        beyond_usual = float(template["spread"]) - self.usual_spread
+        expected = self.usual_spread + _SPREAD_BELIEVED * beyond_usual
+        return Evidence(expected - self.distance(template, probe))
+
+    def distance(self, template: Arrays, probe: Floats) -> float:
         costs = self.log_costs(probe, references_in(template))
         enrolled = int(template["enrolled"])
         if len(costs) > enrolled:
             # A forgery that was learned would be its author's nearest reference. With the
             # nearest learned one set aside, it takes two to give a forger any foothold.
             costs = np.delete(costs, enrolled + costs[enrolled:].mean(axis=1).argmin(), axis=0)
-        distance = _distance(costs)
-        return Evidence(float(template["spread"]) - distance, {"nearness": -distance})
+        return _distance(costs)
 
 
 def references_in(template: Arrays) -> list[Floats]:

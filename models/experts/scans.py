@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from models.arrays import Floats
-from models.experts.expert import DistanceExpert
+from models.arrays import Arrays, Floats
+from models.experts.expert import DistanceExpert, Evidence
 from models.image.patches import log_costs, patches_view
 from models.image.render import drawn
 from models.ink.ink import radius_mm
@@ -18,8 +18,16 @@ from models.motion.encoder import onnx_session
 ENCODER_WEIGHTS = Path(__file__).parents[1] / "scans" / "weights" / "image-encoder.onnx"
 
 
+class _PaperExpert(DistanceExpert):
+    """An expert on scans. It leaves to the fusion how far to believe the references' spread."""
+
+    def compare(self, template: Arrays, probe: Floats) -> Evidence:
+        distance = self.distance(template, probe)
+        return Evidence(float(template["spread"]) - distance, {"nearness": -distance})
+
+
 @dataclass(frozen=True)
-class LocalPatches(DistanceExpert):
+class LocalPatches(_PaperExpert):
     """Looks for each small patch of the probe near the same place in each reference.
 
     It compares the patches as they are or, with `encoded`, as the image encoder sees them.
@@ -46,7 +54,7 @@ _BINS = 48
 
 
 @dataclass(frozen=True)
-class ContourHinge(DistanceExpert):
+class ContourHinge(_PaperExpert):
     """The texture of a hand: how often the outline bends from each direction into each other.
 
     This is Bulacu and Schomaker's contour hinge. It ignores where anything lies, so it still speaks

@@ -9,7 +9,7 @@ from typing import Any
 
 from models.experts.expert import Expert
 from models.experts.gradient_grid import GradientGrid
-from models.experts.motion import Alignment, WholeSignature
+from models.experts.motion import Alignment, EncodedAlignment, WholeSignature
 from models.experts.papers import BlobHmm, SevenFeatures
 from models.experts.scans import ENCODER_WEIGHTS, ContourHinge, LocalPatches
 from models.image.blobs import Order
@@ -72,21 +72,26 @@ EXPERTS = (
     ExpertSpec(
         SevenFeatures(), _EITHER, weights=shipped_basis.PATH, uses_pressure=True, published=True
     ),
-    ExpertSpec(GradientGrid(), Medium.PEN),
+    ExpertSpec(GradientGrid(), Medium.PEN, revision=2),
     ExpertSpec(
         Alignment("route", route_shape, stretch_cost=0.1, pooling=2.5, usual_spread=-1.25),
         Medium.PEN,
+        revision=2,
     ),
-    ExpertSpec(WholeSignature(), Medium.PEN, needs=Channels.TIMING),
+    ExpertSpec(WholeSignature(), Medium.PEN, revision=2, needs=Channels.TIMING),
     ExpertSpec(
-        Alignment("motion", time_functions, stretch_cost=0.4, pooling=2.6, usual_spread=-0.85),
+        Alignment("motion", time_functions, stretch_cost=0.1, pooling=2.6, usual_spread=-0.8),
         Medium.PEN,
+        revision=2,
         needs=Channels.TIMING,
         uses_pressure=True,
     ),
     ExpertSpec(
-        Alignment("encoder", encoder.embed, stretch_cost=0.15, pooling=2.0, usual_spread=-0.38),
+        EncodedAlignment(
+            "encoder", encoder.embed, stretch_cost=0.08, pooling=2.0, usual_spread=-0.35
+        ),
         Medium.PEN,
+        revision=2,
         weights=encoder.WEIGHTS,
         needs=Channels.TIMING,
         uses_pressure=True,

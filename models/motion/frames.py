@@ -10,6 +10,9 @@ from models.motion.track import grip_of, track_of
 
 _ROUTE_POINTS_PER_RADIUS = 10
 _ROUTE_POINTS = (64, 500)
+_GRIP_WEIGHT = 0.6
+# A direction in which a signature hardly moves is mostly noise, so it is not raised all the way.
+_WHITENING_FLOOR = 0.1
 
 
 def time_functions(specimen: Specimen) -> Floats:
@@ -18,16 +21,17 @@ def time_functions(specimen: Specimen) -> Floats:
     turning = standardised(-track.swerve)
     channels = [
         (0.5, standardised(track.xy_mm)),
-        (1.0, track.heading),
+        (1.4, track.heading),
         (0.6, standardised(track.acceleration)),
         (1.0, turning),
         (0.7, _tamed(rate_of(turning, 1.0))),
         (1.0, standardised(track.jerk)),
         (0.8, standardised(rate_of(track.jerk, 1.2))),
     ]
-    if grip is not None:
-        channels.append((2.2, _tamed(rate_of(grip, 1.4))))
-    return _weighted(channels)
+    frames = _whitened(np.column_stack([weight * values for weight, values in channels]))
+    if grip is None:
+        return frames
+    return _of_unit_length(np.column_stack([frames, _GRIP_WEIGHT * _tamed(rate_of(grip, 1.4))]))
 
 
 def route_shape(specimen: Specimen) -> Floats:
@@ -46,7 +50,14 @@ def _tamed(values: Floats) -> Floats:
     return standardised(np.tanh(values / (1.5 * np.abs(values).mean() + 1e-9)))
 
 
-def _weighted(channels: list[tuple[float, Floats]]) -> Floats:
-    frames = np.column_stack([weight * values for weight, values in channels])
+def _whitened(frames: Floats) -> Floats:
+    """Without the channels' correlation: the main swing, which any forger copies, is in several."""
+    frames = frames - frames.mean(axis=0)
+    variances, axes = np.linalg.eigh(frames.T @ frames)
+    gains = (variances + _WHITENING_FLOOR * variances.mean() + 1e-9) ** -0.5
+    return _of_unit_length(frames @ ((axes * gains) @ axes.T))
+
+
+def _of_unit_length(frames: Floats) -> Floats:
     result: Floats = frames / (np.sqrt(np.vdot(frames, frames) / len(frames)) + 1e-9)
     return result

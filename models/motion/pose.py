@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from models.arrays import Floats
 from models.ink.ink import Ink
-from models.motion.warping import warping_path
+from models.motion.warping import costs_along, warping_path
 
 MAX_TILT = math.radians(15)
 _SKETCH_POINTS = 96
@@ -33,6 +33,18 @@ def sketch(ink: Ink) -> Floats:
     steps = np.gradient(points)
     steps /= np.abs(steps).sum() / _SKETCH_POINTS + 1e-9
     return np.column_stack([points, steps]).view(float)
+
+
+def sketch_distance(one: Floats, other: Floats) -> float:
+    """The mean log cost of warping one sketch onto another."""
+    costs, _ = costs_along(one.astype(np.float32), other.astype(np.float32), 0.1)
+    return float(np.log(costs + 0.05).mean())
+
+
+def cut_short(ink: Ink) -> Ink:
+    """The first three quarters of what touched the pad."""
+    touching = ink.down.nonzero()[0]
+    return ink.select(slice(touching[len(touching) * 3 // 4] + 1))
 
 
 def tilt(probe: Floats, anchor: Floats) -> float:

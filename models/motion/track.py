@@ -18,14 +18,19 @@ from models.motion.series import rate_of
 
 # How long a signer hovers says little, so longer lifts are cut to this many frames.
 _LONGEST_LIFT = 20
+# So does a rest on the pad: frames go where the pen stays all but still this long either side.
+_LONGEST_REST, _RESTING_SHARE = 10, 0.02
+# Some pads report a lift as a leap, whose spike would drown every other movement.
+_FASTEST_IN_AIR = 1.5
 
 
 @dataclass(frozen=True)
 class Track:
-    """One row a frame. Rates are per frame."""
+    """One row a frame. Rates are per frame. `samples` are the ink's for the frames `down`."""
 
     xy_mm: Floats
     down: Bools
+    samples: Ints
 
     @cached_property
     def velocity(self) -> Floats:
@@ -74,17 +79,26 @@ def _track(specimen: Specimen) -> Track:
     if ink.time_ms is None:
         raise ValueError("a track needs ink with timing")
     steps = np.rint(np.diff(ink.time_ms[ink.down]) / STEP_MS).astype(int)
-    touching = np.append(0, np.minimum(steps, _LONGEST_LIFT).cumsum())
+    steps_mm = np.hypot(*np.diff(ink.written_mm, axis=0).T)
+    lifts = np.diff(ink.stroke[ink.down]) != 0
+    fast_mm = np.sort(steps_mm[~lifts])[int(0.95 * (~lifts).sum())] + 1e-3
+    steps[lifts] = np.maximum(steps, np.ceil(steps_mm / (_FASTEST_IN_AIR * fast_mm)))[lifts]
+    window = np.ones(2 * _LONGEST_REST + 1) / (2 * _LONGEST_REST + 1)
+    nearby_mm = np.convolve(steps_mm, window)[_LONGEST_REST:-_LONGEST_REST]
+    moving = lifts | (nearby_mm >= _RESTING_SHARE * steps_mm.mean())
+    touching = np.append(0, np.minimum(steps[moving], _LONGEST_LIFT).cumsum())
+    samples = ink.down.nonzero()[0][np.append(True, moving)]
     down = np.zeros(touching[-1] + 1, bool)
     down[touching] = True
-    return Track(bridged(touching, ink.written_mm), down)
+    return Track(bridged(touching, ink.xy_mm[samples]), down, samples)
 
 
 def _grip(specimen: Specimen) -> Floats | None:
-    ink, down = specimen.ink, track_of(specimen).down
+    ink, track = specimen.ink, track_of(specimen)
     if ink.pressure is None:
         return None
-    pressure = np.interp(np.arange(len(down)), down.nonzero()[0], ink.pressure[ink.down])
+    down = track.down
+    pressure = np.interp(np.arange(len(down)), down.nonzero()[0], ink.pressure[track.samples])
     ordered = np.sort(pressure)
     ranks = ordered.searchsorted(pressure, "left") + ordered.searchsorted(pressure, "right")
     return ranks / (2 * len(down))

@@ -27,25 +27,31 @@ def warping_path(probe: Floats, reference: Floats, stretch_cost: float = 0.0) ->
     return path
 
 
-def costs_along(probe: Floats, reference: Floats, stretch_cost: float) -> Floats:
-    """For each frame of the probe, the mean cost of its pairs on the warping path."""
+def costs_along(probe: Floats, reference: Floats, stretch_cost: float) -> tuple[Floats, Floats]:
+    """For each frame of the probe, and then of the reference, the mean cost of its pairs."""
     path = warping_path(probe, reference, stretch_cost)
-    costs: Floats = _costs_on(path, probe, reference, stretch_cost)
+    costs: tuple[Floats, Floats] = _costs_on(path, probe, reference, stretch_cost)
     return costs
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _costs_on(path: Ints, probe: Floats, reference: Floats, stretch_cost: float) -> Floats:
-    sums, pairs = np.zeros(len(probe)), np.zeros(len(probe))
+def _costs_on(
+    path: Ints, probe: Floats, reference: Floats, stretch_cost: float
+) -> tuple[Floats, Floats]:
+    ours, our_pairs = np.zeros(len(probe)), np.zeros(len(probe))
+    theirs, their_pairs = np.zeros(len(reference)), np.zeros(len(reference))
     for step in range(len(path)):
         row, column = path[step, 0], path[step, 1]
         squares = 0.0
         for channel in range(probe.shape[1]):
             squares += (probe[row, channel] - reference[column, channel]) ** 2
         held = step > 0 and (path[step - 1, 0] == row or path[step - 1, 1] == column)
-        sums[row] += np.sqrt(squares) + stretch_cost * held
-        pairs[row] += 1
-    return sums / pairs
+        cost = np.sqrt(squares) + stretch_cost * held
+        ours[row] += cost
+        our_pairs[row] += 1
+        theirs[column] += cost
+        their_pairs[column] += 1
+    return ours / our_pairs, theirs / their_pairs
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -20,19 +20,6 @@ from models.verification.references import SAMPLES_NEEDED
 SHIPPED = Path(__file__).parents[1] / "weights" / "calibration.json"
 SHIPPED_FOR_SCANS = Path(__file__).parents[1] / "scans" / "weights" / "calibration.json"
 
-# Format 1 had one version for all experts together. This is the one that was released.
-_FORMAT_1_VERSION = "2.43fbce2f"
-_FORMAT_1_EXPERTS = {
-    "hmm-nat": "1",
-    "hmm-len": "1",
-    "seven-features": "1.98cde3fe",
-    "gradient-grid": "1",
-    "route": "1",
-    "whole-signature": "1",
-    "motion": "1",
-    "encoder": "1.dd0a3d4e",
-}
-
 Fusions = dict[str, CalibratedFusion]
 
 
@@ -51,7 +38,8 @@ class Calibration(Fitted, kw_only=True, omit_defaults=True):
     """The fusions that verdicts use, by `fusion_name`, and what they were fitted with.
 
     The folds let `evaluate` keep every writer out of their own fit. A file of format 1 has
-    `experts_version` in place of `experts`.
+    `experts_version` in place of `experts`, so all of it counts as outdated. Its `papers`
+    thresholds let ten times a preset's rate through.
     """
 
     format: Literal[1, 2]
@@ -59,10 +47,6 @@ class Calibration(Fitted, kw_only=True, omit_defaults=True):
     experts_version: str = ""
     fusions: Fusions = msgspec.field(name="scales")
     folds: list[Fold]
-
-    def __post_init__(self) -> None:
-        if self.experts_version == _FORMAT_1_VERSION:
-            self.experts = _FORMAT_1_EXPERTS
 
     def fusions_without(self, writer_digest: str | None) -> Fusions:
         folds = (fold.fusions for fold in self.folds if writer_digest in fold.left_out)
@@ -82,8 +66,9 @@ class Calibration(Fitted, kw_only=True, omit_defaults=True):
 
         def mended(own: Fusions, shipped: Fusions) -> Fusions:
             return own | {
-                name: CalibratedFusion(
-                    shipped[name].fusion, shipped[name].thresholds.no_laxer(own[name].thresholds)
+                name: structs.replace(
+                    shipped[name],
+                    thresholds=shipped[name].thresholds.no_laxer(own[name].thresholds),
                 )
                 for name in names
             }

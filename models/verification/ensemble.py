@@ -13,7 +13,7 @@ from models.experts.expert import Evidence
 from models.experts.table import EXPERTS, ExpertSpec, Medium
 from models.ink.ink import ALL_CHANNELS, Channels, Flaw, Ink, UnusableInkError, radius_mm
 from models.ink.specimen import Specimen
-from models.motion.pose import sketch
+from models.motion.pose import cut_short, sketch, sketch_distance
 from models.scans.contents import more_than_a_signature
 from models.verification.preparation import (
     at_comparable_size,
@@ -33,6 +33,10 @@ TEMPLATE_VERSION = "2"
 # The parts of a template that belong to no expert.
 _SHAPES = "shapes"
 _LONG_AXIS = "long-axis"
+_SKETCHES = "sketches"
+
+# How much nearer to the references' beginnings than to their whole a probe is, if `unfinished`.
+_UNFINISHED_MARGIN = 0.05
 
 
 class Pairing(StrEnum):
@@ -48,7 +52,7 @@ class Findings:
     """The experts' evidence on one probe, before it is weighed.
 
     `shared` are the channels that probe and references both have. `pace` is the template's.
-    `pairing` is None for pen against pen.
+    `pairing` is None for pen against pen. An `unfinished` probe lacks the references' last part.
     """
 
     shared: Channels
@@ -57,6 +61,7 @@ class Findings:
     pace: float | None
     evidence: Mapping[str, Evidence]
     pairing: Pairing | None = None
+    unfinished: bool = False
 
     @property
     def scores(self) -> dict[str, float]:
@@ -119,17 +124,18 @@ class Ensemble:
             for channels in (ALL_CHANNELS, Channels.TIMING, Channels.SHAPE)
             if sum(channels in reference.ink.channels for reference in first) >= quorum
         )
-        timed = [ink for ink in inks if ink.time_ms is not None]
+        paces = [pace_of(ink) for ink in inks if ink.time_ms is not None]
         return Template(
             channels=channels,
             enrolled_count=len(enrolled),
             learned_count=len(learned),
-            pace=float(np.median([pace_of(ink) for ink in timed])) if timed else None,
+            pace=float(np.median(paces)) if Channels.TIMING in channels else None,
             radius_mm=radius,
             too_simple=is_too_simple(inks[: len(enrolled)]),
             weakness=weakness_of(inks[: len(enrolled)]),
             anchor=anchor,
-            parts=self._parts(Medium.PEN, channels, first, later) | {_SHAPES: _packed(enrolled)},
+            parts=self._parts(Medium.PEN, channels, first, later)
+            | {_SHAPES: _packed(enrolled), _SKETCHES: _sketches(first[:SAMPLES_NEEDED])},
             began_on_paper=began_on_paper,
         )
 
@@ -138,10 +144,11 @@ class Ensemble:
         probe = turned_to(at_comparable_size(prepared(ink), template.radius_mm), template.anchor)
         known: dict[str, Evidence] = {}
         counts, findings = (template.enrolled_count, template.learned_count), []
+        unfinished = _is_unfinished(probe, template.parts[_SKETCHES])
         for pad in pads:
             shared = pad & probe.ink.channels & template.channels
             evidence = self._evidence(Medium.PEN, shared, template.parts, probe, known)
-            findings.append(Findings(shared, *counts, template.pace, evidence))
+            findings.append(Findings(shared, *counts, template.pace, evidence, None, unfinished))
         return findings
 
     # With paper on either side
@@ -219,6 +226,23 @@ def repeats_print_of(template: Template, ink: Ink) -> bool:
 
 def _part_name(spec: ExpertSpec, channels: Channels) -> str:
     return f"{spec.name}@{channels.value}"
+
+
+def _sketches(references: Sequence[Specimen]) -> Arrays:
+    return {
+        "whole": np.array([sketch(each.ink) for each in references], np.float32),
+        "begun": np.array([sketch(cut_short(each.ink)) for each in references], np.float32),
+    }
+
+
+def _is_unfinished(probe: Specimen, sketches: Arrays) -> bool:
+    """The experts can miss this in a steady hand, where the part that is there matches so well."""
+    ours = sketch(probe.ink)
+    whole, begun = (
+        np.mean([sketch_distance(ours, each) for each in sketches[part]])
+        for part in ("whole", "begun")
+    )
+    return bool(whole - begun > _UNFINISHED_MARGIN)
 
 
 def _packed(inks: Sequence[Ink]) -> Arrays:

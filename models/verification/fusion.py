@@ -13,7 +13,8 @@ Three constraints keep a fit on a few dozen writers honest. No weight is negativ
 never helps. Each input has a ceiling, so one freak value cannot outvote the rest. And all that
 adapts a fusion to a signer comes from their references, which a forger cannot choose: motion gives
 away a brisk signer's forger and shape a slow one's, so each weight slides between two ends with the
-references' pace.
+references' pace. One input, their intricacy, is the same for every probe, and so it shifts the
+signer's threshold.
 
 What the experts can see depends on the channels that probe and references share, so there is one
 fusion for each set of them (`FusionKind`), and more for paper (calibration.py).
@@ -22,6 +23,8 @@ A score becomes a verdict through `Thresholds`. They are not derived from the li
 measured, on writers who were left out of the fit (models/calibrating):
 
     reject <  refer  < accept, by preset  <  learn
+
+They were measured on some range of paces, and say less the further a signer lies outside it.
 """
 
 import math
@@ -34,8 +37,8 @@ from models.ink.ink import Channels
 from models.verification.decision import Preset
 from models.verification.ensemble import Findings
 
-# Radii a second, from a dashed-off scrawl to characters drawn stroke by stroke.
-_BRISK_PACE, _SLOW_PACE = 20.0, 1.0
+# Radii a second, from a fluent hand to characters drawn stroke by stroke.
+_BRISK_PACE, _SLOW_PACE = 5.0, 1.0
 _FEWEST_FITTED = 3
 
 
@@ -129,10 +132,18 @@ class Thresholds(Fitted):
 
 
 class CalibratedFusion(Fitted):
-    """A fusion with the thresholds that were measured for it."""
+    """A fusion, with the thresholds that were measured for it and the `paces` that they saw."""
 
     fusion: Fusion
     thresholds: Thresholds
+    paces: tuple[float, float] | None = None
+
+    def unfamiliarity(self, findings: Findings) -> float:
+        """The log of how many times slower or brisker the signer is than all who were fitted."""
+        if not (self.paces and findings.pace):
+            return 0.0
+        slowest, briskest = self.paces
+        return math.log(max(slowest / findings.pace, findings.pace / briskest, 1))
 
 
 def slowness_of(findings: Findings) -> float:

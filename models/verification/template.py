@@ -31,7 +31,7 @@ class Template:
     """What the experts keep of one signature's references.
 
     `parts` holds each expert's arrays, and `anchor` the sketch that probes are turned to match.
-    `pace` is the signer's speed in radii a second, and None when no reference has timing.
+    `pace` is the signer's speed in radii a second, and None when too few references have timing.
     `radius_mm` is their signature's size, and None when no reference has a true size.
     `weakness` is 0 for a full signature, and grows as there is less of it to imitate.
     A template that `began_on_paper` is `of_scans` until it has enough pen references.

@@ -5,7 +5,8 @@ A verdict takes three steps. The ensemble asks each expert how like the referenc
 that score against the preset's thresholds, and against the doubts that no score can overcome.
 
 The score to accept from is the preset's, raised wherever a forger would otherwise do better than
-the preset promises: with several templates to match, a weak signature, or a second try.
+the preset promises: with several templates to match, a weak signature, a style of writing that the
+fit never saw, or a second try.
 """
 
 import copy
@@ -40,8 +41,8 @@ from models.verification.fusion import CalibratedFusion, FusionKind
 from models.verification.references import SAMPLES_NEEDED, after_learning
 from models.verification.template import Template
 
-# How far the score to accept from rises for each unit of a template's weakness.
-_PER_WEAKNESS = 5.0
+# How far the score to accept from rises for each unit of weakness and of unfamiliarity.
+_PER_WEAKNESS, _PER_UNFAMILIARITY = 5.0, 2.0
 # A later try must make up what the earlier ones lacked on average, and this much more.
 _FOR_ANOTHER_TRY = 1.0
 # A slip of the pen scores as low as a stranger does, and must not spoil the whole visit.
@@ -136,6 +137,7 @@ class Verifier:
         if name == FusionKind.TIMING and Channels.PRESSURE in template.channels:
             chances *= 2  # or a forger could pick whichever kind of pad suits them
         for_signer = _PER_WEAKNESS * template.weakness
+        for_signer += _PER_UNFAMILIARITY * calibrated.unfamiliarity(findings)
         accept_from = thresholds.accept(self.preset, chances) + for_signer
         accept_from += _to_make_up(accept_from, earlier_scores)
 
@@ -143,6 +145,8 @@ class Verifier:
             verdict, reason = Verdict.REFER, Reason.UNUSABLE_REFERENCES
         elif template.too_simple:
             verdict, reason = Verdict.REFER, Reason.SIMPLE_MARK
+        elif findings.unfinished:
+            verdict, reason = Verdict.REJECT, Reason.SHAPE_DIFFERS
         elif score < min(thresholds.reject, accept_from):
             verdict, reason = Verdict.REJECT, _what_differs(findings, name, self.fusions)
         elif doubt := _standing_doubt(template, findings):
@@ -174,8 +178,11 @@ class AdaptiveTemplate:
 
     def learn_from(self, ink: Ink, decision: Decision) -> None:
         if decision.confident:
-            self._learned = after_learning(self._learned, ink)
-            self._template = None
+            self.learn(ink)
+
+    def learn(self, ink: Ink) -> None:
+        self._learned = after_learning(self._learned, ink)
+        self._template = None
 
 
 def _to_make_up(accept_from: float, earlier_scores: Sequence[float]) -> float:

@@ -60,6 +60,7 @@ def verifier_from(
         verifier = Verifier(kind or VerifierKind.FUSED, preset or DEFAULT_PRESET, calibration)
     except CalibrationError as error:
         raise RefusedError(str(error)) from error
-    if verifier.outdated:  # A terminal goes on with the shipped fit, but this asks about the file.
-        raise RefusedError(f"{calibration} was fitted for another version of the experts")
+    if outdated := ", ".join(verifier.outdated):
+        cause = f"{calibration} is for earlier experts"
+        click.echo(f"{cause}, so the shipped fit serves for {outdated}.", err=True)
     return verifier

@@ -6,7 +6,8 @@ from models.corpora.protocols import Draw, Protocol, Truth, draws, queries_for
 from models.corpora.rates import equal_error_rate, share
 from models.evaluation.summary import outcomes, summarise
 from models.evaluation.trials import Conditions, Trial, run_protocol
-from models.ink.ink import UnusableInkError
+from models.evaluation.visits import visits_needing_staff
+from models.ink.ink import Channels, UnusableInkError
 from models.synthetic.writer import Writer
 from models.verification.calibration import shipped_calibration
 from models.verification.decision import Preset, Verdict
@@ -46,6 +47,21 @@ def test_the_protocols_choose_their_references():
     assert all(sorted([*draw.enrolled, *draw.queries(20)]) == list(range(20)) for draw in drawn)
 
 
+def test_other_day_tries_each_enrolment_on_the_other_sitting_only():
+    drawn = draws(Protocol.OTHER_DAY, 20, np.random.default_rng(0))
+    assert [draw.enrolled for draw in drawn] == [tuple(range(at, at + 5)) for at in (0, 5, 10, 15)]
+    first, second = list(range(10)), list(range(10, 20))
+    assert [draw.queries(20) for draw in drawn] == [second, second, first, first]
+    assert draws(Protocol.OTHER_DAY, 4, np.random.default_rng(0)) == []
+
+
+def test_a_visit_needs_staff_only_if_all_three_tries_fail():
+    own, strangers = samples(1, 7), samples(2, 5)
+    later = [*strangers[:2], own[5], *strangers[2:], own[6], dot(), dot()]
+    writer = CorpusWriter("w", [*own[:5], *[dot()] * 4, *later])
+    assert visits_needing_staff(Verifier(), Channels.TIMING, writer)[:3] == [False, True, False]
+
+
 def test_queries_keep_the_order_written_and_hold_no_reference():
     writer = CorpusWriter("w", samples(0, 12), [Writer(0).forgery(each) for each in range(7)])
     queries = queries_for(writer, Draw((0, 1, 2), (4,)), [], np.random.default_rng(0), {})
@@ -57,9 +73,13 @@ def test_queries_keep_the_order_written_and_hold_no_reference():
 
 def test_a_visit_passes_if_any_of_three_tries_does():
     verdicts = [Verdict.REJECT, Verdict.REFER, Verdict.ACCEPT] + [Verdict.REJECT] * 3
-    trials = [Trial("w", 0, Truth.SKILLED, True, 0, {Preset.FAR_2: each}) for each in verdicts]
+    alone = [{Preset.FAR_2: each} for each in [*verdicts[:5], Verdict.ACCEPT]]
+    trials = [
+        Trial("w", 0, Truth.SKILLED, True, 0, own, verdicts_in_a_visit={Preset.FAR_2: pooled})
+        for own, pooled in zip(alone, verdicts, strict=True)
+    ]
     found = outcomes(trials, Preset.FAR_2)
-    assert found.accepted[Truth.SKILLED].percent == pytest.approx(100 / 6)
+    assert found.accepted[Truth.SKILLED].percent == pytest.approx(100 / 3)
     assert found.accepted_in_a_visit[Truth.SKILLED].percent == 50
     assert found.accepted[Truth.GENUINE] is None
 
@@ -104,6 +124,7 @@ def test_every_real_writer_in_the_fit_is_scored_by_a_fit_without_them(shared):
         "sigcomp2009-nfi": (41, 268),
         "sigwicomp2013-japanese": (11, 396),
         "svc2004-sample": (5, 100),
+        "svc2004-task1": (20, 400),
         "svc2004-task2": (40, 800),
     }
     verifier = Verifier()

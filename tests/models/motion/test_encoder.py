@@ -26,12 +26,13 @@ def embed(ink):
 
 
 def distance(a, b):
-    return costs_along(embed(a), embed(b), 0.0).mean()
+    return costs_along(embed(a), embed(b), 0.0)[0].mean()
 
 
 @pytest.mark.parametrize("samples", [200, 201])
 def test_frames_come_every_20_ms_with_a_mean_square_length_of_one(samples):
     ink = replace(INK.select(slice(samples)), time_ms=10.0 * np.arange(samples))
+    ink = replace(ink, stroke=np.ones(samples, int))
     frames = embed(ink)
     assert frames.shape == ((samples + 1) // 2, 32)
     assert frames.dtype == np.float32
@@ -78,7 +79,7 @@ def test_fluent_forgers_are_told_apart_better_than_by_the_inputs_alone(channels)
     def error(describe):
         described = [[describe(ink) for ink in trial] for trial in trials]
         scores = [
-            [-costs_along(one, first, 0.0).mean() for one in rest] for first, *rest in described
+            [-costs_along(one, first, 0.0)[0].mean() for one in rest] for first, *rest in described
         ]
         return equal_error_rate(*np.transpose(scores))
 

@@ -48,7 +48,9 @@ def test_a_sketch_may_be_warped_without_limit():
 def test_a_pause_costs_only_its_stretch():
     reference = np.arange(5, dtype=np.float32)[:, None] * 10
     probe = reference[[0, 1, 2, 2, 2, 3, 4]]
-    assert costs_along(probe, reference, 0.5).tolist() == [0, 0, 0, 0.5, 0.5, 0, 0]
+    ours, theirs = costs_along(probe, reference, 0.5)
+    assert ours.tolist() == [0, 0, 0, 0.5, 0.5, 0, 0]
+    assert theirs.tolist() == [0, 0, 1 / 3, 0, 0]
 
 
 @pytest.mark.parametrize("degrees", [-10, 0, 7])

@@ -11,10 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
+from models.corpora.alterations import lasting, traced
 from models.corpora.other_pads import OtherPad
 from models.experts.expert import Evidence
 from models.experts.table import EXPERTS, Medium, expert_versions
 from models.ink.ink import Channels, Ink, UnusableInkError
+from models.motion.pose import cut_short
 from models.synthetic.writer import Writer
 from models.verification.calibration import (
     SHIPPED,
@@ -78,6 +80,27 @@ def test_one_reference_with_no_clock_does_not_open_the_door_to_pictures():
     assert VERIFIER.verify(mixed, GENUINE).verdict is Verdict.ACCEPT
 
 
+def test_too_few_references_with_a_clock_are_matched_by_shape():
+    references = samples(1, 2) + [ink.keeping(Channels.SHAPE) for ink in samples(1)[2:]]
+    assert VERIFIER.verify(VERIFIER.build_template(references), GENUINE).verdict is Verdict.ACCEPT
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_hurrying_tracing_and_stopping_short_do_not_pass(seed):
+    genuine, forgery = Writer(seed).genuine(7), Writer(seed).forgery(0)
+    hurried = [lasting(forgery, np.ptp(genuine.time_ms) / faster) for faster in (1, 1.2, 1.5)]
+    for ink in (*hurried, traced(genuine), cut_short(genuine)):
+        assert VERIFIER.verify(template(seed), ink).verdict is not Verdict.ACCEPT
+
+
+def test_a_pen_that_rests_on_the_pad_is_still_accepted():
+    end = GENUINE.strokes[0].stop - 1
+    rested = GENUINE.select(np.insert(np.arange(len(GENUINE)), end, [end] * 300))
+    waited_ms = 10 * np.clip(np.arange(len(rested)) - end, 0, 300)
+    rested = replace(rested, time_ms=rested.time_ms + waited_ms)
+    assert VERIFIER.verify(template(), rested).verdict is Verdict.ACCEPT
+
+
 def test_references_with_no_clock_are_matched_by_shape():
     shapes = VERIFIER.build_template([ink.keeping(Channels.SHAPE) for ink in samples(1)])
     own, other = (VERIFIER.verify(shapes, ink) for ink in (samples(1)[2], Writer(2).genuine(0)))
@@ -110,6 +133,23 @@ def test_presets_and_several_chances_raise_the_bar():
     assert verdicts == [Verdict.ACCEPT, Verdict.ACCEPT, Verdict.REFER]
     assert verifier.decide(template(), findings, chances=2).reason is Reason.CLOSE_CALL
     assert not verifier.decide(template(), findings).confident
+
+
+def test_a_pace_that_the_fit_never_saw_raises_the_bar():
+    score = VERIFIER.fusions[FusionKind.PRESSURE].thresholds.accept_far_2 + 0.1
+    verifier, findings = findings_scoring(score, template(), GENUINE)
+    fitted, verdicts = verifier.fusions[FusionKind.PRESSURE], []
+    for times in ((0.5, 2), (2, 4), (0.25, 0.5)):
+        fitted.paces = tuple(findings.pace * each for each in times)
+        verdicts.append(verifier.decide(template(), findings).verdict)
+    assert verdicts == [Verdict.ACCEPT, Verdict.REFER, Verdict.REFER]
+
+
+def test_the_papers_alone_refer_what_they_cannot_accept():
+    for calibration in (shipped_calibration(), scan_calibration()):
+        for name, fitted in calibration.fusions.items():
+            if name.startswith("papers"):
+                assert fitted.thresholds.reject < 0 < fitted.thresholds.accept_far_2
 
 
 def test_a_later_try_must_make_up_for_the_earlier_ones():
@@ -331,9 +371,11 @@ def test_only_the_fusions_that_use_a_changed_expert_fall_back_and_none_grows_lax
     assert verifier.verify(template(), GENUINE).verdict is Verdict.ACCEPT
 
 
-def test_a_calibration_of_the_first_release_is_read_and_kept_where_it_still_fits():
+def test_a_calibration_of_the_first_release_gives_way_to_the_shipped_one():
     verifier = Verifier(calibration=Path(__file__).with_name("calibration-format-1.json"))
-    assert "papers" not in verifier.outdated
+    assert set(verifier.outdated) == set(FusionKind)
+    papers = verifier.fusions["papers"].thresholds
+    assert papers.accept_far_2 >= VERIFIER.fusions["papers"].thresholds.accept_far_2
     assert verifier.verify(template(), GENUINE).verdict is Verdict.ACCEPT
 
 
