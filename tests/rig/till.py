@@ -28,6 +28,7 @@ def kiosk_answers(machine, token):
 def till(machine):
     """After a boot on a read-only root, the kiosk unseals its key and takes a till's PDF."""
     machine.ensure_running()
+    wait_for(lambda: machine.unit("MainPID") != "0", "the kiosk's start", every_s=5)
     machine.run("systemctl stop " + " ".join(host.TIMERS))
     assert "ro" in machine.run("findmnt -no OPTIONS /").split(",")
     assert machine.run(f"cut -d' ' -f1 {host.DATA}/master.key") == "device"
