@@ -2,7 +2,7 @@
 
 With no steps it runs them all, in order. Each builds on what those before it left in FOLDER,
 where the guest stays paused if they are not all run. `stop` ends it. `keys` needs only `build`.
-With `--quick`, so do `install till remove`, in that order.
+`--quick` suits `build install till remove`.
 """
 
 import argparse
