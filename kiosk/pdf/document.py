@@ -27,7 +27,7 @@ from kiosk.pdf.verdict import FoundSeal
 
 if TYPE_CHECKING:
     from kiosk.pdf.seal_key import SealKey
-    from kiosk.pdf.signature import Signature
+    from kiosk.pdf.signature import PlacedSignature
 
 # The worker stops itself sooner. This is for one that no longer does as it is told.
 _ANSWER_WITHIN_S = 90
@@ -100,7 +100,7 @@ class Document:
 
     def seal(
         self,
-        signatures: Sequence["Signature"],
+        signatures: Sequence["PlacedSignature"],
         key: "SealKey",
         receipts: Sequence[str],
         utc_ms: int | None,
@@ -142,7 +142,7 @@ class Document:
                     return msgspec.msgpack.decode(reply.result, type=kind)
             except (OSError, EOFError, msgspec.DecodeError) as error:
                 raise worker.failure(error) from None
-            if isinstance(reply, messages.Refusal):
+            if isinstance(reply, messages.WorkerRefusal):
                 raise _REFUSALS.get(reply.code, UnusablePdfError)(reply.message)
             raise worker.failure(None)
 

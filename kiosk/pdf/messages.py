@@ -75,7 +75,7 @@ class Done(msgspec.Struct, tag=True):
     result: msgspec.Raw
 
 
-class Refusal(msgspec.Struct, tag=True):
+class WorkerRefusal(msgspec.Struct, tag=True):
     code: str
     message: str
 
@@ -86,7 +86,7 @@ class ToSign(msgspec.Struct, tag=True):
     data: bytes
 
 
-Reply = Done | Refusal | ToSign
+Reply = Done | WorkerRefusal | ToSign
 
 
 def send(connection: socket.socket, message: object) -> None:

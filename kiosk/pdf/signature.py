@@ -18,7 +18,7 @@ _STEPS_ACROSS = 10_000
 
 
 @dataclass(frozen=True)
-class Signature:
+class PlacedSignature:
     """The ink as the pad gave it, its places, and a few lines that say who signed.
 
     Where a place has no room for all the lines, the last ones are kept.

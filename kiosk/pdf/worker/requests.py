@@ -15,7 +15,7 @@ from kiosk.pdf.worker.original import Original
 from kiosk.pdf.worker.places import resolve
 from kiosk.pdf.worker.sealing import Sealer, seal
 from kiosk.pdf.worker.seals import find_seals
-from kiosk.pdf.worker.trial import Trials
+from kiosk.pdf.worker.trial import TrialSeals
 
 _MAX_CAUSE = 200
 
@@ -49,19 +49,21 @@ class Handler:
         return Original(self._descriptor)
 
     @cached_property
-    def _trials(self) -> Trials:
-        return Trials(self._original)
+    def _trials(self) -> TrialSeals:
+        return TrialSeals(self._original)
 
     def reply_to(self, request: messages.Request) -> messages.Reply:
         try:
             return messages.Done(msgspec.Raw(msgspec.msgpack.encode(self._answer(request))))
         except RefusedError as error:
-            return messages.Refusal(error.code, str(error))
+            return messages.WorkerRefusal(error.code, str(error))
         except MemoryError:
-            return messages.Refusal(UnusablePdfError.code, "the PDF needs too much memory to read")
+            return messages.WorkerRefusal(
+                UnusablePdfError.code, "the PDF needs too much memory to read"
+            )
         except Exception as error:  # The libraries raise every kind of error for a damaged file.
             cause = f"{type(error).__name__}: {ascii(str(error))[1:-1]}"[:_MAX_CAUSE]
-            return messages.Refusal(UnusablePdfError.code, f"the PDF is damaged ({cause})")
+            return messages.WorkerRefusal(UnusablePdfError.code, f"the PDF is damaged ({cause})")
 
     def _answer(self, request: messages.Request) -> object:
         match request:

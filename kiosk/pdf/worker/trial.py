@@ -32,7 +32,7 @@ _ENCLOSURES = Enclosures(receipts=("trial",))
 _SHOWN_AT_LEAST = 0.3
 
 
-class Trials:
+class TrialSeals:
     """The trials of one document, each of which is made once."""
 
     def __init__(self, original: Original) -> None:

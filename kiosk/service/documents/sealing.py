@@ -52,10 +52,10 @@ class SealOrder:
 
 def make_seal(document: "Document", order: SealOrder, key: "SealKey", settings: Settings) -> bytes:
     """The bytes that follow the original's in the signed file."""
-    from kiosk.pdf.signature import Signature  # Deferred: it loads numpy.
+    from kiosk.pdf.signature import PlacedSignature  # Deferred: it loads numpy.
 
     signatures = [
-        Signature(
+        PlacedSignature(
             decode_inks(one.ink.encode())[0],
             one.places,
             [translate(line, settings.screen.language) for line in one.caption],

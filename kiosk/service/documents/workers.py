@@ -20,7 +20,7 @@ _KEPT_IDLE_S = 60
 
 
 @dataclass
-class _Worker:
+class _OpenDocument:
     document: Document
     used_s: float
     users: int = 0
@@ -31,7 +31,7 @@ class Workers:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._open: dict[str, _Worker] = {}
+        self._open: dict[str, _OpenDocument] = {}
         self._lock = threading.Lock()
         # Held while a file is decrypted, so that two callers do not each make a copy.
         self._opening = threading.Lock()
@@ -43,7 +43,7 @@ class Workers:
     def keep(self, document_id: str, document: Document) -> None:
         """Takes over a document that is already open."""
         with self._lock:
-            self._open[document_id] = _Worker(document, time.monotonic())
+            self._open[document_id] = _OpenDocument(document, time.monotonic())
         self._close_surplus()
 
     @contextmanager
@@ -59,19 +59,19 @@ class Workers:
                 worker.used_s = time.monotonic()
             self._close_surplus()
 
-    def _take(self, document_id: str) -> _Worker | None:
+    def _take(self, document_id: str) -> _OpenDocument | None:
         with self._lock:
             if worker := self._open.get(document_id):
                 worker.users += 1
             return worker
 
-    def _start(self, document_id: str) -> _Worker:
+    def _start(self, document_id: str) -> _OpenDocument:
         with self._opening, memory_file() as file:
             if worker := self._take(document_id):
                 return worker
             file.writelines(stored.parts_of(self._store, document_id))
             file.flush()
-            worker = _Worker(Document(file), time.monotonic(), users=1)
+            worker = _OpenDocument(Document(file), time.monotonic(), users=1)
             with self._lock:
                 self._open[document_id] = worker
             return worker

@@ -23,7 +23,7 @@ from pyhanko_certvalidator import ValidationContext
 from kiosk.pdf import messages, seal_key
 from kiosk.pdf.document import Document, memory_file
 from kiosk.pdf.pages import AskedPlace
-from kiosk.pdf.signature import Signature
+from kiosk.pdf.signature import PlacedSignature
 from kiosk.pdf.verdict import judge
 from kiosk.pdf.worker.requests import Handler
 from kiosk.pdf.worker.sealing import Sealer
@@ -163,7 +163,7 @@ def sealed_by_another(data, name, box=None, **settings):
 
 
 def signatures_in(places):
-    return [Signature(ink(n), [place], CAPTIONS[n % 2]) for n, place in enumerate(places)]
+    return [PlacedSignature(ink(n), [place], CAPTIONS[n % 2]) for n, place in enumerate(places)]
 
 
 def assert_others_accept(signed, folder, count=None):

@@ -14,7 +14,7 @@ from pyhanko.sign.fields import MDPPerm
 from kiosk.errors import RefusedError
 from kiosk.pdf.errors import UnusablePdfError
 from kiosk.pdf.pages import AskedPlace, Box
-from kiosk.pdf.signature import Signature
+from kiosk.pdf.signature import PlacedSignature
 from kiosk.pdf.worker.caption import lettering
 from models.formats.inkml import read_inkml
 from models.ink.ink import Ink
@@ -134,7 +134,7 @@ def test_ink_is_upright_and_in_proportion_however_a_page_is_turned_cropped_or_sc
     with opened(data) as document:
         assert document.inspect().pages[1] == (246.94, 211.67)
         places = document.resolve([box(20, 30, 80, 41, page) for page in (1, 2, 3, 4)])
-        update = document.seal([Signature(letter_l, places)], key(), ["receipt"], NOON_MS)
+        update = document.seal([PlacedSignature(letter_l, places)], key(), ["receipt"], NOON_MS)
     with opened(data + update) as document:
         for page in (1, 2, 3, 4):
             picture = document.render(page, 4, Box(10, 10, 100, 100))
@@ -195,7 +195,9 @@ def test_the_ink_gives_away_no_motion():
     def path(progress):
         angle = 5 * progress
         arc = Ink(20 * np.cos(angle), 10 * np.sin(angle), np.ones(200, int), pressure=progress)
-        return np.array(re.findall(rb"(\d+) (\d+) l", Signature(arc, ()).drawing().ink.path), float)
+        return np.array(
+            re.findall(rb"(\d+) (\d+) l", PlacedSignature(arc, ()).drawing().ink.path), float
+        )
 
     steady, hurried_backwards = path(np.linspace(0, 1, 200)), path(np.linspace(1, 0, 200) ** 2)
     assert steady == pytest.approx(hurried_backwards, abs=3)
@@ -223,7 +225,9 @@ def test_the_caption_is_there_where_it_has_room(size, has_room):
     with opened(data := agreement()) as document:
         places = document.resolve([box(20, 130, *size)])
         with_it, without = (
-            by_pdfium(data + document.seal([Signature(ink(0), places, lines)], key(), [], 0), 1)
+            by_pdfium(
+                data + document.seal([PlacedSignature(ink(0), places, lines)], key(), [], 0), 1
+            )
             for lines in (["Carla Ruiz"], [])
         )
     assert (with_it != without).any() == has_room
@@ -239,7 +243,7 @@ def test_a_short_caption_keeps_its_last_line_and_the_seal_has_all_of_it():
     with opened(data := agreement()) as document:
         places = document.resolve([box(20, 130, 22, 10)])
         whole, last, none = (
-            data + document.seal([Signature(ink(0), places, caption)], key(), [], 0)
+            data + document.seal([PlacedSignature(ink(0), places, caption)], key(), [], 0)
             for caption in (lines, lines[2:], ())
         )
     assert (by_pdfium(whole, 1) == by_pdfium(last, 1)).all()
