@@ -31,7 +31,7 @@ class Alignment(DistanceExpert):
 
     def describe(self, specimen: Specimen) -> Floats:
         frames = self.frames(specimen)
-        weights = np.ones(len(frames))
+        weights: Floats = np.ones(len(frames))
         if specimen.ink.time_ms is not None:
             on_pad = smoothed(track_of(specimen).down * 1.0, 1.0) ** 2
             weights = on_pad[:: round(len(on_pad) / len(frames))]
@@ -53,7 +53,8 @@ class Alignment(DistanceExpert):
 
     def pooled_logs(self, costs: Floats) -> Floats:
         # The floor keeps a resting pen, which matches any other exactly, from proving anything.
-        return np.log(smoothed(costs, self.pooling) + 0.03)
+        logs: Floats = np.log(smoothed(costs, self.pooling) + 0.03)
+        return logs
 
 
 class EncodedAlignment(Alignment):
