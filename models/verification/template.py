@@ -24,6 +24,9 @@ _LEAST_VARIETY, _FULL_VARIETY = 13.0, 26.0
 _ROUTE_STEPS, _STEPS_A_STRETCH = 128, 16
 # Stretches whose steps differ by about this share of their length count as the same.
 _SAME_STRETCH = 0.35
+# Real signatures repeat one swing for up to two thirds of their line, and most for under a third.
+_MOST_REPEATED = 0.7
+_FINE_STEPS, _STEPS_A_SWING = 768, 12
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ def is_too_simple(inks: Sequence[Ink]) -> bool:
         np.median(lengths) < _LEAST_LENGTH_IN_DIAGONALS
         or np.median([_half_turns(ink) for ink in inks]) < _LEAST_HALF_TURNS
         or weakness_of(inks) > math.log(_FULL_VARIETY / _LEAST_VARIETY)
+        or np.median([_repeated_share(ink) for ink in inks]) > _MOST_REPEATED
     )
 
 
@@ -88,6 +92,28 @@ def _variety(ink: Ink) -> float:
     products = stretches @ stretches.T / _STEPS_A_STRETCH
     squares = products.diagonal() + products.diagonal()[:, None] - 2 * products
     return float((1 / np.exp(-squares / (2 * _SAME_STRETCH**2)).sum(axis=1)).sum())
+
+
+def _repeated_share(ink: Ink) -> float:
+    """How much of the line is one swing, across its long axis and back, made again and again.
+
+    `_variety` misses this where the swings are many, or grow or fade. Scans have no order to go by.
+    """
+    if ink.scanned:
+        return 0.0
+    points = route(ink, _FINE_STEPS) @ [1, 1j]
+    points -= points.mean()
+    heights = (points * np.exp(-0.5j * np.angle((points**2).mean()))).imag
+    rises = heights[4:] > heights[:-4]  # long enough to pass over a shaky hand
+    turns = (rises[1:] != rises[:-1]).nonzero()[0] + 2
+    stops = np.linspace(turns[:-2], turns[2:], _STEPS_A_SWING + 1, axis=1)
+    swings = np.diff(np.interp(stops, np.arange(_FINE_STEPS), points))
+    swings /= np.abs(swings).mean(axis=1, keepdims=True) + 1e-9
+    squares = (np.abs(swings[2:] - swings[:-2]) ** 2).mean(axis=1)
+    repeated = np.zeros(_FINE_STEPS, bool)
+    for first in (squares < _SAME_STRETCH**2).nonzero()[0]:
+        repeated[turns[first] : turns[first + 4]] = True
+    return float(repeated.mean())
 
 
 def _half_turns(ink: Ink) -> float:

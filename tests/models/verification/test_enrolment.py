@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from models.corpora.corpus import load_corpus
+from models.ink.ink import Ink
 from models.scans.reading import as_if_scanned
 from models.synthetic.writer import Writer
 from models.verification.enrolment import COPY, MIXED, OUTLIER, review_enrolment
@@ -58,6 +59,14 @@ def test_a_simple_mark_enrols_as_too_simple(corners):
     review = review_enrolment([drawn(*corners, seed=seed, shake_mm=0.1) for seed in range(5)])
     assert review.enough
     assert review.too_simple
+
+
+@pytest.mark.parametrize(("swings", "fading"), [(20, 0), (40, 0), (9, 0.9)])
+def test_one_swing_made_again_and_again_is_too_simple(swings, fading):
+    along = np.linspace(0, 1, 400)
+    heights = 10 * (1 - fading * along) * np.sin(2 * np.pi * swings * along)
+    wave = Ink(55 * along, heights, np.ones(400, int), 4000 * along)
+    assert review_enrolment([wave] * 3).too_simple
 
 
 def test_real_writers_enrol(shared):
