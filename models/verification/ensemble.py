@@ -135,7 +135,7 @@ class Ensemble:
             weakness=weakness_of(inks[: len(enrolled)]),
             anchor=anchor,
             parts=self._parts(Medium.PEN, channels, first, later)
-            | {_SHAPES: _packed(enrolled), _SKETCHES: _sketches(first[:SAMPLES_NEEDED])},
+            | {_SHAPES: _packed(enrolled), _SKETCHES: _sketches(first, later)},
             began_on_paper=began_on_paper,
         )
 
@@ -228,15 +228,23 @@ def _part_name(spec: ExpertSpec, channels: Channels) -> str:
     return f"{spec.name}@{channels.value}"
 
 
-def _sketches(references: Sequence[Specimen]) -> Arrays:
-    return {
-        "whole": np.array([sketch(each.ink) for each in references], np.float32),
-        "begun": np.array([sketch(cut_short(each.ink)) for each in references], np.float32),
+def _sketches(enrolled: Sequence[Specimen], learned: Sequence[Specimen]) -> Arrays:
+    """What tells an unfinished probe. It is empty for a signer who has come to sign shorter.
+
+    That takes two learned references, since one could be a forgery.
+    """
+    inks = [each.ink for each in enrolled[:SAMPLES_NEEDED]]
+    sketches: Arrays = {
+        "whole": np.array([sketch(ink) for ink in inks], np.float32),
+        "begun": np.array([sketch(cut_short(ink)) for ink in inks], np.float32),
     }
+    return {} if sum(_is_unfinished(each, sketches) for each in learned) > 1 else sketches
 
 
 def _is_unfinished(probe: Specimen, sketches: Arrays) -> bool:
     """The experts can miss this in a steady hand, where the part that is there matches so well."""
+    if not sketches:
+        return False
     ours = sketch(probe.ink)
     whole, begun = (
         np.mean([sketch_distance(ours, each) for each in sketches[part]])

@@ -93,6 +93,13 @@ def test_hurrying_tracing_and_stopping_short_do_not_pass(seed):
         assert VERIFIER.verify(template(seed), ink).verdict is not Verdict.ACCEPT
 
 
+@pytest.mark.parametrize(("learned", "verdict"), [(1, Verdict.REJECT), (3, Verdict.ACCEPT)])
+def test_staff_can_teach_a_signature_that_has_lost_its_end(learned, verdict):
+    probe, *taught = (cut_short(SIGNER.genuine(7 + n)) for n in range(1 + learned))
+    stored = VERIFIER.build_template(samples(1), taught).to_bytes()
+    assert VERIFIER.verify(Template.from_bytes(stored), probe).verdict is verdict
+
+
 def test_a_pen_that_rests_on_the_pad_is_still_accepted():
     end = GENUINE.strokes[0].stop - 1
     rested = GENUINE.select(np.insert(np.arange(len(GENUINE)), end, [end] * 300))
