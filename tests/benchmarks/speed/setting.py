@@ -12,8 +12,8 @@ from kiosk.service.service import Service
 from kiosk.service.signer_admin.enrolment import record_enrolment
 from kiosk.service.signers.identification import keep_vectors, vectors_for
 from kiosk.service.signers.signer import Enrolment
-from kiosk.service.visits.lifecycle import begin
-from kiosk.service.visits.visit import Request, Status, VisitKind
+from kiosk.service.visits.lifecycle import open_visit
+from kiosk.service.visits.visit import Request, Source, VisitKind
 from kiosk.store.codec import encode_inks
 from kiosk.store.log.facts import IdentifiedFacts
 from models.corpora.corpus import CorpusWriter, load_corpus
@@ -90,11 +90,13 @@ def fresh(ink):
 
 def lasting(seconds, seed, attempt):
     """Made-up signatures side by side, cut to that length."""
-    words, start_ms = [], 0
+    words, start_ms, random = [], 0, np.random.default_rng([seed, attempt])
     while start_ms < 1000 * seconds:
         n = len(words)
         word = Writer(seed + 100 * n).genuine(attempt)
-        x_mm, y_mm = word.x_mm + 90 * (n % 4), word.y_mm + 45 * (n // 4)
+        # Words in the very same places each time would be taken for a copy.
+        place_mm = random.normal([90 * (n % 4), 45 * (n // 4)], 6)
+        x_mm, y_mm = (word.xy_mm + place_mm).T
         stroke = np.where(word.down, word.stroke + 100 * n, 0)
         words.append((x_mm, y_mm, stroke, word.time_ms + start_ms, word.pressure))
         start_ms += word.time_ms[-1] + 200
@@ -116,7 +118,8 @@ def _add_crowd(service, count):
     for start in range(0, count, 1000):
         with service.transactions.writing() as tx:
             for number in range(start, min(start + 1000, count)):
-                visit = begin(tx, Request(VisitKind.ENROL), Status.ACTIVE, "")
+                request = Request(VisitKind.ENROL, str(number), source=Source.FILE)
+                visit, _ = open_visit(tx, request, "")
                 inks, vector = next(samples)
                 signer, _ = record_enrolment(tx, visit, Enrolment(str(number)), inks, STAFF.name)
                 keep_vectors(tx, signer.subject, FUSED, vector)
