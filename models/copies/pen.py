@@ -16,6 +16,7 @@ tests/benchmarks/wrong_accepts measures both errors.
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from statistics import median
 
 import numpy as np
 
@@ -35,6 +36,10 @@ _BENT_LIMITS = (0.0, 0.0008, 0.0012, 0.0012, 0.0024)
 _LEAST_SHARED, _LEAST_POINTS, _AMPLE_POINTS = 0.3, 8, 50
 # With less than this in common, the probe may have been turned, so these turns are tried too.
 _MOSTLY_SHARED, _TURNS = 0.7, np.radians([-60, -30, 30, 60])
+_TURNINGS = [
+    np.kron(np.eye(2), [[cos, -sin], [sin, cos]]).astype(np.float32)
+    for cos, sin in zip(np.cos(_TURNS), np.sin(_TURNS), strict=True)
+]
 # Added noise cancels over this much time either side of a point, while a hand's variation stays.
 # From a slow pad, which has fewer samples than this in that time, the two cannot be told apart.
 _NOISE_CANCELS_MS, _NEIGHBOURS = 44, 4
@@ -105,8 +110,9 @@ def _pieces(line: PenLine) -> list[slice]:
     pieces = []
     for start, stop in pairwise([0, *lifts.tolist(), len(line.points)]):
         if stop - start >= _LEAST_PIECE_POINTS:
-            cuts = np.linspace(start, stop, max((stop - start) // length, 1) + 1).astype(int)
-            pieces += [slice(*each) for each in pairwise(cuts.tolist())]
+            count = max((stop - start) // length, 1)
+            cuts = [int(start + at * ((stop - start) / count)) for at in range(count)]
+            pieces += [slice(*each) for each in pairwise([*cuts, stop])]
     return pieces
 
 
@@ -130,7 +136,7 @@ class _Overlay:
         if self._count < max(min(len(self._probe.points) // 2, _AMPLE_POINTS), _LEAST_POINTS):
             return np.inf
         limit = self._limit(_STRETCHED_LIMITS)
-        neighbours = int(np.clip(_NOISE_CANCELS_MS / self._probe.step_ms, 0, _NEIGHBOURS))
+        neighbours = int(min(max(_NOISE_CANCELS_MS / self._probe.step_ms, 0), _NEIGHBOURS))
         distance, noise, _ = self._fit(self._shared, _STRETCH_TERMS, neighbours, limit)
         if neighbours == _NEIGHBOURS:
             distance = max(distance**2 - noise**2, distance**2 / 9) ** 0.5
@@ -143,7 +149,7 @@ class _Overlay:
         limit = self._limit(_BENT_LIMITS)
         distance, _, twins = self._fit(self._shared, self._count // _POINTS_PER_TERM, 0, limit)
         lags = self._samples_at(twins) - self._probe.samples[self._shared]
-        rhythm = float(np.median(np.abs(lags[:-8] - 2 * lags[4:-4] + lags[8:])))
+        rhythm: float = median(np.abs(lags[:-8] - 2 * lags[4:-4] + lags[8:]).tolist())
         return distance * min(max(rhythm / _HUMAN_RHYTHM, 1 / _MOST_WIDENING), 1) / limit
 
     def piece_gap(self, piece: slice) -> float:
@@ -179,9 +185,7 @@ class _Overlay:
 def _longest_shared_stretch(ours: Floats, theirs: Floats) -> Floats:
     found = [shared_stretch(ours, theirs)]
     if _share(found[0][0]) < _MOSTLY_SHARED:
-        for cos, sin in zip(np.cos(_TURNS), np.sin(_TURNS), strict=True):
-            turning = np.kron(np.eye(2), [[cos, -sin], [sin, cos]]).astype(np.float32)
-            found.append(shared_stretch(turning @ ours, theirs))
+        found += [shared_stretch(turning @ ours, theirs) for turning in _TURNINGS]
     return max(found, key=lambda each: _share(each[0]))
 
 

@@ -1,13 +1,17 @@
 """A pen signature's line as the replay check sees it, and the fingerprints that find it again.
 
-Lengths are in radii of the signature.
+Lengths are in radii of the signature. The steps that a verdict repeats most are compiled, since
+NumPy's own overhead would be most of their cost.
 """
 
+import math
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 
 from models.arrays import Floats, Ints
+from models.compiled import njit
 from models.ink.ink import Ink
 from models.motion.series import rate_of, smoothed
 
@@ -41,21 +45,22 @@ class PenLine:
     def __init__(self, ink: Ink) -> None:
         xy = ink.written_mm
         along = np.append(0, np.hypot(*np.diff(smoothed(xy, 0.8), axis=0).T).cumsum())
-        even = _at(np.linspace(0, along[-1], 64), along, xy)
+        even = _evenly(64, along, xy)
         radius = max(float(np.hypot(*even.std(axis=0))), 1e-6)
+        centred = xy - even.mean(axis=0)
         # Any two signatures agree where the pen rests, so points that crowd are left out.
         step = max(along[-1] / _MOST_POINTS, _LEAST_STEP * radius)
         self.samples: Ints = np.unique(along // step, return_index=True)[1]
-        self.points: Floats = (xy[self.samples] - even.mean(axis=0)) / radius
+        self.points: Floats = centred[self.samples] / radius
         self.along: Floats = along[self.samples] / radius
         self.strokes: Ints = ink.stroke[ink.down][self.samples]
         self.step_ms = _UNTIMED_STEP_MS
         if ink.time_ms is not None and len(xy) > 1:
-            self.step_ms = float(np.median(np.diff(ink.time_ms[ink.down]))) or _UNTIMED_STEP_MS
+            self.step_ms = median(np.diff(ink.time_ms[ink.down]).tolist()) or _UNTIMED_STEP_MS
         # The course: the mean place in each of some equal spans of the samples.
-        sums = np.vstack([[0, 0], (xy - even.mean(axis=0)).cumsum(axis=0) / radius])
-        ends = np.linspace(0, len(xy), _COURSE_POINTS + 1)
-        self._course = np.diff(_at(ends, np.arange(len(sums)) * 1.0, sums), axis=0) / ends[1]
+        sums = np.concatenate([[[0, 0]], centred.cumsum(axis=0) / radius])
+        at_ends = _evenly(_COURSE_POINTS + 1, np.arange(len(sums), dtype=float), sums)
+        self._course = (at_ends[1:] - at_ends[:-1]) / (len(xy) / _COURSE_POINTS)
 
     @cached_property
     def fingerprint(self) -> Floats:
@@ -93,7 +98,7 @@ class PenLine:
 
     def _route(self, step: float, fewest: int, most: int) -> Floats:
         count = min(max(int(self.along[-1] / step), fewest), most)
-        return _at(np.linspace(0, self.along[-1], count), self.along, self.points)
+        return _evenly(count, self.along, self.points)
 
     @cached_property
     def directions(self) -> Floats:
@@ -108,7 +113,8 @@ class PenLine:
         axes = np.vstack([self.points.T, self.samples])
         axes -= axes.min(axis=1, keepdims=True)
         angles = np.arccos(2 * axes / (axes.max(axis=1, keepdims=True) + 1e-9) - 1)
-        return np.asarray(np.cos(_DEGREES[..., None] * angles[:, None]).prod(axis=0))
+        x, y, time = np.cos(np.arange(_DEGREES.max() + 1)[:, None] * angles[:, None])
+        return np.asarray(x[_DEGREES[0]] * y[_DEGREES[1]] * time[_DEGREES[2]])
 
     @cached_property
     def _parts(self) -> list[Floats]:
@@ -118,18 +124,39 @@ class PenLine:
 
 def thickness_of(points: Floats) -> float:
     """1 for a signature, and down to 0.01 for a dash."""
-    centred = points - points.mean(axis=0)
-    (xx, xy), (_, yy) = (centred.T @ centred / len(centred)).tolist()
-    across = abs((xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)) ** 0.5
-    return float(_thickness_factor(across))
+    return float(_thickness_factor(_deviation_across(points)))
 
 
-def _thickness_factor(across: Floats) -> Floats:
-    return np.asarray(np.clip(across / _THIN, 0.1, 1) ** 2)
+def _thickness_factor(across: Floats | float) -> Floats:
+    return np.asarray(np.minimum(np.maximum(across / _THIN, 0.1), 1) ** 2)
 
 
-def _at(stops: Floats, along: Floats, xy: Floats) -> Floats:
-    return np.column_stack([np.interp(stops, along, axis) for axis in xy.T])
+@njit(cache=True)
+def _deviation_across(points: Floats) -> float:
+    """The points' deviation along the lesser of their two main axes."""
+    count = len(points)
+    mean_x = mean_y = xx = xy = yy = 0.0
+    for i in range(count):
+        mean_x, mean_y = mean_x + points[i, 0], mean_y + points[i, 1]
+    for i in range(count):
+        x, y = points[i, 0] - mean_x / count, points[i, 1] - mean_y / count
+        xx, xy, yy = xx + x * x, xy + x * y, yy + y * y
+    return math.sqrt(abs((xx + yy) / 2 - math.hypot((xx - yy) / 2, xy)) / count)
+
+
+@njit(cache=True)
+def _evenly(count: int, along: Floats, xy: Floats) -> Floats:
+    """That many points at even steps of `along`, which never falls and starts from 0."""
+    points, step = np.empty((count, 2)), along[-1] / (count - 1)
+    j, last = 0, len(along) - 1
+    for i in range(count):
+        stop = i * step if i < count - 1 else along[last]
+        while j < last and along[j + 1] <= stop:
+            j += 1
+        for axis in range(2):
+            slope = (xy[j + 1, axis] - xy[j, axis]) / (along[j + 1] - along[j]) if j < last else 0.0
+            points[i, axis] = xy[j, axis] + slope * (stop - along[j])
+    return points
 
 
 def _parts_between_corners(route: Floats, scale: float) -> Floats:
@@ -140,7 +167,8 @@ def _parts_between_corners(route: Floats, scale: float) -> Floats:
     between_steps = (before - after)[peaks] / (before - 2 * here + after)[peaks] / 2
     corners = np.concatenate([[0], peaks + 1 + between_steps, [len(route) - 1]])
     span = min(_CORNERS_SPANNED, len(corners) - 1)
-    stops = np.arange(len(corners) - span)[:, None] + np.linspace(0, span, _PART_POINTS)
+    within = np.arange(_PART_POINTS) * (span / (_PART_POINTS - 1))
+    stops = np.arange(len(corners) - span)[:, None] + within
     steps = np.interp(stops, np.arange(len(corners)), corners)
     parts = np.interp(steps, np.arange(len(route)), route @ [1, 1j])
     parts -= parts.mean(axis=1, keepdims=True)
