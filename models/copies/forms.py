@@ -81,7 +81,8 @@ class _Sheet:
         blurred = cv2.GaussianBlur(picture, (0, 0), _BLUR_PX)
         found, self.descriptions = cv2.SIFT.create(_MOST_KEYPOINTS).detectAndCompute(blurred, None)
         self.keypoints = np.array([complex(*each.pt) + corner for each in found]) / _PX_PER_RADIUS
-        self.headings = np.exp(1j * np.radians([each.angle for each in found]))
+        angles = np.radians([each.angle for each in found])
+        self.headings = np.column_stack([np.cos(angles), np.sin(angles)])
 
     @cached_property
     def details(self) -> Floats:
@@ -113,17 +114,19 @@ def _shared(one: _Sheet, other: _Sheet) -> tuple[float, float]:
 def _placings(one: _Sheet, other: _Sheet) -> tuple[Points, Points]:
     """The best ways to lay one on the other, as `zoom * point + shift`. Two matches give each."""
     likeness = one.descriptions @ other.descriptions.T
-    likeness *= np.abs(np.angle(other.headings / one.headings[:, None])) < _MOST_TURN
+    likeness *= one.headings @ other.headings.T > np.cos(_MOST_TURN)
     likest = np.argsort(-likeness.max(axis=1))[:_MATCHES]
     ours, theirs = one.keypoints[likest], other.keypoints[likeness[likest].argmax(axis=1)]
     first, second = np.nonzero(np.triu((ours[:, None] != ours) & (theirs[:, None] != theirs)))
     zooms = (theirs[first] - theirs[second]) / (ours[first] - ours[second])
-    logs = np.log(zooms)
-    likely = (np.abs(logs.imag) < _MOST_TURN) & (np.abs(logs.real) < np.log(_MOST_ZOOM))
+    sizes = np.abs(zooms)
+    upright = zooms.real > sizes * np.cos(_MOST_TURN)
+    likely = upright & (sizes > 1 / _MOST_ZOOM) & (sizes < _MOST_ZOOM)
     zooms, shifts = (
         each[likely, None].astype(np.complex64)
         for each in (zooms, theirs[first] - zooms * ours[first])
     )
-    gaps = other.lines.gaps(zooms * one.points[_ROUGH] + shifts, zooms * one.directions[_ROUGH])
-    best = np.argsort(-closeness(gaps, _RANKING_REACH) @ one.details[_ROUGH])[:_PLACINGS]
+    angles = np.angle(zooms) + np.angle(one.directions[_ROUGH])
+    offsets, _ = other.lines.offsets(zooms * one.points[_ROUGH] + shifts, angles)
+    best = np.argsort(-closeness(offsets, _RANKING_REACH) @ one.details[_ROUGH])[:_PLACINGS]
     return zooms[best], shifts[best]

@@ -4,6 +4,7 @@ Points are complex numbers, x + iy, in radii of their own signature.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import cv2
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.arrays import Floats, Ints
+from models.compiled import njit
 from models.ink.ink import Ink
 
 Points = NDArray[np.complexfloating[Any, Any]]
@@ -70,8 +72,12 @@ class LineMap:
         extent = np.array([np.ptp(y), np.ptp(x)]) + 2 * _MAP_MARGIN
         self._px_per_radius = float(np.sqrt(_MAP_PIXELS / extent.prod()))
         self._shape = tuple((extent * self._px_per_radius).astype(int) + 1)
-        pixels = self._pixels(self.points)
-        self._nearest = np.array([self._map(pixels, way) for way in range(_MAP_DIRECTIONS)])
+
+    @cached_property
+    def _maps(self) -> Ints:
+        at = (self.points - self._corner) * self._px_per_radius
+        pixels = at.imag.astype(int) * self._shape[1] + at.real.astype(int)
+        return np.array([self._map(pixels, way) for way in range(_MAP_DIRECTIONS)])
 
     def _map(self, pixels: Ints, way: int) -> Ints:
         heading = np.exp(1j * np.pi * way / _MAP_DIRECTIONS)
@@ -84,32 +90,52 @@ class LineMap:
         labels = np.asarray(labelled, np.int32).ravel()
         point_of_label = np.zeros(_MAP_POINTS + 1, np.int16)
         point_of_label[labels[pixels[points]]] = points
-        return point_of_label[labels]
-
-    def _pixels(self, points: Points) -> Ints:
-        at = (points - self._corner) * self._px_per_radius
-        rows_and_columns = at.imag.astype(int), at.real.astype(int)
-        return np.asarray(np.ravel_multi_index(rows_and_columns, self._shape, mode="clip"))
+        return point_of_label.take(labels).reshape(self._shape)
 
     def gaps(self, points: Points, directions: Points) -> Floats:
         """How far each point lies from the nearest line that runs its way."""
-        return np.abs(self.offsets(points, _ways(directions))[0])
+        return np.abs(self.offsets(points, np.angle(directions))[0])
 
-    def offsets(self, points: Points, ways: Ints) -> tuple[Floats, Points]:
-        """How far each point lies across the nearest line, and which way that is.
+    def offsets(self, points: Points, angles: Floats) -> tuple[Floats, Points]:
+        """How far each point lies across the nearest line at its angle, and which way that is.
 
-        It is a whole radius for a point that is past the line's end.
+        It is a whole radius for a point that is past the line's end. Points come in rows.
         """
-        nearest = self._nearest[ways, self._pixels(points)]
-        along = self._directions[nearest]
-        offsets = (points - self.points[nearest]) * along.conj()
-        beside = np.abs(offsets.real) < 2 / self._px_per_radius + np.abs(offsets.imag)
-        return np.where(beside, offsets.imag, 1), 1j * along
+        return _offsets(
+            np.ascontiguousarray(points, np.complex64),
+            np.ascontiguousarray(angles, np.float32),
+            self._maps,
+            np.complex64(self._corner),
+            np.float32(self._px_per_radius),
+            self.points,
+            self._directions,
+        )
 
 
-def _ways(directions: Points) -> Ints:
-    nearest: Ints = np.rint(np.angle(directions) / np.pi * _MAP_DIRECTIONS).astype(int)
-    return nearest % _MAP_DIRECTIONS
+@njit(cache=True, nogil=True, error_model="numpy")
+def _offsets(
+    points: Points,
+    angles: Floats,
+    maps: Ints,
+    corner: np.complex64,
+    px_per_radius: np.float32,
+    line: Points,
+    directions: Points,
+) -> tuple[Floats, Points]:
+    """Compiled, since one pair of scans takes some hundred thousand of these."""
+    distances, normals = np.empty_like(angles), np.empty_like(points)
+    for row in range(len(points)):
+        for i in range(points.shape[1]):
+            point = points[row, i]
+            way = int(np.rint(angles[row, i] / np.float32(np.pi) * _MAP_DIRECTIONS))
+            y = min(max(int((point - corner).imag * px_per_radius), 0), maps.shape[1] - 1)
+            x = min(max(int((point - corner).real * px_per_radius), 0), maps.shape[2] - 1)
+            nearest = maps[way % _MAP_DIRECTIONS, y, x]
+            offset = (point - line[nearest]) * directions[nearest].conjugate()
+            beside = abs(offset.real) < 2 / px_per_radius + abs(offset.imag)
+            distances[row, i] = offset.imag if beside else 1
+            normals[row, i] = complex(-directions[nearest].imag, directions[nearest].real)
+    return distances, normals
 
 
 def fitted(
@@ -124,11 +150,11 @@ def fitted(
 
     By iterative closest point. Points with no line in reach, such as cropped ones, have no say.
     """
-    terms, ways, count = _terms(own, powers), _ways(directions), len(powers)
+    terms, angles, count = _terms(own, powers), np.angle(directions), len(powers)
     bends = np.diag(np.tile(np.arange(count) >= len(STRETCH), 2))
     damping, total = _DAMPING * np.eye(2 * count), np.zeros((len(own), 2 * count, 1))
     for reach in reaches:
-        distances, normals = lines.offsets(placed, ways)
+        distances, normals = lines.offsets(placed, angles)
         slopes = np.hstack([terms * normals.real[:, None], terms * normals.imag[:, None]])
         weighted = slopes * closeness(distances, reach)[:, None]
         # Stiff while the matches are unsure, or a part would bend onto its neighbour's lines.
