@@ -106,8 +106,11 @@ class EarlierSignatures:
 
 
 def warm_up() -> None:
-    """Loads the compiled search, so that the first customer does not wait for it."""
+    """Loads the compiled searches, so that the first customer does not wait for it."""
     turns = np.linspace(0, 20, 100)
-    earlier, spiral = EarlierSignatures(), Ink(turns * np.cos(turns), turns, np.ones(100, int))
+    spiral = Ink(turns * np.cos(turns), turns, np.ones(100, int))
+    earlier = EarlierSignatures()
     earlier.add_ink(spiral)
-    earlier.has_original_of(spiral)
+    # A whole copy would be known by its course, before any line is fitted.
+    earlier.has_original_of(spiral.select(slice(70)))
+    is_paper_copy(spiral, [paper_fingerprint(spiral)])

@@ -1,8 +1,10 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
+from models.copies import pen
 from models.copies.earlier import warm_up
 from models.formats.files import read_ink
 from models.ink.ink import Ink
@@ -99,6 +101,11 @@ def test_a_dash_drawn_again_is_no_replay_but_its_copy_is():
     assert is_copy(dashes[0], dashes)
 
 
+def test_warming_up_reaches_the_compiled_fit():
+    with patch.object(pen, "fitted_gap", wraps=pen.fitted_gap) as fit:
+        warm_up()
+    assert fit.called
+
+
 def test_nothing_earlier_means_no_replay():
-    warm_up()
     assert not is_copy(Writer(1).genuine(0), [])
