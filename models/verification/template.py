@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from models.arrays import Arrays, Floats, from_bytes, to_bytes
+from models.image.patches import steps_of
 from models.ink.ink import Channels, Ink
 from models.motion.pose import route
 
@@ -27,6 +28,9 @@ _SAME_STRETCH = 0.35
 # Real signatures repeat one swing for up to two thirds of their line, and most for under a third.
 _MOST_REPEATED = 0.7
 _FINE_STEPS, _STEPS_A_SWING = 768, 12
+# By `_periodic_share`, real signatures on paper reach 0.4, and zigzags and waves about 0.8.
+_MOST_PERIODIC = 0.55
+_COLUMNS, _SWINGS = 256, range(4, 41)
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ def is_too_simple(inks: Sequence[Ink]) -> bool:
         np.median(lengths) < _LEAST_LENGTH_IN_DIAGONALS
         or np.median([_half_turns(ink) for ink in inks]) < _LEAST_HALF_TURNS
         or weakness_of(inks) > math.log(_FULL_VARIETY / _LEAST_VARIETY)
-        or np.median([_repeated_share(ink) for ink in inks]) > _MOST_REPEATED
+        or np.mean([_is_one_swing_repeated(ink) for ink in inks]) > 0.5
     )
 
 
@@ -94,13 +98,33 @@ def _variety(ink: Ink) -> float:
     return float((1 / np.exp(-squares / (2 * _SAME_STRETCH**2)).sum(axis=1)).sum())
 
 
+def _is_one_swing_repeated(ink: Ink) -> bool:
+    if ink.scanned:
+        return _periodic_share(ink) > _MOST_PERIODIC
+    return _repeated_share(ink) > _MOST_REPEATED
+
+
+def _periodic_share(ink: Ink) -> float:
+    """How much of the ink's rise and fall along its long axis has one period. It needs no order."""
+    middles, steps = (each @ [1, 1j] for each in steps_of(ink))
+    lengths = np.abs(steps) + 1e-9
+    level = np.exp(-0.5j * np.angle(lengths @ middles**2))
+    middles, slants = middles * level, np.sin(2 * np.angle(steps * level))
+    heights = middles.imag / (middles.imag.std() + 1e-9)
+    profiles = [
+        np.histogram(middles.real, _COLUMNS, weights=lengths * each)[0]
+        for each in (heights, slants)
+    ]
+    power = (np.abs(np.fft.rfft(profiles)) ** 2).sum(axis=0)
+    bands = (power[int(0.85 * swings) : math.ceil(1.15 * swings) + 1].sum() for swings in _SWINGS)
+    return float(max(bands) / (power[1:].sum() + 1e-9))
+
+
 def _repeated_share(ink: Ink) -> float:
     """How much of the line is one swing, across its long axis and back, made again and again.
 
-    `_variety` misses this where the swings are many, or grow or fade. Scans have no order to go by.
+    `_variety` misses this where the swings are many, or grow or fade.
     """
-    if ink.scanned:
-        return 0.0
     points = route(ink, _FINE_STEPS) @ [1, 1j]
     points -= points.mean()
     heights = (points * np.exp(-0.5j * np.angle((points**2).mean()))).imag

@@ -6,7 +6,7 @@ from models.ink.ink import Ink
 from models.scans.reading import as_if_scanned
 from models.synthetic.writer import Writer
 from models.verification.enrolment import COPY, MIXED, OUTLIER, review_enrolment
-from tests.models.marks import dot, drawn, samples
+from tests.models.marks import dot, drawn, samples, zigzag
 
 RING = [(20 * np.cos(angle), 20 * np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 30)]
 
@@ -67,6 +67,10 @@ def test_one_swing_made_again_and_again_is_too_simple(swings, fading):
     heights = 10 * (1 - fading * along) * np.sin(2 * np.pi * swings * along)
     wave = Ink(55 * along, heights, np.ones(400, int), 4000 * along)
     assert review_enrolment([wave] * 3).too_simple
+
+
+def test_a_zigzag_on_paper_is_too_simple():
+    assert review_enrolment([as_if_scanned(zigzag(seed, 12)) for seed in range(3)]).too_simple
 
 
 def test_real_writers_enrol(shared):
