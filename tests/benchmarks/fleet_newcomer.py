@@ -27,7 +27,7 @@ from kiosk.service.service import Service
 from kiosk.service.signer_admin.enrolment import record_enrolment
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits import lifecycle
-from kiosk.service.visits.visit import Request, Status, VisitKind
+from kiosk.service.visits.visit import Request, Source, VisitKind
 from kiosk.store.codec import encode_inks
 from models.synthetic.writer import Writer
 from tests.benchmarks.shared_store import CUSTOMER, visit
@@ -43,7 +43,8 @@ def fill(service, signers):
         for start in range(0, signers, 1000):
             with service.transactions.writing() as tx:
                 for number in range(start, min(start + 1000, signers)):
-                    begun = lifecycle.begin(tx, Request(VisitKind.ENROL), Status.ACTIVE, "")
+                    request = Request(VisitKind.ENROL, str(number), source=Source.FILE)
+                    begun, _ = lifecycle.open_visit(tx, request, "")
                     record_enrolment(tx, begun, Enrolment(str(number)), samples, "Tess")
     print(f"{signers:,} signers, each {len(zlib.compress(samples, 1)):,} bytes of ink", flush=True)
 
