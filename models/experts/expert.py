@@ -61,7 +61,8 @@ class DistanceExpert(ABC):
     """
 
     name: str
-    # The distance between one signer's signatures, for the median signer.
+    # The log of the distance between one signer's signatures: the median `spread` in the
+    # templates of a corpus's writers.
     usual_spread: float
 
     @abstractmethod

@@ -1,4 +1,8 @@
-"""The table of experts, for pen and paper alike. A new expert is one more entry in `EXPERTS`."""
+"""The table of experts, for pen and paper alike.
+
+A new expert is one more entry in `EXPERTS`. It has no weight until the shipped calibration is
+fitted again: `sigkiosk calibrate CORPORA --out models/weights/calibration.json`.
+"""
 
 import hashlib
 from dataclasses import dataclass

@@ -105,7 +105,7 @@ class Verifier:
         """The decision on one signature.
 
         `chances` counts all templates that it is tried on. `earlier_scores` are those of the
-        visit's tries so far: a signer's next try makes up for a poor one, and a forger's seldom.
+        visit's tries so far. They only raise the bar, which the signer's next try usually clears.
         """
         return self.decide(template, self.ensemble.compare(template, ink), chances, earlier_scores)
 
