@@ -25,7 +25,9 @@ from models.copies.line_fitting import fitted_gap, shared_stretch
 from models.copies.pen_line import PenLine, thickness_of
 
 _SHORTLIST_BY_PARTS, _SHORTLIST_BY_COURSE = 4, 1
-_COURSE_LIMIT = 0.025
+# A copy's course lies this close. Past this many samples its steps are whole words, which a tidy
+# hand puts in the same places, while noise has averaged out: so the limit tightens.
+_COURSE_LIMIT, _COURSE_SAMPLES = 0.025, 400
 
 # How close a copy lies once stretched, and once bent, at these numbers of points. Few points are
 # easy to fit, and slow characters vary little.
@@ -65,7 +67,8 @@ def gap_to_nearest(
     probe: PenLine, fingerprints: Floats, line_at: Callable[[int], PenLine | None]
 ) -> float:
     """The probe's gap to the nearest of a stack of earlier signatures."""
-    by_course = probe.course_gaps(fingerprints) / _COURSE_LIMIT
+    course_limit = _COURSE_LIMIT * min(_COURSE_SAMPLES / (probe.samples[-1] + 1), 1) ** 0.7
+    by_course = probe.course_gaps(fingerprints) / course_limit
     if by_course.min() < 1:
         return float(by_course.min())
     shortlist = [

@@ -138,7 +138,7 @@ class _Limits:
 
 
 _PEN = _Limits(strangers=-7.0, unlike=-5.0, margin=7.0, alike=-1.0)
-_PAPER = _Limits(strangers=0.75, unlike=0.85, margin=0.6, alike=1.2)
+_PAPER = _Limits(strangers=0.75, unlike=0.85, margin=0.45, alike=1.3)
 # One pair is thin evidence, and people sign differently on a pad and on a card.
 _LENIENT_PAPER = replace(_PAPER, strangers=0.6)
 _PAPER_EXPERTS = ("contour-hinge", "local-patches", "image-encoder")

@@ -69,6 +69,17 @@ def test_signing_again_on_a_slow_pad_is_no_replay(every):
         assert not any(is_copy(ink, tries[:at]) for at, ink in enumerate(tries))
 
 
+def test_long_writing_with_its_words_in_the_same_places_is_no_replay():
+    def written(attempt):
+        words = [Writer(word).genuine(attempt).written_mm for word in range(8)]
+        places = [(150 * (word % 2), 70 * (word // 2)) for word in range(8)]
+        return ink_of(*(xy - xy.mean(axis=0) + at for xy, at in zip(words, places, strict=True)))
+
+    tries = [written(attempt) for attempt in range(4)]
+    assert not any(is_copy(ink, tries[:at]) for at, ink in enumerate(tries))
+    assert is_copy(tries[1], tries)
+
+
 def test_real_signatures_of_the_steadiest_writers_are_no_replays(shared):
     for writer in (12, 15, 22):
         files = [shared / f"corpora/pen/svc2004-task2/U{writer}S{i}.TXT" for i in range(1, 21)]
