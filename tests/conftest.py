@@ -22,3 +22,8 @@ def shared():
     if not (folder / "corpora").is_dir():
         pytest.skip(f"no corpora or recordings in {folder}")
     return folder
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests wait for a pad, a browser or a server."""
+    return (os.cpu_count() or 1) + 1

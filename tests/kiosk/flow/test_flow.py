@@ -190,7 +190,8 @@ def test_staff_hear_when_a_suspension_or_an_erasure_is_on_this_terminal_only(cou
     for events in ([FlowEvent.SUSPEND], [FlowEvent.ERASE, FlowEvent.ERASE], [FlowEvent.CANCEL]):
         for event in events:
             counter.press(event)
-        assert "Connect the backup disk" in translate(*counter.flow.view().warnings, "en")
+        warnings = [translate(each, "en") for each in counter.flow.view().warnings]
+        assert sum("Connect the backup disk" in each for each in warnings) == 1
 
 
 def test_the_review_names_the_signature_that_fitted_and_who_enrolled_it(counter):
