@@ -11,7 +11,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Literal
 
-Language = Literal["en", "es", "it"]
+Language = Literal["en", "es", "fr", "de", "it", "pt"]
 
 
 @dataclass(frozen=True)

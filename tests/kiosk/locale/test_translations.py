@@ -10,13 +10,14 @@ import kiosk
 from kiosk.locale.phrases import Language, _, translate
 
 KIOSK = Path(kiosk.__file__).parent
+TRANSLATED = sorted(set(get_args(Language)) - {"en"})
 
 
 def fields(text):
     return {name for _text, name, _spec, _conversion in Formatter().parse(text) if name}
 
 
-@pytest.mark.parametrize("language", sorted(set(get_args(Language)) - {"en"}))
+@pytest.mark.parametrize("language", TRANSLATED)
 def test_a_catalogue_has_exactly_the_texts_in_the_code(language):
     in_code = {
         node.args[0].value
@@ -29,7 +30,7 @@ def test_a_catalogue_has_exactly_the_texts_in_the_code(language):
     assert [one.msgid for one in catalogue if fields(one.msgid) != fields(one.msgstr)] == []
 
 
-@pytest.mark.parametrize("language", ["es", "it"])
+@pytest.mark.parametrize("language", TRANSLATED)
 def test_a_model_translated_catalogue_says_so(language):
     assert "Model-translated" in polib.pofile(KIOSK / "locale" / f"{language}.po").header
 
