@@ -1,15 +1,19 @@
 """From an image file to ink, and from a pad's ink to what a scanner would have made of it."""
 
+from dataclasses import dataclass, replace
+
 import cv2
 import numpy as np
 
 from models.arrays import Floats, Pixels
 from models.image.patches import unlikeness
 from models.image.render import drawn
-from models.ink.ink import Ink
+from models.ink.ink import Flaw, Ink, UnusableInkError
 from models.scans.contents import SEVERAL, more_than_a_signature
 from models.scans.finding import not_a_signature, signature_in
-from models.scans.picture import darkness_of, decode, marks_in
+from models.scans.marks import darkness_of, marks_in
+from models.scans.opening import Page, pages_of
+from models.scans.region import Region
 from models.scans.ruling import without_ruling
 from models.scans.tracing import TRACED_DIAGONAL_PX, centre_lines
 
@@ -27,10 +31,63 @@ _LEAST_GAP = 0.02
 _ALIKE = -1.0
 
 
-def read_scan(data: bytes) -> Ink:
-    picture = decode(data)
-    darkness = darkness_of(picture.grey)
-    ink = _traced(signature_in(_handwriting(darkness), darkness), picture.mm_per_px)
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """Handwriting that may be a signature, and where on the sheet it is."""
+
+    region: Region
+    ink: Ink
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """What was found in a picture file. Candidates are in reading order.
+
+    With a `refusal` they are only for showing, since they may not be signatures.
+    """
+
+    pages: list[Page]
+    region: Region | None
+    candidates: list[Candidate]
+    refusal: UnusableInkError | None
+
+    def signatures(self, count: int) -> list[Ink]:
+        """Exactly that many, in reading order, or an error that says what was found."""
+        if self.refusal:
+            raise self.refusal
+        if len(self.candidates) != count:
+            places = " and ".join(str(each.region) for each in self.candidates)
+            raise UnusableInkError(f"it has writing at {places}. Give the signature's region")
+        return [each.ink for each in self.candidates]
+
+
+def read_scan(data: bytes, region: Region | None = None) -> Ink:
+    """The one signature in a picture file, or in that region of it."""
+    return search_scan(data, region).signatures(1)[0]
+
+
+def search_scan(data: bytes, region: Region | None = None) -> Search:
+    """Raises only if the file cannot be opened, so that any other refusal can be shown."""
+    pages = pages_of(data)
+    candidates, refusals = [], []
+    for number, page in enumerate(pages, 1):
+        if region is None or region.page in (None, number):
+            where = region or Region(0, 0, 100, 100)
+            try:
+                ink = _signature(page.grey[where.window(*page.grey.shape)], page.mm_per_px)
+            except UnusableInkError as error:
+                refusals.append(error)
+            else:
+                candidates.append(Candidate(replace(where, page=number), ink))
+    refusals.sort(key=lambda error: error.flaw is Flaw.BLANK)
+    if candidates and all(error.flaw is Flaw.BLANK for error in refusals):
+        return Search(pages, region, candidates, None)
+    return Search(pages, region, candidates, [*refusals, UnusableInkError("it has no such page")][0])
+
+
+def _signature(grey: Pixels, mm_per_px: float | None) -> Ink:
+    darkness = darkness_of(grey)
+    ink = _traced(signature_in(_handwriting(darkness), darkness), mm_per_px)
     steps = np.hypot(np.diff(ink.x_mm), np.diff(ink.y_mm))[np.diff(ink.stroke) == 0]
     diagonal_mm = np.hypot(*np.ptp(ink.xy_mm, axis=0))
     if ink.stroke[-1] > _MOST_LINES or steps.sum() > _MOST_LENGTH_IN_DIAGONALS * diagonal_mm:

@@ -161,8 +161,8 @@ def test_a_picture_that_is_not_one_signature_says_so(picture):
         read_scan(saved(NOT_SIGNATURES[picture]()))
 
 
-def test_a_tiff_of_several_pages_is_refused():
-    with pytest.raises(UnusableInkError, match="several pages"):
+def test_a_tiff_of_several_signed_pages_is_refused():
+    with pytest.raises(UnusableInkError, match=r"at 1:.* and 2:"):
         read_scan(saved(grey(COVER), "TIFF", save_all=True, append_images=[grey(COVER)]))
 
 

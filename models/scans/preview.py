@@ -1,0 +1,56 @@
+"""A picture for people: the original with what was found marked, and what the verifier saw."""
+
+import io
+
+from PIL import Image, ImageDraw, ImageOps
+
+from models.image.render import to_png
+from models.scans.reading import Search
+
+_ORIGINAL_PX, _SEEN_PX = (900, 900), (512, 256)
+_GAP_PX = 12
+_SURE, _UNSURE, _GIVEN, _GROUND = "#0a7d33", "#c2410c", "#1d4ed8", "#d4d4d8"
+
+
+def preview_png(search: Search) -> bytes:
+    """Each page on the left, with a numbered box for each candidate, and their ink on the right."""
+    pages = [
+        ImageOps.contain(
+            Image.fromarray(page.grey if page.colour is None else page.colour), _ORIGINAL_PX
+        ).convert("RGB")
+        if min(page.grey.shape) * _ORIGINAL_PX[0] > max(page.grey.shape)
+        else Image.new("RGB", (1, 1))
+        for page in search.pages
+    ]
+    for number, page in enumerate(pages, 1):
+        if search.region and search.region.page in (None, number):
+            rows, columns = search.region.window(page.height, page.width)
+            box = (columns.start, rows.start, columns.stop - 1, rows.stop - 1)
+            ImageDraw.Draw(page).rectangle(box, outline=_GIVEN, width=2)
+    colour = _UNSURE if search.refusal else _SURE
+    seen = []
+    for number, candidate in enumerate(search.candidates, 1):
+        page = pages[(candidate.region.page or 1) - 1]
+        rows, columns = candidate.region.window(page.height, page.width)
+        _mark(page, (columns.start, rows.start, columns.stop, rows.stop), number, colour)
+        seen.append(Image.open(io.BytesIO(to_png(candidate.ink))).convert("RGB"))
+        _mark(seen[-1], (0, 0, *_SEEN_PX), number, colour)
+    height = max(sum(each.height + _GAP_PX for each in column) for column in (pages, seen))
+    left = max(page.width for page in pages) + 2 * _GAP_PX
+    whole = Image.new("RGB", (left + _SEEN_PX[0] + _GAP_PX, height + _GAP_PX), _GROUND)
+    for x, column in ((_GAP_PX, pages), (left, seen)):
+        y = _GAP_PX
+        for each in column:
+            whole.paste(each, (x, y))
+            y += each.height + _GAP_PX
+    file = io.BytesIO()
+    whole.save(file, "PNG", compress_level=3)
+    return file.getvalue()
+
+
+def _mark(image: Image.Image, box: tuple[int, int, int, int], number: int, colour: str) -> None:
+    left, top, right, bottom = box
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((left, top, right - 1, bottom - 1), outline=colour, width=2)
+    draw.rectangle((left, top, left + 23, top + 21), colour)
+    draw.text((left + 12, top + 11), str(number), "white", anchor="mm", font_size=16)
