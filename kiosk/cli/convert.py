@@ -34,6 +34,12 @@ def capture(**given: Any) -> None:
 @click.argument("source", metavar="IN", type=ANY_PATH)
 @click.argument("target", metavar="OUT", type=ANY_PATH)
 @click.option("--flip-y", is_flag=True, help="Turn over ink whose y axis points the other way.")
+@options.region
+@click.option(
+    "--preview",
+    type=options.OUTPUT_FILE,
+    help="For a picture: save a PNG of what was found on it, even if it is refused.",
+)
 @options.as_json
 def convert(**given: Any) -> None:
     """Convert the ink in IN, a signature file, a scan or a pad's recording, to OUT.

@@ -17,6 +17,7 @@ from models.verification.decision import Preset
 @click.option("--rename", is_flag=True, help="With --replace or --add: give them this --name.")
 @click.option("--add", "label", metavar="LABEL", help="Give a signer one more signature.")
 @click.option("--days", type=int, help="With --add: how long that signature is accepted.")
+@options.region
 @options.data
 @options.verifier
 @options.preset
@@ -46,6 +47,7 @@ def enroll(**given: Any) -> None:
     type=click.Choice([preset.value for preset in Preset]),
     help="Ask for this preset, if it is stricter than the terminal's own.",
 )
+@options.region
 @options.data
 @options.verifier
 @options.as_json
@@ -58,6 +60,7 @@ def verify(**given: Any) -> Exit:
 
 @click.command()
 @click.argument("file", type=ANY_PATH)
+@options.region
 @options.data
 @options.verifier
 @options.preset

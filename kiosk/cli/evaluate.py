@@ -11,6 +11,7 @@ from kiosk.cli.options import EXISTING_FOLDER, OUTPUT_FILE, Exit, calibration_op
 @click.command()
 @click.argument("trials", type=click.File(encoding="utf-8-sig"))
 @click.option("--adapt", is_flag=True, help="Learn between queries, as from visits on later days.")
+@options.region
 @options.verifier
 @options.preset
 @calibration_option
@@ -20,6 +21,7 @@ def score(**given: Any) -> None:
     """Score the files that TRIALS lists, and print a line of JSON for each query.
 
     Each line of TRIALS is one signer: {"references": [paths], "queries": [paths]}.
+    A region is for the queries.
     """
     from kiosk.cli.deferred import score as work
 

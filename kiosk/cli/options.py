@@ -14,6 +14,7 @@ import click
 from kiosk.errors import RefusedError
 from kiosk.host import require_access
 from kiosk.locale.phrases import Language
+from models.scans.region import Region
 from models.verification.decision import DEFAULT_PRESET, Preset, VerifierKind
 
 _MAX_SMALL_FILE_BYTES = 1_000_000
@@ -143,6 +144,13 @@ def language(command: _Command) -> _Command:
     """Adds `language: Language | None`."""
     codes = click.Choice(get_args(Language))
     return click.option("--language", type=codes, help="The screens' language.")(command)
+
+
+def region(command: _Command) -> _Command:
+    """Adds `region: Region | None`."""
+    about = "Where on a picture the signature is, in percent from the top left: 50,55,100,90."
+    option = click.option("--region", type=Region.parse, metavar="L,T,R,B", help=about)
+    return option(command)
 
 
 def as_json(command: _Command) -> _Command:

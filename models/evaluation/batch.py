@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from models.formats.files import read_signature
 from models.ink.ink import UnusableInkError
+from models.scans.region import Region
 from models.verification.verifier import AdaptiveTemplate, Verifier
 
 # The references are compared in pairs, so the time grows with the square of this.
@@ -37,7 +38,9 @@ def read_batch(lines: Iterable[str]) -> list[SignerFiles]:
     return signers
 
 
-def score_signer(verifier: Verifier, files: SignerFiles, adapt: bool) -> list[dict[str, object]]:
+def score_signer(
+    verifier: Verifier, files: SignerFiles, adapt: bool, region: Region | None = None
+) -> list[dict[str, object]]:
     try:
         adaptive = AdaptiveTemplate(verifier, [read_signature(path) for path in files.references])
     except UnusableInkError as error:
@@ -45,7 +48,7 @@ def score_signer(verifier: Verifier, files: SignerFiles, adapt: bool) -> list[di
     results: list[dict[str, object]] = []
     for query in files.queries:
         try:
-            ink = read_signature(query)
+            ink = read_signature(query, region)
             decision = verifier.verify(adaptive.template, ink)
         except UnusableInkError as error:
             results.append({"query": query, "error": str(error)})

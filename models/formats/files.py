@@ -15,6 +15,7 @@ from models.formats.sigstring import is_sigstring, read_sigstring, to_sigstring
 from models.formats.svg import to_svg
 from models.ink.ink import Flaw, Ink, UnusableInkError
 from models.ink.usability import require_usable
+from models.scans.region import Region
 
 MAX_FILE_BYTES = 24_000_000
 # An uncompressed colour photograph of 50 megapixels has 150 MB.
@@ -30,10 +31,10 @@ def _read_txt(data: bytes) -> Ink:
     return read_csv(data) if is_csv(data) else read_svc2004(data)
 
 
-def _read_scan(data: bytes) -> Ink:
+def _read_scan(data: bytes, region: Region | None = None) -> Ink:
     from models.scans.reading import read_scan  # OpenCV is slow to load
 
-    return read_scan(data)
+    return read_scan(data, region)
 
 
 def _to_png(ink: Ink) -> bytes:
@@ -69,7 +70,7 @@ WRITERS: Mapping[str, Callable[[Ink], bytes]] = {
 }
 
 
-def read_ink(path: Path | str) -> Ink:
+def read_ink(path: Path | str, region: Region | None = None) -> Ink:
     """The ink in a file, with its time stamps as given. Every error names the file."""
     path = Path(path)
     read = _handler(READERS, path, "read")
@@ -80,16 +81,16 @@ def read_ink(path: Path | str) -> Ink:
             data = file.read(limit + 1) if path.stat().st_size <= limit else None
         if data is None or len(data) > limit:
             raise UnusableInkError(f"it is over {limit // 10**6} MB", Flaw.TOO_LARGE)
-        return near_zero(read(data))
+        return near_zero(_read_scan(data, region) if read is _read_scan else read(data))
     except OSError as error:
         raise UnusableInkError(f"{path}: {error.strerror}") from error
     except UnusableInkError as error:
         raise UnusableInkError(f"{path}: {error}", error.flaw) from error
 
 
-def read_signature(path: Path | str) -> Ink:
+def read_signature(path: Path | str, region: Region | None = None) -> Ink:
     """As `read_ink`, but a dot or other ink that is too little to judge is refused as well."""
-    ink = read_ink(path)
+    ink = read_ink(path, region)
     try:
         require_usable(ink)
     except UnusableInkError as error:

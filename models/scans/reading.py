@@ -82,7 +82,9 @@ def search_scan(data: bytes, region: Region | None = None) -> Search:
     refusals.sort(key=lambda error: error.flaw is Flaw.BLANK)
     if candidates and all(error.flaw is Flaw.BLANK for error in refusals):
         return Search(pages, region, candidates, None)
-    return Search(pages, region, candidates, [*refusals, UnusableInkError("it has no such page")][0])
+    return Search(
+        pages, region, candidates, [*refusals, UnusableInkError("it has no such page")][0]
+    )
 
 
 def _signature(grey: Pixels, mm_per_px: float | None) -> Ink:

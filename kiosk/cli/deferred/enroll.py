@@ -26,6 +26,7 @@ from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode, r
 from kiosk.service.visits.visit import Outcome, Request
 from kiosk.store.errors import StoreMissingError
 from models.formats.files import read_ink, read_signature
+from models.scans.region import Region
 from models.verification.decision import Preset, VerifierKind
 
 # An import's summary names this many signers for each caution. Its JSON has them all.
@@ -40,6 +41,7 @@ def enroll(
     rename: bool,
     label: str | None,
     days: int | None,
+    region: Region | None,
     data: Path,
     verifier: VerifierKind | None,
     preset: Preset | None,
@@ -51,7 +53,7 @@ def enroll(
     mode = EnrolMode.REPLACE if replace else EnrolMode.NEW if label is None else EnrolMode.ADD
     label = MAIN_SIGNATURE if label is None else label
     enrolment = Enrolment(signer, name, None, mode, label, days, rename=rename).checked()
-    inks = [read_ink(path) for path in files]
+    inks = [read_ink(path, region) for path in files]
     names = [str(path) for path in files]
     prepare_numba()
     with Service.open(data, create=mode is EnrolMode.NEW, kind=verifier, preset=preset) as service:
@@ -94,6 +96,7 @@ def verify(
     unattended: bool,
     confirm: bool,
     preset: str | None,
+    region: Region | None,
     data: Path,
     verifier: VerifierKind | None,
     as_json: bool,
@@ -111,7 +114,7 @@ def verify(
     )
     prepare_numba()
     with Service.open(data, kind=verifier) as service:
-        visit = service.visits.verify_once(request, read_signature(file))
+        visit = service.visits.verify_once(request, read_signature(file, region))
         if visit.outcome is Outcome.SUSPENDED:
             service.signers.require_uncontested(signer)
             if not service.signers.get(signer).signer.suspended:
@@ -145,11 +148,16 @@ def verify(
 
 
 def identify(
-    file: Path, data: Path, verifier: VerifierKind | None, preset: Preset | None, as_json: bool
+    file: Path,
+    region: Region | None,
+    data: Path,
+    verifier: VerifierKind | None,
+    preset: Preset | None,
+    as_json: bool,
 ) -> None:
     prepare_numba()
     with Service.open(data, kind=verifier, preset=preset) as service:
-        found = service.identify(read_signature(file), Staff.at_command_line())
+        found = service.identify(read_signature(file, region), Staff.at_command_line())
     candidates = [{"signer": signer, "score": score} for signer, score in found.candidates]
     ranking = columns([[f"{s:+7.2f}", signer] for signer, s in found.candidates], "No signers.")
     added = (

@@ -13,6 +13,7 @@ from kiosk.lines import bounded_lines
 from kiosk.process import prepare_numba
 from models.evaluation.batch import BatchError, read_batch, score_signer
 from models.parallel import as_they_finish
+from models.scans.region import Region
 from models.verification.calibration import CalibrationError
 from models.verification.decision import DEFAULT_PRESET, Preset, VerifierKind
 from models.verification.verifier import Verifier
@@ -26,6 +27,7 @@ _MAX_CHARACTERS = 100_000_000
 def score(
     trials: TextIO,
     adapt: bool,
+    region: Region | None,
     verifier: VerifierKind | None,
     preset: Preset | None,
     calibration: Path | None,
@@ -40,7 +42,8 @@ def score(
     if jobs == EVERY_CORE and sum(len(each.queries) for each in signers) < _QUERIES_WORTH_SHARING:
         jobs = 1
     judge = verifier_from(verifier, preset, calibration)
-    for results in as_they_finish(score_signer, [(judge, each, adapt) for each in signers], jobs):
+    work = [(judge, each, adapt, region) for each in signers]
+    for results in as_they_finish(score_signer, work, jobs):
         for result in results:
             click.echo(json.dumps(result, allow_nan=False))
 
