@@ -97,6 +97,27 @@ _SECOND = (
     "CREATE INDEX seals_by_subject ON seals (subject)",
     "CREATE INDEX seals_by_document ON seals (document, state)",
     "CREATE INDEX seals_by_state ON seals (state)",
+    "CREATE INDEX endings_by_time ON events (utc) WHERE kind = 'visit-finished'",
+    # `FinishedVisits.index_all`, which needs the keys, fills it.
+    """CREATE TABLE finished_visits (
+        position INTEGER PRIMARY KEY,
+        visit TEXT NOT NULL,
+        follows TEXT,
+        outcome_bucket INTEGER NOT NULL,
+        reference_bucket INTEGER
+    ) STRICT""",
+    "CREATE INDEX finished_by_id ON finished_visits (visit)",
+    "CREATE INDEX finished_by_follows ON finished_visits (follows) WHERE follows NOT NULL",
+    """CREATE INDEX finished_by_reference ON finished_visits (reference_bucket)
+        WHERE reference_bucket NOT NULL""",
+    # A group outlives its payload while one of its signers is left, and must still be found.
+    """CREATE TRIGGER payload_deleted AFTER DELETE ON payloads BEGIN
+        DELETE FROM finished_visits WHERE position = old.position
+        AND NOT EXISTS (SELECT 1 FROM visits WHERE id = visit AND sealed NOT NULL);
+    END""",
+    """CREATE TRIGGER visit_erased AFTER UPDATE OF sealed ON visits WHEN new.sealed IS NULL BEGIN
+        DELETE FROM finished_visits WHERE visit = new.id;
+    END""",
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_FIRST, _SECOND]

@@ -96,7 +96,9 @@ class Store:
             with self.connections.writing() as db:
                 migrate(db)
                 # With the wrong key this raises, and nothing changes.
-                self._begin(db).subjects.index_names()
+                tx = self._begin(db)
+                tx.subjects.index_names()
+                tx.finished_visits.index_all()
 
     def close(self) -> None:
         self.health.stop_serving()

@@ -10,6 +10,7 @@ from kiosk.store.log.facts import Facts
 from kiosk.store.log.kinds import EventKind
 from kiosk.store.log.log import Log
 from kiosk.store.tables.documents import DocumentTables
+from kiosk.store.tables.finished_visits import FinishedVisits
 from kiosk.store.tables.local import DerivedCache, LocalValues, VisitIndex
 from kiosk.store.tables.subjects import Subjects
 
@@ -38,6 +39,7 @@ class Transaction:
         self.peers = self.log.peers
         self.derived = DerivedCache(db, keyring)
         self.visits = VisitIndex(db, keyring, identity)
+        self.finished_visits = FinishedVisits(db, self.log, identity)
         self.documents = DocumentTables(db, keyring)
         self.must_scrub = False
 

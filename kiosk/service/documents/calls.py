@@ -215,6 +215,8 @@ class Documents:
 def _seal_row(tx: Transaction, visit_id: str) -> SealRow:
     """The row of a request that has ended well. Raises for any other."""
     if (row := tx.documents.seal_of(visit_id)) is None:
+        if not tx.visits.status(visit_id) and tx.finished_visits.event_of(visit_id):
+            raise NoDocumentError("any document of this request is at the terminal that served it")
         raise NoDocumentError("the request has no document")
     if row.state == SealState.OPEN:
         raise NotFinishedError("the request has no outcome yet")

@@ -155,13 +155,8 @@ def _take(tx: Transaction, event: VerifiedEvent, stale: set[str]) -> None:
         if entry.kind == EventKind.NAME_KEPT_EXACT:
             tx.subjects.mark_exact(subject)
         elif entry.kind in kinds_with(Trait.INERT):
-            if (
-                kind == SubjectKind.FOREIGN
-                and payload
-                and (facts := payload.facts(VisitFinishedFacts))
-            ):
-                # So that erasing the id finds the visit. An enrolment may yet claim the subject.
-                tx.subjects.label(subject, SubjectKind.STRANGER, facts.signer)
+            if payload and (facts := payload.facts(VisitFinishedFacts)):
+                _note_finished(tx, entry, facts)
         elif before:
             local_facts = history.in_local_time(entry, payload, tx.now.running_ms)
             history.save(tx, state := before.after(entry, local_facts))
@@ -174,6 +169,13 @@ def _take(tx: Transaction, event: VerifiedEvent, stale: set[str]) -> None:
             stale.add(subject)
         elif deleted := event.deleted_payloads:
             stale |= _delete_payloads(tx, deleted)
+
+
+def _note_finished(tx: Transaction, entry: Entry, facts: VisitFinishedFacts) -> None:
+    tx.finished_visits.add(entry, facts)
+    if tx.subjects.kind_of(entry.subject) == SubjectKind.FOREIGN:
+        # So that erasing the id finds the visit. An enrolment may yet claim the subject.
+        tx.subjects.label(entry.subject, SubjectKind.STRANGER, facts.signer)
 
 
 def _work_out(tx: Transaction, subject: str) -> None:

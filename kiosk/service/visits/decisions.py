@@ -146,6 +146,8 @@ def overturn(tx: Transaction, ended: Visit, approval: StaffApproval) -> Visit:
         raise VisitStateError(f"visit {ended.id} has already ended as {ended.outcome}")
     if ended.group or ended.turn:
         raise VisitStateError("a request with several signers cannot be overturned: ask again")
+    if ended.elsewhere:
+        raise VisitStateError(f"visit {ended.id} can be overturned only at its own terminal")
     if _came_from_backup(tx, ended):
         raise VisitStateError(
             f"visit {ended.id} ended before a restore, and may have been approved since: ask again"
@@ -158,13 +160,13 @@ def overturn(tx: Transaction, ended: Visit, approval: StaffApproval) -> Visit:
 
 def follow_up_of(tx: Transaction, visit: Visit) -> str | None:
     """The id of the visit that overturned this one."""
-    return tx.visits.with_retry_key(visit.id)
+    return tx.visits.with_retry_key(visit.id) or tx.finished_visits.follow_up_of(visit.id)
 
 
 def may_overturn(tx: Transaction, visit: Visit) -> bool:
     if visit.outcome in (None, *_BEYOND_OVERTURNING) or visit.group or visit.turn:
         return False
-    return not (_came_from_backup(tx, visit) or follow_up_of(tx, visit))
+    return not (visit.elsewhere or _came_from_backup(tx, visit) or follow_up_of(tx, visit))
 
 
 def close_restored_visits(tx: Transaction) -> None:

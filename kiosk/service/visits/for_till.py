@@ -22,7 +22,7 @@ class TillVisits:
     def progress(self, visit_id: str) -> Progress:
         """The visit with its signers'. Another till's looks like one that does not exist."""
         progress = self._visits.progress(visit_id)
-        if progress.visit.request.till != self._till:
+        if progress.visit.request.till != self._till or progress.visit.elsewhere:
             raise UnknownVisitError(f"there is no visit {visit_id!r}")
         return progress
 

@@ -47,7 +47,7 @@ from kiosk.service.errors import (
 )
 from kiosk.service.receipts import RECEIPT, sign_for_next_entry
 from kiosk.service.signers.signer import Signer, holders_of, is_barred
-from kiosk.service.visits import groups, on_document
+from kiosk.service.visits import elsewhere, groups, on_document
 from kiosk.service.visits.claims import receipt_claims
 from kiosk.service.visits.groups import Party, Progress
 from kiosk.service.visits.visit import (
@@ -103,9 +103,11 @@ def scoped(till: str, key: str | None) -> str | None:
 
 
 def find(tx: Transaction, visit_id: str) -> Visit | None:
-    """The visit, or None if it was erased or never existed."""
-    if not (visit_id.isascii() and (content := tx.visits.get(visit_id))):
+    """The visit, of this terminal or its fleet. None if it was erased or never existed."""
+    if not visit_id.isascii():
         return None
+    if not (content := tx.visits.get(visit_id)):
+        return None if tx.visits.status(visit_id) else elsewhere.from_log(tx, visit_id)
     visit = _without_marks(decode(Visit, content))
     # 0.1.0 stored no source. Its tills had only the pad; for its other visits, nothing tells.
     if visit.request.source is None and visit.request.till:
@@ -381,6 +383,7 @@ def _record_outcome(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
         receipt=receipt,
     )
     entry = tx.log.append(visit.subject, facts)
+    tx.finished_visits.add(entry, facts)
     return save(tx, replace(visit, receipt=receipt, finish_entry=entry.id))
 
 

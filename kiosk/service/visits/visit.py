@@ -318,6 +318,8 @@ class Visit:
     group: Group | None = None
     turn: Turn | None = None
     document: VisitDocument | None = None
+    # The terminal at which it ended, if that is another of the fleet.
+    elsewhere: str | None = None
 
     @property
     def name_to_show(self) -> str:

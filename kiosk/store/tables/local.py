@@ -173,6 +173,12 @@ class VisitIndex:
     def latest(self, limit: int) -> list[str]:
         return self._ids("sealed NOT NULL ORDER BY number DESC LIMIT ?", [limit])
 
+    def numbered(self, statuses: Sequence[str]) -> list[tuple[int, str]]:
+        """The ids in those lists, each after its number, newest first."""
+        among = f"status IN ({', '.join('?' * len(statuses))})"
+        query = f"SELECT number, id FROM visits WHERE {among} ORDER BY number DESC"
+        return self._db.execute(query, statuses).fetchall()
+
     def unchanged_since(self, status: str, position: int) -> list[str]:
         return self._ids("status = ? AND position <= ?", [status, position]) if position else []
 
