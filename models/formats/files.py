@@ -70,15 +70,19 @@ WRITERS: Mapping[str, Callable[[Ink], bytes]] = {
 }
 
 
-def read_ink(path: Path | str, region: Region | None = None) -> Ink:
-    """The ink in a file, with its time stamps as given. Every error names the file."""
+def read_ink(path: Path | str, region: Region | None = None, *, data: bytes | None = None) -> Ink:
+    """The ink in a file, with its time stamps as given. Every error names the file.
+
+    With `data`, those are the file's bytes, and `path` is only its name: nothing is opened.
+    """
     path = Path(path)
     read = _handler(READERS, path, "read")
     limit = MAX_SCAN_BYTES if read is _read_scan else MAX_FILE_BYTES
     try:
-        with path.open("rb") as file:
-            # A pipe states no size, so the read is bounded too.
-            data = file.read(limit + 1) if path.stat().st_size <= limit else None
+        if data is None:
+            with path.open("rb") as file:
+                # A pipe states no size, so the read is bounded too.
+                data = file.read(limit + 1) if path.stat().st_size <= limit else None
         if data is None or len(data) > limit:
             raise UnusableInkError(f"it is over {limit // 10**6} MB", Flaw.TOO_LARGE)
         return near_zero(_read_scan(data, region) if read is _read_scan else read(data))
@@ -88,9 +92,11 @@ def read_ink(path: Path | str, region: Region | None = None) -> Ink:
         raise UnusableInkError(f"{path}: {error}", error.flaw) from error
 
 
-def read_signature(path: Path | str, region: Region | None = None) -> Ink:
+def read_signature(
+    path: Path | str, region: Region | None = None, *, data: bytes | None = None
+) -> Ink:
     """As `read_ink`, but a dot or other ink that is too little to judge is refused as well."""
-    ink = read_ink(path, region)
+    ink = read_ink(path, region, data=data)
     try:
         require_usable(ink)
     except UnusableInkError as error:
