@@ -21,14 +21,19 @@ def till() -> None:
 @till.command()
 @click.argument("name")
 @click.option("--staff", is_flag=True, help="For a teller's browser: it opens the staff page.")
+@click.option("--back-office", is_flag=True, help="For a program that sends signature files.")
 @with_service
-def add(service: Service, name: str, staff: bool, as_json: bool) -> None:
+def add(service: Service, name: str, staff: bool, back_office: bool, as_json: bool) -> None:
     """Print the address, a new token and, with TLS, the certificate to pin."""
+    if staff and back_office:
+        raise click.UsageError("give --staff or --back-office, not both")
     settings = service.settings.till
     if not settings.enabled:
         raise RefusedError("the API is turned off: remove `enabled = false` under [till]")
     pins = _pins(service) if settings.tls else {}
-    scope = TokenScope.STAFF if staff else TokenScope.TILL
+    scope = (
+        TokenScope.STAFF if staff else TokenScope.BACK_OFFICE if back_office else TokenScope.TILL
+    )
     token = service.tokens.issue(name, scope, Staff.at_command_line())
     fields = {"address": settings.url, "token": token}
     if staff:

@@ -20,6 +20,14 @@ class SignerExistsError(RefusedError):
     code = "signer-exists"
 
 
+class SignerErasedError(RefusedError):
+    code = "signer-erased"
+
+
+class TokenRevokedError(RefusedError):
+    code = "bad-token"
+
+
 class SignerChangedError(RefusedError):
     """The id now belongs to someone other than the person whom staff saw."""
 

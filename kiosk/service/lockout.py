@@ -21,21 +21,43 @@ class Lockout:
     """A run of failures, and the wait that it brings.
 
     Waits are in running time, which neither a reboot nor a clock jump can push ahead.
+
+    Remote ink can come from anyone who knows an id. So every failure counts against it, but its
+    own tries neither lengthen nor end the run at the pad. `without_remote` is that run, if it
+    differs.
     """
 
     failed: tuple[str, ...] = ()
     last_failure_running_ms: int = 0
+    without_remote: "Lockout | None" = None
+
+    @property
+    def for_pad(self) -> "Lockout":
+        return self.without_remote or self
 
     def after_failure(self, entry: Entry, facts: StateFacts | None) -> "Lockout":
         failed_ms = facts.running_ms if isinstance(facts, TryFacts | PinTryFacts) else 0
-        return Lockout((*self.failed, entry.id), max(self.last_failure_running_ms, failed_ms))
+        for_pad = (
+            self.for_pad
+            if _is_remote(facts)
+            else self.without_remote and self.without_remote.after_failure(entry, facts)
+        )
+        last_ms = max(self.last_failure_running_ms, failed_ms)
+        return Lockout((*self.failed, entry.id), last_ms, for_pad)
 
     def cleared_by(self, entry: Entry, facts: StateFacts | None) -> "Lockout":
         """What is left after an entry that ends the run: failures that its terminal had not heard
         of.
         """
         failed = unseen(self.failed, entry, facts)
-        return Lockout(failed, self.last_failure_running_ms if failed else 0)
+        if _is_remote(facts):
+            for_pad: Lockout | None = self.for_pad
+            failed = tuple(one for one in self.failed if one in (*failed, *self.for_pad.failed))
+        else:
+            for_pad = self.without_remote and self.without_remote.cleared_by(entry, facts)
+        if for_pad and for_pad.failed == failed:
+            return for_pad
+        return Lockout(failed, self.last_failure_running_ms if failed else 0, for_pad)
 
     @property
     def failures(self) -> int:
@@ -54,6 +76,10 @@ class Lockout:
         whole_s = min(FIRST_WAIT_S << (self.failures - FAILURES_BEFORE_WAIT), LONGEST_WAIT_S)
         waited_s = (now.running_ms - self.last_failure_running_ms) / 1000
         return max(0, math.ceil(whole_s - waited_s))
+
+
+def _is_remote(facts: StateFacts | None) -> bool:
+    return isinstance(facts, TryFacts) and facts.remote
 
 
 def log_if_locked(tx: Transaction, subject: str, lockout: Lockout) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self
 
@@ -10,6 +11,7 @@ from kiosk.service import withdrawals
 from kiosk.service.access.operators import Operators
 from kiosk.service.access.staff import Staff
 from kiosk.service.access.tokens import Tokens
+from kiosk.service.back_office import BackOffice
 from kiosk.service.board import require_own_board
 from kiosk.service.documents.calls import Documents
 from kiosk.service.errors import BadValueError
@@ -42,7 +44,12 @@ _LATEST_UTC_MS = 4_102_444_800_000  # 2100
 
 
 class Service:
-    """A terminal's rules over its store, with the calls grouped by what they act on."""
+    """A terminal's rules over its store, with the calls grouped by what they act on.
+
+    `open_again` opens the same terminal in another process, to which it can be pickled.
+    """
+
+    open_again: Callable[..., "Service"]
 
     def __init__(
         self,
@@ -58,6 +65,7 @@ class Service:
         self.documents = Documents(self.transactions)
         self.visits = Visits(self.transactions, self._models, self.documents)
         self.screen = ScreenCalls(self.transactions, self.visits, self.signers, self.documents)
+        self.back_office = BackOffice(self.transactions, self.visits)
         self.operators = Operators(self.transactions)
         self.tokens = Tokens(self.transactions)
         self.replica = Replica(self.transactions, self.signers, self._models, self.change_settings)
@@ -92,6 +100,7 @@ class Service:
         store = Store.open(data, clock, create=create, throwaway=throwaway)
         withdrawals.copy_those_of_first_release(store)
         service = cls(store, chosen, (lambda: verifier) if verifier else make_verifier, preset)
+        service.open_again = partial(cls.open, data, throwaway=throwaway, kind=kind, preset=preset)
         return service
 
     @property

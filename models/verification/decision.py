@@ -49,6 +49,7 @@ class Reason(StrEnum):
     SIMPLE_MARK = "simple-mark"
     REPLAY = "replay"
     ADDED_SIGNATURE = "added-signature"
+    REMOTE_REFERENCES = "remote-references"
 
     @property
     def explanation(self) -> str:
@@ -65,6 +66,9 @@ _EXPLANATIONS = {
     Reason.ADDED_SIGNATURE: (
         "It matches an added signature, which may be someone else's."
         " This request needs the named person themselves."
+    ),
+    Reason.REMOTE_REFERENCES: (
+        "It matches, but the references were sent from elsewhere, and no staff saw who made them."
     ),
     Reason.FEW_REFERENCES: "There are too few references to be sure.",
     Reason.PAPER_REFERENCES: (

@@ -96,6 +96,7 @@ REASONS = {
     ),
     Reason.SIMPLE_MARK: _("The mark on file is too simple to prove who made it."),
     Reason.ADDED_SIGNATURE: _("It matches an added signature, which may be someone else's."),
+    Reason.REMOTE_REFERENCES: _("It matches, but the signatures on file were sent from elsewhere."),
     Reason.REPLAY: _("This is a copy of an earlier signature, not a new one."),
 }
 

@@ -20,6 +20,7 @@ class TokenScope(StrEnum):
 
     TILL = "till"  # makes requests, and reads its own
     STAFF = "staff"  # lets a browser offer an operator's PIN
+    BACK_OFFICE = "back-office"  # sends ink: enrols new signers, and has signatures judged
 
 
 @dataclass(frozen=True)

@@ -21,10 +21,10 @@ from kiosk.service.errors import (
 )
 from kiosk.service.lockout import FAILURES_BEFORE_LOCK
 from kiosk.service.signer_admin import ownership
-from kiosk.service.signer_admin.enrolment import Enrolled, record_enrolment, signer_to_enrol
+from kiosk.service.signer_admin.enrolment import Enrolled, record_samples, signer_to_enrol
 from kiosk.service.signer_admin.ownership import RecordsUnderId
 from kiosk.service.signers import deferred
-from kiosk.service.signers.cautions import Caution, cautions_in
+from kiosk.service.signers.cautions import Caution
 from kiosk.service.signers.deferred import DeferredModels
 from kiosk.service.signers.signer import (
     Enrolment,
@@ -234,18 +234,14 @@ class Signers:
     def enrol_reviewed(
         self, enrolment: Enrolment, samples: "Samples", by: Staff, visit_id: str | None = None
     ) -> Enrolled:
-        enrolment, kept, odd = enrolment.checked(), samples.kept, samples.outliers
+        enrolment = enrolment.checked()
         with self._transactions.writing() as tx:
             if visit_id:
                 visit = lifecycle.load_unfinished(tx, visit_id)
             else:
                 request = Request(VisitKind.ENROL, enrolment.signer, source=Source.FILE)
                 visit, _ = lifecycle.open_visit(tx, request, self._transactions.settings.name)
-            visit = replace(visit, cautions=cautions_in(samples.review))
-            signer, visit = record_enrolment(tx, visit, enrolment, kept, by.checked(tx), odd)
-            if len(signer.signatures) == 1:
-                deferred.keep_vectors(tx, signer.subject, samples)
-        return Enrolled(signer, visit, samples.review)
+            return record_samples(tx, visit, enrolment, samples, by.checked(tx))
 
     def remove_signature(
         self, signer_id: str, label: str, by: Staff, *, subject: str | None = None

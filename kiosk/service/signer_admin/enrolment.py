@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from kiosk.service import history
 from kiosk.service.errors import BadValueError, SignerExistsError, VisitStateError
 from kiosk.service.signers import deferred
+from kiosk.service.signers.cautions import cautions_in
 from kiosk.service.signers.signer import (
     Enrolment,
     EnrolMode,
@@ -29,6 +30,7 @@ from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
 if TYPE_CHECKING:
+    from kiosk.service.signers.samples import Samples
     from models.verification.enrolment import EnrolmentReview
 
 MAX_SIGNATURES = 4
@@ -63,6 +65,17 @@ def signer_to_enrol(tx: Transaction, enrolment: Enrolment) -> Signer | None:
     return signer
 
 
+def record_samples(
+    tx: Transaction, visit: Visit, enrolment: Enrolment, samples: "Samples", by: str
+) -> Enrolled:
+    """Puts checked samples on file, and finishes the visit."""
+    visit = replace(visit, cautions=cautions_in(samples.review))
+    signer, visit = record_enrolment(tx, visit, enrolment, samples.kept, by, samples.outliers)
+    if len(signer.signatures) == 1:
+        deferred.keep_vectors(tx, signer.subject, samples)
+    return Enrolled(signer, visit, samples.review)
+
+
 def _make_room(tx: Transaction, signer: Signer, label: str, by: str) -> Signer:
     """Removes an expired signature that has this label, or whose place is needed."""
     replaced = signer.labelled(label)
@@ -83,7 +96,7 @@ def record_enrolment(
         signer = _make_room(tx, signer, enrolment.label, by)
     if enrolment.mode is EnrolMode.REPLACE:
         signer, _ = history.record(tx, signer, SignaturesReplacedFacts(by=by))
-    days = enrolment.valid_days
+    days, attester = enrolment.valid_days, "the back office" if visit.is_remote else "staff"
     facts = EnrolledFacts(
         visit=visit.id,
         signer=enrolment.signer,
@@ -92,9 +105,10 @@ def record_enrolment(
         label=enrolment.label,
         until_utc_ms=days and tx.now.utc_ms + days * DAY_MS,
         until_running_ms=days and tx.now.running_ms + days * DAY_MS,
-        consent="given on the screen" if enrolment.consent else "attested by staff",
+        consent="given on the screen" if enrolment.consent else f"attested by {attester}",
         consent_text=enrolment.consent,
         by=by,
+        remote=visit.is_remote,
     )
     signer, entry = history.record(tx, signer, facts, inks)
     tx.derived.clear(signer.subject)

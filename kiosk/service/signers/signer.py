@@ -305,9 +305,18 @@ class SignatureOrigin:
 
 def was_added(tx: Transaction, signature: Signature) -> bool:
     """Whether it was put beside the signer's own signature, and so may be another person's."""
-    event = tx.log.get(signature.enrolment)
-    facts = tx.log.facts(event, EnrolledFacts) if event else None
+    facts = _how_enrolled(tx, signature)
     return facts is None or facts.mode == EnrolMode.ADD
+
+
+def was_enrolled_remotely(tx: Transaction, signature: Signature) -> bool:
+    facts = _how_enrolled(tx, signature)
+    return facts is None or facts.remote
+
+
+def _how_enrolled(tx: Transaction, signature: Signature) -> EnrolledFacts | None:
+    event = tx.log.get(signature.enrolment)
+    return tx.log.facts(event, EnrolledFacts) if event else None
 
 
 def origin_of(tx: Transaction, enrolment: str) -> SignatureOrigin | None:

@@ -222,7 +222,8 @@ class Visits:
                 visit, is_new = self._open_for_one_try(tx, request, ink_bytes)
                 snapshot = tries.snapshot_for(tx, visit) if is_new else None
             compared = self._compare(snapshot, ink)
-            with self._transactions.writing(for_verdict=True) as tx:
+            # A customer at the pad goes ahead of another program.
+            with self._transactions.writing(for_verdict=not visit.is_remote) as tx:
                 visit, is_new = self._open_for_one_try(tx, request, ink_bytes)
                 if not is_new:
                     return catch_up(tx, visit)

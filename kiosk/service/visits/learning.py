@@ -4,6 +4,7 @@
     a close call that staff approve      unless they decline, or a colleague had refused it
     any other refer that they approve    if they ask
     a reject that they approve           only if they ask for just that
+    remote ink                           never by itself or by default, but if they ask
     a replay, or a suspended signer's    never
 
 One forgery cannot take a template over: at most one signature is learned in a day, the enrolment's
@@ -28,7 +29,8 @@ def learned_within_a_day(tx: Transaction, signer: Signer) -> bool:
 def is_learned_by_default(visit: Visit) -> bool:
     """Whether approving the visit learns its signature if staff do not say."""
     attempt = visit.deciding_try
-    return attempt is not None and attempt.reason is Reason.CLOSE_CALL and not visit.decided_by
+    is_close_call = attempt is not None and attempt.reason is Reason.CLOSE_CALL
+    return is_close_call and not (visit.decided_by or visit.is_remote)
 
 
 def why_not_learn(tx: Transaction, visit: Visit, signer: Signer | None) -> NotLearned | None:

@@ -306,7 +306,7 @@ def with_standing(tx: Transaction, visit: Visit, signer: Signer | None) -> Visit
         return replace(visit, hold=None, wait_s=0)
     if signer is None:
         return replace(visit, hold=Outcome.SUSPENDED if visit.contested else Outcome.UNKNOWN_SIGNER)
-    wait_s = signer.lockout.wait_s(tx.now)
+    wait_s = visit.lockout_of(signer).wait_s(tx.now)
     if is_barred(tx, signer):
         return replace(visit, hold=Outcome.SUSPENDED, wait_s=wait_s)
     return replace(visit, hold=None if wait_s == 0 else Outcome.LOCKED, wait_s=wait_s)

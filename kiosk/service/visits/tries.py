@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING
 
 from kiosk.service import history
 from kiosk.service.errors import UnknownSignerError, VisitStateError
-from kiosk.service.lockout import log_if_locked
-from kiosk.service.signers.signer import Signature, Signer, was_added
+from kiosk.service.lockout import Lockout, log_if_locked
+from kiosk.service.signers.signer import Signature, Signer, was_added, was_enrolled_remotely
 from kiosk.service.visits import learning, lifecycle, on_document
 from kiosk.service.visits.visit import Listing, Outcome, Source, Status, Try, Visit, VisitKind
 from kiosk.store.log.entry import sha256_hex
@@ -75,17 +75,17 @@ def snapshot_for(tx: Transaction, visit: Visit) -> SignerSnapshot | None:
     if signer is None or visit.is_capture or lifecycle.with_standing(tx, visit, signer).hold:
         return None
     position = tx.log.last_position_about(signer.subject)
-    earlier: dict[str, Try | TryFailedFacts] = {**_recent_failures(tx, signer)}
+    earlier: dict[str, Try | TryFailedFacts] = {**_recent_failures(tx, visit.lockout_of(signer))}
     earlier |= {one.entry: one for one in visit.tries}
     scores = tuple(map(_counted_score, earlier.values()))
     preset = visit.check.preset if visit.check else None
     return SignerSnapshot(signer, signer.valid_signatures(tx.now), position, scores, preset)
 
 
-def _recent_failures(tx: Transaction, signer: Signer) -> dict[str, TryFailedFacts]:
+def _recent_failures(tx: Transaction, lockout: Lockout) -> dict[str, TryFailedFacts]:
     """By entry id. An accept, an approval or an unlock has cleared those before it."""
     recent = {}
-    for entry_id in signer.lockout.failed:
+    for entry_id in lockout.failed:
         if event := tx.log.get(entry_id):
             arrived_ms = tx.log.arrived_running_ms(event.position)
             facts = history.in_local_time(event.entry, tx.log.open(event), arrived_ms)
@@ -164,19 +164,20 @@ def _record_try(tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk
         preset=attempt.preset,
         signature=attempt.signature,
         references=attempt.references,
+        remote=visit.is_remote,
     )
     signer, entry = history.record(tx, signer, facts, ink)
-    log_if_locked(tx, signer.subject, signer.lockout)
+    log_if_locked(tx, signer.subject, visit.lockout_of(signer))
     # Staff may yet refuse one that waits for them.
     is_sure = accepted and decision.confident and not visit.needs_confirming
-    if is_sure and not learning.learned_within_a_day(tx, signer):
+    if is_sure and not (visit.is_remote or learning.learned_within_a_day(tx, signer)):
         learning.learn(tx, signer, signature.enrolment, visit, ink, by=None)
 
     status = _status_after(visit, attempt)
     # Staff decide on the signature that was referred, not on a worse one that came after it.
     if status is not Status.REFERRED or decision.verdict is not Verdict.REJECT:
         visit = replace(visit, ink_entry=entry.id, ink_sha256=sha256_hex(ink))
-    wait_s = signer.lockout.wait_s(tx.now)
+    wait_s = visit.lockout_of(signer).wait_s(tx.now)
     visit = replace(
         visit,
         status=status,
@@ -192,17 +193,21 @@ def _record_try(tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk
 
 
 def _in_person(tx: Transaction, visit: Visit, match: "BestMatch") -> Decision:
-    """The decision, but in a group an added signature is never accepted without staff.
+    """The decision, but a match goes to staff if the signature on file may be another person's.
 
-    It may be a spouse's or an attorney's, who could then sign for two people.
+    In a group, an added one may be a spouse's or an attorney's, who could then sign for two people.
+    At the pad, one that a program enrolled is whoever's it was sent: no member of staff saw them.
     """
     decision = match.decision
-    is_turn_accepted = visit.turn and decision.verdict is Verdict.ACCEPT
-    if is_turn_accepted and was_added(tx, match.signature):
-        return replace(
-            decision, verdict=Verdict.REFER, reason=Reason.ADDED_SIGNATURE, confident=False
-        )
-    return decision
+    if decision.verdict is not Verdict.ACCEPT:
+        return decision
+    if visit.turn and was_added(tx, match.signature):
+        reason = Reason.ADDED_SIGNATURE
+    elif visit.needs_screen and was_enrolled_remotely(tx, match.signature):
+        reason = Reason.REMOTE_REFERENCES
+    else:
+        return decision
+    return replace(decision, verdict=Verdict.REFER, reason=reason, confident=False)
 
 
 def _status_after(visit: Visit, attempt: Try) -> Status:

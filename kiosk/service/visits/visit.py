@@ -8,8 +8,9 @@ from enum import StrEnum
 from kiosk.pdf.pages import AskedPlace, Place
 from kiosk.service import text
 from kiosk.service.errors import BadValueError
+from kiosk.service.lockout import Lockout
 from kiosk.service.signers.cautions import Caution
-from kiosk.service.signers.signer import Invitation
+from kiosk.service.signers.signer import Invitation, Signer
 from kiosk.settings import TRIES
 from kiosk.store.clock import Moment
 from kiosk.store.log.entry import sha256_hex
@@ -341,6 +342,14 @@ class Visit:
     @property
     def needs_screen(self) -> bool:
         return self.request.source in (Source.PAD, None) and not self.group
+
+    @property
+    def is_remote(self) -> bool:
+        return self.request.source is Source.REMOTE
+
+    def lockout_of(self, signer: Signer) -> Lockout:
+        """The signer's failures that count against this visit."""
+        return signer.lockout.for_pad if self.needs_screen else signer.lockout
 
     @property
     def listing(self) -> Listing:

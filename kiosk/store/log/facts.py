@@ -35,7 +35,7 @@ class StateFacts(Facts, frozen=True, kw_only=True):
 
 
 class EnrolledFacts(StateFacts, frozen=True):
-    """A signature was put on file. The ink is its references."""
+    """A signature was put on file. The ink is its references, which a program sent if `remote`."""
 
     visit: str
     signer: str
@@ -47,6 +47,7 @@ class EnrolledFacts(StateFacts, frozen=True):
     consent: str
     consent_text: str | None
     by: str
+    remote: bool = False
 
 
 class SamplesLeftOutFacts(StateFacts, frozen=True):
@@ -67,7 +68,10 @@ class SignaturesReplacedFacts(StateFacts, frozen=True):
 
 
 class TryFacts(StateFacts, frozen=True):
-    """A signature was judged. `signature` is the label of the one that it fitted best."""
+    """A signature was judged. `signature` is the label of the one that it fitted best.
+
+    `remote` says that a program sent the ink.
+    """
 
     visit: str
     signer: str
@@ -80,6 +84,7 @@ class TryFacts(StateFacts, frozen=True):
     preset: str
     signature: str
     references: tuple[str, ...]
+    remote: bool = False
 
 
 class TryAcceptedFacts(TryFacts, frozen=True):
