@@ -26,7 +26,7 @@ def run_until_stopped(service: Service, window: Window, pad_name: str | None) ->
     with (
         serving(terminal) as server,
         terminal,
-        syncing(service.replica, lambda: terminal.is_idle),
+        syncing(service.replica, lambda: terminal.is_idle, lambda: terminal.status.pad_model),
         copying_when_possible(service.store),
     ):
         while not terminal.stopping:

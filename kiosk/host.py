@@ -7,6 +7,7 @@ so it imports none.
 import os
 import re
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from kiosk.errors import CannotRunError
@@ -110,3 +111,12 @@ def keep_out_of_swap() -> None:
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_MEMLOCK, (resource.RLIM_INFINITY,) * 2)
         ctypes.CDLL(None).mlockall(_MCL_CURRENT | _MCL_FUTURE | _MCL_ONFAULT)
+
+
+@cache
+def version() -> str:
+    """The installed release of sigkiosk."""
+    # Deferred, since it is slow to load and few commands ask.
+    from importlib import metadata
+
+    return metadata.version("sigkiosk")

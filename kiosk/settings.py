@@ -88,6 +88,8 @@ class TillSettings(Section, frozen=True):
     port: Annotated[int, Meta(ge=0, le=65_535)] = DEFAULT_PORT
     names: tuple[str, ...] = ()
     tls_on_loopback: bool = False
+    certificate: Path | None = None
+    key: Path | None = None
     origins: tuple[str, ...] = ()
     queue: Annotated[int, Meta(ge=0, le=20)] = 0
     staff_timeout_s: Annotated[int, Meta(ge=30, le=3600)] = 300
@@ -96,6 +98,8 @@ class TillSettings(Section, frozen=True):
         force_setattr(self, "address", _address(self.address))
         force_setattr(self, "names", tuple(map(_host, self.names)))
         force_setattr(self, "origins", tuple(map(as_origin, self.origins)))
+        if self.key and not self.certificate:
+            raise ValueError("`key` needs its `certificate`")
         if ip_address(self.address).is_unspecified and not self.names:
             raise ValueError(
                 f"with address {self.address}, `names` must list the host names or IP addresses"
@@ -104,7 +108,8 @@ class TillSettings(Section, frozen=True):
 
     @property
     def tls(self) -> bool:
-        return self.tls_on_loopback or not ip_address(self.address).is_loopback
+        is_asked_for = self.tls_on_loopback or self.certificate is not None
+        return is_asked_for or not ip_address(self.address).is_loopback
 
     @property
     def hosts(self) -> list[str]:

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping
-from importlib.metadata import version
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
@@ -21,9 +20,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from kiosk.api import problems
 from kiosk.api.context import ApiContext
 from kiosk.api.problems import MAX_BODY_BYTES, documented
-from kiosk.api.routes import documents, staff, terminal, till
+from kiosk.api.routes import documents, enrolled, fleet, staff, terminal, till
 from kiosk.errors import KioskError
 from kiosk.flow.worker import log_failure
+from kiosk.host import version
 from kiosk.pdf.pages import MAX_BYTES
 
 _DESCRIPTION = """\
@@ -63,7 +63,7 @@ def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
     app = _Application(
         title="sigkiosk",
         description=_DESCRIPTION,
-        version=version("sigkiosk"),
+        version=version(),
         openapi_url=_OPENAPI_PATH,
         generate_unique_id_function=lambda route: route.name,
         responses=documented(401, 403, 503),
@@ -78,7 +78,7 @@ def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
         telemetry={"auto_configure": False, "logs": False, "metrics": False, "tracing": False},
     )
     app.state.context = context
-    for routes in (till, documents, terminal, staff):
+    for routes in (till, enrolled, documents, terminal, staff, fleet):
         app.include_router(routes.router)
     app.router.routes.extend(page_list)
     return CORSMiddleware(
@@ -97,6 +97,12 @@ _SECURITY_HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+
+
+def _wants_any_file(scope: Scope) -> bool:
+    """Whether the caller asks for a file under its second documented type."""
+    offered = getattr(scope.get("route"), "responses", {}).get(200, {}).get("content", ())
+    return problems.ANY_FILE in offered and Headers(scope=scope).get("accept") == problems.ANY_FILE
 
 
 class AccessMiddleware:
@@ -122,6 +128,8 @@ class AccessMiddleware:
                 headers = MutableHeaders(scope=message)
                 for name, value in _SECURITY_HEADERS.items():
                     headers.setdefault(name, value)
+                if message["status"] == 200 and _wants_any_file(scope):
+                    headers["Content-Type"] = problems.ANY_FILE
                 operation = getattr(scope.get("route"), "name", "none")
                 taken_s = time.perf_counter() - began_s - scope["state"].get("waited_s", 0)
                 self._context.metrics.count_call(operation, message["status"], taken_s)

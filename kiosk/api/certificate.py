@@ -15,7 +15,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
+from kiosk.api.owner_certificate import CertificateChoice, load_owner_certificate
 from kiosk.service.service import Service
+from kiosk.settings import TillSettings
 
 # Neither date comes from a clock. The second is RFC 5280's way to say "no expiry".
 _VALID_FROM = datetime(1970, 1, 1, tzinfo=UTC)
@@ -55,6 +57,14 @@ class Certificate:
             path.write_bytes(self.key.private_bytes(_PEM, _PKCS8, locked) + self.pem.encode())
             context.load_cert_chain(path, password=password)
         return context
+
+
+def tls_context(service: Service, settings: TillSettings) -> ssl.SSLContext:
+    """What the API serves with: this certificate, and the owner's for the names that it covers."""
+    context = certificate_of(service).server_context()
+    if owners := load_owner_certificate(settings):
+        context.sni_callback = CertificateChoice(settings, owners)
+    return context
 
 
 def certificate_of(service: Service) -> Certificate:

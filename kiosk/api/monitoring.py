@@ -1,5 +1,6 @@
 """How the terminal is, as a status message and as Prometheus metrics. Neither names a person."""
 
+import math
 import threading
 
 from prometheus_client import (
@@ -7,6 +8,7 @@ from prometheus_client import (
     Counter,
     Gauge,
     Histogram,
+    Info,
     ProcessCollector,
     disable_created_metrics,
     generate_latest,
@@ -15,8 +17,10 @@ from pydantic import BaseModel, Field
 
 from drivers.pen import Cause
 from kiosk.flow.terminal import Terminal
+from kiosk.host import version
 from kiosk.service.overview import TerminalOverview
 from kiosk.service.service import Service
+from kiosk.service.terminal_state import BACKUP_DUE_S
 from kiosk.service.visits.visit import Outcome
 
 
@@ -38,35 +42,54 @@ class QueueStatus(BaseModel):
     referred: int
 
 
+class HubStatus(BaseModel):
+    ok: bool = Field(description="In step with the hub within the last minute, with no fault.")
+    age_s: int | None = Field(description="Since it was last in step. Null if it never was.")
+
+
+class BackupStatus(BaseModel):
+    age_s: int | None = Field(description="Null if no backup has been made.")
+    overdue: bool = Field(description="There is none from the last two days.")
+
+
 class TerminalStatus(BaseModel):
     ready: bool = Field(description="It has started, and has a pad and a sound store.")
     busy: bool = Field(description="A new request would be refused as `busy`.")
     terminal: str = Field(description="Its id, as in receipts.")
     name: str
+    version: str
     time: str
     clock_trusted: bool
     pad: PadStatus
     store: StoreStatus
     queue: QueueStatus
+    sync: HubStatus | None = Field(description="Null for a terminal that is in no fleet.")
+    backup: BackupStatus
 
 
 def status_of(terminal: Terminal, overview: TerminalOverview) -> TerminalStatus:
     screen, fault = terminal.status, overview.store_fault
+    sync, backup_age_s = overview.sync, overview.backup_age_s
     return TerminalStatus(
         ready=screen.ready and screen.pad is not None and fault is None,
         busy=overview.busy,
         terminal=overview.terminal,
         name=terminal.service.settings.name,
+        version=version(),
         time=overview.now.utc,
         clock_trusted=overview.now.trusted,
         pad=PadStatus(
             connected=screen.pad is not None,
-            model=screen.pad.model if screen.pad else None,
+            model=screen.pad_model,
             problem=screen.no_pad.cause if screen.no_pad else None,
         ),
         store=StoreStatus(ok=fault is None, problem=fault, free_bytes=overview.free_bytes),
         queue=QueueStatus(
             waiting=overview.waiting, active=overview.active, referred=overview.referred
+        ),
+        sync=sync and HubStatus(ok=sync.ok, age_s=sync.age_s),
+        backup=BackupStatus(
+            age_s=backup_age_s, overdue=backup_age_s is None or backup_age_s > BACKUP_DUE_S
         ),
     )
 
@@ -101,6 +124,9 @@ class Metrics:
         self._open = Gauge(
             "sigkiosk_open_visits", "Visits with no outcome yet.", ["status"], registry=registry
         )
+        Info("sigkiosk_build", "The running version.", registry=registry).info(
+            {"version": version()}
+        )
         self._gauges: dict[str, Gauge] = {}
 
     def count_call(self, operation: str, status: int, taken_s: float) -> None:
@@ -121,7 +147,15 @@ class Metrics:
             self._set("store_free_bytes", "Room on the store's disk.", status.store.free_bytes)
             self._set("clock_trusted", "1 when the network or staff set it.", status.clock_trusted)
             self._set("long_polls", "Calls that are waiting for a request.", long_polls)
+            self._set_age("backup", "Since the last backup.", status.backup.age_s)
+            if status.sync:
+                self._set("sync_ok", "1 when in step with the hub.", status.sync.ok)
+                self._set_age("sync", "Since it was last in step with the hub.", status.sync.age_s)
             return generate_latest(self._registry)
+
+    def _set_age(self, name: str, meaning: str, age_s: int | None) -> None:
+        # Infinite if it never happened, so that an alert on the age fires then too.
+        self._set(f"{name}_age_seconds", meaning, math.inf if age_s is None else age_s)
 
     def _set(self, name: str, meaning: str, value: float) -> None:
         if name not in self._gauges:

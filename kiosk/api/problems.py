@@ -106,6 +106,8 @@ _FORMS = {
     "currency": 'write its three capital letters, such as "EUR"',
     "document_sha256": "write 64 hex digits",
 }
+# Generators of clients drop an answer whose type they do not know, and all of them know this one.
+ANY_FILE = "application/octet-stream"
 _PLAIN_CODES = {404: "not-found", 405: "wrong-method"}
 
 
@@ -116,7 +118,11 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 def documented_file(media_type: str, *statuses: int) -> dict[str, Any]:
     """A route's arguments, where the answer is not JSON but a refusal still is."""
-    responses = {200: {"content": {media_type: {}}}, **documented(*statuses)}
+    binary = {"schema": {"type": "string", "format": "binary"}}
+    content = {media_type: binary, ANY_FILE: binary}
+    if media_type.startswith("text/"):
+        content = {media_type: {"schema": {"type": "string"}}}
+    responses = {200: {"content": content}, **documented(*statuses)}
     return {"response_class": Response, "responses": responses}
 
 

@@ -39,9 +39,9 @@ class ApiServer:
         self._tls = None
         if settings.tls:
             # Deferred: on loopback, which is the default, there is no TLS.
-            from kiosk.api.certificate import certificate_of
+            from kiosk.api.certificate import tls_context
 
-            self._tls = certificate_of(terminal.service).server_context()
+            self._tls = tls_context(terminal.service, settings)
         self._listener = _listen(settings)
         self.settings = replace(settings, port=self._listener.getsockname()[1])
         self.url = self.settings.url

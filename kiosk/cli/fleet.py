@@ -16,6 +16,7 @@ from kiosk.fleet import administration
 from kiosk.fleet.audit import audit_fleet, explain_rollback
 from kiosk.fleet.errors import require_psycopg
 from kiosk.fleet.exchange import Exchange
+from kiosk.fleet.overview import list_terminals
 from kiosk.host import HOW_TO_ALLOW_HUB
 from kiosk.service.access.staff import Staff
 from kiosk.service.lookalikes import LOOKALIKES_REMEDY, lookalikes
@@ -162,7 +163,7 @@ def _sync(exchange: Exchange) -> None:
 @_with_hub
 def status(service: Service, exchange: Exchange, as_json: bool) -> None:
     """Show each terminal's version, last contact and backlog."""
-    found = [asdict(one) for one in administration.list_terminals(exchange)]
+    found = [asdict(one) for one in list_terminals(exchange)]
     contested = [rivals[0].id for rivals in conflicts(service.transactions)]
     shown = ["terminal", "name", "role", "version", "last_contact", "sequence", "backlog", "unsent"]
     rows: list[list[object]] = [[name.replace("_", " ") for name in shown]]

@@ -10,6 +10,7 @@ from kiosk.errors import RefusedError
 from kiosk.service.access.staff import Staff
 from kiosk.service.access.tokens import TokenScope
 from kiosk.service.service import Service
+from kiosk.settings import TillSettings
 
 
 @click.group()
@@ -30,7 +31,7 @@ def add(service: Service, name: str, staff: bool, back_office: bool, as_json: bo
     settings = service.settings.till
     if not settings.enabled:
         raise RefusedError("the API is turned off: remove `enabled = false` under [till]")
-    pins = _pins(service) if settings.tls else {}
+    pins = _pins(service) if settings.tls and not _is_owners(settings) else {}
     scope = (
         TokenScope.STAFF if staff else TokenScope.BACK_OFFICE if back_office else TokenScope.TILL
     )
@@ -73,6 +74,14 @@ def certificate(service: Service, as_json: bool) -> None:
         raise RefusedError("on loopback the API needs no TLS, so it has no certificate")
     pins = _pins(service)
     report(as_json, pins, pins["certificate"].strip())
+
+
+def _is_owners(settings: TillSettings) -> bool:
+    """Whether the printed address gets the owner's certificate, which needs no pinning."""
+    from kiosk.api.owner_certificate import load_owner_certificate  # Deferred, as below.
+
+    owners = load_owner_certificate(settings)
+    return owners is not None and settings.hosts[0] in owners.hosts
 
 
 def _pins(service: Service) -> dict[str, str]:

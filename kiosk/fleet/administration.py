@@ -1,9 +1,8 @@
-"""Founding a fleet, joining one, deciding who is in it, and listing them."""
+"""Founding a fleet, joining one, and deciding who is in it."""
 
 import re
 from contextlib import closing
-from dataclasses import dataclass, replace
-from datetime import UTC
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kiosk.errors import RefusedError
@@ -25,12 +24,9 @@ from kiosk.service.errors import BadValueError
 from kiosk.service.replication.membership import Credential, Membership
 from kiosk.service.replication.replica import Replica
 from kiosk.store.keys.keyring import new_key
-from kiosk.store.log.log import ChainHead
 
 if TYPE_CHECKING:
     from kiosk.fleet.hub import HubAddress
-
-_MAX_SHOWN_CHARACTERS = 64
 
 
 def checked_fingerprint(typed: str) -> str:
@@ -167,63 +163,3 @@ def revoke(exchange: Exchange, terminal: str, by: Staff, after: int | None = Non
     exchange.change_roster(draft)
     exchange.replica.log_revocation(terminal, last, by)
     return last
-
-
-@dataclass(frozen=True)
-class MemberStatus:
-    """How one terminal stands, as far as the hub has been told: a row of `fleet status`.
-
-    `sequence` is where its log ends on the hub. `backlog` is the events that it has yet to read,
-    and `unsent` those that it held back at its last contact (for this terminal: now).
-    """
-
-    terminal: str
-    name: str
-    role: str
-    approved_by: str | None = None
-    sequence: int = 0
-    version: str | None = None
-    last_contact: str | None = None
-    backlog: int | None = None
-    unsent: int | None = None
-
-
-def list_terminals(connection: HubConnection) -> list[MemberStatus]:
-    connection.read_roster()
-    hub, roster = connection.hub, connection.roster
-    reports, chains, position = hub.reports(), hub.chains(), hub.state().position
-    own_sequence = connection.replica.own_length()
-    found = []
-    for terminal, member in roster.members.items():
-        role = "administrator" if member.administrator else "terminal"
-        sequence = chains.get(terminal, ChainHead()).sequence
-        report = reports.get(terminal)
-        written = report.sequence if report else 0
-        written = own_sequence if terminal == connection.terminal else written
-        backlog = max(0, position - (report.position if report else 0))
-        found.append(
-            MemberStatus(
-                terminal,
-                _printable(member.request.name),
-                "revoked" if member.revoked else role,
-                member.approved_by,
-                sequence,
-                _printable(report.version) if report else None,
-                f"{report.seen.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if report else None,
-                None if member.revoked else backlog,
-                None if member.revoked else max(0, written - sequence),
-            )
-        )
-    for terminal, signed in hub.join_requests().items():
-        if terminal not in roster.members:
-            try:
-                name = read_join_request(signed, terminal, roster.fleet).name
-            except UnknownTerminalError:
-                continue
-            found.append(MemberStatus(terminal, _printable(name), "waiting"))
-    return found
-
-
-def _printable(text: str) -> str:
-    """Text from another terminal, without the characters that could control a console."""
-    return "".join(filter(str.isprintable, text))[:_MAX_SHOWN_CHARACTERS]

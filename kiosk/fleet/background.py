@@ -28,9 +28,13 @@ _log = logging.getLogger(__name__)
 
 
 @contextmanager
-def syncing(replica: Replica, is_idle: Callable[[], bool]) -> Iterator[None]:
+def syncing(
+    replica: Replica,
+    is_idle: Callable[[], bool],
+    pad_model: Callable[[], str | None] = lambda: None,
+) -> Iterator[None]:
     """Runs both threads for the length of the block. `is_idle` says that nobody is at the pad."""
-    work = _Background(replica, is_idle)
+    work = _Background(replica, is_idle, pad_model)
     jobs = {"sync": work.sync, "templates": work.build_templates}
     threads = [threading.Thread(target=job, name=name, daemon=True) for name, job in jobs.items()]
     for thread in threads:
@@ -52,10 +56,13 @@ def _in_words(error: Exception) -> str:
 class _Background:
     """The work of the two threads. Each goes on, whatever fails, until `stop` is set."""
 
-    def __init__(self, replica: Replica, is_idle: Callable[[], bool]) -> None:
+    def __init__(
+        self, replica: Replica, is_idle: Callable[[], bool], pad_model: Callable[[], str | None]
+    ) -> None:
         self.stop = threading.Event()
         self._replica = replica
         self._is_idle = is_idle
+        self._pad_model = pad_model
         self._has_joined = False
         self._retry_s = _IDLE_S
         self._last_error: str | None = None
@@ -95,7 +102,8 @@ class _Background:
                 if time.monotonic() - reported_s >= due_s:
                     if exchange.has_new_address():
                         return
-                    exchange.report(caught_up=not is_busy)
+                    exchange.report()
+                    exchange.tell_state(self._replica.own_state(self._pad_model()))
                     exchange.publish_policy()
                     reported_s, has_moved = time.monotonic(), is_busy
                 if not is_busy or exchange.sent or exchange.received:

@@ -3,6 +3,7 @@
 import json
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
@@ -29,6 +30,9 @@ from kiosk.fleet.roster import (
 from kiosk.service.replication.membership import Credential, Membership
 from kiosk.service.replication.policy import Policy
 from kiosk.service.replication.replica import Replica
+from kiosk.service.terminal_state import TerminalState
+from kiosk.store.codec import encode, parse
+from kiosk.store.errors import StoreDamagedError
 from kiosk.store.keys.keyring import seal, unseal
 
 if TYPE_CHECKING:
@@ -90,6 +94,8 @@ class HubConnection:
             self._add_to_roster(new)
         if not claimed <= len(self.roster.changes) <= self.hub.state().changes:
             raise HubError("the hub does not keep the fleet's roster")
+        members = self.roster.members
+        self.replica.save_names({terminal: one.request.name for terminal, one in members.items()})
         self.keys = self._granted_keys()
         if self.keys:
             self.replica.follow_policy(self._policy())
@@ -114,6 +120,24 @@ class HubConnection:
             return {}
         key, sealed = self.keys[self.roster.policy_epoch], bytes.fromhex(self.roster.policy)
         return dict(json.loads(unseal(key, "policy", sealed)))
+
+    def tell_state(self, state: TerminalState) -> None:
+        """Leaves it on the hub for the fleet page. Sync does not depend on that."""
+        if self.keys:
+            sealed = seal(self.keys[-1], f"state {self.terminal}", encode(state))
+            with suppress(HubError):
+                self.hub.tell_state(self.terminal, sealed)
+
+    def states(self) -> dict[str, TerminalState]:
+        """What each terminal last told under the newest key, with its backup's age as of now."""
+        found = {}
+        for terminal, sealed, told_s_ago in self.hub.states() if self.keys else ():
+            with suppress(StoreDamagedError, ValueError):
+                state = parse(TerminalState, unseal(self.keys[-1], f"state {terminal}", sealed))
+                if state.backup_age_s is not None:
+                    state = replace(state, backup_age_s=state.backup_age_s + told_s_ago)
+                found[terminal] = state
+        return found
 
     def ask_to_join(self) -> None:
         newest = self.membership.credentials[0]

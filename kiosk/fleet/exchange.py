@@ -51,7 +51,6 @@ that has passed a position has missed nothing before it.
 """
 
 from collections.abc import Callable
-from functools import cache
 from itertools import takewhile
 
 from kiosk.errors import CannotRunError
@@ -59,6 +58,7 @@ from kiosk.fleet.connection import MAX_RETRIES, HubConnection
 from kiosk.fleet.encryption import EncryptedEvent, decrypt_event, next_batch
 from kiosk.fleet.errors import BrokenChainError, HubError
 from kiosk.fleet.plan import ChainEnds, EndedChain, make_plan, start_position
+from kiosk.host import version
 from kiosk.service.replication.intake import VerifiedEvent
 from kiosk.service.replication.replica import Replica
 from kiosk.store.log.log import ChainHead
@@ -97,7 +97,7 @@ class Exchange(HubConnection):
     def run(self, progress: Callable[[], object] = lambda: None) -> None:
         while self.step():
             progress()
-        self.report(caught_up=True)
+        self.report()
 
     def step(self) -> bool:
         """Moves at most one batch each way. False when there was nothing left to do."""
@@ -108,7 +108,10 @@ class Exchange(HubConnection):
         received = self._receive(state.position)
         if not received:
             self.replica.finish_reading()
-        return self._send() or received
+        has_moved = self._send() or received
+        if not has_moved and not self.faults:
+            self.replica.mark_caught_up()
+        return has_moved
 
     def error(self) -> CannotRunError | None:
         """What keeps this terminal from being fully in step, if anything does."""
@@ -116,12 +119,10 @@ class Exchange(HubConnection):
             return self.not_a_member_error()
         return BrokenChainError("; ".join(self.faults.values())) if self.faults else None
 
-    def report(self, *, caught_up: bool = False) -> None:
+    def report(self) -> None:
         """Tells the hub how far this terminal has come, for `fleet status`."""
-        if caught_up and not self.faults:
-            self.replica.mark_caught_up()
         own = self.replica.own_length()
-        self.hub.report(self.terminal, _version(), own, self.position, self.terminal in self.faults)
+        self.hub.report(self.terminal, version(), own, self.position, self.terminal in self.faults)
 
     def _plan(self) -> None:
         self.read_roster()
@@ -220,11 +221,3 @@ class Exchange(HubConnection):
                     raise HubError("the hub keeps refusing this terminal's events")
                 return True
         return False
-
-
-@cache
-def _version() -> str:
-    # Deferred, since every command imports this module and few of them sync.
-    from importlib.metadata import version
-
-    return version("sigkiosk")

@@ -113,6 +113,11 @@ _SESSION = """SET statement_timeout = '60s'; SET synchronous_commit = on;
     SET default_transaction_isolation = 'read committed';
     SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10; SET tcp_user_timeout = '90s'"""
 _EVENT_COLUMNS = "position, terminal, sequence, epoch, header"
+# By the hub's own clock, since no two terminals need agree on the time.
+_AGE_S = "greatest(0, extract(epoch FROM now() - seen))::bigint"
+# Made when it is first needed, and outside the format: terminals that do not know it sync as ever.
+_STATES_TABLE = """CREATE TABLE IF NOT EXISTS sigkiosk.states (
+    terminal text PRIMARY KEY, seen timestamptz NOT NULL, sealed bytea NOT NULL)"""
 
 
 class HubState(NamedTuple):
@@ -134,6 +139,7 @@ class TerminalReport(NamedTuple):
     sequence: int
     position: int
     forked: bool
+    age_s: int
 
 
 class Hub:
@@ -280,5 +286,21 @@ class Hub:
         self._run(query, terminal, version, own, position, forked)
 
     def reports(self) -> dict[str, TerminalReport]:
-        query = "SELECT terminal, version, seen, sequence, position, forked FROM sigkiosk.contacts"
+        query = f"""SELECT terminal, version, seen, sequence, position, forked, {_AGE_S}
+            FROM sigkiosk.contacts"""
         return {terminal: TerminalReport(*report) for terminal, *report in self._run(query)}
+
+    def tell_state(self, terminal: str, sealed: bytes) -> None:
+        if not self._has_states():
+            self._run(_STATES_TABLE)
+        query = """INSERT INTO sigkiosk.states VALUES (%s, now(), %s)
+            ON CONFLICT (terminal) DO UPDATE SET (seen, sealed) = (now(), excluded.sealed)"""
+        self._run(query, terminal, sealed)
+
+    def states(self) -> list[tuple[str, bytes, int]]:
+        """Each terminal's sealed state, and its age in seconds."""
+        query = f"SELECT terminal, sealed, {_AGE_S} FROM sigkiosk.states"
+        return self._run(query) if self._has_states() else []
+
+    def _has_states(self) -> bool:
+        return bool(self._run("SELECT to_regclass('sigkiosk.states') IS NOT NULL")[0][0])

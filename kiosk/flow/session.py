@@ -176,6 +176,6 @@ class ScreenSession:
             texts += astuple(case.signature) if case.signature else ()
         for visit in filter(None, (self.visit, *self.records.refers)):
             texts += [visit.merchant, visit.signer, visit.signer_name]
-            texts += [visit.request.text, visit.request.currency]
+            texts += [visit.request.text, visit.request.currency, visit.request.name]
             texts += [visit.turn.on_behalf_of_name] if visit.turn else []
         return "".join(filter(None, texts))

@@ -48,6 +48,10 @@ class TerminalSnapshot:
     def ready(self) -> bool:
         return self.state not in (State.STARTING, State.FAILSAFE)
 
+    @property
+    def pad_model(self) -> str | None:
+        return self.pad.model if self.pad else None
+
 
 class Terminal:
     """The flow with its workers and its pad reader. As a context manager, it runs those.

@@ -301,7 +301,14 @@ _STAFF_ONLY: dict[S, Row] = {
     S.CONFIRM_ERASE: Row({E.ERASE: staff.erase, E.OK: S.ERASED, E.CANCEL: S.SIGNER}, decisive=True),
     S.ERASED: Row(_BACK_TO_MENU),
     # Starting an enrolment
-    S.ENROL_ID: Row({E.NEXT: enrol.note_id, E.OK: S.ENROL_NAME, E.TAKEN: S.ENROL_EXISTS}),
+    S.ENROL_ID: Row(
+        {
+            E.NEXT: enrol.note_id,
+            E.OK: S.ENROL_NAME,
+            E.TAKEN: S.ENROL_EXISTS,
+            E.NEEDS_CONSENT: S.HAND_OVER,
+        }
+    ),
     S.ENROL_NAME: Row({E.NEXT: enrol.note_name, E.OK: S.HAND_OVER}),
     S.ENROL_EXISTS: Row(
         {E.REPLACE: enrol.replace_signatures, E.OK: S.HAND_OVER, E.ADD: S.ENROL_LABEL},

@@ -12,7 +12,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from kiosk.service import withdrawals
+from kiosk.service.replication.replica import Replica
 from kiosk.service.signers.signer import Standing, standings_of
+from kiosk.service.terminal_state import SyncStatus, backup_age_s
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.decisions import Case
@@ -46,6 +48,8 @@ class TerminalOverview:
     waiting: int
     active: int
     referred: int
+    sync: SyncStatus | None
+    backup_age_s: int | None
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,9 @@ class StaffOverview:
 class Overviews:
     """The calls that give an overview."""
 
-    def __init__(self, transactions: Transactions) -> None:
+    def __init__(self, transactions: Transactions, replica: Replica) -> None:
         self._transactions = transactions
+        self._replica = replica
         # By the log's position and the visit's id. Each commit drops them, since it may erase.
         self._cases: dict[tuple[int, str], Case] = {}
         transactions.listeners.append(lambda: self._cases.clear())
@@ -136,6 +141,8 @@ class Overviews:
             waiting=lifecycle.queue_length(tx),
             active=tx.visits.count(Listing.ON_SCREEN),
             referred=tx.visits.count(Listing.REFERRED),
+            sync=self._replica.sync_status(tx),
+            backup_age_s=backup_age_s(tx),
         )
 
 

@@ -69,7 +69,7 @@ class Service:
         self.operators = Operators(self.transactions)
         self.tokens = Tokens(self.transactions)
         self.replica = Replica(self.transactions, self.signers, self._models, self.change_settings)
-        self.overviews = Overviews(self.transactions)
+        self.overviews = Overviews(self.transactions, self.replica)
 
     @classmethod
     def open(

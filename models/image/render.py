@@ -21,7 +21,7 @@ MIN_MM_PER_PX = 0.01
 INK = 255
 
 _SUBPIXEL_BITS = 4
-_MM_PER_INCH = 25.4
+MM_PER_INCH = 25.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +45,17 @@ def place(ink: Ink) -> tuple[Floats, float]:
 def render(ink: Ink) -> Image:
     """The shape alone, with no trace of pressure or time."""
     xy_px, mm_per_px = place(ink)
-    return Image(_lines(ink, xy_px, (HEIGHT_PX, WIDTH_PX), PEN_THICKNESS), mm_per_px)
+    return Image(lines_of(ink, xy_px, (HEIGHT_PX, WIDTH_PX), PEN_THICKNESS), mm_per_px)
 
 
 def drawn(ink: Ink, px_per_mm: float, thickness: int = PEN_THICKNESS) -> Pixels:
     """At a chosen scale, on a picture that is just large enough."""
     xy_px = (ink.xy_mm - ink.corner_mm) * px_per_mm + thickness + 1
     width, height = xy_px[ink.down].max(axis=0).astype(int) + thickness + 2
-    return _lines(ink, xy_px, (height, width), thickness)
+    return lines_of(ink, xy_px, (height, width), thickness)
 
 
-def _lines(ink: Ink, xy_px: Floats, shape: tuple[int, int], thickness: int) -> Pixels:
+def lines_of(ink: Ink, xy_px: Floats, shape: tuple[int, int], thickness: int) -> Pixels:
     points = np.rint(xy_px * 2**_SUBPIXEL_BITS).astype(np.int32)
     # OpenCV draws nothing for a line of one point, and a dot for one of no length.
     lines = [points[s] if s.stop - s.start > 1 else points[[s.start] * 2] for s in ink.strokes]
@@ -69,7 +69,7 @@ def to_png(ink: Ink) -> bytes:
     import PIL.Image  # a verdict needs no files
 
     image = render(ink if ink.scanned else outline_of(ink))
-    dots_per_inch = _MM_PER_INCH / image.mm_per_px
+    dots_per_inch = MM_PER_INCH / image.mm_per_px
     file = io.BytesIO()
     PIL.Image.fromarray(INK - image.pixels).save(file, "PNG", dpi=(dots_per_inch, dots_per_inch))
     return file.getvalue()

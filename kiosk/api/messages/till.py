@@ -73,6 +73,7 @@ class NewRequest(RequestBody):
         VisitKind.VERIFY, description="`capture` keeps a signature without judging it."
     )
     signer: Name | None = Field(None, description="Their id. Without it, the terminal asks.")
+    name: Name | None = Field(None, description="For an `enrol` with a `signer`: their name.")
     signers: list[AskedSigner] | None = Field(
         None,
         min_length=1,
@@ -240,6 +241,11 @@ class SignatureRequest(BaseModel):
             has_document=visit.has_signed_document,
             receipt=visit.receipt,
         )
+
+
+class Enrolled(BaseModel):
+    signer: str
+    enrolled: bool = Field(description="Someone has this id. They may be suspended or locked.")
 
 
 class SignatureRequests(BaseModel):

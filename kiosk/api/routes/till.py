@@ -16,6 +16,7 @@ from kiosk.service.visits.groups import Progress
 from kiosk.service.visits.visit import Visit
 from models.formats.svg import to_svg
 from models.image.render import to_png
+from models.image.smooth import MAX_WIDTH_PX, MIN_WIDTH_PX, to_smooth_png
 
 router = APIRouter(prefix="/v1/requests", tags=["till"], responses=documented(422))
 
@@ -108,9 +109,20 @@ def cancel_request(own: Own, id: Id) -> SignatureRequest:
 
 
 @router.get("/{id}/signature.png", **documented_file("image/png", *_NO_FILE))
-def get_png(own: Own, id: Id) -> Response:
-    """The signature that the receipt names: 512 x 256, black on white."""
-    return Response(to_png(own.ink(id)), media_type="image/png")
+def get_png(
+    own: Own,
+    id: Id,
+    width: Annotated[
+        int | None,
+        Query(ge=MIN_WIDTH_PX, le=MAX_WIDTH_PX, description="Pixels, for a smooth picture."),
+    ] = None,
+) -> Response:
+    """The signature that the receipt names: 512 x 256, black on white.
+
+    With `width`, it is smooth, half as high as it is wide, and black on transparency.
+    """
+    ink = own.ink(id)
+    return Response(to_smooth_png(ink, width) if width else to_png(ink), media_type="image/png")
 
 
 @router.get("/{id}/signature.svg", **documented_file("image/svg+xml", *_NO_FILE))

@@ -1,5 +1,7 @@
 """Checks of what is in the data folder. They ask the service, and make or log nothing."""
 
+from datetime import timedelta
+
 from kiosk import host
 from kiosk.appliance import key_moving
 from kiosk.appliance.doctor.result import CheckResult, DoctorContext, Level, fault, ok, warning
@@ -10,13 +12,12 @@ from kiosk.service.board import OtherBoardError
 from kiosk.service.lookalikes import LOOKALIKES_REMEDY, lookalikes
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.enrolment import unsound_enrolments
+from kiosk.service.terminal_state import BACKUP_DUE_S, age_s
 from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
 from kiosk.settings import SETTINGS_FILE, checked_settings, overridden_by_fleet
 from kiosk.store import files
-from kiosk.store.clock import DAY_MS, HOUR_MS
 from kiosk.store.errors import WrongKeyError
 
-_FRESH_MS = 2 * DAY_MS
 NO_STORE = CheckResult(Level.SKIPPED, "it needs the store")
 
 
@@ -104,18 +105,16 @@ def backup(context: DoctorContext, service: Service) -> CheckResult:
         return context.fault_if_installed(message, remedy)
     if (last := last_backup(service)) is None:
         return context.fault_if_installed("no backup has been made", remedy)
-    now = service.now()
-    # Even a clock that is not trusted is believed when it says that the backup is old.
-    age_ms = max(now.proven_ms_since(last.made), now.utc_ms - last.made.utc_ms)
-    if age_ms > _FRESH_MS:
-        return context.fault_if_installed(f"the last backup is {age_ms // DAY_MS} days old", remedy)
+    age = timedelta(seconds=age_s(service.now(), last.made))
+    if age.total_seconds() > BACKUP_DUE_S:
+        return context.fault_if_installed(f"the last backup is {age.days} days old", remedy)
     if not last.path.exists():
         return warning(f"the last backup, {last.path}, is not there now", "Check that it is safe")
     if on_same_disk(last.path, context.data):
         return context.fault_if_installed(
             f"the last backup, {last.path}, is on the store's own disk", remedy
         )
-    return ok(f"{last.path}, {age_ms // HOUR_MS} hours old")
+    return ok(f"{last.path}, {age // timedelta(hours=1)} hours old")
 
 
 def fleet(context: DoctorContext, service: Service) -> CheckResult:

@@ -25,8 +25,11 @@ def take_invitation(service: Service, session: ScreenSession) -> JobResult:
 
 
 def note_id(service: Service, session: ScreenSession) -> JobResult:
-    enrolment = Enrolment(session.id_from_till or session.input.typed).checked()
+    name = session.visit.request.name if session.visit else ""
+    enrolment = Enrolment(session.id_from_till or session.input.typed, name).checked()
     if not service.signers.exists(enrolment.signer):
+        if name:
+            return FlowEvent.NEEDS_CONSENT, _begin(service, session, enrolment)[1]
         return FlowEvent.OK, session.with_enrolment(enrolment)
     standing = service.signers.get(enrolment.signer)
     session = session.with_enrolment(replace(enrolment, subject=standing.signer.subject))

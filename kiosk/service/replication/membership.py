@@ -4,7 +4,8 @@ That is its membership, and the signed changes of the roster as it received them
 `kiosk.fleet` reads what those say. The names of the fields are part of the store's format.
 """
 
-from collections.abc import Sequence
+import socket
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
@@ -15,6 +16,7 @@ from kiosk.store.transaction import Transaction
 _MEMBERSHIP = "fleet"
 _CHANGE = "decree {}"
 _CHANGE_COUNT = "decrees"
+_NAMES = "terminal names"
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,19 @@ def find_membership(tx: Transaction) -> Membership | None:
 
 def save_membership(tx: Transaction, membership: Membership) -> None:
     tx.local.put(_MEMBERSHIP, membership)
+
+
+def terminal_names(tx: Transaction) -> dict[str, str]:
+    """Each terminal's host name by its id, with the identities that this one has had."""
+    return dict.fromkeys(tx.identity.public_keys, socket.gethostname()) | saved_names(tx)
+
+
+def saved_names(tx: Transaction) -> dict[str, str]:
+    return tx.local.get(_NAMES, dict[str, str]) or {}
+
+
+def save_names(tx: Transaction, names: Mapping[str, str]) -> None:
+    tx.local.put(_NAMES, dict(names))
 
 
 def load_roster_changes(tx: Transaction) -> list[bytes]:

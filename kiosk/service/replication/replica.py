@@ -26,16 +26,20 @@ from kiosk.service.replication.membership import (
     find_membership,
     load_roster_changes,
     save_membership,
+    save_names,
     save_roster_changes,
+    saved_names,
 )
 from kiosk.service.replication.policy import Policy, PolicyEdit
 from kiosk.service.replication.templates import TemplateQueue
 from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signers.deferred import DeferredModels
+from kiosk.service.terminal_state import SyncStatus, TerminalState, backup_age_s
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits.shared_records import clear_groups, erase_people, groups_to_clear
+from kiosk.service.visits.visit import Listing
 from kiosk.settings import Settings
-from kiosk.store.clock import HOUR_MS
+from kiosk.store.clock import HOUR_MS, Moment
 from kiosk.store.errors import StoreError
 from kiosk.store.keys.identity import Identity, public_pem
 from kiosk.store.log.facts import (
@@ -49,8 +53,11 @@ from kiosk.store.log.facts import (
 from kiosk.store.log.kinds import EventKind
 from kiosk.store.log.log import ChainHead
 from kiosk.store.log.peers import Peer
+from kiosk.store.transaction import Transaction
 
 _SYNC_ERROR = "sync trouble"
+# A kiosk asks its hub every 5 s, so this long means that the hub hangs or a backlog is large.
+_SYNC_DUE_S = 60
 _ENTRY_ID = re.compile("[0-9a-f]{32}:[0-9]+")
 
 
@@ -81,6 +88,7 @@ class Replica:
         self._signers = signers
         self._templates = TemplateQueue(self._store, signers, models)
         self._change_settings = change_settings
+        self._caught_up: Moment | None = None
 
     # This terminal, and its membership.
 
@@ -163,6 +171,13 @@ class Replica:
                 if became_administrator:
                     policy.skip_edits_so_far(tx, self._store.folder)
         self._signers.forget()
+
+    def save_names(self, names: Mapping[str, str]) -> None:
+        with self._store.reading() as tx:
+            if saved_names(tx) == names:
+                return
+        with self._store.writing() as tx:
+            save_names(tx, names)
 
     def log_approval(self, terminal: str, by: Staff, *, administrator: bool) -> None:
         with self._transactions.writing() as tx:
@@ -297,6 +312,7 @@ class Replica:
     def mark_caught_up(self) -> None:
         """It writes once an hour at most, to spare the SD card."""
         with self._store.reading() as tx:
+            self._caught_up = tx.now
             if tx.peers.is_caught_up(tx.now, HOUR_MS):
                 return
         with self._store.writing() as tx:
@@ -306,6 +322,21 @@ class Replica:
         """For `doctor`. An empty message means that sync works. The store may be the cause."""
         with suppress(StoreError), self._store.writing() as tx:
             tx.local.put(_SYNC_ERROR, message)
+
+    def sync_status(self, tx: Transaction) -> SyncStatus | None:
+        """As this process has seen it. None for a terminal that is in no fleet."""
+        if not tx.peers.all:
+            return None
+        then = self._caught_up or tx.peers.caught_up
+        ago_s = then and (tx.now.proven_ms_since(then) // 1000)
+        is_fresh = ago_s is not None and ago_s < _SYNC_DUE_S
+        return SyncStatus(is_fresh and not tx.local.get(_SYNC_ERROR, str), ago_s)
+
+    def own_state(self, pad_model: str | None) -> TerminalState:
+        with self._store.reading() as tx:
+            referred = tx.visits.count(Listing.REFERRED)
+            branch = self._transactions.settings.name
+            return TerminalState(branch, pad_model, referred, backup_age_s(tx))
 
     def health(self) -> SyncHealth:
         with self._store.reading() as tx:

@@ -107,6 +107,7 @@ class Request:
     With `allow_capture`, someone who is not enrolled may sign. With `unattended`, nothing waits
     for staff, so a refer counts as a reject. `operator` names the staff who asked, if any did.
     `preset`, `tries` and `confirm` ask for a stricter check than the terminal's: see `checks`.
+    `name` is that of the person to enrol.
     `source` is None only before it is checked, and in some visits that 0.1.0 stored.
     """
 
@@ -128,6 +129,7 @@ class Request:
     preset: Preset | None = None
     tries: int | None = None
     confirm: bool = False
+    name: str = ""
 
     def as_logged(self) -> LoggedRequest:
         """The request in the permanent form that a visit's last event holds."""
@@ -160,6 +162,8 @@ class Request:
             raise BadValueError(f"a request must expire within 1 to {MAX_EXPIRY_S:,} s")
         if self.tries is not None and not 1 <= self.tries <= TRIES:
             raise BadValueError(f"a request may allow from 1 to {TRIES} tries")
+        if self.name and (self.kind != VisitKind.ENROL or self.signer is None):
+            raise BadValueError("name: only an enrolment that gives `signer` can take one")
         if self.kind == VisitKind.ENROL:
             # The receipt would bind what the customer never saw.
             names = ("amount", "text", "document_sha256", "preset", "tries", "confirm")
@@ -173,6 +177,7 @@ class Request:
             preset=Preset(self.preset) if self.preset else None,
             source=Source(self.source or usual_source),
             signer=_optional("signer's id", self.signer),
+            name=text.line("name", self.name),
             merchant=text.line("merchant", self.merchant),
             amount=text.amount(self.amount),
             currency=text.currency(self.currency),

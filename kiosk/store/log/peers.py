@@ -87,9 +87,13 @@ class Peers:
     def mark_caught_up(self, now: Moment) -> None:
         self._local.put("caught up", now)
 
+    @property
+    def caught_up(self) -> Moment | None:
+        return self._local.get("caught up", Moment)
+
     def is_caught_up(self, now: Moment, within_ms: int = 2 * HOUR_MS) -> bool:
         """Whether it has lately heard all that the hub knew. A terminal on its own always has."""
         if not self.all:
             return True
-        then = self._local.get("caught up", Moment)
+        then = self.caught_up
         return bool(then and then.boot == now.boot and now.proven_ms_since(then) < within_ms)
