@@ -89,6 +89,7 @@ class Decision:
     `score` is a log-likelihood ratio. It and the experts' scores are always finite.
 
     `confident` marks an accept that is sure enough for the template to learn from.
+    `reject_below` and `accept_from` are the thresholds that the score was held against.
     """
 
     verdict: Verdict
@@ -96,3 +97,5 @@ class Decision:
     reason: Reason
     experts: Mapping[str, float]
     confident: bool = False
+    reject_below: float | None = None
+    accept_from: float | None = None

@@ -140,6 +140,7 @@ class Verifier:
         for_signer += _PER_UNFAMILIARITY * calibrated.unfamiliarity(findings)
         accept_from = thresholds.accept(self.preset, chances) + for_signer
         accept_from += _to_make_up(accept_from, earlier_scores)
+        reject_below = min(thresholds.reject, accept_from)
 
         if template.holds_more_than_signatures:
             verdict, reason = Verdict.REFER, Reason.UNUSABLE_REFERENCES
@@ -147,7 +148,7 @@ class Verifier:
             verdict, reason = Verdict.REFER, Reason.SIMPLE_MARK
         elif findings.unfinished:
             verdict, reason = Verdict.REJECT, Reason.SHAPE_DIFFERS
-        elif score < min(thresholds.reject, accept_from):
+        elif score < reject_below:
             verdict, reason = Verdict.REJECT, _what_differs(findings, name, self.fusions)
         elif doubt := _standing_doubt(template, findings):
             verdict, reason = Verdict.REFER, doubt
@@ -158,7 +159,8 @@ class Verifier:
         # Paper is too thin a proof to build on, so after a card only staff add references.
         sure = score >= thresholds.learn + for_signer and not template.began_on_paper
         confident = verdict is Verdict.ACCEPT and sure
-        return Decision(verdict, score, reason, findings.scores, confident)
+        applied = float(reject_below), float(accept_from)
+        return Decision(verdict, score, reason, findings.scores, confident, *applied)
 
 
 class AdaptiveTemplate:

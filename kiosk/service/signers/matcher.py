@@ -96,7 +96,8 @@ class Matcher:
         templates = {}
         for signature in signatures:
             built = known.templates.get(signature.enrolment)
-            if built is None or (refit and built[0] != signature):
+            has_removed = built is not None and built[0].removed != signature.removed
+            if built is None or has_removed or (refit and built[0] != signature):
                 built = signature, self.template(signer.subject, signature)
             templates[signature.enrolment] = built
         ready = _Ready(templates, known.replays)

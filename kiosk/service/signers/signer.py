@@ -24,6 +24,8 @@ from kiosk.store.log.entry import Entry, sha256_hex
 from kiosk.store.log.facts import (
     EnrolledFacts,
     LearnedFacts,
+    ReferenceRemovedFacts,
+    RenamedFacts,
     SignatureRemovedFacts,
     StateFacts,
     SuspendedFacts,
@@ -52,13 +54,17 @@ class EnrolMode(StrEnum):
 
 @dataclass(frozen=True)
 class Signature:
-    """One way in which a signer signs. A temporary one lapses by the clock or by running time."""
+    """One way in which a signer signs. A temporary one lapses by the clock or by running time.
+
+    `removed` are the learned references that staff took out.
+    """
 
     label: str
     enrolment: str
     learned: tuple[str, ...] = ()
     until_utc_ms: int | None = None
     until_running_ms: int | None = None
+    removed: tuple[str, ...] = ()
 
     def has_lapsed(self, now: Moment) -> bool:
         limits = ((self.until_utc_ms, now.utc_ms), (self.until_running_ms, now.running_ms))
@@ -72,12 +78,19 @@ class Signature:
     def references(self) -> tuple[str, ...]:
         return (self.enrolment, *self.learned)
 
+    def without(self, reference: str) -> "Signature":
+        if reference not in self.learned:
+            return self
+        kept = tuple(one for one in self.learned if one != reference)
+        return replace(self, learned=kept, removed=(*self.removed, reference))
+
 
 @dataclass(frozen=True)
 class Signer:
     """One enrolled person, as their events add up. `samples` are every enrolment's entries.
 
     `enrolments` is the latest, or several that terminals made without having heard of each other.
+    `cannot_sign` are the entries that still mark them to go straight to staff.
     """
 
     subject: str
@@ -91,6 +104,7 @@ class Signer:
     learned_at: Moment | None = None
     set_aside: bool = False
     enrolments: tuple[str, ...] = ()
+    cannot_sign: tuple[str, ...] = ()
 
     @property
     def suspended(self) -> bool:
@@ -98,7 +112,7 @@ class Signer:
 
     @property
     def marks(self) -> tuple[str, ...]:
-        return (*self.lockout.failed, *self.suspensions, *self.enrolments)
+        return (*self.lockout.failed, *self.suspensions, *self.enrolments, *self.cannot_sign)
 
     @property
     def version(self) -> str:
@@ -123,13 +137,22 @@ class Signer:
             case EventKind.SIGNATURE_REMOVED if isinstance(facts, SignatureRemovedFacts):
                 kept = (s for s in self.signatures if s.enrolment != facts.enrolment)
                 return replace(self, signatures=tuple(kept))
-            case EventKind.ENROLLED | EventKind.SIGNATURE_REMOVED:
+            case EventKind.REFERENCE_REMOVED if isinstance(facts, ReferenceRemovedFacts):
+                kept = (s.without(facts.reference) for s in self.signatures)
+                return replace(self, signatures=tuple(kept))
+            case EventKind.ENROLLED | EventKind.SIGNATURE_REMOVED | EventKind.REFERENCE_REMOVED:
                 # It may have ended any signature, so none can be trusted without its payload.
                 return replace(self, signatures=())
             case EventKind.SET_ASIDE:
                 return replace(self, set_aside=True)
             case EventKind.LEARNED if isinstance(facts, LearnedFacts):
                 return self._learned(entry, facts)
+            case EventKind.RENAMED if isinstance(facts, RenamedFacts):
+                return replace(self, name=facts.name)
+        return self._standing_after(entry, facts)
+
+    def _standing_after(self, entry: Entry, facts: StateFacts | None) -> "Signer":
+        match entry.kind:
             case EventKind.TRY_ACCEPTED:
                 return replace(self, lockout=self.lockout.cleared_by(entry, facts))
             case EventKind.TRY_FAILED:
@@ -140,6 +163,10 @@ class Signer:
                 return replace(self, suspensions=(*self.suspensions, entry.id))
             case EventKind.RESUMED:
                 return replace(self, suspensions=history.unseen(self.suspensions, entry, facts))
+            case EventKind.CANNOT_SIGN:
+                return replace(self, cannot_sign=(*self.cannot_sign, entry.id))
+            case EventKind.CAN_SIGN:
+                return replace(self, cannot_sign=history.unseen(self.cannot_sign, entry, facts))
         return self
 
     def _enrolled(self, entry: Entry, facts: EnrolledFacts) -> "Signer":

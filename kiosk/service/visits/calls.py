@@ -235,7 +235,7 @@ class Visits:
     ) -> tuple[Visit, bool]:
         def is_same(earlier: Visit) -> bool:
             if earlier.ink_sha256 is None:  # Its signer was locked, say, so no ink was kept.
-                return earlier.outcome not in (None, *SUCCESSES)
+                return earlier.cannot_sign or earlier.outcome not in (None, *SUCCESSES)
             return earlier.ink_sha256 == sha256_hex(ink_bytes)
 
         visit, is_new = lifecycle.open_visit(

@@ -14,6 +14,7 @@ restart leaves it alone. Each person in a group starts BEFORE_TURN (see `groups`
 
 Tries. `tries` records each signature. An accept finishes the visit. A refer makes it REFERRED,
 which waits for staff through timeouts and restarts, while the customer may use their other tries.
+The visit of someone who is marked as unable to sign is REFERRED as it begins, with no tries.
 
 Holds. A visit that cannot go on, since its signer is locked or suspended or its tries are spent,
 gets a `hold`: the outcome that it will have unless staff step in. It keeps its state, so that the
@@ -302,6 +303,8 @@ def signer_of(tx: Transaction, visit: Visit) -> Signer | None:
 
 def with_standing(tx: Transaction, visit: Visit, signer: Signer | None) -> Visit:
     """Holds the visit if its signer may not be judged now, and releases it if they may."""
+    is_marked = signer is not None and bool(signer.cannot_sign)
+    visit = replace(visit, cannot_sign=is_marked and visit.request.kind is not VisitKind.ENROL)
     if visit.request.kind is not VisitKind.VERIFY or visit.is_capture:
         return replace(visit, hold=None, wait_s=0)
     if signer is None:
@@ -317,7 +320,7 @@ def release_held(tx: Transaction, signer: Signer) -> None:
     for visit_id in listed(tx, Listing.ON_SCREEN, Listing.OFF_SCREEN):
         visit = load(tx, visit_id)
         if visit.subject == signer.subject and visit.hold in (Outcome.LOCKED, Outcome.SUSPENDED):
-            save(tx, with_standing(tx, visit, signer))
+            save_or_end(tx, with_standing(tx, visit, signer))
 
 
 # Ending
@@ -327,12 +330,21 @@ def save_or_end(tx: Transaction, visit: Visit) -> Visit:
     """Saves the visit. One that is held ends at once if no staff are there to step in."""
     if visit.hold and (visit.request.unattended or visit.hold is Outcome.UNKNOWN_SIGNER):
         return finish(tx, visit, visit.hold)
+    if visit.cannot_sign and not visit.hold:
+        if visit.request.unattended:
+            return finish(tx, visit, Outcome.REJECT)
+        if visit.status is not Status.WAITING:
+            visit = replace(visit, status=Status.REFERRED, tries_left=0)
     return save(tx, visit)
 
 
 def abandon(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
-    """Ends a visit that nobody goes on with. That neither undoes a failed try nor ends a refer."""
-    if visit.status is Status.REFERRED:
+    """Ends a visit that nobody goes on with. That neither undoes a failed try nor ends a refer.
+
+    But someone who cannot sign has agreed to nothing yet, and so may still decline.
+    """
+    declines = visit.cannot_sign and not visit.tries and outcome is Outcome.DECLINED
+    if visit.status is Status.REFERRED and not declines:
         return save(tx, replace(visit, tries_left=0))
     return finish(tx, visit, visit.hold or (Outcome.REJECT if visit.tries else outcome))
 

@@ -70,9 +70,11 @@ def require_open_to_ink(visit: Visit, source: Source) -> None:
 
 
 def snapshot_for(tx: Transaction, visit: Visit) -> SignerSnapshot | None:
-    """What the visit's ink must be compared with. None if it is a capture, or would be held."""
+    """What the visit's ink must be compared with. None if it will not be judged."""
     signer = lifecycle.signer_of(tx, visit)
-    if signer is None or visit.is_capture or lifecycle.with_standing(tx, visit, signer).hold:
+    if signer is None or signer.cannot_sign or visit.is_capture:
+        return None
+    if lifecycle.with_standing(tx, visit, signer).hold:
         return None
     position = tx.log.last_position_about(signer.subject)
     earlier: dict[str, Try | TryFailedFacts] = {**_recent_failures(tx, visit.lockout_of(signer))}
@@ -112,10 +114,10 @@ def record_ink(
     """Records a capture, a hold or a try. None if the ink must be compared again first."""
     visit = lifecycle.with_present_holder(tx, visit)
     visit = lifecycle.with_standing(tx, visit, lifecycle.signer_of(tx, visit))
+    if visit.hold or visit.cannot_sign:
+        return lifecycle.save_or_end(tx, visit)
     if visit.is_capture:
         return _record_capture(tx, visit, ink)
-    if visit.hold:
-        return lifecycle.save_or_end(tx, visit)
     if compared is None or compared.snapshot != snapshot_for(tx, visit):
         return None
     return _record_try(tx, visit, ink, compared)
@@ -150,6 +152,8 @@ def _record_try(tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk
         preset=compared.snapshot.preset or verifier.preset,
         signature=signature.label,
         references=signature.references,
+        reject_below=decision.reject_below,
+        accept_from=decision.accept_from,
     )
     accepted = decision.verdict is Verdict.ACCEPT
     facts = (TryAcceptedFacts if accepted else TryFailedFacts)(
@@ -165,6 +169,8 @@ def _record_try(tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk
         signature=attempt.signature,
         references=attempt.references,
         remote=visit.is_remote,
+        reject_below=attempt.reject_below,
+        accept_from=attempt.accept_from,
     )
     signer, entry = history.record(tx, signer, facts, ink)
     log_if_locked(tx, signer.subject, visit.lockout_of(signer))

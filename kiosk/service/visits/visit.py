@@ -207,6 +207,7 @@ class Try:
     """One signature that was compared, and its verdict.
 
     `entry` holds its ink, and `references` the ink of the signature that fitted best.
+    0.1.0 did not keep the thresholds.
     """
 
     entry: str
@@ -218,6 +219,8 @@ class Try:
     preset: str
     signature: str
     references: tuple[str, ...]
+    reject_below: float | None = None
+    accept_from: float | None = None
 
     @property
     def decision(self) -> Decision:
@@ -326,6 +329,8 @@ class Visit:
     document: VisitDocument | None = None
     # The terminal at which it ended, if that is another of the fleet.
     elsewhere: str | None = None
+    # Its signer is marked as unable to sign, so it takes no ink and is referred as it begins.
+    cannot_sign: bool = False
 
     @property
     def name_to_show(self) -> str:

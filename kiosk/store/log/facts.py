@@ -63,6 +63,22 @@ class SignatureRemovedFacts(StateFacts, frozen=True):
     by: str
 
 
+class ReferenceRemovedFacts(StateFacts, frozen=True):
+    """Staff took a learned reference out of use. `reference` is the entry that learned it."""
+
+    signer: str
+    reference: str
+    by: str
+    reason: str
+
+
+class RenamedFacts(StateFacts, frozen=True):
+    signer: str
+    name: str
+    by: str
+    reason: str
+
+
 class SignaturesReplacedFacts(StateFacts, frozen=True):
     by: str
 
@@ -85,6 +101,8 @@ class TryFacts(StateFacts, frozen=True):
     signature: str
     references: tuple[str, ...]
     remote: bool = False
+    reject_below: float | None = None
+    accept_from: float | None = None
 
 
 class TryAcceptedFacts(TryFacts, frozen=True):
@@ -166,6 +184,14 @@ class ResumedFacts(StandingFacts, frozen=True):
 
 
 class UnlockedFacts(StandingFacts, frozen=True):
+    pass
+
+
+class CannotSignFacts(StandingFacts, frozen=True):
+    """From now on their visits go to staff, with no signature."""
+
+
+class CanSignFacts(StandingFacts, frozen=True):
     pass
 
 

@@ -38,7 +38,7 @@ class Trait(Flag):
     REDEFINES = auto()
     # A restore must not undo it, so it is also listed outside the database.
     WITHDRAWAL = auto()
-    # It takes a signature out of use.
+    # It takes a signature, or one of its references, out of use.
     ENDS_SIGNATURE = auto()
     # A visit that was held for its signer may go on after it.
     RELEASES = auto()
@@ -73,6 +73,12 @@ class EventKind(StrEnum):
         facts.SignatureRemovedFacts,
         _ENDS_SIGNATURE | Trait.REDEFINES,
     )
+    REFERENCE_REMOVED = (
+        "reference-removed",
+        facts.ReferenceRemovedFacts,
+        _ENDS_SIGNATURE | Trait.REDEFINES,
+    )
+    RENAMED = "renamed", facts.RenamedFacts
     # Logged beside the act itself, as are PIN_RESET and RECOVERY_KEY_REPLACED, since a restore
     # learns only an entry's kind.
     SIGNATURES_REPLACED = "signatures-replaced", facts.SignaturesReplacedFacts, _ENDS_SIGNATURE
@@ -87,6 +93,8 @@ class EventKind(StrEnum):
     # Also about an operator. The failures make the lock, and this only tells a restore of it.
     LOCKED = "locked", facts.LockedFacts, Trait.INERT | Trait.WITHDRAWAL
     UNLOCKED = "unlocked", facts.UnlockedFacts, Trait.RELEASES
+    CANNOT_SIGN = "cannot-sign", facts.CannotSignFacts
+    CAN_SIGN = "can-sign", facts.CanSignFacts
     DISCLOSED = "disclosed", facts.DisclosedFacts, Trait.INERT
     SET_ASIDE = "set-aside", facts.SetAsideFacts, Trait.REDEFINES
     NAME_KEPT_EXACT = "name-kept-exact", facts.NameKeptExactFacts, Trait.INERT
