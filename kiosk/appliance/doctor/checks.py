@@ -18,7 +18,7 @@ _OF_THE_STORE = (
     records.backup,
     records.fleet,
 )
-_NEED_SETTINGS = (machine.service, machine.pad, trial.models)
+_NEED_SETTINGS = (machine.service, machine.certificate, machine.pad, trial.models)
 
 
 def run_checks(context: DoctorContext) -> Iterator[tuple[str, CheckResult]]:
@@ -33,6 +33,7 @@ def run_checks(context: DoctorContext) -> Iterator[tuple[str, CheckResult]]:
                 yield check.__name__, _result_of(partial(check, context))
 
     yield from of(machine.service, machine.display, machine.pad, machine.permissions, machine.disk)
+    yield from of(machine.certificate)
     yield from _of_the_store(context)
     yield from of(trial.models)
 

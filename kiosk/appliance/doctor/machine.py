@@ -5,11 +5,13 @@ import os
 import shutil
 import sys
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 from pathlib import Path
 
 from drivers.pen import Cause, PadError
 from kiosk import host
+from kiosk.api.owner_certificate import load_owner_certificate
 from kiosk.appliance.doctor.result import CheckResult, DoctorContext, fault, ok, warning
 from kiosk.capture.pads import pad_source
 from kiosk.host import is_lost_at_reboot
@@ -19,6 +21,7 @@ from kiosk.watchdog import HAS_PAD, NO_PAD
 _INSTALL_AGAIN = "Run the installer again"
 _JOURNAL = "`journalctl -u sigkiosk` says why"
 _LEAST_FREE_MB, _LOW_FREE_MB = 20, 200
+_RENEW_WITHIN = timedelta(weeks=2)
 
 
 def service(context: DoctorContext) -> CheckResult:
@@ -149,3 +152,15 @@ def disk(context: DoctorContext) -> CheckResult:
 
 def _nearest(path: Path) -> Path:
     return next(one for one in (path.resolve(), *path.resolve().parents) if one.exists())
+
+
+def certificate(context: DoctorContext) -> CheckResult:
+    till = load_settings(context.data).till
+    if not (owners := load_owner_certificate(till)):
+        return ok("the terminal's own" if till.tls else "none is needed on loopback")
+    left = owners.expires - datetime.now(UTC)
+    message = f"yours, for {', '.join(owners.hosts)}, until {owners.expires:%Y-%m-%d}"
+    if left < _RENEW_WITHIN:
+        level = fault if left < timedelta() else warning
+        return level(message, f"Renew {till.certificate}")
+    return ok(message)

@@ -207,9 +207,8 @@ def _erased(session: ScreenSession, context: ViewContext) -> ViewContent:
 
 def _enrol_id(session: ScreenSession, context: ViewContext) -> ViewContent:
     if session.id_from_till:
-        notice = NoticeBody(
-            Icon.PERSON, Tone.BRAND, _("Enrol {signer}?", signer=session.id_from_till)
-        )
+        title = _("Enrol {signer}?", signer=session.id_from_till)
+        notice = NoticeBody(Icon.PERSON, Tone.BRAND, title, required(session.visit).request.name)
         return ViewContent(notice, (CANCEL, CONTINUE))
     return ask(_("The ID to enrol"), session)
 
