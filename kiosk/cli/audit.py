@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from kiosk.cli import options
+from kiosk.cli.dates import period_options
 from kiosk.cli.options import (
     EXISTING_FILE,
     OUTPUT_FILE,
@@ -25,6 +26,7 @@ from kiosk.service import text
 from kiosk.service.documents.checking import check_pdf, is_pdf, is_signed_copy
 from kiosk.service.errors import VisitStateError
 from kiosk.service.log_check import verify_log
+from kiosk.service.period import Period
 from kiosk.service.receipts import (
     NotAReceiptError,
     PublicKeys,
@@ -70,25 +72,27 @@ def verify_audit(
     else:
         with Service.open(data) as service:
             checked = verify_log(service.store, vouchers)
-    summary = (
-        f"The log is {'whole' if checked.whole else 'NOT whole'}: {checked.entries:,} entries."
-    )
+    what = f"The log from {checked.period}" if checked.period else "The log"
+    summary = f"{what} is {'whole' if checked.whole else 'NOT whole'}: {checked.entries:,} entries."
     fields = {"whole": checked.whole, "entries": checked.entries, "faults": checked.faults}
+    if checked.period:
+        fields["period"] = checked.period
     report(as_json, fields, "\n".join([summary, *checked.faults]))
     return Exit.DONE if checked.whole else Exit.NOT_ACCEPTED
 
 
 @audit.command()
 @click.argument("out", type=OUTPUT_FILE)
+@period_options()
 @with_service
-def export(service: Service, out: Path, as_json: bool) -> None:
-    """Write the log to OUT, which ends in .jsonl or .csv."""
+def export(service: Service, out: Path, period: Period | None, as_json: bool) -> None:
+    """Write the log, or a period of it, to OUT, which ends in .jsonl or .csv."""
     writers = {".jsonl": audit_export.write_json_lines, ".csv": audit_export.write_csv}
     if (write := writers.get(out.suffix.lower())) is None:
         raise RefusedError(f"{out} must end in .jsonl or .csv")
     with service.private_output(out) as file:
         lines = io.TextIOWrapper(file, "utf-8", newline="")
-        count = write(service.store, lines)
+        count = write(service.store, lines, period)
         lines.detach()
     report(as_json, {"file": str(out), "entries": count}, f"Wrote {count:,} entries.")
 

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from kiosk.cli import options
+from kiosk.cli.dates import period_options
 from kiosk.cli.options import OUTPUT_FILE, columns, report
 from kiosk.cli.service_access import with_service
 from kiosk.service import text
@@ -15,7 +16,8 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.signers.signer import Standing
 from kiosk.service.visits.decisions import Case
-from kiosk.service.visits.visit import NotLearned, Outcome, Status, Visit
+from kiosk.service.visits.search import VisitPage, VisitQuery, find_visits
+from kiosk.service.visits.visit import NotLearned, Outcome, Visit
 
 _RELATIONS: dict[Outcome | None, str] = {
     Outcome.ACCEPT: "Matched signature",
@@ -66,32 +68,26 @@ def visits() -> None:
 
 @visits.command("list")
 @click.option("--referred", is_flag=True, help="Only the refers that wait for staff.")
-@click.option("--signer", help="Only this signer's.")
+@click.option("--signer", help="Only those under this id.")
 @click.option("--reference", help="Only those with this reference.")
-@click.option("--till", default="", help="With --reference: the till that gave it.")
+@click.option("--till", help="Only those that this till asked for.")
+@click.option("--outcome", type=click.Choice([one.value for one in Outcome]), help="Only these.")
+@period_options()
 @click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True)
+@click.option("--after", metavar="NEXT", help="Go on from the end of an earlier list.")
 @with_service
 def list_visits(
-    service: Service,
-    referred: bool,
-    signer: str | None,
-    reference: str | None,
-    till: str,
-    limit: int,
-    as_json: bool,
+    service: Service, limit: int, after: str | None, as_json: bool, **wanted: Any
 ) -> None:
-    """List the latest visits."""
-    if referred + (signer is not None) + (reference is not None) > 1:
-        raise click.UsageError("give one of --referred, --signer and --reference")
-    if referred:
-        found = service.visits.latest_with(Status.REFERRED, limit)
-    elif reference is not None:
-        found = service.visits.with_reference(till, reference)[:limit]
-    else:
-        found = service.visits.latest(limit, signer)
-    cases = service.visits.cases(visit.id for visit in found)
-    listed = [_fields(case) for case in cases]
-    report(as_json, {"visits": listed}, columns(list(map(_row, cases)), "No visits."))
+    """List the visits that are still open, and then the fleet's latest."""
+    query = VisitQuery(**wanted)
+    page = find_visits(service, query, limit, after)
+    if query.signer is not None and not page.cases:
+        service.signers.get(query.signer)  # A mistyped id must not look like one with no visits.
+    lines = [columns([_row(case, page) for case in page.cases], "No visits.")]
+    lines += [f"For more, add --after {page.next}"] if page.next else []
+    fields = {"visits": list(map(_fields, page.cases)), "next": page.next}
+    report(as_json, fields, "\n".join(lines))
 
 
 @visits.command()
@@ -185,7 +181,7 @@ def _report(service: Service, visit: Visit, as_json: bool) -> None:
     report(as_json, _fields(case), "\n".join(lines))
 
 
-def _row(case: Case) -> list[object]:
+def _row(case: Case, page: VisitPage) -> list[object]:
     visit = case.visit
     marks = {
         "signer suspended": case.suspension,
@@ -194,6 +190,7 @@ def _row(case: Case) -> list[object]:
         "one of several signers": visit.turn,
         "overturned": case.overturned_as,
         "not enrolled": visit.is_approved_unenrolled,
+        f"at {page.terminal_of(visit)}": visit.elsewhere,
     }
     return [
         visit.id,
@@ -286,6 +283,7 @@ def _fields(case: Case) -> dict[str, Any]:
         "amount": request.amount,
         "currency": request.currency,
         "text": request.text,
+        "other_terminal": visit.elsewhere,
         "till": request.till,
         "reference": request.reference,
         "asked_by": request.operator,

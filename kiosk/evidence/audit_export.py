@@ -1,9 +1,12 @@
-"""The log for an auditor, as JSON Lines or CSV. It holds no ink."""
+"""The log for an auditor, as JSON Lines or CSV. It holds no ink.
+
+An export of a period has one unbroken stretch of each terminal's chain, from its first entry in the
+period to its last, so that the links still check. Its first line names the period, under the seal.
+"""
 
 import csv
 import hashlib
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from pathlib import Path
@@ -12,8 +15,10 @@ from typing import Any, TextIO
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from kiosk.errors import RefusedError
+from kiosk.evidence.spreadsheet import BYTE_ORDER_MARK, as_text, guarded
 from kiosk.lines import bounded_lines
 from kiosk.service.log_check import AuditReport, ChainCheck, Witness
+from kiosk.service.period import Period
 from kiosk.service.receipts import CHECKPOINT, PublicKeys, sign_for_next_entry
 from kiosk.service.transactions import Transactions
 from kiosk.store.log.entry import COLUMNS, Entry, canonical, signature_holds
@@ -23,12 +28,10 @@ from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
 
 Row = dict[str, Any]
-SEAL = "seal"
+SEAL, PERIOD = "seal", "period"
 
 _ENTRY_COLUMNS = ("terminal", "sequence", "utc", "zone", "trusted", "kind", "subject", "visit")
 _FACT_COLUMNS = ("signer", "verdict", "outcome", "reason", "by")
-# A spreadsheet in a language that splits at semicolons starts new cells in the middle of ours.
-_FORMULA_AFTER_BREAK = re.compile(r'(?<=[;\t\r\n])(?=[\s"]*[=+\-@])')
 
 
 class ExportSeal:
@@ -74,45 +77,52 @@ def log_rows(store: Store) -> Iterator[Row]:
         yield from rows
 
 
-def write_json_lines(store: Store, file: TextIO) -> int:
+def _rows_in(store: Store, period: Period) -> Iterator[Row]:
+    with store.reading() as tx:
+        stretches = tx.log.stretches_between(*period.utc_range)
+    for terminal, first, last in stretches:
+        while first <= last:
+            with store.reading() as tx:
+                events = tx.log.page_of_chain(terminal, first, last)
+                rows = [row_of(tx, event) for event in events]
+            yield from rows
+            first = (events[-1].entry.sequence if events else last) + 1
+
+
+def _naming(period: Period, rows: Iterator[Row]) -> Iterator[Row]:
+    """Adds the period to the first row. With no entry, it is a row by itself."""
+    days = {"from": period.first_day.isoformat(), "to": period.last_day.isoformat()}
+    yield {**next(rows, {}), PERIOD: {**days, "utc": list(period.utc_range)}}
+    yield from rows
+
+
+def write_json_lines(store: Store, file: TextIO, period: Period | None = None) -> int:
     with store.reading() as tx:
         key = tx.identity.signing_key
     seal, count = ExportSeal(), 0
-    for row, following in pairwise(chain(log_rows(store), [None])):
+    rows = _naming(period, _rows_in(store, period)) if period else log_rows(store)
+    for row, following in pairwise(chain(rows, [None])):
         if row is not None:
             seal.add(row)
             sealed = row if following else {**row, SEAL: seal.signed_by(key)}
             file.write(f"{json.dumps(sealed)}\n")
-            count += 1
+            count += "hash" in row
     return count
 
 
-def write_csv(store: Store, file: TextIO) -> int:
-    # Without the byte-order mark, spreadsheets garble names that are not ASCII.
-    file.write("\ufeff")
+def write_csv(store: Store, file: TextIO, period: Period | None = None) -> int:
+    file.write(BYTE_ORDER_MARK)
     writer = csv.writer(file)
     writer.writerow([*_ENTRY_COLUMNS, *_FACT_COLUMNS, "details", "hash"])
     count = 0
-    for row in log_rows(store):
+    for row in _rows_in(store, period) if period else log_rows(store):
         facts = dict(row["facts"] or {})
-        entry = {**row, "zone": _as_text(row["zone"]), "visit": facts.pop("visit", "")}
-        named = [_as_text(facts.pop(name, None) or "") for name in _FACT_COLUMNS]
-        details = _guarded(json.dumps(facts, ensure_ascii=False)) if facts else ""
+        entry = {**row, "zone": as_text(row["zone"]), "visit": facts.pop("visit", "")}
+        named = [as_text(facts.pop(name, None)) for name in _FACT_COLUMNS]
+        details = guarded(json.dumps(facts, ensure_ascii=False)) if facts else ""
         writer.writerow([*(entry[name] for name in _ENTRY_COLUMNS), *named, details, row["hash"]])
         count += 1
     return count
-
-
-def _guarded(text: str) -> str:
-    return _FORMULA_AFTER_BREAK.sub("'", text)
-
-
-def _as_text(text: str) -> str:
-    """A cell that a spreadsheet leaves as text.
-
-    An apostrophe stops a spreadsheet running `=...`, and turning 007 or 1-2 into a number.
-    """
-    return _guarded(text if not text or text[0].isalpha() else f"'{text}")
 
 
 def verify_export(path: Path, keys: PublicKeys, vouchers: Sequence[str] = ()) -> AuditReport:
@@ -125,7 +135,10 @@ def verify_export(path: Path, keys: PublicKeys, vouchers: Sequence[str] = ()) ->
                 continue
             try:
                 fields = json.loads(line)
-                check.add(Entry(*(fields[column] for column in COLUMNS)))
+                if PERIOD in fields and not check.count:
+                    check.period = f"{fields[PERIOD]['from']} to {fields[PERIOD]['to']}"
+                if set(fields) != {PERIOD, SEAL}:
+                    check.add(Entry(*(fields[column] for column in COLUMNS)))
                 signature = fields.pop(SEAL, None)
                 seal.add(fields)
             except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
@@ -137,7 +150,7 @@ def verify_export(path: Path, keys: PublicKeys, vouchers: Sequence[str] = ()) ->
         check.fault("the last line has no seal: the export's tail was cut")
     elif not check.faults and not seal.holds(signature, keys.values()):
         check.fault("the seal does not hold: the facts of some entry were edited")
-    return AuditReport(check.count, check.faults)
+    return AuditReport(check.count, check.faults, check.period)
 
 
 def make_checkpoint(transactions: Transactions) -> str:

@@ -50,6 +50,7 @@ The hub's writers take turns on one row (`hub.sql`), so positions become visible
 that has passed a position has missed nothing before it.
 """
 
+import time
 from collections.abc import Callable
 from itertools import takewhile
 
@@ -59,10 +60,12 @@ from kiosk.fleet.encryption import EncryptedEvent, decrypt_event, next_batch
 from kiosk.fleet.errors import BrokenChainError, HubError
 from kiosk.fleet.plan import ChainEnds, EndedChain, make_plan, start_position
 from kiosk.host import version
+from kiosk.service.replication.contacts import Contact
 from kiosk.service.replication.intake import VerifiedEvent
 from kiosk.service.replication.replica import Replica
 from kiosk.store.log.log import ChainHead
 
+_CONTACTS_EVERY_S = 300
 _OWN_LOG_FORKED = (
     "this terminal's log went backwards and has since gone another way, so it can send"
     " nothing: revoke it, and join with an empty data folder"
@@ -85,6 +88,7 @@ class Exchange(HubConnection):
         self._ended_chains: dict[str, EndedChain] = {}
         self._is_own_log_short = self._has_read_lost_branch = False
         self._refusals = 0
+        self._contacts_due_s = 0.0
 
     def sync(self, progress: Callable[[], object] = lambda: None) -> None:
         """One full exchange. It raises only after doing all that can be done."""
@@ -120,9 +124,15 @@ class Exchange(HubConnection):
         return BrokenChainError("; ".join(self.faults.values())) if self.faults else None
 
     def report(self) -> None:
-        """Tells the hub how far this terminal has come, for `fleet status`."""
+        """Tells the hub how far this terminal has come, and now and then hears of the others."""
         own = self.replica.own_length()
         self.hub.report(self.terminal, version(), own, self.position, self.terminal in self.faults)
+        if time.monotonic() >= self._contacts_due_s:
+            self._contacts_due_s = time.monotonic() + _CONTACTS_EVERY_S
+            reports = self.hub.reports().items()
+            self.replica.note_contacts(
+                {name: Contact(one.sequence, one.age_s) for name, one in reports if not one.forked}
+            )
 
     def _plan(self) -> None:
         self.read_roster()

@@ -36,11 +36,12 @@ class ChainCheck:
     """A check of the chains, which takes entries in the order stored.
 
     A link covers the signature before it, so signatures are checked only at a chain's end and where
-    a link breaks.
+    a link breaks. With a `period`, which is in words, each chain may begin anywhere.
     """
 
     def __init__(self, keys: PublicKeys, witnesses: Iterable[Witness] = ()) -> None:
         self.count = 0
+        self.period: str | None = None
         self.faults: list[str] = []
         self.ends: dict[str, tuple[Entry, str]] = {}
         self.witnesses = {witness.entry_id: witness for witness in witnesses}
@@ -65,7 +66,8 @@ class ChainCheck:
             self._in_fleet or any(entry.previous == end for _, end in self.ends.values())
         )
         self._in_fleet |= entry.kind == EventKind.FLEET_JOINED
-        if entry.sequence != expected or (entry.previous != last_hash and not restored):
+        is_linked = entry.sequence == expected and (entry.previous == last_hash or restored)
+        if not is_linked and (last or not self.period):
             self._explain_break(last, entry, expected)
         self.ends[entry.terminal] = entry, entry.hash
         if self.witnesses and (witness := self.witnesses.get(entry.id)):
@@ -92,20 +94,22 @@ class ChainCheck:
         return genuine
 
     def finish(self) -> None:
-        if not self.count:
+        if not (self.count or self.period):
             self.fault("the log is empty")
         for last, _ in self.ends.values():
             self._is_genuine(last)
+        cause = "it is outside the period, or was cut" if self.period else "the log's tail was cut"
         for entry_id in sorted(self._unmet):
-            self.fault(f"entry {entry_id} was vouched for and is not here: the log's tail was cut")
+            self.fault(f"entry {entry_id} was vouched for and is not here: {cause}")
 
 
 @dataclass(frozen=True)
 class AuditReport:
-    """How many entries were checked, and what was wrong with them."""
+    """How many entries were checked, what was wrong with them, and if so, of which period."""
 
     entries: int
     faults: list[str]
+    period: str | None = None
 
     @property
     def whole(self) -> bool:

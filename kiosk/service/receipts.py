@@ -71,6 +71,11 @@ def verified_claims(token: str, keys: PublicKeys, *forms: str) -> dict[str, Any]
     return claims
 
 
+def logged_claims(token: str) -> dict[str, Any]:
+    """The claims of a receipt that was read from the log, whose own signatures vouch for it."""
+    return dict(json.loads(base64.urlsafe_b64decode(f"{token.split('.')[1]}==")))
+
+
 @dataclass(frozen=True)
 class ReceiptCheck:
     """What came of checking a receipt.

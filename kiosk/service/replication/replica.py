@@ -19,6 +19,7 @@ from kiosk.service.after_restore import repeat_what_the_hub_lacks
 from kiosk.service.erasure import exact_names_to_log, log_exact_names
 from kiosk.service.errors import BadValueError
 from kiosk.service.replication import intake, policy
+from kiosk.service.replication.contacts import Contact, note_contacts
 from kiosk.service.replication.intake import VerifiedEvent
 from kiosk.service.replication.membership import (
     Credential,
@@ -317,6 +318,10 @@ class Replica:
                 return
         with self._store.writing() as tx:
             tx.peers.mark_caught_up(tx.now)
+
+    def note_contacts(self, contacts: Mapping[str, Contact]) -> None:
+        """Keeps what the hub says of the other terminals, so that a report can tell who is late."""
+        note_contacts(self._store, contacts)
 
     def save_sync_error(self, message: str) -> None:
         """For `doctor`. An empty message means that sync works. The store may be the cause."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from kiosk.service.receipts import RECEIPT, verified_claims
+from kiosk.service.receipts import logged_claims
 from kiosk.service.visits.visit import (
     Check,
     Group,
@@ -36,7 +36,7 @@ def from_log(tx: Transaction, visit_id: str) -> Visit | None:
     if not (event and facts and tx.peers.counts(event.entry)):
         return None
     entry = event.entry
-    claims = verified_claims(facts.receipt, tx.peers.public_keys(), RECEIPT)
+    claims = logged_claims(facts.receipt)
     utc_ms = round(datetime.fromisoformat(entry.utc).timestamp() * 1000)
     ended = Moment(utc_ms, entry.zone, bool(entry.trusted), running_ms=0, boot="")
     return Visit(

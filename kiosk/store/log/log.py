@@ -299,6 +299,16 @@ class Log:
         position = earlier[-1].position if earlier else _BEFORE_ANY_POSITION
         return list(self._select("position > ? ORDER BY position LIMIT ?", [position, _PAGE]))
 
+    def stretches_between(self, start_utc: str, end_utc: str) -> list[tuple[str, int, int]]:
+        """Each terminal with its first and last sequence numbers from one time to the other."""
+        query = """SELECT terminal, min(sequence), max(sequence) FROM events
+            WHERE utc >= ? AND utc < ? GROUP BY terminal ORDER BY min(position)"""
+        return self._db.execute(query, [start_utc, end_utc]).fetchall()
+
+    def page_of_chain(self, terminal: str, first: int, last: int) -> list[StoredEvent]:
+        condition = "terminal = ? AND sequence BETWEEN ? AND ? ORDER BY sequence LIMIT ?"
+        return list(self._select(condition, [terminal, first, last, _PAGE]))
+
     def of_kind(self, kind: str, after: int = 0) -> Iterator[StoredEvent]:
         return self._select("position > ? AND kind = ?", [after, kind])
 

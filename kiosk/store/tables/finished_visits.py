@@ -10,9 +10,11 @@ import sqlite3
 from contextlib import suppress
 from typing import NamedTuple
 
+from kiosk.store.codec import decode
 from kiosk.store.errors import MalformedFactsError, StoreDamagedError
 from kiosk.store.keys.identity import Identity
-from kiosk.store.log.entry import Entry
+from kiosk.store.keys.keyring import Keyring, unseal
+from kiosk.store.log.entry import Entry, sha256_hex
 from kiosk.store.log.facts import VisitFinishedFacts
 from kiosk.store.log.kinds import EventKind
 from kiosk.store.log.log import Log, StoredEvent
@@ -42,7 +44,18 @@ class Ending(NamedTuple):
     subject: str
     wrapped_key: bytes | None
     sealed: bytes | None
+    payload_sha256: str
     is_repeat: int
+
+    def facts(self, keyring: Keyring) -> VisitFinishedFacts | None:
+        """As `Log.facts`, but with no further query, since a report reads a great many."""
+        if self.sealed is None:
+            return None
+        if self.wrapped_key is None or sha256_hex(self.sealed) != self.payload_sha256:
+            raise StoreDamagedError(f"entry {self.terminal}:{self.sequence} is damaged")
+        key = keyring.unwrap(self.subject, self.wrapped_key)
+        content = unseal(key, f"event {EventKind.VISIT_FINISHED}", self.sealed)
+        return decode(VisitFinishedFacts, content)
 
 
 class FinishedVisits:
@@ -119,7 +132,7 @@ class FinishedVisits:
         """The next few in order of time, from the first of those times to before the second."""
         start = (last.utc, last.position) if last else (utc_range[0], 0)
         query = f"""SELECT position, terminal, sequence, utc, trusted, subject, wrapped, sealed,
-                {_IS_REPEAT}
+                payload_sha256, {_IS_REPEAT}
             FROM events LEFT JOIN payloads USING (position)
             LEFT JOIN finished_visits AS this USING (position)
             LEFT JOIN subjects ON subjects.id = subject LEFT JOIN keys USING (slot)
