@@ -113,6 +113,22 @@ def keep_out_of_swap() -> None:
         ctypes.CDLL(None).mlockall(_MCL_CURRENT | _MCL_FUTURE | _MCL_ONFAULT)
 
 
+def become_worker(niceness: int) -> None:
+    """Sets up a process that reads someone else's files, so that it gives way to the kiosk."""
+    import resource
+    import signal
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    os.nice(niceness)
+    keep_out_of_swap()
+    # When the board runs out of memory, the kernel ends this process and not the kiosk.
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    for timer in (signal.SIGALRM, signal.SIGPROF):
+        signal.signal(timer, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+
+
 @cache
 def version() -> str:
     """The installed release of sigkiosk."""

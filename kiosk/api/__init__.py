@@ -7,6 +7,7 @@ A call passes through these, in order:
     app         checks the host, the origin, the size and the token
     routes/     one function for each endpoint, which calls the service
     messages/   the JSON that goes in and out, or `problems` for a refusal
+    remote/     the processes that read and judge a back office's files
 
 `context` is what the routes share. A route that is not `async` runs on a pool of threads, so it
 may wait for the store. The messages repeat the service's limits, from its constants, so that the

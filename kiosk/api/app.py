@@ -19,8 +19,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kiosk.api import problems
 from kiosk.api.context import ApiContext
-from kiosk.api.problems import MAX_BODY_BYTES, documented
-from kiosk.api.routes import documents, enrolled, fleet, staff, terminal, till
+from kiosk.api.problems import MAX_BODY_BYTES, MAX_FORM_BYTES, documented
+from kiosk.api.routes import documents, enrolled, fleet, remote, staff, terminal, till
 from kiosk.errors import KioskError
 from kiosk.flow.worker import log_failure
 from kiosk.host import version
@@ -32,7 +32,7 @@ Only `accept` means that the terminal recognised the signature.
 docs/till.md lists every outcome and what to do about it."""
 _OPENAPI_PATH = "/openapi.json"
 # Enums from the layers below, whose docstrings are written for readers of the code.
-_UNDESCRIBED = ("EnrolMode", "Outcome", "Reason", "Verdict", "VisitKind")
+_UNDESCRIBED = ("EnrolMode", "Outcome", "Reason", "Source", "Verdict", "VisitKind")
 
 
 class _Application(FastAPI):
@@ -78,7 +78,7 @@ def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
         telemetry={"auto_configure": False, "logs": False, "metrics": False, "tracing": False},
     )
     app.state.context = context
-    for routes in (till, enrolled, documents, terminal, staff, fleet):
+    for routes in (till, enrolled, documents, remote, terminal, staff, fleet):
         app.include_router(routes.router)
     app.router.routes.extend(page_list)
     return CORSMiddleware(
@@ -91,6 +91,10 @@ def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
     )
 
 
+_LARGER_BODIES = {
+    **dict.fromkeys(documents.UPLOAD_PATHS, MAX_BYTES),
+    **dict.fromkeys(remote.FORM_PATHS, MAX_FORM_BYTES),
+}
 _SECURITY_HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
@@ -153,7 +157,7 @@ class AccessMiddleware:
         own_origin = f"{scope['scheme']}://{host}"
         if headers.get("origin", own_origin) not in (own_origin, *settings.origins):
             raise problems.WrongOriginError("that page is not among `origins` under [till]")
-        limit = MAX_BYTES if scope["path"] in documents.UPLOAD_PATHS else MAX_BODY_BYTES
+        limit = _LARGER_BODIES.get(scope["path"], MAX_BODY_BYTES)
         if int(headers.get("content-length", 0)) > limit:
             raise problems.TooLargeError
         if scope["path"] not in self._open_paths:

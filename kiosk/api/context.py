@@ -12,8 +12,10 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 
 from kiosk.api import problems
+from kiosk.api.headless import Headless
 from kiosk.api.long_polls import LongPolls
 from kiosk.api.monitoring import Metrics, TerminalStatus, status_of
+from kiosk.api.remote.pool import RemotePool
 from kiosk.flow.terminal import Terminal
 from kiosk.flow.worker import log_failure
 from kiosk.service.access.operators import StaffSessions
@@ -29,12 +31,13 @@ _UPLOADS_AT_ONCE = 2
 class ApiContext:
     """One running API's terminal, settings, long polls, staff sessions and metrics."""
 
-    def __init__(self, terminal: Terminal, settings: TillSettings) -> None:
+    def __init__(self, terminal: Terminal | Headless, settings: TillSettings) -> None:
         self.terminal = terminal
         self.service = terminal.service
         self.settings = settings
         self.long_polls = LongPolls(self.service.visits.progress)
         self.uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
+        self.remote = RemotePool(terminal)
         self.sessions = StaffSessions(
             self.service.operators, settings.staff_timeout_s, time.monotonic
         )
@@ -49,6 +52,11 @@ class ApiContext:
             yield
         finally:
             unsubscribe()
+
+    def close(self) -> None:
+        """Answers the calls that are only waiting."""
+        self.long_polls.close()
+        self.remote.close()
 
     def _on_commit(self) -> None:
         self._logged_fault = None
@@ -78,6 +86,8 @@ class ApiContext:
     def screen_state(self) -> ScreenState:
         screen = self.terminal.status
         no_pad = str(screen.no_pad) if screen.no_pad else None
+        if not screen.has_screen:
+            no_pad = "it is a server, so ask a kiosk, or send a file to /v1/verifications"
         return ScreenState(self.settings.queue, screen.visit_id, no_pad)
 
 
@@ -106,4 +116,6 @@ async def _context(request: Request) -> ApiContext:
 any_token = _Bearer(*TokenScope)
 Api = Annotated[ApiContext, Depends(_context)]
 TillToken = Annotated[Token, Depends(_Bearer(TokenScope.TILL))]
+BackOfficeToken = Annotated[Token, Depends(_Bearer(TokenScope.BACK_OFFICE))]
+RequesterToken = Annotated[Token, Depends(_Bearer(TokenScope.TILL, TokenScope.BACK_OFFICE))]
 StaffToken = Annotated[Token, Depends(_Bearer(TokenScope.STAFF))]

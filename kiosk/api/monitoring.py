@@ -16,6 +16,7 @@ from prometheus_client import (
 from pydantic import BaseModel, Field
 
 from drivers.pen import Cause
+from kiosk.api.headless import Headless
 from kiosk.flow.terminal import Terminal
 from kiosk.host import version
 from kiosk.service.overview import TerminalOverview
@@ -53,7 +54,8 @@ class BackupStatus(BaseModel):
 
 
 class TerminalStatus(BaseModel):
-    ready: bool = Field(description="It has started, and has a pad and a sound store.")
+    ready: bool = Field(description="It has started, and has a sound store and any pad it needs.")
+    has_screen: bool = Field(description="False for a server, which takes only remote ink.")
     busy: bool = Field(description="A new request would be refused as `busy`.")
     terminal: str = Field(description="Its id, as in receipts.")
     name: str
@@ -67,11 +69,12 @@ class TerminalStatus(BaseModel):
     backup: BackupStatus
 
 
-def status_of(terminal: Terminal, overview: TerminalOverview) -> TerminalStatus:
+def status_of(terminal: Terminal | Headless, overview: TerminalOverview) -> TerminalStatus:
     screen, fault = terminal.status, overview.store_fault
     sync, backup_age_s = overview.sync, overview.backup_age_s
     return TerminalStatus(
-        ready=screen.ready and screen.pad is not None and fault is None,
+        ready=screen.ready and (screen.pad is not None or not screen.has_screen) and fault is None,
+        has_screen=screen.has_screen,
         busy=overview.busy,
         terminal=overview.terminal,
         name=terminal.service.settings.name,
@@ -133,7 +136,7 @@ class Metrics:
         self._calls.labels(operation, status).inc()
         self._call_seconds.observe(taken_s)
 
-    def scrape(self, status: TerminalStatus, long_polls: int) -> bytes:
+    def scrape(self, status: TerminalStatus, long_polls: int, remote_calls: int) -> bytes:
         """The text of /metrics."""
         with self._scraping:
             outcomes, self._counted_to = self._service.visits.outcomes_since(self._counted_to)
@@ -147,6 +150,7 @@ class Metrics:
             self._set("store_free_bytes", "Room on the store's disk.", status.store.free_bytes)
             self._set("clock_trusted", "1 when the network or staff set it.", status.clock_trusted)
             self._set("long_polls", "Calls that are waiting for a request.", long_polls)
+            self._set("remote_calls", "Calls with files that have no answer yet.", remote_calls)
             self._set_age("backup", "Since the last backup.", status.backup.age_s)
             if status.sync:
                 self._set("sync_ok", "1 when in step with the hub.", status.sync.ok)

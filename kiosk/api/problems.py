@@ -9,11 +9,12 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from kiosk.errors import KioskError, RefusedError
+from kiosk.errors import CannotRunError, KioskError, RefusedError
 from kiosk.pdf.pages import MAX_BYTES
 from kiosk.service import errors
 
 MAX_BODY_BYTES = 256 * 1024
+MAX_FORM_BYTES = 64 * 2**20
 _FAULTS_NAMED = 5
 _MAX_NAME_QUOTED = 100
 _RETRY_AFTER_S = 2
@@ -44,11 +45,26 @@ class TooLargeError(RefusedError):
     code = "too-large"
 
     def __init__(self) -> None:
-        super().__init__(f"a body may have {MAX_BODY_BYTES:,} bytes, and a PDF {MAX_BYTES:,}")
+        super().__init__(
+            f"a body may have {MAX_BODY_BYTES:,} bytes, a form of signatures {MAX_FORM_BYTES:,},"
+            f" and a PDF {MAX_BYTES:,}"
+        )
 
 
 class NotPdfError(RefusedError):
     code = "not-pdf"
+
+
+class NotFormError(RefusedError):
+    code = "not-form"
+
+
+class OverloadedError(CannotRunError):
+    code = "overloaded"
+
+
+class WorkerStoppedError(CannotRunError):
+    code = "worker-stopped"
 
 
 class TooManyWaitsError(RefusedError):
@@ -58,6 +74,7 @@ class TooManyWaitsError(RefusedError):
 # An error has the status of its nearest class here.
 _STATUSES: dict[type, int] = {
     BadTokenError: 401,
+    errors.TokenRevokedError: 401,
     errors.NotSignedInError: 401,
     WrongScopeError: 403,
     WrongOriginError: 403,
@@ -74,11 +91,13 @@ _STATUSES: dict[type, int] = {
     errors.NoOperatorsError: 409,
     errors.NameDiffersError: 409,
     errors.SignerChangedError: 409,
+    errors.SignerErasedError: 409,
     errors.SignerExistsError: 409,
     errors.VisitStateError: 409,
     errors.ErasedVisitError: 410,
     TooLargeError: 413,
     NotPdfError: 415,
+    NotFormError: 415,
     RefusedError: 422,
     errors.LockedError: 429,
     TooManyWaitsError: 429,
@@ -89,16 +108,17 @@ _MEANINGS = {
     400: "`bad-request`: the body cannot be read.",
     401: "`bad-token`: it is missing, wrong or revoked. For staff, also `not-signed-in`.",
     403: "`wrong-scope`, `wrong-origin` or `wrong-host`. For staff, also `wrong-pin`.",
-    404: "`unknown-visit` or `unknown-document`. For staff, also `unknown-signer`.",
+    404: "`unknown-visit` or `unknown-document`. For staff and a back office, `unknown-signer`.",
     409: "`busy`, `key-reused`, `not-finished`, `no-signature` or `no-document`. For staff, also"
-    " `wrong-step`, `signer-exists`, `signer-changed` and `name-differs`.",
+    " `wrong-step`, `signer-exists`, `signer-changed` and `name-differs`."
+    " For a back office, `signer-exists` and `signer-erased`.",
     410: "`erased`: the signer's data was erased, or passed its retention limit.",
     413: "`too-large`.",
-    415: "`not-pdf`: the Content-Type is not application/pdf.",
+    415: "`not-pdf` or `not-form`: the wrong Content-Type.",
     422: "`bad-value`: the message names the field. For a PDF, also `unusable-document`,"
-    " `document-too-large` and `bad-place`.",
+    " `document-too-large` and `bad-place`. For a form, `unusable-ink` and `enrolment-failed`.",
     429: "`too-many-waits`. For staff, `locked` after too many wrong PINs.",
-    503: "`no-pad`, or the store's fault, such as `disk-full`.",
+    503: "`no-pad`, `overloaded`, `worker-stopped`, or the store's fault, such as `disk-full`.",
 }
 # A till may show a message to its cashier, so none quotes a regular expression.
 _FORMS = {

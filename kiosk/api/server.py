@@ -18,6 +18,7 @@ from kiosk.flow.worker import log_failure
 from kiosk.settings import TillSettings
 
 if TYPE_CHECKING:
+    from kiosk.api.headless import Headless
     from kiosk.flow.terminal import Terminal
 
 _CHECK_EVERY_S = 0.5
@@ -32,7 +33,7 @@ class ApiServer:
     """
 
     def __init__(
-        self, terminal: "Terminal", settings: TillSettings, pages: Mapping[str, Path]
+        self, terminal: "Terminal | Headless", settings: TillSettings, pages: Mapping[str, Path]
     ) -> None:
         self._terminal = terminal
         self._pages = pages
@@ -73,6 +74,8 @@ class ApiServer:
 
         So a terminal with no till never spends time and memory on the web framework.
         """
+        if not self._terminal.status.has_screen:
+            return True
         has_till = bool(self._terminal.service.tokens.all())
         # Unless someone calls, the models load first, since both need the interpreter.
         while not (self._stopping.is_set() or (has_till and self._terminal.status.ready)):
@@ -90,7 +93,12 @@ class ApiServer:
         app = make_app(context, self._pages)
         with context.listening():
             transport.serve(
-                app, self._listener, self._tls, self._stopping, context.long_polls.close
+                app,
+                self._listener,
+                self._tls,
+                self._stopping,
+                context.close,
+                context.remote.running(),
             )
 
 

@@ -5,7 +5,9 @@ import socket
 import ssl
 import threading
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 
+import h11
 import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
@@ -17,6 +19,8 @@ MAX_CONNECTIONS = 512
 _TRANSFER_S = 30
 MAX_EXCHANGE_S = MAX_WAIT_S + _TRANSFER_S
 _GRACE_S = 3
+# Closing at once would make many senders lose the refusal.
+_UNWANTED_BODY_S = 2
 
 
 class _BoundedConnection(H11Protocol):
@@ -33,7 +37,14 @@ class _BoundedConnection(H11Protocol):
     def on_response_complete(self) -> None:
         self._cut_off.cancel()
         self._cut_off = self.loop.call_later(MAX_EXCHANGE_S, self.transport.abort)
+        if self.conn.their_state is h11.SEND_BODY:
+            self.loop.call_later(_UNWANTED_BODY_S, self._end_if_still_sending, self.cycle)
         super().on_response_complete()
+
+    def _end_if_still_sending(self, refused: object) -> None:
+        """Uvicorn would go on reading the body of a call that was refused, only to drop it."""
+        if self.cycle is refused and self.conn.their_state is h11.SEND_BODY:
+            self.transport.abort()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._cut_off.cancel()
@@ -68,8 +79,12 @@ def serve(
     tls: ssl.SSLContext | None,
     stopping: threading.Event,
     on_stop: Callable[[], None],
+    around: AbstractAsyncContextManager[None],
 ) -> None:
-    """Serves `app` until `stopping` is set. `on_stop` runs before the connections close."""
+    """Serves `app`, inside `around`, until `stopping` is set.
+
+    `on_stop` runs before the connections close.
+    """
     config = uvicorn.Config(
         app,
         interface="asgi3",
@@ -87,4 +102,9 @@ def serve(
         timeout_graceful_shutdown=_GRACE_S,
         ssl_context_factory=(lambda *_: tls) if tls else None,
     )
-    _UvicornServer(config, stopping, on_stop).run([listener])
+
+    async def run() -> None:
+        async with around:
+            await _UvicornServer(config, stopping, on_stop).serve([listener])
+
+    asyncio.run(run())

@@ -22,6 +22,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "demo": ("demo:demo", "Try the kiosk, with sample signers and an emulated pad."),
         "setup": ("setup:setup", "Make a terminal's settings, keys and first operator."),
         "run": ("run:run", "Run the fullscreen kiosk."),
+        "serve": ("serve:serve", "Serve the API and the staff page, with no display or pad."),
         "doctor": ("doctor:doctor", "Check the installation, and say how to mend each fault."),
         "settings": ("settings:settings", "Check the settings file and show what is in force."),
         "pad": ("pad:pad", "Find, try, calibrate or record a pad."),

@@ -36,6 +36,7 @@ class TerminalSnapshot:
     """The terminal after its last step, for other threads to read.
 
     `visit_id` is the visit on the screen. `no_pad` says why there is no `pad`.
+    `has_ink` holds from a signature's first stroke until its verdict.
     """
 
     state: State = State.STARTING
@@ -43,6 +44,8 @@ class TerminalSnapshot:
     no_pad: Disconnected | None = None
     visit_id: str | None = None
     busy: bool = True
+    has_ink: bool = False
+    has_screen: bool = True
 
     @property
     def ready(self) -> bool:
@@ -132,9 +135,10 @@ class Terminal:
         for call in (self.flow.tick, show, self.flow.schedule_background_work):
             self.guarded(call)
         flow, visit = self.flow, self.flow.session.visit
+        has_ink = bool((capture := flow.session.input.capture) and capture.has_ink)
         with self._stepped:
             self.status = TerminalSnapshot(
-                flow.state, flow.pad, flow.no_pad, visit.id if visit else None, flow.busy
+                flow.state, flow.pad, flow.no_pad, visit.id if visit else None, flow.busy, has_ink
             )
             self._stepped.notify_all()
 

@@ -12,6 +12,10 @@ class BadValueError(RefusedError):
     code = "bad-value"
 
 
+class UnusableFileError(RefusedError):
+    code = "unusable-ink"
+
+
 class UnknownSignerError(RefusedError):
     code = "unknown-signer"
 

@@ -89,7 +89,11 @@ class Overviews:
         fault = self._transactions.store.health.fault()
 
         def overview(tx: Transaction) -> StaffOverview:
-            position, unfinished, recent = tx.log.position, _unfinished(tx), _last_to_finish(tx)
+            position, unfinished, recent = (
+                tx.log.position,
+                _unfinished(tx, screen),
+                _last_to_finish(tx),
+            )
             visits = (lifecycle.find(tx, one) for one in {*unfinished, *recent, *visit_ids})
             found = {visit.id: self._case(tx, position, visit) for visit in visits if visit}
             self._cases = {(position, visit_id): case for visit_id, case in found.items()}
@@ -150,10 +154,15 @@ def _may_be_overdue(tx: Transaction) -> list[Visit]:
     return [lifecycle.load(tx, one) for one in lifecycle.listed(tx, *lifecycle.MAY_BE_OVERDUE)]
 
 
-def _unfinished(tx: Transaction) -> list[str]:
+def _unfinished(tx: Transaction, screen: ScreenState) -> list[str]:
+    refers = tx.visits.latest_with_status(Listing.REFERRED, MAX_REFERS)
+    # A batch of cheques must not push the customer at the counter off the list.
+    on_screen = screen.on_screen
+    if on_screen and on_screen not in refers and tx.visits.status(on_screen) == Listing.REFERRED:
+        refers = [on_screen, *refers[:-1]]
     return [
         *lifecycle.listed(tx, Listing.QUEUED, Listing.ON_SCREEN, Listing.OFF_SCREEN),
-        *tx.visits.latest_with_status(Listing.REFERRED, MAX_REFERS),
+        *refers,
     ]
 
 

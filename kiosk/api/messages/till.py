@@ -14,6 +14,7 @@ from kiosk.service.visits.visit import (
     Check,
     Outcome,
     Request,
+    Source,
     Status,
     Visit,
     VisitKind,
@@ -183,6 +184,7 @@ class SignatureRequest(BaseModel):
     outcome: Outcome | None = Field(description="Set once, when the status is `finished`.")
     hold: Outcome | None = Field(description="How it will end unless staff step in.")
     kind: VisitKind
+    source: Source | None = Field(description="Where its ink comes from.")
     signer: str | None = Field(description="The id that the till or the customer gave.")
     signers: list[SignerTurn] | None = Field(description="How far each of several has come.")
     need: int | None = Field(description="How many of `signers` must sign.")
@@ -218,6 +220,7 @@ class SignatureRequest(BaseModel):
             outcome=visit.outcome,
             hold=current.hold,
             kind=request.kind,
+            source=request.source,
             signer=visit.signer,
             signers=group and list(map(SignerTurn.of, group.visits, progress.members)),
             need=group and group.need,

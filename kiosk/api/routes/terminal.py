@@ -25,5 +25,5 @@ def get_public_key(api: Api) -> Response:
 @router.get("/metrics", **documented_file("text/plain"))
 def get_metrics(api: Api) -> Response:
     """Prometheus metrics."""
-    page = api.metrics.scrape(api.status(), len(api.long_polls))
+    page = api.metrics.scrape(api.status(), len(api.long_polls), api.remote.calls)
     return Response(page, media_type=METRICS_MEDIA_TYPE)

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from kiosk.api.context import Api, TillToken
+from kiosk.api.context import Api, RequesterToken, TillToken
 from kiosk.api.long_polls import MAX_WAIT_S
 from kiosk.api.messages.till import NewRequest, SignatureRequest, SignatureRequests, Stage
 from kiosk.api.problems import documented, documented_file
@@ -21,8 +21,8 @@ from models.image.smooth import MAX_WIDTH_PX, MIN_WIDTH_PX, to_smooth_png
 router = APIRouter(prefix="/v1/requests", tags=["till"], responses=documented(422))
 
 
-async def _visits_of(api: Api, token: TillToken) -> TillVisits:
-    """The calling till's own visits."""
+async def _visits_of(api: Api, token: RequesterToken) -> TillVisits:
+    """The calling till's own visits, or the calling back office's."""
     return TillVisits(api.service.visits, token.name)
 
 

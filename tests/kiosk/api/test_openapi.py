@@ -29,8 +29,8 @@ def schemathesis(counter, caller, folder, *selection, config=""):
         [
             *(sys.executable, "-m", "schemathesis.cli", "run", f"{counter.url}/openapi.json"),
             *("--checks=all", "--seed=1", "--max-examples=10", "--workers=1", "--no-color"),
-            # It cannot make a PDF. test_documents.py sends good and bad ones.
-            "--exclude-path-regex=/documents$",
+            # It cannot make a PDF or a signature. test_documents.py and test_serve.py send those.
+            "--exclude-path-regex=/documents$|^/v1/(enrolments|verifications)$",
             *(
                 f"--header={name}: {caller.headers[name]}"
                 for name in secrets
