@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
+import webencodings
+
 from drivers.discovery import HID_PADS
 from drivers.evdev_device import EV_SYN, RECORD, SYN_REPORT
 from drivers.protocols import epad, intuos_pro
@@ -56,9 +58,7 @@ def _read(path: Path) -> str:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise ValueError(f"it is over {MAX_FILE_BYTES // 10**6} MB")
-    if b"\0" in data:
-        raise ValueError("it is not UTF-8 text")
-    return "\n".join(data.decode("utf-8-sig", errors="replace").splitlines())
+    return "\n".join(webencodings.decode(data, "utf-8")[0].splitlines())
 
 
 def _from_json(text: str) -> Recording:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal, cast
 
 import msgspec
+import webencodings
 
 from drivers.calibration import PadCalibration, Rotation
 from drivers.families import Connection
@@ -38,7 +39,7 @@ def load_calibrations(data: Path) -> dict[str, PadCalibration]:
     path = data / FILE_NAME
     try:
         return msgspec.json.decode(
-            path.read_text(encoding="utf-8-sig"), type=_CalibrationsFile
+            webencodings.decode(path.read_bytes(), "utf-8")[0], type=_CalibrationsFile
         ).pads
     except FileNotFoundError:
         return {}

@@ -9,7 +9,7 @@ from kiosk.cli.options import EXISTING_FOLDER, OUTPUT_FILE, Exit, calibration_op
 
 
 @click.command()
-@click.argument("trials", type=click.File(encoding="utf-8-sig"))
+@click.argument("trials", type=click.File("rb"))
 @click.option("--adapt", is_flag=True, help="Learn between queries, as from visits on later days.")
 @options.region
 @options.verifier

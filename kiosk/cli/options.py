@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import click
+import webencodings
 
 from kiosk.errors import RefusedError
 from kiosk.host import require_access
@@ -48,9 +49,7 @@ def read_small(path: Path) -> str:
         content = file.read(_MAX_SMALL_FILE_BYTES + 1)
     if len(content) > _MAX_SMALL_FILE_BYTES:
         raise RefusedError(f"{path} is too large to be a key or a receipt")
-    if b"\0" in content:
-        raise RefusedError(f"{path} is not UTF-8 text: save it as UTF-8")
-    return content.decode("utf-8-sig", errors="replace")
+    return webencodings.decode(content, "utf-8")[0]
 
 
 def read_secret(question: str, *, twice: bool = False) -> str:

@@ -129,7 +129,7 @@ def verify_export(path: Path, keys: PublicKeys, vouchers: Sequence[str] = ()) ->
     """Checks a JSON Lines export: its entries, and the seal over all that it says of them."""
     check = ChainCheck(keys, [Witness.of(token, keys) for token in vouchers])
     seal, signature = ExportSeal(), None
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
+    with path.open("rb") as file:
         for number, line in enumerate(bounded_lines(file), 1):
             if not line.strip():
                 continue

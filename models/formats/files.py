@@ -1,16 +1,17 @@
-"""Read and write signature files, by extension."""
+"""Read and write signature files: ink by its extension, and pictures by their content."""
 
+import mimetypes
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from models.formats.atomic import write_atomically
 from models.formats.corpus_files import read_hwr, read_svc2004
 from models.formats.inkml import read_inkml, to_inkml
 from models.formats.iso19794 import read_iso, to_iso
-from models.formats.reading import near_zero
+from models.formats.reading import decode, near_zero
 from models.formats.signature_csv import is_csv, read_csv, to_csv
-from models.formats.signature_pad import read_signature_pad, to_signature_pad
+from models.formats.signature_pad import not_signature_pad, read_signature_pad, to_signature_pad
 from models.formats.sigstring import is_sigstring, read_sigstring, to_sigstring
 from models.formats.svg import to_svg
 from models.ink.ink import Flaw, Ink, UnusableInkError
@@ -21,11 +22,18 @@ MAX_FILE_BYTES = 24_000_000
 # An uncompressed colour photograph of 50 megapixels has 150 MB.
 MAX_SCAN_BYTES = 200_000_000
 
-Handler = TypeVar("Handler")
+_START_BYTES = 400
+_DATA_URL = re.compile(r"""["']?data:""", re.IGNORECASE)
+_OTHER_WIDGET = re.compile(r"""\W*(data:)?image/(jsignature|svg)""", re.IGNORECASE)
 
 
-def _read_txt(data: bytes) -> Ink:
-    """Any text may have this extension: spreadsheets give it to tab-separated values."""
+def _read_text(data: bytes) -> Ink:
+    """Any text may be called .txt, or have no extension, so its start says what it is."""
+    start = _start_of(data)
+    if start.startswith(("[", "{")) and not is_csv(data):
+        return read_signature_pad(data)
+    if start.startswith("<"):
+        return read_inkml(data)
     if is_sigstring(data):
         return read_sigstring(data)
     return read_csv(data) if is_csv(data) else read_svc2004(data)
@@ -46,7 +54,7 @@ def _to_png(ink: Ink) -> bytes:
 READERS: Mapping[str, Callable[[bytes], Ink]] = {
     ".csv": read_csv,
     ".tsv": read_csv,
-    ".txt": _read_txt,
+    ".txt": _read_text,
     ".hwr": read_hwr,
     ".inkml": read_inkml,
     ".xml": read_inkml,
@@ -55,7 +63,6 @@ READERS: Mapping[str, Callable[[bytes], Ink]] = {
     ".sign": read_iso,
     ".json": read_signature_pad,
     ".sigstring": read_sigstring,
-    **dict.fromkeys((".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp"), _read_scan),
 }
 WRITERS: Mapping[str, Callable[[Ink], bytes]] = {
     ".csv": lambda ink: to_csv(ink).encode(),
@@ -76,20 +83,56 @@ def read_ink(path: Path | str, region: Region | None = None, *, data: bytes | No
     With `data`, those are the file's bytes, and `path` is only its name: nothing is opened.
     """
     path = Path(path)
-    read = _handler(READERS, path, "read")
-    limit = MAX_SCAN_BYTES if read is _read_scan else MAX_FILE_BYTES
+    limit = MAX_FILE_BYTES if path.suffix.lower() in READERS else MAX_SCAN_BYTES
     try:
         if data is None:
             with path.open("rb") as file:
                 # A pipe states no size, so the read is bounded too.
                 data = file.read(limit + 1) if path.stat().st_size <= limit else None
         if data is None or len(data) > limit:
-            raise UnusableInkError(f"it is over {limit // 10**6} MB", Flaw.TOO_LARGE)
-        return near_zero(_read_scan(data, region) if read is _read_scan else read(data))
+            raise _over(limit)
+        return near_zero(_read(path.suffix.lower(), data, region))
     except OSError as error:
         raise UnusableInkError(f"{path}: {error.strerror}") from error
     except UnusableInkError as error:
         raise UnusableInkError(f"{path}: {error}", error.flaw) from error
+
+
+def is_signature_extension(extension: str) -> bool:
+    """Whether it is that of ink or of some picture. A picture is read under any other, too."""
+    kind = mimetypes.types_map.get(extension.lower(), "")
+    return extension.lower() in READERS or kind.startswith(("image/", "application/pdf"))
+
+
+def is_scan(extension: str, data: bytes) -> bool:
+    """Whether a file is read as a picture. Ink's extensions are believed, but for a data URL."""
+    if extension in READERS:
+        return bool(_DATA_URL.match(_start_of(data)))
+    from models.scans.opening import is_picture  # Pillow is slow to load
+
+    return is_signature_extension(extension) or is_picture(data)
+
+
+def _read(extension: str, data: bytes, region: Region | None) -> Ink:
+    if _OTHER_WIDGET.match(_start_of(data)):
+        raise not_signature_pad("it is another widget's")
+    if is_scan(extension, data):
+        return _read_scan(data, region)
+    if extension and extension not in READERS:
+        raise UnusableInkError(
+            f"cannot read {extension} files, only pictures and {', '.join(READERS)}"
+        )
+    if len(data) > MAX_FILE_BYTES:
+        raise _over(MAX_FILE_BYTES)
+    return READERS[extension or ".txt"](data)
+
+
+def _start_of(data: bytes) -> str:
+    return decode(data[:_START_BYTES]).lstrip()
+
+
+def _over(limit: int) -> UnusableInkError:
+    return UnusableInkError(f"it is over {limit // 10**6} MB", Flaw.TOO_LARGE)
 
 
 def read_signature(
@@ -107,7 +150,9 @@ def read_signature(
 def require_writable(path: Path | str) -> None:
     """Refuse a name that `write_ink` would, before someone has signed for nothing."""
     path = Path(path)
-    _handler(WRITERS, path, "write")
+    if path.suffix.lower() not in WRITERS:
+        kind = f"{path.suffix} files" if path.suffix else "a file with no extension"
+        raise UnusableInkError(f"{path}: cannot write {kind}, only {', '.join(WRITERS)}")
     if not path.parent.is_dir():
         raise UnusableInkError(f"{path}: there is no folder {path.parent}")
     if path.is_dir():
@@ -117,11 +162,4 @@ def require_writable(path: Path | str) -> None:
 def write_ink(ink: Ink, path: Path | str) -> None:
     path = Path(path)
     require_writable(path)
-    write_atomically(path, _handler(WRITERS, path, "write")(ink))
-
-
-def _handler(handlers: Mapping[str, Handler], path: Path, verb: str) -> Handler:
-    if path.suffix.lower() not in handlers:
-        kind = f"{path.suffix} files" if path.suffix else "a file with no extension"
-        raise UnusableInkError(f"{path}: cannot {verb} {kind}, only {', '.join(handlers)}")
-    return handlers[path.suffix.lower()]
+    write_atomically(path, WRITERS[path.suffix.lower()](ink))

@@ -12,6 +12,7 @@ from models.arrays import Bools, Floats
 from models.formats.inkml_channels import TraceFormat, decode_trace, traces_of
 from models.formats.reading import (
     MM_PER_CSS_PIXEL,
+    NOMINAL_EXTENT_MM,
     finite_number,
     no_points,
     nominal_mm,
@@ -150,7 +151,9 @@ def _joined(traces: Sequence[_Trace]) -> Ink:
     if len(sized) > 1:
         raise UnusableInkError("only some of its coordinates have a unit, which is ambiguous")
     true_size = sized.pop()
-    xy = np.column_stack([np.concatenate([_scaled(t, axis) for t in traces]) for axis in "XY"])
+    xy = _positions(traces, in_steps=False)
+    if _holds_steps(traces, xy):
+        xy = _positions(traces, in_steps=True)
     x_mm, y_mm = (xy if true_size else nominal_mm(xy)).T
 
     down = np.concatenate([trace.down for trace in traces])
@@ -164,9 +167,27 @@ def _joined(traces: Sequence[_Trace]) -> Ink:
     return Ink(x_mm, y_mm, stroke, time_ms, _pressure(traces) if pressed else None, true_size)
 
 
-def _scaled(trace: _Trace, name: str) -> Floats:
+def _positions(traces: Sequence[_Trace], *, in_steps: bool) -> Floats:
+    axes = (np.concatenate([_scaled(trace, axis, in_steps) for trace in traces]) for axis in "XY")
+    return np.column_stack(list(axes))
+
+
+def _holds_steps(traces: Sequence[_Trace], as_declared: Floats) -> bool:
+    """Some writers declare decimal millimetres, and then write the device's steps.
+
+    No pen is recorded in whole millimetres, and no signature is half a metre wide.
+    """
+    axes = [(t.format.channels[axis], t.columns[axis]) for t in traces for axis in "XY"]
+    if not all(channel.device_step for channel, _ in axes):
+        return False
+    is_coarse = all((channel.unit or 0) >= 1 and not (values % 1).any() for channel, values in axes)
+    return is_coarse or float(np.ptp(as_declared, axis=0).max()) > NOMINAL_EXTENT_MM[1]
+
+
+def _scaled(trace: _Trace, name: str, in_steps: bool = False) -> Floats:
     channel = trace.format.channels[name]
-    return trace.columns[name] * channel.sign * (channel.unit or 1)
+    unit = channel.device_step if in_steps else channel.unit
+    return trace.columns[name] * channel.sign * (unit or 1)
 
 
 def _time_ms(traces: Sequence[_Trace]) -> Floats:

@@ -106,7 +106,8 @@ _MM_PER_UNIT = {
     "pt": MM_PER_INCH / 72,
     "pc": MM_PER_INCH / 6,
 }
-_MS_PER_UNIT = {"s": 1000, "ms": 1, "": 1}
+# Office gives its milliseconds as the device's own units.
+_MS_PER_UNIT = {"s": 1000, "ms": 1, "": 1, "dev": 1}
 _DEFAULTS = ("DefaultContext", "DefaultTraceFormat")
 _CONTEXT_TAGS = ("context", "traceFormat", "inkSource")
 
@@ -115,13 +116,15 @@ _CONTEXT_TAGS = ("context", "traceFormat", "inkSource")
 class Channel:
     """One column of a trace.
 
-    `unit` is the millimetres or milliseconds in one step, where the file says.
+    `unit` is the millimetres or milliseconds in one step, where the file says. `device_step` is
+    that by the device's resolution, for a channel that claims to hold decimals.
     """
 
     unit: float | None = None
     sign: int = 1
     least: float | None = None
     most: float | None = None
+    device_step: float | None = None
 
 
 @dataclass(frozen=True)
@@ -251,17 +254,18 @@ def _channel(element: Element, name: str, resolution: Element | None) -> Channel
     if name not in ("X", "Y", "T"):
         return Channel()
     known = _MS_PER_UNIT if name == "T" else _MM_PER_UNIT
-    units, steps = element.get("units", ""), 1.0
-    # Whole numbers count the device's steps, whatever unit the channel names.
-    counts_steps = element.get("type") == "integer" or units not in known
-    if resolution is not None and counts_steps:
+    units = element.get("units", "")
+    unit, step = known.get(units), None
+    if resolution is not None:
         per, stated = resolution.get("units", f"1/{units}"), _number(resolution, "value") or 0
         if per.startswith("1/") and per[2:] in known and stated > 1e-9:
-            units, steps = per[2:], stated
-    if name == "T" and units not in known:
+            step = known[per[2:]] / stated
+    # Whole numbers count the device's steps, whatever unit the channel names.
+    if step and (element.get("type") == "integer" or unit is None):
+        unit, step = step, None
+    if name == "T" and unit is None:
         raise UnusableInkError(f"its time is in {units[:30]!r}, not in s or ms")
-    sign = -1 if element.get("orientation") == "-ve" else 1
-    return Channel(known[units] / steps if units in known else None, sign)
+    return Channel(unit, -1 if element.get("orientation") == "-ve" else 1, device_step=step)
 
 
 def _number(element: Element, attribute: str) -> float | None:

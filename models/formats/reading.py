@@ -42,14 +42,10 @@ MAX_LINES = 2 * MAX_POINTS + 1_000
 LARGEST_NUMBER = 1e15
 DECIMALS_WRITTEN = 6
 
-# What surrounds a file that was pasted from a chat or a wiki.
-_MARKDOWN_FENCE = re.compile(r"^```\w*", re.MULTILINE)
-
 
 def decode(data: bytes) -> str:
     """UTF-8, or the UTF-16 of a spreadsheet. Other encodings differ only in titles and notes."""
-    text, _ = webencodings.decode(data, "utf-8")
-    return _MARKDOWN_FENCE.sub("", text, count=2) if "```" in text else text
+    return webencodings.decode(data, "utf-8")[0]
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -11,7 +11,17 @@ from itertools import islice
 import numpy as np
 
 from models.arrays import Floats
+from models.formats.csv_headings import (
+    IN_PIXELS,
+    OPTIONAL,
+    REQUIRED,
+    Headings,
+    headings_in,
+    in_our_units,
+    ink_of_ours,
+)
 from models.formats.reading import (
+    MM_PER_CSS_PIXEL,
     are_sane,
     decode,
     ends_mid_line,
@@ -74,24 +84,32 @@ def _to_number(name: str, cell: str, line: int, mark: str) -> float:
     return finite_number(f"{whole}.{fraction}" if found else whole, place)
 
 
-REQUIRED = ("x_mm", "y_mm", "stroke")
-OPTIONAL = ("time_ms", "pressure")
 DELIMITERS = ",;\t| "
 MAX_TITLE_LINES = 50
 
-_COLUMN_BY_LETTERS = {name.replace("_", ""): name for name in REQUIRED + OPTIONAL}
 _NUMERIC = re.compile(r"-?[\d.,]+%?")
 
 
 @dataclass(frozen=True)
 class _Header:
     delimiter: str
-    names: list[str]
+    headings: Headings
+
+    @property
+    def names(self) -> list[str]:
+        return self.headings.names
 
 
 def to_csv(ink: Ink) -> str:
-    columns = map(to_decimals, ink.measured.values())
-    rows = [[*ink.measured, "stroke"], *zip(*columns, map(str, ink.stroke), strict=True)]
+    """Ink with no true size is written in pixels, so that it is read back as such."""
+    in_pixels = {} if ink.true_size else IN_PIXELS
+    columns = {
+        in_pixels.get(name, name): to_decimals(
+            values / MM_PER_CSS_PIXEL if name in in_pixels else values
+        )
+        for name, values in ink.measured.items()
+    }
+    rows = [[*columns, "stroke"], *zip(*columns.values(), map(str, ink.stroke), strict=True)]
     return "".join(",".join(row) + "\n" for row in rows)
 
 
@@ -109,17 +127,16 @@ def read_csv(data: bytes) -> Ink:
         raise UnusableInkError(
             "it has no header row with x_mm and y_mm, so it is cut off or is not a signature CSV"
         )
-    _check_names(header.names)
+    _check_names(header.headings)
     lines, cells = _read_cells(remaining, header)
     mark = decimal_mark(cells, lines, header.delimiter)
     if ends_mid_line(text) and header.names[-1] in cells:
         _check_last_number(header.names[-1], cells[header.names[-1]], lines[-1], mark)
     values = {name: to_numbers(name, column, lines, mark) for name, column in cells.items()}
+    if not header.headings.is_ours:
+        values = in_our_units(values)
     _check_values(values, lines)
-    stroke = values["stroke"].astype(int)
-    return Ink(
-        values["x_mm"], values["y_mm"], stroke, values.get("time_ms"), values.get("pressure")
-    )
+    return ink_of_ours(values, header.headings.true_size)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -131,20 +148,24 @@ def _find_header(lines: Iterator[tuple[int, str]]) -> _Header | None:
     """Consume the lines up to the header, and the header itself."""
     for _, line in islice(lines, MAX_TITLE_LINES):
         for delimiter in DELIMITERS:
-            names = [
-                _COLUMN_BY_LETTERS.get(re.sub(r"[\W_]", "", cell.casefold()), cell)
-                for cell in _split(line, delimiter)
-            ]
-            if "x_mm" in names and "y_mm" in names:
-                return _Header(delimiter, names)
+            # A title may have an x and a y among its words, but then no other program's header.
+            headings = headings_in(_split(line, delimiter))
+            if headings and (headings.is_ours or _is_only_headings(headings)):
+                return _Header(delimiter, headings)
     return None
 
 
-def _check_names(names: Sequence[str]) -> None:
+def _is_only_headings(headings: Headings) -> bool:
+    known = set(headings.names) & {*REQUIRED, *OPTIONAL}
+    return len(known) > 2 or len(headings.names) == 2
+
+
+def _check_names(headings: Headings) -> None:
+    names = headings.names
     for name in REQUIRED + OPTIONAL:
         if names.count(name) > 1:
             raise UnusableInkError(f"it has two {name} columns, which is ambiguous")
-        if name in REQUIRED and name not in names:
+        if headings.is_ours and name in REQUIRED and name not in names:
             raise UnusableInkError(f"its header has no {name} column, or is cut off")
 
 
@@ -191,7 +212,7 @@ def _read_cells(
 
 def _is_comment(row: Sequence[str]) -> bool:
     # A spreadsheet's #N/A or ##### in the first column is a broken point, not a comment.
-    return row[0].startswith("#") and not any(map(_NUMERIC.fullmatch, row[1:]))
+    return row[0].startswith(("#", "```")) and not any(map(_NUMERIC.fullmatch, row[1:]))
 
 
 def _check_other_columns(names: Sequence[str], row: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Bools, Floats
 from models.formats.reading import (
     MM_PER_CSS_PIXEL,
     are_sane,
@@ -44,19 +44,46 @@ def read_signature_pad(data: bytes) -> Ink:
     points = [point for stroke in strokes for point in stroke]
     if not points:
         raise no_points()
-    x, y, time_ms, pressure = (_column(points, key) for key in ("x", "y", "time", "pressure"))
+    x, y = _column(points, "x"), _column(points, "y")
     if x is None or y is None:
-        raise UnusableInkError("its points have no x and y")
-    if time_ms is not None:
-        require_forward(time_ms, "time")
-    return Ink(
+        raise not_signature_pad("its points have no x and y")
+    # A channel counts only if every stroke has it.
+    time_ms, pressure = (
+        _column(points, key) if all(_has(stroke, key) for stroke in strokes) else None
+        for key in ("time", "pressure")
+    )
+    stroke = np.repeat(np.arange(len(strokes)) + 1, [len(stroke) for stroke in strokes])
+    ink = Ink(
         x_mm=x * MM_PER_CSS_PIXEL,
         y_mm=y * MM_PER_CSS_PIXEL,
-        stroke=np.repeat(np.arange(len(strokes)) + 1, [len(stroke) for stroke in strokes]),
+        stroke=stroke,
         time_ms=None if time_ms is None or not time_ms.any() else time_ms,
         pressure=None if pressure is None or np.isin(pressure, _NO_PRESSURE).all() else pressure,
         true_size=False,  # a CSS pixel is as large as the screen makes it
     )
+    if ink.time_ms is None:
+        return ink
+    fresh = _not_repeated(np.column_stack([stroke, x, y, ink.time_ms]))
+    require_forward(ink.time_ms[fresh], "time")
+    return ink.select(fresh)
+
+
+def not_signature_pad(cause: str) -> UnusableInkError:
+    return UnusableInkError(
+        f"it is not signature_pad's data: {cause}. From a web page, what is read is the JSON of"
+        " signature_pad's toData(), or a PNG such as any canvas's toDataURL()"
+    )
+
+
+def _has(stroke: Sequence[dict[str, Any]], key: str) -> bool:
+    return any(point.get(key) is not None for point in stroke)
+
+
+def _not_repeated(points: Floats) -> Bools:
+    """Version 2.3.2 ends a stroke with an earlier point again. Each row ends with its time."""
+    is_first = np.zeros(len(points), bool)
+    is_first[np.unique(points, axis=0, return_index=True)[1]] = True
+    return np.asarray(is_first | (points[:, -1] == np.maximum.accumulate(points[:, -1])))
 
 
 def to_signature_pad(ink: Ink) -> str:
@@ -91,9 +118,8 @@ def _parse(text: str) -> list[Any]:
     except RecursionError as error:  # brackets inside strings can hide the depth
         raise UnusableInkError("it has too many levels of nesting") from error
     if not isinstance(document, list):
-        raise UnusableInkError(
-            "it is not signature_pad's array of strokes; "
-            "if it is a pad's recording, `sigkiosk convert` makes a signature file of it"
+        raise not_signature_pad(
+            "it is no array of strokes (a pad's recording needs `sigkiosk convert` first)"
         )
     return document
 
@@ -110,7 +136,7 @@ def _points(stroke: object) -> list[dict[str, Any]]:
         stroke = stroke.get("points")
     # Up to version 2 a stroke was the bare array.
     if not isinstance(stroke, list) or not all(isinstance(point, dict) for point in stroke):
-        raise UnusableInkError("it is not signature_pad's data: a stroke has no array of points")
+        raise not_signature_pad("a stroke has no array of points")
     return stroke
 
 

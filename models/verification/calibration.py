@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+import webencodings
 from msgspec import structs
 
 from models.experts.table import expert_versions
@@ -91,7 +92,9 @@ def fusion_name(kind: VerifierKind, findings: Findings) -> str:
 def read_calibration(path: Path) -> Calibration:
     """A calibration for the pen."""
     try:
-        found = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Calibration)
+        found = msgspec.json.decode(
+            webencodings.decode(path.read_bytes(), "utf-8")[0], type=Calibration
+        )
         if set(found.fusions) != set(FusionKind):
             raise ValueError(f"its scales must be {', '.join(FusionKind)}")
     except OSError as error:

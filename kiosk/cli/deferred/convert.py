@@ -10,7 +10,13 @@ from kiosk.capture.capture import ink_from, read_recording
 from kiosk.capture.pads import listening, pad_calibration, pad_source, until_rested
 from kiosk.cli.options import report
 from models.formats.atomic import write_atomically
-from models.formats.files import MAX_SCAN_BYTES, READERS, read_ink, require_writable, write_ink
+from models.formats.files import (
+    MAX_SCAN_BYTES,
+    is_signature_extension,
+    read_ink,
+    require_writable,
+    write_ink,
+)
 from models.formats.reading import mirrored
 from models.ink.ink import UnusableInkError
 from models.ink.usability import require_usable
@@ -50,7 +56,8 @@ def convert(
     if preview:
         _save_preview(source, region, preview)
     # A recording is known by its content, which a title or a binary sample could happen to match.
-    may_be_recording = source.suffix.lower() not in READERS.keys() - {".json", ".txt"}
+    extension = source.suffix.lower()
+    may_be_recording = extension in (".json", ".txt") or not is_signature_extension(extension)
     ink = (
         read_recording(source)
         if may_be_recording and is_recording(source)
@@ -61,12 +68,6 @@ def convert(
         click.echo(
             f"{source} is a picture, so the order of its strokes is not the pen's. "
             "Enrol and verify from the original, or from .png.",
-            err=True,
-        )
-    elif not ink.true_size and target.suffix.lower() == ".csv":
-        click.echo(
-            f"{source} has no true size, which a CSV cannot say: its millimetres are nominal. "
-            "Enrol and verify from the original, or from .inkml.",
             err=True,
         )
     fields = {"output": str(target), "strokes": len(ink.strokes), "points": len(ink)}

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
 import click
 
@@ -25,7 +25,7 @@ _MAX_CHARACTERS = 100_000_000
 
 
 def score(
-    trials: TextIO,
+    trials: BinaryIO,
     adapt: bool,
     region: Region | None,
     verifier: VerifierKind | None,
@@ -37,7 +37,7 @@ def score(
     prepare_numba()
     try:
         signers = read_batch(_lines_of(trials))
-    except (BatchError, UnicodeDecodeError) as error:
+    except BatchError as error:
         raise RefusedError(f"{trials.name}: {error}") from error
     if jobs == EVERY_CORE and sum(len(each.queries) for each in signers) < _QUERIES_WORTH_SHARING:
         jobs = 1
@@ -48,10 +48,10 @@ def score(
             click.echo(json.dumps(result, allow_nan=False))
 
 
-def _lines_of(trials: TextIO) -> Iterator[str]:
+def _lines_of(trials: BinaryIO) -> Iterator[str]:
     size = 0
     for line in bounded_lines(trials):
-        if (size := size + len(line)) > _MAX_CHARACTERS:
+        if (size := size + len(line) + 1) > _MAX_CHARACTERS:
             raise RefusedError(f"{trials.name} has over {_MAX_CHARACTERS:,} characters: split it")
         yield line
 

@@ -15,7 +15,7 @@ from kiosk.service.signers.samples import Samples, reviewed
 from kiosk.service.signers.signer import MAX_SAMPLES, Enrolment
 from kiosk.store.tables.names import folded
 from models.corpora.corpus import FORGERY_FOLDERS, is_note, natural_order
-from models.formats.files import READERS, read_signature
+from models.formats.files import is_signature_extension, read_signature
 from models.ink.ink import UnusableInkError
 from models.parallel import as_they_finish
 
@@ -73,7 +73,7 @@ def _without_extensions(file: Path) -> str:
     A converter leaves 1003.tif.jpg, while the dot in j.smith.jpg is part of the id.
     """
     stem = Path(file.stem)
-    return _without_extensions(stem) if stem.suffix.lower() in READERS else file.stem
+    return _without_extensions(stem) if is_signature_extension(stem.suffix) else file.stem
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
+import webencodings
+
 from kiosk.store import files
 from kiosk.store.errors import WrongKeyError
 from kiosk.store.keys import key_choice, key_service
@@ -141,7 +143,7 @@ class KeyFile:
 
     def _text(self) -> str:
         try:
-            return self.path.read_text("utf-8-sig", errors="replace").strip()
+            return webencodings.decode(self.path.read_bytes(), "utf-8")[0].strip()
         except OSError as error:
             message = f"cannot read the master key {self.path}: {error.strerror}"
             raise WrongKeyError(message) from None

@@ -3,7 +3,6 @@
 A withdrawal is an event such as an erasure or a suspension. The lists hold only random UUIDs.
 """
 
-import io
 import json
 import os
 import sqlite3
@@ -42,9 +41,9 @@ def withdrawals_in(db: sqlite3.Connection, after_position: int = 0) -> Iterator[
 def read_withdrawals(path: Path, from_byte: int = 0) -> set[Withdrawal]:
     """Those in a list. A line that a power cut or `from_byte` tore is passed over."""
     withdrawals = set()
-    with path.open("rb") as raw, io.TextIOWrapper(raw, "utf-8-sig", "replace") as file:
+    with path.open("rb") as file:
         if from_byte:  # A pipe cannot seek.
-            raw.seek(from_byte)
+            file.seek(from_byte)
         for line in bounded_lines(file):
             with suppress(ValueError, KeyError, TypeError, OverflowError, RecursionError):
                 if any(kind in line for kind in _KINDS):

@@ -42,7 +42,7 @@ def marks_in(db: sqlite3.Connection) -> set[str]:
 
 
 def read_marks(path: Path) -> set[str]:
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
+    with path.open("rb") as file:
         return set(filter(_MARK.fullmatch, map(str.strip, bounded_lines(file))))
 
 

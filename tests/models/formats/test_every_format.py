@@ -66,7 +66,7 @@ def test_a_round_trip_keeps_all_that_both_formats_hold(first, second, ink):
 
 
 @pytest.mark.parametrize("true_size", [True, False])
-@pytest.mark.parametrize("extension", [".inkml", ".sdi"])
+@pytest.mark.parametrize("extension", [".csv", ".inkml", ".sdi"])
 def test_formats_that_can_say_so_keep_whether_the_size_is_true(extension, true_size):
     ink = replace(Writer(0).genuine(0), true_size=true_size)
     assert through(extension, ink).true_size is true_size
