@@ -38,6 +38,7 @@ class ApiContext:
         self.long_polls = LongPolls(self.service.visits.progress)
         self.uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
         self.remote = RemotePool(terminal)
+        self.reports = asyncio.Semaphore(1)  # Each takes a core for some seconds.
         self.sessions = StaffSessions(
             self.service.operators, settings.staff_timeout_s, time.monotonic
         )

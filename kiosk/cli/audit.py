@@ -35,11 +35,14 @@ from kiosk.service.receipts import (
     token_in,
 )
 from kiosk.service.service import Service
+from kiosk.settings import POLICY_FILE
 from kiosk.store.files import PUBLIC_KEY
 from models.formats.atomic import write_atomically
 
 _key = click.option(
-    "--key", type=EXISTING_FILE, help="The terminal's public key. Default: this terminal's."
+    "--key",
+    type=EXISTING_FILE,
+    help="The terminal's public key. Default: this one's, or its fleet's.",
 )
 
 
@@ -66,7 +69,7 @@ def verify_audit(
     """Check the log. Exit 0 when it is whole, and 1 when it is not."""
     vouchers = [_token(path) for path in against]
     if file:
-        checked = verify_export(file, _public_keys(key, data), vouchers)
+        checked = verify_export(file, _public_keys(key, data, with_revoked=True), vouchers)
     elif key:
         raise click.UsageError("--key goes with --file")
     else:
@@ -198,7 +201,11 @@ def _token(path: Path) -> str:
         raise NotAReceiptError(f"{path}: {error}") from None
 
 
-def _public_keys(key: Path | None, data: Path) -> PublicKeys:
+def _public_keys(key: Path | None, data: Path, *, with_revoked: bool = False) -> PublicKeys:
+    """With no file: this terminal's and its fleet's. A revoked one's may be a thief's by now."""
+    if key is None and (data / POLICY_FILE).exists():
+        with Service.open(data) as service:
+            return service.replica.public_keys(with_revoked=with_revoked)
     key = key or data / PUBLIC_KEY
     if not key.exists():
         raise click.UsageError("give the terminal's public key with --key")

@@ -44,6 +44,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "erase": ("erase:erase", "Remove a person's biometric and personal data."),
     },
     "Records": {
+        "report": ("report:report", "Count and sum a period's visits, for an auditor."),
         "audit": ("audit:audit", "Verify, export or checkpoint the audit log."),
         "receipt": ("audit:receipt", "Check a receipt or a signed PDF, or print a receipt again."),
         "seal": ("seal:seal", "Show the certificate that seals PDFs, or install your own."),

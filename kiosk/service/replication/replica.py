@@ -18,6 +18,7 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.after_restore import repeat_what_the_hub_lacks
 from kiosk.service.erasure import exact_names_to_log, log_exact_names
 from kiosk.service.errors import BadValueError
+from kiosk.service.receipts import PublicKeys
 from kiosk.service.replication import intake, policy
 from kiosk.service.replication.contacts import Contact, note_contacts
 from kiosk.service.replication.intake import VerifiedEvent
@@ -157,10 +158,16 @@ class Replica:
         with self._store.reading() as tx:
             return tx.peers.all
 
-    def public_keys_pem(self) -> bytes:
-        """The keys of every chain that may be in the log, revoked ones too."""
+    def public_keys(self, *, with_revoked: bool) -> PublicKeys:
+        """The keys of the chains that may be in the log, always with this store's own."""
         with self._store.reading() as tx:
-            return public_pem(tx.peers.public_keys().values())
+            peers = tx.peers.all.items()
+            return tx.identity.public_keys | {
+                name: peer.key for name, peer in peers if with_revoked or peer.last_sequence is None
+            }
+
+    def public_keys_pem(self) -> bytes:
+        return public_pem(self.public_keys(with_revoked=True).values())
 
     def save_roster(
         self, changes: Sequence[bytes], peers: Mapping[str, Peer], *, became_administrator: bool
