@@ -1,4 +1,4 @@
-"""The web application: the routes, the checks in front of them, and the pages' files."""
+"""The web application: the routes, and the checks in front of them."""
 
 import time
 from collections.abc import Mapping
@@ -13,14 +13,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.responses import RedirectResponse
-from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kiosk.api import problems
 from kiosk.api.context import ApiContext
+from kiosk.api.pages import page_routes
 from kiosk.api.problems import MAX_BODY_BYTES, MAX_FORM_BYTES, documented
-from kiosk.api.routes import documents, enrolled, fleet, remote, staff, terminal, till
+from kiosk.api.routes import documents, enrolled, fleet, records, remote, staff, terminal, till
 from kiosk.errors import KioskError
 from kiosk.flow.worker import log_failure
 from kiosk.host import version
@@ -59,7 +58,7 @@ def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
             answer.headers["Allow"] = "GET, POST"  # Starlette names only a path's first route.
         return answer
 
-    page_list = page_routes(pages)
+    page_list = page_routes(pages, context.service.settings.language)
     app = _Application(
         title="sigkiosk",
         description=_DESCRIPTION,
@@ -78,7 +77,7 @@ def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
         telemetry={"auto_configure": False, "logs": False, "metrics": False, "tracing": False},
     )
     app.state.context = context
-    for routes in (till, enrolled, documents, remote, terminal, staff, fleet):
+    for routes in (till, enrolled, documents, remote, terminal, records, staff, fleet):
         app.include_router(routes.router)
     app.router.routes.extend(page_list)
     return CORSMiddleware(
@@ -173,39 +172,3 @@ class AccessMiddleware:
             return name in self._context.settings.hosts or bool(ip_address(name))
         except ValueError:
             return False
-
-
-_STAFF_FOLDER = Path(__file__).with_name("staff_page")
-# Named here, since the system's own table can be wrong about JavaScript.
-_MEDIA_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript"}
-# With trusted types required, the browser refuses to turn any string into markup.
-_STAFF_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src 'self';"
-    " form-action 'none'; base-uri 'none'; require-trusted-types-for 'script';"
-    " frame-ancestors 'none'"
-)
-# A page that is one file brings its own policy.
-_ONE_FILE_POLICY = "frame-ancestors 'none'"
-
-
-def page_routes(one_file_pages: Mapping[str, Path]) -> list[Route]:
-    """The files that a browser loads. They hold no data, and can load nothing from elsewhere."""
-    staff_files = {f"/staff/{file.name}": file for file in _STAFF_FOLDER.glob("*.[cj]s*")}
-    staff_files["/staff/"] = _STAFF_FOLDER / "index.html"
-    return [
-        *(Route(path, _to_staff_page, name="page") for path in ("/", "/staff")),
-        *(_route(path, file, _STAFF_POLICY) for path, file in staff_files.items()),
-        *(_route(path, file, _ONE_FILE_POLICY) for path, file in one_file_pages.items()),
-    ]
-
-
-async def _to_staff_page(request: Request) -> Response:
-    return RedirectResponse("/staff/")
-
-
-def _route(path: str, file: Path, policy: str) -> Route:
-    def page(request: Request) -> Response:
-        headers = {"Content-Security-Policy": policy}
-        return Response(file.read_bytes(), 200, headers, _MEDIA_TYPES[file.suffix])
-
-    return Route(path, page, name="page")

@@ -17,6 +17,7 @@ from pydantic import BaseModel, Field
 
 from drivers.pen import Cause
 from kiosk.api.headless import Headless
+from kiosk.flow.states import State
 from kiosk.flow.terminal import Terminal
 from kiosk.host import version
 from kiosk.service.overview import TerminalOverview
@@ -56,6 +57,7 @@ class BackupStatus(BaseModel):
 class TerminalStatus(BaseModel):
     ready: bool = Field(description="It has started, and has a sound store and any pad it needs.")
     has_screen: bool = Field(description="False for a server, which takes only remote ink.")
+    has_fault: bool = Field(description="Its screen says that it is out of service.")
     busy: bool = Field(description="A new request would be refused as `busy`.")
     terminal: str = Field(description="Its id, as in receipts.")
     name: str
@@ -75,6 +77,7 @@ def status_of(terminal: Terminal | Headless, overview: TerminalOverview) -> Term
     return TerminalStatus(
         ready=screen.ready and (screen.pad is not None or not screen.has_screen) and fault is None,
         has_screen=screen.has_screen,
+        has_fault=screen.state is State.FAILSAFE,
         busy=overview.busy,
         terminal=overview.terminal,
         name=terminal.service.settings.name,
