@@ -12,6 +12,7 @@ from starlette.responses import Response
 from kiosk.errors import CannotRunError, KioskError, RefusedError
 from kiosk.pdf.pages import MAX_BYTES
 from kiosk.service import errors
+from kiosk.service.access.roles import SupervisorCause, SupervisorNeededError
 
 MAX_BODY_BYTES = 256 * 1024
 MAX_FORM_BYTES = 64 * 2**20
@@ -23,6 +24,7 @@ _RETRY_AFTER_S = 2
 class Problem(BaseModel):
     error: str = Field(description="A stable code.", examples=["busy"])
     message: str = Field(description="The cause, in English. Its wording may change.")
+    causes: list[SupervisorCause] = Field([], description="Only with `supervisor-needed`: why.")
 
 
 class BadTokenError(RefusedError):
@@ -80,6 +82,9 @@ _STATUSES: dict[type, int] = {
     WrongOriginError: 403,
     WrongHostError: 403,
     errors.WrongPinError: 403,
+    errors.NotAllowedError: 403,
+    errors.NotSupervisorError: 403,
+    SupervisorNeededError: 403,
     errors.UnknownVisitError: 404,
     errors.UnknownSignerError: 404,
     errors.UnknownDocumentError: 404,
@@ -94,6 +99,7 @@ _STATUSES: dict[type, int] = {
     errors.SignerErasedError: 409,
     errors.SignerExistsError: 409,
     errors.VisitStateError: 409,
+    errors.LegalHoldError: 409,
     errors.ErasedVisitError: 410,
     TooLargeError: 413,
     NotPdfError: 415,
@@ -107,16 +113,18 @@ _STATUSES: dict[type, int] = {
 _MEANINGS = {
     400: "`bad-request`: the body cannot be read.",
     401: "`bad-token`: it is missing, wrong or revoked. For staff, also `not-signed-in`.",
-    403: "`wrong-scope`, `wrong-origin` or `wrong-host`. For staff, also `wrong-pin`.",
+    403: "`wrong-scope`, `wrong-origin` or `wrong-host`. For staff, also `wrong-pin`,"
+    " `not-allowed`, `supervisor-needed` and `not-supervisor`.",
     404: "`unknown-visit` or `unknown-document`. For staff and a back office, `unknown-signer`.",
     409: "`busy`, `key-reused`, `not-finished`, `no-signature` or `no-document`. For staff, also"
-    " `wrong-step`, `signer-exists`, `signer-changed` and `name-differs`."
+    " `wrong-step`, `signer-exists`, `signer-changed`, `legal-hold` and `name-differs`."
     " For a back office, `signer-exists` and `signer-erased`.",
     410: "`erased`: the signer's data was erased, or passed its retention limit.",
     413: "`too-large`.",
     415: "`not-pdf` or `not-form`: the wrong Content-Type.",
     422: "`bad-value`: the message names the field. For a PDF, also `unusable-document`,"
-    " `document-too-large` and `bad-place`. For a form, `unusable-ink` and `enrolment-failed`.",
+    " `document-too-large` and `bad-place`. For a form, `unusable-ink` and `enrolment-failed`."
+    " For staff, also `reason-too-short`.",
     429: "`too-many-waits`. For staff, `locked` after too many wrong PINs.",
     503: "`no-pad`, `overloaded`, `worker-stopped`, or the store's fault, such as `disk-full`.",
 }
@@ -149,6 +157,8 @@ def documented_file(media_type: str, *statuses: int) -> dict[str, Any]:
 def answer_for(error: Exception) -> Response:
     """The answer to any error. That to an unexpected one quotes nothing of it."""
     match error:
+        case SupervisorNeededError():
+            return _problem(403, error.code, str(error), None, causes=error.causes)
         case KioskError():
             status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
             return _problem(status, error.code, str(error), _extra_headers(error, status))
@@ -163,9 +173,11 @@ def answer_for(error: Exception) -> Response:
     return _problem(500, "unexpected", "the terminal failed; its log says where", None)
 
 
-def _problem(status: int, code: str, message: str, headers: Mapping[str, str] | None) -> Response:
+def _problem(
+    status: int, code: str, message: str, headers: Mapping[str, str] | None, **more: object
+) -> Response:
     # Escaped to ASCII, since a message may quote something that is not valid text.
-    body = json.dumps({"error": code, "message": message})
+    body = json.dumps({"error": code, "message": message, **more})
     return Response(body, status, headers, "application/json")
 
 

@@ -12,6 +12,7 @@ from kiosk.cli import options
 from kiosk.cli.key import ask_place
 from kiosk.cli.options import EXISTING_FILE, read_small, report
 from kiosk.errors import RefusedError
+from kiosk.service.access.roles import Role
 from kiosk.service.access.staff import Staff
 from kiosk.service.board import adopt_moved_card, board_serial, require_own_board
 from kiosk.service.service import Service
@@ -48,7 +49,9 @@ def setup(file: Path | None, moved: bool, data: Path, as_json: bool) -> None:
             key_moving.move(service.store, place, by.name)
         click.echo(f"The master key is {key_moving.describe(service.store.key_file)}.", err=True)
         if roll_out and not service.operators.all():
-            service.operators.add(roll_out.operator.name, roll_out.operator.pin, by)
+            service.operators.add(
+                roll_out.operator.name, roll_out.operator.pin, by, Role.SUPERVISOR
+            )
         while not service.operators.all():
             _ask_operator(service, by)
         fields = {"terminal": service.terminal, "board": board_serial(), "recovery_key": None}
@@ -108,6 +111,6 @@ def _ask_operator(service: Service, by: Staff) -> None:
     question = "Their PIN, of 4 to 12 digits"
     pin = click.prompt(question, hide_input=True, confirmation_prompt=True, err=True)
     try:
-        service.operators.add(name, pin, by)
+        service.operators.add(name, pin, by, Role.SUPERVISOR)
     except RefusedError as error:
         click.echo(error, err=True)

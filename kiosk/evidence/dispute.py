@@ -11,6 +11,7 @@ from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
 from kiosk.service import text
+from kiosk.service.access.roles import Power
 from kiosk.service.access.staff import Staff
 from kiosk.service.receipts import RECEIPT, verified_claims
 from kiosk.service.service import Service
@@ -33,7 +34,7 @@ def dispute_page(service: Service, visit_id: str, by: Staff) -> str:
     # With no try, nothing was compared, and the signer's references of today say nothing of it.
     compared = review.references if case.signature else []
     with service.transactions.writing() as tx:
-        facts = DisclosedFacts(what="dispute page", visit=visit.id, by=by.checked(tx))
+        facts = DisclosedFacts(what="dispute page", visit=visit.id, by=by.checked(tx, Power.READ))
         tx.log.append(lifecycle.load(tx, visit_id).subject, facts)
         later = lifecycle.load(tx, case.overturned_as) if case.overturned_as else None
         stored = tx.log.payload(visit.ink_entry) if visit.ink_entry else None

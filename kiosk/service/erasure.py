@@ -14,10 +14,12 @@ from kiosk.store.transaction import Transaction
 _TO_KEEP_EXACT = "to keep exact"
 
 
-def erase_subjects(tx: Transaction, subjects: Sequence[str], by: str, cause: str) -> None:
+def erase_subjects(
+    tx: Transaction, subjects: Sequence[str], by: str, cause: str, supervisor: str | None = None
+) -> None:
     """Erases them, and logs who ordered it. That entry stays, so `cause` must name no signer."""
     kinds = {subject: tx.subjects.kind_of(subject) for subject in subjects}
-    tx.note(ErasureOrderedFacts(subjects=kinds, by=by, cause=cause))
+    tx.note(ErasureOrderedFacts(subjects=kinds, by=by, cause=cause, supervisor=supervisor))
     for subject in subjects:
         remember_erased(tx, subject)
         tx.erase(subject)

@@ -84,6 +84,30 @@ class WrongPinError(RefusedError):
     code = "wrong-pin"
 
 
+class NotAllowedError(RefusedError):
+    """An auditor tried to change something."""
+
+    code = "not-allowed"
+
+
+class NotSupervisorError(RefusedError):
+    """The PIN that was given as a supervisor's is right, and someone else's."""
+
+    code = "not-supervisor"
+
+
+class LastSupervisorError(RefusedError):
+    code = "last-supervisor"
+
+
+class ReasonTooShortError(BadValueError):
+    code = "reason-too-short"
+
+
+class LegalHoldError(RefusedError):
+    code = "legal-hold"
+
+
 class NotSignedInError(RefusedError):
     code = "not-signed-in"
 

@@ -78,6 +78,9 @@ _FIRST = (
 _SECOND = (
     # Names are compared in new ways. `Subjects.index_names`, which needs the keys, does the rest.
     "ALTER TABLE subjects ADD COLUMN exact INTEGER NOT NULL DEFAULT 0",
+    # In a fleet, 0.1.0 passed over the roles and withdrawals that upgraded terminals logged.
+    """UPDATE subjects SET state = NULL WHERE kind = 'operator'
+        OR id IN (SELECT subject FROM events WHERE kind = 'biometrics-withdrawn')""",
     "CREATE TABLE documents (id TEXT PRIMARY KEY, sealed BLOB NOT NULL) STRICT",
     """CREATE TABLE document_parts (
         document TEXT NOT NULL,

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, StrictBool
 
 from kiosk.api.messages.till import Name, RequestBody, SignatureRequest, Stage
 from kiosk.api.monitoring import TerminalStatus
+from kiosk.service.access.roles import Power, Role
 from kiosk.service.overview import StaffOverview
 from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signers.signer import (
@@ -43,6 +44,8 @@ class Session(BaseModel):
     session: str = Field(description="For the `Staff-Session` header.")
     operator: str
     timeout_s: int
+    role: Role
+    powers: list[Power]
 
 
 class Seen(RequestBody):
@@ -57,7 +60,9 @@ class Approval(RequestBody):
     seen: Seen
     reason: ReasonText = Field(min_length=1, description="The other proof of identity.")
     learn: StrictBool | None = Field(
-        None, description="Keep this signature as a reference. By default a close call is kept."
+        None,
+        description="Keep this signature as a reference. That takes a supervisor, with whom a close"
+        " call is kept by default.",
     )
     learn_rejected: StrictBool = Field(False, description="Keep it even if it was rejected.")
     despite_suspension: StrictBool = Field(False, description="Needed if the signer is suspended.")
@@ -140,6 +145,7 @@ class StaffVisit(BaseModel):
     seen: Seen = Field(description="To send back with a decision.")
     signer_name: str
     till: str
+    shown: bool | None = Field(description="Whether the screen showed it. Null off the pad.")
     decided_by: str | None
     staff_reason: str | None
     signature: SignatureOrigin | None = Field(
@@ -164,6 +170,7 @@ class StaffVisit(BaseModel):
             seen=Seen(status=Stage.of(visit), tries=len(visit.tries), version=visit.version),
             signer_name=visit.signer_name,
             till=visit.request.till,
+            shown=visit.shown if visit.needs_screen else None,
             decided_by=visit.decided_by,
             staff_reason=visit.staff_reason,
             signature=case.signature,
@@ -237,6 +244,8 @@ class OtherRecords(BaseModel):
 
 
 class Desk(BaseModel):
+    role: Role = Field(description="The operator's, as it is now.")
+    powers: list[Power]
     status: TerminalStatus
     open: list[StaffVisit]
     older_refers: int = Field(description="How many wait beyond the newest, which `open` lists.")
@@ -244,10 +253,15 @@ class Desk(BaseModel):
     visits: list[StaffVisit] = Field(description="Those asked for, less any that were erased.")
     signers: list[SignerRecord] = Field(description="Those asked for, less any who were erased.")
     warnings: list[str] = Field(description="While an erasure or the like is on this card alone.")
+    warning_codes: list[str] = Field(description="The same, as stable codes.")
 
     @classmethod
-    def of(cls, overview: StaffOverview, status: TerminalStatus, signers: Signers) -> Self:
+    def of(
+        cls, overview: StaffOverview, status: TerminalStatus, signers: Signers, role: Role
+    ) -> Self:
         return cls(
+            role=role,
+            powers=role.powers,
             status=status,
             open=[StaffVisit.of(case, signers) for case in overview.open],
             older_refers=overview.older_refers,
@@ -255,6 +269,7 @@ class Desk(BaseModel):
             visits=[StaffVisit.of(case, signers) for case in overview.visits],
             signers=[SignerRecord.of(standing, signers) for standing in overview.signers],
             warnings=[warning.message for warning in overview.warnings],
+            warning_codes=[warning.code for warning in overview.warnings],
         )
 
 

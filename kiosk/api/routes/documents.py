@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect
 from kiosk.api.context import Api, ApiContext, StaffToken, TillToken
 from kiosk.api.messages.documents import UploadedDocument
 from kiosk.api.problems import NotPdfError, documented, documented_file
-from kiosk.api.routes.staff import Operator
+from kiosk.api.routes.staff import Operator, Reader
 from kiosk.api.routes.till import Id, Own
 from kiosk.pdf.document import memory_file
 from kiosk.pdf.errors import UnusablePdfError
@@ -52,7 +52,7 @@ async def send_staff_document(
 
 
 @router.get("/v1/staff/visits/{id}/document.pdf", tags=["staff"], **_DOWNLOAD)
-def get_staff_document(api: Api, by: Operator, id: Id) -> StreamingResponse:
+def get_staff_document(api: Api, by: Reader, id: Id) -> StreamingResponse:
     """The signed PDF of any till's request."""
     return _signed(api, api.service.visits.get(id).id)
 

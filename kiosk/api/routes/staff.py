@@ -2,6 +2,7 @@
 
 from itertools import islice
 from typing import Annotated, Literal
+from urllib.parse import unquote
 
 from fastapi import APIRouter, Depends, Header, Query
 from fastapi.security import APIKeyHeader
@@ -12,6 +13,7 @@ from kiosk.api.messages.staff import SignerRecord, StaffVisit
 from kiosk.api.messages.till import NewRequest, Stage
 from kiosk.api.monitoring import status_of
 from kiosk.api.problems import documented
+from kiosk.service.access.roles import Power
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import VisitStateError
 from kiosk.service.text import MAX_NAME
@@ -19,6 +21,7 @@ from kiosk.service.visits.visit import Visit
 
 MAX_FOUND = 20
 MAX_WATCHED = 100
+SUPERVISOR_HEADERS = _SUPERVISOR, _SUPERVISOR_PIN = "Supervisor-Name", "Supervisor-Pin"
 
 router = APIRouter(
     prefix="/v1/staff", tags=["staff"], responses=documented(400, 404, 409, 410, 413, 422)
@@ -33,9 +36,27 @@ _session_header = APIKeyHeader(
 SessionSecret = Annotated[str | None, Depends(_session_header)]
 
 
-def _operator(api: Api, token: StaffToken, secret: SessionSecret) -> Staff:
-    """The operator who is signed in. The call renews their session."""
+def _reader(api: Api, token: StaffToken, secret: SessionSecret) -> Staff:
+    """Whoever is signed in, an auditor too. The call renews their session."""
     return api.sessions.staff(token, secret, renew=True)
+
+
+Reader = Annotated[Staff, Depends(_reader)]
+
+
+def _operator(
+    api: Api,
+    by: Reader,
+    supervisor: Annotated[
+        str, Header(alias=_SUPERVISOR, description="After `supervisor-needed`. Percent-encoded.")
+    ] = "",
+    pin: Annotated[str, Header(alias=_SUPERVISOR_PIN, description="It covers this call.")] = "",
+) -> Staff:
+    """A teller or a supervisor, with any supervisor who gave their PIN for this call."""
+    if supervisor:
+        return api.sessions.with_supervisor(by, unquote(supervisor), pin)
+    api.service.operators.require(by, Power.ACT)
+    return by
 
 
 Operator = Annotated[Staff, Depends(_operator)]
@@ -54,18 +75,24 @@ IdempotencyKey = Annotated[
 def sign_in(api: Api, token: StaffToken, body: messages.SignIn) -> messages.Session:
     """Give an operator's name and PIN."""
     secret, staff = api.sessions.begin(token, body.operator, body.pin)
-    timeout_s = api.settings.staff_timeout_s
-    return messages.Session(session=secret, operator=staff.name, timeout_s=timeout_s)
+    role = api.service.operators.require(staff, Power.READ)
+    return messages.Session(
+        session=secret,
+        operator=staff.name,
+        timeout_s=api.settings.staff_timeout_s,
+        role=role,
+        powers=role.powers,
+    )
 
 
 @router.post("/session/end", status_code=204)
-def sign_out(api: Api, by: Operator, secret: SessionSecret) -> None:
+def sign_out(api: Api, by: Reader, secret: SessionSecret) -> None:
     """End this session."""
     api.sessions.end(secret or "")
 
 
 @router.post("/session/renew", status_code=204)
-def stay_signed_in(by: Operator) -> None:
+def stay_signed_in(by: Reader) -> None:
     """Say that the operator is still there, as every call but the desk's does."""
 
 
@@ -82,10 +109,10 @@ def get_desk(
     ] = (),
 ) -> messages.Desk:
     """The queue, the newest refers and the latest visits. Polling keeps no session alive."""
-    api.sessions.staff(token, secret, renew=False)
+    role = api.service.operators.require(api.sessions.staff(token, secret, renew=False), Power.READ)
     overview = api.service.overviews.for_staff(api.screen_state, visit, subject)
     return messages.Desk.of(
-        overview, status_of(api.terminal, overview.terminal), api.service.signers
+        overview, status_of(api.terminal, overview.terminal), api.service.signers, role
     )
 
 
@@ -115,9 +142,13 @@ def start_enrolment(
 
 
 @router.get("/visits/{id}")
-def review_visit(api: Api, by: Operator, id: str) -> messages.VisitReview:
+def review_visit(api: Api, by: Reader, id: str) -> messages.VisitReview:
     """The attempt beside its references, with the reason and the scores."""
-    return messages.VisitReview.of(api.service.visits.review(id), api.service.signers)
+    review = messages.VisitReview.of(api.service.visits.review(id), api.service.signers)
+    review.learns_by_default &= (
+        Power.SUPERVISE in api.service.operators.require(by, Power.READ).powers
+    )
+    return review
 
 
 @router.post("/visits/{id}/approve")
@@ -152,14 +183,14 @@ def cancel_visit(
 
 
 @router.post("/signers/look-up")
-def look_up_signer(api: Api, by: Operator, body: messages.NamedSigner) -> SignerRecord:
+def look_up_signer(api: Api, by: Reader, body: messages.NamedSigner) -> SignerRecord:
     """Whoever has exactly this id."""
     signers = api.service.signers
     return SignerRecord.of(signers.get(body.signer, subject=body.subject), signers)
 
 
 @router.post("/signers/search")
-def search_signers(api: Api, by: Operator, body: messages.Search) -> messages.Found:
+def search_signers(api: Api, by: Reader, body: messages.Search) -> messages.Found:
     """A whole id gives that signer at once. Anything else reads every name."""
     found = islice(api.service.signers.find(body.words), MAX_FOUND + 1)
     records = [SignerRecord.of(standing, api.service.signers) for standing in found]
@@ -167,9 +198,7 @@ def search_signers(api: Api, by: Operator, body: messages.Search) -> messages.Fo
 
 
 @router.post("/signers/other-records")
-def count_other_records(
-    api: Api, by: Operator, body: messages.NamedSigner
-) -> messages.OtherRecords:
+def count_other_records(api: Api, by: Reader, body: messages.NamedSigner) -> messages.OtherRecords:
     """What erasing them would leave under the same id."""
     signers = api.service.signers
     others = signers.other_records(signers.get(body.signer, subject=body.subject).signer)

@@ -5,25 +5,28 @@ import re
 import secrets
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from cryptography.exceptions import InvalidKey
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
 from kiosk.service import history, text
+from kiosk.service.access.operator import Operator
+from kiosk.service.access.roles import Power, Role, SupervisorCause
 from kiosk.service.access.staff import Staff
 from kiosk.service.access.tokens import Token
 from kiosk.service.erasure import erase_subjects
 from kiosk.service.errors import (
     BadValueError,
+    LastSupervisorError,
     NameTakenError,
     NoOperatorsError,
     NotSignedInError,
     UnknownNameError,
     WrongPinError,
 )
-from kiosk.service.lockout import Lockout, locked, log_if_locked
+from kiosk.service.lockout import locked, log_if_locked
 from kiosk.service.transactions import Transactions
 from kiosk.service.withdrawals import is_pin_outdated
 from kiosk.store.log.entry import Entry
@@ -33,38 +36,12 @@ from kiosk.store.log.facts import (
     PinFailedFacts,
     PinResetFacts,
     PinSetFacts,
-    StateFacts,
+    RoleChangedFacts,
 )
 from kiosk.store.log.kinds import EventKind
 from kiosk.store.tables.names import folded
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
-
-
-@dataclass(frozen=True)
-class Operator:
-    """One member of staff with a PIN, as their events add up."""
-
-    subject: str
-    name: str = ""
-    pin_hash: str = field(default="", repr=False)
-    lockout: Lockout = field(default_factory=Lockout)
-
-    @property
-    def marks(self) -> tuple[str, ...]:
-        return self.lockout.failed
-
-    def after(self, entry: Entry, facts: StateFacts | None) -> "Operator":
-        match entry.kind:
-            case EventKind.PIN_SET if isinstance(facts, PinSetFacts):
-                return Operator(self.subject, facts.operator, facts.secret)
-            case EventKind.PIN_SET:
-                return replace(self, pin_hash="")
-            case EventKind.PIN_ACCEPTED:
-                return replace(self, lockout=self.lockout.cleared_by(entry, facts))
-            case EventKind.PIN_FAILED:
-                return replace(self, lockout=self.lockout.after_failure(entry, facts))
-        return self
 
 
 @dataclass(frozen=True)
@@ -92,10 +69,13 @@ class Operators:
     def all(self) -> list[Operator]:
         """The operators, one for each name."""
         with self._transactions.reading() as tx:
-            groups = tx.subjects.namesakes(SubjectKind.OPERATOR)
-            unused = set(chain(*groups)) - {_in_force(tx, group)[0] for group in groups}
-            subjects = (one for one in tx.subjects.all(SubjectKind.OPERATOR) if one not in unused)
-            return [history.current(tx, Operator, subject) for subject in subjects]
+            return _all(tx)
+
+    def require(self, by: Staff, power: Power) -> Role:
+        """Raises unless they have that power now. It is for calls that log no staff themselves."""
+        with self._transactions.reading() as tx:
+            by.checked(tx, power)
+            return by.role(tx)
 
     def namesakes(self) -> list[Namesakes]:
         with self._transactions.reading() as tx:
@@ -108,31 +88,61 @@ class Operators:
                 )
             return found
 
-    def add(self, name: str, pin: str, by: Staff) -> None:
+    def add(self, name: str, pin: str, by: Staff, role: Role | None = None) -> Role:
+        """Adds an operator: by default a teller, or a supervisor while there is none."""
         name = text.identifier("operator's name", name)
         pin_hash = _hash(_checked(pin))
         with self._transactions.writing() as tx:
+            by.supervised(tx, SupervisorCause.OPERATORS)
             if tx.subjects.named(SubjectKind.OPERATOR, name):
                 raise NameTakenError(f"there is already an operator called {name!r}")
-            operator = Operator(tx.subjects.add(SubjectKind.OPERATOR, name), name)
+            usual = Role.TELLER if _supervisors(tx) else Role.SUPERVISOR
+            if usual is Role.SUPERVISOR and role not in (None, usual):
+                raise LastSupervisorError("nobody can supervise yet: add a supervisor first")
+            operator = Operator(
+                tx.subjects.add(SubjectKind.OPERATOR, name), name, role=role or usual
+            )
             _set_pin(tx, operator, pin_hash, by)
+        return operator.role
+
+    def change_role(self, name: str, role: Role, by: Staff) -> None:
+        with self._transactions.writing() as tx:
+            by.supervised(tx, SupervisorCause.OPERATORS)
+            subjects = _named(tx, name)
+            if role is not Role.SUPERVISOR:
+                _require_another_supervisor(tx, subjects)
+            for subject in subjects:
+                record_role(tx, subject, role, by)
 
     def reset_pin(self, name: str, pin: str, by: Staff) -> None:
         """Sets a new PIN and ends any lockout. Where two terminals added the name, one stays."""
         pin_hash = _hash(_checked(pin))
         with self._transactions.writing() as tx:
+            by.supervised(tx, SupervisorCause.OPERATORS)
             # The first by id, so that two resets made apart do not erase each other's.
             kept, *twins = _named(tx, name)
+            meant = (history.current(tx, Operator, one) for one in _in_force(tx, [kept, *twins]))
+            role = min((one.role for one in meant), key=lambda one: len(one.powers))
             _replace_pin(tx, operator := history.current(tx, Operator, kept), pin_hash, by)
             if twins:
+                record_role(tx, kept, role, by)
                 erase_subjects(tx, twins, by.checked(tx), f"operator {operator.name} added twice")
 
     def remove(self, name: str, by: Staff) -> None:
         """Erases an operator, so that restoring a backup does not let them back in."""
         with self._transactions.writing() as tx:
-            subjects = _named(tx, name)
+            who, subjects = by.supervised(tx, SupervisorCause.OPERATORS), _named(tx, name)
+            if len(_all(tx)) > 1:  # With nobody left, the next to be added is a supervisor.
+                _require_another_supervisor(tx, subjects)
             cause = _removal_of(history.current(tx, Operator, subjects[0]).name)
-            erase_subjects(tx, subjects, by.checked(tx), cause)
+            erase_subjects(tx, subjects, who, cause, by.supervisor_name)
+
+    def with_supervisor(self, by: Staff, name: str, pin: str) -> Staff:
+        """Checks a supervisor's PIN, given beside that operator's. Use the result for one act."""
+        self.require(by.alone(), Power.ACT)
+        supervised = replace(by, supervisor=(supervisor := self.sign_in(name, pin)))
+        self.require(supervised, Power.SUPERVISE)
+        return by.alone() if supervisor.operator == by.operator else supervised
 
     def sign_in(self, name: str, pin: str) -> Staff:
         """Checks a PIN. Right or wrong, the answer comes only once the attempt is on disk."""
@@ -158,6 +168,32 @@ class Operators:
         if not is_right:
             raise wrong
         return Staff(operator.name, operator.subject)
+
+
+def _all(tx: Transaction) -> list[Operator]:
+    groups = tx.subjects.namesakes(SubjectKind.OPERATOR)
+    unused = set(chain(*groups)) - {_in_force(tx, group)[0] for group in groups}
+    subjects = (one for one in tx.subjects.all(SubjectKind.OPERATOR) if one not in unused)
+    return [history.current(tx, Operator, subject) for subject in subjects]
+
+
+def _supervisors(tx: Transaction) -> set[str]:
+    return {one.subject for one in _all(tx) if one.role is Role.SUPERVISOR}
+
+
+def _require_another_supervisor(tx: Transaction, leaving: list[str]) -> None:
+    if (supervisors := _supervisors(tx)) and supervisors <= set(leaving):
+        raise LastSupervisorError(
+            "that is the only supervisor: first `sigkiosk operators role NAME supervisor`"
+        )
+
+
+def record_role(tx: Transaction, subject: str, role: Role, by: Staff) -> str:
+    """Gives an operator that role, unless they have it. Gives their name."""
+    if (operator := history.current(tx, Operator, subject)).role is not role:
+        facts = RoleChangedFacts(operator.name, role, by.name, supervisor=by.supervisor_name)
+        history.record(tx, operator, facts)
+    return operator.name
 
 
 def drop_removed_operators(tx: Transaction) -> None:
@@ -226,13 +262,15 @@ def _named(tx: Transaction, name: str) -> list[str]:
 
 def _require_unlocked(tx: Transaction, operator: Operator) -> None:
     if is_pin_outdated(tx, operator.subject):
-        raise WrongPinError("this PIN was changed or locked after the backup: sync, or reset it")
+        raise WrongPinError("this operator was changed or locked after the backup: sync first")
     if (wait_s := operator.lockout.wait_s(tx.now)) != 0:
         raise locked("this operator", wait_s, "`sigkiosk operators reset` sets a new PIN")
 
 
 def _set_pin(tx: Transaction, operator: Operator, pin_hash: str, by: Staff) -> None:
-    facts = PinSetFacts(operator=operator.name, secret=pin_hash, by=by.checked(tx))
+    facts = PinSetFacts(
+        operator.name, pin_hash, by.checked(tx), operator.role, supervisor=by.supervisor_name
+    )
     history.record(tx, operator, facts)
 
 
@@ -312,6 +350,10 @@ class StaffSessions:
         if renew:
             session.ends_s = now_s + self._timeout_s
         return session.staff
+
+    def with_supervisor(self, by: Staff, name: str, pin: str) -> Staff:
+        with self._lock:
+            return self._operators.with_supervisor(by, name, pin)
 
     def end(self, secret: str) -> None:
         with self._lock:

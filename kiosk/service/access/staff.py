@@ -1,20 +1,32 @@
-"""Who is acting. Whatever needs staff takes one of these, and logs it."""
+"""Who is acting. Whatever needs staff takes one of these, checks their power, and logs them.
+
+A check reads the operator's role inside the transaction that acts. So a removal or a change of
+role holds at once, whoever is signed in and whatever their screen still shows.
+"""
 
 import getpass
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
-from kiosk.service.errors import WrongPinError
+from kiosk.service import history
+from kiosk.service.access.operator import Operator
+from kiosk.service.access.roles import Power, Role, SupervisorCause, SupervisorNeededError
+from kiosk.service.errors import NotAllowedError, NotSupervisorError, WrongPinError
 from kiosk.store.transaction import Transaction
 
 
 @dataclass(frozen=True)
 class Staff:
-    """A member of staff who has given their PIN, or who can read the data folder."""
+    """A member of staff who has given their PIN, or who can read the data folder.
+
+    The latter is no `operator`, holds the keys, and so has every power. `supervisor` has given
+    their PIN too, for one act.
+    """
 
     name: str
     operator: str | None = None
+    supervisor: "Staff | None" = None
 
     @classmethod
     def at_command_line(cls) -> Self:
@@ -24,8 +36,38 @@ class Staff:
             user = "unknown user"
         return cls(f"{user} (command line)")
 
-    def checked(self, tx: Transaction) -> str:
-        """The name to log. An operator who has been removed can do nothing more."""
-        if self.operator and not tx.subjects.kind_of(self.operator):
+    @property
+    def supervisor_name(self) -> str | None:
+        """The second name to log."""
+        return self.supervisor.name if self.supervisor else None
+
+    def alone(self) -> Self:
+        return replace(self, supervisor=None)
+
+    def role(self, tx: Transaction) -> Role:
+        if self.operator is None:
+            return Role.SUPERVISOR
+        if not (operator := history.current(tx, Operator, self.operator)).name:
             raise WrongPinError(f"{self.name} is no longer an operator")
+        return operator.role
+
+    def may_supervise(self, tx: Transaction) -> bool:
+        return (self.supervisor or self).role(tx) is Role.SUPERVISOR
+
+    def checked(self, tx: Transaction, power: Power = Power.ACT) -> str:
+        """The name to log, if they have that power now."""
+        role = self.role(tx)
+        if power is not Power.READ and Power.ACT not in role.powers:
+            raise NotAllowedError(f"{self.name} is an auditor, who may read but change nothing")
+        if self.supervisor and not self.may_supervise(tx):
+            raise NotSupervisorError(f"{self.supervisor.name} is not a supervisor")
+        if power is Power.SUPERVISE:
+            return self.supervised(tx, SupervisorCause.OTHER)
         return self.name
+
+    def supervised(self, tx: Transaction, *causes: SupervisorCause) -> str:
+        """As `checked`, for an act that takes a supervisor if there is any cause."""
+        name = self.checked(tx)
+        if causes and not self.may_supervise(tx):
+            raise SupervisorNeededError(causes)
+        return name

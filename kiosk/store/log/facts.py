@@ -5,8 +5,9 @@ never renamed, removed or given another meaning. A new field has a default, whic
 so older events still read as they were. Fields that this version does not know are passed over.
 
 The fields hold plain values and none of the service's types, which are free to change. `by` names
-the member of staff, `signer` is the id that a person was enrolled under, `visit` is a visit's id,
-and `enrolment`, `references`, `tries` and `entries` are entry ids.
+the member of staff, and `supervisor` one who gave their PIN beside them. `signer` is the id that a
+person was enrolled under, `visit` is a visit's id, and `enrolment`, `references`, `tries` and
+`entries` are entry ids.
 """
 
 from collections.abc import Mapping
@@ -29,6 +30,7 @@ class StateFacts(Facts, frozen=True, kw_only=True):
     """
 
     seen: tuple[str, ...] = ()
+    supervisor: str | None = None
 
 
 # About a signer, or about someone who signed without being enrolled.
@@ -152,6 +154,7 @@ class VisitFinishedFacts(Facts, frozen=True, kw_only=True):
     """A visit got its outcome. `follows` is the visit that this one overturns.
 
     `part_of` is the request with several signers of which this is one person's turn.
+    `overrides` are the causes for which its approval took a supervisor.
     """
 
     visit: str
@@ -164,6 +167,8 @@ class VisitFinishedFacts(Facts, frozen=True, kw_only=True):
     follows: str | None
     despite_suspension: bool | UnsetType = UNSET
     part_of: str | None = None
+    supervisor: str | None = None
+    overrides: tuple[str, ...] = ()
     receipt: str
 
 
@@ -215,6 +220,45 @@ class SetAsideFacts(StateFacts, frozen=True):
     by: str
 
 
+class LoggedConsent(Struct, frozen=True):
+    """What an enrolment's event said of consent, kept after that event's payload has gone."""
+
+    utc: str
+    consent: str
+    consent_text: str | None
+    by: str
+
+
+class BiometricsWithdrawnFacts(StateFacts, frozen=True):
+    """All their ink so far is to be deleted. That takes the enrolments, so this says who it is."""
+
+    signer: str
+    name: str
+    enrolled_utc: str
+    consents: tuple[LoggedConsent, ...]
+    by: str
+
+
+class LegalHoldPlacedFacts(Facts, frozen=True):
+    """Records must be kept. `visits` are those of one request, or none for all of the subject's.
+
+    A request with several signers has one such event for each, with the same id in `hold`.
+    """
+
+    hold: str
+    signer: str | None
+    visits: tuple[str, ...]
+    reason: str
+    by: str
+
+
+class LegalHoldLiftedFacts(Facts, frozen=True):
+    hold: str
+    reason: str
+    by: str
+    supervisor: str | None = None
+
+
 class NameKeptExactFacts(Facts, frozen=True):
     """Someone whose id or name folds like this subject's was erased, so this one is not folded."""
 
@@ -225,6 +269,13 @@ class NameKeptExactFacts(Facts, frozen=True):
 class PinSetFacts(StateFacts, frozen=True):
     operator: str
     secret: str
+    by: str
+    role: str | None = None
+
+
+class RoleChangedFacts(StateFacts, frozen=True):
+    operator: str
+    role: str
     by: str
 
 
@@ -279,6 +330,7 @@ class ErasureOrderedFacts(Facts, frozen=True):
     subjects: Mapping[str, str | None]
     by: str
     cause: str
+    supervisor: str | None = None
 
 
 class PayloadsDeletedFacts(Facts, frozen=True):

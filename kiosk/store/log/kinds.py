@@ -97,11 +97,27 @@ class EventKind(StrEnum):
     CAN_SIGN = "can-sign", facts.CanSignFacts
     DISCLOSED = "disclosed", facts.DisclosedFacts, Trait.INERT
     SET_ASIDE = "set-aside", facts.SetAsideFacts, Trait.REDEFINES
+    BIOMETRICS_WITHDRAWN = (
+        "biometrics-withdrawn",
+        facts.BiometricsWithdrawnFacts,
+        Trait.WITHDRAWAL | Trait.REDEFINES,
+    )
+    LEGAL_HOLD_PLACED = (
+        "legal-hold-placed",
+        facts.LegalHoldPlacedFacts,
+        Trait.INERT | Trait.WITHDRAWAL,
+    )
+    LEGAL_HOLD_LIFTED = (
+        "legal-hold-lifted",
+        facts.LegalHoldLiftedFacts,
+        Trait.INERT | Trait.WITHDRAWAL,
+    )
     NAME_KEPT_EXACT = "name-kept-exact", facts.NameKeptExactFacts, Trait.INERT
 
     # About an operator or a token.
     PIN_SET = "pin-set", facts.PinSetFacts, Trait.REDEFINES
     PIN_RESET = "pin-reset", facts.PinResetFacts, Trait.WITHDRAWAL
+    ROLE_CHANGED = "role-changed", facts.RoleChangedFacts, Trait.WITHDRAWAL
     PIN_ACCEPTED = "pin-accepted", facts.PinAcceptedFacts
     PIN_FAILED = "pin-failed", facts.PinFailedFacts
     TOKEN_ISSUED = "token-issued", facts.TokenIssuedFacts
