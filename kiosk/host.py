@@ -13,7 +13,7 @@ from pathlib import Path
 from kiosk.errors import CannotRunError
 
 USER = "sigkiosk"
-GROUPS = ("video", "render", "input", "dialout")
+GROUPS = ("video", "render", "input", "dialout", "audio")
 
 SERVICE = "sigkiosk.service"
 KEY_SERVICE = "sigkiosk-key.socket"

@@ -42,6 +42,8 @@ _DEEP_KEY = re.compile(rf"^[ \t\[]*+(?:{_KEY_PART}[ \t]*\.[ \t]*){{20}}", re.MUL
 Table = Mapping[str, Any]
 _Days = Annotated[int, Meta(ge=1, le=36_500)]
 _Count = Annotated[int, Meta(ge=0)]
+_ConsentText = Annotated[str, Meta(max_length=20_000)]
+_IdName = Annotated[str, Meta(max_length=30)]
 
 
 class SettingsError(RefusedError):
@@ -56,15 +58,27 @@ class ScreenSettings(Section, frozen=True):
     """`[screen]`: how the terminal looks, and how long it waits for a customer."""
 
     language: Language = "en"
+    languages: tuple[Language, ...] = get_args(Language)
     logo: Path | None = None
     colour: str = "#1d5fa8"
     rotation: Literal[0, 90, 180, 270] = 0
     timeout_s: Annotated[int, Meta(ge=20, le=3600)] = 60
     walk_up: bool = True
+    sounds: bool = False
+    id_name: _IdName = ""
+    id_name_translations: dict[Language, _IdName] = {}
 
     def __post_init__(self) -> None:
         if not re.fullmatch("#[0-9a-fA-F]{6}", self.colour):
             raise ValueError("`colour` must look like #1d5fa8")
+
+    @property
+    def offered_languages(self) -> tuple[Language, ...]:
+        """Those that a customer can choose, the terminal's own first."""
+        return tuple(dict.fromkeys((self.language, *self.languages)))
+
+    def id_name_in(self, language: Language) -> str:
+        return (self.id_name_translations.get(language) or self.id_name).strip()
 
 
 class PadSettings(Section, frozen=True):
@@ -208,7 +222,8 @@ class Settings(Section, frozen=True):
     """The whole settings file."""
 
     name: Annotated[str, Meta(max_length=100)] = ""
-    consent_text: Annotated[str, Meta(max_length=20_000)] = ""
+    consent_text: _ConsentText = ""
+    consent_translations: dict[Language, _ConsentText] = {}
     verification: VerificationSettings = VerificationSettings()
     retention: RetentionSettings = RetentionSettings()
     screen: ScreenSettings = ScreenSettings()
@@ -219,6 +234,10 @@ class Settings(Section, frozen=True):
     def __post_init__(self) -> None:
         if re.search("[\x00-\x1f\x7f-\x9f]", self.name):
             raise ValueError("name: it must be one line, with no control character")
+
+    def consent_text_in(self, language: Language) -> str:
+        """The owner's words, translated or not: ours must never stand in for theirs."""
+        return self.consent_translations.get(language) or self.consent_text
 
     def as_table(self) -> dict[str, Any]:
         """The settings as nested dictionaries of JSON's types."""
@@ -277,6 +296,8 @@ def checked_settings(data: Path) -> Settings:
 def under_policy(own: Table, policy: Table, data: Path) -> Settings:
     # What one terminal erases is gone from all, so its own file has no say in that.
     merged = {**own, "retention": {}}
+    if "consent_text" in policy:  # Its own would be translations of another text.
+        merged["consent_translations"] = {}
     for name, value in policy.items():
         merged[name] = merged.get(name, {}) | value if isinstance(value, dict) else value
     return settings_from(merged, data)
@@ -348,6 +369,8 @@ def _choices_at(place: str) -> Any:
     # A rule has one setting with choices.
     if place.startswith("verification.rules"):
         return Preset
+    if re.search(r"languages|_translations", place):
+        return get_args(Language)
     kind: Any = Settings
     for name in place.split("."):
         kind = get_type_hints(kind)[name]

@@ -75,6 +75,8 @@ def _sizes(
     help="May be given more than once.",
 )
 @options.language
+@click.option("--large-text", is_flag=True, help="The customer's screens, with larger text.")
+@click.option("--high-contrast", is_flag=True, help="The customer's screens, in high contrast.")
 @options.data
 @options.as_json
 def gallery(**given: Any) -> None:

@@ -13,14 +13,16 @@ from kiosk.capture.playback import pen_movement
 from kiosk.demo import agreement, sample_signers
 from kiosk.flow.flow import compose
 from kiosk.flow.jobs.staff_jobs import images_of
+from kiosk.flow.preferences import Preferences
 from kiosk.flow.reading.layout import DocumentLayout, Viewpoint
 from kiosk.flow.session import EnrolmentProgress, ScreenSession, StaffLogin, StaffRecords, required
 from kiosk.flow.states import State
-from kiosk.flow.transitions import TABLE
+from kiosk.flow.transitions import HAS_OPTIONS, TABLE
 from kiosk.flow.view import DocumentBody, Move, RgbImage, View
 from kiosk.flow.views import wording
 from kiosk.flow.views.customer import ViewContext
-from kiosk.locale.phrases import translate
+from kiosk.flow.views.options import options_view
+from kiosk.locale.phrases import LANGUAGE_NAMES, Language
 from kiosk.pdf.document import Document, memory_file
 from kiosk.pdf.pages import Picture, Place
 from kiosk.screens.drawing.canvas import scaled_on_white
@@ -68,6 +70,14 @@ _PLACES = (Place(agreement.PAGE_COUNT, agreement.BOXES_MM["1001"]),)
 _PAGE_PX_PER_MM = 6
 # Its size and its picture depend on the screen, so `draw` fills them in.
 _NO_PAGE = DocumentBody(1, agreement.PAGE_COUNT, (1, 1), None, (0, 0), (), tuple(Move))
+_ID_NAMES = {
+    "en": "member number",
+    "es": "número de socio",
+    "fr": "numéro de sociétaire",
+    "de": "Mitgliedsnummer",
+    "it": "numero di socio",
+    "pt": "número de sócio",
+}
 _SOME_DAY = "2026-03-02T12:00:00Z"
 _SCRIPTS = "ليلى حداد · שרה כהן · 王小明 · अनिल शर्मा · Ольга"
 
@@ -85,9 +95,27 @@ class SampleScreen:
     moves: tuple[Move, ...] = ()
 
 
-def sample_screens(language: str) -> dict[str, SampleScreen]:
-    """Every state and its main variants, by the name of its picture."""
-    session = _session(language)
+def sample_screens(
+    language: Language, large_text: bool = False, high_contrast: bool = False
+) -> dict[str, SampleScreen]:
+    """Every state and its main variants, by the name of its picture.
+
+    Only a customer's screens have large text or high contrast, so with either they come alone.
+    """
+    preferences, shown = Preferences(language, large_text, high_contrast), _usual_screens(language)
+    if large_text or high_contrast:
+        shown = {
+            name: replace(one, view=replace(one.view, preferences=preferences))
+            for name, one in shown.items()
+            if one.view.state in HAS_OPTIONS
+        }
+    options = options_view(State.SIGN, preferences, tuple(LANGUAGE_NAMES))
+    return shown | {"options": SampleScreen(options)}
+
+
+@cache
+def _usual_screens(language: Language) -> dict[str, SampleScreen]:
+    session = _session()
     ink = sample_signers.SIGNERS["1001"][1].genuine(5)
     shown = {}
     for state in State:
@@ -95,7 +123,7 @@ def sample_screens(language: str) -> dict[str, SampleScreen]:
         view = compose(
             state,
             _adapted(session, state),
-            ViewContext(has_ink=True, language=language, document=_NO_PAGE),
+            ViewContext(has_ink=True, preferences=Preferences(language), document=_NO_PAGE),
         )
         shown[name] = SampleScreen(view, ink if TABLE[state].takes_ink else None)
     return shown | dict(_variants(session, language))
@@ -145,7 +173,8 @@ def _agreement_pages() -> list[Picture]:
             return [document.render(page, _PAGE_PX_PER_MM) for page in pages]
 
 
-def _session(language: str) -> ScreenSession:
+@cache
+def _session() -> ScreenSession:
     name, writer = sample_signers.SIGNERS["1001"]
     references = tuple(writer.genuine(attempt) for attempt in range(sample_signers.SAMPLES))
     attempt = Try("try", Verdict.REFER, 0.4, Reason.CLOSE_CALL, _SCORES, "", "", "main", ())
@@ -170,7 +199,9 @@ def _session(language: str) -> ScreenSession:
         login=StaffLogin(staff=Staff("Robin")),
         records=StaffRecords(case, images, Standing(signer, 0), (visit,) * 3),
         enrolling=EnrolmentProgress(
-            Enrolment("1001", name, translate(wording.CONSENT, language)), SampleSet(references[:2])
+            Enrolment("1001", name),
+            dict.fromkeys(LANGUAGE_NAMES, wording.CONSENT),
+            SampleSet(references[:2]),
         ),
     )
 
@@ -202,12 +233,14 @@ def _adapted(session: ScreenSession, state: State) -> ScreenSession:
     return session
 
 
-def _variants(session: ScreenSession, language: str) -> Iterator[tuple[str, SampleScreen]]:
+def _variants(session: ScreenSession, language: Language) -> Iterator[tuple[str, SampleScreen]]:
     def of(
         state: State, session: ScreenSession, context: ViewContext | None = None
     ) -> SampleScreen:
         return SampleScreen(
-            compose(state, session, replace(context or ViewContext(), language=language))
+            compose(
+                state, session, replace(context or ViewContext(), preferences=Preferences(language))
+            )
         )
 
     nobody, unsigned = (
@@ -245,6 +278,10 @@ def _variants(session: ScreenSession, language: str) -> Iterator[tuple[str, Samp
     yield "idle-for-tills", of(State.IDLE, nobody, ViewContext(walk_up=False, refers=2))
     yield "no-pad-permission", of(State.NO_PAD, nobody, ViewContext(no_pad=Cause.NO_PERMISSION))
     yield "ask-id-unknown", of(State.ASK_ID, nobody.with_problem(wording.UNKNOWN_ID))
+    named = ViewContext(id_name=_ID_NAMES.get(language, _ID_NAMES["en"]))
+    yield "idle-named-id", of(State.IDLE, nobody, named)
+    yield "ask-id-named", of(State.ASK_ID, nobody.with_problem(wording.UNKNOWN_ID), named)
+    yield "held-named-id", of(State.HELD, _with(session, hold=Outcome.SUSPENDED), named)
     yield "ask-id-optional", of(State.ASK_ID, _with(session, request=Request(allow_capture=True)))
     yield "ask-id-letters", replace(of(State.ASK_ID, nobody), position=PageState(keys="ÁÑ"))
     too_small = wording.why_unusable(UnusableInkError("", Flaw.TOO_SMALL))
@@ -263,9 +300,13 @@ def _variants(session: ScreenSession, language: str) -> Iterator[tuple[str, Samp
     yield "review-scripts", of(State.REVIEW, _with(session, signer_name=_SCRIPTS))
 
 
-def _group_variants(session: ScreenSession, language: str) -> Iterator[tuple[str, SampleScreen]]:
+def _group_variants(
+    session: ScreenSession, language: Language
+) -> Iterator[tuple[str, SampleScreen]]:
     def of(state: State, session: ScreenSession, **context: Any) -> SampleScreen:
-        return SampleScreen(compose(state, session, ViewContext(language=language, **context)))
+        return SampleScreen(
+            compose(state, session, ViewContext(preferences=Preferences(language), **context))
+        )
 
     holder = _in_group(session)
     attorney = _with(holder, turn=Turn("group", 2, 2, "1003", True, "Carla Ruiz"))

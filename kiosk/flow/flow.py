@@ -7,15 +7,19 @@ from functools import partial
 
 from drivers.pen import Cause, Connected, Disconnected, PadEvent, PadInfo, PenSample
 from kiosk.capture.capture import Capture
+from kiosk.flow.idle_timer import IdleTimer
 from kiosk.flow.jobs import visit_jobs
 from kiosk.flow.jobs.job import FontLoader, JobResult, run_job
+from kiosk.flow.preferences import Preferences
 from kiosk.flow.reading.layout import DocumentLayout
 from kiosk.flow.reading.reader import DocumentReader
 from kiosk.flow.session import ScreenSession, StaffRecords, required
 from kiosk.flow.states import FlowEvent, Press, State
-from kiosk.flow.transitions import STAFF_ONLY, SUPERVISED, TABLE, Row, step_for
+from kiosk.flow.transitions import HAS_OPTIONS, STAFF_ONLY, SUPERVISED, TABLE, Row, step_for
 from kiosk.flow.view import EntryBody, Move, View
 from kiosk.flow.views.customer import CUSTOMER_VIEWS, ViewContext
+from kiosk.flow.views.id_name import with_id_name
+from kiosk.flow.views.options import options_view
 from kiosk.flow.views.staff import STAFF_VIEWS
 from kiosk.flow.worker import StoreChanges, StorePoller, Worker
 from kiosk.process import give_back_memory
@@ -23,8 +27,6 @@ from kiosk.service.service import Service
 from kiosk.service.text import MAX_NAME
 from kiosk.service.visits.visit import Outcome, Visit
 
-# A pen left lying on the pad trembles by less than this.
-_MOVED_MM = 2.0
 # Most jobs end sooner, and saying "one moment" for them would only flicker.
 _SLOW_JOB_S = 0.3
 # Fitting a template competes for the interpreter, so a waiting till is answered first.
@@ -34,41 +36,20 @@ _USUAL_PAGE_AREA_PX = (660, 440)
 _WAYS_TO_LEAVE = {FlowEvent.TIMED_OUT: Outcome.EXPIRED, FlowEvent.FAILED: Outcome.FAILED}
 
 
-class IdleTimer:
-    """Measures how long it is since anybody did anything."""
-
-    def __init__(self, clock: Callable[[], float]) -> None:
-        self._clock = clock
-        self._active_s = 0.0
-        self._pen: PenSample | None = None
-
-    @property
-    def idle_s(self) -> float:
-        return self._clock() - self._active_s
-
-    def restart(self) -> None:
-        self._active_s = self._clock()
-
-    def restart_if_used(self, pen: PenSample) -> None:
-        last = self._pen or pen
-        moved = math.hypot(pen.x_mm - last.x_mm, pen.y_mm - last.y_mm) > _MOVED_MM
-        if pen.touching or moved or self._pen is None:
-            self._pen = pen
-            self.restart()
-
-
 def compose(state: State, session: ScreenSession, context: ViewContext) -> View:
     """Makes the view that a state shows of a session."""
     for_staff = state in STAFF_ONLY
     content = (STAFF_VIEWS if for_staff else CUSTOMER_VIEWS)[state](session, context)
     return View(
         state,
-        content.body,
+        content.body if for_staff else with_id_name(content.body, context.id_name),
         content.buttons,
         content.corner,
         merchant=session.visit.merchant if session.visit else "",
         operator=required(session.login.staff).name if for_staff else "",
         warnings=content.warnings,
+        preferences=context.preferences,
+        has_options=state in HAS_OPTIONS and not context.awaits_quiet,
     )
 
 
@@ -93,6 +74,8 @@ class Flow:
         self.no_pad: Disconnected | None = None
         # Counts every entry into a state, the same one included. Each starts with no ink.
         self.entries = 0
+        # The customer's options cover the screen. That is no entry, so ink and place are kept.
+        self.shows_options = False
         self.poller = StorePoller(service, worker, self._take_changes)
         # Set while the visit on the screen has a document. The screen says how much room it has.
         self.document: DocumentReader | None = None
@@ -105,6 +88,9 @@ class Flow:
         self._clear_pad = clear_pad
         self._load_fonts = load_fonts
         self._settings = service.settings.screen
+        # They outlive a session, which a job may replace while its customer is still there.
+        self._chosen = self._usual = Preferences(self._settings.language)
+        self._last_visit_id: str | None = None
         self._idle_timer = IdleTimer(clock)
         self._changes = StoreChanges()
         self._busy_since_s: float | None = None
@@ -131,7 +117,12 @@ class Flow:
 
     @property
     def takes_ink(self) -> bool:
-        return self.session.input.capture is not None and not self.busy
+        return self.session.input.capture is not None and not (self.busy or self.shows_options)
+
+    @property
+    def preferences(self) -> Preferences:
+        """Those in force on this screen. Staff have the terminal's own."""
+        return self._chosen if self.state in HAS_OPTIONS else self._usual
 
     def view(self) -> View:
         """What to show now. It is asked for at every frame, and is made again only on a change."""
@@ -141,15 +132,19 @@ class Flow:
             refers=self._changes.refers,
             no_pad=self.no_pad.cause if self.no_pad else Cause.NOT_FOUND,
             has_ink=bool(capture and capture.has_ink),
-            language=self._settings.language,
+            preferences=self.preferences,
+            id_name=self._settings.id_name_in(self.preferences.language),
             awaits_quiet=self._awaits_quiet,
             document=self._reading.body if self._reading else None,
         )
         closing_in_s = None if self.busy else self._countdown_s()
         waiting = self.busy and not self.answers_soon and self.state is not State.STARTING
-        basis = self.state, self.session, context, closing_in_s, waiting
+        basis = self.state, self.session, context, closing_in_s, waiting, self.shows_options
         if self._last_view is None or self._last_view[0] != basis:
-            view = compose(self.state, self.session, context)
+            if self.shows_options:
+                view = options_view(self.state, self._chosen, self._settings.offered_languages)
+            else:
+                view = compose(self.state, self.session, context)
             self._last_view = basis, replace(view, closing_in_s=closing_in_s, waiting=waiting)
         return self._last_view[1]
 
@@ -167,7 +162,11 @@ class Flow:
         self._note_shown()
         view, given = self.view(), self.session.input
         is_escape = press.event is FlowEvent.CANCEL and not self.row.at_rest
-        if press.event is FlowEvent.TYPED:
+        if self.shows_options:
+            self._press_in_options(press, view)
+        elif press.event is FlowEvent.OPTIONS:
+            self.shows_options = view.has_options
+        elif press.event is FlowEvent.TYPED:
             self._type(press.value, view)
         elif press.event is FlowEvent.RUBBED_OUT and self.row.takes_ink:
             self._fire(FlowEvent.CLEAR)
@@ -177,7 +176,7 @@ class Flow:
             if self._reading and press in view.offered:
                 self._reading.move(Move(press.value))
         elif press in view.offered or is_escape:
-            given = replace(given, choice=press.value, problem="")
+            given = replace(given, choice=press.value, problem="", language=self._chosen.language)
             self.session = replace(self.session, input=given)
             self._fire(press.event)
 
@@ -196,6 +195,8 @@ class Flow:
         if isinstance(event, PenSample):
             self._idle_timer.restart_if_used(event)
             self._pad_is_marked |= event.in_range
+            if self.shows_options:  # The pen points, but its samples still keep the ink's time.
+                event = replace(event, touching=False)
         if self.session.input.capture and not self.busy:
             self.session.input.capture.add(event)
         if isinstance(event, Connected):
@@ -214,6 +215,8 @@ class Flow:
         """Fires the events that happen by themselves: from the time, the pad and the store."""
         if self.busy:
             return
+        if self.row.at_rest and self._idle_timer.idle_s > self._settings.timeout_s:
+            self._chosen, self.shows_options = self._usual, False
         visit, changes = self.session.open_visit, self._changes
         if self._failed:
             self._failed = False
@@ -253,7 +256,8 @@ class Flow:
 
     @property
     def _reading(self) -> DocumentReader | None:
-        return self.document if self.state is State.READ_DOCUMENT else None
+        is_in_view = self.state is State.READ_DOCUMENT and not self.shows_options
+        return self.document if is_in_view else None
 
     @property
     def _awaits_quiet(self) -> bool:
@@ -273,18 +277,21 @@ class Flow:
         if for_queue:
             yields = timeout.yields_if_untyped and not self.session.input.typed
             allowed_s = 0 if yields else min(allowed_s, timeout.queued_s)
-        return allowed_s - self._idle_timer.idle_s
+        return allowed_s * self.preferences.time_factor - self._idle_timer.idle_s
 
     def _countdown_s(self) -> int | None:
         """The whole seconds to count down, once it is time to."""
         timeout = self.row.timeout
         left_s = self._left_s(self._holds_up_queue and timeout.counts_down_when_queued)
-        return None if left_s > timeout.countdown_s else max(1, math.ceil(left_s))
+        # The shortest timeout that an owner can set would otherwise be all countdown.
+        countdown_s = min(timeout.countdown_s, self._settings.timeout_s / 2)
+        return None if left_s > countdown_s else max(1, math.ceil(left_s))
 
     def _note_shown(self) -> None:
         """The worker keeps its order, so this is on disk before a signature is judged."""
         if self._must_note_shown and (visit := self.session.open_visit):
-            work = partial(visit_jobs.note_shown_above_paper, self._service, visit)
+            language = self._chosen.language
+            work = partial(visit_jobs.note_shown_above_paper, self._service, visit, language)
             self._worker.submit(work, failed=self.fail)
         self._must_note_shown = False
 
@@ -315,6 +322,16 @@ class Flow:
         self._failed |= changes is None and self.row.needs_store
         self.tick()
 
+    def _press_in_options(self, press: Press, view: View) -> None:
+        if press.event is FlowEvent.PREFER and press in view.offered:
+            self._chosen = self._chosen.after(press.value)
+        elif press.event in (FlowEvent.OPTIONS, FlowEvent.CANCEL):
+            self.shows_options, self._must_note_shown = False, self.row.shows_request
+        elif press.event is FlowEvent.TYPED and press.value.strip() and not self.row.takes_ink:
+            # A card or barcode reader does not look at the screen.
+            self.shows_options = False
+            self._type(press.value, self.view())
+
     def _type(self, text: str, view: View) -> None:
         text = "".join(filter(str.isprintable, text))
         if not isinstance(view.body, EntryBody):
@@ -322,6 +339,8 @@ class Flow:
             may_start = self._settings.walk_up and not self.session.group_goes_on
             if not (may_start and text.strip() and self._accepts(FlowEvent.TYPED)):
                 return
+            if not self.row.at_rest:  # The last customer's result is still on the screen.
+                self._chosen = self._usual
             self.session = ScreenSession()
             self._fire(FlowEvent.TYPED)
         typed = (self.session.input.typed + text)[:MAX_NAME]
@@ -365,10 +384,20 @@ class Flow:
             self._pad_is_marked = False
             self._clear_pad()
         self.state, self.session = state, session
+        self._follow_customer()
         self.document = self._reader_for(session)
         self._quiet_at_s = self._clock() + row.quiet_first_s
         self.entries += 1
         self.note_activity()
+
+    def _follow_customer(self) -> None:
+        """One customer's preferences end before the next comes, whose till may ask for others."""
+        visit, self.shows_options = self.session.visit, False
+        if self.row.at_rest or self.state is State.MENU:
+            self._chosen, self._last_visit_id = self._usual, None
+        elif visit and visit.id != self._last_visit_id:
+            self._chosen = self._chosen.as_asked(visit.request, self._settings.offered_languages)
+            self._last_visit_id = visit.id
 
     def _leave(self, outcome: Outcome) -> None:
         if visit := self.session.open_visit:

@@ -12,12 +12,13 @@ All are frozen, so that a job on the worker and the screen can never disagree ab
 hold a PIN, a name or ink have no `repr`, which keeps them out of logs.
 """
 
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any, Self, TypeVar
 
 from kiosk.capture.capture import Capture
 from kiosk.flow.view import BlobMark, RgbImage
-from kiosk.locale.phrases import Words
+from kiosk.locale.phrases import Language, Words, translate
 from kiosk.pdf.pages import Size
 from kiosk.service.access.staff import Staff
 from kiosk.service.signer_admin.sampling import SampleSet
@@ -40,11 +41,12 @@ def required(value: _T | None) -> _T:
 class UserInput:
     """What the person has given on this screen, and the `problem` with what they gave last.
 
-    `choice` is the value of the button that was pressed.
+    `choice` is the value of the button that was pressed, and `language` that of the screen then.
     """
 
     typed: str = ""
     choice: str = ""
+    language: Language = "en"
     capture: Capture | None = None
     problem: Words = ""
 
@@ -63,9 +65,13 @@ class ReadingProgress:
 
 @dataclass(frozen=True, repr=False)
 class EnrolmentProgress:
-    """An enrolment under way: what staff asked for, the samples so far, and how it ended."""
+    """An enrolment under way: what staff asked for, the samples so far, and how it ended.
+
+    `consent_texts` has the text to agree to in each language that the customer can choose.
+    """
 
     enrolment: Enrolment | None = None
+    consent_texts: Mapping[Language, Words] = field(default_factory=dict)
     samples: SampleSet = field(default_factory=SampleSet)
     gave_up: bool = False
 
@@ -122,6 +128,9 @@ class ScreenSession:
     reading: ReadingProgress = ReadingProgress()
     group_outcome: Outcome | None = None
 
+    def consent_in(self, language: Language) -> str:
+        return translate(self.enrolling.consent_texts[language], language)
+
     def with_problem(self, problem: Words) -> Self:
         return replace(self, input=replace(self.input, problem=problem))
 
@@ -159,18 +168,21 @@ class ScreenSession:
         """What the customer is still to sign for or agree to, run together."""
         if not self.open_visit or self.open_visit.tries:
             return ""
-        request, enrolment = self.open_visit.request, self.enrolling.enrolment
-        consent = enrolment and enrolment.consent
-        return f"{request.merchant}{request.text}{request.currency}{consent or ''}"
+        request = self.open_visit.request
+        return f"{request.merchant}{request.text}{request.currency}{self._owners_consent_texts}"
+
+    @property
+    def _owners_consent_texts(self) -> str:
+        return "".join(one for one in self.enrolling.consent_texts.values() if isinstance(one, str))
 
     @property
     def texts(self) -> str:
         """Whatever tills and people wrote that a screen may come to show, run together."""
-        staff, enrolment = self.login.staff, self.enrolling.enrolment
+        staff = self.login.staff
         signer = self.records.standing and self.records.standing.signer
         texts: list[str | None] = [staff.name if staff else ""]
         texts += [signer.id, signer.name] if signer else []
-        texts += [enrolment.consent] if enrolment else []
+        texts += [self._owners_consent_texts]
         if case := self.records.case:
             texts += astuple(case.suspension) if case.suspension else ()
             texts += astuple(case.signature) if case.signature else ()

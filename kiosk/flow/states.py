@@ -69,6 +69,8 @@ class FlowEvent(Enum):
     SKIP = auto()
     READ_AGAIN = auto()
     MOVE = auto()
+    OPTIONS = auto()
+    PREFER = auto()
     STAFF = auto()
     SWITCH = auto()
     CHOOSE = auto()

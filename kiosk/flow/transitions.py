@@ -28,6 +28,7 @@ is looked up in the same row. A visit goes like this:
 
 In a group, `claim()` first leads to WHOSE_TURN. With a document, READ_DOCUMENT comes last before
 SIGN. Its MOVE presses stay in that state, and go to the `DocumentReader` and not to the table.
+Nor do OPTIONS and PREFER: the customer's options cover a screen without leaving its state.
 
 The flow decides nothing about a visit. The service does, and `visit_jobs.where_next` turns the
 visit that it gives back into an event. Those events mean the same on every screen, so they are in
@@ -83,8 +84,8 @@ class Timeout:
     queued_s: float = QUEUED_S
     # It does not wait at all then, if nothing was typed: the tap on Start may have been a stray.
     yields_if_untyped: bool = False
-    # The last seconds are counted down on the screen.
-    countdown_s: float = 10
+    # The last seconds are counted down on the screen. WCAG gives 20 to ask for more time.
+    countdown_s: float = 20
     counts_down_when_queued: bool = True
 
 
@@ -230,7 +231,7 @@ _CUSTOMER: dict[S, Row] = {
 # The customer has the screen, but the enrolment is recorded under the operator's name.
 _SUPERVISED: dict[S, Row] = {
     S.CONSENT: Row(
-        {**_ENROLMENT_NEEDS_STAFF, E.NEXT: enrol.go_on, E.AGAIN: S.SAMPLE}, decisive=True
+        {**_ENROLMENT_NEEDS_STAFF, E.NEXT: enrol.agree, E.AGAIN: S.SAMPLE}, decisive=True
     ),
     S.SAMPLE: Row(
         {
@@ -334,6 +335,10 @@ def _for_staff(row: Row) -> Row:
 TABLE = _CUSTOMER | _SUPERVISED | {state: _for_staff(row) for state, row in _STAFF_ONLY.items()}
 SUPERVISED = frozenset(_SUPERVISED)
 STAFF_ONLY = frozenset(_STAFF_ONLY)
+# The screens that follow the customer's preferences, and on which they can change them.
+HAS_OPTIONS = (
+    frozenset(TABLE) - STAFF_ONLY - {S.STARTING, S.ASK_OPERATOR, S.ASK_PIN, S.NO_OPERATORS}
+)
 
 
 def step_for(state: S, event: E) -> S | Job | None:

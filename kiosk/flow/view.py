@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Literal
 
+from kiosk.flow.preferences import Preferences
 from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.locale.phrases import Words, _
 from kiosk.pdf.pages import Box
@@ -34,22 +35,15 @@ class Icon(StrEnum):
     BIN = "bin"
     BACKSPACE = "backspace"
     SHIFT = "shift"
-    UP = "up"
-    DOWN = "down"
-    LEFT = "left"
-    RIGHT = "right"
-    FIRST_PAGE = "first-page"
-    PREVIOUS_PAGE = "previous-page"
-    NEXT_PAGE = "next-page"
-    LAST_PAGE = "last-page"
-    ZOOM_IN = "zoom-in"
-    ZOOM_OUT = "zoom-out"
+    GLOBE = "globe"
+    LETTERS = "letters"
 
 
 class Move(StrEnum):
     """The ways to move about in a document: the values of a MOVE press.
 
     UP and DOWN go on to the next page from the end of one. PLACE goes to where the person signs.
+    Each of the others has a picture, as an `Icon` has.
     """
 
     UP = "up"
@@ -131,7 +125,7 @@ class ReadingBody:
     """A text of any length, which must be scrolled to its end unless it `was_read` before."""
 
     title: Words
-    text: Words
+    text: str
     amount: str = ""
     was_read: bool = False
 
@@ -143,6 +137,19 @@ class MenuBody:
     title: Words
     choices: tuple[Button, ...]
     text: Words = ""
+
+
+@dataclass(frozen=True)
+class OptionsBody:
+    """The customer's choices of language and of how the screen behaves. `chosen` are values."""
+
+    languages: tuple[Button, ...]
+    switches: tuple[Button, ...]
+    chosen: frozenset[str]
+
+    @property
+    def choices(self) -> tuple[Button, ...]:
+        return (*self.languages, *self.switches)
 
 
 @dataclass(frozen=True)
@@ -212,6 +219,7 @@ Body = (
     | SigningBody
     | ReadingBody
     | MenuBody
+    | OptionsBody
     | ComparisonBody
     | AnalysisBody
 )
@@ -222,7 +230,8 @@ class View:
     """One whole screen: a header, a body and a row of buttons.
 
     `corner` is a button in the header. `operator` is set on the screens that are for staff only.
-    `warnings` stand out above the body.
+    `warnings` stand out above the body. With no `preferences`, it has the terminal's own look.
+    With `has_options`, it has the button that opens the customer's options.
     """
 
     state: State
@@ -234,16 +243,25 @@ class View:
     closing_in_s: int | None = None
     waiting: bool = False
     warnings: tuple[Words, ...] = ()
+    preferences: Preferences | None = None
+    has_options: bool = False
+
+    @property
+    def countdown(self) -> Words:
+        if self.state is State.FAILSAFE:
+            return _("Starting again in {seconds} s.", seconds=self.closing_in_s)
+        return _("Closing in {seconds} s. Tap for more time.", seconds=self.closing_in_s)
 
     @property
     def offered(self) -> list[Press]:
         """The presses that have an effect on this screen."""
-        choices = self.body.choices if isinstance(self.body, MenuBody) else ()
+        choices = self.body.choices if isinstance(self.body, MenuBody | OptionsBody) else ()
         buttons = (*choices, *self.buttons, self.corner)
         moves = self.body.moves if isinstance(self.body, DocumentBody) else ()
         return [
             *(Press(one.event, one.value) for one in buttons if one and one.enabled),
             *(Press(FlowEvent.MOVE, move) for move in moves),
+            *([Press(FlowEvent.OPTIONS)] if self.has_options else []),
         ]
 
 

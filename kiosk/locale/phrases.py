@@ -12,6 +12,15 @@ from pathlib import Path
 from typing import Literal
 
 Language = Literal["en", "es", "fr", "de", "it", "pt"]
+# Each in its own words, which is how someone finds theirs on a screen that they cannot read.
+LANGUAGE_NAMES: dict[Language, str] = {
+    "en": "English",
+    "es": "Español",
+    "fr": "Français",
+    "de": "Deutsch",
+    "it": "Italiano",
+    "pt": "Português",
+}
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from pygame import FRect, Vector2
 from drivers.pen import PadInfo, PenSample
 from kiosk.capture.pads import WRITING_SHARE
 from kiosk.flow.states import FlowEvent, Press
-from kiosk.flow.view import Icon, Move, View
+from kiosk.flow.view import Move, View
 from kiosk.screens.drawing.page import Action, Page, Target
 
 # The dot of an i follows its word at once; a reach for a button takes longer.
@@ -33,13 +33,14 @@ _PRESSES = {
     pygame.K_ESCAPE: FlowEvent.CANCEL,
     pygame.K_BACKSPACE: FlowEvent.RUBBED_OUT,
     pygame.K_DELETE: FlowEvent.RUBBED_OUT,
+    pygame.K_F1: FlowEvent.OPTIONS,
     pygame.K_F2: FlowEvent.STAFF,
 }
 _SCROLLS = {
-    pygame.K_UP: Icon.UP,
-    pygame.K_PAGEUP: Icon.UP,
-    pygame.K_DOWN: Icon.DOWN,
-    pygame.K_PAGEDOWN: Icon.DOWN,
+    pygame.K_UP: Move.UP,
+    pygame.K_PAGEUP: Move.UP,
+    pygame.K_DOWN: Move.DOWN,
+    pygame.K_PAGEDOWN: Move.DOWN,
 }
 _DOCUMENT_KEYS = {
     pygame.K_UP: Move.UP,

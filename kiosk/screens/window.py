@@ -1,7 +1,9 @@
 """The real display, turned as the owner mounted it."""
 
+import math
 import os
 import signal
+import time
 
 import pygame
 from pygame import Rect, Vector2
@@ -15,7 +17,12 @@ _HINTS = {
     "SDL_ALLOW_ALT_TAB_WHILE_GRABBED": "0",
     "SDL_VIDEO_MINIMIZE_ON_FOCUS_LOSS": "0",
     "SDL_MOUSE_FOCUS_CLICKTHROUGH": "1",
+    # SDL shows a window's surface through a renderer of its own, which only this hint reaches.
+    # Without it KMSDRM flips in mid-frame, which is reported to garble a Pi's picture (SDL issue
+    # 8579). pygame's `vsync=1` would send every pixel at each update, even under X.
+    "SDL_RENDER_VSYNC": "1",
 }
+_USUAL_REFRESH_HZ = 60
 
 
 class NoDisplayError(CannotRunError):
@@ -28,14 +35,22 @@ class Window:
     """A display, turned as the owner mounted it.
 
     `surface` is upright for whoever looks at it. `unrotated` has the display's own rows.
+    `frame_s` is the time between its frames, if it takes no more than one picture in each.
     """
 
-    def __init__(self, unrotated: pygame.Surface, rotation: int = 0) -> None:
+    def __init__(self, unrotated: pygame.Surface, rotation: int = 0, frame_s: float = 0) -> None:
+        self._frame_s = frame_s
+        self._shown_s = -math.inf
         self.unrotated = unrotated
         self._rotation = rotation
         self._is_real = unrotated.get_abs_parent() is pygame.display.get_surface()
         self._pointer_is_hidden = False
         self.surface = pygame.transform.rotate(unrotated, rotation) if rotation else unrotated
+
+    @property
+    def ready_in_s(self) -> float:
+        """How long until `show` is sure not to wait for the display to take the last picture."""
+        return max(0, self._shown_s + self._frame_s - time.monotonic())
 
     def show(self, rect: Rect) -> None:
         if self._rotation:
@@ -47,9 +62,10 @@ class Window:
             )
             rect = self.unrotated.blit(turned, (round(corner.x), round(corner.y)))
         if self._is_real:
-            # KMSDRM waits here for the display's next frame. Given a bare rectangle, pygame would
-            # hold the interpreter meanwhile, and so stop the pad's reader and the verifier.
+            # KMSDRM waits here if the last picture is still to be shown. Given a bare rectangle,
+            # pygame would hold the interpreter meanwhile, and so stop the pad's reader.
             pygame.display.update([rect])
+        self._shown_s = time.monotonic()
 
     def events(self) -> list[pygame.Event]:
         return pygame.event.get() if self._is_real else []
@@ -85,11 +101,18 @@ def open_window(size_px: tuple[int, int] | None, rotation: int = 0) -> Window:
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         pygame.display.set_caption("sigkiosk")
         if size_px:
-            return Window(pygame.display.set_mode(size_px), rotation)
+            return Window(pygame.display.set_mode(size_px), rotation, _frame_s())
         unrotated = pygame.display.set_mode((0, 0), pygame.FULLSCREEN)
     except pygame.error as error:
         raise NoDisplayError(f"there is no display to draw on ({error})") from error
     pygame.event.set_grab(True)
-    window = Window(unrotated, rotation)
+    window = Window(unrotated, rotation, _frame_s())
     window.hide_pointer()
     return window
+
+
+def _frame_s() -> float:
+    """With no renderer, as under X, a picture never waits for the display."""
+    if os.environ.get("SDL_FRAMEBUFFER_ACCELERATION") == "0":
+        return 0
+    return 1 / (pygame.display.get_current_refresh_rate() or _USUAL_REFRESH_HZ)

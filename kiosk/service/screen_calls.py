@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from kiosk.locale.phrases import written_amount
+from kiosk.locale.phrases import Language, written_amount
 from kiosk.pdf.pages import Box, Picture, Size
 from kiosk.service.documents.calls import Documents
 from kiosk.service.errors import NoDocumentError, UnknownVisitError
@@ -45,18 +45,19 @@ class ScreenCalls:
             self.leave(on_screen.id, Outcome.ENROLMENT_FAILED)
         return visit
 
-    def note_shown(self, visit_id: str) -> Visit:
+    def note_shown(self, visit_id: str, language: Language) -> Visit:
         """Records that the customer has had the request's merchant, amount and whole text in view.
 
         A visit that has ended stays as it is, since its receipt is already signed.
         """
         with self._transactions.writing() as tx:
             visit = lifecycle.load(tx, visit_id)
-            if visit.shown or visit.outcome:
+            if visit.outcome or visit.languages_shown[-1:] == (language,):
                 return visit
-            request, language = visit.request, self._transactions.settings.screen.language
-            amount = written_amount(request.amount, request.currency, language)
-            return lifecycle.save(tx, replace(visit, shown=True, amount_shown=amount or None))
+            amount = written_amount(visit.request.amount, visit.request.currency, language) or None
+            languages = (*(one for one in visit.languages_shown if one != language), language)
+            visit = replace(visit, shown=True, amount_shown=amount, languages_shown=languages)
+            return lifecycle.save(tx, visit)
 
     def page_sizes(self, visit: Visit) -> tuple[Size, ...]:
         return self._documents.get(_document_of(visit)).contents.pages

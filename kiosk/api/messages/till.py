@@ -5,6 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
+from kiosk.locale.phrases import Language
 from kiosk.pdf.pages import MAX_PAGES, MAX_PLACES, AskedPlace
 from kiosk.service.text import AMOUNT, CURRENCY, MAX_NAME, MAX_TEXT, SHA256
 from kiosk.service.visits.groups import MAX_PARTIES, Party, Progress
@@ -112,6 +113,10 @@ class NewRequest(RequestBody):
     confirm: StrictBool = Field(
         False, description="Even a match waits for staff, and ends as `staff-approved`."
     )
+    language: Language | None = Field(None, description="The screen's, if the owner offers it.")
+    large_text: StrictBool = Field(False, description="The screen begins with larger text.")
+    high_contrast: StrictBool = Field(False, description="The screen begins in high contrast.")
+    more_time: StrictBool = Field(False, description="The screen waits three times as long.")
     expires_in_s: int = Field(
         Request.expires_in_s,
         ge=1,

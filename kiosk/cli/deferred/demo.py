@@ -68,13 +68,19 @@ def demo(
 
 
 def gallery(
-    folder: Path, sizes: list[tuple[int, int]], language: Language | None, data: Path, as_json: bool
+    folder: Path,
+    sizes: list[tuple[int, int]],
+    language: Language | None,
+    large_text: bool,
+    high_contrast: bool,
+    data: Path,
+    as_json: bool,
 ) -> None:
     """Saves a picture of each screen at each size."""
     settings = load_settings(data)
     look = replace(settings.screen, language=language or settings.screen.language)
     paths = []
-    for name, screen in sample_screens(look.language).items():
+    for name, screen in sample_screens(look.language, large_text, high_contrast).items():
         for width_px, height_px in sizes:
             paths.append(folder / f"{width_px}x{height_px}" / f"{name}.png")
             paths[-1].parent.mkdir(parents=True, exist_ok=True)

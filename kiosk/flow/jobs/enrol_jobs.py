@@ -7,7 +7,7 @@ from kiosk.flow.jobs.visit_jobs import where_next
 from kiosk.flow.session import ScreenSession, StaffLogin, StaffRecords, required
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.views import wording
-from kiosk.locale.phrases import _, translate
+from kiosk.locale.phrases import _
 from kiosk.service.errors import BadValueError, EnrolmentFailedError, SignerExistsError
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.sampling import SamplingStep
@@ -52,6 +52,12 @@ def add_signature(service: Service, session: ScreenSession) -> JobResult:
         return FlowEvent.AGAIN, session.with_problem(_("That label is already in use."))
     except BadValueError:
         return FlowEvent.AGAIN, session.with_problem(_("They can hold no more signatures."))
+
+
+def agree(service: Service, session: ScreenSession) -> JobResult:
+    """Keeps the consent text in the language in which it was on the screen."""
+    consent = session.consent_in(session.input.language)
+    return go_on(service, session.with_enrolment(replace(_enrolment(session), consent=consent)))
 
 
 def add_sample(service: Service, session: ScreenSession) -> JobResult:
@@ -100,8 +106,12 @@ def _enrolment(session: ScreenSession) -> Enrolment:
 
 def _begin(service: Service, session: ScreenSession, enrolment: Enrolment) -> JobResult:
     settings = service.settings
-    consent = translate(settings.consent_text or wording.CONSENT, settings.screen.language)
-    enrolment = replace(enrolment, consent=consent)
+    texts = {
+        language: settings.consent_text_in(language) or wording.CONSENT
+        for language in settings.screen.offered_languages
+    }
+    session = replace(session, enrolling=replace(session.enrolling, consent_texts=texts))
+    enrolment = replace(enrolment, consent=session.consent_in(settings.screen.language))
     visit = service.screen.open_enrolment(enrolment, session.visit)
     return FlowEvent.OK, replace(session.with_enrolment(enrolment), visit=visit)
 

@@ -8,6 +8,7 @@ from kiosk.flow.session import ScreenSession, required
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.views import wording
 from kiosk.flow.worker import ended_elsewhere
+from kiosk.locale.phrases import Language
 from kiosk.process import freeze_gc_after, prepare_numba
 from kiosk.service.errors import UnknownVisitError
 from kiosk.service.service import Service
@@ -45,7 +46,7 @@ def carry_on(service: Service, session: ScreenSession) -> JobResult:
 
 def have_read(service: Service, session: ScreenSession) -> JobResult:
     """The customer has scrolled to the end of a long request, and pressed Continue."""
-    visit = service.screen.note_shown(required(session.visit).id)
+    visit = service.screen.note_shown(required(session.visit).id, session.input.language)
     session = replace(session, visit=visit)
     if session.reading.is_again and visit.document and not visit.outcome:
         return FlowEvent.DOCUMENT, session
@@ -88,11 +89,11 @@ def end_undrawn(service: Service, session: ScreenSession) -> JobResult:
     return FlowEvent.CANNOT_SHOW, ScreenSession().with_problem(wording.NO_PAGE)
 
 
-def note_shown_above_paper(service: Service, visit: Visit) -> None:
+def note_shown_above_paper(service: Service, visit: Visit, language: Language) -> None:
     """The signing screen has been drawn. It shows a request whole only if that is short."""
-    if not (visit.shown or wording.is_long(visit)):
+    if visit.shown or not wording.is_long(visit):
         with suppress(UnknownVisitError):  # Its signer was erased, which the next poll tells.
-            service.screen.note_shown(visit.id)
+            service.screen.note_shown(visit.id, language)
 
 
 def give_id(service: Service, session: ScreenSession) -> JobResult:

@@ -4,9 +4,10 @@ The only name that they show is `Visit.name_to_show`, and that of whom an attorn
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from drivers.pen import Cause
+from kiosk.flow.preferences import Preferences
 from kiosk.flow.session import ScreenSession, required
 from kiosk.flow.states import FlowEvent, State
 from kiosk.flow.view import (
@@ -25,7 +26,7 @@ from kiosk.flow.view import (
     Tone,
 )
 from kiosk.flow.views import wording
-from kiosk.locale.phrases import Words, _
+from kiosk.locale.phrases import Language, Words, _
 from kiosk.service.signers.cautions import Caution
 from kiosk.service.visits.visit import SUCCESSES, Outcome
 
@@ -38,10 +39,16 @@ class ViewContext:
     refers: int = 0
     no_pad: Cause = Cause.UNPLUGGED
     has_ink: bool = False
-    language: str = "en"
+    preferences: Preferences = field(default_factory=Preferences)
+    # What the owner calls an id, in the screen's language.
+    id_name: str = ""
     # The screen takes no press yet, since the last person may still be tapping.
     awaits_quiet: bool = False
     document: DocumentBody | None = None
+
+    @property
+    def language(self) -> Language:
+        return self.preferences.language
 
 
 @dataclass(frozen=True)
@@ -151,7 +158,7 @@ def _ask_id(session: ScreenSession, context: ViewContext) -> ViewContent:
     content = ask(_("Enter or scan your ID"), session)
     if session.visit and session.visit.is_capture:
         cancel, go_on = content.buttons
-        return replace(content, buttons=(cancel, Button(FlowEvent.SKIP, _("No ID")), go_on))
+        return replace(content, buttons=(cancel, Button(FlowEvent.SKIP, _("I have none")), go_on))
     return content
 
 
@@ -248,9 +255,7 @@ def _enrol_request(session: ScreenSession, context: ViewContext) -> ViewContent:
 
 
 def _consent(session: ScreenSession, context: ViewContext) -> ViewContent:
-    reading = ReadingBody(
-        _("Your consent"), required(required(session.enrolling.enrolment).consent)
-    )
+    reading = ReadingBody(_("Your consent"), session.consent_in(context.language))
     agree = Button(FlowEvent.NEXT, _("I agree"), Tone.BRAND)
     return ViewContent(reading, (Button(FlowEvent.CANCEL, _("I do not agree")), agree))
 

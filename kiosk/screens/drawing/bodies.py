@@ -17,7 +17,7 @@ from kiosk.flow.view import (
     Icon,
     MenuBody,
     NoticeBody,
-    ReadingBody,
+    OptionsBody,
     SigningBody,
     Tone,
 )
@@ -41,6 +41,8 @@ if TYPE_CHECKING:  # The first screen is drawn before numpy loads.
     from models.ink.ink import Ink
 
 BASELINE = 0.74
+# Above the paper. Shrunk to take two lines, it is still as large as a button's label.
+_TERMS = 30.3
 
 _LETTERS = ["q w e r t y u i o p", "a s d f g h j k l -", "⇧ z x c v b n m . ⌫", "123 áñ ␣ ' @"]
 _ACCENTS = ["á à ä é è í ì ó ò ö", "ú ù ü ñ ç ã õ â ê ô", "⇧ _ / + # & ( ) , ⌫", "123 abc ␣ : ?"]
@@ -53,6 +55,7 @@ _LAYOUTS = {
     "ÁÑ": [row.upper() for row in _ACCENTS],
 }
 
+_SMALLEST_BADGE = 60
 _FULL_BAR = 1.5
 _BADGE_HEIGHT = 19
 
@@ -67,12 +70,17 @@ def draw_warning(canvas: Canvas, warning: Words, box: FRect) -> FRect:
 
 def draw_notice(page: Page, notice: NoticeBody, box: FRect) -> None:
     canvas = page.canvas
-    box = box.inflate(min(-24, 660 - box.width), 0)
+    scale = canvas.text_scale
+    box = box.inflate(min(-24, 660 * scale - box.width), 0)
+    most_title, most_text = (140, 172) if canvas.portrait else (47, 86)
     heights = [
-        min(canvas.height(notice.title, 36, box.width, bold=True), 140 if canvas.portrait else 47),
-        42 if notice.amount else 0,
-        min(canvas.height(notice.text, 22, box.width), 172 if canvas.portrait else 86),
+        min(canvas.height(notice.title, 36 * scale, box.width, bold=True), most_title * scale),
+        42 * scale if notice.amount else 0,
+        min(canvas.height(notice.text, 22 * scale, box.width), most_text * scale),
     ]
+    # The icon gives way to the words, down to its smallest.
+    share = min(1, (box.height - 46 - _SMALLEST_BADGE) / sum(heights))
+    heights = [height * share for height in heights]
     diameter = min(148, box.height - sum(heights) - 46)
     box = box.inflate(0, diameter + sum(heights) + 34 - box.height)
     badge, box = off_top(box, diameter, 18)
@@ -92,7 +100,7 @@ def draw_notice(page: Page, notice: NoticeBody, box: FRect) -> None:
 
 def draw_paper(page: Page, paper: SigningBody, box: FRect) -> None:
     canvas = page.canvas
-    heading, box = off_top(box, 170 if canvas.portrait else 50, 8)
+    heading, box = off_top(box, (170 if canvas.portrait else 58) * canvas.text_scale, 4)
     _paper_heading(canvas, paper, heading)
     canvas.panel(box, WHITE, 18, edge=RULE)
     page.paper = canvas.px(box.inflate(-8, -8))
@@ -106,25 +114,28 @@ def draw_paper(page: Page, paper: SigningBody, box: FRect) -> None:
         for words, row in zip(paper.call, rows(caption, [1] * len(paper.call), 0), strict=True):
             canvas.write(words, row, 21, bold=True)
     else:
-        canvas.write(paper.prompt, caption, 21, QUIET_TEXT)
+        canvas.write(paper.prompt, caption, 20, QUIET_TEXT)
 
 
 def _paper_heading(canvas: Canvas, paper: SigningBody, box: FRect) -> None:
     box = box.inflate(-8, 0)
     if not (paper.amount or paper.progress):
-        canvas.write(paper.heading, box, 27, bold=True)
+        canvas.write(paper.heading, box, _TERMS, bold=True)
         return
     if canvas.portrait:
         figure, words = rows(box, [1, 1], 0)
     else:
-        width = min(canvas.width(paper.amount, 42, bold=True) + 2, 320) if paper.amount else 200
-        figure, words = off_right(box, width, 24)
+        width = canvas.width(paper.amount, 42 * canvas.text_scale, bold=True) + 2
+        # The terms come first, and the amount keeps what they leave, or else its least.
+        spare = box.width - 16 - canvas.width(paper.heading, 24 * canvas.text_scale) * 0.6
+        width = min(width, 320, max(spare, 220)) if paper.amount else 200
+        figure, words = off_right(box, width, 16)
     if paper.progress:
         _progress(canvas, *paper.progress, figure)
     else:
         canvas.write_whole(paper.amount, figure, 56 if canvas.portrait else 42)
     side = Align.CENTRE if canvas.portrait else Align.START
-    canvas.write(paper.heading, words, 25, bold=bool(paper.progress), align=side)
+    canvas.write(paper.heading, words, _TERMS, bold=bool(paper.progress), align=side)
 
 
 def _progress(canvas: Canvas, done: int, asked: int, box: FRect) -> None:
@@ -138,54 +149,34 @@ def _progress(canvas: Canvas, done: int, asked: int, box: FRect) -> None:
             canvas.disc(centre, 22 if index == done else 26, WHITE)
 
 
-def draw_reading(page: Page, reading: ReadingBody, box: FRect) -> None:
-    canvas = page.canvas
-    title, box = off_top(box, 54, 8)
-    if reading.amount:
-        width = canvas.width(reading.amount, 42, bold=True) + 8
-        if canvas.portrait or width > box.width / 2:
-            amount, box = off_top(box, 50, 8)
-        else:
-            amount, title = off_right(title, width, 16)
-        canvas.write_whole(reading.amount, amount, 42)
-    side = Align.CENTRE if canvas.portrait else Align.START
-    canvas.write(reading.title, title.inflate(-8, 0), 29, bold=True, align=side)
-    size = 21
-    room = int((box.height - 28) / (size * LINE_HEIGHT))
-    lines = canvas.lines(reading.text, size, box.width - 44)
-    first = 0
-    if len(lines) > room:
-        arrows, box = off_right(box, 64, 8)
-        lines = canvas.lines(reading.text, size, box.width - 44)
-        last = len(lines) - room
-        first = min(page.position.first_line, last)
-        has_seen_end = reading.was_read or page.position.has_seen_end or first == last
-        page.has_unread_text = not has_seen_end
-        up, rest = off_top(arrows, 72, 10)
-        down, track = off_bottom(rest, 72, 10)
-        for icon, place, step in ((Icon.UP, up, 1 - room), (Icon.DOWN, down, room - 1)):
-            page.scroll[icon] = PageState(None, min(max(first + step, 0), last), has_seen_end)
-            page.key(icon, page.scroll[icon], place, 0, plain=False)
-        if page.has_unread_text:
-            canvas.panel(down, canvas.theme.brand, 10)
-            canvas.icon(Icon.DOWN, down.center, 30, WHITE)
-        track = track.inflate(8 - track.width, 0)
-        canvas.panel(track, RULE, 4)
-        length = max(12, track.height * room / len(lines))
-        thumb = FRect(track.left, track.top + (track.height - length) * first / last, 8, length)
-        canvas.panel(thumb, canvas.theme.brand, 4)
-    canvas.panel(box, WHITE, 18, edge=RULE)
-    canvas.write_lines(lines[first : first + room], box.inflate(-44, -28), size, TEXT)
+def draw_options(page: Page, options: OptionsBody, box: FRect) -> None:
+    """Nothing here moves with what is chosen, so a second press undoes a switch."""
+    across = 2 if page.canvas.portrait else 3
+    down = math.ceil(len(options.languages) / across)
+    if page.canvas.portrait:
+        languages, switches = rows(box, [3, 3], 24)
+        places = rows(switches, [1] * len(options.switches), 10)
+    else:
+        languages, switches = rows(box, [2, 1.3], 24)
+        places = columns(switches, [1] * len(options.switches), 10)
+    grid = [
+        cell for row in rows(languages, [1] * down, 10) for cell in columns(row, [1] * across, 10)
+    ]
+    for button, place in zip(options.languages, grid, strict=False):
+        page.choice(button, place, button.value in options.chosen, is_switch=False)
+    for button, place in zip(options.switches, places, strict=True):
+        page.choice(button, place, button.value in options.chosen, is_switch=True)
 
 
 def draw_menu(page: Page, menu: MenuBody, box: FRect) -> None:
     canvas = page.canvas
     across = 1 if canvas.portrait else len(menu.choices) if len(menu.choices) in (1, 3) else 2
     down = -(-len(menu.choices) // across)
-    title_height = 78 if canvas.height(menu.title, 29, box.width, bold=True) > 48 else 48
-    heading = (
-        title_height + 2 + (min(canvas.height(menu.text, 21, box.width), 84) if menu.text else 0)
-    )
+    scale = canvas.text_scale
+    is_one_line = len(canvas.lines(menu.title, 29 * scale, box.width, bold=True)) == 1
+    title_height = (48 if is_one_line else 78) * scale
+    text_height = min(canvas.height(menu.text, 21 * scale, box.width), 84) if menu.text else 0
+    heading = title_height + 2 + text_height
     box = box.inflate(0, min(0, heading + 20 + down * 100 - box.height))
     heading_box, grid = off_top(box, heading, 20)
     title, text = off_top(heading_box, title_height)
@@ -213,8 +204,9 @@ def draw_entry(page: Page, entry: EntryBody, box: FRect) -> None:
         colour = canvas.theme.strong(Tone.BAD) if entry.problem else TEXT
         canvas.write(entry.problem or entry.prompt, label, 23, colour, bold=True, align=Align.START)
     else:
-        form = form.inflate(0, min(0, 240 - form.height))
-        label, field, problem = rows(form, [76, 68, 76], 8)
+        form = form.inflate(0, min(0, 88 + 152 * canvas.text_scale - form.height))
+        beside = (form.height - 80) / 2
+        label, field, problem = rows(form, [beside, 64, beside], 8)
         canvas.write(entry.prompt, label.inflate(-24, 0), 28, bold=True)
         canvas.write(entry.problem, problem, 20, canvas.theme.strong(Tone.BAD), bold=True)
     _field(canvas, entry.typed, field)
@@ -245,12 +237,12 @@ def _key(name: str, layout: str) -> tuple[Words | Icon, Action]:
 
 def _field(canvas: Canvas, typed: str, box: FRect) -> None:
     canvas.panel(box, WHITE, 12, edge=canvas.theme.brand, edge_width=2)
-    inside, size = box.inflate(-36, 0), 28
+    inside, size = box.inflate(-36, 0), 28 * canvas.text_scale
     shown = typed
     while canvas.width(shown, size, bold=True) > inside.width:
         typed = typed[1:]
         shown = "…" + typed
-    canvas.write_whole(shown, inside, size)
+    canvas.write_whole(shown, inside, 28)
     caret_x = inside.centerx + canvas.width(shown, size, bold=True) / 2 + 3
     canvas.fill(FRect(caret_x, box.centery - 16, 2, 32), canvas.theme.brand)
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 import pygame
 from pygame import FRect, Rect
 
-from kiosk.flow.view import Icon
+from kiosk.flow.view import Icon, Move
 from kiosk.locale.phrases import Words, translate
 from kiosk.screens.drawing import text
 from kiosk.screens.drawing.text import Line, Style
@@ -15,6 +15,9 @@ from kiosk.screens.drawing.theme import TEXT, WHITE, Colour, Theme, icon_image
 
 LINE_HEIGHT = 1.3
 SMALLEST_TEXT = 16
+_SHRINK = 0.9
+# Three steps of shrinking, so that a large text which lacks room comes down to its usual size.
+_LARGE = _SHRINK**-3
 _SHORT_SIDE, _LONG_SIDE = 480, 720
 # Inter's capitals are this tall, in em.
 _CAP_HEIGHT = 0.73
@@ -37,15 +40,23 @@ class DrawnText:
     colour: Colour
     ground: Colour
     cut: bool
+    size: float
 
 
 class Canvas:
-    """A surface to draw on in design units, with the theme and the language to draw in."""
+    """A surface to draw on in design units, with the theme and the language to draw in.
 
-    def __init__(self, surface: pygame.Surface, theme: Theme, language: str) -> None:
+    With `large_text`, `write` makes a text up to `text_scale` times its size, as its box allows.
+    """
+
+    def __init__(
+        self, surface: pygame.Surface, theme: Theme, language: str, large_text: bool = False
+    ) -> None:
         self.surface = surface
         self.theme = theme
         self.language = language
+        self.large_text = large_text
+        self.text_scale = _LARGE if large_text else 1.0
         short_px, long_px = sorted(surface.size)
         self.unit_px = min(short_px / _SHORT_SIDE, long_px / _LONG_SIDE)
         self.box = FRect(0, 0, surface.width / self.unit_px, surface.height / self.unit_px)
@@ -63,7 +74,7 @@ class Canvas:
     def fill(self, box: FRect, colour: Colour) -> None:
         rect = self.px(box)
         rect.size = max(rect.width, 1), max(rect.height, 1)
-        self.surface.fill(colour, rect)
+        self.surface.fill(self.theme.shade(colour), rect)
 
     def panel(
         self,
@@ -76,17 +87,19 @@ class Canvas:
         rect, radius_px = self.px(box), self.length_px(radius)
         if edge:
             edge_px = self.length_px(edge_width)
-            _rounded(self.surface, rect, edge, radius_px)
+            _rounded(self.surface, rect, self.theme.shade(edge), radius_px)
             rect, radius_px = rect.inflate(-2 * edge_px, -2 * edge_px), radius_px - edge_px
-        _rounded(self.surface, rect, colour, radius_px)
+        _rounded(self.surface, rect, self.theme.shade(colour), radius_px)
 
     def disc(self, centre: tuple[float, float], diameter: float, colour: Colour) -> None:
         # Always even, so that discs with one centre are concentric to the pixel.
-        image = disc_image(2 * self.length_px(diameter / 2), colour)
+        image = disc_image(2 * self.length_px(diameter / 2), self.theme.shade(colour))
         self.surface.blit(image, image.get_rect(center=self.px(FRect(centre, (0, 0))).topleft))
 
-    def icon(self, icon: Icon, centre: tuple[float, float], size: float, colour: Colour) -> None:
-        image = icon_image(icon, self.length_px(size), colour)
+    def icon(
+        self, icon: Icon | Move, centre: tuple[float, float], size: float, colour: Colour
+    ) -> None:
+        image = icon_image(icon, self.length_px(size), self.theme.shade(colour))
         self.surface.blit(image, image.get_rect(center=self.px(FRect(centre, (0, 0))).topleft))
 
     def width(self, words: Words, size: float, bold: bool = False) -> float:
@@ -115,12 +128,13 @@ class Canvas:
         """Wraps and shrinks to fit the box. What fits at no legible size ends in an ellipsis."""
         if words == "":
             return
+        size *= self.text_scale
         longest = max(translate(words, self.language).split(), key=len, default="")
         while size > SMALLEST_TEXT and (
             self.height(words, size, box.width, bold) > box.height + 1
             or self.width(longest, size, bold) > box.width
         ):
-            size = max(size * 0.9, SMALLEST_TEXT)
+            size = max(size * _SHRINK, SMALLEST_TEXT)
         lines = self.lines(words, size, box.width, bold)
         room = max(1, int((box.height + 1) / (size * LINE_HEIGHT)))
         if cut := len(lines) > room:
@@ -132,6 +146,7 @@ class Canvas:
 
     def write_whole(self, words: Words, box: FRect, size: float) -> None:
         """One bold line, as small as it takes: for an amount, which must never be cut."""
+        size = max(size, min(size * self.text_scale, box.height / LINE_HEIGHT))
         while size > 1 and self.width(words, size, bold=True) > box.width:
             size *= 0.94
         # Left to right even beside an Arabic currency sign, or a minus would change sides.
@@ -150,7 +165,7 @@ class Canvas:
         cut: bool = False,
     ) -> None:
         style = Style(self.length_px(size), bold)
-        pitch = size * LINE_HEIGHT
+        pitch, colour = size * LINE_HEIGHT, self.theme.shade(colour)
         for index, line in enumerate(lines):
             row = self.px(FRect(box.left, box.top + index * pitch, box.width, pitch))
             width_px = text.width_px(line, style)
@@ -159,7 +174,7 @@ class Canvas:
             middle = Rect(rect.center, (1, 1)).clamp(self.surface.get_rect())
             ground = self.surface.get_at(middle.topleft)
             self.written.append(
-                DrawnText(line.text, rect, colour, (ground.r, ground.g, ground.b), cut)
+                DrawnText(line.text, rect, colour, (ground.r, ground.g, ground.b), cut, size)
             )
             # This centres the capitals.
             baseline_px = round(row.top + row.height / 2 + _CAP_HEIGHT / 2 * style.size_px)

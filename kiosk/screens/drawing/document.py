@@ -9,7 +9,7 @@ import pygame
 from pygame import FRect, Rect
 
 from kiosk.flow.states import FlowEvent, Press
-from kiosk.flow.view import DocumentBody, Icon, Move, Tone, View
+from kiosk.flow.view import DocumentBody, Move, Tone, View
 from kiosk.locale.phrases import _
 from kiosk.screens.drawing.canvas import (
     Align,
@@ -23,17 +23,17 @@ from kiosk.screens.drawing.canvas import (
 from kiosk.screens.drawing.page import Page
 from kiosk.screens.drawing.theme import DESK, GROUND, OUTLINE, QUIET_TEXT, RULE, WHITE
 
-_TITLE = 36
+_TITLE = 44
 _BUTTON = 61
 _GAP = 5
 # Pictures of a page take most of the memory that a document needs, and this is wide enough to read.
 _WIDEST_PAGE_PX = 1200
 _KEYS = (
-    ((Move.FIRST_PAGE, Icon.FIRST_PAGE), (Move.LAST_PAGE, Icon.LAST_PAGE)),
-    ((Move.PREVIOUS_PAGE, Icon.PREVIOUS_PAGE), (Move.NEXT_PAGE, Icon.NEXT_PAGE)),
-    ((Move.ZOOM_OUT, Icon.ZOOM_OUT), (Move.ZOOM_IN, Icon.ZOOM_IN)),
-    ((Move.LEFT, Icon.LEFT), (Move.RIGHT, Icon.RIGHT)),
-    ((Move.UP, Icon.UP), (Move.DOWN, Icon.DOWN)),
+    (Move.FIRST_PAGE, Move.LAST_PAGE),
+    (Move.PREVIOUS_PAGE, Move.NEXT_PAGE),
+    (Move.ZOOM_OUT, Move.ZOOM_IN),
+    (Move.LEFT, Move.RIGHT),
+    (Move.UP, Move.DOWN),
 )
 # Multiplied into the page, as a highlighter would be, so that it hides nothing.
 HIGHLIGHT = (255, 240, 160)
@@ -77,27 +77,29 @@ def draw_document(page: Page, view: View, document: DocumentBody) -> None:
     canvas.fill(canvas.box, GROUND)
     page.document = canvas.px(parts.area)
     _sheet(canvas, document, parts.area)
-    _title(canvas, view, document, parts.title)
+    _title(page, view, document, parts.title)
     for pair, box in zip(_KEYS, parts.keys, strict=True):
-        for (move, icon), place in zip(pair, columns(box, [1, 1], _GAP), strict=True):
+        for move, place in zip(pair, columns(box, [1, 1], _GAP), strict=True):
             if move in document.moves:
-                page.key(icon, Press(FlowEvent.MOVE, move), place, 0, plain=False)
+                page.key(move, Press(FlowEvent.MOVE, move), place, 0, plain=False)
             else:
                 canvas.panel(place, GROUND, 10, edge=RULE)
-                canvas.icon(icon, place.center, 30, RULE)
+                canvas.icon(move, place.center, 30, RULE)
     for button, place in zip(view.buttons, parts.buttons, strict=True):
         page.button(button, place, 20)
 
 
-def _title(canvas: Canvas, view: View, document: DocumentBody, box: FRect) -> None:
-    inside = box.inflate(-20, -4)
+def _title(page: Page, view: View, document: DocumentBody, box: FRect) -> None:
+    canvas, inside = page.canvas, box.inflate(-20, -2)
     if view.closing_in_s is not None:
         canvas.fill(box, canvas.theme.strong(Tone.CAUTION))
-        warning = _("Closing in {seconds} s. Tap to stay.", seconds=view.closing_in_s)
-        canvas.write(warning, inside, 20, WHITE, bold=True)
+        canvas.write(view.countdown, inside, 20, WHITE, bold=True)
         return
+    if view.has_options:
+        place, inside = off_right(inside, 84, 12)
+        page.options_button(place.inflate(0, -4), FRect(place.left, 0, 84, _TITLE), key=True)
     number = _("Page {number} of {count}", number=document.page, count=document.page_count)
-    counter, title = off_right(inside, canvas.width(number, 19, bold=True) + 2, 12)
+    counter, title = off_right(inside, canvas.width(number, 19 * canvas.text_scale, True) + 2, 12)
     canvas.write(number, counter, 19, bold=True)
     canvas.write(document.title, title, 19, QUIET_TEXT, align=Align.START)
 

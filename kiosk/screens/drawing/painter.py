@@ -6,7 +6,8 @@ import pygame
 from pygame import FRect
 
 from kiosk.errors import RefusedError
-from kiosk.flow.states import FlowEvent, Press, State
+from kiosk.flow.preferences import Preferences
+from kiosk.flow.states import FlowEvent, Press
 from kiosk.flow.view import (
     AnalysisBody,
     Button,
@@ -15,6 +16,7 @@ from kiosk.flow.view import (
     EntryBody,
     MenuBody,
     NoticeBody,
+    OptionsBody,
     ReadingBody,
     SigningBody,
     Tone,
@@ -33,7 +35,8 @@ from kiosk.screens.drawing.canvas import (
     scaled_on_white,
 )
 from kiosk.screens.drawing.document import draw_document, page_area_px
-from kiosk.screens.drawing.page import Page, PageState, Target
+from kiosk.screens.drawing.page import BUTTON_PADDING, Page, PageState, Target
+from kiosk.screens.drawing.reading import draw_reading
 from kiosk.screens.drawing.theme import (
     GROUND,
     QUIET_TEXT,
@@ -48,6 +51,7 @@ from kiosk.settings import ScreenSettings
 _HEADER = 60
 _BUTTONS = 68
 _MARGIN = 16
+_OPTIONS_IN_HEADER, _OPTIONS_IN_ROW = 84, 62
 _READ_FIRST = Button(FlowEvent.NEXT, _("Read to the end first"), enabled=False)
 
 
@@ -55,16 +59,15 @@ class Painter:
     """Draws views on one surface, with the terminal's name, logo and colour."""
 
     def __init__(self, surface: pygame.Surface, name: str, settings: ScreenSettings) -> None:
-        self._canvas = Canvas(surface, theme_for(settings.colour), settings.language)
+        self._settings = settings
+        self._canvas = self._canvas_for(surface, None)
         self._name = name or ("" if settings.logo else "sigkiosk")
         self._logo = self._load_logo(settings)
-        self.theme = self._canvas.theme
         self.unit_px = self._canvas.unit_px
         self.page_area_px = page_area_px(self._canvas)
 
     def draw(self, view: View, position: PageState, buttons_on_top: bool = False) -> Page:
-        canvas = self._canvas
-        canvas.written = []
+        canvas = self._canvas = self._canvas_for(self._canvas.surface, view.preferences)
         page = Page(canvas, position)
         if isinstance(view.body, DocumentBody):
             draw_document(page, view, view.body)
@@ -83,38 +86,30 @@ class Painter:
             held = (_READ_FIRST if one.event is FlowEvent.NEXT else one for one in view.buttons)
             view = replace(view, buttons=tuple(held))
         if row:
-            page.button_row = canvas.px(row)
-            if len(view.buttons) == 1 and not canvas.portrait:
-                row = row.inflate(400 - row.width, 0)
-            places = columns(row, _button_widths(canvas, view, row.width), 12)
-            for button, place in zip(view.buttons, places, strict=True):
-                page.button(button, place, 24 if place.width > 130 else 18)
+            _buttons(page, view, row)
         self._header(page, view, header)
         return page
 
+    def _canvas_for(self, surface: pygame.Surface, preferences: Preferences | None) -> Canvas:
+        wanted = preferences or Preferences(self._settings.language)
+        theme = theme_for(self._settings.colour, wanted.high_contrast)
+        return Canvas(surface, theme, wanted.language, wanted.large_text)
+
     def _header(self, page: Page, view: View, box: FRect) -> None:
         canvas = self._canvas
-        inside = box.inflate(-2 * _MARGIN - 8, -8)
+        inside = box.inflate(-2 * _MARGIN - 8, -4)
         if view.closing_in_s is not None:
             canvas.fill(box, canvas.theme.strong(Tone.CAUTION))
-            if view.state is State.FAILSAFE:
-                warning = _("Starting again in {seconds} s.", seconds=view.closing_in_s)
-            else:
-                warning = _("Closing in {seconds} s. Tap to stay.", seconds=view.closing_in_s)
-            canvas.write(warning, inside, 22, WHITE, bold=True)
+            canvas.write(view.countdown, inside, 22, WHITE, bold=True)
             return
         canvas.fill(box, STAFF_HEADER if view.operator else WHITE)
         canvas.fill(off_bottom(box, 1)[0], STAFF_HEADER if view.operator else RULE)
-        if corner := (_("One moment…") if view.waiting else view.corner and view.corner.label):
-            place, inside = off_right(inside, canvas.width(corner, 19, bold=True) + 36, 12)
-            pill = place.inflate(0, -10).move(4, 0)
-            if view.corner and not view.waiting:
-                canvas.panel(pill, GROUND, 21, edge=RULE)
-                reach = FRect(pill.left, 0, box.right - pill.left, box.height)
-                page.targets.append(Target(canvas.px(reach), Press(view.corner.event)))
-            else:
-                canvas.panel(pill, canvas.theme.tint(Tone.PLAIN), 21)
-            canvas.write(corner, pill, 19, QUIET_TEXT, bold=True)
+        if view.has_options and not page.paper:
+            reach, box = off_right(box, _OPTIONS_IN_HEADER + _MARGIN)
+            inside = _corner(page, view, inside.clip(box.inflate(-24, 0)), box.right)
+            page.options_button(off_left(reach, _OPTIONS_IN_HEADER)[0].inflate(0, -16), reach)
+        else:
+            inside = _corner(page, view, inside, box.right)
         if view.operator:
             title = _("Staff: {operator}", operator=view.operator)
             canvas.write(title, inside, 22, WHITE, bold=True, align=Align.START)
@@ -137,10 +132,47 @@ class Painter:
         return scaled_on_white(source, source.get_rect().fit(room).size)
 
 
-def _button_widths(canvas: Canvas, view: View, row_width: float) -> list[float]:
+def _corner(page: Page, view: View, box: FRect, right: float) -> FRect:
+    """Draws the header's button, which reaches to `right`, and gives what is left of the box."""
+    canvas = page.canvas
+    label = _("One moment…") if view.waiting else view.corner and view.corner.label
+    if not label:
+        return box
+    size = 19 if canvas.portrait else 19 * canvas.text_scale
+    place, rest = off_right(box, canvas.width(label, size, bold=True) + 32, 8)
+    pill = place.inflate(0, 44 - place.height).move(4, 0)
+    if view.corner and not view.waiting:
+        canvas.panel(pill, GROUND, 22, edge=RULE)
+        reach = FRect(pill.left, 0, right - pill.left, _HEADER)
+        page.targets.append(Target(canvas.px(reach), Press(view.corner.event)))
+    else:
+        canvas.panel(pill, canvas.theme.tint(Tone.PLAIN), 22)
+    canvas.write(label, pill.inflate(-28, -10), 19, QUIET_TEXT, bold=True)
+    return rest
+
+
+def _buttons(page: Page, view: View, row: FRect) -> None:
+    canvas = page.canvas
+    page.button_row = canvas.px(row)
+    gap = 5 if canvas.portrait and len(view.buttons) > 2 else 12
+    options = None
+    # While a pen writes on a pad with no display, this row is all that it can press.
+    if view.has_options and page.paper:
+        options, row = off_left(row, _OPTIONS_IN_ROW, gap)
+    if len(view.buttons) == 1 and not canvas.portrait:
+        row = row.inflate(400 - row.width, 0)
+    places = columns(row, _button_widths(canvas, view, row.width, gap), gap)
+    for button, place in zip(view.buttons, places, strict=True):
+        page.button(button, place, 22)
+    if options:
+        page.options_button(options)
+
+
+def _button_widths(canvas: Canvas, view: View, row_width: float, gap: float) -> list[float]:
     """The buttons' shares of their row: equal, unless a narrow screen would break a word."""
-    needed = [canvas.width(button.label, 18, bold=True) + 24 for button in view.buttons]
-    crowded = len(needed) > 3 and (max(needed) + 12) * len(needed) > row_width
+    size = 18 * canvas.text_scale
+    needed = [canvas.width(one.label, size, bold=True) + BUTTON_PADDING for one in view.buttons]
+    crowded = len(needed) > 2 and (max(needed) + gap) * len(needed) > row_width
     return needed if crowded else [1] * len(needed)
 
 
@@ -151,7 +183,9 @@ def _body(page: Page, view: View, box: FRect) -> None:
         case SigningBody():
             bodies.draw_paper(page, view.body, box)
         case ReadingBody():
-            bodies.draw_reading(page, view.body, box)
+            draw_reading(page, view.body, box)
+        case OptionsBody():
+            bodies.draw_options(page, view.body, box)
         case MenuBody():
             bodies.draw_menu(page, view.body, box)
         case EntryBody():

@@ -1,5 +1,6 @@
-"""The palette and the icons. Every pair that is drawn as text on a ground meets WCAG AA."""
+"""The palette and the icons. Text meets WCAG AA on its ground, and AAA in high contrast."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from io import BytesIO
@@ -7,11 +8,12 @@ from io import BytesIO
 import pygame
 from pygame import Color
 
-from kiosk.flow.view import Icon, Tone
+from kiosk.flow.view import Icon, Move, Tone
 
 Colour = tuple[int, int, int]
 
 WHITE: Colour = (255, 255, 255)
+BLACK: Colour = (0, 0, 0)
 GROUND: Colour = (244, 246, 249)
 TEXT: Colour = (22, 30, 44)
 QUIET_TEXT: Colour = (82, 93, 110)
@@ -23,6 +25,9 @@ INK: Colour = (18, 38, 104)
 STAFF_HEADER: Colour = (30, 41, 59)
 
 AA_CONTRAST = 4.5
+AAA_CONTRAST = 7.0
+
+_IN_HIGH_CONTRAST = {GROUND: WHITE, TEXT: BLACK, QUIET_TEXT: BLACK, OUTLINE: BLACK, RULE: OUTLINE}
 
 _TONES = {
     Tone.PLAIN: QUIET_TEXT,
@@ -36,22 +41,34 @@ _TONES = {
 class Theme:
     """The colour of each tone, given the owner's brand colour."""
 
-    brand: Colour
+    tones: Mapping[Tone, Colour]
+    high_contrast: bool
+
+    @property
+    def brand(self) -> Colour:
+        return self.tones[Tone.BRAND]
 
     def strong(self, tone: Tone) -> Colour:
         """A ground for white text, and a text colour on white, on the page and on its tint."""
-        return _TONES.get(tone, self.brand)
+        return self.tones[tone]
 
     def tint(self, tone: Tone) -> Colour:
         return _tint(self.strong(tone))
 
+    def shade(self, colour: Colour) -> Colour:
+        """What this theme draws for one of the palette's greys."""
+        return _IN_HIGH_CONTRAST.get(colour, colour) if self.high_contrast else colour
 
-def theme_for(colour: str) -> Theme:
-    """The owner's colour, darkened no more than legibility needs."""
-    brand = _mix(Color(colour), WHITE, 0)
-    while contrast(brand, _tint(brand)) < AA_CONTRAST:
-        brand = _mix(Color(brand), (0, 0, 0), 0.04)
-    return Theme(brand)
+
+@lru_cache(maxsize=4)
+def theme_for(colour: str, high_contrast: bool = False) -> Theme:
+    """The owner's colour and ours, darkened no more than legibility needs."""
+    least = AAA_CONTRAST if high_contrast else AA_CONTRAST
+    tones = {**_TONES, Tone.BRAND: _mix(Color(colour), WHITE, 0)}
+    for tone in tones:
+        while contrast(tones[tone], _tint(tones[tone])) < least:
+            tones[tone] = _mix(Color(tones[tone]), BLACK, 0.04)
+    return Theme(tones, high_contrast)
 
 
 def contrast(one: Colour, other: Colour) -> float:
@@ -83,7 +100,7 @@ def _ring(x: float, y: float, radius: float) -> str:
 
 _SHEET = "M5 2.5h9.5l4.5 4.5v14.5h-14z"
 _LENS = _ring(10.5, 10.5, 7) + "M15.7 15.7l5.3 5.3"
-_PATHS = {
+_PATHS: dict[Icon | Move, str] = {
     Icon.PEN: "M5 16l1-4 9-9 3 3-9 9z M13 5l3 3 M4 21c3-3 4 1 7-1s4 1 9-.5",
     Icon.TICK: "M5 12.5l5 5 9-10.5",
     Icon.CROSS: "M6.5 6.5l11 11 M17.5 6.5l-11 11",
@@ -100,21 +117,23 @@ _PATHS = {
     Icon.BIN: "M4.5 7h15 M9.5 7v-3h5v3 M6.5 7l1 13.5h9l1-13.5 M10.3 11v5.5 M13.7 11v5.5",
     Icon.BACKSPACE: "M8.5 5.5h13v13h-13l-6-6.5z M12 9.5l5 5 M17 9.5l-5 5",
     Icon.SHIFT: "M12 4l8 8.5h-4.5v7h-7v-7h-4.5z",
-    Icon.UP: "M5.5 15l6.5-6.5 6.5 6.5",
-    Icon.DOWN: "M5.5 9l6.5 6.5 6.5-6.5",
-    Icon.LEFT: "M15 5.5l-6.5 6.5 6.5 6.5",
-    Icon.RIGHT: "M9 5.5l6.5 6.5-6.5 6.5",
-    Icon.FIRST_PAGE: "M5 6v12 M20 12h-11 M13.5 7.5l-4.5 4.5 4.5 4.5",
-    Icon.PREVIOUS_PAGE: _SHEET + "M15.5 13h-7 M11.5 10l-3 3 3 3",
-    Icon.NEXT_PAGE: _SHEET + "M8.5 13h7 M12.5 10l3 3-3 3",
-    Icon.LAST_PAGE: "M19 6v12 M4 12h11 M10.5 7.5l4.5 4.5-4.5 4.5",
-    Icon.ZOOM_IN: _LENS + "M7.5 10.5h6 M10.5 7.5v6",
-    Icon.ZOOM_OUT: _LENS + "M7.5 10.5h6",
+    Icon.GLOBE: _ring(12, 12, 9) + "M3 12h18 M12 3c-5.5 5-5.5 13 0 18 5.5-5 5.5-13 0-18",
+    Icon.LETTERS: "M1.5 18l3.5-8 3.5 8 M2.8 15.5h4.4 M11 18l5.7-13 5.7 13 M13 13.7h7.4",
+    Move.UP: "M5.5 15l6.5-6.5 6.5 6.5",
+    Move.DOWN: "M5.5 9l6.5 6.5 6.5-6.5",
+    Move.LEFT: "M15 5.5l-6.5 6.5 6.5 6.5",
+    Move.RIGHT: "M9 5.5l6.5 6.5-6.5 6.5",
+    Move.FIRST_PAGE: "M5 6v12 M20 12h-11 M13.5 7.5l-4.5 4.5 4.5 4.5",
+    Move.PREVIOUS_PAGE: _SHEET + "M15.5 13h-7 M11.5 10l-3 3 3 3",
+    Move.NEXT_PAGE: _SHEET + "M8.5 13h7 M12.5 10l3 3-3 3",
+    Move.LAST_PAGE: "M19 6v12 M4 12h11 M10.5 7.5l4.5 4.5-4.5 4.5",
+    Move.ZOOM_IN: _LENS + "M7.5 10.5h6 M10.5 7.5v6",
+    Move.ZOOM_OUT: _LENS + "M7.5 10.5h6",
 }
 
 
 @lru_cache(maxsize=64)
-def icon_image(icon: Icon, size_px: int, colour: Colour) -> pygame.Surface:
+def icon_image(icon: Icon | Move, size_px: int, colour: Colour) -> pygame.Surface:
     svg = (
         '<svg xmlns="http://www.w3.org/2000/svg" width="24" height="24" viewBox="0 0 24 24">'
         f'<path d="{_PATHS[icon]}" fill="none" stroke="#{bytes(colour).hex()}" stroke-width="1.9"'

@@ -56,7 +56,8 @@ def own_policy(data: Path) -> Policy:
 
 
 def _shared_part(table: Table) -> Policy:
-    named = {name: table[name] for name in ("consent_text", "retention") if name in table}
+    whole = ("consent_text", "consent_translations", "retention")
+    named = {name: table[name] for name in whole if name in table}
     section = table.get("verification", {})
     named["verification"] = {name: section[name] for name in ("preset", "rules") if name in section}
     return {name: value for name, value in named.items() if value != {}}
@@ -104,6 +105,7 @@ def adopt(shared: Policy, now: Settings, data: Path) -> Settings:
     return replace(
         now,
         consent_text=wanted.consent_text,
+        consent_translations=wanted.consent_translations,
         retention=wanted.retention,
         verification=replace(
             now.verification, preset=wanted.verification.preset, rules=wanted.verification.rules

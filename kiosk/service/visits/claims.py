@@ -40,6 +40,7 @@ def receipt_claims(
         "text": text.visible(request.text),
         "shown": _was_shown(visit, members),
         "amount_shown": visit.amount_shown,
+        "languages_shown": list(visit.languages_shown),
         "document_sha256": request.document_sha256,
         "ink_sha256": visit.ink_sha256,
         "model": judged and judged.model,

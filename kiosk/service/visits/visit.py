@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from kiosk.locale.phrases import Language
 from kiosk.pdf.pages import AskedPlace, Place
 from kiosk.service import text
 from kiosk.service.errors import BadValueError
@@ -129,6 +130,11 @@ class Request:
     preset: Preset | None = None
     tries: int | None = None
     confirm: bool = False
+    # How the screen begins. The customer can change each.
+    language: Language | None = None
+    large_text: bool = False
+    high_contrast: bool = False
+    more_time: bool = False
     name: str = ""
 
     def as_logged(self) -> LoggedRequest:
@@ -322,8 +328,10 @@ class Visit:
     contested: bool = False
     # None for an enrolment, and for a visit from 0.1.0.
     check: Check | None = None
-    # The amount as the screen wrote it, with the separators of its language.
+    # The amount as the screen last wrote it, with the separators of its language.
     amount_shown: str | None = None
+    # Those of the screens that showed the request, the latest last.
+    languages_shown: tuple[str, ...] = ()
     group: Group | None = None
     turn: Turn | None = None
     document: VisitDocument | None = None

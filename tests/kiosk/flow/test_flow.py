@@ -57,7 +57,8 @@ def test_random_use_never_fails_or_shows_a_customer_what_is_for_staff(counter, s
             assert not isinstance(view.body, ComparisonBody | AnalysisBody)
             assert "Ana Private" not in repr(view)
             assert view.state in SUPERVISED or counter.flow.session.login.staff is None
-        onward = [press for press in view.offered if press.event is not FlowEvent.CANCEL]
+        aside = (FlowEvent.CANCEL, FlowEvent.OPTIONS)
+        onward = [press for press in view.offered if press.event not in aside]
         typed = {State.ASK_OPERATOR: OPERATOR, State.ASK_PIN: PIN}.get(view.state)
         if rng.random() < 0.1:
             counter.press(FlowEvent.CANCEL)
@@ -66,19 +67,19 @@ def test_random_use_never_fails_or_shows_a_customer_what_is_for_staff(counter, s
         elif hasattr(view.body, "typed"):
             counter.enter(typed or rng.choice(["42", "42", "9", " x"]))
         else:
-            press = rng.choice(onward or view.offered)
+            press = rng.choice(onward or view.offered[:1])
             counter.press(press.event, press.value)
     assert len(seen) > 10
 
 
 def test_a_warning_comes_before_the_timeout_and_a_touch_ends_it(counter):
     counter.walk_up()
-    counter.pass_time(49)
+    counter.pass_time(39)
     assert counter.flow.view().closing_in_s is None
     counter.pass_time(3)
-    assert counter.flow.view().closing_in_s == 8
+    assert counter.flow.view().closing_in_s == 18
     counter.flow.note_activity()
-    counter.pass_time(49)
+    counter.pass_time(39)
     assert (counter.state, counter.flow.view().closing_in_s) == (State.SIGN, None)
 
 

@@ -1,6 +1,7 @@
 from dataclasses import replace
 from functools import cache
-from itertools import combinations, pairwise
+from itertools import product
+from statistics import median
 
 import pygame
 import pytest
@@ -11,15 +12,16 @@ from kiosk.demo import gallery
 from kiosk.errors import RefusedError
 from kiosk.flow.view import Tone
 from kiosk.flow.views import wording
-from kiosk.locale.phrases import translate
+from kiosk.locale.phrases import LANGUAGE_NAMES
 from kiosk.screens.drawing import text, theme
 from kiosk.screens.drawing.text import Line, Style, face_for
 from kiosk.screens.drawing.theme import contrast, theme_for
 from kiosk.service.visits.visit import Outcome, Request
 from kiosk.settings import ScreenSettings
 from models.verification.decision import Reason
+from tests.kiosk.screens.legibility import SIZES, faults, gallery_faults
 
-SIZES = [(480, 320), (320, 480), (800, 480), (720, 720), (1920, 1080)]
+TERMS = {"sign": "Three books", "read-request": "Withdrawal", "consent": "I agree that"}
 sample_screens = cache(gallery.sample_screens)
 needs_noto = pytest.mark.skipif(
     not pygame.font.match_font("notosansarabic"), reason="install fonts-noto-core"
@@ -32,62 +34,37 @@ def drawn(name, size_px=(480, 320), language="en", **body):
     return gallery.draw(sample_screen, size_px, "Shop", ScreenSettings(language=language))
 
 
-@cache
-def whole_words(language):
-    labels = (
-        button.label
-        for sample_screen in sample_screens(language).values()
-        for button in sample_screen.view.buttons
+# The two smallest sizes have the least room. tests/benchmarks/legibility.py tries every mixture.
+@pytest.mark.parametrize(
+    ("size_px", "language", "is_adapted"),
+    [
+        *product(SIZES[:2], LANGUAGE_NAMES, (False, True)),
+        *product(SIZES[2:], ["de"], (False, True)),
+    ],
+)
+def test_every_screen_fits_and_is_legible(size_px, language, is_adapted):
+    assert gallery_faults(size_px, language, large_text=is_adapted, high_contrast=is_adapted) == {}
+
+
+@pytest.mark.parametrize("size_px", SIZES[:3])
+@pytest.mark.parametrize("name", ["sign", "read-request", "consent", "result", "ask-id"])
+def test_larger_text_shrinks_nothing_and_terms_are_never_the_smallest(name, size_px):
+    usual, large = (
+        gallery.draw(sample_screens("en", is_large)[name], size_px, "Shop", ScreenSettings())
+        for is_large in (False, True)
     )
-    return {word for label in labels for word in translate(label, language).split()}
+    sizes = [[line.size for line in page.canvas.written] for page in (usual, large)]
+    assert min(sizes[1]) >= min(sizes[0]) - 0.01
+    assert median(sizes[1]) > 1.05 * median(sizes[0])
+    for page in (usual, large):
+        terms = [
+            one.size for one in page.canvas.written if one.text.startswith(TERMS.get(name, ()))
+        ]
+        assert bool(terms) == (name in TERMS)
+        assert all(size > min(one.size for one in page.canvas.written) for size in terms)
 
 
-def faults(page):
-    lines = [line for line in page.canvas.written if line.text]
-    screen = page.canvas.surface.get_rect()
-    for line in lines:
-        if line.cut or not screen.contains(line.rect):
-            yield f"{line.text!r} does not fit"
-        if contrast(line.colour, line.ground) < 4.5:
-            yield f"{line.text!r} is too faint"
-        for target in page.targets:
-            core = line.rect.inflate(0, -line.rect.height // 4)
-            if target.rect.colliderect(core) and not target.rect.contains(core):
-                yield f"{line.text!r} crosses a button's edge"
-    for one, below in pairwise(lines):
-        if one.text.split()[-1] + below.text.split()[0] in whole_words(page.canvas.language):
-            yield f"{one.text!r} breaks off within a word"
-    for one, other in combinations(lines, 2):
-        if one.rect.inflate(0, -4).colliderect(other.rect):
-            yield f"{one.text!r} is over {other.text!r}"
-    for one, other in combinations(page.targets, 2):
-        if one.rect.colliderect(other.rect):
-            yield f"{one.action} is over {other.action}"
-    for target in page.targets:
-        if not screen.contains(target.rect) or min(target.rect.size) < (24 if target.key else 40):
-            yield f"{target.action} is hard to hit"
-
-
-@pytest.mark.parametrize("language", ["en", "es", "it"])
-@pytest.mark.parametrize("size_px", SIZES)
-def test_every_screen_fits_and_is_legible(size_px, language):
-    found = {
-        name: list(
-            faults(
-                gallery.draw(
-                    replace(sample_screen, ink=None),
-                    size_px,
-                    "Shop",
-                    ScreenSettings(language=language),
-                )
-            )
-        )
-        for name, sample_screen in sample_screens(language).items()
-    }
-    assert {name: each for name, each in found.items() if each} == {}
-
-
-@pytest.mark.parametrize("language", ["en", "es", "it"])
+@pytest.mark.parametrize("language", LANGUAGE_NAMES)
 @pytest.mark.parametrize("size_px", SIZES[:2])
 def test_every_reason_and_problem_fits(size_px, language):
     pages = [drawn("review", size_px, language, reason=wording.REASONS[why]) for why in Reason]
@@ -123,11 +100,13 @@ def test_the_longest_amount_is_never_cut(name, size_px):
     "word", ["Repair", "WAREHOUSE", "mmmm", "Rückzahlungsvereinbarung", "支付"]
 )
 def test_a_text_that_gets_no_screen_of_its_own_fits_above_the_paper(word):
-    visit = gallery._session("en").visit
+    visit = gallery._session().visit
     for count in range(1, 30):
         request = Request(amount="1000000.00", currency="EUR", text=" ".join([word] * count))
         if not wording.is_long(replace(visit, request=request)):
             page = drawn("sign", heading=request.text, amount="1,000,000.00 EUR")
+            sizes = {line.text.split()[0]: line.size for line in page.canvas.written}
+            assert sizes[word] > min(sizes.values())
             assert not list(faults(page))
 
 
@@ -149,6 +128,8 @@ def test_any_colour_of_the_owners_stays_legible(rgb):
     for tone in Tone:
         for ground in (theme.WHITE, theme.GROUND, chosen.tint(tone)):
             assert contrast(chosen.strong(tone), ground) >= 4.5
+        stark = theme_for(f"#{rgb.hex()}", high_contrast=True)
+        assert contrast(stark.strong(tone), stark.tint(tone)) >= 7
     assert contrast(theme.OUTLINE, theme.GROUND) >= 3
 
 
