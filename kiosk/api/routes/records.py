@@ -11,7 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from kiosk.api.context import Api, ApiContext
 from kiosk.api.messages.records import Day, FoundVisits, VisitSearch
 from kiosk.api.problems import documented, documented_file
-from kiosk.api.routes.staff import Operator as Reader
+from kiosk.api.routes.staff import Reader
 from kiosk.api.routes.till import Id
 from kiosk.evidence.report.process import ReportForm, write_report
 from kiosk.pdf.document import memory_file

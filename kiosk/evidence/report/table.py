@@ -44,6 +44,6 @@ def _row(ending: Ending, facts: VisitFinishedFacts, terminal: str) -> list[objec
         as_text(request.amount) if amount_of(facts) is None else request.amount,
         as_text(request.currency),
         len(facts.tries),
-        *map(as_text, (operator_of(facts), getattr(facts, "supervisor", None), facts.reason)),
+        *map(as_text, (operator_of(facts), facts.supervisor, facts.reason)),
         facts.follows,
     ]

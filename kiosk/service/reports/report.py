@@ -31,7 +31,10 @@ class FirstTries:
 
 @dataclass(frozen=True)
 class ReportedOverride:
-    """An approval by staff. `verdict` is the terminal's, if it judged a signature."""
+    """An approval by staff. `verdict` is the terminal's, if it judged a signature.
+
+    `causes` are why it took a supervisor, who is named unless the operator was one.
+    """
 
     visit: str
     utc: str
@@ -43,6 +46,7 @@ class ReportedOverride:
     currency: str
     operator: str
     supervisor: str | None
+    causes: list[str]
     reason: str
     verdict: str | None
     follows: str | None

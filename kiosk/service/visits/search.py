@@ -115,7 +115,7 @@ def _finished(
         outcome=query.outcome,
     ):
         for position, visit_id in batch:
-            visit = lifecycle.find(tx, visit_id)
+            visit = lifecycle.find(tx, visit_id) if visit_id else None
             if visit and visit.outcome and query.matches(visit, subjects):
                 yield f"log-{position}", visit
         before = batch[-1][0]

@@ -108,8 +108,8 @@ class FinishedVisits:
         subjects: list[str] | None,
         reference: str | None,
         outcome: str | None,
-    ) -> list[tuple[int, str]]:
-        """The positions and ids of visits that may match, the last to be logged first."""
+    ) -> list[tuple[int, str | None]]:
+        """The positions and ids of visits that may match, the last first. A repeat has no id."""
         conditions: list[str] = ["position < ?"]
         values: list[object] = [_PAST_ANY_POSITION if before is None else before]
         if utc_range:
@@ -124,8 +124,11 @@ class FinishedVisits:
             if text is not None:
                 conditions.append(f"{name}_bucket = ?")
                 values.append(self._bucket(name, text))
-        query = f"""SELECT position, visit FROM {_ROWS}
-            WHERE {" AND ".join(conditions)} AND NOT {_IS_REPEAT} ORDER BY position DESC LIMIT ?"""
+        page = f"""SELECT position FROM {_ROWS}
+            WHERE {" AND ".join(conditions)} ORDER BY position DESC LIMIT ?"""
+        # Inside the page's query, SQLite would look for repeats among all that it has to sort.
+        query = f"""SELECT position, iif({_IS_REPEAT}, NULL, visit) FROM {_ROWS}
+            WHERE position IN ({page}) ORDER BY position DESC"""
         return self._db.execute(query, [*values, limit]).fetchall()
 
     def page_between(self, utc_range: tuple[str, str], last: Ending | None) -> list[Ending]:

@@ -39,7 +39,8 @@ def go_to(desk, local):
 
 def some_visit(desk, rng):
     """One of the ways in which a request can go."""
-    signer, staff = rng.choice(["ana", "bob", "cyd"]), Staff(rng.choice(["Tess", "Uri"]))
+    signer = rng.choice(["ana", "bob", "cyd"])
+    staff = rng.choice([Staff("Tess"), Staff("Uri", supervisor=Staff("Sue"))])
     request = {
         "amount": rng.choice(["0.10", "19.99", "-5", "999999999999999.9999", ""]),
         "currency": rng.choice(["EUR", "KWD", ""]),
@@ -95,6 +96,7 @@ def test_the_figures_equal_a_count_of_the_exported_log(ask, tmp_path):
     assert_report_matches_log(report, exported(tmp_path / "log.jsonl"))
     assert [row["key"] for row in report["by_day"]] == ["2027-03-27", "2027-03-28", "2027-03-29"]
     assert all([report["entries"]["turns"], report["entries"]["erased"], report["follow_ups"]])
+    assert "Sue" in {one["supervisor"] for one in report["overrides"]}
 
 
 def test_the_rows_add_up_to_the_report_and_text_stays_text(ask, tmp_path):
