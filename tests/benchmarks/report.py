@@ -107,8 +107,16 @@ def time_reading(service, period, folder):
         timed(f"A page of 20 visits: {name}", lambda query=query: find_visits(service, query, 20))
 
 
+def queued_s():
+    """How long this thread has been ready to run, with no core free."""
+    return int(Path("/proc/thread-self/schedstat").read_text().split()[1]) / 1e9
+
+
 def time_verdicts(service, period):
-    """With the real verifier. Rounds alternate, so that other load falls on each alike."""
+    """With the real verifier, by the wall clock less any wait for a core.
+
+    So waits for locks and the disk count. Rounds alternate, so other load falls on each alike.
+    """
     writer, attempts = Writer(11), count(5)
     service.signers.enrol(Enrolment("real"), [writer.genuine(n) for n in range(5)], STAFF)
     service.warm_up()
@@ -130,10 +138,10 @@ def time_verdicts(service, period):
             time.sleep(0.05)
             if not thread.is_alive():
                 break
-            began_s = time.perf_counter()
+            began_s, queued = time.perf_counter(), queued_s()
             visit = service.visits.verify_once(Request(signer="real"), ink)
             if visit.tries:
-                taken_ms[name].append(1000 * (time.perf_counter() - began_s))
+                taken_ms[name].append(1000 * (time.perf_counter() - began_s - queued_s() + queued))
             if visit.outcome != "accept":
                 service.signers.unlock("real", STAFF)
         thread.join()

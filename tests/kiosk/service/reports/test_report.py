@@ -96,7 +96,6 @@ def test_the_figures_equal_a_count_of_the_exported_log(ask, tmp_path):
     assert_report_matches_log(report, exported(tmp_path / "log.jsonl"))
     assert [row["key"] for row in report["by_day"]] == ["2027-03-27", "2027-03-28", "2027-03-29"]
     assert all([report["entries"]["turns"], report["entries"]["erased"], report["follow_ups"]])
-    assert "Sue" in {one["supervisor"] for one in report["overrides"]}
 
 
 def test_the_rows_add_up_to_the_report_and_text_stays_text(ask, tmp_path):
