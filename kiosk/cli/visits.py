@@ -15,8 +15,8 @@ from kiosk.service import text
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.signers.signer import Standing
+from kiosk.service.visit_search import VisitPage, VisitQuery, find_visits
 from kiosk.service.visits.decisions import Case
-from kiosk.service.visits.search import VisitPage, VisitQuery, find_visits
 from kiosk.service.visits.visit import NotLearned, Outcome, Visit
 
 _RELATIONS: dict[Outcome | None, str] = {

@@ -7,10 +7,10 @@ from kiosk.store.keys.identity import Identity
 from kiosk.store.keys.keyring import Keyring
 from kiosk.store.log.entry import Entry
 from kiosk.store.log.facts import Facts
+from kiosk.store.log.finished_visits import FinishedVisits
 from kiosk.store.log.kinds import EventKind
 from kiosk.store.log.log import Log
 from kiosk.store.tables.documents import DocumentTables
-from kiosk.store.tables.finished_visits import FinishedVisits
 from kiosk.store.tables.local import DerivedCache, LocalValues, VisitIndex
 from kiosk.store.tables.subjects import Subjects
 

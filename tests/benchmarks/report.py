@@ -27,7 +27,7 @@ from kiosk.service.period import Period
 from kiosk.service.reports.making import make_report
 from kiosk.service.service import Service
 from kiosk.service.signers.signer import Enrolment
-from kiosk.service.visits.search import VisitQuery, find_visits
+from kiosk.service.visit_search import VisitQuery, find_visits
 from kiosk.service.visits.visit import Outcome, Request
 from kiosk.store.log.facts import VisitFinishedFacts
 from kiosk.store.tables.subjects import SubjectKind

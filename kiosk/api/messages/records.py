@@ -9,7 +9,7 @@ from kiosk.api.messages.staff import StaffVisit
 from kiosk.api.messages.till import Name, RequestBody
 from kiosk.service.period import Period
 from kiosk.service.signer_admin.calls import Signers
-from kiosk.service.visits.search import VisitPage, VisitQuery
+from kiosk.service.visit_search import VisitPage, VisitQuery
 from kiosk.service.visits.visit import Outcome
 
 MAX_PAGE = 100

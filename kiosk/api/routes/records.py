@@ -18,7 +18,7 @@ from kiosk.pdf.document import memory_file
 from kiosk.service.errors import NotFinishedError
 from kiosk.service.period import Period
 from kiosk.service.reports.report import PeriodReport
-from kiosk.service.visits.search import find_visits
+from kiosk.service.visit_search import find_visits
 
 _RECEIPT, _HTML, _CSV = "application/jose", "text/html", "text/csv"
 _MEDIA_TYPES = {ReportForm.JSON: "application/json", ReportForm.HTML: _HTML, ReportForm.CSV: _CSV}

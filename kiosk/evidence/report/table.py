@@ -9,8 +9,8 @@ from kiosk.service.replication.membership import terminal_names
 from kiosk.service.reports.reading import CountsAs, ended_in
 from kiosk.service.reports.tallies import amount_of, operator_of
 from kiosk.store.log.facts import VisitFinishedFacts
+from kiosk.store.log.finished_visits import Ending
 from kiosk.store.store import Store
-from kiosk.store.tables.finished_visits import Ending
 
 _COLUMNS = (
     *("visit", "date", "time", "utc", "clock_trusted", "terminal", "till", "reference", "signer"),

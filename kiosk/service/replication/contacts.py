@@ -43,7 +43,7 @@ def heard_until(tx: Transaction) -> dict[str, str | None]:
         length = tx.log.end_of(terminal).sequence
         if tx.peers.all[terminal].counts(length + 1):
             last = tx.log.get(f"{terminal}:{length}")
-            heard[terminal] = last and max(last.entry.utc, noted.get(terminal, ""))
+            heard[terminal] = max(last.entry.utc, noted.get(terminal, "")) if last else None
     return heard
 
 

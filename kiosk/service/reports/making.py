@@ -18,8 +18,8 @@ from kiosk.service.reports.report import (
 from kiosk.service.reports.tallies import SignerTally, VisitTally
 from kiosk.service.visits.visit import Outcome
 from kiosk.store.log.facts import VisitFinishedFacts
+from kiosk.store.log.finished_visits import Ending
 from kiosk.store.store import Store
-from kiosk.store.tables.finished_visits import Ending
 
 
 def make_report(store: Store, period: Period) -> PeriodReport:

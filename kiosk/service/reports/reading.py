@@ -7,9 +7,9 @@ from typing import NamedTuple
 from kiosk.service.period import Period
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.log.facts import VisitFinishedFacts
+from kiosk.store.log.finished_visits import Ending
 from kiosk.store.log.kinds import EventKind
 from kiosk.store.store import Store
-from kiosk.store.tables.finished_visits import Ending
 from kiosk.store.transaction import Transaction
 
 

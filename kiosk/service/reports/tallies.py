@@ -12,7 +12,7 @@ from kiosk.service.reports.report import FirstTries, ReportRow, StaffNeed
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits.visit import SUCCESSES, Outcome, VisitKind
 from kiosk.store.log.facts import VisitFinishedFacts
-from kiosk.store.tables.finished_visits import Ending
+from kiosk.store.log.finished_visits import Ending
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 

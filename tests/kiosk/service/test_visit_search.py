@@ -8,8 +8,8 @@ import pytest
 
 from kiosk.service.errors import BadValueError
 from kiosk.service.period import Period
+from kiosk.service.visit_search import VisitQuery, find_visits
 from kiosk.service.visits.groups import Party
-from kiosk.service.visits.search import VisitQuery, find_visits
 from kiosk.service.visits.visit import Outcome, Request
 from tests.kiosk.records_support import ACCEPT, DAY_S, REFER, REJECT, STAFF, Desk, command, snapshot
 
@@ -80,7 +80,7 @@ def test_the_index_is_not_in_the_clear_and_goes_with_an_erasure(desk):
 
 
 def test_the_first_releases_visits_are_found(tmp_path):
-    fixture = Path(__file__).parents[2] / "store" / "fixtures" / "format-1" / "data"
+    fixture = Path(__file__).parents[1] / "store" / "fixtures" / "format-1" / "data"
     (shutil.copytree(fixture, tmp_path / "data") / "master.key").chmod(0o600)
     desk = Desk(tmp_path / "data")
     assert sorted(found(desk)[0]) == sorted(one.id for one in desk.visits.latest(100))
