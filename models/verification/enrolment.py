@@ -7,6 +7,7 @@ groups that are as unlike as strangers cannot be settled by dropping one, since 
 which is the customer.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -184,10 +185,10 @@ def _shipped_verifier() -> Verifier:
 
 def _score_pens(inks: Mapping[int, Ink], verifier: Verifier, scores: Floats) -> None:
     """The lower of each pair's two scores, since an imitation shows best as the probe."""
-    templates = {at: verifier.build_template([ink]) for at, ink in inks.items()}
-    for probe, reference in permutations(inks, 2):
-        with suppress(UnusableInkError):
-            scores[probe, reference] = verifier.verify(templates[reference], inks[probe]).score
+    positions = list(inks)
+    for pair, findings in verifier.ensemble.compare_each_pair(list(inks.values())).items():
+        if math.isfinite(score := verifier.fusion_for(findings).fusion.score(findings)):
+            scores[positions[pair[0]], positions[pair[1]]] = score
     np.minimum(scores, scores.T, out=scores)
 
 

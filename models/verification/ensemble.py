@@ -111,10 +111,7 @@ class Ensemble:
     def _build_from_pen(
         self, enrolled: Sequence[Ink], learned: Sequence[Ink], *, began_on_paper: bool
     ) -> Template:
-        inks = [prepared(ink) for ink in (*enrolled, *learned)]
-        radii = [radius_mm(ink) for ink in inks if ink.true_size]
-        radius = float(np.median(radii)) if radii else None
-        inks = [at_comparable_size(ink, radius) for ink in inks]
+        inks, radius = _at_one_size([*enrolled, *learned])
         anchor = sketch(inks[0])
         references = [turned_to(ink, anchor) for ink in inks]
         first, later = references[: len(enrolled)], references[len(enrolled) :]
@@ -149,6 +146,31 @@ class Ensemble:
             shared = pad & probe.ink.channels & template.channels
             evidence = self._evidence(Medium.PEN, shared, template.parts, probe, known)
             findings.append(Findings(shared, *counts, template.pace, evidence, None, unfinished))
+        return findings
+
+    def compare_each_pair(self, samples: Sequence[Ink]) -> dict[tuple[int, int], Findings]:
+        """Each sample as a probe against each other as a lone reference, by their positions.
+
+        All are turned to match the most typical one, so that each is described only once.
+        """
+        inks, _ = _at_one_size(samples)
+        sketches = [sketch(ink) for ink in inks]
+        anchor = min(sketches, key=lambda one: sum(sketch_distance(one, each) for each in sketches))
+        specimens = [turned_to(ink, anchor) for ink in inks]
+        findings = {}
+        for at, reference in enumerate(specimens):
+            pace = None if inks[at].time_ms is None else pace_of(inks[at])
+            parts: dict[str, Arrays] = {}
+            for other, probe in enumerate(specimens):
+                if other != at:
+                    shared = probe.ink.channels & reference.ink.channels
+                    for spec, channels in self._taking_part(Medium.PEN, shared):
+                        if (name := _part_name(spec, channels)) not in parts:
+                            parts[name] = spec.expert.build(
+                                [spec.describe(reference, channels)], []
+                            )
+                    evidence = self._evidence(Medium.PEN, shared, parts, probe, {})
+                    findings[other, at] = Findings(shared, 1, 0, pace, evidence)
         return findings
 
     # With paper on either side
@@ -211,17 +233,28 @@ class Ensemble:
     ) -> dict[str, Evidence]:
         """What each expert finds with the most channels that it can use. `known` is a cache."""
         evidence = {}
-        for spec in self.specs:
-            for channels in spec.channel_sets(shared)[:1] if medium in spec.media else ():
-                if (name := _part_name(spec, channels)) not in known:
-                    known[name] = spec.expert.compare(parts[name], spec.describe(probe, channels))
-                evidence[spec.name] = known[name]
+        for spec, channels in self._taking_part(medium, shared):
+            if (name := _part_name(spec, channels)) not in known:
+                known[name] = spec.expert.compare(parts[name], spec.describe(probe, channels))
+            evidence[spec.name] = known[name]
         return evidence
+
+    def _taking_part(self, medium: Medium, shared: Channels) -> list[tuple[ExpertSpec, Channels]]:
+        specs = (spec for spec in self.specs if medium in spec.media)
+        return [(spec, channels) for spec in specs for channels in spec.channel_sets(shared)[:1]]
 
 
 def repeats_print_of(template: Template, ink: Ink) -> bool:
     """Whether a scan shares a part with a reference. It is slow, so ask only before an accept."""
     return ink.scanned and shares_print_with(ink, _unpacked(template.parts[_SHAPES]))
+
+
+def _at_one_size(pens: Sequence[Ink]) -> tuple[list[Ink], float | None]:
+    """Prepared, and the median radius of those that have a true size, which the others are given."""
+    inks = [prepared(ink) for ink in pens]
+    radii = [radius_mm(ink) for ink in inks if ink.true_size]
+    radius = float(np.median(radii)) if radii else None
+    return [at_comparable_size(ink, radius) for ink in inks], radius
 
 
 def _part_name(spec: ExpertSpec, channels: Channels) -> str:
