@@ -139,6 +139,8 @@ class _Limits:
 
 
 _PEN = _Limits(strangers=-7.0, unlike=-5.0, margin=7.0, alike=-1.0)
+# Shape alone parts a signer from an imitator by about half as many points.
+_UNTIMED_PEN = replace(_PEN, margin=4.0, alike=0.0)
 _PAPER = _Limits(strangers=0.75, unlike=0.85, margin=0.45, alike=1.3)
 # One pair is thin evidence, and people sign differently on a pad and on a card.
 _LENIENT_PAPER = replace(_PAPER, strangers=0.6)
@@ -169,7 +171,8 @@ def agreement_among(inks: Mapping[int, Ink], verifier: Verifier | None = None) -
     if scans and len(inks) > 1:
         _score_on_paper(inks, by_paper)
     paper_limits = _PAPER if len(scans) >= _FEW else _LENIENT_PAPER
-    found = _sift(pens, by_pen, _PEN), _sift(scans, by_paper, paper_limits)
+    pen_limits = _UNTIMED_PEN if any(inks[at].time_ms is None for at in pens) else _PEN
+    found = _sift(pens, by_pen, pen_limits), _sift(scans, by_paper, paper_limits)
     outliers = [at for each in found for at in each.outliers]
     groups = found[0].groups or found[1].groups
     pens, scans = ([at for at in each if at not in outliers] for each in (pens, scans))

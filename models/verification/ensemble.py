@@ -250,7 +250,7 @@ def repeats_print_of(template: Template, ink: Ink) -> bool:
 
 
 def _at_one_size(pens: Sequence[Ink]) -> tuple[list[Ink], float | None]:
-    """Prepared, and the median radius of those that have a true size, which the others are given."""
+    """Prepared inks, and the median radius of those with a true size, which the others get."""
     inks = [prepared(ink) for ink in pens]
     radii = [radius_mm(ink) for ink in inks if ink.true_size]
     radius = float(np.median(radii)) if radii else None

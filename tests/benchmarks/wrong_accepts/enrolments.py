@@ -2,12 +2,20 @@
 
 from collections import defaultdict
 
+from models.ink.ink import ALL_CHANNELS, Channels
 from models.verification.decision import Verdict
 from models.verification.enrolment import review_enrolment
 
 FORGERIES_TRIED = 10
 # How many samples each person gives.
 MIXTURES = ((2, 2), (3, 3), (3, 2), (2, 1), (1, 1, 1))
+AMONG_FIVE = (
+    ("no imitation among five samples", 0, ALL_CHANNELS),
+    ("one imitation among five samples", 1, ALL_CHANNELS),
+    ("two imitations among five samples", 2, ALL_CHANNELS),
+    ("no imitation, with no clock", 0, Channels.SHAPE),
+    ("one imitation, with no clock", 1, Channels.SHAPE),
+)
 
 
 def measure(writers, verifier):
@@ -28,14 +36,14 @@ def measure(writers, verifier):
             row = rows["enrolments from two or more people that can accept"]
             row.append(any(is_accepted(judge, template, ink) for ink in later))
 
-        if writer.forgeries:
-            imitation, *others = (
-                writer.forgeries[i] for i in rng.permutation(len(writer.forgeries))
-            )
-            for name, fifth in (("one imitation", imitation), ("no imitation", writer.genuine[4])):
-                template = enrolled(judge, [*writer.genuine[:4], fifth])
-                rows[f"skilled forgeries accepted after {name} among five samples"] += [
-                    is_accepted(judge, template, ink) for ink in others[:FORGERIES_TRIED]
+        forgeries = [writer.forgeries[i] for i in rng.permutation(len(writer.forgeries))]
+        for name, imitations, channels in AMONG_FIVE if len(forgeries) > 2 else ():
+            if channels is ALL_CHANNELS or not writer.genuine[0].scanned:
+                samples = [*writer.genuine[: 5 - imitations], *forgeries[:imitations]]
+                template = enrolled(judge, [ink.keeping(channels) for ink in samples])
+                rows[f"skilled forgeries accepted after {name}"] += [
+                    is_accepted(judge, template, ink.keeping(channels))
+                    for ink in forgeries[max(imitations, 1) :][:FORGERIES_TRIED]
                 ]
     return dict(rows)
 
