@@ -145,7 +145,7 @@ class _RemoteWorker:
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.DEVNULL,  # What a library prints could quote the file.
-                start_new_session=True,
+                process_group=0,
             )
         except OSError as error:
             raise WorkerStoppedError(f"a worker could not be started: {error}") from None

@@ -6,6 +6,7 @@ import resource
 import select
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -33,8 +34,10 @@ from models.ink.ink import UnusableInkError
 
 _MEMORY_BYTES = 3 * 2**30
 _READING_CPU_S = 40
-# It does not hear of an erasure, so it keeps nobody's templates once the calls pause.
-_FORGET_AFTER_S = 1
+# Loading a signer is a quarter of a verdict's work, and a batch has many files from the same few.
+_SIGNERS_KEPT_READY = 128
+# It does not hear of an erasure or of a learned reference, so it keeps no template for longer.
+_FORGET_EVERY_S = 60
 
 
 def main(calls: BinaryIO, replies: BinaryIO) -> None:
@@ -50,16 +53,19 @@ def main(calls: BinaryIO, replies: BinaryIO) -> None:
     with start.open_service(settings=start.settings) as service:
         reply(partial(_warm_up, service))
         while True:
-            if not select.select([calls], [], [], _FORGET_AFTER_S)[0]:
-                service.signers.forget()
-            call: RemoteCall = pickle.load(calls)
-            reply(partial(_answer, service, call, calls.read(call.form_bytes)))
+            until_s = time.monotonic() + _FORGET_EVERY_S
+            while (left_s := until_s - time.monotonic()) > 0:
+                if select.select([calls], [], [], left_s)[0]:
+                    call: RemoteCall = pickle.load(calls)
+                    reply(partial(_answer, service, call, calls.read(call.form_bytes)))
+            service.signers.forget()
 
 
 def _warm_up(service: Service) -> bytes:
     with freeze_gc_after():
         prepare_numba()
         service.warm_up()
+    service.signers.keep_ready(_SIGNERS_KEPT_READY)
     return b""
 
 
@@ -102,6 +108,8 @@ def _enrol(service: Service, call: RemoteCall, body: bytes) -> RemoteEnrolment:
     visit, review = service.back_office.enrol(
         call.token, form.signer, inks, name=form.name, file_names=names, key=call.key
     )
+    with suppress(Exception):  # The enrolment stands, and the first verdict can build it.
+        service.signers.prepare(form.signer)
     return RemoteEnrolment.of(visit, review, names)
 
 

@@ -165,6 +165,10 @@ class Signers:
             for signature in signatures:
                 self._models.matcher.template(subject, signature)
 
+    def keep_ready(self, count: int) -> None:
+        """Sets how many of the latest signers' templates stay in memory."""
+        self._models.matcher.signers_kept_ready = count
+
     def forget(self) -> None:
         """Drops what is kept ready in memory, after another terminal has erased someone."""
         self._models.forget_signers()

@@ -43,6 +43,7 @@ class Matcher:
     """Compares ink with signers' templates, and keeps those of the last few signers in memory."""
 
     def __init__(self, store: Store, verifier_in_force: Callable[[], Verifier]) -> None:
+        self.signers_kept_ready = SIGNERS_KEPT_READY
         self._store = store
         self._verifier_in_force = verifier_in_force
         self._ready: dict[str, _Ready] = {}
@@ -104,7 +105,7 @@ class Matcher:
         with self._lock:
             self._ready.pop(signer.subject, None)
             self._ready[signer.subject] = ready
-            if len(self._ready) > SIGNERS_KEPT_READY:
+            if len(self._ready) > self.signers_kept_ready:
                 del self._ready[next(iter(self._ready))]
         return ready
 
