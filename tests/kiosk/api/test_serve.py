@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -10,19 +11,26 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
+import httpx
 import jwt
 import pytest
+from fastapi.testclient import TestClient
 
+from kiosk.api.messages.remote import VerificationForm
 from kiosk.api.problems import MAX_FORM_BYTES
 from kiosk.api.remote import pool
+from kiosk.api.remote.forms import read_form
 from kiosk.cli.main import run
 from kiosk.flow.states import State
+from kiosk.service.errors import BadValueError
 from kiosk.service.service import Service
 from models.formats.signature_csv import to_csv
+from models.formats.signature_pad import to_signature_pad
 from models.synthetic.writer import Writer
 from tests.kiosk.api.support import PATIENCE_S, Caller, eventually, refusal
 from tests.kiosk.records_support import STAFF, command
 
+MANUAL = Path(__file__).parents[3] / "docs" / "back-office.md"
 ANA = Writer(1)
 
 
@@ -93,6 +101,50 @@ def test_a_file_is_enrolled_and_judged_and_a_retry_is_not_a_replay(server):
     assert verify(server.office, file, "k2").json()["reason"] == "replay"
     assert server.office.read(first)["receipt"] == first["receipt"]
     assert refusal(server.till.get(f"/v1/requests/{first['id']}")) == (404, "unknown-visit")
+
+
+def test_the_manuals_web_server_passes_on_signature_pads_strokes(server, monkeypatch):
+    def strokes(number):
+        return json.loads(to_signature_pad(Writer(2).genuine(number)))
+
+    files = [("file", ("a.json", json.dumps(strokes(number)))) for number in range(5)]
+    server.office.post("/v1/enrolments", data={"signer": "cy"}, files=files).raise_for_status()
+    monkeypatch.setenv("URL", str(server.office.base_url))
+    monkeypatch.setenv("TOKEN", server.office.headers["Authorization"].split()[1])
+    monkeypatch.setenv("NO_PROXY", "*")
+    receipts = []
+    customer = SimpleNamespace(id="cy", order="order-1", keep_receipt=receipts.append)
+    recipe = {"signed_in_customer": lambda: customer}
+    exec(MANUAL.read_text().split("```python")[1].split("```")[0], recipe)
+    with recipe["terminal"], TestClient(recipe["app"]) as browser:
+        for _ in range(2):
+            assert browser.post("/sign", json=strokes(10)).json() == {"outcome": "accept"}
+        assert receipts[0] == receipts[1]
+        customer.order = "order-2"
+        assert browser.post("/sign", json=strokes(10)).json() == {"outcome": "reject"}
+
+
+def test_a_damaged_form_is_read_or_refused():
+    whole = httpx.Request(
+        "POST",
+        "http://localhost",
+        data={"signer": "ana", "amount": "1"},
+        files={"file": ("a.csv", b"x")},
+        headers={"Content-Type": "multipart/form-data; boundary=b"},
+    ).read()
+    chance, refused = random.Random(1), 0
+    for _ in range(2000):
+        at = chance.randrange(len(whole))
+        insert = chance.choice(
+            [chance.randbytes(2), b"\r\n", b"--b", b"*=", b"\r\nContent-Transfer-Encoding: base64"]
+        )
+        try:
+            read_form(
+                whole[:at] + insert + whole[at + chance.randrange(3) :], b"b", VerificationForm
+            )
+        except BadValueError:
+            refused += 1
+    assert 0 < refused < 2000
 
 
 def test_each_token_keeps_to_its_own_calls(server, capsys):
