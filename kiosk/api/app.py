@@ -58,7 +58,7 @@ def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
             answer.headers["Allow"] = "GET, POST"  # Starlette names only a path's first route.
         return answer
 
-    page_list = page_routes(pages, context.service.settings.language)
+    page_list = page_routes(pages, context.service.settings.screen.language)
     app = _Application(
         title="sigkiosk",
         description=_DESCRIPTION,
