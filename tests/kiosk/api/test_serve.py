@@ -1,5 +1,6 @@
 """`sigkiosk serve` as its own process, with the real verifier, and remote ink on a kiosk."""
 
+import asyncio
 import json
 import os
 import random
@@ -14,7 +15,6 @@ from types import SimpleNamespace
 import httpx
 import jwt
 import pytest
-from fastapi.testclient import TestClient
 
 from kiosk.api.messages.remote import VerificationForm
 from kiosk.api.problems import MAX_FORM_BYTES
@@ -116,12 +116,17 @@ def test_the_manuals_web_server_passes_on_signature_pads_strokes(server, monkeyp
     customer = SimpleNamespace(id="cy", order="order-1", keep_receipt=receipts.append)
     recipe = {"signed_in_customer": lambda: customer}
     exec(MANUAL.read_text().split("```python")[1].split("```")[0], recipe)
-    with recipe["terminal"], TestClient(recipe["app"]) as browser:
+
+    def post(number):
+        browser = httpx.AsyncClient(transport=httpx.ASGITransport(recipe["app"]))
+        return asyncio.run(browser.post("http://shop/sign", json=strokes(number))).json()
+
+    with recipe["terminal"]:
         for _ in range(2):
-            assert browser.post("/sign", json=strokes(10)).json() == {"outcome": "accept"}
+            assert post(10) == {"outcome": "accept"}
         assert receipts[0] == receipts[1]
         customer.order = "order-2"
-        assert browser.post("/sign", json=strokes(10)).json() == {"outcome": "reject"}
+        assert post(10) == {"outcome": "reject"}
 
 
 def test_a_damaged_form_is_read_or_refused():
