@@ -161,7 +161,7 @@ def compare_with_score(folder, files, queries):
             ]
             print(
                 f"serve, {callers} callers: {1 / each_s:.0f} verdicts/s, {score_s / each_s:.0%} of"
-                f" score's; {sum(used) * 1000:.1f} ms of CPU each ({used[0] * 1000:.1f} in the API),"
+                f" score's; {sum(used) * 1000:.1f} ms of CPU each (API: {used[0] * 1000:.1f}),"
                 f" which allows {score_cpu_s / sum(used):.0%}; {dict(answers)}"
             )
 
