@@ -3,7 +3,7 @@
 import math
 import os
 import signal
-import time
+from time import monotonic
 
 import pygame
 from pygame import Rect, Vector2
@@ -50,7 +50,7 @@ class Window:
     @property
     def ready_in_s(self) -> float:
         """How long until `show` is sure not to wait for the display to take the last picture."""
-        return max(0, self._shown_s + self._frame_s - time.monotonic())
+        return max(0, self._shown_s + self._frame_s - monotonic())
 
     def show(self, rect: Rect) -> None:
         if self._rotation:
@@ -65,7 +65,7 @@ class Window:
             # KMSDRM waits here if the last picture is still to be shown. Given a bare rectangle,
             # pygame would hold the interpreter meanwhile, and so stop the pad's reader.
             pygame.display.update([rect])
-        self._shown_s = time.monotonic()
+        self._shown_s = monotonic()
 
     def events(self) -> list[pygame.Event]:
         return pygame.event.get() if self._is_real else []

@@ -80,8 +80,9 @@ class Counter(EmulatedKiosk):
 
 
 @contextmanager
-def open_counter(data, device=None, operator=True, consent_text="", load_fonts=no_fonts, **screen):
-    settings = Settings(name="Shop", consent_text=consent_text, screen=ScreenSettings(**screen))
+def open_counter(data, device=None, operator=True, load_fonts=no_fonts, **screen):
+    consent = {name: screen.pop(name) for name in list(screen) if name.startswith("consent_")}
+    settings = Settings(name="Shop", **consent, screen=ScreenSettings(**screen))
     with Service.open(data, create=True, settings=settings, verifier=ScriptedVerifier()) as service:
         if operator:
             service.operators.add(OPERATOR, PIN, STAFF)

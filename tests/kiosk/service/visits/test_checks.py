@@ -129,6 +129,7 @@ def test_a_rule_that_would_not_do_what_was_meant_is_refused(tmp_path, rule, mess
 
 
 def test_the_receipt_holds_the_amount_as_asked_and_as_shown(desk):
+    desk.restart("")
     visit = desk.service.screen.note_shown(desk.start(amount="25000.00", currency="EUR").id, "es")
     said = claims(desk.sign(visit, ACCEPT))
     assert (said["amount"], said["amount_shown"]) == ("25000.00", "25.000,00 EUR")
