@@ -176,11 +176,33 @@ class AmountRule(Section, frozen=True, omit_defaults=True):
         if not (self.preset or self.tries or self.confirm):
             raise ValueError("a rule must set `preset`, `tries` or `confirm`")
         if self.currency is not None:
-            from babel.numbers import is_currency  # Deferred: few files name a currency.
+            force_setattr(self, "currency", _currency("`currency`", self.currency))
 
-            force_setattr(self, "currency", self.currency.strip().upper())
-            if not is_currency(self.currency):
-                raise ValueError("`currency` must be an ISO 4217 code, such as EUR")
+
+def _currency(what: str, text: str) -> str:
+    from babel.numbers import is_currency  # Deferred: few files name a currency.
+
+    if not is_currency(code := text.strip().upper()):
+        raise ValueError(f"{what} must be an ISO 4217 code, such as EUR")
+    return code
+
+
+class TellerSettings(Section, frozen=True):
+    """`[tellers]`: the most that a teller may approve without a supervisor.
+
+    `limit` is for any currency. `limits` replaces it with one for each, and then no other currency
+    is theirs to approve. With `no_amount`, so is a text or a document that comes with no amount.
+    """
+
+    limit: Decimal = Decimal(1000)
+    limits: dict[str, Decimal] = msgspec.field(default_factory=dict)
+    no_amount: bool = False
+
+    def __post_init__(self) -> None:
+        if not all(one.is_finite() and one >= 0 for one in (self.limit, *self.limits.values())):
+            raise ValueError("a limit must be a number, and not below 0")
+        limits = {_currency("each name in `limits`", k): v for k, v in self.limits.items()}
+        force_setattr(self, "limits", limits)
 
 
 class VerificationSettings(Section, frozen=True):
@@ -226,6 +248,7 @@ class Settings(Section, frozen=True):
     consent_translations: dict[Language, _ConsentText] = {}
     verification: VerificationSettings = VerificationSettings()
     retention: RetentionSettings = RetentionSettings()
+    tellers: TellerSettings = TellerSettings()
     screen: ScreenSettings = ScreenSettings()
     pad: PadSettings = PadSettings()
     till: TillSettings = TillSettings()

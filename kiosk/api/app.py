@@ -84,7 +84,12 @@ def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
         AccessMiddleware(app, context, {_OPENAPI_PATH, *(route.path for route in page_list)}),
         allow_origins=context.settings.origins,
         allow_methods=["GET", "POST"],
-        allow_headers=["Authorization", "Idempotency-Key", "Staff-Session"],
+        allow_headers=[
+            "Authorization",
+            "Idempotency-Key",
+            "Staff-Session",
+            *staff.SUPERVISOR_HEADERS,
+        ],
         expose_headers=["Location", "Retry-After"],
         allow_private_network=True,
     )

@@ -86,6 +86,8 @@ def _lines_about(done: Restored) -> Iterator[str]:
         yield f"{signer} is suspended: failed tries had locked them. Check, and resume them."
     for name in repeated.pins_changed:
         yield f"{name}'s PIN was changed or locked, so it is void: use `sigkiosk operators reset`."
+    for name in repeated.roles_changed:
+        yield f"{name}'s role was changed, so they are an auditor: use `sigkiosk operators role`."
     if repeated.recovery_key_changed:
         yield "This recovery key was replaced. No backup is made until `sigkiosk key recovery`."
     yield "Repeat later enrolments and resumptions, and any act that no list could record."

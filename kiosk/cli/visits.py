@@ -288,6 +288,8 @@ def _fields(case: Case) -> dict[str, Any]:
         "reference": request.reference,
         "asked_by": request.operator,
         "decided_by": visit.decided_by,
+        "supervisor": visit.supervisor,
+        "overrides": list(visit.overrides) or None,
         "staff_reason": visit.staff_reason,
         "follows": visit.follows,
         "overturned_as": case.overturned_as,

@@ -9,7 +9,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from kiosk.service import backup_folders, history, withdrawals
-from kiosk.service.access.operators import void_pin
+from kiosk.service.access.operators import record_role, void_pin
+from kiosk.service.access.roles import Role
 from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import remember_erased
 from kiosk.service.signers.signer import Signer
@@ -22,7 +23,7 @@ from kiosk.store.transaction import Transaction
 
 _STANDING = (EventKind.SUSPENDED, EventKind.RESUMED)
 _OF_SIGNATURES = kinds_with(Trait.ENDS_SIGNATURE)
-_CHANGES = (*_OF_SIGNATURES, EventKind.PIN_RESET, EventKind.LOCKED)
+_CHANGES = (*_OF_SIGNATURES, EventKind.PIN_RESET, EventKind.ROLE_CHANGED, EventKind.LOCKED)
 
 
 @dataclass
@@ -34,6 +35,7 @@ class RepeatedWithdrawals:
     signatures_changed: list[str] = field(default_factory=list)
     signers_locked: list[str] = field(default_factory=list)
     pins_changed: list[str] = field(default_factory=list)
+    roles_changed: list[str] = field(default_factory=list)
     recovery_key_changed: bool = False
 
 
@@ -91,7 +93,7 @@ def _is_of_signer(tx: Transaction, change: Withdrawal) -> bool:
 def _withdraw_access(
     tx: Transaction, changes: list[Withdrawal], by: Staff, done: RepeatedWithdrawals
 ) -> None:
-    """Suspends those signers and voids those operators' PINs, and names them in `done`."""
+    """Suspends those signers, takes those operators' PINs or powers, and names them in `done`."""
     changed = {one.subject for one in changes if one.kind != EventKind.LOCKED}
     for subject in dict.fromkeys(one.subject for one in changes):
         match tx.subjects.kind_of(subject):
@@ -105,7 +107,11 @@ def _withdraw_access(
                     _suspend(tx, signer, by, "too many failed tries locked them after the backup")
                 done.signers_locked.append(signer.id)
             case SubjectKind.OPERATOR:
-                done.pins_changed.append(void_pin(tx, subject, by))
+                kinds = {one.kind for one in changes if one.subject == subject}
+                if kinds != {EventKind.ROLE_CHANGED}:
+                    done.pins_changed.append(void_pin(tx, subject, by))
+                if EventKind.ROLE_CHANGED in kinds:
+                    done.roles_changed.append(record_role(tx, subject, Role.AUDITOR, by))
 
 
 def _erase_again(tx: Transaction, heard: set[Withdrawal], logged: set[Withdrawal]) -> int:

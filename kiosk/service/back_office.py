@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from kiosk.service.access.staff import Staff
 from kiosk.service.access.tokens import Token
 from kiosk.service.erasure import was_erased
 from kiosk.service.errors import (
@@ -76,7 +77,7 @@ class BackOffice:
             visit, is_new = lifecycle.open_visit(tx, request, merchant, is_same=is_same)
             if is_new:
                 _require_not_erased(tx, enrolment.signer)
-                by = f"{token.name} (back office)"
+                by = Staff(f"{token.name} (back office)")
                 try:
                     visit = record_samples(tx, visit, enrolment, samples, by).visit
                 except SignerExistsError:

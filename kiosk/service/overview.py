@@ -118,7 +118,9 @@ class Overviews:
         kept = self._cases.get((position, visit.id))
         # Another signer's wait runs down with no event, and a group's turn can begin with none.
         may_change = kept and (kept.holders or kept.near_misses or visit.group)
-        return kept if kept and kept.visit == visit and not may_change else Case.of(tx, visit)
+        if kept and kept.visit == visit and not may_change:
+            return kept
+        return Case.of(tx, visit, self._transactions.settings.tellers)
 
     def _read(self, overview: Callable[[Transaction], _Overview]) -> _Overview:
         """Reads an overview, after ending any request that has waited too long."""

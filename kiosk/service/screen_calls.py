@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from kiosk.locale.phrases import Language, written_amount
 from kiosk.pdf.pages import Box, Picture, Size
+from kiosk.service.access.staff import Staff
 from kiosk.service.documents.calls import Documents
 from kiosk.service.errors import NoDocumentError, UnknownVisitError
 from kiosk.service.signer_admin.calls import Signers
@@ -32,12 +33,12 @@ class ScreenCalls:
         self._signers.get(signer_id)
         return self._visits.open(Request(signer=signer_id), claim=True)
 
-    def open_enrolment(self, enrolment: Enrolment, on_screen: Visit | None) -> Visit:
+    def open_enrolment(self, enrolment: Enrolment, on_screen: Visit | None, by: Staff) -> Visit:
         """The visit in which to take the samples: the one on the screen, if it allows that id.
 
         Raises now if the enrolment would be refused, before anyone signs five times.
         """
-        self._signers.check_enrolment(enrolment)
+        self._signers.check_enrolment(enrolment, by)
         if on_screen and on_screen.request.signer in (None, enrolment.signer):
             return on_screen
         visit = self._visits.open(Request(VisitKind.ENROL, enrolment.signer), claim=True)

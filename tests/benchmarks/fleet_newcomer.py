@@ -45,7 +45,7 @@ def fill(service, signers):
                 for number in range(start, min(start + 1000, signers)):
                     request = Request(VisitKind.ENROL, str(number), source=Source.FILE)
                     begun, _ = lifecycle.open_visit(tx, request, "")
-                    record_enrolment(tx, begun, Enrolment(str(number)), samples, "Tess")
+                    record_enrolment(tx, begun, Enrolment(str(number)), samples, STAFF)
     print(f"{signers:,} signers, each {len(zlib.compress(samples, 1)):,} bytes of ink", flush=True)
 
 

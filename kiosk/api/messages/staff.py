@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, StrictBool
 
 from kiosk.api.messages.till import Name, RequestBody, SignatureRequest, Stage
 from kiosk.api.monitoring import TerminalStatus
-from kiosk.service.access.roles import Power, Role
+from kiosk.service.access.roles import Power, Role, SupervisorCause
 from kiosk.service.overview import StaffOverview
 from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signers.signer import (
@@ -147,6 +147,8 @@ class StaffVisit(BaseModel):
     till: str
     shown: bool | None = Field(description="Whether the screen showed it. Null off the pad.")
     decided_by: str | None
+    supervisor: str | None = Field(description="Who gave their PIN beside `decided_by`.")
+    needs_supervisor: list[SupervisorCause] = Field(description="Why a teller cannot approve it.")
     staff_reason: str | None
     signature: SignatureOrigin | None = Field(
         description="The one that it enrolled, or that the attempt fitted best."
@@ -172,6 +174,8 @@ class StaffVisit(BaseModel):
             till=visit.request.till,
             shown=visit.shown if visit.needs_screen else None,
             decided_by=visit.decided_by,
+            supervisor=visit.supervisor,
+            needs_supervisor=list(case.needs_supervisor),
             staff_reason=visit.staff_reason,
             signature=case.signature,
             holders=[SignerRecord.of(standing, signers) for standing in case.holders],

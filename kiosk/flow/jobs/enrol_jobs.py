@@ -112,7 +112,7 @@ def _begin(service: Service, session: ScreenSession, enrolment: Enrolment) -> Jo
     }
     session = replace(session, enrolling=replace(session.enrolling, consent_texts=texts))
     enrolment = replace(enrolment, consent=session.consent_in(settings.screen.language))
-    visit = service.screen.open_enrolment(enrolment, session.visit)
+    visit = service.screen.open_enrolment(enrolment, session.visit, required(session.login.staff))
     return FlowEvent.OK, replace(session.with_enrolment(enrolment), visit=visit)
 
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from kiosk.service import history
-from kiosk.service.access.operators import Operator
+from kiosk.service.access.operator import Operator
 from kiosk.service.erasure import erase_subjects, remember_erased
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits import lifecycle

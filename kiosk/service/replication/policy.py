@@ -56,7 +56,7 @@ def own_policy(data: Path) -> Policy:
 
 
 def _shared_part(table: Table) -> Policy:
-    whole = ("consent_text", "consent_translations", "retention")
+    whole = ("consent_text", "consent_translations", "retention", "tellers")
     named = {name: table[name] for name in whole if name in table}
     section = table.get("verification", {})
     named["verification"] = {name: section[name] for name in ("preset", "rules") if name in section}
@@ -107,6 +107,7 @@ def adopt(shared: Policy, now: Settings, data: Path) -> Settings:
         consent_text=wanted.consent_text,
         consent_translations=wanted.consent_translations,
         retention=wanted.retention,
+        tellers=wanted.tellers,
         verification=replace(
             now.verification, preset=wanted.verification.preset, rules=wanted.verification.rules
         ),

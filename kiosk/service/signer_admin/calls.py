@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from kiosk.service import history, text
+from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import was_erased
 from kiosk.service.errors import (
@@ -177,10 +178,10 @@ class Signers:
         with self._transactions.reading() as tx:
             require_uncontested(tx, signer_id)
 
-    def check_enrolment(self, enrolment: Enrolment) -> None:
+    def check_enrolment(self, enrolment: Enrolment, by: Staff | None = None) -> None:
         """Raises now what `enrol` would raise about the id, before anyone signs five times."""
         with self._transactions.reading() as tx:
-            signer_to_enrol(tx, enrolment.checked())
+            signer_to_enrol(tx, enrolment.checked(), by)
 
     def invite(
         self,
@@ -207,11 +208,11 @@ class Signers:
                 request,
                 self._transactions.settings.name,
                 screen_state=screen_state,
-                is_same=lambda earlier: earlier.invitation == invitation,
+                is_same=lambda earlier: invitation.repeats(earlier.invitation),
             )
             if not is_new:
                 return lifecycle.catch_up(tx, visit)
-            signer_to_enrol(tx, enrolment)
+            signer_to_enrol(tx, enrolment, by)
             return lifecycle.save(tx, replace(visit, invitation=invitation))
 
     def enrol(
@@ -245,7 +246,7 @@ class Signers:
             else:
                 request = Request(VisitKind.ENROL, enrolment.signer, source=Source.FILE)
                 visit, _ = lifecycle.open_visit(tx, request, self._transactions.settings.name)
-            return record_samples(tx, visit, enrolment, samples, by.checked(tx))
+            return record_samples(tx, visit, enrolment, samples, by)
 
     def remove_signature(
         self, signer_id: str, label: str, by: Staff, *, subject: str | None = None
@@ -257,7 +258,7 @@ class Signers:
                 raise UnknownNameError(f"{signer.id!r} has no signature labelled {label!r}")
             if all(one.until_utc_ms is not None for one in signer.signatures if one != found):
                 raise BadValueError("that is their only lasting signature: replace it instead")
-            remove_signature(tx, signer, found, by.checked(tx))
+            remove_signature(tx, signer, found, by)
 
     def unlock(
         self,
@@ -323,7 +324,8 @@ class Signers:
                     "nothing was done, since their suspension or failed tries have changed:"
                     " look at them again"
                 )
-            facts = kind(signer=signer.id, by=by.checked(tx), reason=reason)
+            who = by.supervised(tx, *[SupervisorCause.RESUME] * (kind is ResumedFacts))
+            facts = kind(signer.id, who, reason, supervisor=by.supervisor_name)
             signer, _ = history.record(tx, signer, facts)
             lifecycle.release_held(tx, signer)
 
@@ -332,7 +334,7 @@ class Signers:
         try:
             with self._transactions.writing() as tx:
                 subjects = ownership.subjects_of(tx, signer_id, subject)
-                erase_people(tx, subjects, by.checked(tx), "request")
+                _erase_on_request(tx, subjects, by)
                 return ownership.other_records(tx, signer_id)
         finally:  # It can fail after its commit, in removing old copies.
             self._models.forget_signers()
@@ -347,8 +349,13 @@ class Signers:
 
     def _erase_visits(self, subjects_in: Callable[[Transaction], list[str]], by: Staff) -> None:
         with self._transactions.writing() as tx:
-            erase_people(tx, subjects_in(tx), by.checked(tx), "request")
+            _erase_on_request(tx, subjects_in(tx), by)
         self._models.forget_signers()
+
+
+def _erase_on_request(tx: Transaction, subjects: Sequence[str], by: Staff) -> None:
+    who = by.supervised(tx, SupervisorCause.ERASE)
+    erase_people(tx, subjects, who, "request", by.supervisor_name)
 
 
 class _Names(msgspec.Struct):
@@ -395,6 +402,7 @@ def keep_enrolment(transactions: Transactions, signer_id: str, enrolment: str, b
             )
         for subject in sorted(set(rivals) - {kept}):
             signer = history.current(tx, Signer, subject)
-            facts = SetAsideFacts(signer=signer.id, kept=kept, by=by.checked(tx))
+            who = by.supervised(tx, SupervisorCause.CHANGE_SIGNATURE)
+            facts = SetAsideFacts(signer.id, kept, who, supervisor=by.supervisor_name)
             history.record(tx, signer, facts)
             tx.subjects.label(subject, SubjectKind.SET_ASIDE)

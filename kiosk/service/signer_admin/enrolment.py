@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from kiosk.service import history
+from kiosk.service.access.roles import SupervisorCause
+from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError, SignerExistsError, VisitStateError
 from kiosk.service.signers import deferred
 from kiosk.service.signers.cautions import cautions_in
@@ -45,7 +47,7 @@ class Enrolled:
     review: "EnrolmentReview"
 
 
-def signer_to_enrol(tx: Transaction, enrolment: Enrolment) -> Signer | None:
+def signer_to_enrol(tx: Transaction, enrolment: Enrolment, by: Staff | None) -> Signer | None:
     """Raises unless the enrolment may go ahead. None stands for someone new."""
     if enrolment.mode is EnrolMode.NEW:
         alike = (folded(one.id) for one in near_misses(tx, enrolment.signer))
@@ -53,6 +55,8 @@ def signer_to_enrol(tx: Transaction, enrolment: Enrolment) -> Signer | None:
             raise SignerExistsError(
                 f"{enrolment.signer!r} is already enrolled: replace their signatures, or add one"
             )
+        if by:
+            by.checked(tx)
         return None
     signer = require_uncontested(tx, enrolment.signer, enrolment.subject)
     enrolment.require_name_fits(signer)
@@ -62,11 +66,13 @@ def signer_to_enrol(tx: Transaction, enrolment: Enrolment) -> Signer | None:
             raise SignerExistsError(f"they already have a signature labelled {enrolment.label!r}")
         if len(valid) >= MAX_SIGNATURES:
             raise BadValueError(f"a signer holds at most {MAX_SIGNATURES} signatures: remove one")
+    if by:
+        by.supervised(tx, SupervisorCause.CHANGE_SIGNATURE)
     return signer
 
 
 def record_samples(
-    tx: Transaction, visit: Visit, enrolment: Enrolment, samples: "Samples", by: str
+    tx: Transaction, visit: Visit, enrolment: Enrolment, samples: "Samples", by: Staff
 ) -> Enrolled:
     """Puts checked samples on file, and finishes the visit."""
     visit = replace(visit, cautions=cautions_in(samples.review))
@@ -76,7 +82,7 @@ def record_samples(
     return Enrolled(signer, visit, samples.review)
 
 
-def _make_room(tx: Transaction, signer: Signer, label: str, by: str) -> Signer:
+def _make_room(tx: Transaction, signer: Signer, label: str, by: Staff) -> Signer:
     """Removes an expired signature that has this label, or whose place is needed."""
     replaced = signer.labelled(label)
     if replaced is None and len(signer.signatures) >= MAX_SIGNATURES:
@@ -85,17 +91,23 @@ def _make_room(tx: Transaction, signer: Signer, label: str, by: str) -> Signer:
 
 
 def record_enrolment(
-    tx: Transaction, visit: Visit, enrolment: Enrolment, inks: bytes, by: str, outliers: bytes = b""
+    tx: Transaction,
+    visit: Visit,
+    enrolment: Enrolment,
+    inks: bytes,
+    by: Staff,
+    outliers: bytes = b"",
 ) -> tuple[Signer, Visit]:
     asked_for = visit.request.signer or enrolment.signer
     if visit.request.kind is not VisitKind.ENROL or folded(asked_for) != folded(enrolment.signer):
         raise VisitStateError(f"visit {visit.id} is not an enrolment of {enrolment.signer!r}")
-    signer = signer_to_enrol(tx, enrolment)
+    signer = signer_to_enrol(tx, enrolment, by)
     signer = signer or Signer(tx.subjects.add(SubjectKind.SIGNER, enrolment.signer))
     if enrolment.mode is EnrolMode.ADD:
         signer = _make_room(tx, signer, enrolment.label, by)
     if enrolment.mode is EnrolMode.REPLACE:
-        signer, _ = history.record(tx, signer, SignaturesReplacedFacts(by=by))
+        replaced = SignaturesReplacedFacts(by=by.name, supervisor=by.supervisor_name)
+        signer, _ = history.record(tx, signer, replaced)
     days, attester = enrolment.valid_days, "the back office" if visit.is_remote else "staff"
     facts = EnrolledFacts(
         visit=visit.id,
@@ -107,7 +119,8 @@ def record_enrolment(
         until_running_ms=days and tx.now.running_ms + days * DAY_MS,
         consent="given on the screen" if enrolment.consent else f"attested by {attester}",
         consent_text=enrolment.consent,
-        by=by,
+        by=by.name,
+        supervisor=by.supervisor_name,
         remote=visit.is_remote,
     )
     signer, entry = history.record(tx, signer, facts, inks)
@@ -116,7 +129,8 @@ def record_enrolment(
     if outliers:
         signer, _ = history.record(tx, signer, SamplesLeftOutFacts(visit=visit.id), outliers)
     visit = lifecycle.for_signer(tx, visit, signer.id, signer)
-    visit = replace(visit, decided_by=by, ink_entry=entry.id, ink_sha256=sha256_hex(inks))
+    visit = replace(visit, decided_by=by.name, supervisor=by.supervisor_name)
+    visit = replace(visit, ink_entry=entry.id, ink_sha256=sha256_hex(inks))
     return signer, lifecycle.finish(tx, visit, Outcome.ENROLLED)
 
 

@@ -9,6 +9,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Self
 
 from kiosk.service import history, text
+from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import (
     BadValueError,
@@ -256,9 +257,13 @@ def reference_inks(tx: Transaction, entry_ids: Sequence[str]) -> list["Ink"]:
     return inks
 
 
-def remove_signature(tx: Transaction, signer: Signer, signature: Signature, by: str) -> Signer:
+def remove_signature(tx: Transaction, signer: Signer, signature: Signature, by: Staff) -> Signer:
     facts = SignatureRemovedFacts(
-        signer=signer.id, label=signature.label, enrolment=signature.enrolment, by=by
+        signer=signer.id,
+        label=signature.label,
+        enrolment=signature.enrolment,
+        by=by.supervised(tx, SupervisorCause.CHANGE_SIGNATURE),
+        supervisor=by.supervisor_name,
     )
     tx.derived.clear(signer.subject)
     return history.record(tx, signer, facts)[0]
@@ -406,6 +411,12 @@ class Invitation:
 
     enrolment: Enrolment
     by: Staff
+
+    def repeats(self, earlier: "Invitation | None") -> bool:
+        """Whether it asks for the same. A retry need not bring the supervisor's PIN again."""
+        return earlier is not None and (
+            (earlier.enrolment, earlier.by.alone()) == (self.enrolment, self.by.alone())
+        )
 
 
 def require_sample_limit(count: int) -> None:

@@ -39,6 +39,7 @@ from kiosk.service.visits.visit import (
     Visit,
     VisitKind,
 )
+from kiosk.settings import TellerSettings
 from kiosk.store.codec import encode_inks
 from kiosk.store.log.entry import sha256_hex
 from kiosk.store.log.facts import VisitFinishedFacts
@@ -162,6 +163,10 @@ class Visits:
     @property
     def _merchant(self) -> str:
         return self._transactions.settings.name
+
+    @property
+    def _limits(self) -> TellerSettings:
+        return self._transactions.settings.tellers
 
     def _new(self, visit: Visit) -> Visit:
         """A visit that was just opened, with its check. Raises if that cannot be passed."""
@@ -303,7 +308,9 @@ class Visits:
         With `overturn` it must have ended badly, and the answer is its follow-up visit.
         """
         decide = decisions.overturn if overturn else decisions.approve
-        approval = StaffApproval(by, reason, learn, despite_suspension, learn_rejected)
+        approval = StaffApproval(
+            by, reason, self._limits, learn, despite_suspension, learn_rejected
+        )
         with self._transactions.writing() as tx:
             return decide(tx, load_as_seen(tx, visit_id, seen), approval)
 
@@ -382,13 +389,13 @@ class Visits:
     def case(self, visit_id: str) -> Case:
         self.get(visit_id)  # It may be due to expire.
         with self._transactions.reading() as tx:
-            return Case.of(tx, load(tx, visit_id))
+            return Case.of(tx, load(tx, visit_id), self._limits)
 
     def cases(self, visit_ids: Iterable[str]) -> list[Case]:
         """The cases of those visits that have not been erased."""
         with self._transactions.reading() as tx:
             visits = (lifecycle.find(tx, visit_id) for visit_id in visit_ids)
-            return [Case.of(tx, visit) for visit in visits if visit]
+            return [Case.of(tx, visit, self._limits) for visit in visits if visit]
 
     def review(self, visit_id: str) -> Review:
         with self._transactions.reading() as tx:
@@ -402,7 +409,7 @@ class Visits:
                 entries = tuple(filter(tx.log.payload, entries))
             why_not = learning.why_not_learn(tx, visit, lifecycle.signer_of(tx, visit))
             references = reference_inks(tx, entries)
-            return Review(Case.of(tx, visit), _ink_of(tx, visit), references, why_not)
+            return Review(Case.of(tx, visit, self._limits), _ink_of(tx, visit), references, why_not)
 
 
 def _ink_of(tx: Transaction, visit: Visit) -> "Ink | None":

@@ -47,6 +47,7 @@ def receipt_claims(
         "preset": judged and judged.preset,
         "check": visit.check and asdict(visit.check),
         "operator": visit.decided_by,
+        "supervisor": visit.supervisor,
         "till": request.till,
         "reference": request.reference,
         "follows": visit.follows,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 from kiosk.service import history, text
+from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError, VisitStateError
 from kiosk.service.signers.signer import (
@@ -18,7 +19,9 @@ from kiosk.service.signers.signer import (
 from kiosk.service.visits import learning, lifecycle, on_document
 from kiosk.service.visits.claims import origin_in
 from kiosk.service.visits.groups import Progress
+from kiosk.service.visits.overrides import overrides_in, require_real_reason
 from kiosk.service.visits.visit import SUCCESSES, Listing, NotLearned, Outcome, Visit
+from kiosk.settings import TellerSettings
 from kiosk.store.log.facts import UnlockedFacts
 from kiosk.store.transaction import Transaction
 from models.verification.decision import Verdict
@@ -33,7 +36,8 @@ class Case:
 
     `overturned_as` is the id of its follow-up. `signature` is the one that it enrolled, or that
     its ink fitted best. It may also be the visit of one of the `holders`, who have its id now, or
-    of the `near_misses`, whose ids are a slip away from a stranger's.
+    of the `near_misses`, whose ids are a slip away from a stranger's. `needs_supervisor` is why
+    a teller alone could not approve it now.
     """
 
     visit: Visit
@@ -44,21 +48,25 @@ class Case:
     near_misses: list[Standing]
     progress: Progress
     holders: list[Standing] = field(default_factory=list)
+    needs_supervisor: tuple[SupervisorCause, ...] = ()
 
     @classmethod
-    def of(cls, tx: Transaction, visit: Visit) -> Self:
+    def of(cls, tx: Transaction, visit: Visit, limits: TellerSettings) -> Self:
         possible = possible_signers(tx, visit)
         suspended = [one for one in possible if one.suspended]
         near = near_misses(tx, visit.signer) if visit.signer and not visit.enrolled else []
+        can_overturn = may_overturn(tx, visit)
+        is_undecided = can_overturn or not visit.outcome
         return cls(
             visit,
             suspension=Suspension.of(tx, suspended[0]) if suspended else None,
-            may_overturn=may_overturn(tx, visit),
+            may_overturn=can_overturn,
             overturned_as=follow_up_of(tx, visit),
             signature=origin_in(tx, visit),
             near_misses=[Standing.of(tx, one) for one in near],
             holders=[Standing.of(tx, one) for one in possible if one.subject != visit.subject],
             progress=lifecycle.progress_of(tx, visit),
+            needs_supervisor=overrides_in(tx, visit, possible, limits) if is_undecided else (),
         )
 
 
@@ -77,6 +85,7 @@ class Review:
 
     @property
     def learns_by_default(self) -> bool:
+        """Whether a supervisor's approval keeps it, if they do not say."""
         return not self.why_not_learn and learning.is_learned_by_default(self.visit)
 
     @property
@@ -99,13 +108,15 @@ class StaffApproval:
 
     by: Staff
     reason: str
+    limits: TellerSettings
     learn: bool | None = None
     despite_suspension: bool = False
     learn_rejected: bool = False
 
-    def asks_to_learn(self, visit: Visit) -> bool:
+    def asks_to_learn(self, tx: Transaction, visit: Visit) -> bool:
         if self.learn is None:
-            return self.learn_rejected or learning.is_learned_by_default(visit)
+            is_usual = learning.is_learned_by_default(visit) and self.by.may_supervise(tx)
+            return self.learn_rejected or is_usual
         if self.learn_rejected and not self.learn:
             raise BadValueError("ask to learn a rejected signature, or not to learn, but not both")
         return self.learn
@@ -191,17 +202,27 @@ def possible_signers(tx: Transaction, visit: Visit) -> list[Signer]:
 
 def _finish_approved(tx: Transaction, visit: Visit, approval: StaffApproval) -> Visit:
     reason = text.line("reason", approval.reason, text.MAX_REASON, required=True)
-    asks_to_learn = approval.asks_to_learn(visit)
-    visit = replace(visit, decided_by=approval.by.checked(tx), staff_reason=reason)
-    signer = lifecycle.signer_of(tx, visit)
-    if suspended := [one for one in possible_signers(tx, visit) if one.suspended]:
-        if not approval.despite_suspension:
-            raise VisitStateError(
-                f"{suspended[0].id!r} is suspended: resume them, or approve despite the suspension"
-            )
-        visit = replace(visit, despite_suspension=True)
+    by, asks_to_learn = approval.by, approval.asks_to_learn(tx, visit)
+    by.checked(tx)
+    signer, possible = lifecycle.signer_of(tx, visit), possible_signers(tx, visit)
+    if (
+        suspended := [one for one in possible if one.suspended]
+    ) and not approval.despite_suspension:
+        raise VisitStateError(
+            f"{suspended[0].id!r} is suspended: resume them, or approve despite the suspension"
+        )
+    overrides = overrides_in(tx, visit, possible, approval.limits)
+    require_real_reason(reason, overrides, by)
+    visit = replace(
+        visit,
+        decided_by=by.supervised(tx, *overrides, *[SupervisorCause.LEARN] * asks_to_learn),
+        supervisor=by.supervisor_name,
+        overrides=overrides,
+        staff_reason=reason,
+        despite_suspension=bool(suspended),
+    )
     # Staff have seen who it is, which ends a run of failures. It does not lift a full lock.
-    elif signer and signer.lockout.failures and not signer.lockout.needs_staff:
+    if signer and signer.lockout.failures and not (suspended or signer.lockout.needs_staff):
         facts = UnlockedFacts(signer=signer.id, by=approval.by.name, reason=Outcome.STAFF_APPROVED)
         signer, _ = history.record(tx, signer, facts)
     if asks_to_learn:

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.receipts import logged_claims
 from kiosk.service.visits.visit import (
     Check,
@@ -55,6 +56,8 @@ def from_log(tx: Transaction, visit_id: str) -> Visit | None:
         ink_entry=_ink_entry(tx, entry, facts, claims["ink_sha256"]),
         ink_sha256=claims["ink_sha256"],
         decided_by=facts.by,
+        supervisor=facts.supervisor,
+        overrides=tuple(one for one in SupervisorCause if one in facts.overrides),
         staff_reason=facts.reason,
         follows=facts.follows,
         finished=ended,

@@ -7,6 +7,8 @@
     remote ink                           never by itself or by default, but if they ask
     a replay, or a suspended signer's    never
 
+For staff that takes a supervisor, so a teller alone approves a close call and nothing is learned.
+
 One forgery cannot take a template over: at most one signature is learned in a day, the enrolment's
 are never dropped, and the experts set aside the learned reference that is nearest to a probe.
 """
@@ -73,5 +75,5 @@ def learn(
 
     The event has its own copy of the ink, so the reference outlives the visit's retention.
     """
-    facts = LearnedFacts(enrolment=enrolment, visit=visit.id, by=by, at=tx.now)
+    facts = LearnedFacts(enrolment, visit.id, by, tx.now, supervisor=visit.supervisor)
     history.record(tx, signer, facts, ink)

@@ -392,6 +392,8 @@ def _record_outcome(tx: Transaction, visit: Visit, outcome: Outcome) -> Visit:
         follows=visit.follows,
         despite_suspension=visit.despite_suspension,
         part_of=visit.turn.group if visit.turn else None,
+        supervisor=visit.supervisor,
+        overrides=visit.overrides,
         receipt=receipt,
     )
     entry = tx.log.append(visit.subject, facts)

@@ -20,11 +20,13 @@ _TO_CLEAR = "groups to clear"
 _BY, _CAUSE = "the terminal", "a signer of the request was erased"
 
 
-def erase_people(tx: Transaction, subjects: Sequence[str], by: str, cause: str) -> None:
+def erase_people(
+    tx: Transaction, subjects: Sequence[str], by: str, cause: str, supervisor: str | None = None
+) -> None:
     """As `erase_subjects`, for those who can have visits."""
     for subject in subjects:
         note_groups_of(tx, subject)
-    erase_subjects(tx, subjects, by, cause)
+    erase_subjects(tx, subjects, by, cause, supervisor)
     clear_groups(tx)
 
 

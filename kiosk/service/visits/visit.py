@@ -8,6 +8,7 @@ from enum import StrEnum
 from kiosk.locale.phrases import Language
 from kiosk.pdf.pages import AskedPlace, Place
 from kiosk.service import text
+from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.errors import BadValueError
 from kiosk.service.lockout import Lockout
 from kiosk.service.signers.cautions import Caution
@@ -335,6 +336,9 @@ class Visit:
     group: Group | None = None
     turn: Turn | None = None
     document: VisitDocument | None = None
+    # Who gave their PIN beside `decided_by`, and the causes for which its approval took one.
+    supervisor: str | None = None
+    overrides: tuple[SupervisorCause, ...] = ()
     # The terminal at which it ended, if that is another of the fleet.
     elsewhere: str | None = None
     # Its signer is marked as unable to sign, so it takes no ink and is referred as it begins.

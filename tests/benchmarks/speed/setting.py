@@ -121,7 +121,7 @@ def _add_crowd(service, count):
                 request = Request(VisitKind.ENROL, str(number), source=Source.FILE)
                 visit, _ = open_visit(tx, request, "")
                 inks, vector = next(samples)
-                signer, _ = record_enrolment(tx, visit, Enrolment(str(number)), inks, STAFF.name)
+                signer, _ = record_enrolment(tx, visit, Enrolment(str(number)), inks, STAFF)
                 keep_vectors(tx, signer.subject, FUSED, vector)
                 while tx.log.position < _ENTRIES_PER_SIGNER * (number + 1):
                     tx.note(IdentifiedFacts(None, "bench"))

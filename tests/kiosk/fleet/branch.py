@@ -8,7 +8,7 @@ from kiosk.fleet.audit import audit_fleet
 from kiosk.fleet.exchange import Exchange
 from kiosk.fleet.hub import parse_address
 from kiosk.service import history
-from kiosk.service.access.operators import Operator
+from kiosk.service.access.operator import Operator
 from kiosk.service.log_check import verify_log
 from kiosk.service.signers.signer import Signer
 from kiosk.store.tables.subjects import SubjectKind
