@@ -12,10 +12,17 @@ from kiosk.capture.pads import WRITING_SHARE
 from kiosk.capture.playback import pen_movement
 from kiosk.demo import agreement, sample_signers
 from kiosk.flow.flow import compose
-from kiosk.flow.jobs.staff_jobs import images_of
+from kiosk.flow.jobs.staff_jobs import approve_as_chosen, images_of
 from kiosk.flow.preferences import Preferences
 from kiosk.flow.reading.layout import DocumentLayout, Viewpoint
-from kiosk.flow.session import EnrolmentProgress, ScreenSession, StaffLogin, StaffRecords, required
+from kiosk.flow.session import (
+    EnrolmentProgress,
+    ScreenSession,
+    StaffLogin,
+    StaffRecords,
+    WaitingJob,
+    required,
+)
 from kiosk.flow.states import State
 from kiosk.flow.transitions import HAS_OPTIONS, TABLE
 from kiosk.flow.view import DocumentBody, Move, RgbImage, View
@@ -30,6 +37,7 @@ from kiosk.screens.drawing.overlays import LiveInk
 from kiosk.screens.drawing.page import Page, PageState
 from kiosk.screens.drawing.painter import Painter
 from kiosk.screens.input import PadMap
+from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import SignerExistsError, VisitStateError
 from kiosk.service.signer_admin.sampling import SampleSet
@@ -220,6 +228,10 @@ def _adapted(session: ScreenSession, state: State) -> ScreenSession:
             return session.with_problem(wording.NO_FONT)
         case State.STAFF_REFUSED:
             return session.with_problem(wording.why_refused(VisitStateError()))
+        case State.NEEDS_SUPERVISOR:
+            causes = SupervisorCause.AMOUNT, SupervisorCause.REJECTED, SupervisorCause.LEARN
+            waiting = WaitingJob(approve_as_chosen, session.input, causes)
+            return replace(session, records=replace(session.records, waiting=waiting))
         case State.RESULT:
             return _with(session, outcome=Outcome.ACCEPT)
         case State.HELD:

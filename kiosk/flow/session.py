@@ -12,14 +12,16 @@ All are frozen, so that a job on the worker and the screen can never disagree ab
 hold a PIN, a name or ink have no `repr`, which keeps them out of logs.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any, Self, TypeVar
 
 from kiosk.capture.capture import Capture
+from kiosk.flow.states import FlowEvent
 from kiosk.flow.view import BlobMark, RgbImage
 from kiosk.locale.phrases import Language, Words, translate
 from kiosk.pdf.pages import Size
+from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.access.staff import Staff
 from kiosk.service.signer_admin.sampling import SampleSet
 from kiosk.service.signers.signer import Enrolment, Standing
@@ -95,6 +97,15 @@ class AttemptImages:
 
 
 @dataclass(frozen=True, repr=False)
+class WaitingJob:
+    """A job that takes a supervisor, with what was typed or chosen for it."""
+
+    job: Callable[..., tuple[FlowEvent, "ScreenSession"]]
+    input: UserInput
+    causes: tuple[SupervisorCause, ...]
+
+
+@dataclass(frozen=True, repr=False)
 class StaffRecords:
     """What was read from the service for a staff screen.
 
@@ -111,6 +122,7 @@ class StaffRecords:
     warnings: tuple[str, ...] = ()
     why_not_learn: NotLearned | None = None
     learn: bool = False
+    waiting: WaitingJob | None = None
 
 
 @dataclass(frozen=True, repr=False)

@@ -55,6 +55,9 @@ class State(Enum):
     ENROL_LABEL = auto()
     HAND_OVER = auto()
     STAFF_REFUSED = auto()
+    NEEDS_SUPERVISOR = auto()
+    ASK_SUPERVISOR = auto()
+    ASK_SUPERVISOR_PIN = auto()
 
 
 class FlowEvent(Enum):
@@ -123,6 +126,10 @@ class FlowEvent(Enum):
     REFUSED = auto()
     SIGNED_OUT = auto()
     CANNOT_SHOW = auto()
+    NEEDS_SUPERVISOR = auto()
+    SIGNER_CHANGED = auto()
+    ERASED = auto()
+    ENROLMENT_BEGUN = auto()
 
 
 @dataclass(frozen=True)

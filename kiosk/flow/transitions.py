@@ -35,6 +35,9 @@ visit that it gives back into an event. Those events mean the same on every scre
 `ANYWHERE`. The same route serves a change made by a till or the staff page, which the flow learns
 of by polling.
 
+A job that takes a supervisor is kept in the session, and runs again once one has given their PIN.
+So what such a job gives means the same on every staff screen: see `_ANYWHERE_FOR_STAFF`.
+
 Four things always hold:
 
 1. The PIN is the only way to a staff screen. The states are in three groups, by who may look:
@@ -55,6 +58,7 @@ from dataclasses import dataclass, replace
 
 from kiosk.flow.jobs import enrol_jobs as enrol
 from kiosk.flow.jobs import staff_jobs as staff
+from kiosk.flow.jobs import supervisor_jobs as supervisor
 from kiosk.flow.jobs import visit_jobs as visit
 from kiosk.flow.jobs.job import Job
 from kiosk.flow.states import FlowEvent as E
@@ -136,9 +140,15 @@ ANYWHERE: Steps = {
     E.REFUSED: S.REFUSED,
     E.SIGNED_OUT: S.REFUSED,
     E.CANNOT_SHOW: S.REFUSED,
+    E.NEEDS_SUPERVISOR: S.REFUSED,
 }
-# Staff stay signed in through a refusal.
-_ANYWHERE_FOR_STAFF: Steps = {E.REFUSED: S.STAFF_REFUSED}
+_ANYWHERE_FOR_STAFF: Steps = {
+    E.REFUSED: S.STAFF_REFUSED,  # They stay signed in.
+    E.NEEDS_SUPERVISOR: S.NEEDS_SUPERVISOR,
+    E.SIGNER_CHANGED: S.SIGNER,
+    E.ERASED: S.ERASED,
+    E.ENROLMENT_BEGUN: S.HAND_OVER,
+}
 
 _CALL_STAFF: Steps = {
     E.STAFF: staff.call_staff,
@@ -148,7 +158,9 @@ _CALL_STAFF: Steps = {
 _BACK_TO_CUSTOMER: Steps = {E.CANCEL: visit.carry_on}
 _BACK_TO_MENU: Steps = {E.CANCEL: staff.open_menu, E.NO_VISIT: S.MENU}
 # The samples are kept while staff put it right.
-_ENROLMENT_NEEDS_STAFF: Steps = {E.REFUSED: S.ENROL_REQUEST, E.SIGNED_OUT: S.ENROL_REQUEST}
+_ENROLMENT_NEEDS_STAFF: Steps = dict.fromkeys(
+    (E.REFUSED, E.SIGNED_OUT, E.NEEDS_SUPERVISOR), S.ENROL_REQUEST
+)
 _ATTEND: Steps = {
     E.NEXT: staff.attend,
     E.OK: S.REVIEW,
@@ -265,6 +277,18 @@ _STAFF_ONLY: dict[S, Row] = {
     S.TURN_SCREEN: Row({**_BACK_TO_CUSTOMER, **_ATTEND}),
     S.STAFF_REFUSED: Row({**_ATTEND, E.CANCEL: staff.attend}),
     S.MENU: Row({E.VISIT: S.ASK_ID, E.ENROL: S.ENROL_ID, E.FIND: S.FIND, E.DECIDE: S.REFERS}),
+    # A supervisor, for one act of a teller's
+    S.NEEDS_SUPERVISOR: Row({**_ATTEND, E.NEXT: S.ASK_SUPERVISOR, E.CANCEL: staff.attend}),
+    S.ASK_SUPERVISOR: Row(
+        {
+            E.NEXT: supervisor.note_supervisor,
+            E.OK: S.ASK_SUPERVISOR_PIN,
+            E.CANCEL: S.NEEDS_SUPERVISOR,
+        }
+    ),
+    S.ASK_SUPERVISOR_PIN: Row(
+        {E.NEXT: supervisor.supervise, E.AGAIN: S.ASK_SUPERVISOR_PIN, E.CANCEL: S.ASK_SUPERVISOR}
+    ),
     # Deciding a visit
     S.REFERS: Row({**_BACK_TO_MENU, E.CHOOSE: staff.choose_refer, E.OK: S.REVIEW}),
     S.REVIEW: Row({**_DECIDE, E.SWITCH: S.ANALYSIS}, decisive=True),
@@ -285,7 +309,9 @@ _STAFF_ONLY: dict[S, Row] = {
     S.CONFIRM_LEARN: Row(
         {E.LEARN: staff.choose_to_learn, E.OK: S.ASK_PROOF, E.CANCEL: S.ASK_PROOF}, decisive=True
     ),
-    S.OTHER_PROOF: Row({E.NEXT: staff.approve_as_typed, E.CANCEL: S.ASK_PROOF}),
+    S.OTHER_PROOF: Row(
+        {E.NEXT: staff.approve_as_typed, E.AGAIN: S.OTHER_PROOF, E.CANCEL: S.ASK_PROOF}
+    ),
     # Looking after a signer
     S.FIND: Row({**_BACK_TO_MENU, E.NEXT: staff.find, E.REFUSED: S.FIND, E.OK: S.SIGNER}),
     S.SIGNER: Row(
@@ -294,12 +320,11 @@ _STAFF_ONLY: dict[S, Row] = {
             E.UNLOCK: staff.unlock,
             E.SUSPEND: staff.suspend,
             E.RESUME: staff.resume,
-            E.OK: S.SIGNER,
             E.ERASE: S.CONFIRM_ERASE,
         },
         decisive=True,
     ),
-    S.CONFIRM_ERASE: Row({E.ERASE: staff.erase, E.OK: S.ERASED, E.CANCEL: S.SIGNER}, decisive=True),
+    S.CONFIRM_ERASE: Row({E.ERASE: staff.erase, E.CANCEL: S.SIGNER}, decisive=True),
     S.ERASED: Row(_BACK_TO_MENU),
     # Starting an enrolment
     S.ENROL_ID: Row(
@@ -310,16 +335,15 @@ _STAFF_ONLY: dict[S, Row] = {
             E.NEEDS_CONSENT: S.HAND_OVER,
         }
     ),
-    S.ENROL_NAME: Row({E.NEXT: enrol.note_name, E.OK: S.HAND_OVER}),
+    S.ENROL_NAME: Row({E.NEXT: enrol.note_name}),
     S.ENROL_EXISTS: Row(
-        {E.REPLACE: enrol.replace_signatures, E.OK: S.HAND_OVER, E.ADD: S.ENROL_LABEL},
+        {E.REPLACE: enrol.replace_signatures, E.ADD: S.ENROL_LABEL},
         decisive=True,
     ),
     S.ENROL_LABEL: Row(
         {
             E.NEXT: enrol.add_signature,
             E.AGAIN: S.ENROL_LABEL,
-            E.OK: S.HAND_OVER,
             E.CANCEL: S.ENROL_EXISTS,
         }
     ),

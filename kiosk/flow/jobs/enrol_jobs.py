@@ -113,7 +113,7 @@ def _begin(service: Service, session: ScreenSession, enrolment: Enrolment) -> Jo
     session = replace(session, enrolling=replace(session.enrolling, consent_texts=texts))
     enrolment = replace(enrolment, consent=session.consent_in(settings.screen.language))
     visit = service.screen.open_enrolment(enrolment, session.visit, required(session.login.staff))
-    return FlowEvent.OK, replace(session.with_enrolment(enrolment), visit=visit)
+    return FlowEvent.ENROLMENT_BEGUN, replace(session.with_enrolment(enrolment), visit=visit)
 
 
 def _enrol(service: Service, session: ScreenSession) -> JobResult:

@@ -9,11 +9,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from kiosk.errors import KioskError, RefusedError
-from kiosk.flow.session import ScreenSession, required
+from kiosk.flow.session import ScreenSession, WaitingJob, required
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.views import wording
 from kiosk.flow.worker import ended_elsewhere, group_outcome
-from kiosk.service.errors import LockedError, SuspendedError, WrongPinError
+from kiosk.service.access.roles import SupervisorNeededError
+from kiosk.service.errors import LockedError, NotAllowedError, SuspendedError, WrongPinError
 from kiosk.service.service import Service
 from kiosk.service.visits.visit import Outcome
 
@@ -41,6 +42,9 @@ def run_job(
     try:
         event, session = job(service, session)
         session = _with_visits_facts(service, session)
+    except SupervisorNeededError as error:
+        records = replace(session.records, waiting=WaitingJob(job, session.input, error.causes))
+        return FlowEvent.NEEDS_SUPERVISOR, replace(session, records=records)
     except REFUSALS as error:
         return refused(service, session, error)
     if load_fonts(session.texts) & set(session.texts_to_sign):
@@ -64,5 +68,6 @@ def refused(service: Service, session: ScreenSession, error: KioskError) -> JobR
     # A till may cancel in the very moment that the customer presses Done.
     if ended := ended_elsewhere(service, session.open_visit):
         return FlowEvent.ENDED, ScreenSession(ended, group_outcome=group_outcome(service, ended))
-    event = FlowEvent.SIGNED_OUT if isinstance(error, WrongPinError) else FlowEvent.REFUSED
+    is_signed_out = isinstance(error, WrongPinError | NotAllowedError)
+    event = FlowEvent.SIGNED_OUT if is_signed_out else FlowEvent.REFUSED
     return event, session.with_problem(wording.why_refused(error))

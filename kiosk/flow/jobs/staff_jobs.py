@@ -10,8 +10,14 @@ from kiosk.flow.session import AttemptImages, ScreenSession, StaffLogin, StaffRe
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.view import BlobMark, RgbImage
 from kiosk.flow.views import wording
-from kiosk.locale.phrases import _
-from kiosk.service.errors import LockedError, VisitStateError, WrongPinError
+from kiosk.service.access.roles import Power, Role
+from kiosk.service.errors import (
+    LockedError,
+    NotAllowedError,
+    ReasonTooShortError,
+    VisitStateError,
+    WrongPinError,
+)
 from kiosk.service.service import Service
 from kiosk.service.visits.visit import NotLearned, Status, VisitKind
 from models.ink.ink import Ink
@@ -30,10 +36,9 @@ def note_operator(service: Service, session: ScreenSession) -> JobResult:
 def sign_in(service: Service, session: ScreenSession) -> JobResult:
     try:
         staff = service.operators.sign_in(session.login.name, session.input.typed)
-    except WrongPinError:
-        return FlowEvent.AGAIN, session.with_problem(_("The name or the PIN is wrong."))
-    except LockedError as error:
-        return FlowEvent.AGAIN, session.with_problem(wording.why_no_pin(error.wait_s))
+        service.operators.require(staff, Power.ACT)
+    except (WrongPinError, LockedError, NotAllowedError) as error:
+        return FlowEvent.AGAIN, session.with_problem(wording.why_not_signed_in(error))
     return FlowEvent.OK, replace(session, login=StaffLogin(staff=staff))
 
 
@@ -48,6 +53,7 @@ def attend(service: Service, session: ScreenSession) -> JobResult:
 
 
 def open_menu(service: Service, session: ScreenSession) -> JobResult:
+    _role(service, session)
     newest = service.visits.latest_with(Status.REFERRED, _REFERS_SHOWN)
     in_all = service.visits.count(Status.REFERRED)
     records = StaffRecords(refers=tuple(newest), refers_in_all=in_all, warnings=_warnings(service))
@@ -75,7 +81,10 @@ def approve_as_chosen(service: Service, session: ScreenSession) -> JobResult:
 
 
 def approve_as_typed(service: Service, session: ScreenSession) -> JobResult:
-    return _approve(service, session, session.input.typed)
+    try:
+        return _approve(service, session, session.input.typed)
+    except ReasonTooShortError as error:
+        return FlowEvent.AGAIN, session.with_problem(wording.why_refused(error))
 
 
 def refuse(service: Service, session: ScreenSession) -> JobResult:
@@ -97,6 +106,7 @@ def unlock_to_sign(service: Service, session: ScreenSession) -> JobResult:
 
 
 def find(service: Service, session: ScreenSession) -> JobResult:
+    _role(service, session)
     return FlowEvent.OK, replace(
         session, records=StaffRecords(standing=service.signers.get(session.input.typed))
     )
@@ -119,7 +129,7 @@ def resume(service: Service, session: ScreenSession) -> JobResult:
 def erase(service: Service, session: ScreenSession) -> JobResult:
     signer = required(session.records.standing).signer
     service.signers.erase(signer.id, required(session.login.staff), subject=signer.subject)
-    return FlowEvent.OK, ScreenSession(
+    return FlowEvent.ERASED, ScreenSession(
         login=session.login, records=StaffRecords(warnings=_warnings(service))
     )
 
@@ -139,8 +149,13 @@ def images_of(attempt: Ink, references: tuple[Ink, ...]) -> AttemptImages:
     return AttemptImages(attempt, references, picture, tuple(marks))
 
 
+def _role(service: Service, session: ScreenSession) -> Role:
+    """Their role now. It raises if they have been removed, or made an auditor, since signing in."""
+    return service.operators.require(required(session.login.staff), Power.ACT)
+
+
 def _review(service: Service, session: ScreenSession, visit_id: str) -> JobResult:
-    review = service.visits.review(visit_id)
+    role, review = _role(service, session), service.visits.review(visit_id)
     if review.visit.outcome:
         raise VisitStateError("it has ended since the screen was drawn")
     images = None
@@ -151,7 +166,7 @@ def _review(service: Service, session: ScreenSession, visit_id: str) -> JobResul
         case=review.case,
         images=images,
         why_not_learn=review.why_not_learn,
-        learn=review.learns_by_default,
+        learn=review.learns_by_default and role is Role.SUPERVISOR,
     )
     return FlowEvent.OK, replace(session, visit=review.visit, records=records)
 
@@ -179,7 +194,7 @@ def _act_on_signer(
     signer = required(session.records.standing).signer
     act(signer.id, required(session.login.staff), subject=signer.subject)
     standing = service.signers.get(signer.id, subject=signer.subject)
-    return FlowEvent.OK, replace(
+    return FlowEvent.SIGNER_CHANGED, replace(
         session, records=StaffRecords(standing=standing, warnings=_warnings(service))
     )
 

@@ -18,6 +18,7 @@ from kiosk.flow.views.customer import (
     refusal,
 )
 from kiosk.locale.phrases import Words, _
+from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.signers.signer import Suspension
 from kiosk.service.visits.decisions import Case
 from kiosk.service.visits.visit import NotLearned, Outcome, Visit, VisitKind
@@ -25,6 +26,17 @@ from kiosk.service.visits.visit import NotLearned, Outcome, Visit, VisitKind
 # The log keeps the English, so that an auditor finds one wording on every terminal.
 _PROOFS = (_("Identity card"), _("Passport or driving licence"), _("Known to staff"))
 _SUSPENDED = _("This signer is suspended")
+_CAUSES = {
+    SupervisorCause.AMOUNT: _("The amount is above a teller's limit"),
+    SupervisorCause.UNKNOWN_AMOUNT: _("The value of this request is not known"),
+    SupervisorCause.REJECTED: _("A signature was clearly rejected"),
+    SupervisorCause.SUSPENDED: _SUSPENDED,
+    SupervisorCause.LOCKED: _("Too many failed tries have locked them"),
+    SupervisorCause.LEARN: _("This signature will be added to those on file."),
+    SupervisorCause.CHANGE_SIGNATURE: _("This changes their signatures on file"),
+    SupervisorCause.ERASE: _("Their name, signatures and visits will be gone for good."),
+    SupervisorCause.RESUME: _("This ends their suspension"),
+}
 
 
 def _turn_screen(session: ScreenSession, context: ViewContext) -> ViewContent:
@@ -239,6 +251,23 @@ def _hand_over(session: ScreenSession, context: ViewContext) -> ViewContent:
     return ViewContent(notice, (CANCEL, CONTINUE))
 
 
+def _needs_supervisor(session: ScreenSession, context: ViewContext) -> ViewContent:
+    case, causes = session.records.case, required(session.records.waiting).causes
+    whose = _summary(case.visit, context) if case else _id_and_name(session)
+    notice = NoticeBody(Icon.LOCK, Tone.CAUTION, _("A supervisor is needed"), whose)
+    warnings = tuple(_CAUSES[cause] for cause in causes if cause in _CAUSES)
+    return ViewContent(notice, (BACK, CONTINUE), warnings=warnings)
+
+
+def _ask_supervisor(session: ScreenSession, context: ViewContext) -> ViewContent:
+    return ask(_("Supervisor: your name"), session, BACK, keys="abc")
+
+
+def _ask_supervisor_pin(session: ScreenSession, context: ViewContext) -> ViewContent:
+    hidden = session.with_typed("•" * len(session.input.typed))
+    return ask(_("Supervisor: your PIN"), hidden, BACK, "PIN")
+
+
 def _staff_refused(session: ScreenSession, context: ViewContext) -> ViewContent:
     return ViewContent(refusal(session), (CONTINUE,))
 
@@ -263,4 +292,7 @@ STAFF_VIEWS: dict[State, ContentBuilder] = {
     State.ENROL_LABEL: _enrol_label,
     State.HAND_OVER: _hand_over,
     State.STAFF_REFUSED: _staff_refused,
+    State.NEEDS_SUPERVISOR: _needs_supervisor,
+    State.ASK_SUPERVISOR: _ask_supervisor,
+    State.ASK_SUPERVISOR_PIN: _ask_supervisor_pin,
 }

@@ -117,6 +117,8 @@ _PAD_REMEDIES = {
 }
 
 # An error has the words of its nearest class here. A customer may read them, so they name nobody.
+LEGAL_HOLD = _("A legal hold keeps their records from being erased.")
+
 _REFUSALS: dict[type, Words] = {
     errors.BadValueError: _("That cannot be used. Please check it."),
     errors.SignerExistsError: _("That ID or label has just been enrolled elsewhere."),
@@ -127,6 +129,10 @@ _REFUSALS: dict[type, Words] = {
     errors.UnknownVisitError: _("That visit has been erased."),
     errors.VisitStateError: _("The visit has changed meanwhile. Please look again."),
     errors.WrongPinError: _("That member of staff can no longer sign in."),
+    errors.NotAllowedError: _("An auditor can sign in only on the staff page."),
+    errors.NotSupervisorError: _("That is not a supervisor."),
+    errors.ReasonTooShortError: _("Please give a real reason, in a few words."),
+    errors.LegalHoldError: LEGAL_HOLD,
     KioskError: ASK_STAFF,
 }
 
@@ -141,6 +147,12 @@ def why_unusable(error: UnusableInkError) -> Words:
 
 def why_no_pad(cause: Cause) -> Words:
     return _PAD_REMEDIES.get(cause, _("Please plug it in, or ask a member of staff."))
+
+
+def why_not_signed_in(error: KioskError) -> Words:
+    if isinstance(error, errors.WrongPinError):
+        return _("The name or the PIN is wrong.")
+    return why_no_pin(error.wait_s) if isinstance(error, errors.LockedError) else why_refused(error)
 
 
 def why_no_pin(wait_s: int | None) -> Words:

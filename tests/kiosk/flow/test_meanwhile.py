@@ -6,6 +6,7 @@ from kiosk.demo import emulated_kiosk
 from kiosk.demo.sample_signers import OPERATOR
 from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.locale.phrases import translate
+from kiosk.service.access.roles import Role
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Outcome, Request, VisitKind
 from tests.kiosk.records_support import REFER, STAFF, scribble
@@ -70,7 +71,7 @@ def test_a_tills_enrolment_of_an_id_that_is_taken_meanwhile_shows_staff_its_hold
 def test_samples_outlast_an_operator_who_is_removed_meanwhile(counter):
     emulated_kiosk.begin_enrolment(counter, "77", "Bea")
     counter.press(FlowEvent.NEXT)
-    counter.service.operators.add("Tess", "1470", STAFF)
+    counter.service.operators.add("Tess", "1470", STAFF, Role.SUPERVISOR)
     counter.service.operators.remove(OPERATOR, STAFF)
     give_samples(counter)
     assert said(counter) == "Your signatures are kept. That member of staff can no longer sign in."
@@ -126,7 +127,7 @@ def test_an_operator_who_was_removed_is_signed_out_by_their_next_act(counter):
     emulated_kiosk.sign_in(counter)
     counter.press(FlowEvent.FIND)
     counter.enter("42")
-    counter.service.operators.add("Tess", "1470", STAFF)
+    counter.service.operators.add("Tess", "1470", STAFF, Role.SUPERVISOR)
     counter.service.operators.remove(OPERATOR, STAFF)
     counter.press(FlowEvent.SUSPEND)
     assert said(counter).endswith("can no longer sign in.")
