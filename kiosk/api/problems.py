@@ -88,6 +88,7 @@ _STATUSES: dict[type, int] = {
     errors.UnknownVisitError: 404,
     errors.UnknownSignerError: 404,
     errors.UnknownDocumentError: 404,
+    errors.UnknownHoldError: 404,
     errors.NoDocumentError: 409,
     errors.NoSignatureError: 409,
     errors.NotFinishedError: 409,
@@ -115,7 +116,8 @@ _MEANINGS = {
     401: "`bad-token`: it is missing, wrong or revoked. For staff, also `not-signed-in`.",
     403: "`wrong-scope`, `wrong-origin` or `wrong-host`. For staff, also `wrong-pin`,"
     " `not-allowed`, `supervisor-needed` and `not-supervisor`.",
-    404: "`unknown-visit` or `unknown-document`. For staff and a back office, `unknown-signer`.",
+    404: "`unknown-visit` or `unknown-document`. For staff and a back office, `unknown-signer`."
+    " For staff, `unknown-hold`.",
     409: "`busy`, `key-reused`, `not-finished`, `no-signature` or `no-document`. For staff, also"
     " `wrong-step`, `signer-exists`, `signer-changed`, `legal-hold` and `name-differs`."
     " For a back office, `signer-exists` and `signer-erased`.",

@@ -88,6 +88,10 @@ def _lines_about(done: Restored) -> Iterator[str]:
         yield f"{name}'s PIN was changed or locked, so it is void: use `sigkiosk operators reset`."
     for name in repeated.roles_changed:
         yield f"{name}'s role was changed, so they are an auditor: use `sigkiosk operators role`."
+    for signer in repeated.biometrics_withdrawn:
+        yield f"{signer} had withdrawn their biometrics, so that was done again."
+    for hold in repeated.legal_holds_placed:
+        yield f"Legal hold {hold} stands for one from after the backup: see `sigkiosk holds list`."
     if repeated.recovery_key_changed:
         yield "This recovery key was replaced. No backup is made until `sigkiosk key recovery`."
     yield "Repeat later enrolments and resumptions, and any act that no list could record."

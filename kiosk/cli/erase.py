@@ -1,4 +1,4 @@
-"""`erase`, `export` and `retention`: removing a person's data, or handing it to them."""
+"""`erase`, `withdraw`, `export` and `retention`: removing a person's data, or handing it over."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from kiosk.service.retention import apply_retention, due
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.ownership import RecordsUnderId
 
-_enrolment = click.option(
+enrolment_option = click.option(
     "--enrolment",
     metavar="ID",
     callback=lambda _context, _option, given: given and given.strip().lower(),
@@ -32,7 +32,7 @@ _receipt = click.option(
 
 @click.command()
 @click.argument("signer", required=False)
-@_enrolment
+@enrolment_option
 @_unenrolled
 @_receipt
 @click.option("--yes", is_flag=True, help="Confirm. It cannot be undone.")
@@ -67,8 +67,31 @@ def erase(
 
 
 @click.command()
+@click.argument("signer")
+@enrolment_option
+@click.option("--yes", is_flag=True, help="Confirm. It cannot be undone.")
+@with_service
+def withdraw(
+    service: Service, signer: str, enrolment: str | None, yes: bool, as_json: bool
+) -> None:
+    """Delete SIGNER's references and the ink of all their visits. Receipts and signed PDFs stay.
+
+    Staff must then approve their visits on other proof, until they enrol again with --replace.
+    """
+    if not yes:
+        raise click.UsageError("a withdrawal cannot be undone: add --yes")
+    service.signers.withdraw_biometrics(signer, Staff.at_command_line(), subject=enrolment)
+    text = (
+        "Their references and the ink of their visits are deleted. Their name, visits and receipts"
+        " stay.\nA PDF that they signed keeps the signature's picture, and any pen data that was"
+        " sealed into it."
+    )
+    report_withdrawal(service, as_json, {"withdrawn": True}, text)
+
+
+@click.command()
 @click.argument("signer", required=False)
-@_enrolment
+@enrolment_option
 @_unenrolled
 @_receipt
 @click.option("--out", "-o", type=OUTPUT_FILE, required=True, help="The ZIP file to write.")
@@ -122,4 +145,5 @@ def retention(service: Service, dry_run: bool, yes: bool, as_json: bool) -> None
         click.echo("The clock is not trusted, so only running time counts as age.", err=True)
     fields = {"signers": signers, "visits": visits, "erased": not dry_run, "clock_trusted": trusted}
     text = f"{'Due' if dry_run else 'Erased'}: {signers:,} signers and {visits:,} visits."
-    report_withdrawal(service, as_json, fields, text)
+    text += f" Kept under a legal hold: {found.held:,}." if found.held else ""
+    report_withdrawal(service, as_json, {**fields, "held": found.held}, text)

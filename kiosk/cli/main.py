@@ -42,6 +42,8 @@ _SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "visits": ("visits:visits", "List visits, and decide those that wait for staff."),
         "export": ("erase:export", "Hand a person their data."),
         "erase": ("erase:erase", "Remove a person's biometric and personal data."),
+        "withdraw": ("erase:withdraw", "Remove a signer's biometrics, and keep what they signed."),
+        "holds": ("holds:holds", "Place, list or lift legal holds."),
     },
     "Records": {
         "report": ("report:report", "Count and sum a period's visits, for an auditor."),

@@ -53,6 +53,8 @@ def show(service: Service, signer: str, as_json: bool) -> None:
         rows.append(["signature", f"{origin or one['label']} ({details})"])
         one["cautions"] = cautions.get(one["label"], ())
         rows += [["caution", caution.explanation] for caution in one["cautions"]]
+    rows += [["biometrics", f"withdrawn {fields['withdrawn']}"]] * bool(fields["withdrawn"])
+    rows += [["held", str(hold)] for hold in standing.legal_holds]
     rows += [["same id", line] for line in others.descriptions]
     report(as_json, {**fields, "others": other_records_fields(others)}, columns(rows, ""))
 
@@ -117,6 +119,8 @@ def _fields(standing: Standing) -> dict[str, Any]:
         "state": standing.state,
         "enrolled": signer.enrolled_utc,
         "enrolment": signer.subject,
+        "withdrawn": signer.withdrawn_utc,
+        "legal_holds": [hold.id for hold in standing.legal_holds],
         "failures": signer.lockout.failures,
         "wait_s": standing.wait_s,
         "signatures": [

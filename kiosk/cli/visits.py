@@ -221,6 +221,8 @@ def _remarks(case: Case) -> Iterator[str]:
     if suspension := case.suspension:
         details = filter(None, (suspension.by, suspension.utc, suspension.reason))
         yield f"The signer is suspended: {', '.join(details)}."
+    for hold in case.legal_holds:
+        yield f"It is under {hold}"
     if visit.despite_suspension:
         yield "It was approved despite a suspension."
     if visit.follows:
@@ -297,6 +299,7 @@ def _fields(case: Case) -> dict[str, Any]:
         "holders": list(map(_signer_fields, case.holders)),
         "near_misses": list(map(_signer_fields, case.near_misses)),
         "suspension": case.suspension and asdict(case.suspension),
+        "legal_holds": [hold.id for hold in case.legal_holds] or None,
         "despite_suspension": visit.despite_suspension,
         "learned": visit.learned,
         "not_learned": visit.not_learned,

@@ -38,7 +38,7 @@ def dispute_page(service: Service, visit_id: str, by: Staff) -> str:
         tx.log.append(lifecycle.load(tx, visit_id).subject, facts)
         later = lifecycle.load(tx, case.overturned_as) if case.overturned_as else None
         stored = tx.log.payload(visit.ink_entry) if visit.ink_entry else None
-    keys = tx.identity.public_keys
+    keys = tx.peers.public_keys()
     claims = verified_claims(visit.receipt, keys, RECEIPT) if visit.receipt else None
     signed = [at_100_hz(review.ink)] if review.ink else []
     references = [at_100_hz(ink) for ink in compared]

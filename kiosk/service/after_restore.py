@@ -1,6 +1,6 @@
 """Repeats, in a restored store, the withdrawals that came after its backup.
 
-The lists of them are not signed, so they can only take access away, and never give it. They name
+The lists of them are not signed, so they never give access, nor lift a legal hold. They name
 no signature, PIN or failed try, so after a change or a lock the signer or operator waits for staff.
 A fleet's terminal first looks for the event at the hub, and does this only if it never got there.
 """
@@ -8,11 +8,14 @@ A fleet's terminal first looks for the event at the hub, and does this only if i
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from kiosk.service import backup_folders, history, withdrawals
+from kiosk.service import backup_folders, history, legal_holds, withdrawals
 from kiosk.service.access.operators import record_role, void_pin
 from kiosk.service.access.roles import Role
 from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import remember_erased
+from kiosk.service.signer_admin import biometrics
+from kiosk.service.signer_admin.deletions import carry_out_deletions, put_off_erasure
+from kiosk.service.signer_admin.hold_calls import place_hold
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits.shared_records import clear_groups, note_groups_of
 from kiosk.store.log.facts import RecoveryKeyReplacedFacts, SuspendedFacts
@@ -23,7 +26,13 @@ from kiosk.store.transaction import Transaction
 
 _STANDING = (EventKind.SUSPENDED, EventKind.RESUMED)
 _OF_SIGNATURES = kinds_with(Trait.ENDS_SIGNATURE)
-_CHANGES = (*_OF_SIGNATURES, EventKind.PIN_RESET, EventKind.ROLE_CHANGED, EventKind.LOCKED)
+_CHANGES = (
+    *_OF_SIGNATURES,
+    EventKind.PIN_RESET,
+    EventKind.ROLE_CHANGED,
+    EventKind.LOCKED,
+    EventKind.BIOMETRICS_WITHDRAWN,
+)
 
 
 @dataclass
@@ -36,6 +45,8 @@ class RepeatedWithdrawals:
     signers_locked: list[str] = field(default_factory=list)
     pins_changed: list[str] = field(default_factory=list)
     roles_changed: list[str] = field(default_factory=list)
+    biometrics_withdrawn: list[str] = field(default_factory=list)
+    legal_holds_placed: list[str] = field(default_factory=list)
     recovery_key_changed: bool = False
 
 
@@ -44,6 +55,7 @@ def repeat_withdrawals(
 ) -> RepeatedWithdrawals:
     """Does again what the lists tell of (`heard`) and the backup does not hold (`logged`)."""
     done = RepeatedWithdrawals(erasures_applied=_erase_again(tx, heard, logged))
+    done.legal_holds_placed = _hold_again(tx, heard, logged, by)
     changes = []
     for subject, later in _after_the_backup(heard, logged).items():
         kinds = [one.kind for one in later]
@@ -87,7 +99,7 @@ def repeat_what_the_hub_lacks(tx: Transaction) -> None:
 
 
 def _is_of_signer(tx: Transaction, change: Withdrawal) -> bool:
-    return tx.subjects.kind_of(change.subject) == SubjectKind.SIGNER
+    return tx.subjects.kind_of(change.subject) in (SubjectKind.SIGNER, SubjectKind.SET_ASIDE)
 
 
 def _withdraw_access(
@@ -95,8 +107,13 @@ def _withdraw_access(
 ) -> None:
     """Suspends those signers, takes those operators' PINs or powers, and names them in `done`."""
     changed = {one.subject for one in changes if one.kind != EventKind.LOCKED}
+    withdrawn = {one.subject for one in changes if one.kind == EventKind.BIOMETRICS_WITHDRAWN}
     for subject in dict.fromkeys(one.subject for one in changes):
         match tx.subjects.kind_of(subject):
+            case SubjectKind.SIGNER | SubjectKind.SET_ASIDE if subject in withdrawn:
+                biometrics.record_withdrawal(tx, signer := history.current(tx, Signer, subject), by)
+                carry_out_deletions(tx)
+                done.biometrics_withdrawn.append(signer.id)
             case SubjectKind.SIGNER if subject in changed:
                 signer = history.current(tx, Signer, subject)
                 _suspend(tx, signer, by, "their signatures were changed after the backup")
@@ -119,13 +136,41 @@ def _erase_again(tx: Transaction, heard: set[Withdrawal], logged: set[Withdrawal
     own = tx.subjects.all(SubjectKind.TERMINAL)
     unapplied = sorted(_erased(heard).difference(_erased(logged), own))
     applied = sum(tx.subjects.kind_of(subject) is not None for subject in unapplied)
+    on_hold = _notices_of_holds(heard | logged)
     for subject in unapplied:
+        # It crossed with a hold that nobody has lifted since.
+        if on_hold[subject][-1:] == [EventKind.LEGAL_HOLD_PLACED] and tx.subjects.kind_of(subject):
+            put_off_erasure(tx, subject)
+            tx.log.append_packed(EventKind.TOMBSTONE, subject, None)
+            continue
         remember_erased(tx, subject)
         note_groups_of(tx, subject)
         tx.erase(subject)
     if not tx.peers.all:
         clear_groups(tx)
     return applied
+
+
+def _hold_again(
+    tx: Transaction, heard: set[Withdrawal], logged: set[Withdrawal], by: Staff
+) -> list[str]:
+    """Gives the new holds' ids. A list names no visit, so each is on a whole subject."""
+    all_notices, placed = _notices_of_holds(heard | logged), []
+    for subject, later in list(_notices_of_holds(heard - logged).items()):
+        kinds, new = all_notices[subject], EventKind.LEGAL_HOLD_PLACED
+        may_stand = kinds[-1] == new or 2 * kinds.count(new) > len(kinds)
+        if new in later and may_stand and tx.subjects.kind_of(subject):
+            signers = {subject: history.current(tx, Signer, subject).id or None}
+            placed.append(place_hold(tx, signers, (), by, "a hold was placed after the backup").id)
+    return placed
+
+
+def _notices_of_holds(notices: set[Withdrawal]) -> defaultdict[str, list[str]]:
+    """For each subject, the kinds of those that placed or lifted a legal hold, in order."""
+    kinds = defaultdict(list)
+    for notice in sorted(one for one in notices if one.kind in legal_holds.KINDS):
+        kinds[notice.subject].append(notice.kind)
+    return kinds
 
 
 def _erased(notices: set[Withdrawal]) -> set[str]:

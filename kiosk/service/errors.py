@@ -108,6 +108,10 @@ class LegalHoldError(RefusedError):
     code = "legal-hold"
 
 
+class UnknownHoldError(RefusedError):
+    code = "unknown-hold"
+
+
 class NotSignedInError(RefusedError):
     code = "not-signed-in"
 
@@ -161,4 +165,4 @@ class BadCalibrationError(CannotRunError):
 
 
 class SignerGoneError(Exception):
-    """The signer was erased while their template was being loaded."""
+    """The signer, or all their ink, was erased while their template was being loaded."""

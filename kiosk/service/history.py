@@ -10,6 +10,7 @@ from typing import Protocol, Self, TypeVar
 
 from msgspec import structs
 
+from kiosk.service.legal_holds import erasures_put_off
 from kiosk.store.codec import decode, encode
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.log.entry import Entry
@@ -57,7 +58,7 @@ def replayed(tx: Transaction, shape: type[_State], subject: str) -> _State:
         return state
     for event in tx.log.about(subject):
         tx.log.require_genuine(event.entry)
-        if event.entry.kind == EventKind.TOMBSTONE:
+        if event.entry.kind == EventKind.TOMBSTONE and subject not in erasures_put_off(tx):
             raise StoreDamagedError(f"{subject} was erased, and has been put back")
         if tx.peers.counts(event.entry):
             payload, arrived_ms = tx.log.open(event), tx.log.arrived_running_ms(event.position)

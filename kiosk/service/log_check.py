@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from kiosk.service.legal_holds import erasures_put_off
 from kiosk.service.receipts import CHECKPOINT, RECEIPT, PublicKeys, verified_claims
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.log.entry import NO_PREVIOUS, Entry, sha256_hex
@@ -173,7 +174,8 @@ def _check_payload(
 ) -> None:
     entry = event.entry
     gaps.add(entry, event.sealed is not None)
-    if entry.kind == EventKind.TOMBSTONE and tx.subjects.kind_of(entry.subject):
+    is_back = entry.kind == EventKind.TOMBSTONE and tx.subjects.kind_of(entry.subject)
+    if is_back and entry.subject not in erasures_put_off(tx):
         check.fault(f"entry {entry.id} erased someone whose key has been put back")
     if event.sealed is None:
         return

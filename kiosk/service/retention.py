@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from kiosk.errors import CannotRunError
 from kiosk.service import history
 from kiosk.service.access.staff import Staff
+from kiosk.service.legal_holds import all_holds, holds_on
 from kiosk.service.service import Service
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits import lifecycle
+from kiosk.service.visits.held import visits_under
 from kiosk.service.visits.shared_records import erase_people
 from kiosk.service.visits.visit import Outcome, Status
 from kiosk.settings import RetentionSettings, fleet_retention
@@ -38,12 +40,16 @@ class Due:
     `signers` have had no event since `signers_position` in the log.
 
     `orphans` are the entries of visits at revoked terminals, which cannot erase their own.
+
+    `held` counts the signers and visits that would be due but for a legal hold, as of `position`.
     """
 
     signers: list[str]
     signers_position: int
     visits: list[str]
     orphans: list[Entry]
+    held: int
+    position: int
 
     @property
     def visit_count(self) -> int:
@@ -53,9 +59,9 @@ class Due:
 def due(service: Service) -> Due:
     limits = _limits(service)
     with service.store.reading() as tx:
-        # A terminal that is cut off from its fleet cannot tell who has signed elsewhere.
-        idle_days = limits.signer_idle_days if tx.peers.is_caught_up(tx.now) else None
-        signers_position = _position(tx, idle_days)
+        # Cut off from its fleet, it cannot tell who has signed elsewhere, or what is held.
+        limits = limits if tx.peers.is_caught_up(tx.now) else RetentionSettings()
+        signers_position = _position(tx, limits.signer_idle_days)
         signers = tx.subjects.idle_since(SubjectKind.SIGNER, signers_position)
         signers += tx.subjects.idle_since(SubjectKind.SET_ASIDE, signers_position)
         visits_position = _position(tx, limits.visit_days)
@@ -69,8 +75,13 @@ def due(service: Service) -> Due:
             if peer.last_sequence is not None and terminal not in tx.identity.public_keys
             for event in tx.log.with_payload(terminal, visits_position)
             if event.entry.kind in kinds_with(Trait.OF_A_VISIT)
+            and not holds_on(tx, event.entry.subject)
         ]
-    return Due(signers, signers_position, visits, orphans)
+        past_limits, held_visits = len(signers) + len(visits), visits_under(tx, all_holds(tx))
+        signers = [subject for subject in signers if not holds_on(tx, subject)]
+        visits = [visit for visit in visits if visit not in held_visits]
+        held = past_limits - len(signers) - len(visits)
+        return Due(signers, signers_position, visits, orphans, held, tx.log.position)
 
 
 def _limits(service: Service) -> RetentionSettings:
@@ -100,10 +111,12 @@ def apply_retention(service: Service, by: Staff, *, confirmed: bool = False) -> 
         )
     for visit_ids in in_turns(found.visits, _BATCH):
         with service.transactions.writing() as tx:
-            _erase_visits(tx, visit_ids, by.checked(tx))
+            newly_held = visits_under(tx, all_holds(tx, after=found.position))
+            _erase_visits(tx, [one for one in visit_ids if one not in newly_held], by.checked(tx))
     for entries in in_turns(found.orphans, _BATCH):
         with service.transactions.writing() as tx:
-            _erase_orphans(tx, entries, by.checked(tx))
+            unheld = [one for one in entries if not holds_on(tx, one.subject)]
+            _erase_orphans(tx, unheld, by.checked(tx))
     for subjects in in_turns(found.signers, _BATCH):
         with service.transactions.writing() as tx:
             _erase_if_idle(tx, subjects, found.signers_position, by.checked(tx))

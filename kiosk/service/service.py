@@ -19,6 +19,7 @@ from kiosk.service.overview import Overviews
 from kiosk.service.replication.replica import Replica
 from kiosk.service.screen_calls import ScreenCalls
 from kiosk.service.signer_admin.calls import Signers
+from kiosk.service.signer_admin.hold_calls import LegalHolds
 from kiosk.service.signers.deferred import DeferredModels, load_verifier
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle
@@ -66,6 +67,7 @@ class Service:
         self.visits = Visits(self.transactions, self._models, self.documents)
         self.screen = ScreenCalls(self.transactions, self.visits, self.signers, self.documents)
         self.back_office = BackOffice(self.transactions, self.visits)
+        self.legal_holds = LegalHolds(self.transactions, self._models)
         self.operators = Operators(self.transactions)
         self.tokens = Tokens(self.transactions)
         self.replica = Replica(self.transactions, self.signers, self._models, self.change_settings)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, StrictBool
 from kiosk.api.messages.till import Name, RequestBody, SignatureRequest, Stage
 from kiosk.api.monitoring import TerminalStatus
 from kiosk.service.access.roles import Power, Role, SupervisorCause
+from kiosk.service.legal_holds import LegalHold
 from kiosk.service.overview import StaffOverview
 from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signers.signer import (
@@ -118,6 +119,8 @@ class SignerRecord(BaseModel):
     suspension: Suspension | None = Field(description="Set while they are suspended.")
     version: str = Field(description="To send back as `seen`, when unlocking or resuming.")
     cautions: list[str] = Field(description="Why a signature of theirs will need staff more often.")
+    withdrawn_at: str | None = Field(description="Set while their biometrics are withdrawn.")
+    legal_holds: list[LegalHold] = Field(description="On them, or on a visit of theirs.")
 
     @classmethod
     def of(cls, standing: Standing, signers: Signers) -> Self:
@@ -134,6 +137,8 @@ class SignerRecord(BaseModel):
             enrolled_at=signer.enrolled_utc,
             suspension=standing.suspension,
             version=signer.version,
+            withdrawn_at=signer.withdrawn_utc,
+            legal_holds=list(standing.legal_holds),
             cautions=[
                 f"{label}: {one.explanation}" for label in cautions for one in cautions[label]
             ],
@@ -157,6 +162,7 @@ class StaffVisit(BaseModel):
     near_misses: list[SignerRecord] = Field(description="Ids a slip away from an unknown one.")
     suspension: Suspension | None = Field(description="Set while the signer is suspended.")
     despite_suspension: bool
+    legal_holds: list[LegalHold]
     may_overturn: bool
     overturned_as: str | None = Field(description="The follow-up that approved it later.")
     approved_unenrolled: bool = Field(description="An enrolment that put no signature on file.")
@@ -182,6 +188,7 @@ class StaffVisit(BaseModel):
             near_misses=[SignerRecord.of(standing, signers) for standing in case.near_misses],
             suspension=case.suspension,
             despite_suspension=visit.despite_suspension,
+            legal_holds=list(case.legal_holds),
             may_overturn=case.may_overturn,
             overturned_as=case.overturned_as,
             approved_unenrolled=visit.is_approved_unenrolled,

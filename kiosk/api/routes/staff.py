@@ -211,6 +211,15 @@ def erase_signer(api: Api, by: Operator, body: messages.NamedSigner) -> None:
     api.service.signers.erase(body.signer, by, subject=body.subject)
 
 
+@router.post("/signers/withdraw")
+def withdraw_biometrics(api: Api, by: Operator, body: messages.NamedSigner) -> SignerRecord:
+    """Delete their references and the ink of their visits. Receipts and signed PDFs stay."""
+    signers = api.service.signers
+    subject = signers.get(body.signer, subject=body.subject).signer.subject
+    signers.withdraw_biometrics(body.signer, by, subject=body.subject)
+    return SignerRecord.of(signers.get(body.signer, subject=subject), signers)
+
+
 @router.post("/signers/{change}")
 def change_signer(
     api: Api,

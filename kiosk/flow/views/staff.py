@@ -190,10 +190,12 @@ def _signer(session: ScreenSession, context: ViewContext) -> ViewContent:
         Button(FlowEvent.RESUME, _("Resume"))
         if signer.suspended
         else Button(FlowEvent.SUSPEND, _("Suspend")),
-        Button(FlowEvent.ERASE, _("Erase"), Tone.BAD),
+        Button(FlowEvent.ERASE, _("Erase"), Tone.BAD, enabled=not standing.legal_holds),
     )
     menu = MenuBody(_id_and_name(session), choices, facts)
     warnings = _withdrawal_warnings(session)
+    if standing.legal_holds:
+        warnings = (wording.LEGAL_HOLD, *warnings)
     if standing.suspension and (details := _details_of(standing.suspension)):
         warnings = (details, *warnings)
     return ViewContent(menu, (BACK,), warnings=warnings)

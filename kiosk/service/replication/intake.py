@@ -12,9 +12,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Self
 
-from kiosk.service import history
+from kiosk.service import history, legal_holds
 from kiosk.service.access.operator import Operator
 from kiosk.service.erasure import erase_subjects, remember_erased
+from kiosk.service.signer_admin import biometrics
+from kiosk.service.signer_admin.deletions import put_off_erasure
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.shared_records import note_groups_of
@@ -131,11 +133,7 @@ def _take(tx: Transaction, event: VerifiedEvent, stale: set[str]) -> None:
     subject = entry.subject
     kind = tx.subjects.kind_of(subject)
     if entry.kind == EventKind.TOMBSTONE:
-        if kind and kind != SubjectKind.TERMINAL:
-            remember_erased(tx, subject)
-            note_groups_of(tx, subject)
-            tx.destroy(subject)
-        tx.log.receive(entry, None)
+        _take_tombstone(tx, entry)
         return
     if kind is None and sealed and not tx.log.has_tombstone(subject):
         kind = SubjectKind.FOREIGN
@@ -151,6 +149,7 @@ def _take(tx: Transaction, event: VerifiedEvent, stale: set[str]) -> None:
         with _logging_failure(f"entry {entry.id}"):
             before = history.current(tx, shape, subject)
     tx.log.receive(entry, sealed)
+    biometrics.note_arrival(tx, entry)
     with _logging_failure(f"entry {entry.id}"):
         if entry.kind == EventKind.NAME_KEPT_EXACT:
             tx.subjects.mark_exact(subject)
@@ -169,6 +168,18 @@ def _take(tx: Transaction, event: VerifiedEvent, stale: set[str]) -> None:
             stale.add(subject)
         elif deleted := event.deleted_payloads:
             stale |= _delete_payloads(tx, deleted)
+
+
+def _take_tombstone(tx: Transaction, entry: Entry) -> None:
+    subject = entry.subject
+    if tx.subjects.kind_of(subject) not in (None, SubjectKind.TERMINAL):
+        if legal_holds.holds_on(tx, subject):
+            put_off_erasure(tx, subject)
+        else:
+            remember_erased(tx, subject)
+            note_groups_of(tx, subject)
+            tx.destroy(subject)
+    tx.log.receive(entry, None)
 
 
 def _note_finished(tx: Transaction, entry: Entry, facts: VisitFinishedFacts) -> None:
@@ -208,7 +219,10 @@ def _delete_payloads(tx: Transaction, entry_ids: Iterable[str]) -> set[str]:
     entries = [
         one.entry
         for one in events
-        if one and one.sealed and one.entry.kind in kinds_with(Trait.PERISHABLE)
+        if one
+        and one.sealed
+        and one.entry.kind in kinds_with(Trait.PERISHABLE)
+        and not legal_holds.put_off_if_held(tx, one)
     ]
     if entries:
         tx.log.delete_payloads(entry.id for entry in entries)

@@ -18,6 +18,7 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.after_restore import repeat_what_the_hub_lacks
 from kiosk.service.erasure import exact_names_to_log, log_exact_names
 from kiosk.service.errors import BadValueError
+from kiosk.service.legal_holds import holds_on
 from kiosk.service.receipts import PublicKeys
 from kiosk.service.replication import intake, policy
 from kiosk.service.replication.contacts import Contact, note_contacts
@@ -35,6 +36,7 @@ from kiosk.service.replication.membership import (
 from kiosk.service.replication.policy import Policy, PolicyEdit
 from kiosk.service.replication.templates import TemplateQueue
 from kiosk.service.signer_admin.calls import Signers
+from kiosk.service.signer_admin.deletions import carry_out_deletions, has_deletions_due
 from kiosk.service.signers.deferred import DeferredModels
 from kiosk.service.terminal_state import SyncStatus, TerminalState, backup_age_s
 from kiosk.service.transactions import Transactions
@@ -277,16 +279,19 @@ class Replica:
     def finish_reading(self) -> None:
         """Does what had to wait until this terminal had read all that the hub holds."""
         with self._store.reading() as tx:
-            follows_erasure = exact_names_to_log(tx) or groups_to_clear(tx)
+            follows_erasure = exact_names_to_log(tx) or groups_to_clear(tx) or has_deletions_due(tx)
             if not (tx.peers.awaits_history() or follows_erasure or withdrawals.awaited(tx)):
                 return
         with self._transactions.writing() as tx:
+            carry_out_deletions(tx)
             log_exact_names(tx)
             clear_groups(tx)
             if tx.peers.awaits_history():
                 tx.peers.end_awaiting_history()
                 drop_removed_operators(tx)
             repeat_what_the_hub_lacks(tx)
+        if tx.must_scrub:
+            self._signers.forget()
 
     def build_next_template(self) -> bool:
         """Builds that of one signer who has arrived. False if there is none, or no room."""
@@ -311,7 +316,9 @@ class Replica:
         """A forked log cannot take its other branch back, but must not undo that one's erasures."""
         erased = [event.entry.subject for event in lost_branch if event.is_erasure]
         with self._transactions.writing() as tx:
-            if present := list(filter(tx.subjects.kind_of, erased)):
+            if present := [
+                one for one in erased if tx.subjects.kind_of(one) and not holds_on(tx, one)
+            ]:
                 erase_people(tx, present, "the fleet", "erased before this log went backwards")
         self._signers.forget()
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from kiosk.service import history, text
+from kiosk.service import history, legal_holds, text
 from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.access.staff import Staff
 from kiosk.service.erasure import was_erased
@@ -21,7 +21,8 @@ from kiosk.service.errors import (
     UnknownNameError,
 )
 from kiosk.service.lockout import FAILURES_BEFORE_LOCK
-from kiosk.service.signer_admin import ownership
+from kiosk.service.signer_admin import biometrics, ownership
+from kiosk.service.signer_admin.deletions import carry_out_deletions
 from kiosk.service.signer_admin.enrolment import Enrolled, record_samples, signer_to_enrol
 from kiosk.service.signer_admin.ownership import RecordsUnderId
 from kiosk.service.signers import deferred
@@ -43,6 +44,7 @@ from kiosk.service.signers.signer import (
 )
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle
+from kiosk.service.visits.held import holds_on_visit
 from kiosk.service.visits.lifecycle import ScreenState
 from kiosk.service.visits.shared_records import erase_people
 from kiosk.service.visits.visit import Outcome, Request, Source, Visit, VisitKind
@@ -339,6 +341,18 @@ class Signers:
         finally:  # It can fail after its commit, in removing old copies.
             self._models.forget_signers()
 
+    def withdraw_biometrics(self, signer_id: str, by: Staff, *, subject: str | None = None) -> None:
+        """Deletes all their ink. They stay a signer with no signature, whose visits need staff."""
+        try:
+            with self._transactions.writing() as tx:
+                own, *_ = ownership.subjects_of(tx, signer_id, subject)
+                _require_unheld(tx, [own], by)
+                by.supervised(tx, SupervisorCause.WITHDRAW)
+                biometrics.record_withdrawal(tx, history.current(tx, Signer, own), by)
+                carry_out_deletions(tx)
+        finally:
+            self._models.forget_signers()
+
     def erase_stranger(self, receipt_id: str, by: Staff) -> None:
         """Erases the visit of someone who is not enrolled."""
         self._erase_visits(lambda tx: [ownership.stranger_of(tx, receipt_id)], by)
@@ -353,7 +367,18 @@ class Signers:
         self._models.forget_signers()
 
 
+def _require_unheld(tx: Transaction, subjects: Sequence[str], by: Staff) -> None:
+    """Comes before the demand for a supervisor, whose PIN would not help."""
+    by.checked(tx)
+    for subject in subjects:
+        legal_holds.require_none(legal_holds.holds_on(tx, subject))
+        if tx.subjects.kind_of(subject) == SubjectKind.STRANGER:  # It may stand for a group.
+            for visit_id in tx.visits.of_subject(subject):
+                legal_holds.require_none(holds_on_visit(tx, lifecycle.load(tx, visit_id)))
+
+
 def _erase_on_request(tx: Transaction, subjects: Sequence[str], by: Staff) -> None:
+    _require_unheld(tx, subjects, by)
     who = by.supervised(tx, SupervisorCause.ERASE)
     erase_people(tx, subjects, who, "request", by.supervisor_name)
 

@@ -7,10 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from kiosk.errors import CannotRunError
+from kiosk.service import history
 from kiosk.service.errors import SignerGoneError
 from kiosk.service.signers.replays import ReplayCheck
 from kiosk.service.signers.signer import Signature, Signer, reference_inks
 from kiosk.store.store import Store
+from kiosk.store.transaction import Transaction
 from models.ink.ink import Ink
 from models.verification.decision import Decision, Preset, Reason, Verdict
 from models.verification.ensemble import TEMPLATE_VERSION, repeats_print_of
@@ -114,7 +116,7 @@ class Matcher:
         name = f"template {self.verifier.kind} {signature.enrolment}"
         stamp = " ".join([TEMPLATE_VERSION, self.verifier.version, *signature.learned])
         with self._store.reading() as tx:
-            if not tx.subjects.kind_of(subject):
+            if _is_gone(tx, subject, signature):
                 raise SignerGoneError
             if cached := tx.derived.get(subject, name, stamp):
                 with suppress(Exception):  # It is only a cache.
@@ -123,6 +125,11 @@ class Matcher:
             learned = reference_inks(tx, signature.learned)
         template = self.verifier.build_template(enrolled, learned)
         with self._store.writing() as tx:
-            if tx.subjects.kind_of(subject):
+            if not _is_gone(tx, subject, signature):
                 tx.derived.put(subject, name, stamp, template.to_bytes())
         return template
+
+
+def _is_gone(tx: Transaction, subject: str, signature: Signature) -> bool:
+    """Whether the signer was erased, or withdrew that signature with their biometrics."""
+    return signature.enrolment not in history.current(tx, Signer, subject).samples

@@ -18,11 +18,13 @@ from kiosk.service.errors import (
     SuspendedError,
     UnknownSignerError,
 )
+from kiosk.service.legal_holds import LegalHold, holds_on
 from kiosk.service.lockout import Lockout
 from kiosk.store.clock import Moment, iso_utc
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.log.entry import Entry, sha256_hex
 from kiosk.store.log.facts import (
+    BiometricsWithdrawnFacts,
     EnrolledFacts,
     LearnedFacts,
     ReferenceRemovedFacts,
@@ -92,6 +94,7 @@ class Signer:
 
     `enrolments` is the latest, or several that terminals made without having heard of each other.
     `cannot_sign` are the entries that still mark them to go straight to staff.
+    `withdrawn_utc` is when they withdrew their biometrics, unless they have enrolled since.
     """
 
     subject: str
@@ -106,6 +109,7 @@ class Signer:
     set_aside: bool = False
     enrolments: tuple[str, ...] = ()
     cannot_sign: tuple[str, ...] = ()
+    withdrawn_utc: str | None = None
 
     @property
     def suspended(self) -> bool:
@@ -144,7 +148,9 @@ class Signer:
             case EventKind.ENROLLED | EventKind.SIGNATURE_REMOVED | EventKind.REFERENCE_REMOVED:
                 # It may have ended any signature, so none can be trusted without its payload.
                 return replace(self, signatures=())
-            case EventKind.SET_ASIDE:
+            case EventKind.BIOMETRICS_WITHDRAWN:
+                return self._withdrawn(entry, facts)
+            case EventKind.SET_ASIDE | EventKind.TOMBSTONE:  # A legal hold can outlast a tombstone.
                 return replace(self, set_aside=True)
             case EventKind.LEARNED if isinstance(facts, LearnedFacts):
                 return self._learned(entry, facts)
@@ -179,12 +185,27 @@ class Signer:
         return replace(
             self,
             enrolments=(*rivals, entry.id),
+            withdrawn_utc=None,
             id=self.id or facts.signer,
             name=facts.name or self.name,
             enrolled_utc=self.enrolled_utc or entry.utc,
             signatures=() if rivals else signatures,
             samples=(*self.samples, entry.id),
             lockout=self.lockout if adding else self.lockout.cleared_by(entry, facts),
+        )
+
+    def _withdrawn(self, entry: Entry, facts: StateFacts | None) -> "Signer":
+        """Keeps nothing that came from events with ink, so deleting those changes nothing."""
+        known = facts if isinstance(facts, BiometricsWithdrawnFacts) else None
+        return Signer(
+            self.subject,
+            known.signer if known else self.id,
+            known.name if known else self.name,
+            known.enrolled_utc if known else self.enrolled_utc,
+            suspensions=self.suspensions,
+            set_aside=self.set_aside,
+            cannot_sign=self.cannot_sign,
+            withdrawn_utc=entry.utc,
         )
 
     def _learned(self, entry: Entry, facts: LearnedFacts) -> "Signer":
@@ -222,13 +243,15 @@ class Standing:
     barred: bool = False
     expired: tuple[Signature, ...] = ()
     suspension: Suspension | None = None
+    legal_holds: tuple[LegalHold, ...] = ()
 
     @classmethod
     def of(cls, tx: Transaction, signer: Signer) -> "Standing":
         expired = tuple(one for one in signer.signatures if one.has_lapsed(tx.now))
         suspension = Suspension.of(tx, signer) if signer.suspended else None
         wait_s = signer.lockout.wait_s(tx.now)
-        return cls(signer, wait_s, is_barred(tx, signer), expired, suspension)
+        holds = tuple(holds_on(tx, signer.subject))
+        return cls(signer, wait_s, is_barred(tx, signer), expired, suspension, holds)
 
     @property
     def valid_signatures(self) -> list[Signature]:

@@ -405,8 +405,8 @@ class Visits:
                 entries = (visit.ink_entry,)
             if not entries and (signer := lifecycle.signer_of(tx, visit)) and signer.signatures:
                 entries = signer.signatures[0].references
-            if tx.peers.all:  # Another terminal's retention may have taken a learned reference.
-                entries = tuple(filter(tx.log.payload, entries))
+            # A withdrawal takes them all, and another terminal's retention a learned one.
+            entries = tuple(filter(tx.log.payload, entries))
             why_not = learning.why_not_learn(tx, visit, lifecycle.signer_of(tx, visit))
             references = reference_inks(tx, entries)
             return Review(Case.of(tx, visit, self._limits), _ink_of(tx, visit), references, why_not)

@@ -8,6 +8,7 @@ from kiosk.service import history, text
 from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError, VisitStateError
+from kiosk.service.legal_holds import LegalHold
 from kiosk.service.signers.signer import (
     SignatureOrigin,
     Signer,
@@ -19,6 +20,7 @@ from kiosk.service.signers.signer import (
 from kiosk.service.visits import learning, lifecycle, on_document
 from kiosk.service.visits.claims import origin_in
 from kiosk.service.visits.groups import Progress
+from kiosk.service.visits.held import holds_on_visit
 from kiosk.service.visits.overrides import overrides_in, require_real_reason
 from kiosk.service.visits.visit import SUCCESSES, Listing, NotLearned, Outcome, Visit
 from kiosk.settings import TellerSettings
@@ -49,6 +51,7 @@ class Case:
     progress: Progress
     holders: list[Standing] = field(default_factory=list)
     needs_supervisor: tuple[SupervisorCause, ...] = ()
+    legal_holds: tuple[LegalHold, ...] = ()
 
     @classmethod
     def of(cls, tx: Transaction, visit: Visit, limits: TellerSettings) -> Self:
@@ -66,6 +69,7 @@ class Case:
             near_misses=[Standing.of(tx, one) for one in near],
             holders=[Standing.of(tx, one) for one in possible if one.subject != visit.subject],
             progress=lifecycle.progress_of(tx, visit),
+            legal_holds=tuple(holds_on_visit(tx, visit)),
             needs_supervisor=overrides_in(tx, visit, possible, limits) if is_undecided else (),
         )
 

@@ -45,7 +45,8 @@ class TillVisits:
             raise NoSignatureError("each signer has their own: ask by the `id` under `signers`")
         if (ink := self._visits.ink(visit.id)) is None:
             raise NoSignatureError(
-                "nobody signed, or it was an enrolment, whose samples stay private"
+                "nobody signed, they have withdrawn their biometrics, or it was an enrolment,"
+                " whose samples stay private"
             )
         return ink
 

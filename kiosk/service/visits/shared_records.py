@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from kiosk.service.erasure import erase_subjects
+from kiosk.service.legal_holds import holds_on
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.groups import Progress
 from kiosk.service.visits.visit import SUCCESSES
@@ -49,7 +50,8 @@ def groups_to_clear(tx: Transaction) -> list[str]:
 def clear_groups(tx: Transaction) -> None:
     """Acts on the noted groups. A fleet's terminal waits until it has read all that the hub has."""
     found = (lifecycle.find(tx, one) for one in dict.fromkeys(groups_to_clear(tx)))
-    groups = [lifecycle.progress_of(tx, whole) for whole in found if whole]
+    unheld = (whole for whole in found if whole and not holds_on(tx, whole.subject))
+    groups = [lifecycle.progress_of(tx, whole) for whole in unheld]
     tx.local.remove(_TO_CLEAR)
     ends = (one.visit.finish_entry for one in groups if _is_someones(tx, one))
     if entries := tuple(entry for entry in ends if entry and tx.log.payload(entry)):

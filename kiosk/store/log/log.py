@@ -31,8 +31,9 @@ A subject's state, such as a signer's signatures and failures, is its events app
 templates and the index of names can all be made again from the log. Visits that are still open are
 the exception: they lie in a table of this terminal's own, and each is logged as it ends.
 
-Deleting takes two forms. Retention deletes single payloads, and logs a `payloads-deleted` event
-that lists them. Erasure destroys a subject's key and all its payloads, and logs a tombstone. The
+Deleting takes two forms. Retention and the withdrawal of biometrics delete single payloads, and log
+a `payloads-deleted` event that lists them.
+Erasure destroys a subject's key and all its payloads, and logs a tombstone. The
 entries stay, so the chains still verify, and an audit reports any missing payload that neither form
 accounts for. After either, `Store.scrub` removes the old pages from SQLite's write-ahead log. A
 restore would bring an erased person back, so such events are also listed outside the database
@@ -241,6 +242,11 @@ class Log:
     def about(self, subject: str) -> Iterator[StoredEvent]:
         """A subject's events, in the order that every terminal agrees on."""
         return self._select("subject = ? ORDER BY clock, terminal", [subject])
+
+    def of_kinds_about(self, subject: str, kinds: Sequence[str]) -> list[StoredEvent]:
+        """As `about`, for those kinds alone."""
+        among = f"subject = ? AND kind IN ({', '.join('?' * len(kinds))})"
+        return list(self._select(f"{among} ORDER BY clock, terminal", [subject, *kinds]))
 
     def last_position_about(self, subject: str, but_for: Sequence[str] = ()) -> int:
         """That of the subject's last event of any kind but those in `but_for`, or else 0."""
