@@ -19,7 +19,17 @@ from kiosk.api import problems
 from kiosk.api.context import ApiContext
 from kiosk.api.pages import page_routes
 from kiosk.api.problems import MAX_BODY_BYTES, MAX_FORM_BYTES, documented
-from kiosk.api.routes import documents, enrolled, fleet, legal_holds, remote, staff, terminal, till
+from kiosk.api.routes import (
+    documents,
+    enrolled,
+    fleet,
+    legal_holds,
+    records,
+    remote,
+    staff,
+    terminal,
+    till,
+)
 from kiosk.errors import KioskError
 from kiosk.flow.worker import log_failure
 from kiosk.host import version
@@ -77,7 +87,7 @@ def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
         telemetry={"auto_configure": False, "logs": False, "metrics": False, "tracing": False},
     )
     app.state.context = context
-    for routes in (till, enrolled, documents, remote, terminal, staff, legal_holds, fleet):
+    for routes in (till, enrolled, documents, remote, terminal, records, staff, legal_holds, fleet):
         app.include_router(routes.router)
     app.router.routes.extend(page_list)
     return CORSMiddleware(

@@ -23,6 +23,7 @@ from kiosk.service.signers.samples import reviewed
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Request
 from kiosk.store.clock import ClockReading
+from kiosk.store.log.kinds import Trait, kinds_with
 from models.ink.ink import Ink
 from models.verification.decision import DEFAULT_PRESET, Decision, Reason, Verdict
 
@@ -171,6 +172,13 @@ class Desk:
 
     def log(self, kind=None):
         return [row for row in log_rows(self.service.store) if kind in (None, row["kind"])]
+
+    def sealed_ink(self, subject):
+        """The payloads that hold a subject's ink, as they lie in the store."""
+        query = "SELECT kind, sealed FROM events JOIN payloads USING (position) WHERE subject = ?"
+        return sorted(
+            one for kind, one in self.sql(query, subject) if kind in kinds_with(Trait.INK)
+        )
 
     def faults(self, *vouchers):
         return verify_log(self.service.store, vouchers).faults

@@ -206,7 +206,9 @@ def test_restore_takes_its_key_from_a_pipe_and_only_if_it_can_go_ahead(sigkiosk,
 def test_operators_and_the_time(sigkiosk, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO("2580\n"))
     assert sigkiosk("operators", "add", "Ann")[0] == 0
-    assert sigkiosk("operators", "list")[1] == {"operators": [{"name": "Ann", "locked": False}]}
+    assert sigkiosk("operators", "list")[1] == {
+        "operators": [{"name": "Ann", "role": "supervisor", "locked": False}]
+    }
     for slip in ("01/02/2030", "2030-02-01", "1930-02-01 10:00", "2030-02-30 10:00"):
         assert sigkiosk("time", "set", slip)[0] == 2
     assert sigkiosk("time", "confirm")[1]["trusted"]

@@ -279,6 +279,8 @@ def test_retention_reaches_the_hub_and_the_other_desks(branch, pair):
     entry = b.once(REJECT).tries[0].entry
     settle(a, b)
     b.clock.wait(31 * DAY_S)
+    assert due(b.service).visits == []  # It may not have heard of a legal hold.
+    sync(b)
     apply_retention(b.service, STAFF)
     settle(a, b, c := branch.add())
     for desk in (a, c):
