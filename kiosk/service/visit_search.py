@@ -82,7 +82,7 @@ def find_visits(
     service.visits.waiting()  # Ends those that are due to expire.
     with service.store.reading() as tx:
         found = list(islice(_matching(tx, query, after), limit + 1))
-        cases = [Case.of(tx, visit) for _, visit in found[:limit]]
+        cases = [Case.of(tx, visit, service.settings.tellers) for _, visit in found[:limit]]
         following = found[limit - 1][0] if len(found) > limit else None
         return VisitPage(cases, following, terminal_names(tx))
 

@@ -52,7 +52,7 @@ class SupervisorCause(StrEnum):
             SupervisorCause.REJECTED: "approving after a clear reject",
             SupervisorCause.OVERTURN: "overturning an outcome",
             SupervisorCause.SUSPENDED: "approving despite a suspension",
-            SupervisorCause.LOCKED: "approving a signer who is locked",
+            SupervisorCause.LOCKED: "approving or unlocking a signer who is locked",
             SupervisorCause.LEARN: "adding a signature to those on file",
             SupervisorCause.CHANGE_SIGNATURE: "changing the signatures on file",
             SupervisorCause.ERASE: "erasing someone",

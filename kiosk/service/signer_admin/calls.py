@@ -326,7 +326,7 @@ class Signers:
                     "nothing was done, since their suspension or failed tries have changed:"
                     " look at them again"
                 )
-            who = by.supervised(tx, *[SupervisorCause.RESUME] * (kind is ResumedFacts))
+            who = by.supervised(tx, *_takes_supervisor(kind, signer))
             facts = kind(signer.id, who, reason, supervisor=by.supervisor_name)
             signer, _ = history.record(tx, signer, facts)
             lifecycle.release_held(tx, signer)
@@ -365,6 +365,13 @@ class Signers:
         with self._transactions.writing() as tx:
             _erase_on_request(tx, subjects_in(tx), by)
         self._models.forget_signers()
+
+
+def _takes_supervisor(kind: type[StandingFacts], signer: Signer) -> list[SupervisorCause]:
+    """A teller may stop someone from signing, or end a wait, but lifts nothing more."""
+    if kind is UnlockedFacts and signer.lockout.needs_staff:
+        return [SupervisorCause.LOCKED]
+    return [SupervisorCause.RESUME] if kind is ResumedFacts else []
 
 
 def _require_unheld(tx: Transaction, subjects: Sequence[str], by: Staff) -> None:

@@ -19,6 +19,7 @@ READING_POSTS = {
     "stay_signed_in",
     "look_up_signer",
     "search_signers",
+    "search_visits",
     "count_other_records",
 }
 
@@ -55,17 +56,21 @@ def causes(answer):
 
 def test_every_staff_route_checks_who_calls_it(branch):
     paths = branch.till.get("/openapi.json").json()["paths"]
-    stranger, walked = branch.caller("desk", "staff"), 0
+    callers, walked = (
+        (branch.caller("desk", "staff"), branch.auditor, branch.teller, branch.boss),
+        0,
+    )
     for path in (path for path in paths if path.startswith("/v1/staff/")):
         for method, operation in paths[path].items():
             name, url = operation["operationId"], re.sub("{.*?}", "unlock", path)
             if name in ("sign_in", "sign_out"):
                 continue
             reads = method == "get" or name in READING_POSTS
+            answers = [caller.request(method, url, json={}) for caller in callers]
+            assert all(one.status_code < 500 for one in answers), name
             got = [
                 refusal(answer)[1] if answer.status_code in (401, 403) else None
-                for caller in (stranger, branch.auditor, branch.teller, branch.boss)
-                if (answer := caller.request(method, url, json={})) is not None
+                for answer in answers
             ]
             assert got == ["not-signed-in", None if reads else "not-allowed", None, None], name
             walked += 1

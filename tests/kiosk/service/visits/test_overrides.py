@@ -50,6 +50,10 @@ def test_starting_again_does_not_hide_a_reject_from_the_supervisor(desk):
     desk.once(REJECT)
     desk.clock.wait(7200)
     assert causes(desk) == []
+    desk.signers.lock_test_signer("ana")
+    assert "locked" in causes(desk)
+    with pytest.raises(SupervisorNeededError, match="locked"):
+        desk.signers.unlock("ana", teller)
 
 
 def test_the_owners_scripts_need_a_real_reason_only_above_the_limit(desk):
