@@ -23,7 +23,7 @@ def holds() -> None:
 def list_holds(service: Service, as_json: bool) -> None:
     """List the holds that are in force."""
     found = service.legal_holds.all()
-    rows = [
+    rows: list[list[object]] = [
         [
             one.id,
             one.utc[:10],

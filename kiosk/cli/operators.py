@@ -28,7 +28,7 @@ def list_operators(service: Service, as_json: bool) -> None:
     now = service.now()
     found = [(one.name, one.role, one.lockout.wait_s(now) != 0) for one in service.operators.all()]
     listed = [{"name": name, "role": role, "locked": locked} for name, role, locked in found]
-    rows = [[name, role, "locked" * locked] for name, role, locked in found]
+    rows: list[list[object]] = [[name, role, "locked" * locked] for name, role, locked in found]
     report(as_json, {"operators": listed}, columns(rows, "No operators."))
     if found and all(role is not Role.SUPERVISOR for _, role, _ in found):
         click.echo("Nobody can supervise: `sigkiosk operators role NAME supervisor`.", err=True)

@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from kiosk.api.context import Api
-from kiosk.api.routes.staff import Operator
+from kiosk.api.routes.staff import Reader
 from kiosk.fleet.overview import MemberStatus, terminals_of
 from kiosk.service.terminal_state import TerminalState
 
@@ -38,7 +38,7 @@ class FleetTerminals(BaseModel):
 
 
 @router.get("/fleet")
-def get_fleet(api: Api, by: Operator) -> FleetTerminals:
+def get_fleet(api: Api, by: Reader) -> FleetTerminals:
     """Each terminal as it last told the hub, and this one as it is now."""
     status = api.status()
     members, reached = terminals_of(api.service.replica)
