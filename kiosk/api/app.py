@@ -22,10 +22,12 @@ from kiosk.api.problems import MAX_BODY_BYTES, MAX_FORM_BYTES, documented
 from kiosk.api.routes import (
     documents,
     enrolled,
+    explanations,
     fleet,
     legal_holds,
     records,
     remote,
+    signer_page,
     staff,
     terminal,
     till,
@@ -39,6 +41,8 @@ _DESCRIPTION = """\
 A till creates a request, waits for its `outcome` by long poll, and keeps the receipt.
 Only `accept` means that the terminal recognised the signature.
 docs/till.md lists every outcome and what to do about it."""
+_FOR_TILLS = (till, enrolled, documents, remote, terminal)
+_FOR_STAFF = (records, staff, explanations, signer_page, legal_holds, fleet)
 _OPENAPI_PATH = "/openapi.json"
 # Enums from the layers below, whose docstrings are written for readers of the code.
 _UNDESCRIBED = ("EnrolMode", "Outcome", "Reason", "Source", "Verdict", "VisitKind")
@@ -87,7 +91,7 @@ def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
         telemetry={"auto_configure": False, "logs": False, "metrics": False, "tracing": False},
     )
     app.state.context = context
-    for routes in (till, enrolled, documents, remote, terminal, records, staff, legal_holds, fleet):
+    for routes in (*_FOR_TILLS, *_FOR_STAFF):
         app.include_router(routes.router)
     app.router.routes.extend(page_list)
     return CORSMiddleware(

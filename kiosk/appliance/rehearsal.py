@@ -29,9 +29,6 @@ def rehearse() -> None:
     with tempfile.TemporaryDirectory() as folder:
         measure(Path(folder), rounds=1)
     Verifier().warm_up_for_paper()
-    # A dispute page's plots, and the list of fonts that they need.
-    import_module("matplotlib.figure")
-    import_module("matplotlib.backends.backend_svg")
 
 
 if __name__ == "__main__":

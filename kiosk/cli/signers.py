@@ -1,4 +1,4 @@
-"""`signers`: look at those who are enrolled, and suspend, resume or unlock them."""
+"""`signers`: look at those who are enrolled, and change their standing or their record."""
 
 from dataclasses import asdict
 from typing import Any
@@ -20,7 +20,7 @@ _reason = click.option("--reason", default="", help="Why, for the log.")
 @click.group()
 @options.data_group
 def signers() -> None:
-    """List, show, suspend, resume or unlock signers."""
+    """List and show signers, and change their standing or their record."""
 
 
 @signers.command("list")
@@ -38,19 +38,27 @@ def list_signers(service: Service, words: str, as_json: bool) -> None:
 @with_service
 def show(service: Service, signer: str, as_json: bool) -> None:
     """Show a signer's state and signatures."""
-    standing = service.signers.get(signer)
+    page = service.signer_pages.get(signer)
+    standing = page.standing
     fields, others = _fields(standing), service.signers.other_records(standing.signer)
     wait = {0: "none", None: "until staff unlock"}.get(fields["wait_s"], f"{fields['wait_s']} s")
     shown = ("signer", "name", "state", "enrolled", "enrolment", "failures")
     rows = [*([name, fields[name]] for name in shown), ["wait", wait]]
     prepare_numba()
     cautions = service.signers.cautions(standing)
-    origins = service.signers.origins(standing.signer)
-    for one, origin in zip(fields["signatures"], origins, strict=True):
+    for name, mark in (("suspension", standing.suspension), ("unable", page.cannot_sign)):
+        fields[name] = mark and asdict(mark)
+        rows += [[name, f"{mark.utc} by {mark.by}. {mark.reason}"]] if mark else []
+    for one, on_file in zip(fields["signatures"], page.signatures, strict=True):
+        origin, one["references"] = on_file.origin, list(map(asdict, on_file.learned))
         one.update(asdict(origin) if origin else {})
         until = f", {'expired' if one['expired'] else 'until'} {one['until']}"
         details = f"{one['learned']} learned{until if one['until'] else ''}"
         rows.append(["signature", f"{origin or one['label']} ({details})"])
+        rows += [
+            ["learned", f"{each.id} at {each.utc} by {each.by or 'the terminal'}"]
+            for each in on_file.learned
+        ]
         one["cautions"] = cautions.get(one["label"], ())
         rows += [["caution", caution.explanation] for caution in one["cautions"]]
     rows += [["biometrics", f"withdrawn {fields['withdrawn']}"]] * bool(fields["withdrawn"])
@@ -99,6 +107,65 @@ def remove_signature(service: Service, signer: str, label: str, as_json: bool) -
     report_withdrawal(service, as_json, _fields(service.signers.get(signer)), f"Removed {label}.")
 
 
+@signers.command("remove-reference")
+@click.argument("signer")
+@click.argument("reference")
+@_reason
+@with_service
+def remove_reference(
+    service: Service, signer: str, reference: str, reason: str, as_json: bool
+) -> None:
+    """Stop comparing with a learned REFERENCE, which `show` names."""
+    service.signer_pages.remove_reference(signer, reference, Staff.at_command_line(), reason)
+    report_withdrawal(service, as_json, _fields(service.signers.get(signer)), "Removed it.")
+
+
+@signers.command()
+@click.argument("signer")
+@click.argument("name")
+@_reason
+@with_service
+def rename(service: Service, signer: str, name: str, reason: str, as_json: bool) -> None:
+    """Change a signer's name. Their id stays."""
+    service.signer_pages.rename(signer, name, Staff.at_command_line(), reason)
+    fields = _fields(service.signers.get(signer))
+    report(as_json, fields, f"{fields['signer']} is now called {fields['name']}.")
+
+
+@signers.command("cannot-sign")
+@click.argument("signer")
+@click.option("--reason", required=True, help="Why, for staff and the log.")
+@with_service
+def cannot_sign(service: Service, signer: str, reason: str, as_json: bool) -> None:
+    """Send this signer's visits straight to staff, with no signature."""
+    service.signer_pages.set_cannot_sign(signer, Staff.at_command_line(), reason)
+    report(as_json, _fields(service.signers.get(signer)), "They now go straight to staff.")
+
+
+@signers.command("can-sign")
+@click.argument("signer")
+@_reason
+@with_service
+def can_sign(service: Service, signer: str, reason: str, as_json: bool) -> None:
+    """Ask this signer to sign again."""
+    service.signer_pages.set_cannot_sign(signer, Staff.at_command_line(), reason, cannot=False)
+    report(as_json, _fields(service.signers.get(signer)), "They will be asked to sign.")
+
+
+@signers.command()
+@click.argument("signer")
+@click.option("--limit", type=click.IntRange(1, 10**9), default=50, show_default=True)
+@with_service
+def history(service: Service, signer: str, limit: int, as_json: bool) -> None:
+    """List a signer's visits and what was done to their record, newest first."""
+    events = service.signer_pages.past(signer, limit=limit).events
+    rows: list[list[object]] = [
+        [one.utc, one.kind, one.outcome or one.name or one.label, one.amount, one.by, one.reason]
+        for one in events
+    ]
+    report(as_json, {"events": list(map(asdict, events))}, columns(rows, "Nothing is kept."))
+
+
 def other_records_fields(others: RecordsUnderId) -> dict[str, Any]:
     enrolments = [{"enrolment": one.subject, "name": one.name} for one in others.enrolments]
     return {"enrolments": enrolments, "visits": others.visits}
@@ -122,6 +189,7 @@ def _fields(standing: Standing) -> dict[str, Any]:
         "withdrawn": signer.withdrawn_utc,
         "legal_holds": [hold.id for hold in standing.legal_holds],
         "failures": signer.lockout.failures,
+        "cannot_sign": bool(signer.cannot_sign),
         "wait_s": standing.wait_s,
         "signatures": [
             {

@@ -31,6 +31,7 @@ _SHOWN_IN_WORDS = (
     "near_misses",
     "suspension",
     "despite_suspension",
+    "cannot_sign",
     "learned",
     "not_learned",
     "signers",
@@ -103,7 +104,8 @@ def show(service: Service, visit: str, as_json: bool) -> None:
         if name not in _SHOWN_IN_WORDS and value not in (None, "")
     ]
     rows += [["try", f"{t['verdict']} {t['score']:+.2f} {t['reason']}"] for t in fields["tries"]]
-    report(as_json, fields, "\n".join([columns(rows, ""), *_remarks(case)]))
+    fields["explanation"], said = _explained(service, case.visit)
+    report(as_json, fields, "\n".join([columns(rows, ""), *said, *_remarks(case)]))
 
 
 @visits.command()
@@ -167,7 +169,7 @@ def document(service: Service, visit: str, out: Path, as_json: bool) -> None:
 @with_service
 def dispute(service: Service, visit: str, out: Path, as_json: bool) -> None:
     """Make one page with VISIT's signature, its references, their plots and the receipt."""
-    # Deferred: it loads matplotlib, which `visits` does without.
+    # Deferred: it loads numpy and the templates, which `visits` does without.
     from kiosk.evidence.dispute import dispute_page
 
     with service.private_output(out) as file:
@@ -179,6 +181,18 @@ def _report(service: Service, visit: Visit, as_json: bool) -> None:
     case = service.visits.case(visit.id)
     lines = [f"Visit {visit.id} ended as {visit.outcome}.", *_remarks(case)]
     report(as_json, _fields(case), "\n".join(lines))
+
+
+def _explained(service: Service, visit: Visit) -> tuple[dict[str, Any] | None, list[str]]:
+    """Why its deciding try got its verdict: as fields, and as lines."""
+    # Deferred: it loads numpy, which the other commands here do without.
+    from kiosk.service.visits.explanation import explain
+
+    if not (explained := explain(service.transactions, visit)):
+        return None, []
+    headline, sentences, gauge = explained.headline(), explained.sentences(), explained.gauge
+    fields = {"headline": headline, "sentences": sentences, "gauge": gauge and asdict(gauge)}
+    return fields, [headline, *sentences, *([str(gauge)] if gauge else [])]
 
 
 def _row(case: Case, page: VisitPage) -> list[object]:
@@ -223,6 +237,8 @@ def _remarks(case: Case) -> Iterator[str]:
         yield f"The signer is suspended: {', '.join(details)}."
     for hold in case.legal_holds:
         yield f"It is under {hold}"
+    if visit.cannot_sign:
+        yield "The signer is marked as unable to sign, and goes straight to staff."
     if visit.despite_suspension:
         yield "It was approved despite a suspension."
     if visit.follows:
@@ -301,6 +317,7 @@ def _fields(case: Case) -> dict[str, Any]:
         "suspension": case.suspension and asdict(case.suspension),
         "legal_holds": [hold.id for hold in case.legal_holds] or None,
         "despite_suspension": visit.despite_suspension,
+        "cannot_sign": visit.cannot_sign,
         "learned": visit.learned,
         "not_learned": visit.not_learned,
         "tries": [

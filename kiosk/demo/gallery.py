@@ -51,6 +51,7 @@ from kiosk.service.signers.signer import (
     Suspension,
 )
 from kiosk.service.visits.decisions import Case
+from kiosk.service.visits.explanation import Explanation
 from kiosk.service.visits.groups import Progress
 from kiosk.service.visits.visit import (
     Check,
@@ -67,6 +68,7 @@ from kiosk.settings import ScreenSettings
 from kiosk.store.clock import Moment
 from models.ink.ink import Flaw, Ink, UnusableInkError
 from models.verification.decision import Preset, Reason, Verdict
+from models.verification.differences import differences
 
 _PAD = PadInfo("wacom4", "gallery", 130, 52, has_pressure=True, rate_hz=100)
 _EXPERTS = "hmm-nat hmm-len seven-features gradient-grid route whole-signature motion encoder"
@@ -185,14 +187,18 @@ def _agreement_pages() -> list[Picture]:
 def _session() -> ScreenSession:
     name, writer = sample_signers.SIGNERS["1001"]
     references = tuple(writer.genuine(attempt) for attempt in range(sample_signers.SAMPLES))
-    attempt = Try("try", Verdict.REFER, 0.4, Reason.CLOSE_CALL, _SCORES, "", "", "main", ())
+    attempt = Try(
+        "try", Verdict.REFER, 0.4, Reason.CLOSE_CALL, _SCORES, "", "", "main", (), -2.5, 2.0
+    )
     request = Request(signer="1001", amount="48.20", currency="EUR", text="Three books, on account")
     visit = Visit("visit", request, Moment(0, "UTC", False, 0, ""), Status.ACTIVE, "")
     visit = replace(
         visit, signer="1001", signer_name=name, tries=(attempt,), tries_left=2, ink_entry="try"
     )
     signer = Signer("", "1001", name, signatures=(Signature("main", ""),))
-    images = images_of(writer.forgery(0), references)
+    forgery = writer.forgery(0)
+    images, found = images_of(forgery, references), differences(forgery, references)
+    explained = Explanation(1, attempt, forgery, list(references), [], found)
     case = Case(
         visit,
         suspension=None,
@@ -205,7 +211,7 @@ def _session() -> ScreenSession:
     return ScreenSession(
         visit=visit,
         login=StaffLogin(staff=Staff("Robin")),
-        records=StaffRecords(case, images, Standing(signer, 0), (visit,) * 3),
+        records=StaffRecords(case, images, Standing(signer, 0), (visit,) * 3, explained=explained),
         enrolling=EnrolmentProgress(
             Enrolment("1001", name),
             dict.fromkeys(LANGUAGE_NAMES, wording.CONSENT),
@@ -269,6 +275,10 @@ def _variants(session: ScreenSession, language: Language) -> Iterator[tuple[str,
     yield "ask-proof-learning", of(State.ASK_PROOF, learning)
     yield from _group_variants(session, language)
     locked = _with(unsigned, hold=Outcome.LOCKED, wait_s=120)
+    unable = _with(session, cannot_sign=True, tries=(), tries_left=0, ink_entry=None)
+    yield "cannot-sign", of(State.REFERRED, unable)
+    unable = replace(unable, records=replace(unable.records, images=None))
+    yield "review-cannot-sign", of(State.REVIEW, unable)
     yield "held-locked", of(State.HELD, locked)
     yield "review-locked", of(State.REVIEW, locked)
     yield "review-suspended", of(State.REVIEW, _suspended(session))

@@ -5,6 +5,7 @@ import zipfile
 from typing import BinaryIO
 
 from kiosk.evidence.audit_export import row_of
+from kiosk.service.access.roles import Power
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.ownership import require_strangers, stranger_of, subjects_of
@@ -50,7 +51,9 @@ def export_person(
         else:
             subjects = subjects_of(tx, signer_id, subject)
         for own in subjects:
-            facts = DisclosedFacts(what="export", by=by.checked(tx))
+            facts = DisclosedFacts(
+                what="export", by=by.checked(tx, Power.SUPERVISE), supervisor=by.supervisor_name
+            )
             tx.log.append(own, facts)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as bundle:
         bundle.writestr("README.txt", _README)

@@ -26,6 +26,7 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.signer_admin.sampling import SampleSet
 from kiosk.service.signers.signer import Enrolment, Standing
 from kiosk.service.visits.decisions import Case
+from kiosk.service.visits.explanation import Explanation
 from kiosk.service.visits.visit import NotLearned, Outcome, Visit
 from models.ink.ink import Ink
 
@@ -123,6 +124,7 @@ class StaffRecords:
     why_not_learn: NotLearned | None = None
     learn: bool = False
     waiting: WaitingJob | None = None
+    explained: Explanation | None = None
 
 
 @dataclass(frozen=True, repr=False)

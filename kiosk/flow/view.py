@@ -11,6 +11,7 @@ from kiosk.locale.phrases import Words, _
 from kiosk.pdf.pages import Box
 
 if TYPE_CHECKING:  # The first screen is drawn before numpy loads.
+    from kiosk.service.visits.explanation import Gauge
     from models.ink.ink import Ink
 
 Keys = Literal["123", "abc", "PIN"]
@@ -162,6 +163,8 @@ class ComparisonBody:
     references: tuple["Ink", ...]
     references_label: Words
     origin: Words = ""
+    sentences: tuple[str, ...] = ()
+    gauge: "Gauge | None" = None
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from kiosk.service.replication.replica import Replica
 from kiosk.service.screen_calls import ScreenCalls
 from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signer_admin.hold_calls import LegalHolds
+from kiosk.service.signer_admin.page import SignerPages
 from kiosk.service.signers.deferred import DeferredModels, load_verifier
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle
@@ -63,6 +64,7 @@ class Service:
         self.transactions = Transactions(store, settings)
         self._models = DeferredModels(self.transactions, make_verifier, preset)
         self.signers = Signers(self.transactions, self._models)
+        self.signer_pages = SignerPages(self.transactions)
         self.documents = Documents(self.transactions)
         self.visits = Visits(self.transactions, self._models, self.documents)
         self.screen = ScreenCalls(self.transactions, self.visits, self.signers, self.documents)

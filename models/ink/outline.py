@@ -19,14 +19,18 @@ _SMOOTHING = np.array([1, 4, 6, 4, 1]) / 16
 
 def outline_of(ink: Ink) -> Ink:
     """Smooth strokes with evenly spaced points, each from its left end, in order from the left."""
-    fine = min(_STEP_MM, float(ink.extent_mm.max()) / _STEPS_ACROSS_AT_LEAST)
-    step = max(fine, ink.drawn_length_mm / _MOST_POINTS, 1e-6)
-    strokes = [_evened(_rounded(ink.xy_mm[stroke]), step) for stroke in ink.strokes]
-    strokes = [xy if tuple(xy[0]) <= tuple(xy[-1]) else xy[::-1] for xy in strokes]
+    strokes = [xy if tuple(xy[0]) <= tuple(xy[-1]) else xy[::-1] for xy in smooth_strokes(ink)]
     strokes.sort(key=lambda xy: tuple(xy[0]))
     numbers = np.repeat(np.arange(len(strokes)) + 1, [len(xy) for xy in strokes])
     x_mm, y_mm = np.concatenate(strokes).T
     return Ink(x_mm, y_mm, numbers, true_size=ink.true_size)
+
+
+def smooth_strokes(ink: Ink) -> list[Floats]:
+    """Each stroke with evenly spaced points, in the order and direction in which it was written."""
+    fine = min(_STEP_MM, float(ink.extent_mm.max()) / _STEPS_ACROSS_AT_LEAST)
+    step = max(fine, ink.drawn_length_mm / _MOST_POINTS, 1e-6)
+    return [_evened(_rounded(ink.xy_mm[stroke]), step) for stroke in ink.strokes]
 
 
 def _rounded(xy: Floats) -> Floats:

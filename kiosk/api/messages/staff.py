@@ -117,6 +117,7 @@ class SignerRecord(BaseModel):
     expired: list[str] = Field(description="Temporary ones. Adding the label again renews one.")
     enrolled_at: str
     suspension: Suspension | None = Field(description="Set while they are suspended.")
+    cannot_sign: bool = Field(description="Whether their visits go straight to staff.")
     version: str = Field(description="To send back as `seen`, when unlocking or resuming.")
     cautions: list[str] = Field(description="Why a signature of theirs will need staff more often.")
     withdrawn_at: str | None = Field(description="Set while their biometrics are withdrawn.")
@@ -136,6 +137,7 @@ class SignerRecord(BaseModel):
             expired=[signature.label for signature in standing.expired],
             enrolled_at=signer.enrolled_utc,
             suspension=standing.suspension,
+            cannot_sign=bool(signer.cannot_sign),
             version=signer.version,
             withdrawn_at=signer.withdrawn_utc,
             legal_holds=list(standing.legal_holds),
@@ -163,6 +165,7 @@ class StaffVisit(BaseModel):
     suspension: Suspension | None = Field(description="Set while the signer is suspended.")
     despite_suspension: bool
     legal_holds: list[LegalHold]
+    cannot_sign: bool = Field(description="Referred with no signature, as its signer is marked.")
     may_overturn: bool
     overturned_as: str | None = Field(description="The follow-up that approved it later.")
     approved_unenrolled: bool = Field(description="An enrolment that put no signature on file.")
@@ -189,6 +192,7 @@ class StaffVisit(BaseModel):
             suspension=case.suspension,
             despite_suspension=visit.despite_suspension,
             legal_holds=list(case.legal_holds),
+            cannot_sign=visit.cannot_sign,
             may_overturn=case.may_overturn,
             overturned_as=case.overturned_as,
             approved_unenrolled=visit.is_approved_unenrolled,
@@ -232,9 +236,9 @@ class VisitReview(BaseModel):
         return cls(
             visit=StaffVisit.of(review.case, signers),
             finding=finding,
-            attempt=_drawing(review.ink) if review.ink else None,
+            attempt=picture_of(review.ink) if review.ink else None,
             # They are shown only where there is a signature to compare with them.
-            references=[_drawing(ink) for ink in review.references] if finding else [],
+            references=[picture_of(ink) for ink in review.references] if finding else [],
             blobs=_blobs(review.ink) if review.ink and finding else None,
             why_not_learn=review.why_not_learn and review.why_not_learn.explanation,
             learns_by_default=review.learns_by_default,
@@ -284,7 +288,7 @@ class Desk(BaseModel):
         )
 
 
-def _drawing(ink: Ink) -> str:
+def picture_of(ink: Ink) -> str:
     return _data_url("image/svg+xml", to_svg(ink).encode())
 
 

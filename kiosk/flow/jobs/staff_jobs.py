@@ -19,6 +19,7 @@ from kiosk.service.errors import (
     WrongPinError,
 )
 from kiosk.service.service import Service
+from kiosk.service.visits.explanation import explain
 from kiosk.service.visits.visit import NotLearned, Status, VisitKind
 from models.ink.ink import Ink
 
@@ -165,6 +166,7 @@ def _review(service: Service, session: ScreenSession, visit_id: str) -> JobResul
         session.records,
         case=review.case,
         images=images,
+        explained=explain(service.transactions, review.visit),
         why_not_learn=review.why_not_learn,
         learn=review.learns_by_default and role is Role.SUPERVISOR,
     )

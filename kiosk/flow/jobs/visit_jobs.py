@@ -124,11 +124,12 @@ def where_next(session: ScreenSession) -> JobResult:
         (visit.outcome, FlowEvent.ENDED),
         (session.enrolling.gave_up, FlowEvent.GAVE_UP),
         (visit.request.kind is VisitKind.ENROL, FlowEvent.ENROL_REQUEST),
-        (visit.status is Status.REFERRED, FlowEvent.REFERRED),
-        # Before a hold, since staff may approve a held visit: the customer should know for what.
+        (visit.status is Status.REFERRED and not visit.cannot_sign, FlowEvent.REFERRED),
+        # Staff may approve a visit that has no signature, so the customer should know for what.
         (wording.is_long(visit) and not (visit.shown or visit.tries), FlowEvent.LONG_REQUEST),
         (document and not (document.is_read and document.pages_shown), FlowEvent.DOCUMENT),
         (visit.hold, FlowEvent.HELD),
+        (visit.cannot_sign, FlowEvent.REFERRED),
         (visit.tries, FlowEvent.MISMATCH),
         (visit.needs_signer, FlowEvent.NEEDS_ID),
     ):

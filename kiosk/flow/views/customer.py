@@ -26,9 +26,9 @@ from kiosk.flow.view import (
     Tone,
 )
 from kiosk.flow.views import wording
-from kiosk.locale.phrases import Language, Words, _
+from kiosk.locale.phrases import Language, Words, _, translate
 from kiosk.service.signers.cautions import Caution
-from kiosk.service.visits.visit import SUCCESSES, Outcome
+from kiosk.service.visits.visit import SUCCESSES, Outcome, Visit
 
 
 @dataclass(frozen=True)
@@ -191,10 +191,23 @@ def _retry(session: ScreenSession, context: ViewContext) -> ViewContent:
 
 
 def _referred(session: ScreenSession, context: ViewContext) -> ViewContent:
+    if (visit := required(session.visit)).cannot_sign and not visit.tries:
+        return _no_need_to_sign(visit, context)
     text = _("A member of staff needs to look at this signature.")
     notice = NoticeBody(Icon.PERSON, Tone.CAUTION, _("Please wait for staff"), text)
-    again = (Button(FlowEvent.NEXT, _("Try again")),) if required(session.visit).tries_left else ()
+    again = (Button(FlowEvent.NEXT, _("Try again")),) if visit.tries_left else ()
     return ViewContent(notice, (CLOSE, *again, main_button(_("Staff"), FlowEvent.STAFF)))
+
+
+def _no_need_to_sign(visit: Visit, context: ViewContext) -> ViewContent:
+    """It gives no reason, since others may be watching. A long request has been read before it."""
+    text = "" if wording.is_long(visit) else visit.request.text
+    request = " · ".join(filter(None, (wording.amount(visit, context.language), text)))
+    offer = translate(_("A member of staff will be glad to help you."), context.language)
+    notice = NoticeBody(
+        Icon.PERSON, Tone.BRAND, _("No need to sign"), f"{request}\n{offer}".strip()
+    )
+    return ViewContent(notice, (CANCEL, main_button(_("Staff"), FlowEvent.STAFF)))
 
 
 def _held(session: ScreenSession, context: ViewContext) -> ViewContent:

@@ -21,6 +21,7 @@ from kiosk.locale.phrases import Words, _
 from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.signers.signer import Suspension
 from kiosk.service.visits.decisions import Case
+from kiosk.service.visits.reasons import REASONS
 from kiosk.service.visits.visit import NotLearned, Outcome, Visit, VisitKind
 
 # The log keeps the English, so that an auditor finds one wording on every terminal.
@@ -105,11 +106,16 @@ def _review(session: ScreenSession, context: ViewContext) -> ViewContent:
     if images is None:
         unjudged = Outcome.CAPTURED if visit.is_capture else Outcome.ENROLMENT_FAILED
         why = wording.OUTCOMES[visit.hold or unjudged]
+        if visit.cannot_sign and not visit.hold:
+            why = NoticeBody(Icon.PERSON, Tone.BRAND, _("They cannot sign: check who they are"))
         return ViewContent(replace(why, text=_summary(visit, context)), decisions, None, warnings)
-    reason = wording.REASONS[required(visit.deciding_try).reason]
+    reason = REASONS[required(visit.deciding_try).reason]
     body = ComparisonBody(
         _summary(visit, context), reason, images.attempt, images.references, _("On file")
     )
+    if explained := session.records.explained:
+        sentences = tuple(explained.sentences(context.language))
+        body = replace(body, sentences=sentences, gauge=explained.gauge)
     if signature := case.signature:
         day = wording.day(signature.enrolled_utc)
         body = replace(

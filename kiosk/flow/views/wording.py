@@ -13,7 +13,6 @@ from kiosk.service import errors
 from kiosk.service.visits.visit import Outcome, Visit
 from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, NOT_SENT_TO_FLEET
 from models.ink.ink import Flaw, UnusableInkError
-from models.verification.decision import Reason
 
 # What fits above the paper on the smallest screen, in Latin letters.
 _SHORT_TEXT, _SHORT_NAME, _SHORT_AMOUNT = 56, 40, 18
@@ -79,25 +78,6 @@ OTHERS_GO_ON = _("The others may still sign. Please hand over to the next signer
 WITHDRAWAL_WARNINGS = {
     NOT_BESIDE_BACKUP: _("A restore would undo a change. Connect the backup disk."),
     NOT_SENT_TO_FLEET: _("The other terminals have not been told of a change yet."),
-}
-
-REASONS = {
-    Reason.MATCH: _("The signature matches those on file."),
-    Reason.CLOSE_CALL: _("It is like those on file, but not enough to be sure."),
-    Reason.SHAPE_DIFFERS: _("Its shape differs from those on file."),
-    Reason.MOTION_DIFFERS: _("The pen's speed, rhythm or pressure differs from those on file."),
-    Reason.NO_TIMING: _("The shape matches, but with no pen timing it could be a copy."),
-    Reason.FEW_REFERENCES: _("There are too few signatures on file to be sure."),
-    Reason.PAPER_REFERENCES: _(
-        "The shape matches, but only scans are on file, and a scan can be traced."
-    ),
-    Reason.UNUSABLE_REFERENCES: _(
-        "A scan on file holds more than a signature. Enrol this signer again."
-    ),
-    Reason.SIMPLE_MARK: _("The mark on file is too simple to prove who made it."),
-    Reason.ADDED_SIGNATURE: _("It matches an added signature, which may be someone else's."),
-    Reason.REMOTE_REFERENCES: _("It matches, but the signatures on file were sent from elsewhere."),
-    Reason.REPLAY: _("This is a copy of an earlier signature, not a new one."),
 }
 
 _FLAWS = {

@@ -4,6 +4,7 @@ Sizes, gaps and margins are in the design units of `canvas.py`.
 """
 
 import math
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import pygame
@@ -38,6 +39,7 @@ from kiosk.screens.drawing.page import Action, Page, PageState
 from kiosk.screens.drawing.theme import INK, OUTLINE, QUIET_TEXT, RULE, TEXT, WHITE, Colour
 
 if TYPE_CHECKING:  # The first screen is drawn before numpy loads.
+    from kiosk.service.visits.explanation import Gauge
     from models.ink.ink import Ink
 
 BASELINE = 0.74
@@ -250,9 +252,14 @@ def _field(canvas: Canvas, typed: str, box: FRect) -> None:
 def draw_comparison(page: Page, comparison: ComparisonBody, box: FRect) -> None:
     canvas = page.canvas
     title, box = off_top(box, 64 if canvas.portrait else 32)
-    reason, box = off_top(box, 80 if canvas.portrait else 44, 4)
     canvas.write(comparison.title, title, 24, bold=True)
-    canvas.write(comparison.reason, reason, 20, QUIET_TEXT)
+    said = [(comparison.reason, 18, TEXT), *((one, 16, QUIET_TEXT) for one in comparison.sentences)]
+    for words, size, colour in said:
+        line, box = off_top(box, canvas.height(words, size, box.width))
+        canvas.write(words, line, size, colour)
+    scale, box = off_top(box, 26 if comparison.gauge else 0, 4)
+    if comparison.gauge:
+        _gauge(canvas, comparison.gauge, scale)
     attempt, references = (rows if canvas.portrait else columns)(box, [1, 1.25], 10)
     _signature(canvas, comparison.attempt, _card(canvas, _("This attempt"), attempt), INK)
     grid = _card(canvas, comparison.references_label, references)
@@ -269,6 +276,20 @@ def draw_comparison(page: Page, comparison: ComparisonBody, box: FRect) -> None:
     places = [cell for row in rows(grid, [1] * down, 4) for cell in columns(row, [1] * across, 10)]
     for ink, place in zip(comparison.references, places, strict=False):
         _signature(canvas, ink, place, TEXT)
+
+
+def _gauge(canvas: Canvas, gauge: "Gauge", box: FRect) -> None:
+    """A mark for the score, on the three stretches that the thresholds make."""
+    low, box = off_left(box, canvas.width(_("Reject"), 16) + 4, 8)
+    high, track = off_right(box, canvas.width(_("Accept"), 16) + 4, 8)
+    canvas.write(_("Reject"), low, 16, QUIET_TEXT)
+    canvas.write(_("Accept"), high, 16, QUIET_TEXT)
+    ends = map(gauge.share, (gauge.low, gauge.reject_below, gauge.accept_from, gauge.high))
+    for tone, (start, end) in zip((Tone.BAD, Tone.CAUTION, Tone.GOOD), pairwise(ends), strict=True):
+        left, width = track.left + start * track.width, (end - start) * track.width
+        canvas.fill(FRect(left, track.centery - 4, max(width - 2, 0), 8), canvas.theme.strong(tone))
+    at = track.left + gauge.share(gauge.score) * track.width
+    canvas.panel(FRect(at - 3, track.top + 2, 6, track.height - 4), TEXT, 3)
 
 
 def draw_analysis(page: Page, analysis: AnalysisBody, box: FRect) -> None:

@@ -25,18 +25,17 @@ from kiosk.service.signer_admin import biometrics, ownership
 from kiosk.service.signer_admin.deletions import carry_out_deletions
 from kiosk.service.signer_admin.enrolment import Enrolled, record_samples, signer_to_enrol
 from kiosk.service.signer_admin.ownership import RecordsUnderId
+from kiosk.service.signer_admin.page import require_as_seen
 from kiosk.service.signers import deferred
 from kiosk.service.signers.cautions import Caution
 from kiosk.service.signers.deferred import DeferredModels
 from kiosk.service.signers.signer import (
     Enrolment,
     Invitation,
-    SignatureOrigin,
     Signer,
     Standing,
     find_signer,
     near_misses,
-    origin_of,
     reference_inks,
     remove_signature,
     require_signer,
@@ -104,11 +103,6 @@ class Signers:
         with self._transactions.reading() as tx:
             own = ownership.subjects_of(tx, signer.id, signer.subject)
             return ownership.other_records(tx, signer.id, but_for=own)
-
-    def origins(self, signer: Signer) -> list[SignatureOrigin | None]:
-        """When and by whom each of their signatures was enrolled."""
-        with self._transactions.reading() as tx:
-            return [origin_of(tx, signature.enrolment) for signature in signer.signatures]
 
     def cautions(self, standing: Standing) -> dict[str, tuple[Caution, ...]]:
         """What staff must know of each signature that is in use, by its label."""
@@ -251,14 +245,20 @@ class Signers:
             return record_samples(tx, visit, enrolment, samples, by)
 
     def remove_signature(
-        self, signer_id: str, label: str, by: Staff, *, subject: str | None = None
+        self,
+        signer_id: str,
+        label: str,
+        by: Staff,
+        *,
+        subject: str | None = None,
+        seen: str | None = None,
     ) -> None:
         """Stops accepting a signature. Its ink stays, as evidence for the visits that it judged."""
         with self._transactions.writing() as tx:
-            signer = require_uncontested(tx, signer_id, subject)
+            signer = require_as_seen(tx, signer_id, subject, seen)
             if (found := signer.labelled(label)) is None:
                 raise UnknownNameError(f"{signer.id!r} has no signature labelled {label!r}")
-            if all(one.until_utc_ms is not None for one in signer.signatures if one != found):
+            if not signer.can_do_without(found):
                 raise BadValueError("that is their only lasting signature: replace it instead")
             remove_signature(tx, signer, found, by)
 

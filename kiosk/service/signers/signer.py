@@ -128,6 +128,10 @@ class Signer:
     def valid_signatures(self, now: Moment) -> tuple[Signature, ...]:
         return tuple(signature for signature in self.signatures if not signature.has_lapsed(now))
 
+    def can_do_without(self, signature: Signature) -> bool:
+        """Whether they have another that is not temporary."""
+        return any(one.until_utc_ms is None for one in self.signatures if one != signature)
+
     def labelled(self, label: str) -> Signature | None:
         """The signature with that label. Where two labels fold alike, the one typed exactly."""
         alike = [one for one in self.signatures if folded(one.label) == folded(label)]

@@ -210,6 +210,7 @@ class DisclosedFacts(Facts, frozen=True, kw_only=True):
     what: str
     visit: str | None = None
     by: str
+    supervisor: str | None = None
 
 
 class SetAsideFacts(StateFacts, frozen=True):

@@ -248,6 +248,15 @@ class Log:
         among = f"subject = ? AND kind IN ({', '.join('?' * len(kinds))})"
         return list(self._select(f"{among} ORDER BY clock, terminal", [subject, *kinds]))
 
+    def latest_about(
+        self, subject: str, kinds: Sequence[str], before: int | None, limit: int
+    ) -> list[StoredEvent]:
+        """Those of `kinds`, newest first, that come before the event at the position `before`."""
+        condition = f"""subject = ? AND kind IN ({", ".join("?" * len(kinds))}) AND (? IS NULL
+            OR (clock, terminal) < (SELECT clock, terminal FROM events WHERE position = ?))
+            ORDER BY clock DESC, terminal DESC LIMIT ?"""
+        return list(self._select(condition, [subject, *kinds, before, before, limit]))
+
     def last_position_about(self, subject: str, but_for: Sequence[str] = ()) -> int:
         """That of the subject's last event of any kind but those in `but_for`, or else 0."""
         query = f"""SELECT position FROM events WHERE subject = ?

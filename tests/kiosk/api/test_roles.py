@@ -21,6 +21,8 @@ READING_POSTS = {
     "search_signers",
     "search_visits",
     "count_other_records",
+    "get_signer_details",
+    "get_signer_history",
 }
 
 

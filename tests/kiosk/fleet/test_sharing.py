@@ -348,3 +348,22 @@ def test_an_erased_id_never_comes_to_mean_one_that_folds_alike(branch, eraser_kn
     for desk in (a, b, new):
         assert (desk.signers.exists(ana), desk.signers.exists("IŞIK")) == (True, False)
     assert len(new.log("name-kept-exact")) == 1
+
+
+def test_a_signers_page_is_the_same_at_every_desk(pair):
+    a, b = pair
+    b.once(CONFIDENT)
+    b.signers.prepare("ana")
+    settle(a, b)
+    pages = a.service.signer_pages
+    pages.remove_reference("ana", pages.get("ana").signatures[0].learned[0].id, STAFF)
+    pages.rename("ana", "Ana Gil", STAFF)
+    settle(a, b)
+    assert (b.once(ACCEPT).signer_name, b.verifier.compared_with) == ("Ana Gil", [3])
+    # A mark stands if whoever lifted another had not heard of it.
+    b.service.signer_pages.set_cannot_sign("ana", STAFF, "a cast")
+    pages.set_cannot_sign("ana", STAFF, "a slip")
+    pages.set_cannot_sign("ana", STAFF, cannot=False)
+    settle(a, b)
+    assert pages.get("ana").cannot_sign.reason == "a cast"
+    assert a.once(ACCEPT).status == "referred"

@@ -67,6 +67,10 @@ def samples(c):
             sample(c)
 
 
+def cannot_sign(c):
+    c.service.signer_pages.set_cannot_sign("42", STAFF, "arm in a cast")
+
+
 SAMPLES = (samples, S.RESULT)
 
 AT_THE_TILL = {
@@ -101,6 +105,20 @@ AT_THE_TILL = {
     "capture only": (
         [(till(kind=VisitKind.CAPTURE), S.SIGN), (sample, S.RESULT)],
         Outcome.CAPTURED,
+    ),
+    "cannot sign, reads the terms and is helped by staff": (
+        [
+            (cannot_sign, S.IDLE),
+            (till(signer="42", text="Terms. " * 99), S.READ_REQUEST),
+            (press(E.NEXT), S.REFERRED),
+            REVIEW,
+            *APPROVE,
+        ],
+        Outcome.STAFF_APPROVED,
+    ),
+    "cannot sign, and declines": (
+        [(cannot_sign, S.IDLE), (till(signer="42"), S.REFERRED), (press(E.CANCEL), S.IDLE)],
+        Outcome.DECLINED,
     ),
     "unknown signer": ([(till(signer="nobody"), S.IDLE)], Outcome.UNKNOWN_SIGNER),
     "declines": ([PAY, (scribble, S.SIGN), (press(E.CANCEL), S.IDLE)], Outcome.DECLINED),

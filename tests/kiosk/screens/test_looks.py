@@ -12,10 +12,11 @@ from kiosk.demo import gallery
 from kiosk.errors import RefusedError
 from kiosk.flow.view import Tone
 from kiosk.flow.views import wording
-from kiosk.locale.phrases import LANGUAGE_NAMES
+from kiosk.locale.phrases import LANGUAGE_NAMES, _, translate
 from kiosk.screens.drawing import text, theme
 from kiosk.screens.drawing.text import Line, Style, face_for
 from kiosk.screens.drawing.theme import contrast, theme_for
+from kiosk.service.visits.reasons import REASONS
 from kiosk.service.visits.visit import Outcome, Request
 from kiosk.settings import ScreenSettings
 from models.verification.decision import Reason
@@ -67,7 +68,7 @@ def test_larger_text_shrinks_nothing_and_terms_are_never_the_smallest(name, size
 @pytest.mark.parametrize("language", LANGUAGE_NAMES)
 @pytest.mark.parametrize("size_px", SIZES[:2])
 def test_every_reason_and_problem_fits(size_px, language):
-    pages = [drawn("review", size_px, language, reason=wording.REASONS[why]) for why in Reason]
+    pages = [drawn("review", size_px, language, reason=REASONS[why]) for why in Reason]
     pages += [drawn("sample", size_px, language, problem=why) for why in wording._FLAWS.values()]
     pages += [
         drawn("no-pad", size_px, language, text=why) for why in wording._PAD_REMEDIES.values()
@@ -183,3 +184,18 @@ def test_any_text_draws_and_wrapping_loses_none_of_it(anything):
     wrapped = "".join(line.text for line in text.wrap(anything, Style(14), 120))
     whole = "".join(text.one_line(part).text for part in anything.splitlines())
     assert wrapped.replace(" ", "") == whole.replace(" ", "")
+
+
+@pytest.mark.parametrize("size_px", SIZES[:2])
+def test_the_fullest_review_fits(size_px):
+    view = sample_screens("de")["review-suspended"].view
+    unlike = _("Its outline is further from those on file than they are from each other.")
+    page = drawn(
+        "review-suspended",
+        size_px,
+        "de",
+        reason=REASONS[Reason.PAPER_REFERENCES],
+        sentences=(translate(unlike, "de"),) * 3,
+        references=view.body.references * 2,
+    )
+    assert list(faults(page)) == []

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from models.copies.earlier import EarlierSignatures
-from models.ink.ink import Channels, Ink
+from models.ink.ink import Channels, Ink, radius_mm
+from models.motion.warping import warping_path
 
 
 def mapped(ink, matrix, shift=(0, 0)):
@@ -161,3 +162,28 @@ def played_from_svg(svg):
     strokes = [np.array([point.split(",") for point in path.split()], float) for path in paths]
     stroke = np.repeat(np.arange(len(strokes)) + 1, [len(each) for each in strokes])
     return Ink(*np.concatenate(strokes).T, stroke, 10.0 * np.arange(len(stroke)) + 100 * stroke)
+
+
+def played_from_drawing(strokes):
+    """The desk's drawing, with each stroke written at an even pace in the time that it gives."""
+    rows = []
+    for number, stroke in enumerate(strokes, 1):
+        share = np.linspace(0, 1, stroke.duration_ms // 10 + 1)
+        along = np.linspace(0, 1, len(stroke.xy_mm))
+        x, y = (np.interp(share, along, axis) for axis in stroke.xy_mm.T)
+        times = stroke.start_ms + share * stroke.duration_ms
+        rows.append(np.column_stack([x, y, np.full(len(x), number), times]))
+    x, y, stroke, times = np.concatenate(rows).T
+    return Ink(x, y, stroke.astype(int), times)
+
+
+def averaged(one, other):
+    """The first one's samples, each moved half way to its like in the other: a new line."""
+    pairs = warping_path(one.xy_mm / radius_mm(one), other.xy_mm / radius_mm(other))
+    counts = np.bincount(pairs[:, 0])
+    shifts = other.xy_mm[pairs[:, 1]] - one.xy_mm[pairs[:, 0]]
+    x, y = (
+        np.convolve(np.bincount(pairs[:, 0], axis) / counts, np.ones(5) / 10, "same")
+        for axis in shifts.T
+    )
+    return replace(one, x_mm=one.x_mm + x, y_mm=one.y_mm + y)
