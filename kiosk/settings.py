@@ -376,6 +376,7 @@ def settings_from(table: Table, data: Path) -> Settings:
 
 
 def _in_the_files_terms(complaint: str) -> str:
+    complaint = complaint.replace(" - at `key` in `", " - at `")
     fault, _, place = complaint.removesuffix("`").partition(" - at `$.")
     if not place:
         fault = complaint

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from kiosk.settings import Settings, SettingsError, load_settings
+from kiosk.settings import Settings, SettingsError, load_settings, under_policy
 
 
 def saved(folder, content):
@@ -52,3 +52,15 @@ def test_the_manual_lists_every_setting_of_the_records():
     manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
     own = [name for name in Settings().by_dotted_name() if not re.match("screen|pad|till", name)]
     assert [name for name in own if f"`{name}`" not in manual] == []
+
+
+def test_a_fleets_consent_text_is_never_shown_with_a_terminals_own_translations(tmp_path):
+    own = {"consent_text": "Ours", "consent_translations": {"fr": "Le nôtre"}}
+    assert under_policy(own, {}, tmp_path).consent_text_in("fr") == "Le nôtre"
+    assert under_policy(own, {"consent_text": "Theirs"}, tmp_path).consent_text_in("fr") == "Theirs"
+
+
+@pytest.mark.parametrize("line", ['screen.languages = ["xx"]', 'consent_translations.xx = "a"'])
+def test_an_unknown_language_is_refused_with_those_that_there_are(tmp_path, line):
+    with pytest.raises(SettingsError, match="one of en, es, fr"):
+        saved(tmp_path, line.encode())
