@@ -1,19 +1,19 @@
-"""Left-to-right hidden Markov models of a signer's chains, on hmmlearn's compiled recursions.
+"""Left-to-right hidden Markov models of a signer's chains.
 
-hmmlearn's model classes load scikit-learn, which would cost a terminal 70 MiB and half its start.
-`_hmmc` is what they call. It is private, so the version is capped and tests compare the two.
+A state has only two ways in, so the recursions are a few lines. Tests compare them with hmmlearn,
+which would add scikit-learn to a terminal and tries every pair of states.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
-from hmmlearn import _hmmc
 
 from models.arrays import Arrays, Floats
+from models.compiled import njit
 from models.papers.chain import Feature
 
 # Keeps a state that no point visits where it is, where 0 / 0 would make it NaN.
@@ -48,8 +48,8 @@ class HmmDesign:
     def scaling_is_exact(self) -> bool:
         """Whether no state can fall so far behind another that a float cannot hold the ratio.
 
-        hmmlearn's scaled recursions are several times quicker than its logarithmic ones, but
-        in a left-to-right model they silently lose a state that underflows, or give NaN.
+        Scaled recursions are several times quicker than logarithmic ones, but in a
+        left-to-right model they silently lose a state that underflows.
         """
         if self.length is None or not (self.borrowed and self.stray_density):
             return False
@@ -101,11 +101,43 @@ def _gaussians_from(design: HmmDesign, summed_powers: Floats) -> tuple[Floats, F
     return means, np.maximum(squares - means**2, design.min_deviation**2)
 
 
-@lru_cache(maxsize=8)
-def _start_and_transitions(states: int, move_on: float) -> tuple[Floats, Floats]:
-    transitions = (1 - move_on) * np.eye(states) + move_on * np.eye(states, k=1)
-    transitions[-1, -1] = 1
-    return np.eye(states)[0], transitions
+@cache
+def _lending(states: int, borrowed: float) -> Floats:
+    return (1 - borrowed) * np.eye(states) + borrowed / states
+
+
+@njit(cache=True, fastmath=True)
+def _scaled_recursion(emissions: Floats, move_on: float, backward: bool) -> tuple[float, Floats]:
+    """The log-likelihood, and each state's probability at each point before that is emitted."""
+    points, states = emissions.shape
+    priors, stay = np.zeros((points + 1, states)), np.full(states, 1 - move_on)
+    stay[0 if backward else -1] = 1
+    for state in range(states if backward else 1):
+        priors[0, state] = 1
+    likelihood = 0.0
+    for at in range(points):
+        now, emitted, following = priors[at], emissions[at], priors[at + 1]
+        total = 0.0
+        for state in range(states):
+            total += now[state] * emitted[state]
+        following[0] = now[0] * emitted[0] * stay[0] / total
+        for state in range(states - 1):
+            stayed = now[state + 1] * emitted[state + 1] * stay[state + 1]
+            following[state + 1] = (stayed + now[state] * emitted[state] * move_on) / total
+        likelihood += math.log(total)
+    return likelihood, priors[:-1]
+
+
+def _log_recursion(emissions: Floats, move_on: float, backward: bool) -> tuple[float, Floats]:
+    """The same in logarithms, one state at a time. Only the papers' experiments need it."""
+    priors, arrivals = np.empty_like(emissions), np.full(len(emissions), -np.inf)
+    for state, emitted in enumerate(emissions.T):
+        is_last = state == (0 if backward else emissions.shape[1] - 1)
+        arrivals[0] = 0 if backward or state == 0 else -np.inf
+        stayed = np.append(0, np.cumsum(emitted[:-1] + (0 if is_last else math.log(1 - move_on))))
+        priors[:, state] = stayed + np.logaddexp.accumulate(arrivals - stayed)
+        arrivals[1:] = (priors[:, state] + emitted)[:-1] + math.log(move_on)
+    return float(np.logaddexp.reduce(priors[-1] + emissions[-1])), priors
 
 
 @dataclass(frozen=True)
@@ -118,9 +150,8 @@ class _LeftToRight:
     move_on: float
 
     def per_point(self, chain: Floats) -> float:
-        forward = _hmmc.forward_scaling if self.design.scaling_is_exact else _hmmc.forward_log
         _, emissions = self._densities(_powers(chain))
-        return float(forward(*self._moves, emissions)[0]) / len(chain)
+        return self._recursion(emissions, backward=False)[0] / len(chain)
 
     def improved(self, chains: Sequence[Floats], rounds: int) -> Self:
         """Baum-Welch, from the model as it stands."""
@@ -138,9 +169,14 @@ class _LeftToRight:
             before = sum(likelihoods)
         return hmm
 
-    @property
-    def _moves(self) -> tuple[Floats, Floats]:
-        return _start_and_transitions(self.design.states, self.move_on)
+    def _recursion(self, emissions: Floats, *, backward: bool) -> tuple[float, Floats]:
+        """Backward, it is the forward one with points and states reversed, and from any state."""
+        run = _scaled_recursion if self.design.scaling_is_exact else _log_recursion
+        if backward:
+            _, priors = run(emissions[::-1, ::-1].copy(), self.move_on, True)
+            return math.nan, priors[::-1, ::-1]
+        found: tuple[float, Floats] = run(emissions, self.move_on, False)
+        return found
 
     @cached_property
     def _coefficients(self) -> Floats:
@@ -154,26 +190,25 @@ class _LeftToRight:
         if not design.is_mixture:
             return None, logs
         # Densities far below this change nothing, and are slow to compute.
-        gaussians = np.exp(np.maximum(logs, -200))
-        mixed = self._lent(gaussians) + design.stray_density
+        gaussians = np.exp(np.maximum(logs, -200, out=logs), out=logs)
+        mixed = self._lent(gaussians)
+        mixed += design.stray_density
         return gaussians, mixed if design.scaling_is_exact else np.log(mixed)
 
     def _lent(self, by_state: Floats) -> Floats:
-        borrowed, states = self.design.borrowed, self.design.states
-        shared = by_state @ np.full((states, 1), borrowed / states)
-        mixed: Floats = (1 - borrowed) * by_state + shared
+        mixed: Floats = by_state @ _lending(self.design.states, self.design.borrowed)
         return mixed
 
     def _expectation(self, powers: Floats) -> tuple[float, Floats]:
         """A chain's log-likelihood, and each Gaussian's share of each of its points."""
         gaussians, emissions = self._densities(powers)
+        likelihood, before = self._recursion(emissions, backward=False)
+        _, after = self._recursion(emissions, backward=True)
         if self.design.scaling_is_exact:
-            likelihood, forward, scaling = _hmmc.forward_scaling(*self._moves, emissions)
-            posteriors = forward * _hmmc.backward_scaling(*self._moves, emissions, scaling)
+            posteriors = before * emissions * after
             posteriors /= posteriors.sum(axis=1, keepdims=True)
         else:
-            likelihood, forward = _hmmc.forward_log(*self._moves, emissions)
-            posteriors = np.exp(forward + _hmmc.backward_log(*self._moves, emissions) - likelihood)
+            posteriors = np.exp(before + emissions + after - likelihood)
         if gaussians is None:
             return likelihood, posteriors
         # A Gaussian learns from its own state's points and from those that it lent itself to.
