@@ -233,6 +233,8 @@ def _result(session: ScreenSession, context: ViewContext) -> ViewContent:
     notice = (
         wording.APPROVED_UNENROLLED if visit.is_approved_unenrolled else wording.OUTCOMES[outcome]
     )
+    if outcome is Outcome.REJECT and visit.cannot_sign and not visit.tries:
+        notice = wording.UNSIGNED_REJECT
     # Whoever enrols has signed for no amount, even if the till named one.
     if outcome in SUCCESSES and outcome is not Outcome.ENROLLED:
         notice = replace(notice, amount=wording.amount(visit, context.language))

@@ -66,6 +66,9 @@ APPROVED_UNENROLLED = NoticeBody(
     _("Staff have checked who you are, but no signature was saved."),
 )
 
+# For someone who cannot sign, and so gave no signature that could fail.
+UNSIGNED_REJECT = NoticeBody(Icon.PERSON, Tone.CAUTION, _NOT_APPROVED, ASK_STAFF)
+
 # For one person of several, while the others still have their turns to come.
 PART_DONE = NoticeBody(
     Icon.PEN,
