@@ -43,6 +43,7 @@ class State(Enum):
     ANALYSIS = auto()
     CONFIRM_SUSPENDED = auto()
     ASK_PROOF = auto()
+    ASK_PROOF_TO_ENROL = auto()
     CONFIRM_LEARN = auto()
     OTHER_PROOF = auto()
     FIND = auto()

@@ -172,6 +172,7 @@ _DECIDE: Steps = {
     E.NO_VISIT: S.MENU,
     E.APPROVE: S.ASK_PROOF,
     E.APPROVE_SUSPENDED: S.CONFIRM_SUSPENDED,
+    E.ENROL: S.ASK_PROOF_TO_ENROL,
     E.REFUSE: staff.refuse,
     E.UNLOCK: staff.unlock_to_sign,
 }
@@ -305,6 +306,9 @@ _STAFF_ONLY: dict[S, Row] = {
             E.CANCEL: S.REVIEW,
         },
         decisive=True,
+    ),
+    S.ASK_PROOF_TO_ENROL: Row(
+        {E.CHOOSE: enrol.approve_and_begin, E.CANCEL: S.REVIEW}, decisive=True
     ),
     S.CONFIRM_LEARN: Row(
         {E.LEARN: staff.choose_to_learn, E.OK: S.ASK_PROOF, E.CANCEL: S.ASK_PROOF}, decisive=True

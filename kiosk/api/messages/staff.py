@@ -221,6 +221,7 @@ class VisitReview(BaseModel):
     why_not_learn: str | None = Field(description="What would stop `learn` now.")
     learns_by_default: bool = Field(description="Whether an approval with no `learn` keeps it.")
     may_learn_rejected: bool = Field(description="Whether `learn_rejected` would keep it.")
+    may_enrol_now: bool = Field(description="Whether `approve-and-enrol` applies.")
 
     @classmethod
     def of(cls, review: Review, signers: Signers) -> Self:
@@ -243,7 +244,13 @@ class VisitReview(BaseModel):
             why_not_learn=review.why_not_learn and review.why_not_learn.explanation,
             learns_by_default=review.learns_by_default,
             may_learn_rejected=review.may_learn_rejected,
+            may_enrol_now=review.case.may_enrol_now,
         )
+
+
+class ApprovedAndInvited(BaseModel):
+    approved: StaffVisit
+    enrolment: StaffVisit
 
 
 class Found(BaseModel):

@@ -160,6 +160,27 @@ def approve_visit(api: Api, by: Operator, id: str, body: messages.Approval) -> S
     return _approve(api, by, id, body, overturn=False)
 
 
+@router.post("/visits/{id}/approve-and-enrol")
+def approve_and_enrol(
+    api: Api, token: StaffToken, by: Operator, id: str, body: messages.Approval
+) -> messages.ApprovedAndInvited:
+    """Approve a refer, and have the terminal take the customer straight to a new enrolment.
+
+    That replaces what is on file, so nothing is learned.
+    """
+    approved, invited = api.service.signers.approve_and_invite(
+        id,
+        by,
+        body.reason,
+        seen=_version_seen(api, id, body.seen),
+        till=token.name,
+        screen_state=api.screen_state,
+    )
+    return messages.ApprovedAndInvited(
+        approved=_staff_visit(api, approved), enrolment=_staff_visit(api, invited)
+    )
+
+
 @router.post("/visits/{id}/overturn")
 def overturn_visit(api: Api, by: Operator, id: str, body: messages.Approval) -> StaffVisit:
     """Approve a visit that has ended badly. The answer is its follow-up, with a second receipt."""

@@ -24,6 +24,16 @@ def take_invitation(service: Service, session: ScreenSession) -> JobResult:
     return FlowEvent.NEEDS_CONSENT, _begin(service, session, invitation.enrolment)[1]
 
 
+def approve_and_begin(service: Service, session: ScreenSession) -> JobResult:
+    """Approves the visit under review, and begins the enrolment that replaces what is on file."""
+    seen, staff = required(session.records.case).visit, required(session.login.staff)
+    _approved, visit = service.signers.approve_and_invite(
+        seen.id, staff, session.input.choice, seen=seen.version
+    )
+    session = ScreenSession(visit, login=session.login)
+    return _begin(service, session, required(visit.invitation).enrolment)
+
+
 def note_id(service: Service, session: ScreenSession) -> JobResult:
     name = session.visit.request.name if session.visit else ""
     enrolment = Enrolment(session.id_from_till or session.input.typed, name).checked()

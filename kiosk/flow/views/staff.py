@@ -84,6 +84,7 @@ def _decisions(case: Case) -> tuple[Button, ...]:
         BACK,
         *([Button(FlowEvent.UNLOCK, _("Unlock"))] if case.visit.may_go_on_if_unlocked else []),
         Button(FlowEvent.REFUSE, _("Refuse"), Tone.BAD),
+        *([Button(FlowEvent.ENROL, _("Approve and enrol"))] if case.may_enrol_now else []),
         Button(approve, _("Approve"), Tone.GOOD),
     )
 
@@ -152,10 +153,18 @@ def _confirm_suspended(session: ScreenSession, context: ViewContext) -> ViewCont
     return ViewContent(NoticeBody(Icon.STOP, Tone.BAD, _SUSPENDED, text), (BACK, approve))
 
 
-def _ask_proof(session: ScreenSession, context: ViewContext) -> ViewContent:
+def _proofs(*more: Button) -> MenuBody:
     proofs = (Button(FlowEvent.CHOOSE, proof, value=proof.english) for proof in _PROOFS)
-    choices = (*proofs, Button(FlowEvent.SKIP, _("Something else")))
-    menu, records = MenuBody(_("How do you know who this is?"), choices), session.records
+    return MenuBody(_("How do you know who this is?"), (*proofs, *more))
+
+
+def _ask_proof_to_enrol(session: ScreenSession, context: ViewContext) -> ViewContent:
+    text = _("This approves the visit. New signatures then replace those on file.")
+    return ViewContent(replace(_proofs(), text=text), (BACK,))
+
+
+def _ask_proof(session: ScreenSession, context: ViewContext) -> ViewContent:
+    menu, records = _proofs(Button(FlowEvent.SKIP, _("Something else"))), session.records
     if records.why_not_learn not in (None, NotLearned.REJECTED):
         return ViewContent(menu, (BACK,))
     if records.learn:
@@ -288,6 +297,7 @@ STAFF_VIEWS: dict[State, ContentBuilder] = {
     State.ANALYSIS: _analysis,
     State.CONFIRM_SUSPENDED: _confirm_suspended,
     State.ASK_PROOF: _ask_proof,
+    State.ASK_PROOF_TO_ENROL: _ask_proof_to_enrol,
     State.CONFIRM_LEARN: _confirm_learn,
     State.OTHER_PROOF: _other_proof,
     State.FIND: _find,

@@ -19,6 +19,7 @@ from kiosk.service.errors import (
     SignerGoneError,
     StandingChangedError,
     UnknownNameError,
+    VisitStateError,
 )
 from kiosk.service.lockout import FAILURES_BEFORE_LOCK
 from kiosk.service.signer_admin import biometrics, ownership
@@ -31,6 +32,7 @@ from kiosk.service.signers.cautions import Caution
 from kiosk.service.signers.deferred import DeferredModels
 from kiosk.service.signers.signer import (
     Enrolment,
+    EnrolMode,
     Invitation,
     Signer,
     Standing,
@@ -42,7 +44,8 @@ from kiosk.service.signers.signer import (
     require_uncontested,
 )
 from kiosk.service.transactions import Transactions
-from kiosk.service.visits import lifecycle
+from kiosk.service.visits import decisions, lifecycle
+from kiosk.service.visits.decisions import StaffApproval
 from kiosk.service.visits.held import holds_on_visit
 from kiosk.service.visits.lifecycle import ScreenState
 from kiosk.service.visits.shared_records import erase_people
@@ -210,6 +213,40 @@ class Signers:
                 return lifecycle.catch_up(tx, visit)
             signer_to_enrol(tx, enrolment, by)
             return lifecycle.save(tx, replace(visit, invitation=invitation))
+
+    def approve_and_invite(
+        self,
+        visit_id: str,
+        by: Staff,
+        reason: str,
+        *,
+        seen: str | None = None,
+        till: str = "",
+        screen_state: ScreenState | None = None,
+    ) -> tuple[Visit, Visit]:
+        """Approves a refer and opens an enrolment to replace what is on file: both, or neither.
+
+        With no `screen_state` it is the screen that asks, and the enrolment starts at once.
+        Otherwise it must be next, or it would come up in front of another customer.
+        """
+        settings = self._transactions.settings
+        with self._transactions.writing() as tx:
+            visit = lifecycle.unfinished(decisions.load_as_seen(tx, visit_id, seen))
+            if not (visit.signer and decisions.may_enrol_now(tx, visit)):
+                raise VisitStateError("nothing was done: approve it alone, and then enrol them")
+            enrolment = Enrolment(visit.signer, mode=EnrolMode.REPLACE, subject=visit.subject)
+            signer_to_enrol(tx, enrolment, by)
+            approval = StaffApproval(by, reason, settings.tellers, learn=False)
+            approved = decisions.approve(tx, visit, approval)
+            invited, _ = lifecycle.open_visit(
+                tx,
+                Request(VisitKind.ENROL, visit.signer, till=till, operator=by.name).checked(),
+                settings.name,
+                claim=screen_state is None,
+                screen_state=screen_state and replace(screen_state, places=0),
+            )
+            invited = replace(invited, invitation=Invitation(enrolment, by))
+            return approved, lifecycle.save(tx, invited)
 
     def enrol(
         self,

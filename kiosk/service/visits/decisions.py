@@ -15,18 +15,20 @@ from kiosk.service.signers.signer import (
     Standing,
     Suspension,
     holders_of,
+    is_barred,
     near_misses,
+    was_added,
 )
 from kiosk.service.visits import learning, lifecycle, on_document
 from kiosk.service.visits.claims import origin_in
 from kiosk.service.visits.groups import Progress
 from kiosk.service.visits.held import holds_on_visit
 from kiosk.service.visits.overrides import overrides_in, require_real_reason
-from kiosk.service.visits.visit import SUCCESSES, Listing, NotLearned, Outcome, Visit
+from kiosk.service.visits.visit import SUCCESSES, Listing, NotLearned, Outcome, Status, Visit
 from kiosk.settings import TellerSettings
 from kiosk.store.log.facts import UnlockedFacts
 from kiosk.store.transaction import Transaction
-from models.verification.decision import Verdict
+from models.verification.decision import Reason, Verdict
 
 if TYPE_CHECKING:
     from models.ink.ink import Ink
@@ -52,6 +54,7 @@ class Case:
     holders: list[Standing] = field(default_factory=list)
     needs_supervisor: tuple[SupervisorCause, ...] = ()
     legal_holds: tuple[LegalHold, ...] = ()
+    may_enrol_now: bool = False
 
     @classmethod
     def of(cls, tx: Transaction, visit: Visit, limits: TellerSettings) -> Self:
@@ -64,6 +67,7 @@ class Case:
             visit,
             suspension=Suspension.of(tx, suspended[0]) if suspended else None,
             may_overturn=can_overturn,
+            may_enrol_now=may_enrol_now(tx, visit),
             overturned_as=follow_up_of(tx, visit),
             signature=origin_in(tx, visit),
             near_misses=[Standing.of(tx, one) for one in near],
@@ -100,6 +104,16 @@ class Review:
 
 _BEYOND_OVERTURNING = frozenset({*SUCCESSES, Outcome.CANCELLED, Outcome.DECLINED})
 _RESTORED_UP_TO = "restored up to"
+# With these, what is on file can never give an accept at the pad.
+_CURED_BY_ENROLLING = frozenset(
+    {
+        Reason.FEW_REFERENCES,
+        Reason.PAPER_REFERENCES,
+        Reason.REMOTE_REFERENCES,
+        Reason.SIMPLE_MARK,
+        Reason.UNUSABLE_REFERENCES,
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -182,6 +196,26 @@ def may_overturn(tx: Transaction, visit: Visit) -> bool:
     if visit.outcome in (None, *_BEYOND_OVERTURNING) or visit.group or visit.turn:
         return False
     return not (visit.elsewhere or _came_from_backup(tx, visit) or follow_up_of(tx, visit))
+
+
+def may_enrol_now(tx: Transaction, visit: Visit) -> bool:
+    """Whether it is a refer at the pad that would recur until the signer is enrolled again.
+
+    Not where others wait for their turn, nor with an added signature: that may be another person's,
+    who would lose it, or would replace the signer's own.
+    """
+    attempt = visit.deciding_try
+    if visit.status is not Status.REFERRED or not visit.needs_screen or visit.turn:
+        return False
+    if not (attempt and attempt.reason in _CURED_BY_ENROLLING):
+        return False
+    signer = lifecycle.signer_of(tx, visit)
+    if signer is None or is_barred(tx, signer):
+        return False
+    return all(
+        one.enrolment == attempt.references[0] and not was_added(tx, one)
+        for one in signer.valid_signatures(tx.now)
+    )
 
 
 def close_restored_visits(tx: Transaction) -> None:
