@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
@@ -205,6 +206,19 @@ def test_a_refusal_comes_before_the_body(server, caller, size, status):
             "Expect: 100-continue\r\n\r\n".encode()
         )
         assert line.recv(12) == b"HTTP/1.1 %d" % status
+
+
+def test_a_stranger_who_goes_on_sending_is_cut_off(server):
+    def trickle(line):
+        for _ in range(300):
+            line.sendall(b"x")
+            time.sleep(0.1)
+
+    with socket.create_connection(("127.0.0.1", server.office.base_url.port), PATIENCE_S) as line:
+        line.sendall(b"POST /v1/enrolments HTTP/1.1\r\nHost: localhost\r\n")
+        line.sendall(b"Content-Length: 9999\r\n\r\n")
+        with pytest.raises(ConnectionError):
+            trickle(line)
 
 
 def test_a_form_that_states_no_size_is_bounded_too(server):

@@ -3,10 +3,11 @@
 import jwt
 import pytest
 
-from kiosk.service import errors, history
+from kiosk.service import errors, history, overview
 from kiosk.service.access.tokens import TokenScope
 from kiosk.service.lockout import FAILURES_BEFORE_LOCK, FAILURES_BEFORE_WAIT, LONGEST_WAIT_S
 from kiosk.service.signers.signer import EnrolMode, Signer
+from kiosk.service.visits.lifecycle import ScreenState
 from kiosk.service.visits.visit import Outcome, Request, Status
 from models.verification.decision import Reason
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, REFER, REJECT, STAFF, scribble
@@ -105,6 +106,14 @@ def test_a_repeated_key_gives_the_first_enrolment_and_no_other(desk, office):
     with pytest.raises(errors.RefusedError):
         office.enrol("bo", name="Bo", key="k")
     assert not desk.signers.exists("bo")
+
+
+def test_remote_refers_leave_the_customer_at_the_counter_on_staffs_list(desk, office, monkeypatch):
+    monkeypatch.setattr(overview, "MAX_REFERS", 2)
+    at_counter = desk.sign(desk.start(), REFER)
+    newest = [office.verify(REFER) for _ in range(2)][-1]
+    listed = desk.service.overviews.for_staff(ScreenState(0, at_counter.id)).open
+    assert [case.visit.id for case in listed] == [at_counter.id, newest.id]
 
 
 def test_an_unknown_id_names_no_other(desk, office):
