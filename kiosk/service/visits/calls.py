@@ -1,7 +1,7 @@
 """The calls on visits, from the request to the outcome. Each opens its own transactions."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -390,12 +390,6 @@ class Visits:
         self.get(visit_id)  # It may be due to expire.
         with self._transactions.reading() as tx:
             return Case.of(tx, load(tx, visit_id), self._limits)
-
-    def cases(self, visit_ids: Iterable[str]) -> list[Case]:
-        """The cases of those visits that have not been erased."""
-        with self._transactions.reading() as tx:
-            visits = (lifecycle.find(tx, visit_id) for visit_id in visit_ids)
-            return [Case.of(tx, visit, self._limits) for visit in visits if visit]
 
     def review(self, visit_id: str) -> Review:
         with self._transactions.reading() as tx:

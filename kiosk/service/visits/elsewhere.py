@@ -9,8 +9,10 @@ from typing import Any
 
 import msgspec
 
+from kiosk.service import history
 from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.receipts import logged_claims
+from kiosk.service.signers.signer import Signer
 from kiosk.service.visits.visit import (
     Check,
     Group,
@@ -40,6 +42,9 @@ def from_log(tx: Transaction, visit_id: str) -> Visit | None:
     claims = logged_claims(facts.receipt)
     utc_ms = round(datetime.fromisoformat(entry.utc).timestamp() * 1000)
     ended = Moment(utc_ms, entry.zone, bool(entry.trusted), running_ms=0, boot="")
+    enrolled = tx.subjects.kind_of(entry.subject) in (SubjectKind.SIGNER, SubjectKind.SET_ASIDE)
+    # A receipt names only someone who was recognised.
+    signer = history.current(tx, Signer, entry.subject) if enrolled else None
     return Visit(
         id=facts.visit,
         request=msgspec.convert(facts.request, Request, from_attributes=True),
@@ -48,8 +53,8 @@ def from_log(tx: Transaction, visit_id: str) -> Visit | None:
         merchant=claims["merchant"],
         subject=entry.subject,
         signer=facts.signer,
-        signer_name=claims["signer_name"],
-        enrolled=tx.subjects.kind_of(entry.subject) in (SubjectKind.SIGNER, SubjectKind.SET_ASIDE),
+        signer_name=claims["signer_name"] or (signer.name if signer else ""),
+        enrolled=enrolled,
         tries=tuple(filter(None, (_try_in(tx, entry_id) for entry_id in facts.tries))),
         tries_left=0,
         outcome=Outcome(facts.outcome),

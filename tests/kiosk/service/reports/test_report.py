@@ -21,6 +21,7 @@ from tests.kiosk.report_support import assert_report_matches_log, day_of, export
 # Madrid's rules, written out so that no zone file is needed. The 28th of March has 23 hours.
 ZONE = "CET-1CEST,M3.5.0,M10.5.0/3"
 DAYS = ("--from", "2027-03-27", "--to", "2027-03-29")
+REASON = "I saw their passport"
 HOSTILE = '=HYPERLINK("x");+1<script>'
 
 
@@ -50,18 +51,20 @@ def some_visit(desk, rng):
         case 0:
             desk.sign(desk.start(signer, **request, operator=staff.name), REJECT, ACCEPT)
         case 1:
-            desk.visits.approve(desk.once(REFER, signer, **request).id, staff, "passport")
+            desk.visits.approve(desk.once(REFER, signer, **request).id, staff, REASON)
         case 2:
             refused = desk.visits.refuse(desk.once(REFER, signer, **request).id, staff)
-            desk.visits.approve(refused.id, staff, "came back with a card", overturn=True)
+            desk.visits.approve(refused.id, staff, REASON, overturn=True)
         case 3:
             desk.visits.open_group(Request(**request), [Party("ana"), Party("bob")])
             desk.sign(desk.visits.claim_next(), ACCEPT)
-            desk.visits.approve(desk.sign(desk.visits.claim_next(), REFER).id, staff, "known")
+            desk.visits.approve(desk.sign(desk.visits.claim_next(), REFER).id, staff, REASON)
         case 4:
             desk.visits.leave(desk.start(signer, **request).id, Outcome.DECLINED)
         case 5:
-            desk.visits.approve(desk.once(ACCEPT, signer, **request, confirm=True).id, staff, "big")
+            desk.visits.approve(
+                desk.once(ACCEPT, signer, **request, confirm=True).id, staff, REASON
+            )
         case _:
             desk.once(ACCEPT, signer, **request)
 
@@ -96,6 +99,7 @@ def test_the_figures_equal_a_count_of_the_exported_log(ask, tmp_path):
     assert_report_matches_log(report, exported(tmp_path / "log.jsonl"))
     assert [row["key"] for row in report["by_day"]] == ["2027-03-27", "2027-03-28", "2027-03-29"]
     assert all([report["entries"]["turns"], report["entries"]["erased"], report["follow_ups"]])
+    assert "Sue" in {one["supervisor"] for one in report["overrides"]}
 
 
 def test_the_rows_add_up_to_the_report_and_text_stays_text(ask, tmp_path):
@@ -165,11 +169,11 @@ def test_who_often_needs_staff(desk, report):
     for signer in ("ana", "bob", "cyd", "dee"):
         desk.enrol(signer, name=signer.title())
     for _ in range(2):
-        desk.visits.approve(desk.once(REFER, "ana").id, STAFF, "passport")
-        desk.visits.approve(desk.once(REFER, "dee").id, STAFF, "passport")
+        desk.visits.approve(desk.once(REFER, "ana").id, STAFF, REASON)
+        desk.visits.approve(desk.once(REFER, "dee").id, STAFF, REASON)
         desk.visits.approve(desk.once(ACCEPT, "bob", confirm=True).id, STAFF, "a large sum")
     refused = desk.visits.refuse(desk.once(REFER, "cyd").id, STAFF)
-    desk.visits.approve(refused.id, STAFF, "passport", overturn=True)
+    desk.visits.approve(refused.id, STAFF, REASON, overturn=True)
     for _ in range(7):
         desk.once(ACCEPT, "dee")
     assert report()["often_need_staff"] == [

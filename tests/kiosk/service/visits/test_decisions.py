@@ -126,4 +126,4 @@ def test_the_last_to_end_comes_first_however_old_it_is(desk):
     overview = partial(desk.service.overviews.for_staff, ScreenState(places=0), [old.id])
     assert [one.visit.id for one in overview().recent[:2]] == [old.id, newer[-1].id]
     desk.signers.erase("ana", STAFF)
-    assert overview().recent == overview().visits == desk.visits.cases([old.id]) == []
+    assert overview().recent == overview().visits == []
