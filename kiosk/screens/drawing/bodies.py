@@ -106,7 +106,9 @@ def draw_paper(page: Page, paper: SigningBody, box: FRect) -> None:
     _paper_heading(canvas, paper, heading)
     canvas.panel(box, WHITE, 18, edge=RULE)
     page.paper = canvas.px(box.inflate(-8, -8))
-    line = FRect(box.left + 32, box.top + box.height * BASELINE, box.width - 64, 1.6)
+    # On a short paper the line rises, to leave two lines of text their size.
+    line_top = min(box.top + box.height * BASELINE, box.bottom - 65)
+    line = FRect(box.left + 32, line_top, box.width - 64, 1.6)
     canvas.fill(line, OUTLINE)
     canvas.icon(Icon.CROSS, (line.left + 10, line.top - 16), 22, OUTLINE)
     caption = FRect(line.left, line.top + 5, line.width, min(box.bottom - line.top - 10, 64))

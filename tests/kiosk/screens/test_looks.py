@@ -1,7 +1,7 @@
 from dataclasses import replace
 from functools import cache
 from itertools import product
-from statistics import median
+from statistics import mean
 
 import pygame
 import pytest
@@ -48,7 +48,7 @@ def test_every_screen_fits_and_is_legible(size_px, language, is_adapted):
 
 
 @pytest.mark.parametrize("size_px", SIZES[:3])
-@pytest.mark.parametrize("name", ["sign", "read-request", "consent", "result", "ask-id"])
+@pytest.mark.parametrize("name", ["sign", "read-request", "consent", "result", "sign-attorney"])
 def test_larger_text_shrinks_nothing_and_terms_are_never_the_smallest(name, size_px):
     usual, large = (
         gallery.draw(sample_screens("en", is_large)[name], size_px, "Shop", ScreenSettings())
@@ -56,7 +56,7 @@ def test_larger_text_shrinks_nothing_and_terms_are_never_the_smallest(name, size
     )
     sizes = [[line.size for line in page.canvas.written] for page in (usual, large)]
     assert min(sizes[1]) >= min(sizes[0]) - 0.01
-    assert median(sizes[1]) > 1.05 * median(sizes[0])
+    assert mean(sizes[1]) > 1.05 * mean(sizes[0])
     for page in (usual, large):
         terms = [
             one.size for one in page.canvas.written if one.text.startswith(TERMS.get(name, ()))

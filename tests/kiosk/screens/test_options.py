@@ -55,7 +55,7 @@ def test_a_choice_in_mid_visit_keeps_the_ink_and_is_on_the_receipt(glass, way):
     counter, press = glass.counter, getattr(glass, way)
     counter.till_asks(signer="42", amount="1250.00", currency="EUR", text="Tea")
     glass.ready()
-    counter.write(counter.ink())
+    counter.write(counter.ink(), real_time=True)  # so that the later taps leave its pace alone
     written, inked_px = counter.flow.session.input.capture.ink(), glass.ink_px
     press(OPTIONS)
     assert glass.ink_px == 0
