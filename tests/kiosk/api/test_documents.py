@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from pyhanko.pdf_utils.reader import PdfFileReader
 
 from kiosk.pdf.pages import MAX_BYTES
-from tests.kiosk.api.staff_page_support import open_desk, press
+from tests.kiosk.api.staff_page_support import open_desk, open_review, press, saved
 from tests.kiosk.api.support import refusal
 from tests.kiosk.documents_support import PDF, read_and_sign
 from tests.kiosk.pdf.support import assert_others_accept, needs_poppler
@@ -146,19 +146,19 @@ def test_what_cannot_be_signed_is_refused_and_not_kept(counter):
 def test_the_staff_page_sends_a_pdf_and_saves_it_signed(counter, page):
     open_desk(page, counter)
     page.get_by_text("Several signers, or a PDF").click()
-    form = page.locator("#joint")
+    form = page.locator("#several")
     form.get_by_label("PDF to sign").set_input_files(
         {"name": "loan.pdf", "mimeType": "application/pdf", "buffer": PDF}
     )
     typed = ["ana", "", "2, 20, 30, 60, 25; 3 20 30 60 25", "bob", "dee", "Spouse"]
-    for box, words in zip(form.locator("#parties input").all(), typed, strict=True):
+    expect(form).to_contain_text("loan.pdf · Pages: 3")
+    for box, words in zip(form.locator("fieldset input").all(), typed, strict=True):
         box.fill(words)
     press(form, "Ask them to sign")
     expect(page.locator("#open")).to_contain_text("bob on behalf of dee")
     whole_id = counter.service.visits.latest(1)[0].turn.group
     signers = [read_and_sign(counter.desk, whole_id, ACCEPT) for _ in range(2)]
     assert [[place.page for place in one.document.places] for one in signers] == [[2, 3], [1]]
-    with page.expect_download() as download:
-        press(page, "Save PDF")
+    expect(page.locator("#recent")).to_contain_text("Signers needed")
     signed = b"".join(counter.service.documents.signed(whole_id).chunks())
-    assert download.value.path().read_bytes() == signed
+    assert saved(page, open_review(page, "Signers needed", "View"), "Signed PDF") == signed

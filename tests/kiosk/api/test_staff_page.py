@@ -7,10 +7,22 @@ from playwright.sync_api import expect
 from kiosk.flow.states import FlowEvent, State
 from kiosk.service.backups.backup import back_up, make_recovery_key
 from kiosk.service.signers.signer import Enrolment, EnrolMode
+from kiosk.service.visits.visit import Outcome, VisitKind
 from kiosk.service.withdrawals import copy_beside_backups
-from tests.kiosk.api.staff_page_support import approve, find, open_desk, open_review, press, sign_in
+from tests.kiosk.api.staff_page_support import (
+    approve,
+    button,
+    confirm,
+    go_to,
+    open_desk,
+    open_review,
+    open_signer,
+    press,
+    saved,
+    sign_in,
+)
 from tests.kiosk.api.support import OPERATOR, PIN
-from tests.kiosk.records_support import ACCEPT, DAY_S, REFER, REJECT, STAFF
+from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REFER, REJECT, STAFF
 from tests.models.marks import initials, samples
 
 MARKUP = '<img src=x onerror="document.title=1"><b>Bo</b> & Co'
@@ -27,217 +39,304 @@ def test_it_needs_a_staff_token_and_a_pin_and_forgets_all_on_signing_out(page, c
         page.get_by_label("Staff token").fill(token)
         press(page, "Link")
         sign_in(page, pin=pin)
-        expect(page.get_by_role("alert").filter(has_text=problem)).to_be_visible()
+        expect(page.get_by_role("alert")).to_contain_text(problem)
     sign_in(page)
     expect(page.locator("#open")).to_contain_text("Ana Lima")
+    page.get_by_label("Customer ID").fill("ana")
     press(page, "Sign out")
     assert "Ana" not in page.content()
 
     sign_in(page)
-    press(page, "Decide")
-    expect(page.get_by_alt_text("Reference 1")).to_be_visible()
+    expect(page.get_by_label("Customer ID")).to_be_empty()
+    open_review(page)
     counter.service.operators.reset_pin(OPERATOR, "1470", STAFF)
     expect(page.locator("#sign-in")).to_contain_text("You were signed out")
-    expect(page.locator("img")).to_have_count(0)
+    expect(page.locator(".paper")).to_have_count(0)
     assert "Ana" not in page.content()
 
 
-def test_a_teller_enrols_a_customer_and_then_asks_them_to_sign(page, counter):
-    stage = counter.stage
-    open_desk(page, counter)
+def tab_to(page, target):
+    expect(target).to_be_visible()
+    for _ in range(40):
+        if target.evaluate("one => one === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    raise AssertionError(f"Tab never reaches {target}")
+
+
+def test_a_teller_enrols_asks_and_decides_by_keyboard_alone(page, counter):
+    def enter(*texts):
+        page.keyboard.type(texts[0])
+        for text in texts[1:]:
+            page.keyboard.press("Tab")
+            page.keyboard.type(text)
+        page.keyboard.press("Enter")
+
+    def activate(name):
+        tab_to(page, button(page, name))
+        page.keyboard.press("Enter")
+
+    counter.service.operators.add(OPERATOR, PIN, STAFF)
+    page.goto(f"{counter.url}/staff/#token={counter.token('desk-1', 'staff')}")
+    expect(page.get_by_label("Your name")).to_be_focused()
     assert "token" not in page.url
-    form = page.locator("#enrol")
-    form.get_by_label("Customer ID").fill("ana")
-    press(form, "Ask for consent and samples")
-    expect(form.get_by_role("alert")).to_contain_text("already enrolled")
-    form.get_by_label("Customer ID").fill("2002")
-    form.get_by_label("Name").fill("Bo Chen")
-    press(form, "Ask for consent and samples")
-    stage.until(State.CONSENT)
-    stage.press(FlowEvent.NEXT)
-    while stage.state is State.SAMPLE:
-        stage.sign(counter.desk.ink(writer=2))
+    enter(OPERATOR, PIN)
+
+    activate("Enrol a customer")
+    enter("ana")
+    expect(page.get_by_role("alert")).to_contain_text("already enrolled")
+    page.keyboard.press("Escape")
+    expect(button(page, "Enrol a customer")).to_be_focused()
+    page.keyboard.press("Enter")
+    enter("2002", "Bo Chen")
+    counter.stage.until(State.CONSENT)
+    counter.stage.press(FlowEvent.NEXT)
+    while counter.stage.state is State.SAMPLE:
+        counter.stage.sign(counter.desk.ink(writer=2))
     counter.clear_screen()
     expect(page.locator("#recent li").filter(has_text="Bo Chen")).to_contain_text("Enrolled")
 
-    form = page.locator("#visit")
-    for label, text in [("Customer ID", "2002"), ("Amount", "1250.00"), ("Currency", "eur")]:
-        form.get_by_label(label).fill(text)
-    press(form, "Ask for a signature")
-    counter.sign(ACCEPT)
-    paid = page.locator("#recent li").filter(has_text="Bo Chen · 2002 · 1250.00 EUR")
-    expect(paid).to_contain_text("Accepted")
+    tab_to(page, page.get_by_label("Customer ID"))
+    enter("2002", "sale", "1,250.00", "eur")
+    counter.sign(REFER)
+    activate("Decide")
+    tab_to(page, page.get_by_label("How do you know"))
+    enter("Known for years")
+    [visit] = counter.service.visits.with_reference("desk-1", "sale")
+    assert (visit.request.amount, visit.request.currency, visit.outcome) == ("1250.00", "EUR", None)
+    activate("Approve")
+    expect(page.locator("#recent li").first).to_contain_text("1,250.00 EURApproved by staff")
+    assert page.evaluate("document.activeElement !== document.body")
 
 
 def test_a_teller_decides_the_demos_refer_from_what_the_verifier_saw(page, demo, demo_till):
     request = demo_till.create(signer="test-refer", amount="80.00", currency="EUR")
     page.goto(demo["staff_page"])
     sign_in(page, demo["operator"], demo["pin"])
-    press(page, "Decide")
+    review = open_review(page)
 
-    review = page.locator("#review")
-    expect(review).to_contain_text("too simple")
-    expect(review.get_by_alt_text("numbered blobs")).to_have_js_property("naturalWidth", 1024)
-    expect(review.get_by_alt_text("This signature")).to_be_visible()
-    expect(review.get_by_alt_text("Reference 5")).to_be_visible()
-    for expert in ("hmm-nat", "hmm-len", "seven-features"):
-        expect(review.get_by_role("row", name=expert)).to_contain_text(".")
+    expect(review.locator(".headline")).to_contain_text("simple")
+    expect(review.get_by_role("img", name=re.compile("^Score .+ a match from"))).to_be_visible()
+    press(review, "Reference 5")
+    press(review, "Overlaid")
+    expect(review.get_by_role("img", name="Overlaid").locator("g")).to_have_count(2)
+    playing = """one => {
+      one.click();
+      return Math.max(...document.getAnimations().map((a) => a.effect.getComputedTiming().endTime));
+    }"""
+    assert 100 < button(review, "Replay").evaluate(playing) < 20_000
+    expect(review.get_by_text("hmm-nat")).to_be_hidden()
+    review.get_by_text("The experts' scores").click()
+    expect(review.get_by_text("hmm-nat")).to_be_visible()
+    expect(review.get_by_alt_text("the experts saw")).to_have_js_property("naturalWidth", 1024)
+
     press(review, "Approve")
     expect(review.get_by_role("alert")).to_have_text("Say how you know who this is.")
     review.get_by_label("How do you know").fill("Identity card")
+    expect(review.get_by_role("alert")).to_be_hidden()
     press(review, "Approve")
-
     assert demo_till.outcome(request) == "staff-approved"
     expect(review).to_be_hidden()
 
 
-def test_an_approved_close_call_is_learned_by_default(page, counter):
-    counter.desk.clock.wait(2 * 86_400)
-    counter.desk.once(REFER, "ana")
+def test_staff_choose_what_is_learned_and_are_told_what_was(page, counter):
+    desk, visits, notice = counter.desk, counter.service.visits, page.locator("#notices li").first
+    declined, rejected = desk.once(REFER), desk.once(REJECT, text="Unlike")
     open_desk(page, counter)
-    press(page, "Decide")
-    page.get_by_label("How do you know").fill("Identity card")
-    expect(page.get_by_label("Keep this signature")).to_be_checked()
-    press(page, "Approve")
-    expect(page.get_by_role("dialog")).to_be_hidden()
-    expect(page.locator("#notices")).to_contain_text("was kept as a reference")
+    (review := open_review(page)).get_by_label("Keep this signature").uncheck()
+    approve(review)
+    press(open_review(page, "Unlike", "View"), "Overturn…")
+    expect(review.get_by_label("Keep this signature")).to_be_hidden()
+    review.get_by_label("though it was rejected").check()
+    approve(review, "Overturn and approve")
+    expect(notice).to_contain_text("was kept as a reference")
+    assert not visits.get(declined.id).learned
+    assert visits.get(visits.case(rejected.id).overturned_as).learned
+
+    desk.clock.wait(2 * DAY_S)
+    desk.once(REFER)
+    expect(open_review(page).get_by_label("Keep this signature")).to_be_checked()
+    desk.once(CONFIDENT)
+    approve(review)
+    expect(notice).to_contain_text("not kept as a reference: one was already")
+
+    open_signer(page, "ana")
+    button(page, "Remove this reference").first.click()
+    press(page.locator("#confirm"), "Remove this reference")
+    expect(page.locator("#history li").first).to_contain_text("Reference removed")
     assert len(counter.service.signers.get("ana").signer.signatures[0].learned) == 1
 
 
-def test_a_teller_can_decline_a_close_call_and_keep_a_reject(page, counter):
-    close, rejected = counter.desk.once(REFER), counter.desk.once(REJECT, text="Unlike")
+def test_staff_are_warned_of_what_is_odd_about_a_visit(page, counter):
+    desk, signers = counter.desk, counter.service.signers
+    desk.enrol(writer=2, mode=EnrolMode.ADD, label="attorney Tom Moss", valid_days=1)
+    desk.once(ACCEPT)
+    signers.enrol(Enrolment("mg"), [initials(seed) for seed in range(3)], STAFF)
+    desk.enrol("1001", writer=2, name="Bo Chen")
+    signers.suspend("1001", STAFF)
+    desk.sign(desk.start("01001", allow_capture=True), ACCEPT)
+    desk.visits.leave(desk.start("cy", kind=VisitKind.ENROL).id, Outcome.ENROLMENT_FAILED)
     open_desk(page, counter)
-    (review := open_review(page)).get_by_label("Keep this signature").uncheck()
-    expect(review.get_by_label("though it was rejected")).to_be_hidden()
-    approve(review)
-    expect(review).to_be_hidden()
-    press(review := open_review(page, "Unlike", "View"), "Overturn…")
-    review.get_by_label("though it was rejected").check()
+    expect(page.locator("#recent")).to_contain_text("Ask for a fuller one")
+    expect(page.locator("#recent")).to_contain_text("Signature: attorney Tom Moss")
+
+    review = open_review(page, "Captured", "View")
+    expect(review).to_contain_text("This ID is nearly that of: Bo Chen · 1001 Suspended")
+    signers.erase("1001", STAFF)
+    expect(page.locator("body")).not_to_contain_text("Bo Chen")
+    press(review, "Close")
+
+    press(open_review(page, "Enrolment failed", "View"), "Overturn…")
     approve(review, "Overturn and approve")
-    expect(page.locator("#notices")).to_contain_text("was kept as a reference")
-    visits = counter.service.visits
-    assert not visits.get(close.id).learned
-    assert visits.get(visits.case(rejected.id).overturned_as).learned
+    expect(page.locator("#recent .badge").first).to_have_text("Approved, not enrolled")
+    expect(page.locator("#notices")).to_contain_text("No signature was enrolled")
+
+    expect(main := open_signer(page, "mg")).to_contain_text(
+        "Main signature: This signature is weak"
+    )
+    signers.enrol(Enrolment("mg", mode=EnrolMode.REPLACE), samples(8, 3), STAFF)
+    expect(main).not_to_contain_text("is weak")
+    expect(open_signer(page, "ana")).to_contain_text("attorney Tom Moss Until")
+    desk.clock.wait(2 * DAY_S)
+    expect(main).to_contain_text("attorney Tom Moss Expired")
 
 
-def test_a_weak_signature_is_pointed_out_until_it_is_replaced(page, counter):
-    counter.service.signers.enrol(Enrolment("mg"), [initials(seed) for seed in range(3)], STAFF)
+def test_a_request_that_the_customer_never_saw_is_approved_only_knowingly(page, counter):
     open_desk(page, counter)
-    expect(page.locator("#recent .warning")).to_contain_text("Ask for a fuller one")
-    expect(found := find(page, "mg")).to_contain_text("main: This signature is weak")
-    counter.service.signers.enrol(Enrolment("mg", mode=EnrolMode.REPLACE), samples(8, 3), STAFF)
-    expect(found.locator(".warning")).to_have_count(0)
+    request = counter.till.create(signer="nobody", amount="9.00", currency="EUR")
+    review = open_review(page, "Unknown ID", "View")
+    expect(review).to_contain_text("never showed this request to the customer")
+    press(review, "Overturn…")
+    review.get_by_label("How do you know").fill("Identity card")
+    press(review, "Overturn and approve")
+    expect(review.get_by_role("alert")).to_contain_text("Tell them what it is for")
+    review.get_by_label("I have told the customer").check()
+    assert not counter.service.visits.case(request["id"]).overturned_as
+    press(review, "Overturn and approve")
+    expect(page.locator("#recent")).to_contain_text("Approved later")
 
 
-def test_an_open_review_follows_its_visit(page, counter):
-    open_desk(page, counter)
-    request = counter.till.create(signer="ana")
-    counter.sign(REFER)
-    press(page, "Decide")
-    expect(page.get_by_role("button", name="Approve")).to_be_visible()
-    counter.till.cancel(request)
-    expect(page.locator("#review .badge")).to_have_text("Cancelled")
-    expect(page.get_by_role("button", name="Approve")).to_be_hidden()
-
-
-def test_a_teller_finds_unlocks_suspends_and_erases_and_typed_text_stays_text(page, counter):
-    counter.desk.enrol("<i>7</i>", name=MARKUP)
+def test_a_signers_page_does_each_change_and_typed_text_stays_text(page, counter):
+    desk, signers, who = counter.desk, counter.service.signers, "<i>7</i>"
+    desk.sign(desk.start(who, allow_capture=True), ACCEPT)
+    desk.enrol(who, name=MARKUP, writer=2)
     for _ in range(4):
-        counter.desk.once(REJECT, "<i>7</i>")
-    referred = counter.desk.once(REFER, "<i>7</i>", text=MARKUP)
+        desk.once(REJECT, who)
+    referred = desk.once(REFER, who, text=MARKUP)
     open_desk(page, counter)
-    press(page, "Decide")
-    expect(page.locator("#review-title")).to_contain_text(MARKUP)
-    page.get_by_label("How do you know").fill(MARKUP)
-    press(page, "Refuse")
+    expect((review := open_review(page)).get_by_role("heading", level=2)).to_contain_text(MARKUP)
+    review.get_by_label("How do you know").fill(MARKUP)
+    press(review, "Refuse")
     expect(page.locator("#open li")).to_have_count(0)
-    assert counter.service.visits.get(referred.id).staff_reason == MARKUP
+    assert desk.visits.get(referred.id).staff_reason == MARKUP
 
-    page.get_by_label("ID or name").fill("bo</B>")
-    press(page, "Find")
-    found = page.locator("#found")
-    expect(found).to_contain_text("Locked for 1 min")
-    for change, state in [("Unlock", "active"), ("Suspend", "suspended"), ("Resume", "active")]:
-        press(found, change)
-        expect(page.locator("#confirm-title")).to_contain_text(MARKUP)
-        press(page.locator("#confirm"), change)
-        expect(found.locator(".badge")).to_have_text(state.title())
-        assert counter.service.signers.get("<i>7</i>").state == state
+    main, state = open_signer(page, "bo</B>"), page.locator("h1 .badge")
+    expect(state).to_have_text("Locked for 1 min")
+    for change, becomes in [("Unlock", "active"), ("Suspend", "suspended"), ("Resume", "active")]:
+        confirm(page, change, MARKUP)
+        expect(state).to_have_text(becomes.title())
+        assert signers.get(who).state == becomes
+    confirm(page, "Send straight to staff", "Broken wrist")
+    expect(page.locator("#standing")).to_contain_text("Goes straight to staff · Broken wrist")
     assert page.locator("b, i, img[src=x]").count() == 0
+    press(main, "Rename")
+    page.locator("#confirm").get_by_label("Name").fill("Bo Chen")
+    press(page.locator("#confirm"), "Rename")
+    expect(page.locator("h1")).to_contain_text("Bo Chen")
+    press(main, "Export their data")
+    assert saved(page, page.locator("#confirm"), "Export their data").startswith(b"PK")
 
-    press(found, "Erase")
-    press(page.locator("#confirm"), "Erase")
-    expect(page.locator("#found-note")).to_have_text("Erased.")
-    assert not counter.service.signers.exists("<i>7</i>")
-    expect(page.locator("#recent")).not_to_contain_text("Bo")
+    confirm(page, "Place a legal hold", "Court order 12")
+    expect(page.locator("#standing")).to_contain_text("Court order 12")
+    expect(dialog := confirm(page, "Erase")).to_contain_text("there is a legal hold")
+    press(dialog, "Back")
+    confirm(page, "Lift the hold")
+    confirm(page, "Withdraw biometrics")
+    expect(state).to_have_text("Biometrics withdrawn")
+    expect(main.locator("img")).to_have_count(0)
+    confirm(page, "Erase")
+    expect(page.locator("#notices")).to_contain_text("visits while not enrolled 1")
+    expect(page.get_by_label("ID or name")).to_be_empty()
+    assert not signers.exists(who)
+    assert "Bo Chen" not in page.content()
 
 
-def test_the_newest_refers_come_first_however_many_have_piled_up(page, counter):
-    counter.desk.once(ACCEPT, text="Paid")
+def test_visits_that_have_piled_up_can_be_decided_searched_and_paged(page, counter):
+    paid = counter.desk.once(ACCEPT, text="Paid", reference="r-1")
     for number in range(1, 23):
         counter.desk.once(REFER, text=f"Sale {number}.")
         counter.service.signers.unlock("ana", STAFF)
     open_desk(page, counter)
     rows = page.locator("#open li")
     expect(rows).to_contain_text([f"Sale {number}." for number in range(22, 2, -1)])
-    expect(rows).to_have_count(20)
-    expect(page.locator("#older")).to_have_text("2 more will show as you decide these.")
-    expect(page).to_have_title("(22) Signature desk")
-    expect(page.locator("#recent")).to_contain_text("Paid")
+    expect(page.locator("#older")).to_contain_text(": 2")
+    expect(page).to_have_title("(22) Today · Signature desk")
+    press(rows.first, "Cancel")
+    press(page, "Cancel this visit")
+    expect(rows.last).to_contain_text("Sale 2.")
 
-    for oldest in (2, 1):
-        press(rows.first, "Cancel")
-        press(page, "Cancel this visit")
-        expect(rows.last).to_contain_text(f"Sale {oldest}.")
-    expect(page.locator("#older")).to_be_hidden()
+    go_to(page, "Visits")
+    rows = page.locator("#found li")
+    expect(rows.locator(".badge")).to_have_text(["Waiting for staff"] * 20)
+    press(page, "Older")
+    finished = ["Cancelled", "Accepted", "Enrolled"]
+    expect(rows.locator(".badge")).to_have_text(["Waiting for staff", *finished])
+    page.get_by_label("Outcome").select_option("accept")
+    page.get_by_label("Reference number").fill("r-1")
+    press(page, "Search")
+    expect(rows).to_have_count(1)
+    review = open_review(page, "Paid", "View")
+    assert saved(page, review, "Receipt").decode().strip() == paid.receipt
+    assert b"Ana Lima" in saved(page, review, "Dispute page")
 
 
-def test_staff_are_warned_while_a_suspension_is_not_beside_the_backup(page, counter, tmp_path):
-    service, stick = counter.service, tmp_path / "stick"
+def test_warnings_say_what_is_wrong_for_as_long_as_it_is(page, counter, tmp_path):
+    service, stick, warnings = counter.service, tmp_path / "stick", page.locator("#warnings")
     stick.mkdir()
     make_recovery_key(service, STAFF, lambda key: None)
     back_up(service, stick, STAFF)
     stick.rename(tmp_path / "pocket")
     open_desk(page, counter)
-    page.locator("#find input").fill("ana")
-    page.keyboard.press("Enter")
-    press(page.locator("#found"), "Suspend")
-    press(page.locator("#confirm"), "Suspend")
-    expect(page.locator("#warnings")).to_contain_text("a restore will undo it")
-    expect(page.locator("#warnings")).to_be_in_viewport()
+    counter.desk.enrol("bo", writer=2)
+    service.signers.suspend("bo", STAFF)
+    expect(warnings).to_contain_text("a restore would undo it")
     (tmp_path / "pocket").rename(stick)
     copy_beside_backups(service.store)
-    expect(page.locator("#warnings")).to_be_hidden()
-    assert "suspended" in next(stick.glob("*erasures.jsonl")).read_text()
+    expect(warnings).to_be_empty()
+
+    request, form = counter.till.create(signer="ana"), page.locator("#ask")
+    for amount, problem in [("12 euros", "in digits"), ("1,250", "two ways"), ("12,5", "is busy")]:
+        form.get_by_label("Amount").fill(amount)
+        press(form, "Ask for a signature")
+        expect(form.get_by_role("alert")).to_contain_text(problem)
+    counter.till.cancel(request)
+    expect(form.get_by_role("alert")).to_be_hidden()
+
+    page.route("**/v1/staff/desk*", lambda route: route.abort(), times=2)
+    expect(warnings).to_contain_text("does not answer")
+    expect(warnings).to_be_empty()
 
 
-def test_an_added_signature_is_named_when_it_matches_and_marked_once_it_expires(page, counter):
-    counter.desk.enrol(writer=2, mode=EnrolMode.ADD, label="attorney Tom Moss", valid_days=1)
-    counter.desk.once(ACCEPT)
+def test_the_idle_sign_out_warns_first_and_keeps_what_was_typed_for_its_operator(page, counter):
+    counter.service.operators.add(OPERATOR, PIN, STAFF)
+    counter.service.operators.add("Uma", "1470", STAFF)
+    counter.desk.once(REFER)
+    page.clock.install()
     open_desk(page, counter)
-    review = open_review(page, "Matched signature: attorney Tom Moss", "View")
-    expect(review).to_contain_text(re.compile("attorney Tom Moss · Enrolled .+ by Tess"))
-    press(review, "Close")
-    expect(found := find(page, "ana")).to_contain_text("Signatures: main, attorney Tom Moss")
-    counter.desk.clock.wait(2 * DAY_S)
-    expect(found).to_contain_text("Signatures: main · Expired: attorney Tom Moss")
+    page.get_by_label("What they sign for").fill("A new card")
+    (reason := open_review(page).get_by_label("How do you know")).fill("Passport 12")
 
+    page.clock.fast_forward(280_000)
+    press(warning := page.get_by_role("alertdialog"), "Stay signed in")
+    expect(warning).to_be_hidden()
+    page.clock.fast_forward(301_000)
+    expect(page.locator("#sign-in")).to_contain_text("You were away")
+    assert "Ana" not in page.content()
+    sign_in(page)
+    expect(reason).to_have_value("Passport 12")
+    expect(page.get_by_label("What they sign for")).to_have_value("A new card")
 
-def test_a_capture_under_nearly_a_suspended_id_is_pointed_out(page, counter):
-    counter.desk.enrol("1001", writer=2, name="Bo Chen")
-    counter.service.signers.suspend("1001", STAFF)
-    counter.desk.sign(counter.desk.start("01001", allow_capture=True), ACCEPT)
-    open_desk(page, counter)
-    near_miss = "The ID is a slip away from Bo Chen · 1001, who is suspended."
-    expect(open_review(page, near_miss, "View")).to_contain_text(near_miss)
-    counter.service.signers.erase("1001", STAFF)
-    expect(page.locator("body")).not_to_contain_text("Bo Chen")
-
-
-def test_an_erasure_says_what_it_left_under_the_same_id(page, counter):
-    counter.desk.sign(counter.desk.start("7", allow_capture=True), ACCEPT)
-    counter.desk.enrol("7", writer=2)
-    open_desk(page, counter)
-    press(find(page, "7"), "Erase")
-    press(page.locator("#confirm"), "Erase")
-    expect(page.locator("#found-note")).to_contain_text("visits while not enrolled 1")
+    page.clock.fast_forward(301_000)
+    sign_in(page, "Uma", "1470")
+    expect(page.get_by_label("What they sign for")).to_be_empty()
+    expect(page.get_by_role("dialog")).to_have_count(0)

@@ -1,23 +1,21 @@
 """The staff page while things change under it: other desks, further tries and a slow network."""
 
-import pytest
 from playwright.sync_api import expect
 
 from kiosk.flow.states import State
 from kiosk.service.access.staff import Staff
-from kiosk.service.visits.visit import Outcome, VisitKind
 from tests.kiosk.api.staff_page_support import (
     HeldCalls,
     approve,
     button,
-    find,
     hold_polls,
     open_desk,
     open_review,
+    open_signer,
     press,
     sign_in,
 )
-from tests.kiosk.records_support import ACCEPT, CONFIDENT, REFER, REJECT, STAFF
+from tests.kiosk.records_support import ACCEPT, REFER, STAFF
 
 UMA = Staff("Uma")
 
@@ -33,10 +31,10 @@ def test_another_desks_refusal_stops_an_approval_and_overturning_is_its_own_step
     polls = hold_polls(page)
     counter.service.visits.refuse(visit.id, UMA)
     approve(review)
-    expect(review.locator(".problem")).to_contain_text("ended as reject, decided by Uma")
+    expect(review.locator(".problem")).to_contain_text("this visit has changed")
 
     polls.release()
-    expect(review.locator(".state")).to_contain_text("This visit has changed")
+    expect(review.get_by_role("alert")).to_contain_text("This visit has changed")
     expect(button(review, "Approve")).to_be_hidden()
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
@@ -54,17 +52,19 @@ def test_a_further_try_does_not_swap_the_picture_under_review(page, counter):
     visit = counter.desk.sign(counter.desk.start(), REFER)
     open_desk(page, counter)
     review = open_review(page)
-    picture = review.get_by_alt_text("This signature")
-    first = picture.get_attribute("src")
+    picture = review.get_by_role("img", name="This signature").locator("path").first
+    first = picture.get_attribute("d")
     polls = hold_polls(page)
     counter.desk.sign(visit, REFER)
     press(review, "Refuse")
-    expect(review.locator(".problem")).to_contain_text("the visit has changed")
+    expect(review.locator(".problem")).to_contain_text("this visit has changed")
     polls.release()
     expect(review).to_contain_text("The customer has signed again")
-    expect(picture).to_have_attribute("src", first)
+    expect(picture).to_have_attribute("d", first)
     press(review, "Look again")
-    expect(picture).not_to_have_attribute("src", first)
+    expect(picture).not_to_have_attribute("d", first)
+    button(review, "Try 1 Not sure").click()
+    expect(review).to_contain_text("The decision does not rest on this try")
     approve(review)
     expect(review).to_be_hidden()
     assert counter.service.visits.get(visit.id).outcome == "staff-approved"
@@ -78,12 +78,12 @@ def test_cancel_names_its_customer_first_and_stops_if_the_visit_has_changed(page
     rows, confirm = page.locator("#open li"), page.locator("#confirm")
     expect(rows).to_have_count(2)
     button(rows.first, "Cancel").dblclick()
-    expect(confirm).to_contain_text("Cancel Bo Chen · bo · 9.00?")
+    expect(confirm).to_contain_text("Bo Chen · bo · 9.00")
     page.keyboard.press("Enter")
     polls = hold_polls(page)
     counter.desk.sign(bos, REFER)
     press(confirm, "Cancel this visit")
-    expect(confirm).to_contain_text("the visit has changed")
+    expect(confirm).to_contain_text("this visit has changed")
     polls.release()
     expect(button(confirm, "Cancel this visit")).to_be_disabled()
     press(confirm, "Back")
@@ -94,8 +94,7 @@ def test_cancel_names_its_customer_first_and_stops_if_the_visit_has_changed(page
     assert [counter.service.visits.get(v.id).outcome for v in (anas, bos)] == ["cancelled", None]
 
 
-@pytest.mark.parametrize("is_too_late", [False, True])
-def test_a_slow_approval_leaves_the_next_customers_dialog_alone(page, counter, is_too_late):
+def test_a_slow_approval_that_fails_leaves_the_next_customers_dialog_alone(page, counter):
     counter.desk.enrol("bo", writer=2, name="Bo Chen")
     anas, bos = counter.desk.once(REFER), counter.desk.once(REFER, "bo")
     open_desk(page, counter)
@@ -103,14 +102,10 @@ def test_a_slow_approval_leaves_the_next_customers_dialog_alone(page, counter, i
     approve(review := open_review(page, "Ana"))
     press(review, "Close")
     open_review(page, "Bo Chen").get_by_label("How do you know").fill("Bo's passport")
-    if is_too_late:
-        counter.service.visits.refuse(anas.id, UMA)
-    with page.expect_response("**/approve"):
-        slow.wait_for_one().release()
+    counter.service.visits.refuse(anas.id, UMA)
+    slow.wait_for_one().release()
 
-    expect(page.locator("#open li")).to_have_count(1)
-    notice = page.locator("#notices li").filter(has_text="Ana Lima")
-    expect(notice).to_contain_text("failed" if is_too_late else "kept as a reference")
+    expect(page.locator("#notices li").filter(has_text="Ana Lima")).to_contain_text("failed")
     expect(review.locator(".problem")).to_be_hidden()
     press(review, "Approve")
     expect(review).to_be_hidden()
@@ -125,13 +120,13 @@ def test_an_old_refer_that_is_decided_elsewhere_is_shown_as_decided(page, counte
     review = open_review(page)
     counter.service.visits.refuse(old.id, UMA)
     expect(page.locator("#recent li").first).to_contain_text("Old sale")
-    expect(review.locator(".badge")).to_have_text("Not accepted")
+    expect(review.locator(".dialog-top .badge")).to_have_text("Not accepted")
 
     # The review follows it also once it has left the lists.
     counter.service.visits.approve(old.id, UMA, "passport", overturn=True)
     for _ in range(11):
         counter.desk.once(ACCEPT)
-    expect(review.locator(".state")).to_contain_text("Approved later")
+    expect(review.locator(".dialog-top")).to_contain_text("Approved later")
     counter.service.signers.erase("ana", UMA)
     expect(page.locator("body")).not_to_contain_text("Ana")
 
@@ -153,31 +148,6 @@ def test_a_suspension_is_shown_to_whoever_decides(page, counter):
     assert counter.service.visits.get(visit.id).outcome == "staff-approved"
 
 
-def test_the_teller_is_told_why_a_signature_is_not_learned(page, counter):
-    counter.desk.once(REFER)
-    counter.desk.once(REJECT, text="Unlike")
-    open_desk(page, counter)
-    press(review := open_review(page, "Unlike", "View"), "Overturn…")
-    expect(review.get_by_label("though it was rejected")).not_to_be_checked()
-    expect(review.get_by_label("Keep this signature")).to_be_hidden()
-    press(review, "Close")
-
-    open_review(page).get_by_label("Keep this signature").check()
-    counter.desk.once(CONFIDENT)
-    approve(review)
-    expect(page.locator("#notices")).to_contain_text("not kept as a reference: one was already")
-
-
-def test_an_approved_failed_enrolment_does_not_look_like_an_enrolment(page, counter):
-    visit = counter.desk.start("bo", kind=VisitKind.ENROL)
-    counter.service.visits.leave(visit.id, Outcome.ENROLMENT_FAILED)
-    open_desk(page, counter)
-    press(review := open_review(page, "Enrolment failed", "View"), "Overturn…")
-    approve(review, "Overturn and approve")
-    expect(page.locator("#recent .badge").first).to_have_text("Approved, not enrolled")
-    expect(page.locator("#notices")).to_contain_text("No signature was enrolled")
-
-
 def lose_the_next_answer(page, path):
     def lose(route):
         route.fetch()
@@ -186,84 +156,66 @@ def lose_the_next_answer(page, path):
     page.route(f"**/v1/staff/{path}", lose, times=1)
 
 
-@pytest.mark.parametrize("meanwhile", ["nothing", "reload", "sign out"])
-def test_asking_again_after_a_lost_answer_makes_no_second_visit(page, counter, meanwhile):
+def test_asking_again_after_a_lost_answer_makes_no_second_visit(page, counter):
     def ask(amount):
         form.get_by_label("Customer ID").fill("ana")
         form.get_by_label("Amount").fill(amount)
         press(form, "Ask for a signature")
 
     open_desk(page, counter)
-    form = page.locator("#visit")
+    form = page.locator("#ask")
     lose_the_next_answer(page, "visits")
     ask("5.00")
-    expect(form).to_contain_text("does not answer")
+    expect(form).to_contain_text("No answer came")
     counter.sign(ACCEPT)
     counter.clear_screen()
-    if meanwhile != "nothing":
-        page.reload() if meanwhile == "reload" else press(page, "Sign out")
-        sign_in(page)
+    press(page, "Sign out")
+    page.reload()
+    sign_in(page)
     ask("5.00")
     expect(page.locator("#notices")).to_contain_text("asked once only")
 
     lose_the_next_answer(page, "visits")
     ask("6.00")
-    expect(form).to_contain_text("does not answer")
+    expect(form).to_contain_text("No answer came")
     ask("7.00")
     expect(form).to_contain_text("Your last request did reach the terminal")
     assert [one.request.amount for one in counter.service.visits.latest()] == ["6.00", "5.00", ""]
 
 
-def test_replacing_under_a_mistyped_id_first_shows_whose_account_it_is(page, counter):
-    open_desk(page, counter)
-    form, confirm = page.locator("#enrol"), page.locator("#confirm")
-    form.get_by_label("Customer ID").fill("ana")
-    form.get_by_label("Name").fill("Anna Berg")
-    form.get_by_label("They are").select_option("replace")
-    press(form, "Ask for consent and samples")
-    expect(confirm).to_contain_text("Replace the signatures of Ana Lima · ana?")
-    press(confirm, "Replace")
-    expect(confirm.locator("input:invalid")).to_be_focused()
-    assert len(counter.service.visits.latest()) == 1
-
-    confirm.get_by_label("Rename them to Anna Berg").check()
-    lose_the_next_answer(page, "enrolments")
-    press(confirm, "Replace")
-    expect(confirm).to_contain_text("does not answer")
-    press(confirm, "Replace")
-    expect(confirm).to_be_hidden()
-    counter.stage.until(State.CONSENT)
-    [visit, _] = counter.service.visits.latest()
-    enrolment = visit.invitation.enrolment
-    assert (enrolment.subject, enrolment.rename) == (visit.subject, True)
-
-
-def test_search_rows_follow_the_person_and_not_the_id(page, counter):
-    signers = counter.service.signers
+def test_a_signers_page_follows_the_person_and_not_the_id(page, counter):
+    signers, confirm = counter.service.signers, page.locator("#confirm")
     counter.desk.enrol("7", writer=2, name="Zelda")
     open_desk(page, counter)
-    found, confirm = find(page, "Zelda"), page.locator("#confirm")
-    expect(found.locator(".badge")).to_have_text("Active")
-    signers.suspend("7", UMA)
-    expect(found.locator(".badge")).to_have_text("Suspended")
-
-    press(found, "Erase")
+    press(open_signer(page, "Zelda"), "Erase")
+    confirm.get_by_label("cannot be undone").check()
     polls = hold_polls(page)
     signers.erase("7", STAFF)
     counter.desk.enrol("7", writer=3, name="Yusuf")
     press(confirm, "Erase")
-    expect(confirm).to_contain_text("someone else's id")
+    expect(confirm).to_contain_text("this signer has changed")
     assert signers.get("7").signer.name == "Yusuf"
     polls.release()
     expect(page.locator("body")).not_to_contain_text("Zelda")
     expect(page.get_by_label("ID or name")).to_be_empty()
+
+    press(open_signer(page, "7"), "Replace signatures")
+    expect(confirm).to_contain_text("Yusuf · 7")
+    lose_the_next_answer(page, "enrolments")
+    press(confirm, "Replace")
+    expect(confirm).to_contain_text("No answer came")
+    press(confirm, "Replace")
+    expect(confirm).to_be_hidden()
+    counter.stage.until(State.CONSENT)
+    [asked] = [one.invitation for one in counter.service.visits.latest() if not one.outcome]
+    assert asked.enrolment.subject == signers.get("7").signer.subject
 
 
 def test_resume_lifts_only_the_suspension_that_it_showed(page, counter):
     signers = counter.service.signers
     signers.suspend("ana", UMA, "Address check")
     open_desk(page, counter)
-    found, confirm = find(page, "ana"), page.locator("#confirm")
+    found, confirm = open_signer(page, "ana"), page.locator("#confirm")
     press(found, "Resume")
     expect(confirm).to_contain_text("Address check · By Uma")
     polls = hold_polls(page)
@@ -276,10 +228,11 @@ def test_resume_lifts_only_the_suspension_that_it_showed(page, counter):
     polls.release()
     expect(button(confirm, "Resume")).to_be_disabled()
     press(confirm, "Back")
+    expect(page.locator("#standing")).to_contain_text("Fraud")
     press(found, "Resume")
     expect(confirm).to_contain_text("Fraud")
     press(confirm, "Resume")
-    expect(found.locator(".badge")).to_have_text("Active")
+    expect(found.locator("h1 .badge")).to_have_text("Active")
 
 
 def test_a_decision_that_finds_the_token_revoked_leaves_no_name_behind(page, counter):

@@ -33,7 +33,7 @@ def test_a_teller_works_over_tls_and_only_a_listed_origin_may_call(
         approve(open_review(page))
         expect(page.locator("#recent")).to_contain_text("Approved by staff")
         assert counter.service.visits.get(referred.id).decided_by == OPERATOR
-        page.locator("#visit").get_by_label("Customer ID").fill("ana")
+        page.locator("#ask").get_by_label("Customer ID").fill("ana")
         press(page, "Ask for a signature")
         counter.sign(ACCEPT)
         expect(page.locator("#recent li").first).to_contain_text("Accepted")
