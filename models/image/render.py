@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from models.arrays import Floats, Pixels
+from models.compiled import njit
 from models.ink.ink import Ink
 from models.ink.outline import outline_of
 from models.ink.specimen import Specimen
@@ -90,6 +91,28 @@ class InkSpread:
 
 
 def spread_of(picture: Pixels | Floats) -> InkSpread:
-    moments = cv2.moments(picture)
-    x, y, across, down = (moments[name] / moments["m00"] for name in ("m10", "m01", "mu20", "mu02"))
-    return InkSpread(moments["m00"] / INK, np.array([x, y]), np.sqrt(np.abs([across, down])))
+    total, found = _moments(np.ascontiguousarray(picture))
+    return InkSpread(total / INK, found[0], found[1])
+
+
+@njit(cache=True, fastmath=True)
+def _moments(picture: Pixels | Floats) -> tuple[float, Floats]:
+    """The sum, then the centre and deviation. OpenCV also works out the third order, for longer."""
+    sums = np.zeros((2, max(picture.shape)), np.float32)
+    by_column = sums[0]
+    for y in range(len(picture)):
+        row, in_row = picture[y], np.float32(0)
+        for x in range(len(row)):
+            by_column[x] += np.float32(row[x])
+            in_row += np.float32(row[x])
+        sums[1, y] = in_row
+    found = np.zeros((2, 2))
+    for axis in range(2):
+        total = first = second = 0.0
+        for at in range(sums.shape[1]):
+            total += sums[axis, at]
+            first += at * float(sums[axis, at])
+            second += at * at * float(sums[axis, at])
+        found[0, axis] = first / total
+        found[1, axis] = abs(second / total - found[0, axis] ** 2) ** 0.5
+    return total, found

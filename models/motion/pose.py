@@ -30,7 +30,9 @@ def sketch(ink: Ink) -> Floats:
     points = _as_complex(route(ink, _SKETCH_POINTS))
     points -= points.sum() / _SKETCH_POINTS
     points /= math.sqrt(np.vdot(points, points).real / _SKETCH_POINTS) + 1e-9
-    steps = np.gradient(points)
+    # np.gradient gives the same, and takes a third of a sketch's time.
+    beyond = np.concatenate([2 * points[:1] - points[1], points, 2 * points[-1:] - points[-2]])
+    steps = beyond[2:] - beyond[:-2]
     steps /= np.abs(steps).sum() / _SKETCH_POINTS + 1e-9
     return np.column_stack([points, steps]).view(float)
 
@@ -38,7 +40,7 @@ def sketch(ink: Ink) -> Floats:
 def sketch_distance(one: Floats, other: Floats) -> float:
     """The mean log cost of warping one sketch onto another."""
     costs, _ = costs_along(one.astype(np.float32), other.astype(np.float32), 0.1)
-    return float(np.log(costs + 0.05).mean())
+    return float(np.log(costs + 0.05).sum()) / len(costs)
 
 
 def cut_short(ink: Ink) -> Ink:

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from models.arrays import Floats, Pixels
-from models.compiled import njit
 from models.image.grey import binarise, render_grey
 from models.image.render import INK, Image, spread_of
 from models.ink.ink import Ink
@@ -36,21 +35,18 @@ def seven_features(binary: Image) -> Floats:
 
 
 def pattern_area(pixels: Pixels) -> float:
-    """The area in pixels, summed over every 2 x 2 window that touches the ink."""
-    return float(_eighths_of_area(_framed(pixels))) / 8
+    """The area in pixels, summed over every 2 x 2 window that touches the ink.
 
-
-@njit(cache=True)
-def _eighths_of_area(pixels: Pixels) -> int:
-    """A window counts 2 for each pixel of ink, but 6 for a diagonal pair and 7 for three."""
-    total = 0
-    for row in range(len(pixels) - 1):
-        upper, lower = pixels[row], pixels[row + 1]
-        for at in range(len(upper) - 1):
-            a, b, c, d = upper[at] > 0, upper[at + 1] > 0, lower[at] > 0, lower[at + 1] > 0
-            count = np.uint8(a + b + c + d)
-            total += int(np.uint8(2 * count + (count == 3) + 2 * ((count == 2) & (a == d))))
-    return total
+    A window counts a quarter for each pixel of ink, an eighth more if it has three, and a quarter
+    more if it has a diagonal pair alone.
+    """
+    ink = _framed(pixels).astype(bool)
+    across = ink[:, :-1] ^ ink[:, 1:]
+    upper, lower, first = across[:-1], across[1:], ink[:, :-1]
+    # Three of four: one row has a single pixel, and the other has both.
+    threes = (upper & ~lower & first[1:]) | (lower & ~upper & first[:-1])
+    diagonals = upper & lower & (first[:-1] ^ first[1:])
+    return np.count_nonzero(ink) + np.count_nonzero(threes) / 8 + np.count_nonzero(diagonals) / 4
 
 
 def _envelope(pixels: Pixels) -> Pixels:
