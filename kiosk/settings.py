@@ -17,6 +17,7 @@ from typing import Annotated, Any, Literal, get_args, get_type_hints
 from urllib.parse import urlsplit
 
 import msgspec
+import webencodings
 from msgspec import Meta, Struct
 from msgspec.structs import force_setattr
 
@@ -330,7 +331,8 @@ def read_settings_file(data: Path) -> Table:
     """Just what the file names, once it is known to be valid."""
     path = data / SETTINGS_FILE
     try:
-        table = parse_toml(_read_bounded(path).decode("utf-8-sig"))
+        # Strictly, since a customer must not be shown a consent text with letters missing.
+        table = parse_toml(webencodings.decode(_read_bounded(path), "utf-8", "strict")[0])
         settings_from(table, data)
     except FileNotFoundError:
         return {}

@@ -148,12 +148,16 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 def documented_file(media_type: str, *statuses: int) -> dict[str, Any]:
     """A route's arguments, where the answer is not JSON but a refusal still is."""
-    binary = {"schema": {"type": "string", "format": "binary"}}
-    content = {media_type: binary, ANY_FILE: binary}
-    if media_type.startswith("text/"):
-        content = {media_type: {"schema": {"type": "string"}}}
-    responses = {200: {"content": content}, **documented(*statuses)}
+    responses = {200: {"content": file_content(media_type)}, **documented(*statuses)}
     return {"response_class": Response, "responses": responses}
+
+
+def file_content(media_type: str) -> dict[str, Any]:
+    """The OpenAPI document's `content` for a file."""
+    if media_type.startswith("text/"):
+        return {media_type: {"schema": {"type": "string"}}}
+    binary = {"schema": {"type": "string", "format": "binary"}}
+    return {media_type: binary, ANY_FILE: binary}
 
 
 def answer_for(error: Exception) -> Response:

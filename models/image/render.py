@@ -2,9 +2,11 @@
 
 import io
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from models.arrays import Floats, Pixels
 from models.compiled import njit
@@ -96,7 +98,7 @@ def spread_of(picture: Pixels | Floats) -> InkSpread:
 
 
 @njit(cache=True, fastmath=True)
-def _moments(picture: Pixels | Floats) -> tuple[float, Floats]:
+def _moments(picture: NDArray[Any]) -> tuple[float, Floats]:
     """The sum, then the centre and deviation. OpenCV also works out the third order, for longer."""
     sums = np.zeros((2, max(picture.shape)), np.float32)
     by_column = sums[0]

@@ -8,8 +8,15 @@ import pytest
 import kiosk
 
 ROOT = Path(kiosk.__file__).parent
-# Beside the replication interface: who acts, one error, and the parts of an audit's report.
-PLAIN_TYPES = {"Staff", "BadValueError", "AuditReport", "MissingPayloads", "MAX_FAULTS"}
+# Beside the replication interface: who acts, one error, and plain reports.
+PLAIN_TYPES = {
+    "Staff",
+    "TerminalState",
+    "BadValueError",
+    "AuditReport",
+    "MissingPayloads",
+    "MAX_FAULTS",
+}
 
 
 def nodes_in(package):

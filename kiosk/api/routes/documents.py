@@ -9,7 +9,7 @@ from starlette.requests import ClientDisconnect
 
 from kiosk.api.context import Api, ApiContext, StaffToken, TillToken
 from kiosk.api.messages.documents import UploadedDocument
-from kiosk.api.problems import NotPdfError, documented, documented_file
+from kiosk.api.problems import ANY_FILE, NotPdfError, documented, documented_file, file_content
 from kiosk.api.routes.staff import Operator, Reader
 from kiosk.api.routes.till import Id, Own
 from kiosk.pdf.document import memory_file
@@ -19,7 +19,7 @@ from kiosk.pdf.pages import MAX_BYTES
 UPLOAD_PATHS = _TILL_UPLOAD, _STAFF_UPLOAD = "/v1/documents", "/v1/staff/documents"
 
 _PDF = "application/pdf"
-_BODY = {"required": True, "content": {_PDF: {"schema": {"type": "string", "format": "binary"}}}}
+_BODY = {"required": True, "content": file_content(_PDF)}
 _UPLOAD: dict[str, Any] = {
     "status_code": 201,
     "responses": documented(413, 415, 422),
@@ -58,7 +58,10 @@ def get_staff_document(api: Api, by: Reader, id: Id) -> StreamingResponse:
 
 
 async def _receive(api: ApiContext, call: Request, till: str) -> UploadedDocument:
-    if call.headers.get("content-type", "").partition(";")[0].strip().lower() != _PDF:
+    if call.headers.get("content-type", "").partition(";")[0].strip().lower() not in (
+        _PDF,
+        ANY_FILE,
+    ):
         raise NotPdfError(f"send the PDF itself as the body, with Content-Type: {_PDF}")
     async with api.uploads:
         with memory_file() as file:

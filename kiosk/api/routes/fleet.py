@@ -48,7 +48,7 @@ def get_fleet(api: Api, by: Reader) -> FleetTerminals:
     own = replace(
         own,
         version=status.version,
-        last_contact_age_s=status.sync and status.sync.age_s,
+        last_contact_age_s=status.sync.age_s if status.sync else None,
         state=api.service.replica.own_state(status.pad.model),
     )
     rows = [_row(one, this=one is own) for one in (own, *listed.values())]

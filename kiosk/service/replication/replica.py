@@ -347,7 +347,7 @@ class Replica:
         if not tx.peers.all:
             return None
         then = self._caught_up or tx.peers.caught_up
-        ago_s = then and (tx.now.proven_ms_since(then) // 1000)
+        ago_s = tx.now.proven_ms_since(then) // 1000 if then else None
         is_fresh = ago_s is not None and ago_s < _SYNC_DUE_S
         return SyncStatus(is_fresh and not tx.local.get(_SYNC_ERROR, str), ago_s)
 
