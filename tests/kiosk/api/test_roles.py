@@ -77,6 +77,8 @@ def test_every_staff_route_checks_who_calls_it(branch):
             assert got == ["not-signed-in", None if reads else "not-allowed", None, None], name
             walked += 1
     assert walked > 15
+    for visit in branch.service.visits.latest():  # An empty body asks for a signature.
+        branch.service.visits.cancel(visit.id)
 
 
 def test_a_teller_approves_a_small_close_call_and_nothing_is_learned(branch, signer):

@@ -211,7 +211,7 @@ def test_a_rolled_out_operator_signs_in_everywhere_and_later_boards_undo_nothing
     for desk in (branch.first, a, b):
         assert desk.service.operators.sign_in("robin", "739154").name == "robin"
     assert sigkiosk(b.data, "operators", "list")["operators"] == [
-        {"name": "robin", "locked": False}
+        {"name": "robin", "role": "supervisor", "locked": False}
     ]
     assert sigkiosk(b.data, "fleet", "conflicts")["operators"] == [
         {"name": "robin", "count": 2, "pin_from": a.service.terminal}

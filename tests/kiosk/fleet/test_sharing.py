@@ -3,6 +3,7 @@
 import pytest
 
 from kiosk.evidence.audit_export import verify_export, write_json_lines
+from kiosk.service.access.roles import Role
 from kiosk.service.errors import SuspendedError, UnknownSignerError, WrongPinError
 from kiosk.service.retention import apply_retention, due
 from kiosk.service.signer_admin.calls import conflicts, keep_enrolment
@@ -210,7 +211,7 @@ def test_operators_are_shared_and_tokens_are_not(pair):
     for desk in pair:
         with pytest.raises(WrongPinError):
             desk.service.operators.sign_in("Ann", "1111")
-        desk.service.operators.add("Max", "7391", STAFF)
+        desk.service.operators.add("Max", "7391", STAFF, Role.SUPERVISOR)
     settle(a, b)
     assert b.service.operators.all()[0].lockout.failures == 2
     with pytest.raises(WrongPinError, match="two terminals"):
@@ -299,6 +300,7 @@ def test_a_dead_boards_visits_expire_too(branch, pair):
     set_policy(a, "retention.visit_days = 30")
     assert due(a.service).visit_count == 0
     a.clock.wait(31 * DAY_S)
+    sync(a)
     assert apply_retention(a.service, STAFF).visit_count == 3
     settle(a, branch.add())
     assert branch.bodies_about(captured.subject) == 0
