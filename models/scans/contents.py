@@ -80,11 +80,15 @@ def more_than_a_signature(ink: Ink) -> str | None:
     return None
 
 
-def has_print(marks: Pixels) -> bool:
-    """For a picture, which still shows the letters that are too small to be traced."""
+def has_print(marks: Pixels, degrees: float = 0) -> bool:
+    """For a picture, which still shows the letters that are too small to be traced.
+
+    `degrees` is the slope around which they are looked for.
+    """
     outlines, _ = cv2.findContours(marks, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     zoom = _DIAGONAL_PX / np.hypot(*marks.shape)
-    return _are_letters([outline[:, 0] * zoom for outline in outlines])
+    turn = cv2.getRotationMatrix2D((0, 0), degrees, zoom)[:, :2]
+    return _are_letters([outline[:, 0] @ turn for outline in outlines])
 
 
 def _drawn(ink: Ink) -> tuple[list[Floats], Pixels]:

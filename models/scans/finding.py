@@ -6,9 +6,11 @@ import numpy as np
 from models.arrays import Bools, Floats, Ints, Pixels
 from models.ink.ink import Flaw, UnusableInkError
 from models.scans.contents import PRINT, SEVERAL, has_print
+from models.scans.pieces import Box, Pieces
 from models.scans.tracing import pen_width_px
 
-MIN_EXTENT_PX = 40
+# With fewer pixels than this, loops fill in and thin lines break up.
+MIN_EXTENT_PX = 100
 MAX_PIECES = 100
 
 # Stains and print that shows through are this much fainter than the signature.
@@ -24,6 +26,9 @@ _WIDEST_PEN = 0.1
 # A piece with this share of the ink is part of the signature wherever it lies.
 _SURE_SHARE = 0.04
 _MOST_COVER = 0.6
+# On a form, this share of a signature's ink is in sizeable pieces that are this many of their own
+# diagonals long, and less than this share lies on one ellipse.
+_LEAST_WINDING, _LEAST_LENGTH, _MOST_ON_AN_ARC = 0.3, 1.45, 0.6
 # Writing crosses at least this share of its columns twice, and an underline does not.
 _LEAST_LOOPS = 0.1
 # Gaps that part two signatures, as shares of the rows and of the columns that have ink. A name in
@@ -35,8 +40,8 @@ def not_a_signature(why: str) -> UnusableInkError:
     return UnusableInkError(f"the image is not one signature: {why}")
 
 
-def signature_in(marks: Pixels, darkness: Floats) -> Pixels:
-    """The signature's own marks, cropped."""
+def signature_in(marks: Pixels, darkness: Floats) -> tuple[Pixels, Box]:
+    """The signature's own marks, cropped, and where they were."""
     count, labels, boxes, _ = cv2.connectedComponentsWithStats(marks)
     boxes = np.asarray(boxes, np.int64)
     area, extent = boxes[:, 4], boxes[:, 2:4].max(axis=1)
@@ -47,7 +52,7 @@ def signature_in(marks: Pixels, darkness: Floats) -> Pixels:
     if not real.any():
         raise UnusableInkError("the image is blank: no pen line shows on it", Flaw.BLANK)
     main = int(np.argmax(real * strength**2 * extent))
-    if extent[main] < MIN_EXTENT_PX / 4:
+    if extent[main] < MIN_EXTENT_PX / 10:
         raise UnusableInkError("the image is blank but for specks", Flaw.BLANK)
     pen_px = pen_width_px(np.asarray(labels[_window(boxes[[main]])] == main, np.uint8))
     real &= (strength >= _LEAST_STRENGTH * strength[main]) & (area >= (_SPECK * pen_px) ** 2)
@@ -62,12 +67,40 @@ def signature_in(marks: Pixels, darkness: Floats) -> Pixels:
     near = _gaps_px(boxes, boxes[kept]) < _NEAR * _longer_side_px(boxes[kept])
     if (dots & ~near).sum() <= _FEW_STRAYS and dots.sum() <= MAX_PIECES / 4:
         kept |= dots & near
-    in_window = np.asarray(labels[_window(boxes[kept])], np.int32)
+    rows, columns = _window(boxes[kept])
+    in_window = np.asarray(labels[rows, columns], np.int32)
     signature: Pixels = kept.view(np.uint8)[in_window]
     _require_one(signature, pen_px)
     if has_print(real.view(np.uint8)[in_window]):
         raise not_a_signature(PRINT)
-    return signature
+    return signature, Box(columns.start, rows.start, columns.stop, rows.stop)
+
+
+def require_one(signature: Pixels) -> None:
+    """For marks that were gathered on a form."""
+    pen_px = pen_width_px(signature)
+    _require_one(signature, pen_px)
+    pieces = Pieces.of(signature)
+    winding = pieces.area / pen_px > _LEAST_LENGTH * np.hypot(pieces.width, pieces.height)
+    winding &= pieces.extent > _NEAR * max(signature.shape)
+    if np.average(winding, weights=pieces.area) < _LEAST_WINDING or _is_an_arc(pieces, pen_px):
+        raise not_a_signature("it is only plain strokes, as a tick or a faded stamp leaves")
+    if any(has_print(signature, degrees) for degrees in (0, -30, 30)):
+        raise not_a_signature("it has print or a stamp across it that cannot be parted from it")
+
+
+def _is_an_arc(pieces: Pieces, pen_px: float) -> bool:
+    marks = pieces.marks(pieces.area > 0)
+    largest = cv2.findNonZero(pieces.marks(pieces.area == pieces.area.max()))
+    if len(largest) < 5:
+        return False
+    centre, (width, height), degrees = cv2.fitEllipse(largest)
+    if not 0 < height / 3 < width <= height < 2 * max(marks.shape):
+        return False
+    points = (cv2.findNonZero(marks).reshape(-1, 2) - centre) @ [1, 1j]
+    level = 2 * points / np.exp(1j * np.radians(degrees))
+    off_px = np.abs(np.hypot(level.real / width, level.imag / height) - 1) * width / 2
+    return bool(np.mean(off_px < pen_px) > _MOST_ON_AN_ARC)
 
 
 def _along_the_edge(boxes: Ints, shape: tuple[int, ...]) -> Bools:
@@ -109,7 +142,8 @@ def _require_one(signature: Pixels, pen_px: float) -> None:
     extent_px = max(signature.shape)
     if extent_px < MIN_EXTENT_PX:
         raise UnusableInkError(
-            f"the mark in the image is too small for a signature: {extent_px} pixels across",
+            f"the mark in the image is too small for a signature: {extent_px} pixels across. "
+            "Scan it at 200 dpi or more",
             Flaw.TOO_SMALL,
         )
     if pen_px > _WIDEST_PEN * extent_px or signature.mean() > _MOST_COVER:

@@ -14,6 +14,9 @@ _NOISE_DEVIATIONS = 5
 # A stroke ends where it has faded to this share of its own middle, be that faint or black.
 _EDGE = 0.5
 _EDGE_REACH = 1 / 120
+# A mark is this much darker than a pattern that shows in most of so many tiles across the sheet,
+# and has this share of the darkest ink's darkness.
+_OVER_PATTERN, _TILES, _LEAST_OF_INK = 1.3, 40, 0.22
 
 
 def darkness_of(grey: Pixels) -> Floats:
@@ -33,13 +36,22 @@ def darkness_of(grey: Pixels) -> Floats:
     return np.asarray(darkness, np.float32)
 
 
-def marks_in(darkness: Floats) -> Pixels:
+def marks_in(darkness: Floats, least: float = _LEAST_DARKNESS) -> Pixels:
     """1 wherever something darker than the paper's grain lies."""
     grain = 1.5 * float(np.median(np.abs(darkness[::4, ::4])))
     middle = cv2.dilate(darkness, _square(int(max(darkness.shape) * _EDGE_REACH / 2) + 2))
-    floor = max(_LEAST_DARKNESS, _NOISE_DEVIATIONS * grain)
+    floor = max(least, _NOISE_DEVIATIONS * grain)
     marks: Pixels = (darkness > np.maximum(_EDGE * middle, floor)).view(np.uint8)
     return marks
+
+
+def marks_over_pattern(darkness: Floats) -> Pixels:
+    """As `marks_in`, less a security pattern: the darkest thing in the emptier parts of a sheet."""
+    side = max(max(darkness.shape) // _TILES, 2)
+    peaks = cv2.dilate(darkness, np.ones((side, side), np.uint8))[::side, ::side]
+    pattern, ink = np.percentile(peaks, (30, 97))
+    least = np.clip(_OVER_PATTERN * pattern, _LEAST_OF_INK * ink, _EDGE * ink)
+    return marks_in(darkness, max(float(least), _LEAST_DARKNESS))
 
 
 def _square(reach: int) -> Pixels:

@@ -5,16 +5,21 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from models.arrays import Floats, Pixels
+from models.arrays import Floats, Ints, Pixels
 from models.image.patches import unlikeness
 from models.image.render import drawn
 from models.ink.ink import Flaw, Ink, UnusableInkError
 from models.scans.contents import SEVERAL, more_than_a_signature
-from models.scans.finding import not_a_signature, signature_in
+from models.scans.entries import MAX_PIECES
+from models.scans.finding import not_a_signature, require_one, signature_in
+from models.scans.form import Levelled, form_of, levelled, may_be_a_form
 from models.scans.marks import darkness_of, marks_in
 from models.scans.opening import Page, pages_of
+from models.scans.pieces import Box
+from models.scans.places import signatures_on, signatures_within
 from models.scans.region import Region
 from models.scans.ruling import without_ruling
+from models.scans.stamps import without_stamps
 from models.scans.tracing import TRACED_DIAGONAL_PX, centre_lines
 
 # The size given to a scan that does not state its own, or states one that no signature has.
@@ -29,6 +34,11 @@ _DECIMALS = 3
 _LEAST_POINTS_IN_TWO = 300
 _LEAST_GAP = 0.02
 _ALIKE = -1.0
+_WHOLE = Region(0, 0, 100, 100)
+# Around a candidate, in percent of the sheet.
+_MARGIN = 0.5
+MAX_CANDIDATES = 12
+TANGLE = "it is a tangle of lines, like a photograph or a page of writing"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +66,11 @@ class Search:
         if self.refusal:
             raise self.refusal
         if len(self.candidates) != count:
-            places = " and ".join(str(each.region) for each in self.candidates)
-            raise UnusableInkError(f"it has writing at {places}. Give the signature's region")
+            found = len(self.candidates)
+            places = "one place" if found == 1 else f"{found} places"
+            raise UnusableInkError(
+                f"it is signed in {places}, not {count}. {_where_to_look(self.candidates)}"
+            )
         return [each.ink for each in self.candidates]
 
 
@@ -72,28 +85,97 @@ def search_scan(data: bytes, region: Region | None = None) -> Search:
     candidates, refusals = [], []
     for number, page in enumerate(pages, 1):
         if region is None or region.page in (None, number):
-            where = region or Region(0, 0, 100, 100)
-            try:
-                ink = _signature(page.grey[where.window(*page.grey.shape)], page.mm_per_px)
-            except UnusableInkError as error:
-                refusals.append(error)
-            else:
-                candidates.append(Candidate(replace(where, page=number), ink))
-    refusals.sort(key=lambda error: error.flaw is Flaw.BLANK)
-    if candidates and all(error.flaw is Flaw.BLANK for error in refusals):
-        return Search(pages, region, candidates, None)
-    return Search(
-        pages, region, candidates, [*refusals, UnusableInkError("it has no such page")][0]
-    )
+            found, refusal = _on_page(page, region)
+            for each in found:
+                on_page = replace(each.region, page=number if len(pages) > 1 else None)
+                candidates.append(Candidate(on_page, each.ink))
+            refusals += [refusal] if refusal else []
+    causes = [refusal for refusal in refusals if refusal.flaw is not Flaw.BLANK]
+    if not candidates:
+        causes += [*refusals, UnusableInkError(f"it has only {len(pages)} page(s)")]
+    return Search(pages, region, candidates, causes[0] if causes else None)
 
 
-def _signature(grey: Pixels, mm_per_px: float | None) -> Ink:
-    darkness = darkness_of(grey)
-    ink = _traced(signature_in(_handwriting(darkness), darkness), mm_per_px)
+_Found = tuple[list[Candidate], UnusableInkError | None]
+
+
+def _on_page(page: Page, region: Region | None) -> _Found:
+    """A picture is taken as a signature alone, unless it has a form's print or that fails."""
+    darkness = darkness_of(page.grey)
+    if page.colour is not None:
+        darkness = without_stamps(darkness, page.colour)
+    level = levelled(darkness) if may_be_a_form(darkness) else None
+    if level and level.is_form:
+        return _on_form(level, region, page.mm_per_px)
+    rows, columns = (region or _WHOLE).window(*darkness.shape)
+    try:
+        part = darkness[rows, columns]
+        marks, box = signature_in(_handwriting(part), part)
+        ink = _signature(marks, page.mm_per_px)
+    except UnusableInkError as refusal:
+        if refusal.flaw is not Flaw.DAMAGED:
+            return [], refusal
+        found, doubt = _on_form(level or levelled(darkness), region, page.mm_per_px)
+        return (found, doubt) if found else ([], refusal)
+    corners = np.reshape(box, (2, 2)) + np.array([columns.start, rows.start])
+    return [Candidate(_region_around(corners, darkness.shape), ink)], None
+
+
+def _on_form(level: Levelled, region: Region | None, mm_per_px: float | None) -> _Found:
+    form, shape = form_of(level), level.darkness.shape
+    if form is None or form.written.sum() > MAX_PIECES:
+        return [], not_a_signature(TANGLE)
+    if region:
+        rows, columns = region.window(*shape)
+        corners = _turned(Box(columns.start, rows.start, columns.stop, rows.stop), level.turn)
+        given = Box(*np.rint([corners.min(axis=0), corners.max(axis=0)]).astype(int).flat)
+        choice = signatures_within(form, given)
+    else:
+        choice = signatures_on(form, is_form=level.is_form)
+    if not choice.entries:
+        where = "in that region" if region else "where a signature belongs"
+        return [], UnusableInkError(f"the form is blank: nothing is signed {where}", Flaw.BLANK)
+    if len(choice.entries) > MAX_CANDIDATES:
+        return [], not_a_signature(TANGLE)
+    found, refusal = [], None
+    for entry in choice.entries:
+        corners = _turned(entry.box, np.asarray(cv2.invertAffineTransform(level.turn)))
+        place = _region_around(corners, shape)
+        marks = form.pieces.marks(entry.pieces, entry.box)
+        try:
+            require_one(marks)
+            found.append(Candidate(place, _signature(marks, mm_per_px)))
+        except UnusableInkError as error:
+            refusal = UnusableInkError(f"at {place}, {error}")
+    if choice.doubt and not refusal:
+        refusal = UnusableInkError(f"{choice.doubt}. {_where_to_look(found)}")
+    return found, refusal
+
+
+def _turned(box: Box, turn: Floats) -> Floats:
+    corners = [(x, y, 1) for x in (box.left, box.right) for y in (box.top, box.foot)]
+    return np.asarray(corners @ turn.T)
+
+
+def _region_around(corners: Floats | Ints, shape: tuple[int, ...]) -> Region:
+    """In whole percent, which are easy to type back."""
+    percent = 100 * corners / shape[::-1]
+    left, top = np.floor(percent.min(axis=0) - _MARGIN).clip(0, 99).tolist()
+    right, bottom = np.ceil(percent.max(axis=0) + _MARGIN).clip(1, 100).tolist()
+    return Region(left, top, right, bottom)
+
+
+def _where_to_look(candidates: list[Candidate]) -> str:
+    places = " and ".join(str(each.region) for each in candidates)
+    return f"Give the signature's region: there is writing at {places}"
+
+
+def _signature(marks: Pixels, mm_per_px: float | None) -> Ink:
+    ink = _traced(marks, mm_per_px)
     steps = np.hypot(np.diff(ink.x_mm), np.diff(ink.y_mm))[np.diff(ink.stroke) == 0]
     diagonal_mm = np.hypot(*np.ptp(ink.xy_mm, axis=0))
     if ink.stroke[-1] > _MOST_LINES or steps.sum() > _MOST_LENGTH_IN_DIAGONALS * diagonal_mm:
-        raise not_a_signature("it is a tangle of lines, like a photograph or a page of writing")
+        raise not_a_signature(TANGLE)
     if cause := more_than_a_signature(ink):
         raise not_a_signature(cause)
     if _is_written_twice(ink):

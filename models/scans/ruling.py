@@ -4,12 +4,16 @@ Print is told from an underline, or from the headline of Devanagari, by being st
 hand can draw.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 import cv2
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from models.arrays import Bools, Floats, Ints, Pixels
+from models.scans.pieces import Box
 
 _MAX_SKEW = np.radians(6)
 # The search ends after this many lines that proved to be handwriting, or this many in all.
@@ -23,6 +27,10 @@ _STRAIGHT_PX = 0.8
 _NARROWEST_PX = 100
 # With this many lines the paper is ruled. Slopes this close are parallel.
 _RULED_FROM, _PARALLEL = 3, 0.004
+# On a level sheet: the thickest rule and the widest gap in a dashed one, as shares of its longer
+# side, and how far from level a rule may still be.
+_THICKEST_RULE, _WIDEST_GAP, _LEVEL = 1 / 220, 1 / 55, 0.008
+_MOST_HANGING = 0.08
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,8 @@ _ANY_LINE = _Proof(length=0.85)
 _BASELINE = _Proof(length=0.6)
 # Pale ruling fades beside a dark stroke, and a skewed sheet's edge cuts it short.
 _ONE_MORE_RULE = _Proof(length=0.2, gap=1, straight=0.7)
+# Turning a sheet level roughens its lines. A line of writing may cover most of its rule.
+_FIELD = _Proof(length=1, gap=1, bare=0.2, straight=0.8)
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,20 @@ class _Runs:
     column: Ints
     top: Ints
     length: Ints
+
+    @classmethod
+    def of(cls, marks: Pixels) -> Self:
+        edges = np.diff(marks.T, axis=1, prepend=np.uint8(0), append=np.uint8(0))
+        column, row = np.divmod(np.flatnonzero(edges != 0), len(marks) + 1)
+        return cls(column[::2], row[::2], row[1::2] - row[::2])
+
+    @property
+    def middle(self) -> Floats:
+        return self.top + (self.length - 1) / 2
+
+    def erase(self, marks: Pixels, which: Bools | Ints) -> None:
+        for x, top, length in zip(*(each[which] for each in vars(self).values()), strict=True):
+            marks[top : top + length, x] = 0
 
 
 def without_ruling(printed: Pixels) -> Pixels:
@@ -65,6 +89,66 @@ def without_ruling(printed: Pixels) -> Pixels:
         _erase_level_lines(marks.T, float(np.ptp(rows)))
         _erase_rest_of_box(marks, printed)
     return marks
+
+
+def erase_rules(
+    marks: Pixels,
+    shortest_px: float,
+    is_wanted: Callable[[Box], bool] = lambda _: True,
+    *,
+    dashed: bool = True,
+) -> list[Box]:
+    """Erases every rule on a sheet that is already level, and returns where they were."""
+    runs = _Runs.of(marks)
+    middle, side_px = runs.middle, max(marks.shape)
+    thin = runs.length <= max(_THICKEST_RULE * side_px, 6)
+    votes = np.convolve(np.bincount(middle[thin].astype(int), minlength=3), np.ones(3), "same")
+    peaks = np.flatnonzero((votes > shortest_px / 3) & (votes == maximum_filter1d(votes, 5)))
+    # Most of a solid line shows, which spares trying every upright stroke.
+    least_bare = shortest_px / (3 if dashed else 1.2)
+    rules, left = [], np.ones(len(middle), bool)
+    for row in peaks[np.argsort(-votes[peaks])][: 2 * _MOST_LINES]:
+        band = np.flatnonzero(np.abs(middle - row - 0.25) <= runs.length / 2 + 3)
+        gaps = np.diff(runs.column[band]) > _WIDEST_GAP * side_px / (1 if dashed else 4)
+        for part in np.split(band, np.flatnonzero(gaps) + 1):
+            if len(part) < least_bare or _most_in_line(middle[part[thin[part]]]) < least_bare:
+                continue
+            near = _Runs(runs.column[part], runs.top[part], runs.length[part])
+            found = _rule_along(near, thin[part] & left[part], shortest_px)
+            if found and is_wanted(found[0]):
+                rules.append(found[0])
+                near.erase(marks, found[1])
+                left[part[found[1]]] = False
+    return rules
+
+
+def _most_in_line(rows: Floats) -> int:
+    return int(np.convolve(np.bincount(rows.astype(int), minlength=1), [1, 1]).max())
+
+
+def _rule_along(runs: _Runs, thin: Bools, shortest_px: float) -> tuple[Box, Bools] | None:
+    """Its box, and the runs that hold only the rule."""
+    if not thin.any():
+        return None
+    off = runs.middle - np.median(runs.middle[thin])
+    for reach_px in (2.0, 1.0):
+        near = thin & (np.abs(off) < reach_px)
+        if near.sum() < shortest_px / 3 or not np.ptp(runs.column[near]):
+            return None
+        slope, start = np.polyfit(runs.column[near], runs.middle[near], 1)
+        off = runs.middle - start - slope * runs.column
+    if abs(slope) > _LEVEL + 1 / np.ptp(runs.column[near]):
+        return None
+    bare = _printed(runs, np.abs(off), thin, shortest_px, _FIELD)
+    if bare is None:
+        return None
+    columns, top = runs.column[bare], round(float(np.median(runs.top[bare])))
+    foot = top + int(np.median(runs.length[bare]))
+    box = Box(int(columns[0]), top, int(columns[-1]) + 1, foot)
+    # Devanagari hangs from a line that may be as straight, where writing on a rule stands on it.
+    hanging = (np.abs(runs.top - top) <= 1) & (runs.length > 3 * box.height)
+    is_headline = box.width < 2 * shortest_px and hanging.sum() > _MOST_HANGING * box.width
+    return (box, bare) if box.width >= shortest_px and not is_headline else None
 
 
 def _erase_rest_of_box(marks: Pixels, printed: Pixels) -> None:
@@ -82,9 +166,8 @@ def _erase_rest_of_box(marks: Pixels, printed: Pixels) -> None:
 def _erase_level_lines(marks: Pixels, width_px: float) -> list[float]:
     """Returns the row of each line that was erased."""
     width_px = max(width_px, _NARROWEST_PX)
-    column, row = np.nonzero(np.diff(marks.T, axis=1, prepend=np.uint8(0), append=np.uint8(0)))
-    runs = _Runs(column[::2], row[::2], row[1::2] - row[::2])
-    middle = runs.top + (runs.length - 1) / 2
+    runs = _Runs.of(marks)
+    middle = runs.middle
     thin = runs.length <= max(_THICKEST * width_px, 6)
     if thin.sum() > _MOST_RUNS:
         return []
@@ -120,8 +203,7 @@ def _erase_level_lines(marks: Pixels, width_px: float) -> list[float]:
             proof = _ONE_MORE_RULE
         bare = _printed(runs, np.abs(off), thin, width_px, proof)
         if bare is not None:
-            for x, top, length in zip(*(each[bare] for each in vars(runs).values()), strict=True):
-                marks[top : top + length, x] = 0
+            runs.erase(marks, bare)
             rows.append(float(middle[bare].mean()))
             slopes.append(slope)
             thin &= ~bare

@@ -168,11 +168,19 @@ def test_import_does_not_enrol_an_erased_person_again(sigkiosk, cards):
     assert sigkiosk("signers", "show", signer)[1]["error"] == "unknown-signer"
 
 
-def test_a_whole_cheque_is_neither_enrolled_nor_checked(sigkiosk, cards):
+def test_a_cheque_gives_its_signature_and_an_unsigned_one_is_blank(sigkiosk):
     status, answer = sigkiosk("enroll", "alex", *CASES.glob("alex-ref?.tif"))
+    assert (status, answer["references"]) == (0, 3)
+    for command in (("verify", "alex"), ("enroll", "nobody")):
+        status, answer = sigkiosk(*command, CASES / "alex-unsigned.tif")
+        assert status == 2
+        assert "blank" in answer["message"]
+
+
+def test_several_signatures_are_shown_and_a_region_picks_one(sigkiosk, tmp_path):
+    convert = ("convert", CASES / "several-alex.png", tmp_path / "out.png")
+    status, answer = sigkiosk(*convert, "--preview", tmp_path / "found.png")
     assert status == 2
-    assert "printed text" in answer["message"]
-    sigkiosk("import", cards)
-    status, answer = sigkiosk("verify", "ana", CASES / "alex-unsigned.tif")
-    assert status == 2
-    assert "printed text" in answer["message"]
+    assert (tmp_path / "found.png").read_bytes().startswith(b"\x89PNG")
+    last = answer["message"].split()[-1]
+    assert sigkiosk(*convert, "--region", last)[0] == 0

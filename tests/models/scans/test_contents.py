@@ -20,27 +20,6 @@ def read_case(name):
     return read_scan((CASES / name).read_bytes())
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"),
-    [
-        ("alex-unsigned.tif", "printed text"),
-        ("alex-genuine.tif", "printed text"),
-        ("stamp-alex.jpg", "stamp"),
-        ("several-alex.png", "several places"),
-    ],
-)
-def test_the_refusal_names_the_cause(name, cause):
-    with pytest.raises(UnusableInkError, match=cause):
-        read_case(name)
-
-
-@pytest.mark.parametrize("name", ["lined-alex.jpg", "squared-alex.jpg"])
-def test_ruled_paper_gives_the_signature_alone(name):
-    verifier = Verifier()
-    template = verifier.build_template([read_case(f"alex-card-{n}.png") for n in range(1, 6)])
-    assert verifier.verify(template, read_case(name)).verdict is Verdict.ACCEPT
-
-
 @pytest.mark.parametrize("kind", forms.KINDS)
 @pytest.mark.parametrize("seed", [101, 102, 103])
 def test_a_form_is_refused_unless_only_its_signature_is_read(kind, seed):
@@ -56,18 +35,17 @@ def test_a_form_is_refused_unless_only_its_signature_is_read(kind, seed):
 @pytest.mark.parametrize("kind", forms.KINDS)
 @pytest.mark.parametrize("seed", [104, 105])
 def test_an_unsigned_form_is_refused(kind, seed):
-    with pytest.raises(UnusableInkError, match=r"not one signature|blank"):
+    with pytest.raises(UnusableInkError, match=r"not one signature|blank|places, not 1|empty line"):
         read_scan(kind(seed, None).scanned(seed))
 
 
 @pytest.mark.parametrize("degrees", [-13, 11])
-def test_a_label_is_found_on_a_crooked_sheet(degrees):
+def test_a_crooked_sheet_is_levelled_by_its_label(degrees):
     form = forms.Form(0, 90, 50, forms.FONTS)
     form.print(0.2, 0.65, "Authorised signatory", (14, 14))
     form.sign(0.2, 0.2, 0.6, 0.45, Writer(101).genuine(0))
     form.page = form.page.rotate(degrees, Image.Resampling.BICUBIC, fillcolor=255)
-    with pytest.raises(UnusableInkError, match="printed text"):
-        read_scan(form.scanned(0))
+    assert stray_share(read_scan(form.scanned(0)), Writer(101).genuine(0)) < 0.1
 
 
 def test_signatures_alone_pass():

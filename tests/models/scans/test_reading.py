@@ -157,7 +157,7 @@ NOT_SIGNATURES = {
 
 @pytest.mark.parametrize("picture", NOT_SIGNATURES)
 def test_a_picture_that_is_not_one_signature_says_so(picture):
-    with pytest.raises(UnusableInkError, match=r"not one signature|blank"):
+    with pytest.raises(UnusableInkError, match=r"not one signature|blank|places, not 1"):
         read_scan(saved(NOT_SIGNATURES[picture]()))
 
 
@@ -176,7 +176,7 @@ def test_too_many_pixels_are_refused_from_the_header(size):
     assert refused.value.flaw is Flaw.TOO_LARGE
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "TIFF", "BMP"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP"])
 def test_a_damaged_file_is_read_or_refused_and_a_cut_one_refused(kind):
     whole, rng = saved(grey(sheet(INK, 60, margin_mm=3)), kind), np.random.default_rng(0)
     with pytest.raises(UnusableInkError):

@@ -1,0 +1,245 @@
+"""Says which of a form's entries are signatures, from where they stand.
+
+Nothing in a payee's name says that it is not a signature, so only the place can. On a cheque that
+is the bottom right. On any other form it is the field with most room, and an empty field that
+could be the signature's makes all others doubtful. Lengths are in heights of the form's letters.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from models.scans.entries import Entry, entries_in
+from models.scans.form import Form
+from models.scans.pieces import Box
+
+_LEAST_EXTENT = 4.5
+# Figures and block capitals: separate, narrow, and all lower than this.
+_FIGURE_HEIGHT, _FIGURE_SHAPE = 3.0, 1.6
+# A line for a name has less room above it than the first. More than the second counts no further.
+_LEAST_ROOM, _AMPLE_ROOM = 5.0, 13.0
+_LEAST_OF_HEIGHT = 0.75
+# Fields are alike if one has this share of the other's room, and of its length.
+_ALIKE_ROOM, _ALIKE_LENGTH = 0.7, 0.8
+# Filled-in words are lower than this, or this much longer than high.
+_TALL, _LINE_SHAPE = 6.0, 3.5
+# A blank space this wide can be signed in, and a line this long is no date's.
+_BLANK_WIDTH, _SIGNATURE_LINE = 16, 28
+# The length of the lines of print in a paragraph of terms.
+_TERMS = 250
+
+# A cheque is this much wider than high, and has a line of so many digits this low on it.
+_CHEQUE_SHAPE, _CODE_FIGURES, _CODE_FROM = 1.8, 10, 0.78
+# Its signature's middle is beyond these shares of its width and height, and no more than this
+# share of the height is free between it and the code line.
+_SIGNED_FROM, _MOST_FREE_BELOW = (0.55, 0.52), 0.22
+_ROOM_ON_A_CHEQUE = 4.0
+
+# A region takes all of an entry with the first share of its ink inside, and none under the second.
+_MOSTLY, _BARELY = 0.75, 0.35
+# Beside an entry in a region, one with less than this share of its ink has strayed in.
+_STRAY = 0.2
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The entries in a signature's place. With a `doubt`, they may be other writing."""
+
+    entries: list[Entry]
+    doubt: str | None = None
+
+
+def signatures_on(form: Form, *, is_form: bool) -> Choice:
+    entries = [entry for entry in entries_in(form, form.written) if _is_large(form, entry)]
+    if not is_form:
+        # What else is marked may be print in a script that is not recognised.
+        taken = sum(form.pieces.area[entry.pieces].sum() for entry in entries)
+        if taken < _MOSTLY * form.pieces.area[form.written].sum():
+            return Choice(entries, "it has other marks beside the writing")
+        return Choice(entries, _empty_rival(form, entries, _empty_fields(form, entries)))
+    printed = [line for line in form.lettering if line.sure]
+    if sum(line.hanging for line in printed) > 1.1 * sum(line.letters for line in printed):
+        return Choice(entries, "it seems to be upside down")
+    if code_line := _code_line(form):
+        return _on_a_cheque(form, entries, code_line)
+    return _on_a_form(form, entries)
+
+
+def signatures_within(form: Form, region: Box) -> Choice:
+    pieces = form.pieces
+    inside = form.written & pieces.centred_in(region)
+    for entry in entries_in(form, form.written):
+        share = np.average(inside[entry.pieces], weights=pieces.area[entry.pieces])
+        if not _BARELY < share < _MOSTLY:
+            inside[entry.pieces] = share >= _MOSTLY
+    entries = [entry for entry in entries_in(form, inside) if _is_large(form, entry)]
+    most = max((pieces.area[entry.pieces].sum() for entry in entries), default=0)
+    entries = [entry for entry in entries if pieces.area[entry.pieces].sum() > _STRAY * most]
+    rules = [
+        rule
+        for rule in _empty_fields(form, entries)
+        if rule.rows_shared(region) > 0 and rule.columns_shared(region) > rule.width / 2
+    ]
+    return Choice(entries, _empty_rival(form, entries, rules))
+
+
+def _is_large(form: Form, entry: Entry) -> bool:
+    return max(entry.box.width, entry.box.height) >= _LEAST_EXTENT * form.letter_px
+
+
+def _is_figures(form: Form, entry: Entry) -> bool:
+    width, height, area = (
+        x[entry.pieces] for x in (form.pieces.width, form.pieces.height, form.pieces.area)
+    )
+    figures = (height < _FIGURE_HEIGHT * form.letter_px) & (width < _FIGURE_SHAPE * height)
+    is_low = entry.box.height < _TALL * form.letter_px
+    return bool(is_low and np.average(figures, weights=area) > 0.8 and figures.sum() > 2)
+
+
+def _code_line(form: Form) -> Box | None:
+    sheet = form.sheet
+    low = [
+        line
+        for line in form.lettering
+        if line.box.middle[1] > sheet.top + _CODE_FROM * sheet.height
+        and line.figures > 0.7 * line.letters
+    ]
+    for line in low if sheet.width > _CHEQUE_SHAPE * sheet.height else ():
+        abreast = [each for each in low if each.box.rows_shared(line.box) > line.box.height / 2]
+        if sum(each.figures for each in set(abreast)) >= _CODE_FIGURES and line.sure:
+            return line.box
+    return None
+
+
+def _on_a_cheque(form: Form, entries: list[Entry], code_line: Box) -> Choice:
+    sheet = form.sheet
+
+    def is_in_place(box: Box) -> bool:
+        share = (np.array(box.middle) - sheet[:2]) / (sheet.width, sheet.height)
+        return bool((share > _SIGNED_FROM).all()) and box.middle[1] < code_line.foot
+
+    def could_be_signed_below(entry: Entry) -> bool:
+        foot = max(entry.box.foot, entry.rule.top if entry.rule else 0)
+        return code_line.top - foot > _MOST_FREE_BELOW * sheet.height
+
+    placed = [
+        entry
+        for entry in entries
+        if is_in_place(entry.box) and _room(form, entry) >= _ROOM_ON_A_CHEQUE
+        if not (_is_figures(form, entry) and could_be_signed_below(entry))
+    ]
+    if any(_is_figures(form, entry) for entry in placed) and len(placed) > 1:
+        placed = [entry for entry in placed if not _is_figures(form, entry)]
+    if any(_is_figures(form, entry) or could_be_signed_below(entry) for entry in placed):
+        return Choice(placed, "the writing at its bottom right may be a date or an amount")
+    rules = [rule for rule in _empty_fields(form, entries) if is_in_place(rule)]
+    return Choice(placed, _empty_rival(form, placed, rules))
+
+
+def _on_a_form(form: Form, entries: list[Entry]) -> Choice:
+    heading = min(line.box.foot for line in form.lettering) if form.lettering else 0
+    words = [
+        entry for entry in entries if not _is_figures(form, entry) and entry.box.middle[1] > heading
+    ]
+    empty = _empty_fields(form, entries)
+    rooms = [_room(form, entry) for entry in words]
+    least = max(_ALIKE_ROOM * max(rooms, default=0), _LEAST_ROOM)
+    placed = [entry for entry, room in zip(words, rooms, strict=True) if room >= least]
+    placed = [each for each in placed if not any(_leads_to(form, each, one) for one in placed)]
+    doubt = _empty_rival(form, placed, empty)
+    if not doubt and any(_has_blank_space_below(form, entry, entries) for entry in placed):
+        doubt = "it has a blank space that may be for the signature"
+    return Choice(placed, doubt)
+
+
+def _is_a_line_of_words(form: Form, entry: Entry) -> bool:
+    box = entry.box
+    return box.height < _TALL * form.letter_px or box.width > _LINE_SHAPE * box.height
+
+
+def _leads_to(form: Form, entry: Entry, later: Entry) -> bool:
+    """Whether it is a name or the like, above a roomier field. Joint holders' fields are alike."""
+    shorter, longer = sorted((each.rule or each.box).width for each in (entry, later))
+    share = 0.9 if shorter > _ALIKE_LENGTH * longer else 1
+    is_tighter = _room(form, entry) < share * _room(form, later)
+    is_tighter |= _has_terms_between(form, entry.box, later.box)
+    return later.box.top > entry.box.foot and is_tighter and _is_a_line_of_words(form, entry)
+
+
+def _has_terms_between(form: Form, upper: Box, lower: Box) -> bool:
+    """Details are filled in above a contract's terms, and it is signed below them."""
+    between = [line for line in form.lettering if upper.foot < line.box.top < lower.top]
+    return sum(line.box.width for line in between) > _TERMS * form.letter_px
+
+
+def _empty_fields(form: Form, entries: list[Entry]) -> list[Box]:
+    return [
+        rule
+        for rule in form.fields
+        if not any(
+            entry.rule == rule
+            or min(entry.box.rows_shared(rule), entry.box.columns_shared(rule)) > 0
+            for entry in entries
+        )
+    ]
+
+
+def _empty_rival(form: Form, placed: list[Entry], empty: list[Box]) -> str | None:
+    for entry in placed:
+        length_px = (entry.rule or entry.box).width
+        if _is_a_line_of_words(form, entry):
+            length_px = min(length_px, _SIGNATURE_LINE * form.letter_px)
+        for rule in empty:
+            if _has_terms_between(form, rule, entry.box):
+                continue
+            room = _room_above(form, rule, rule.top)
+            is_later = rule.top > entry.box.foot + _LEAST_ROOM * form.letter_px
+            if room >= max(_ALIKE_ROOM * _room(form, entry), _LEAST_ROOM) and (
+                is_later or rule.width >= _ALIKE_LENGTH * length_px
+            ):
+                return "it has an empty line or box that may be for the signature"
+    return None
+
+
+def _obstacles(form: Form, box: Box) -> list[Box]:
+    """The print and rules that share a fair part of its columns."""
+    printed = [line.box for line in form.lettering if line.sure]
+    return [each for each in (*printed, *form.rules) if each.columns_shared(box) > box.width / 5]
+
+
+def _room_above(form: Form, box: Box, row: float) -> float:
+    feet = [each.foot for each in _obstacles(form, box) if each.foot < row - 2]
+    return min((row - max(feet, default=form.sheet.top)) / form.letter_px, _AMPLE_ROOM)
+
+
+def _room(form: Form, entry: Entry) -> float:
+    """The clear height that it was written in."""
+    if entry.rule:
+        room = min(_room_above(form, box, entry.rule.top) for box in (entry.rule, entry.box))
+    else:
+        middle = entry.box.middle[1]
+        tops = [each.top for each in _obstacles(form, entry.box) if each.top > middle]
+        below = (min(tops, default=form.sheet.foot) - middle) / form.letter_px
+        room = _room_above(form, entry.box, middle) + below
+    # A signature may be written across print.
+    return min(max(room, _LEAST_OF_HEIGHT * entry.box.height / form.letter_px), _AMPLE_ROOM)
+
+
+def _has_blank_space_below(form: Form, entry: Entry, entries: list[Entry]) -> bool:
+    """Whether a low entry is followed by a label with as much room beside it."""
+    letter_px = form.letter_px
+    if not _is_a_line_of_words(form, entry):
+        return False
+    foot = max(entry.box.foot, entry.rule.foot if entry.rule else 0)
+    # The entry's own label may be just under it.
+    later = [line.box for line in form.lettering if line.box.top > foot + 2.5 * letter_px]
+    if not later:
+        return False
+    free = np.ones(np.ceil(np.array(form.pieces.labels.shape) / letter_px).astype(int), np.uint8)
+    free[: int(foot / letter_px) + 1] = 0
+    for box in (*(line.box for line in form.lettering), *form.rules, *(e.box for e in entries)):
+        left, top, right, bottom = (int(each / letter_px) for each in box)
+        free[top : bottom + 1, left : right + 1] = 0
+    space = np.ones((int(_ALIKE_ROOM * _room(form, entry)), _BLANK_WIDTH), np.uint8)
+    return bool(cv2.erode(free, space, borderValue=0).any())
