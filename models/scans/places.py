@@ -58,8 +58,7 @@ def signatures_on(form: Form, *, is_form: bool) -> Choice:
         if taken < _MOSTLY * form.pieces.area[form.written].sum():
             return Choice(entries, "it has other marks beside the writing")
         return Choice(entries, _empty_rival(form, entries, _empty_fields(form, entries)))
-    printed = [line for line in form.lettering if line.sure]
-    if sum(line.hanging for line in printed) > 1.1 * sum(line.letters for line in printed):
+    if _is_upside_down(form):
         return Choice(entries, "it seems to be upside down")
     if code_line := _code_line(form):
         return _on_a_cheque(form, entries, code_line)
@@ -82,6 +81,20 @@ def signatures_within(form: Form, region: Box) -> Choice:
         if rule.rows_shared(region) > 0 and rule.columns_shared(region) > rule.width / 2
     ]
     return Choice(entries, _empty_rival(form, entries, rules))
+
+
+def _is_upside_down(form: Form) -> bool:
+    """Then letters share their heads more than their feet, or writing hangs under its rules."""
+    printed = [line for line in form.lettering if line.sure]
+    if sum(line.hanging for line in printed) > 1.1 * sum(line.letters for line in printed):
+        return True
+    reach, above, below = round(1.2 * form.letter_px), 0, 0
+    for rule in form.fields:
+        over = rule._replace(top=rule.top - reach, foot=rule.top)
+        under = rule._replace(top=rule.foot, foot=rule.foot + reach)
+        above += int(form.pieces.marks(form.written, over).sum())
+        below += int(form.pieces.marks(form.written, under).sum())
+    return below > 1.5 * above + 4 * form.letter_px**2
 
 
 def _is_large(form: Form, entry: Entry) -> bool:

@@ -115,11 +115,20 @@ def erase_rules(
                 continue
             near = _Runs(runs.column[part], runs.top[part], runs.length[part])
             found = _rule_along(near, thin[part] & left[part], shortest_px)
-            if found and is_wanted(found[0]):
+            if found and is_wanted(found[0]) and not _is_underline(found[0], rules, shortest_px):
                 rules.append(found[0])
                 near.erase(marks, found[1])
                 left[part[found[1]]] = False
     return rules
+
+
+def _is_underline(line: Box, rules: list[Box], shortest_px: float) -> bool:
+    """A hand that follows a longer rule closely can be as straight."""
+    return any(
+        abs(rule.top - line.top) < shortest_px / 6
+        and line.width / 2 < rule.columns_shared(line) < 0.7 * rule.width
+        for rule in rules
+    )
 
 
 def _most_in_line(rows: Floats) -> int:

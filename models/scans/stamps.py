@@ -7,7 +7,7 @@ from models.arrays import Floats, Ints, Pixels
 from models.scans.pieces import Box, Pieces
 
 # Shares of the picture's longer side.
-_SMALLEST, _BREAKS = 0.04, (0, 0.008, 0.025)
+_SMALLEST, _LARGEST, _BREAKS = 0.04, 0.7, (0, 0.008, 0.025)
 _COARSE = 4
 # This share of an exact outline has ink within that share of its length.
 _LEAST_INKED, _ON_OUTLINE = 0.7, 0.012
@@ -26,7 +26,7 @@ def _outline(points: Ints, marks: Pixels) -> Ints | None:
     """The exact ellipse or oblong that encloses those points, if the marks draw one."""
     hull = cv2.convexHull(points)
     centre, size, degrees = cv2.minAreaRect(hull)
-    if min(size) < _LEAST_ROUNDNESS * max(size) or len(hull) < 5:
+    if len(hull) < 5 or max(size) > min(min(size) / _LEAST_ROUNDNESS, _LARGEST * max(marks.shape)):
         return None
     (x, y), (width, height), turn = cv2.fitEllipse(hull)
     outlines = []

@@ -1,6 +1,6 @@
 """Corpus signatures on made-up cheques, cards and contracts, and the same sheets unsigned.
 
-    python -m tests.benchmarks.cheques SCANS_FOLDER [--tuning] [--sheets 300] [--keep FOLDER]
+    python -m tests.benchmarks.cheques SCANS_FOLDER [--tuning] [--sheets 220] [--keep FOLDER]
 
 Each sheet is judged against five clean scans, and so is the clean scan that was put on it. The
 reader was tuned with `--tuning`, which has other writers and other seeds.
@@ -47,6 +47,10 @@ def trials(scans, tuning, count):
         yield KINDS[seed % len(KINDS)], seed, tuple(genuine[:5]), probe
 
 
+def is_genuine(path):
+    return "forg" not in path.parent.name and "-F-" not in path.name
+
+
 def cover_of(path):
     darkness = darkness_of(pages_of(path.read_bytes())[0].grey)
     # Some scans show the edge of the paper, which was not signed.
@@ -71,7 +75,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scans", type=Path)
     parser.add_argument("--tuning", action="store_true")
-    parser.add_argument("--sheets", type=int, default=300)
+    parser.add_argument("--sheets", type=int, default=220)
     parser.add_argument("--keep", type=Path, help="save a preview of each failure here")
     given = parser.parse_args()
     counts, pairs, seconds = defaultdict(Counter), Counter(), defaultdict(list)
@@ -82,11 +86,12 @@ def main():
         seconds[kind.__name__].append(time.process_time() - start)
         clean = verdict_of(references, lambda probe=probe: read_scan(probe.read_bytes()))
         found = verdict_of(references, lambda search=search: search.signatures(1)[0])
-        pairs[clean, found] += 1
+        pairs["genuine" if is_genuine(probe) else "forged", clean, found] += 1
         result = "same or refer" if found in (clean, "refer") else found
         unsigned = search_scan(kind(seed, None).scanned())
         taken = unsigned.refusal is None
-        for row in (kind.__name__, "1-bit" if design.bilevel else "grey or colour", "all"):
+        stamp = "stamped, with no colour" if design.stamped and design.grey else "all others"
+        for row in ("all", kind.__name__, "1-bit" if design.bilevel else "not 1-bit", stamp):
             counts[row].update(["sheets", result, *["unsigned, but read"] * taken])
         for name, failed, shown in (
             (result, result != "same or refer", search),

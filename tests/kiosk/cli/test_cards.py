@@ -171,8 +171,8 @@ def test_import_does_not_enrol_an_erased_person_again(sigkiosk, cards):
 def test_a_cheque_gives_its_signature_and_an_unsigned_one_is_blank(sigkiosk):
     status, answer = sigkiosk("enroll", "alex", *CASES.glob("alex-ref?.tif"))
     assert (status, answer["references"]) == (0, 3)
-    for command in (("verify", "alex"), ("enroll", "nobody")):
-        status, answer = sigkiosk(*command, CASES / "alex-unsigned.tif")
+    for start in (("verify", "alex"), ("enroll", "nobody")):
+        status, answer = sigkiosk(*start, CASES / "alex-unsigned.tif")
         assert status == 2
         assert "blank" in answer["message"]
 

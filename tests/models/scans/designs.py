@@ -44,7 +44,7 @@ def words(number):
 
 
 class Design:
-    """A sheet, measured in millimetres. `signed_at` has each signature's middle, in percent."""
+    """A sheet, measured in millimetres."""
 
     def __init__(self, rng, width_mm, height_mm, most_dpi=400):
         self.rng, self.width, self.height = rng, width_mm, height_mm
@@ -58,7 +58,7 @@ class Design:
         self.dash_mm = self.pick((0, 0, 0, 0, 0.5, 1.5))
         self.points = rng.uniform(6.5, 10)
         self.bilevel = rng.random() < 0.4
-        self.signed_at = []
+        self.grey, self.stamped = self.bilevel, False
         self._pattern()
 
     def pick(self, choices):
@@ -183,12 +183,10 @@ class Design:
             tall, wide = np.array(cover.shape) / self.px
             x, top = left + along * (right - left - wide), y - tall * (1.05 - sunk * overrun * 1.25)
             self.lay(cover, x, top, self.pen)
-            middle = (x + wide / 2) / self.width, (top + tall / 2) / self.height
-            self.signed_at.append(100 * np.array(middle))
 
     def _stamp(self, x, y):
         """Always of another colour than the pen's, which a 1-bit scan then loses."""
-        side = int(34 * self.px)
+        self.stamped, side = True, int(34 * self.px)
         face = Image.new("L", (side, side))
         draw, kind = ImageDraw.Draw(face), self.pick(("round", "oval", "oblong"))
         across, down = (0.33, 0.33) if kind == "round" else (0.44, 0.22)
@@ -204,8 +202,8 @@ class Design:
     def scanned(self):
         """Askew, soft and grainy: as a G4 fax, or a JPEG in colour or grey."""
         rng, dpi = self.rng, (self.dpi, self.dpi)
-        grey = self.bilevel or rng.random() < 0.2
-        pixels = np.asarray(self.page.convert("L") if grey else self.page)
+        self.grey = self.bilevel or rng.random() < 0.2
+        pixels = np.asarray(self.page.convert("L") if self.grey else self.page)
         turn = cv2.getRotationMatrix2D(np.array(self.size) / 2, rng.normal(0, 1), 0.98)
         pixels = cv2.warpAffine(pixels, turn, self.size, borderValue=self.page.getpixel((0, 0)))
         pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.3, 0.7))
