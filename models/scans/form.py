@@ -113,8 +113,8 @@ def form_of(level: Levelled) -> Form | None:
     """None if nothing is marked."""
     pieces, width_px = level.pieces, len(level.darkness.T)
     printed = [line for line in level.lettering if line.sure]
-    letter_px = np.median([line.letter_px for line in printed] or _USUAL_LETTER * width_px)
-    letter_px = float(np.clip(letter_px, *np.multiply(_LETTER_RANGE, width_px)))
+    usual_px = np.median([line.letter_px for line in printed] or _USUAL_LETTER * width_px)
+    letter_px = float(np.clip(usual_px, *np.multiply(_LETTER_RANGE, width_px)))
     if not (large := pieces.extent > letter_px / 2).any():
         return None
     sheet = pieces.box(large)
@@ -230,7 +230,7 @@ def _drop_emblems(pieces: Pieces, written: Bools, letter_px: float) -> None:
     for piece in np.flatnonzero(large)[:, None]:
         box = pieces.box(piece)
         marks = pieces.marks(piece, box)
-        near = cv2.dilate(marks, np.ones((3, 3), np.uint8))
+        near = np.asarray(cv2.dilate(marks, np.ones((3, 3), np.uint8)), np.uint8)
         mirrored = max(np.count_nonzero(marks & np.flip(near, axis)) for axis in (0, 1, None))
         pen_px, area = pen_width_px(marks), np.count_nonzero(marks)
         # A single stroke is symmetrical too.

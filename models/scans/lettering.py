@@ -67,7 +67,7 @@ def lettering_in(pieces: Pieces) -> list[Lettering]:
 
 
 def _slack_px(height: Ints | int) -> Floats:
-    return np.maximum(_IN_LINE * np.asarray(height), 1.0)
+    return np.asarray(np.maximum(_IN_LINE * height, 1.0))
 
 
 def _lettering(pieces: Pieces, row: Ints) -> Lettering | None:

@@ -200,7 +200,7 @@ def _empty_fields(form: Form, entries: list[Entry]) -> list[Box]:
 
 def _empty_rival(form: Form, placed: list[Entry], empty: list[Box]) -> str | None:
     for entry in placed:
-        length_px = (entry.rule or entry.box).width
+        length_px: float = (entry.rule or entry.box).width
         if _is_a_line_of_words(form, entry):
             length_px = min(length_px, _SIGNATURE_LINE * form.letter_px)
         for rule in empty:

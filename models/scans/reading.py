@@ -37,8 +37,8 @@ _ALIKE = -1.0
 _WHOLE = Region(0, 0, 100, 100)
 # Around a candidate, in percent of the sheet.
 _MARGIN = 0.5
-MAX_CANDIDATES = 12
-TANGLE = "it is a tangle of lines, like a photograph or a page of writing"
+_MOST_CANDIDATES = 12
+_TANGLE = "it is a tangle of lines, like a photograph or a page of writing"
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +124,7 @@ def _on_page(page: Page, region: Region | None) -> _Found:
 def _on_form(level: Levelled, region: Region | None, mm_per_px: float | None) -> _Found:
     form, shape = form_of(level), level.darkness.shape
     if form is None or form.written.sum() > MAX_PIECES:
-        return [], not_a_signature(TANGLE)
+        return [], not_a_signature(_TANGLE)
     if region:
         rows, columns = region.window(*shape)
         corners = _turned(Box(columns.start, rows.start, columns.stop, rows.stop), level.turn)
@@ -135,8 +135,8 @@ def _on_form(level: Levelled, region: Region | None, mm_per_px: float | None) ->
     if not choice.entries:
         where = "in that region" if region else "where a signature belongs"
         return [], UnusableInkError(f"the form is blank: nothing is signed {where}", Flaw.BLANK)
-    if len(choice.entries) > MAX_CANDIDATES:
-        return [], not_a_signature(TANGLE)
+    if len(choice.entries) > _MOST_CANDIDATES:
+        return [], not_a_signature(_TANGLE)
     found, refusal = [], None
     for entry in choice.entries:
         corners = _turned(entry.box, np.asarray(cv2.invertAffineTransform(level.turn)))
@@ -175,7 +175,7 @@ def _signature(marks: Pixels, mm_per_px: float | None) -> Ink:
     steps = np.hypot(np.diff(ink.x_mm), np.diff(ink.y_mm))[np.diff(ink.stroke) == 0]
     diagonal_mm = np.hypot(*np.ptp(ink.xy_mm, axis=0))
     if ink.stroke[-1] > _MOST_LINES or steps.sum() > _MOST_LENGTH_IN_DIAGONALS * diagonal_mm:
-        raise not_a_signature(TANGLE)
+        raise not_a_signature(_TANGLE)
     if cause := more_than_a_signature(ink):
         raise not_a_signature(cause)
     if _is_written_twice(ink):

@@ -106,7 +106,8 @@ def erase_rules(
     peaks = np.flatnonzero((votes > shortest_px / 3) & (votes == maximum_filter1d(votes, 5)))
     # Most of a solid line shows, which spares trying every upright stroke.
     least_bare = shortest_px / (3 if dashed else 1.2)
-    rules, left = [], np.ones(len(middle), bool)
+    rules: list[Box] = []
+    left = np.ones(len(middle), bool)
     for row in peaks[np.argsort(-votes[peaks])][: 2 * _MOST_LINES]:
         band = np.flatnonzero(np.abs(middle - row - 0.25) <= runs.length / 2 + 3)
         gaps = np.diff(runs.column[band]) > _WIDEST_GAP * side_px / (1 if dashed else 4)

@@ -89,12 +89,12 @@ def _density(colours: Pixels | Floats, paper: Floats) -> Floats:
 def _outlines(layer: Pixels) -> list[Ints]:
     """The pen breaks a stamp's outline where it crosses, so ever wider gaps are bridged."""
     coarse = cv2.dilate(layer, np.ones((_COARSE, _COARSE), np.uint8))[::_COARSE, ::_COARSE]
-    points = cv2.findNonZero(layer).reshape(-1, 2)
+    points = np.asarray(cv2.findNonZero(layer), np.int32).reshape(-1, 2)
     columns, rows = (points // _COARSE).T
     outlines, free = [], np.ones(len(points), bool)
     for share in _BREAKS:
         reach = round(share * max(coarse.shape)) + 1
-        blobs = Pieces.of(cv2.dilate(coarse, np.ones((reach, reach), np.uint8)))
+        blobs = Pieces.of(np.asarray(cv2.dilate(coarse, np.ones((reach, reach), np.uint8))))
         large = np.minimum(blobs.width, blobs.height) - reach > _SMALLEST * max(coarse.shape)
         blob_of = blobs.labels[rows, columns] - 1
         for blob in np.flatnonzero(large):
@@ -108,7 +108,7 @@ def _outlines(layer: Pixels) -> list[Ints]:
 def _lifted(darkness: Floats, colour: Pixels, paper: Floats, inside: Pixels, ink: Floats) -> Floats:
     left, top, width, height = cv2.boundingRect(inside)
     window = slice(top, top + height), slice(left, left + width)
-    taken = _density(cv2.GaussianBlur(colour[window], (0, 0), 0.8), paper)
+    taken = _density(np.asarray(cv2.GaussianBlur(colour[window], (0, 0), 0.8)), paper)
     # The stamp lets most of one primary through, so whatever takes that away is another ink.
     clear, dense = int(ink.argmin()), int(ink.argmax())
     leak = min(ink[clear] / ink[dense], 0.6)

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from models.ink.ink import Flaw, UnusableInkError
+from models.scans.marks import darkness_of
 from models.scans.opening import is_picture, pages_of
 from models.scans.preview import preview_png
 from models.scans.reading import read_scan, search_scan
@@ -93,8 +94,9 @@ def test_of_several_signatures_a_region_picks_one_at_any_resolution(verdict):
 
 @pytest.mark.parametrize("kind", [designs.cheque, designs.card])
 @pytest.mark.parametrize("seed", [1, 4])
-def test_a_filled_in_sheet_gives_its_signature_or_none(kind, seed):
-    assert stray_share(read_scan(kind(seed, cover(INK)).scanned()), INK) < 0.15
+def test_a_filled_in_sheet_gives_its_signature_or_none(verdict, kind, seed):
+    signature = designs.cropped(darkness_of(pages_of(case("alex.jfif"))[0].grey))
+    assert verdict(kind(seed, signature).scanned()) is not Verdict.REJECT
     assert search_scan(kind(seed, None).scanned()).refusal
 
 
