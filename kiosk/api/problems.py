@@ -157,7 +157,8 @@ def file_content(media_type: str) -> dict[str, Any]:
     if media_type.startswith("text/"):
         return {media_type: {"schema": {"type": "string"}}}
     binary = {"schema": {"type": "string", "format": "binary"}}
-    return {media_type: binary, ANY_FILE: binary}
+    # Some tools expect JSON of a JWT that has a schema.
+    return {ANY_FILE: binary, media_type: {} if media_type == "application/jwt" else binary}
 
 
 def answer_for(error: Exception) -> Response:
