@@ -49,6 +49,9 @@ def test_each_scope_reaches_only_its_own_operations_and_staff_need_a_pin(shop):
             assert refusal(till.request(method, path)) == (403, "wrong-scope")
             if path != "/v1/staff/session":
                 assert refusal(browser.request(method, path)) == (401, "not-signed-in")
+        elif part == "back office":
+            for caller in (till, signed_in):
+                assert refusal(caller.request(method, path)) == (403, "wrong-scope")
         elif part == "till":
             assert refusal(signed_in.request(method, path)) == (403, "wrong-scope")
         else:

@@ -33,7 +33,7 @@ def schemathesis(counter, caller, folder, *selection, config=""):
         [
             *(sys.executable, "-m", "schemathesis.cli", "run", f"{counter.url}/openapi.json"),
             *("--checks=all", "--seed=1", "--max-examples=10", "--workers=1", "--no-color"),
-            # It cannot make a PDF or a signature. test_documents.py and test_serve.py send those.
+            # It cannot make a PDF or ink. test_documents.py and test_serve.py send those.
             # Reports and dispute pages take too long to make by the dozen: see test_records.py.
             "--exclude-path-regex=/documents$|^/v1/(enrolments|verifications)$|/report|/dispute",
             *(
