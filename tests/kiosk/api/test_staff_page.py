@@ -22,6 +22,7 @@ from tests.kiosk.api.staff_page_support import (
     sign_in,
 )
 from tests.kiosk.api.support import OPERATOR, PIN
+from tests.kiosk.flow.steps import crash
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REFER, REJECT, STAFF
 from tests.models.marks import initials, samples
 
@@ -315,6 +316,10 @@ def test_warnings_say_what_is_wrong_for_as_long_as_it_is(page, counter, tmp_path
     page.route("**/v1/staff/desk*", lambda route: route.abort(), times=2)
     expect(warnings).to_contain_text("does not answer")
     expect(warnings).to_be_empty()
+
+    counter.till.create(signer="ana")
+    counter.sign(crash)
+    expect(page.locator("#terminal-state")).to_have_text("Terminal fault")
 
 
 def test_the_idle_sign_out_warns_first_and_keeps_what_was_typed_for_its_operator(page, counter):

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from dataclasses import replace
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 
 from kiosk.service.access.roles import Role
 from kiosk.service.signers.signer import EnrolMode
+from models.verification.decision import Reason
 from tests.kiosk.api.staff_page_support import (
     approve,
     button,
@@ -89,6 +91,30 @@ def test_a_teller_needs_a_supervisors_pin_for_each_act_above_their_limits(page, 
     allow(page, OPERATOR, PIN)
     expect(page.locator("#notices")).to_contain_text("Erased")
     assert not branch.service.signers.exists("wes")
+
+
+def test_a_supervisor_is_asked_for_no_second_pin(page, branch):
+    signers = branch.service.signers
+    branch.desk.enrol("sam", writer=6, name="Sam Ito")
+    request = branch.till.create(signer="sam", amount="7000.00", currency="EUR", text="On a card")
+    branch.sign(replace(REFER, reason=Reason.PAPER_REFERENCES))
+    open_desk(page, branch)
+    expect(review := open_review(page, "On a card")).not_to_contain_text("needs a supervisor")
+    expect(review).not_to_contain_text("never showed")
+    approve(review, "Approve and enrol now")
+    assert branch.till.outcome(request) == "staff-approved"
+    press(page.locator("#open li").filter(has_text="Enrolment"), "Cancel")
+    press(page, "Cancel this visit")
+
+    open_signer(page, "sam")
+    confirm(page, "Send straight to staff", "Broken wrist")
+    expect(page.locator("#standing")).to_contain_text("Broken wrist")
+    assert signers.get("sam").signer.cannot_sign
+    press(page, "Start a visit")
+    press(page, "Ask for a signature")
+    approve(open_review(page, "This customer cannot sign"))
+    expect(page.locator("#notices li").first).to_contain_text("Approved by staff")
+    branch.clear_screen()
 
 
 def test_an_auditor_reads_everything_and_is_offered_no_change(page, branch):

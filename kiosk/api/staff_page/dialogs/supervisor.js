@@ -39,7 +39,7 @@ export async function supervised(send, about) {
 export const postSupervised = (path, body, about, headers) =>
   supervised((supervisor) => post(path, body, { ...headers, ...supervisor }), about);
 
-function Supervisor({ dialog, title, subject, record, reason, send, refusal, resolve, reject }) {
+function Supervisor({ dialog, title, subject, record, name, reason, send, refusal, resolve, reject }) {
   const [form, action] = [formOf(dialog.draft, { operator: "", pin: "" }), useAction()];
   const isSending = useRef(false);
   // Closing it calls nothing off that is already on its way.
@@ -62,7 +62,7 @@ function Supervisor({ dialog, title, subject, record, reason, send, refusal, res
     <${Dialog} id="supervisor" dialog=${dialog} record=${record} title=${t("A supervisor must allow this")}>
       <${Form} action=${action} onSubmit=${allow} class="dialog-body">
         <p class="subject">${subject}</p>
-        <${Facts} rows=${[[t("Action"), title], [t("Reason"), reason]]} />
+        <${Facts} rows=${[[t("Action"), title], [t("Name"), name], [t("Reason"), reason]]} />
         ${causes && html`<${Note}>${causes}<//>`}
         <div class="pair">
           <${Field} label=${t("Supervisor's name")} autofocus ...${form.field("operator")} />
