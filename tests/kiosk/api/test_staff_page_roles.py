@@ -176,7 +176,7 @@ def test_every_page_and_dialog_is_accessible_fits_a_phone_and_shows_no_code(page
     desk.enrol("kim", writer=4, name="Kim Park")
     desk.once(CONFIDENT, "kim", amount="25.00", currency="EUR")
     desk.enrol("kim", writer=5, mode=EnrolMode.ADD, label="initials", valid_days=9)
-    desk.once(REJECT, "kim", text="Forged")
+    desk.once(REJECT, "kim", text="Copied")
     desk.once(REFER, "kim", amount="9000.00", currency="EUR", text="Loan")
     page.clock.install()
     page.goto(branch.url)
