@@ -22,8 +22,8 @@ _MOST_COVER = 0.78
 # A line is surely print with this many letters in line, if they are this share of its pieces.
 _SURE_LETTERS, _SURE_SHARE = 5, 0.6
 # Small letters run together. Then this share of the columns ends on the line's foot, and as many
-# on one of its two heads, over this many heights.
-_FLAT_SHARE, _FLAT_LENGTH = 0.45, 4
+# on its head, over this many heights.
+_SMALL_PX, _FLAT_SHARE, _FLAT_LENGTH = 36, 0.45, 4
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def _commonest(rows: Ints, slack_px: float) -> float:
 
 def _is_flat(pieces: Pieces, row: Ints, slack_px: float) -> bool:
     box = pieces.box(row)
-    if box.width < _FLAT_LENGTH * box.height:
+    if box.width < _FLAT_LENGTH * box.height or box.height > _SMALL_PX:
         return False
     marks = pieces.marks(row, box)
     marks = marks[:, marks.any(axis=0)]

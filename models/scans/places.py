@@ -5,7 +5,7 @@ is the bottom right. On any other form it is the field with most room, and an em
 could be the signature's makes all others doubtful. Lengths are in heights of the form's letters.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -14,11 +14,12 @@ from models.scans.entries import Entry, entries_in
 from models.scans.form import Form
 from models.scans.pieces import Box
 
-_LEAST_EXTENT = 4.5
+_LEAST_EXTENT, _LEAST_WRITTEN = 4.5, 2.5
 # Figures and block capitals: separate, narrow, and all lower than this.
 _FIGURE_HEIGHT, _FIGURE_SHAPE = 3.0, 1.6
-# A line for a name has less room above it than the first. More than the second counts no further.
-_LEAST_ROOM, _AMPLE_ROOM = 5.0, 13.0
+# A line for a name has less room above it than the first. The second may always be for a
+# signature, and more than the third counts no further.
+_LEAST_ROOM, _ENOUGH_ROOM, _AMPLE_ROOM = 5.0, 7.0, 13.0
 _LEAST_OF_HEIGHT = 0.75
 # Fields are alike if one has this share of the other's room, and of its length.
 _ALIKE_ROOM, _ALIKE_LENGTH = 0.7, 0.8
@@ -98,7 +99,14 @@ def _is_upside_down(form: Form) -> bool:
 
 
 def _is_large(form: Form, entry: Entry) -> bool:
-    return max(entry.box.width, entry.box.height) >= _LEAST_EXTENT * form.letter_px
+    """Not a figure or two, even with their label and a rule that was too short to find."""
+    pieces, box, letter_px = form.pieces, entry.box, form.letter_px
+    if box.height >= _LEAST_EXTENT * letter_px:
+        return True
+    marks = pieces.marks(entry.pieces[pieces.height[entry.pieces] > 1.2 * letter_px], box)
+    spans = len(marks) - marks[::-1].argmax(axis=0) - marks.argmax(axis=0)
+    written_px = np.count_nonzero(marks.any(axis=0) & (spans > letter_px / 2))
+    return bool(box.width >= _LEAST_EXTENT * letter_px and written_px >= _LEAST_WRITTEN * letter_px)
 
 
 def _is_figures(form: Form, entry: Entry) -> bool:
@@ -157,13 +165,18 @@ def _on_a_form(form: Form, entries: list[Entry]) -> Choice:
     ]
     empty = _empty_fields(form, entries)
     rooms = [_room(form, entry) for entry in words]
-    least = max(_ALIKE_ROOM * max(rooms, default=0), _LEAST_ROOM)
+    least = _alike_room(max(rooms, default=0))
     placed = [entry for entry, room in zip(words, rooms, strict=True) if room >= least]
     placed = [each for each in placed if not any(_leads_to(form, each, one) for one in placed)]
     doubt = _empty_rival(form, placed, empty)
     if not doubt and any(_has_blank_space_below(form, entry, entries) for entry in placed):
         doubt = "it has a blank space that may be for the signature"
     return Choice(placed, doubt)
+
+
+def _alike_room(room: float) -> float:
+    """The least room that a field needs, to be as likely as one with this much."""
+    return min(max(_ALIKE_ROOM * room, _LEAST_ROOM), _ENOUGH_ROOM)
 
 
 def _is_a_line_of_words(form: Form, entry: Entry) -> bool:
@@ -208,7 +221,7 @@ def _empty_rival(form: Form, placed: list[Entry], empty: list[Box]) -> str | Non
                 continue
             room = _room_above(form, rule, rule.top)
             is_later = rule.top > entry.box.foot + _LEAST_ROOM * form.letter_px
-            if room >= max(_ALIKE_ROOM * _room(form, entry), _LEAST_ROOM) and (
+            if room >= _alike_room(_room(form, entry)) and (
                 is_later or rule.width >= _ALIKE_LENGTH * length_px
             ):
                 return "it has an empty line or box that may be for the signature"
@@ -228,6 +241,10 @@ def _room_above(form: Form, box: Box, row: float) -> float:
 
 def _room(form: Form, entry: Entry) -> float:
     """The clear height that it was written in."""
+    # A stroke of its own may have been straight enough to pass for a rule.
+    width_px = entry.box.width + form.letter_px
+    own = [r for r in form.rules if r.rows_shared(entry.box) > 0 and r.width < width_px]
+    form = replace(form, rules=[rule for rule in form.rules if rule not in own])
     if entry.rule:
         room = min(_room_above(form, box, entry.rule.top) for box in (entry.rule, entry.box))
     else:

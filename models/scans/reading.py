@@ -34,6 +34,7 @@ _DECIMALS = 3
 _LEAST_POINTS_IN_TWO = 300
 _LEAST_GAP = 0.02
 _ALIKE = -1.0
+_SMALL_PX, _ENLARGEMENT = 150, 3
 _WHOLE = Region(0, 0, 100, 100)
 # Around a candidate, in percent of the sheet.
 _MARGIN = 0.5
@@ -111,7 +112,11 @@ def _on_page(page: Page, region: Region | None) -> _Found:
     try:
         part = darkness[rows, columns]
         marks, box = signature_in(_handwriting(part), part)
-        ink = _signature(marks, page.mm_per_px)
+        mm_per_px = page.mm_per_px
+        if max(marks.shape) < _SMALL_PX:
+            marks = _enlarged(page.grey[rows, columns][box.grown(8, 8).window])
+            mm_per_px = mm_per_px and mm_per_px / _ENLARGEMENT
+        _require_signature(ink := _traced(marks, mm_per_px))
     except UnusableInkError as refusal:
         if refusal.flaw is not Flaw.DAMAGED:
             return [], refusal
@@ -119,6 +124,13 @@ def _on_page(page: Page, region: Region | None) -> _Found:
         return (found, doubt) if found else ([], refusal)
     corners = np.reshape(box, (2, 2)) + np.array([columns.start, rows.start])
     return [Candidate(_region_around(corners, darkness.shape), ink)], None
+
+
+def _enlarged(grey: Pixels) -> Pixels:
+    """A small signature's marks, found again where smoothing does not break its thin lines."""
+    larger = cv2.resize(grey, None, None, _ENLARGEMENT, _ENLARGEMENT, cv2.INTER_CUBIC)
+    darkness = darkness_of(np.asarray(larger, np.uint8))
+    return signature_in(_handwriting(darkness), darkness)[0]
 
 
 def _on_form(level: Levelled, region: Region | None, mm_per_px: float | None) -> _Found:
@@ -143,8 +155,9 @@ def _on_form(level: Levelled, region: Region | None, mm_per_px: float | None) ->
         place = _region_around(corners, shape)
         marks = form.pieces.marks(entry.pieces, entry.box)
         try:
+            found.append(Candidate(place, _traced(marks, mm_per_px)))
             require_one(marks)
-            found.append(Candidate(place, _signature(marks, mm_per_px)))
+            _require_signature(found[-1].ink)
         except UnusableInkError as error:
             refusal = UnusableInkError(f"at {place}, {error}")
     if choice.doubt and not refusal:
@@ -170,8 +183,7 @@ def _where_to_look(candidates: list[Candidate]) -> str:
     return f"Give the signature's region: there is writing at {places}"
 
 
-def _signature(marks: Pixels, mm_per_px: float | None) -> Ink:
-    ink = _traced(marks, mm_per_px)
+def _require_signature(ink: Ink) -> None:
     steps = np.hypot(np.diff(ink.x_mm), np.diff(ink.y_mm))[np.diff(ink.stroke) == 0]
     diagonal_mm = np.hypot(*np.ptp(ink.xy_mm, axis=0))
     if ink.stroke[-1] > _MOST_LINES or steps.sum() > _MOST_LENGTH_IN_DIAGONALS * diagonal_mm:
@@ -180,7 +192,6 @@ def _signature(marks: Pixels, mm_per_px: float | None) -> Ink:
         raise not_a_signature(cause)
     if _is_written_twice(ink):
         raise not_a_signature(SEVERAL)
-    return ink
 
 
 def _handwriting(darkness: Floats) -> Pixels:

@@ -108,7 +108,7 @@ def _outlines(layer: Pixels) -> list[Ints]:
 def _lifted(darkness: Floats, colour: Pixels, paper: Floats, inside: Pixels, ink: Floats) -> Floats:
     left, top, width, height = cv2.boundingRect(inside)
     window = slice(top, top + height), slice(left, left + width)
-    taken = _density(np.asarray(cv2.GaussianBlur(colour[window], (0, 0), 0.8)), paper)
+    taken = _density(np.asarray(cv2.GaussianBlur(colour[window], (0, 0), 0.8), np.uint8), paper)
     # The stamp lets most of one primary through, so whatever takes that away is another ink.
     clear, dense = int(ink.argmin()), int(ink.argmax())
     leak = min(ink[clear] / ink[dense], 0.6)

@@ -39,7 +39,7 @@ def writers(scans):
 def trials(scans, tuning, count):
     """A design's maker and seed, references, and the scan to sign with: one in four is forged."""
     everyone = [each for each in list(writers(scans))[int(tuning) :: 2] if len(each[0]) > 5]
-    first = 0 if tuning else 10_000
+    first = 0 if tuning else 20_000
     for seed in range(first, first + count):
         genuine, forged = everyone[seed % len(everyone)]
         pool = forged if forged and seed % 4 == 0 else genuine[5:]

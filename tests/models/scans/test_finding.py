@@ -80,6 +80,11 @@ def test_a_hairline_is_too_small():
     assert refused.value.flaw is Flaw.TOO_SMALL
 
 
+def test_a_small_pale_signature_is_not_rejected(verdict):
+    small = Image.open(CASES / "alex.jfif").convert("L").resize((130, 80), Image.Resampling.BOX)
+    assert verdict(saved(small)) is not Verdict.REJECT
+
+
 def test_of_several_signatures_a_region_picks_one_at_any_resolution(verdict):
     search = search_scan(case("several-alex.png"))
     with pytest.raises(UnusableInkError, match="signed in 3 places"):
@@ -98,6 +103,10 @@ def test_a_filled_in_sheet_gives_its_signature_or_none(verdict, kind, seed):
     signature = designs.cropped(darkness_of(pages_of(case("alex.jfif"))[0].grey))
     assert verdict(kind(seed, signature).scanned()) is not Verdict.REJECT
     assert search_scan(kind(seed, None).scanned()).refusal
+
+
+def test_a_date_beside_an_empty_box_is_no_signature():
+    assert search_scan(designs.card(10123, None).scanned()).refusal
 
 
 def test_a_joint_card_gives_both_holders_in_order():
