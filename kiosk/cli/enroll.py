@@ -1,11 +1,19 @@
 """`enroll`, `import`, `verify` and `identify`: the commands that take signature files."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
 from kiosk.cli import options
-from kiosk.cli.options import ANY_PATH, EXISTING_FILE, EXISTING_FOLDER, Exit, jobs_option
+from kiosk.cli.options import (
+    ANY_PATH,
+    EXISTING_FILE,
+    EXISTING_FOLDER,
+    OUTPUT_FILE,
+    Exit,
+    jobs_option,
+)
 from models.verification.decision import Preset
 
 
@@ -73,18 +81,25 @@ def identify(**given: Any) -> None:
 
 
 @click.command("import")
-@click.argument("folder", type=EXISTING_FOLDER)
+@click.argument("source", metavar="FOLDER|TABLE", type=click.Path(exists=True, path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Read and check every file, and enrol nobody.")
+@click.option("--preview", type=OUTPUT_FILE, help="Show every card and its result in this .html.")
+@click.option("--files", type=EXISTING_FOLDER, help="Where a table's files are. Default: by it.")
+@click.option("--encoding", help="A table's, if it is not Unicode, such as windows-1252.")
+@options.region
 @options.data
 @jobs_option
 @options.as_json
-def import_folder(**given: Any) -> Exit:
-    """Enrol each signer in FOLDER: a folder of their signatures, or one scan, named by their id.
+def import_archive(**given: Any) -> Exit:
+    """Enrol each signer in a FOLDER, or in a TABLE (CSV or .xlsx) of ids, names and files.
+
+    In a folder, each signer has a scan or a folder, named like "1001" or "1001 - Ana Lima".
+    In a table, a column `position` or `region` says whose is whose on a joint card.
 
     Anyone already enrolled is skipped, so run it again to resume, or after mending what failed.
     An id that was erased fails. The exit status is 2 if any signer failed.
     By running this you attest that all have consented.
     """
-    from kiosk.cli.deferred import enroll as work
+    from kiosk.cli.deferred import importing
 
-    return work.import_folder(**given)
+    return importing.import_archive(**given)

@@ -9,6 +9,7 @@ from models.formats.atomic import write_atomically
 from models.formats.corpus_files import read_hwr, read_svc2004
 from models.formats.inkml import read_inkml, to_inkml
 from models.formats.iso19794 import read_iso, to_iso
+from models.formats.picking import SignaturePicker
 from models.formats.reading import decode, near_zero
 from models.formats.signature_csv import is_csv, read_csv, to_csv
 from models.formats.signature_pad import not_signature_pad, read_signature_pad, to_signature_pad
@@ -39,10 +40,10 @@ def _read_text(data: bytes) -> Ink:
     return read_csv(data) if is_csv(data) else read_svc2004(data)
 
 
-def _read_scan(data: bytes, region: Region | None = None) -> Ink:
-    from models.scans.reading import read_scan  # OpenCV is slow to load
+def _read_scan(data: bytes, region: Region | None, picker: SignaturePicker) -> Ink:
+    from models.scans.reading import search_scan  # OpenCV is slow to load
 
-    return read_scan(data, region)
+    return picker.pick(search_scan(data, region))
 
 
 def _to_png(ink: Ink) -> bytes:
@@ -77,7 +78,13 @@ WRITERS: Mapping[str, Callable[[Ink], bytes]] = {
 }
 
 
-def read_ink(path: Path | str, region: Region | None = None, *, data: bytes | None = None) -> Ink:
+def read_ink(
+    path: Path | str,
+    region: Region | None = None,
+    *,
+    data: bytes | None = None,
+    picker: SignaturePicker | None = None,
+) -> Ink:
     """The ink in a file, with its time stamps as given. Every error names the file.
 
     With `data`, those are the file's bytes, and `path` is only its name: nothing is opened.
@@ -91,7 +98,7 @@ def read_ink(path: Path | str, region: Region | None = None, *, data: bytes | No
                 data = file.read(limit + 1) if path.stat().st_size <= limit else None
         if data is None or len(data) > limit:
             raise _over(limit)
-        return near_zero(_read(path.suffix.lower(), data, region))
+        return near_zero(_read(path.suffix.lower(), data, region, picker or SignaturePicker()))
     except OSError as error:
         raise UnusableInkError(f"{path}: {error.strerror}") from error
     except UnusableInkError as error:
@@ -113,11 +120,13 @@ def is_scan(extension: str, data: bytes) -> bool:
     return is_signature_extension(extension) or is_picture(data)
 
 
-def _read(extension: str, data: bytes, region: Region | None) -> Ink:
+def _read(extension: str, data: bytes, region: Region | None, picker: SignaturePicker) -> Ink:
     if _OTHER_WIDGET.match(_start_of(data)):
         raise not_signature_pad("it is another widget's")
     if is_scan(extension, data):
-        return _read_scan(data, region)
+        return _read_scan(data, region, picker)
+    if picker.count > 1:
+        raise UnusableInkError("only a picture can hold several people's signatures")
     if extension and extension not in READERS:
         raise UnusableInkError(
             f"cannot read {extension} files, only pictures and {', '.join(READERS)}"
@@ -136,10 +145,14 @@ def _over(limit: int) -> UnusableInkError:
 
 
 def read_signature(
-    path: Path | str, region: Region | None = None, *, data: bytes | None = None
+    path: Path | str,
+    region: Region | None = None,
+    *,
+    data: bytes | None = None,
+    picker: SignaturePicker | None = None,
 ) -> Ink:
     """As `read_ink`, but a dot or other ink that is too little to judge is refused as well."""
-    ink = read_ink(path, region, data=data)
+    ink = read_ink(path, region, data=data, picker=picker)
     try:
         require_usable(ink)
     except UnusableInkError as error:

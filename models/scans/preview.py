@@ -1,18 +1,41 @@
 """A picture for people: the original with what was found marked, and what the verifier saw."""
 
+import base64
 import io
 
 from PIL import Image, ImageDraw, ImageOps
 
 from models.image.render import to_png
+from models.ink.ink import Ink
 from models.scans.reading import Search
 
 _ORIGINAL_PX, _SEEN_PX = (900, 900), (512, 256)
 _GAP_PX = 12
+# A card's print stays legible, in about 10 kB.
+_SMALL_PX, _SMALL_QUALITY = (960, 2400), 40
 _SURE, _UNSURE, _GIVEN, _GROUND = "#0a7d33", "#c2410c", "#1d4ed8", "#d4d4d8"
 
 
 def preview_png(search: Search) -> bytes:
+    file = io.BytesIO()
+    _side_by_side(search).save(file, "PNG", compress_level=3)
+    return file.getvalue()
+
+
+def small_preview(found: Search | Ink) -> str:
+    """A data URL that is small enough to keep. Ink from a pen has no original to stand beside."""
+    image = _seen(found).reduce(2) if isinstance(found, Ink) else _side_by_side(found)
+    image.thumbnail(_SMALL_PX, Image.Resampling.HAMMING)
+    file = io.BytesIO()
+    image.save(file, "WEBP", quality=_SMALL_QUALITY, method=2)
+    return f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def _seen(ink: Ink) -> Image.Image:
+    return Image.open(io.BytesIO(to_png(ink))).convert("RGB")
+
+
+def _side_by_side(search: Search) -> Image.Image:
     """Each page on the left, with a numbered box for each candidate, and their ink on the right."""
     pages = [
         ImageOps.contain(
@@ -33,7 +56,7 @@ def preview_png(search: Search) -> bytes:
         page = pages[(candidate.region.page or 1) - 1]
         rows, columns = candidate.region.window(page.height, page.width)
         _mark(page, (columns.start, rows.start, columns.stop, rows.stop), number, colour)
-        seen.append(Image.open(io.BytesIO(to_png(candidate.ink))).convert("RGB"))
+        seen.append(_seen(candidate.ink))
         _mark(seen[-1], (0, 0, *_SEEN_PX), number, colour)
     height = max(sum(each.height + _GAP_PX for each in column) for column in (pages, seen))
     left = max(page.width for page in pages) + 2 * _GAP_PX
@@ -43,9 +66,7 @@ def preview_png(search: Search) -> bytes:
         for each in column:
             whole.paste(each, (x, y))
             y += each.height + _GAP_PX
-    file = io.BytesIO()
-    whole.save(file, "PNG", compress_level=3)
-    return file.getvalue()
+    return whole
 
 
 def _mark(image: Image.Image, box: tuple[int, int, int, int], number: int, colour: str) -> None:

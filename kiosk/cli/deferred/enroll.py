@@ -1,12 +1,9 @@
-"""The work of `enroll`, `import`, `verify` and `identify`."""
+"""The work of `enroll`, `verify` and `identify`."""
 
-import sys
-from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
 import click
-from tqdm import tqdm
 
 from kiosk.cli.options import (
     Exit,
@@ -20,17 +17,11 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.errors import SuspendedError
 from kiosk.service.lockout import locked
 from kiosk.service.service import Service
-from kiosk.service.signer_admin.importing import ImportResult, import_signers, signers_in
-from kiosk.service.signers.cautions import Caution
 from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode, require_sample_limit
 from kiosk.service.visits.visit import Outcome, Request
-from kiosk.store.errors import StoreMissingError
 from models.formats.files import read_ink, read_signature
 from models.scans.region import Region
 from models.verification.decision import Preset, VerifierKind
-
-# An import's summary names this many signers for each caution. Its JSON has them all.
-_MOST_NAMED = 10
 
 
 def enroll(
@@ -173,43 +164,3 @@ def _prepare_template(service: Service, signer: str) -> None:
         service.signers.prepare(signer)
     except Exception as error:
         click.echo(f"The template will be built next time: {error}", err=True)
-
-
-def import_folder(folder: Path, dry_run: bool, data: Path, jobs: int, as_json: bool) -> Exit:
-    found = signers_in(folder)
-    prepare_numba()
-    with ExitStack() as stack:
-        service = None
-        try:
-            service = stack.enter_context(Service.open(data))
-        except StoreMissingError:
-            if not dry_run:
-                raise
-        results = import_signers(
-            service.signers if service else None, found, dry_run=dry_run, jobs=jobs
-        )
-        stack.callback(results.close)
-        done = list(tqdm(results, "Importing", len(found), unit="signer", file=sys.stderr))
-    enrolled, skipped, failed = (
-        [one for one in done if one.result is each] for each in ImportResult
-    )
-    lines = [f"Left out {message}" for one in done for message in one.left_out]
-    lines += [f"Failed {one.signer}: {one.why}" for one in failed]
-    lines.append(
-        f"{'Would enrol' if dry_run else 'Enrolled'} {len(enrolled)}, "
-        f"already enrolled {len(skipped)}, failed {len(failed)}."
-    )
-    for caution in Caution:
-        if ids := [one.signer for one in enrolled if caution in one.cautions]:
-            who = ", ".join(ids[:_MOST_NAMED])
-            more = f" and {len(ids) - _MOST_NAMED} more" if len(ids) > _MOST_NAMED else ""
-            lines.append(f"{who}{more}: {caution.explanation}")
-    fields = {
-        "dry_run": dry_run,
-        "enrolled": len(enrolled),
-        "skipped": len(skipped),
-        "failed": len(failed),
-        "signers": [asdict(one) for one in done],
-    }
-    report(as_json, fields, "\n".join(lines))
-    return Exit.BAD_INPUT if failed else Exit.DONE

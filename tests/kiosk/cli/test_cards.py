@@ -6,9 +6,9 @@ import zipfile
 import pytest
 
 from kiosk.cli.main import run
+from kiosk.service.importing.folders import signers_in
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.calls import Signers
-from kiosk.service.signer_admin.importing import signers_in
 from kiosk.service.signers import identification
 from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Request
@@ -95,7 +95,7 @@ def test_a_dry_run_makes_no_store_and_two_spellings_of_an_id_both_fail(sigkiosk,
 def test_an_id_keeps_its_dots_and_loses_every_extension(tmp_path):
     for name in ("1003.TIF.jpg", "j.smith.png"):
         (tmp_path / name).touch()
-    assert [signer for signer, _ in signers_in(tmp_path)] == ["1003", "j.smith"]
+    assert [one.id for one in signers_in(tmp_path).signers] == ["1003", "j.smith"]
 
 
 def test_a_card_is_checked_kept_and_erased_like_ink(sigkiosk, tmp_path):

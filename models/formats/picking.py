@@ -1,0 +1,33 @@
+"""Which signature is taken from a picture, and a record of what was found there."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from models.ink.ink import Ink
+
+if TYPE_CHECKING:
+    from models.scans.reading import Search
+
+
+@dataclass
+class SignaturePicker:
+    """Takes the signature at `position`, in reading order, of a picture that has exactly `count`.
+
+    It keeps the search, even one that was refused, so that it can be shown.
+    """
+
+    position: int = 1
+    count: int = 1
+    search: "Search | None" = None
+
+    def pick(self, search: "Search") -> Ink:
+        self.search = search
+        return search.signatures(self.count)[self.position - 1]
+
+    def preview(self) -> str | None:
+        """The original beside what the verifier saw, as a data URL. None if it was no picture."""
+        if self.search is None:
+            return None
+        from models.scans.preview import small_preview  # OpenCV is slow to load
+
+        return small_preview(self.search)
