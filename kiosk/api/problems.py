@@ -25,6 +25,9 @@ class Problem(BaseModel):
     error: str = Field(description="A stable code.", examples=["busy"])
     message: str = Field(description="The cause, in English. Its wording may change.")
     causes: list[SupervisorCause] = Field([], description="Only with `supervisor-needed`: why.")
+    preview: str | None = Field(
+        None, description="Only with `unusable-ink` for a picture: a data URL of what was found."
+    )
 
 
 class BadTokenError(RefusedError):
@@ -166,6 +169,8 @@ def answer_for(error: Exception) -> Response:
     match error:
         case SupervisorNeededError():
             return _problem(403, error.code, str(error), None, causes=error.causes)
+        case errors.UnusablePictureError():
+            return _problem(422, error.code, str(error), None, preview=error.preview)
         case KioskError():
             status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
             return _problem(status, error.code, str(error), _extra_headers(error, status))

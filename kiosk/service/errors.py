@@ -16,6 +16,17 @@ class UnusableFileError(RefusedError):
     code = "unusable-ink"
 
 
+class UnusablePictureError(UnusableFileError):
+    """A picture with no one sure signature. `preview` is a data URL of what was found in it."""
+
+    def __init__(self, message: str, preview: str) -> None:
+        super().__init__(message, preview)
+        self.message, self.preview = message, preview
+
+    def __str__(self) -> str:
+        return self.message
+
+
 class UnknownSignerError(RefusedError):
     code = "unknown-signer"
 

@@ -26,10 +26,11 @@ from kiosk.api.remote.protocol import LENGTH, RemoteCall, WorkerReply, WorkerSta
 from kiosk.errors import KioskError
 from kiosk.host import become_worker
 from kiosk.process import freeze_gc_after, prepare_numba
-from kiosk.service.errors import BadValueError, UnusableFileError
+from kiosk.service.errors import BadValueError, UnusableFileError, UnusablePictureError
 from kiosk.service.service import Service
 from kiosk.service.visits.visit import VisitKind
 from models.formats.files import read_ink, read_signature
+from models.formats.picking import SignaturePicker
 from models.ink.ink import UnusableInkError
 
 _MEMORY_BYTES = 3 * 2**30
@@ -95,7 +96,8 @@ def _verify(service: Service, call: RemoteCall, body: bytes) -> RemoteVerificati
         form, (file, *more) = read_form(body, call.boundary, VerificationForm)
         if more:
             raise BadValueError("file: a verification takes one")
-        ink = read_signature(file.name, form.parsed_region(), data=file.data)
+        with _showing_a_refusal() as picker:
+            ink = read_signature(file.name, form.parsed_region(), data=file.data, picker=picker)
     visit = service.back_office.verify(call.token, form.for_service(call.key), ink)
     return RemoteVerification.of(visit)
 
@@ -103,7 +105,12 @@ def _verify(service: Service, call: RemoteCall, body: bytes) -> RemoteVerificati
 def _enrol(service: Service, call: RemoteCall, body: bytes) -> RemoteEnrolment:
     with _reading():
         form, files = read_form(body, call.boundary, EnrolmentForm)
-        inks = [read_ink(file.name, form.parsed_region(), data=file.data) for file in files]
+        inks = []
+        for file in files:
+            with _showing_a_refusal() as picker:
+                inks.append(
+                    read_ink(file.name, form.parsed_region(), data=file.data, picker=picker)
+                )
     names = [file.name for file in files]
     visit, review = service.back_office.enrol(
         call.token, form.signer, inks, name=form.name, file_names=names, key=call.key
@@ -111,6 +118,18 @@ def _enrol(service: Service, call: RemoteCall, body: bytes) -> RemoteEnrolment:
     with suppress(Exception):  # The enrolment stands, and the first verdict can build it.
         service.signers.prepare(form.signer)
     return RemoteEnrolment.of(visit, review, names)
+
+
+@contextmanager
+def _showing_a_refusal() -> Iterator[SignaturePicker]:
+    """Shows the caller what was found in their own picture, so that they can give a region."""
+    picker = SignaturePicker()
+    try:
+        yield picker
+    except UnusableInkError as error:
+        if preview := picker.preview():
+            raise UnusablePictureError(str(error), preview) from None
+        raise
 
 
 @contextmanager

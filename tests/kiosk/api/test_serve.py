@@ -30,6 +30,7 @@ from models.formats.signature_pad import to_signature_pad
 from models.synthetic.writer import Writer
 from tests.kiosk.api.support import PATIENCE_S, Caller, eventually, refusal
 from tests.kiosk.records_support import STAFF, command
+from tests.models.scans.paper import CASES
 
 MANUAL = Path(__file__).parents[3] / "docs" / "back-office.md"
 ANA = Writer(1)
@@ -180,6 +181,13 @@ def test_a_bad_form_is_refused_with_its_cause(server, file, fields, code, cause)
     answer = verify(server.office, file, **fields)
     assert refusal(answer) == (422, code)
     assert cause in answer.json()["message"]
+
+
+def test_a_caller_is_shown_the_several_signatures_in_their_picture(server):
+    answer = verify(server.office, ("file", ("a.png", (CASES / "several-alex.png").read_bytes())))
+    assert (answer.status_code, answer.json()["error"]) == (422, "unusable-ink")
+    assert answer.json()["message"].startswith("a.png: ")
+    assert answer.json()["preview"].startswith("data:image/webp;base64,")
 
 
 def test_no_part_of_a_form_is_taken_for_the_whole(server):

@@ -51,7 +51,7 @@ def test_import_lists_what_failed_and_a_second_run_takes_up_the_rest(sigkiosk, c
         status, answer = sigkiosk("import", cards, *options)
         assert (status, results(answer)) == (2, expected)
     ana, bo, cy = answer["signers"]
-    assert "torn.jpg: it is not a PNG" in ana["left_out"][0]
+    assert "torn.jpg: it is damaged" in ana["left_out"][0]
     assert (ana["always_refer"], bo["always_refer"]) == (False, True)
     assert ana["cautions"] == ["paper-references"]
     assert bo["cautions"] == ["few-references", "paper-references"]
