@@ -17,14 +17,18 @@ class UnusableFileError(RefusedError):
 
 
 class UnusablePictureError(UnusableFileError):
-    """A picture with no one sure signature. `preview` is a data URL of what was found in it."""
+    """A picture with no one sure signature.
 
-    def __init__(self, message: str, preview: str) -> None:
-        super().__init__(message, preview)
-        self.message, self.preview = message, preview
+    Its arguments, which alone come back from a worker, are the message and the preview.
+    """
+
+    @property
+    def preview(self) -> str:
+        """A data URL of what was found in it."""
+        return str(self.args[1])
 
     def __str__(self) -> str:
-        return self.message
+        return str(self.args[0])
 
 
 class UnknownSignerError(RefusedError):
