@@ -18,12 +18,14 @@ _STU_MODELS = {
     0xA4: "430",
     0xA5: "530",
     0xA6: "430V",
+    0xA7: "530V",
     0xA8: "540",
 }
 # USB vendor and product: kind and name.
 HID_PADS = {
     **{(_WACOM, product): ("stu", f"Wacom STU-{name}") for product, name in _STU_MODELS.items()},
-    (0x06A8, 0x0043): ("topaz-hsb", "Topaz HSB"),
+    (0x06A8, 0x0043): ("topaz-hsb", "Topaz HSB, 1x5 or 4x3"),
+    (0x06A8, 0x0057): ("topaz-hsb-5x7", "Topaz HSB 5x7"),
     (0x04DF, 0x0012): ("epad", "ePadLink ePad"),
 }
 # Topaz's BSB pads have the id of every FTDI cable, so only their strings tell them apart.
@@ -99,7 +101,7 @@ def _serial(entry: Path) -> _Identified:
             strings = [usb / name for name in ("manufacturer", "product", "serial")]
             description = " ".join(_text(path) for path in strings if path.exists())
             if (vendor, product) == _FTDI and "TOPAZ" in description.upper():
-                yield Rank.SIGNATURE_PAD, "Topaz BSB", "topaz-lcd", entry.name
+                yield Rank.SIGNATURE_PAD, "Topaz BSB, of any size", "topaz-lcd", entry.name
             elif vendor == _WACOM and product in _STU_MODELS:
                 yield Rank.SIGNATURE_PAD, HID_PADS[vendor, product][1], "stu-serial", entry.name
             else:

@@ -58,7 +58,8 @@ class Axis:
         return max(self.maximum - self.minimum, 1)
 
     def share(self, value: int) -> float:
-        return min(max((value - self.minimum) / self.span, 0.0), 1.0)
+        """Outside 0 to 1 for a value outside the declared range, which the kernel passes on."""
+        return (value - self.minimum) / self.span
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ FAMILIES: dict[str, Family[Any]] = {
         )
         for kind, model in topaz.SERIAL_MODELS.items()
     },
-    "topaz-hsb": Family(Hidraw, partial(topaz.TopazHsbDecoder, "topaz-hsb")),
+    **{kind: Family(Hidraw, partial(topaz.TopazHsbDecoder, kind)) for kind in topaz.HSB_MODELS},
     "stu": Family(partial(Hidraw, writable=True), stu.StuDecoder, stu.greet, stu.clear_screen),
     "stu-serial": Family(
         partial(open_serial, baud=stu_serial.BAUDS[0]),
@@ -54,6 +54,8 @@ FAMILIES: dict[str, Family[Any]] = {
 # A still pen may send nothing, so a stroke outlasts far more silence than hovering does.
 _SILENT_STROKE_S = 1.0
 _IDLE_CHECK_S = 0.5
+# A pad at the wrong speed makes noise only while it is written on, and staff must read why.
+_NOISE_LASTS_S = 10.0
 # With no pen near there is no silence to time, and waking is all that an idle pad costs.
 _DOZE_S = 0.2
 
@@ -94,11 +96,18 @@ class Connection:
         return events
 
     @property
+    def is_noisy(self) -> bool:
+        """Whether what has come lately was mostly junk."""
+        return self._decoder.is_noisy
+
+    @property
     def _pen_is_near(self) -> bool:
         return self._last is not None and self._last.in_range
 
     def _after_silence(self, now_s: float) -> list[PenEvent]:
         """Not every pad says that the pen has left."""
+        if now_s - self._heard_s > _NOISE_LASTS_S:
+            self._decoder.forget_noise()
         last = self._last
         if last is None or not last.in_range:
             if now_s - self._idle_s > _IDLE_CHECK_S:

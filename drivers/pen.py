@@ -5,12 +5,15 @@ from enum import StrEnum
 
 MM_PER_INCH = 25.4
 
+_BUTTONS_SHARE, _LEAST_BUTTON_MM = 0.15, 7.0
+_MARGIN_SHARE, _LEAST_MARGIN_MM = 0.25, 10.0
+
 
 @dataclass(frozen=True, slots=True)
 class PenSample:
     """Where the pen was at one moment, and how hard it pressed.
 
-    Millimetres from the pad's top left corner; y grows downward.
+    Millimetres from the pad's top left corner; y grows downward. They may lie outside its area.
 
     A pen that has left is reported once, with `in_range` false, at its last position.
     """
@@ -45,11 +48,24 @@ class PadInfo:
     has_screen: bool = False  # its own, which shows the ink
     overlays_display: bool = False  # a touch screen or a pen display
     size_is_guessed: bool = False
+    area_is_guessed: bool = False  # models of other sizes cannot be told from this one
 
     @property
     def identity(self) -> str:
         """Names the pad across ports and restarts."""
         return f"{self.kind} {self.model}"
+
+    @property
+    def writing_share(self) -> float:
+        """While someone signs, the strip below this share of the height stands for the buttons."""
+        return max(1 - max(_BUTTONS_SHARE, _LEAST_BUTTON_MM / self.height_mm), 0.5)
+
+    def is_far_outside(self, sample: PenSample) -> bool:
+        """Too far for a stray flourish: the area is wrong, or the bytes are."""
+        return any(
+            max(-at_mm, at_mm - side_mm) > max(_LEAST_MARGIN_MM, _MARGIN_SHARE * side_mm)
+            for at_mm, side_mm in ((sample.x_mm, self.width_mm), (sample.y_mm, self.height_mm))
+        )
 
 
 class Cause(StrEnum):
@@ -61,6 +77,7 @@ class Cause(StrEnum):
     BUSY = "busy"
     NO_ANSWER = "no-answer"
     WRONG_KIND = "wrong-kind"
+    NOISE = "noise"
     CLAIMED = "claimed"
     FAULT = "fault"
 

@@ -8,6 +8,7 @@ from typing import Self
 
 from drivers.calibration import PadCalibration
 from drivers.families import Connection
+from drivers.links.link import only_noise
 from drivers.pen import Cause, Connected, Disconnected, PadError, PadEvent, PadInfo, PenSample
 
 # With the slowest greeting, this brings a replugged pad back within 2 s.
@@ -81,7 +82,8 @@ class PadReader:
     def _read(self, connection: Connection) -> None:
         calibration = self._calibration_of(connection.pad)
         self._told = None
-        self._deliver(Connected(calibration.pad(connection.pad) if calibration else connection.pad))
+        connected = Connected(calibration.pad(connection.pad) if calibration else connection.pad)
+        self._deliver(connected)
         while True:
             self.turns += 1
             stopping = self._stopping.is_set()
@@ -90,7 +92,14 @@ class PadReader:
                 connection.clear_screen()
             if stopping:
                 return
-            for event in connection.poll():
+            events = connection.poll()
+            if connection.is_noisy:
+                self._tell(only_noise(connection.link.path).event)
+                continue
+            if self._told:
+                self._told = None
+                self._deliver(connected)
+            for event in events:
                 turned = calibration and isinstance(event, PenSample) and calibration.sample(event)
                 self._deliver(turned or event)
 

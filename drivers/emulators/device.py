@@ -10,11 +10,30 @@ _HOVER_TICKS = 3
 
 
 class Device(ABC):
-    """An emulated pad: its answers to commands, and its packets for a pen."""
+    """An emulated pad: its answers to commands, and its packets for a pen.
+
+    Its facts come from the sources and never from its driver, so that a wrong table fails a test.
+    A pen's millimetres count from the corner of `reach`.
+    """
 
     kind: str
     period_s: float
     baud: int = 0  # serial pads only
+    nominal_mm: tuple[float, float]
+    # What a pen can truly reach: left, top, right and bottom, as shares of the nominal size.
+    reach: tuple[float, float, float, float] = (0, 0, 1, 1)
+
+    @property
+    def size_mm(self) -> tuple[float, float]:
+        (width_mm, height_mm), (left, top, right, bottom) = self.nominal_mm, self.reach
+        return (right - left) * width_mm, (bottom - top) * height_mm
+
+    def position(self, pen: PenSample, per_mm_x: float, per_mm_y: float) -> tuple[int, int]:
+        """In the pad's own units, from the nominal corner."""
+        (width_mm, height_mm), (left, top, _, _) = self.size_mm, self.reach
+        x_mm = left * self.nominal_mm[0] + min(max(pen.x_mm, 0), width_mm)
+        y_mm = top * self.nominal_mm[1] + min(max(pen.y_mm, 0), height_mm)
+        return round(x_mm * per_mm_x), round(y_mm * per_mm_y)
 
     @abstractmethod
     def report(self, time_s: float, pen: PenSample | None) -> bytes:

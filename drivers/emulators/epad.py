@@ -1,8 +1,13 @@
 """An ePadLink ePad."""
 
+import struct
+
 from drivers.emulators.device import Device, units
 from drivers.pen import PenSample
-from drivers.protocols.epad import CONTACT, MM_PER_UNIT, REACH, REPORT
+
+# From the hardware notes of epad-signature-pad-hid-driver, which give no true size.
+_REPORT, _CONTACT = struct.Struct("<BHHB"), 0x20
+_PER_MM = 300 / 25.4
 
 
 class EpadDevice(Device):
@@ -10,6 +15,7 @@ class EpadDevice(Device):
 
     kind = "epad"
     period_s = 1 / 89
+    nominal_mm = 1098 / _PER_MM, 569 / _PER_MM
 
     def __init__(self) -> None:
         self._position = (895, 148)
@@ -18,9 +24,8 @@ class EpadDevice(Device):
     def report(self, time_s: float, pen: PenSample | None) -> bytes:
         was_touching, self._touching = self._touching, bool(pen and pen.touching)
         # One comes before each stroke, still with the last one's position, and one after.
-        lifted = REPORT.pack(0, *self._position, 0) if was_touching != self._touching else b""
+        lifted = _REPORT.pack(0, *self._position, 0) if was_touching != self._touching else b""
         if not (pen and pen.touching):
             return lifted
-        per_mm = 1 / MM_PER_UNIT
-        self._position = units(pen.x_mm, per_mm, REACH[0]), units(pen.y_mm, per_mm, REACH[1])
-        return lifted + REPORT.pack(CONTACT, *self._position, units(pen.pressure or 0, 127, 127))
+        self._position = self.position(pen, _PER_MM, _PER_MM)
+        return lifted + _REPORT.pack(_CONTACT, *self._position, units(pen.pressure or 0, 127, 127))

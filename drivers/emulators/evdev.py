@@ -44,15 +44,17 @@ class _KernelDevice(Device):
         self._state.update((event[:2], event[2]) for event in changes)
         return frame(time_s, changes) if changes else b""
 
-    def _at(self, code: int, position_mm: float) -> Event:
-        axis = self.input_device.axes[code]
-        return EV_ABS, code, units(position_mm, axis.per_mm, axis.maximum, least=1)
+    def _at(self, pen: PenSample, x_code: int, y_code: int) -> list[Event]:
+        axes = self.input_device.axes
+        x, y = self.position(pen, axes[x_code].per_mm, axes[y_code].per_mm)
+        return [(EV_ABS, x_code, x or 1), (EV_ABS, y_code, y or 1)]  # zeros mean a pen that left
 
 
 class EvdevPenDevice(_KernelDevice):
     """An emulated pen tablet. 216 x 135 mm, with unequal axes."""
 
     period_s = 1 / 200
+    nominal_mm = 216, 135
     input_device = InputDevice(
         "Emulated pen tablet",
         (6, 0, 1, 1),
@@ -75,8 +77,7 @@ class EvdevPenDevice(_KernelDevice):
         return self._changes(
             time_s,
             [
-                self._at(Abs.X, pen.x_mm),
-                self._at(Abs.Y, pen.y_mm),
+                *self._at(pen, Abs.X, Abs.Y),
                 (EV_ABS, Abs.PRESSURE, pressure),
                 (EV_ABS, Abs.DISTANCE, 0 if pen.touching else 40),
                 (EV_KEY, Key.TOUCH, pen.touching),
@@ -89,6 +90,7 @@ class EvdevTouchDevice(_KernelDevice):
     """An emulated touch screen. 800 x 480 pixels on 160 x 96 mm."""
 
     period_s = 1 / 120
+    nominal_mm = 159.8, 95.8
     input_device = InputDevice(
         "Emulated touch screen",
         (6, 0, 2, 1),
@@ -109,6 +111,6 @@ class EvdevTouchDevice(_KernelDevice):
         if not (pen and pen.touching):
             self._contact = (self._contact + 1) % 65536
             return self._changes(time_s, [(EV_ABS, Abs.TRACKING_ID, -1), (EV_KEY, Key.TOUCH, 0)])
-        position = self._at(Abs.TOUCH_X, pen.x_mm), self._at(Abs.TOUCH_Y, pen.y_mm)
+        position = self._at(pen, Abs.TOUCH_X, Abs.TOUCH_Y)
         contact = EV_ABS, Abs.TRACKING_ID, self._contact
         return self._changes(time_s, [contact, *position, (EV_KEY, Key.TOUCH, 1)])

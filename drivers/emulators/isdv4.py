@@ -11,6 +11,7 @@ class Isdv4Device(Device):
 
     kind = "isdv4"
     period_s = 1 / 133
+    nominal_mm = _MAX_X / 100, _MAX_Y / 100
 
     def __init__(self, baud: int = 38400) -> None:
         self.baud = baud
@@ -30,7 +31,7 @@ class Isdv4Device(Device):
             return b""
         if pen is None:
             return _packet(0x80, 0, 0, 0)
-        x, y = units(pen.x_mm, 100, _MAX_X), units(pen.y_mm, 100, _MAX_Y)
+        x, y = self.position(pen, 100, 100)
         pressure = units(pen.pressure or 0, _MAX_PRESSURE, _MAX_PRESSURE)
         return _packet(0xA0 | pen.touching, x, y, pressure)
 

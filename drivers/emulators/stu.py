@@ -18,6 +18,7 @@ class StuDevice(Device):
     """
 
     period_s = 1 / 200
+    nominal_mm = _MAX_X / 100, _MAX_Y / 100
 
     def __init__(
         self, serial: bool = False, pen_modes: tuple[int, ...] = (0, 3), baud: int = 115200
@@ -75,7 +76,7 @@ class StuDevice(Device):
         data = bytes(6)
         if pen:
             pressure = units(pen.pressure or 0, _MAX_PRESSURE, _MAX_PRESSURE)
-            x, y = units(pen.x_mm, 100, _MAX_X), units(pen.y_mm, 100, _MAX_Y)
+            x, y = self.position(pen, 100, 100)
             data = struct.pack(">3H", 0x8000 | pen.touching << 12 | pressure, x, y)
         self._sequence = (self._sequence + 1) % 0x10000
         tick, sequence = (round(time_s * 1000) % 0x10000).to_bytes(2), self._sequence.to_bytes(2)

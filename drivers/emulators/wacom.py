@@ -2,7 +2,8 @@
 
 from drivers.emulators.device import Device, units
 from drivers.pen import MM_PER_INCH, PenSample
-from drivers.protocols.wacom_commands import BAUD
+
+_BAUD = 9600  # at power-up and after a reset, by Wacom's manual
 
 
 class _Tablet(Device):
@@ -36,7 +37,7 @@ class _Tablet(Device):
     def _obey(self, command: str) -> None:
         self.commands.append(command)
         if command in ("#", "$"):
-            self.baud, self._sending = BAUD, True
+            self.baud, self._sending = _BAUD, True
             self._set_interval(0)
         elif command in ("ST", "SP"):
             self._sending = command == "ST"
@@ -59,7 +60,7 @@ class Wacom4Device(_Tablet):
         size: tuple[int, int] = (10160, 7620),
         pressure_bits: int = 8,
         tilt: bool = False,
-        baud: int = BAUD,
+        baud: int = _BAUD,
     ) -> None:
         """`size` is in the pad's own lines."""
         self.packet_bytes = 9 if tilt else 7
@@ -71,7 +72,7 @@ class Wacom4Device(_Tablet):
         }
         super().__init__(replies, baud)
         self._per_mm = lines_per_inch / MM_PER_INCH
-        self._size = size
+        self.nominal_mm = size[0] / self._per_mm, size[1] / self._per_mm
         self._pressure_bits = pressure_bits
 
     def report(self, time_s: float, pen: PenSample | None) -> bytes:
@@ -80,8 +81,7 @@ class Wacom4Device(_Tablet):
             return b""
         if pen is None:
             return bytes([0xA0, 0, 0, 0, 0, 0, 0x40, 0, 0])[: self.packet_bytes]
-        x = units(pen.x_mm, self._per_mm, self._size[0])
-        y = units(pen.y_mm, self._per_mm, self._size[1])
+        x, y = self.position(pen, self._per_mm, self._per_mm)
         most = (1 << self._pressure_bits) - 1
         p = units(pen.pressure or 0, most, most) << (9 - self._pressure_bits)
         tip = 0x08 * pen.touching
@@ -99,9 +99,10 @@ class Wacom5Device(_Tablet):
 
     kind = "wacom5"
     packet_bytes = 9
+    nominal_mm = 203.2, 162.4
 
     def __init__(self, tool: int = 0x822) -> None:
-        super().__init__({"~#": "~#GD-0608-R00,V1.2-7\r", "~C": "~C20320,16240\r"}, BAUD)
+        super().__init__({"~#": "~#GD-0608-R00,V1.2-7\r", "~C": "~C20320,16240\r"}, _BAUD)
         self._tool = tool
 
     def report(self, time_s: float, pen: PenSample | None) -> bytes:
@@ -110,7 +111,7 @@ class Wacom5Device(_Tablet):
             return b""
         if pen is None:
             return bytes([0x80, *[0] * 8])
-        x, y = units(pen.x_mm, 100, 20320), units(pen.y_mm, 100, 16240)
+        x, y = self.position(pen, 100, 100)
         # With no tip switch, a touch is whatever presses harder than 10.
         p = units(pen.pressure or 0, 1023, 1023, least=11) if pen.touching else 3
         entry = [0xC2, self._tool >> 5, (self._tool & 0x1F) << 2, 0, 0, 0, 1, 0, 0]

@@ -92,6 +92,14 @@ def unplugged(path: str) -> PadError:
     return PadError(Cause.UNPLUGGED, f"the pad at {path} was unplugged", "Plug it in again")
 
 
+def only_noise(path: str) -> PadError:
+    return PadError(
+        Cause.NOISE,
+        f"only noise comes from {path}",
+        "Check the cable, and name the pad's kind, which sets the line's speed (see docs/pads.md)",
+    )
+
+
 def no_answer(path: str, expected: str) -> PadError:
     return PadError(
         Cause.NO_ANSWER,

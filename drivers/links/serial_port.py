@@ -82,12 +82,21 @@ def open_port(path: str, baud: int, odd_parity: bool = False) -> serial.Serial:
         if odd_parity:
             # Apart from opening, because a pty refuses parity that it was already given.
             port.parity = serial.PARITY_ODD
+            _drop_bytes_of_wrong_parity(port)
     except _PORT_ERRORS as error:
         port.close()
         raise cannot_open(
             path, getattr(error, "errno", None), group_remedy(path, "dialout")
         ) from error
     return port
+
+
+def _drop_bytes_of_wrong_parity(port: serial.Serial) -> None:
+    """pyserial turns the check off. A packet that lacks a byte is then known to be broken."""
+    if sys.platform != "win32":
+        settings = termios.tcgetattr(port)
+        settings[0] |= termios.INPCK | termios.IGNPAR
+        termios.tcsetattr(port, termios.TCSANOW, settings)
 
 
 def open_serial(path: str, baud: int, odd_parity: bool = False) -> SerialPort:

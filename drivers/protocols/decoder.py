@@ -9,8 +9,13 @@ from drivers.pen import PadInfo, PenEvent, PenSample
 # What a pad said about itself when greeted, as text. A recording keeps it for the decoder.
 Replies = Mapping[str, str]
 
+# A pen may reach past the maximum that its pad declares. Beyond this many times that, it is noise.
+MOST_REACH = 1.25
+
 # A pen that was silent for this long has been away, whether or not the pad said so.
 _AWAY_S = 0.25
+# The line is noisy once junk has outnumbered good bytes by this many, and until they catch up.
+_NOISE_BYTES = 300
 
 
 class Decoder(ABC):
@@ -26,9 +31,16 @@ class Decoder(ABC):
         self._events: list[PenEvent] = []
         self._time_s = 0.0
         self._clocked = False
+        self._excess_junk = 0
+        self.is_noisy = False
+
+    def forget_noise(self) -> None:
+        self._excess_junk, self.is_noisy = 0, False
 
     def feed(self, data: bytes, arrival_s: float) -> list[PenEvent]:
         self._decode(data, arrival_s)
+        self._excess_junk = min(max(self._excess_junk - len(data), 0), _NOISE_BYTES)
+        self.is_noisy = self._excess_junk >= (1 if self.is_noisy else _NOISE_BYTES)
         events, self._events = self._events, []
         return events
 
@@ -50,6 +62,7 @@ class Decoder(ABC):
 
     def _skip(self, byte_count: int) -> None:
         self._junk_bytes += byte_count
+        self._excess_junk += 2 * byte_count  # `feed` takes one off for every byte
 
     def _report(
         self,
@@ -119,13 +132,17 @@ class Framer:
             if piece[0] & 0x80:
                 if self._unfinished:
                     self._skip(len(self._unfinished))
-                elif self._lengths[0] + self._surplus not in self._lengths:
+                elif self._surplus and self._lengths[0] + self._surplus not in self._lengths:
                     self._skip(self._surplus)
                 self._unfinished = piece
             elif self._unfinished:
                 self._unfinished += piece
             else:
                 self._surplus += len(piece)
+                if self._lengths[0] + self._surplus > self._lengths[-1]:
+                    # Told at once, since on a line at the wrong speed no packet may ever start.
+                    self._skip(self._surplus)
+                    self._lengths, self._surplus = (0,), 0
                 continue
             self._lengths = self._lengths_of(self._unfinished)
             self._surplus = len(self._unfinished) - self._lengths[0]

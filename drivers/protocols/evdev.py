@@ -291,12 +291,12 @@ class EvdevDecoder(Decoder):
 
     def _share(self, code: int) -> float:
         value = self._values.get(code)
-        return 0.0 if value is None else self._device.axes[code].share(value)
+        return 0.0 if value is None else min(max(self._device.axes[code].share(value), 0.0), 1.0)
 
     def _move(self, touching: bool, pressure: float | None) -> None:
         if not touching:
             self._hold_until_now()
-        u, v = map(self._share, self._position_axes)
+        u, v = (self._device.axes[code].share(self._values[code]) for code in self._position_axes)
         self._pen(u * self.pad.width_mm, v * self.pad.height_mm, touching, pressure)
 
     def _lift(self) -> None:

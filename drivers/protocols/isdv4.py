@@ -4,7 +4,7 @@ import re
 
 from drivers.links.link import SerialLink, no_answer
 from drivers.pen import PadInfo
-from drivers.protocols.decoder import EraserSwitch, FramedDecoder, Replies
+from drivers.protocols.decoder import MOST_REACH, EraserSwitch, FramedDecoder, Replies
 
 BAUDS = (38400, 19200)
 
@@ -82,7 +82,7 @@ class Isdv4Decoder(FramedDecoder):
         if not b[0] & 0x20:
             self._eraser.leave()
             self._leave()
-        elif x > 1.05 * self._max_x or y > 1.05 * self._max_y or pressure > self._max_pressure:
+        elif max(x / self._max_x, y / self._max_y) > MOST_REACH or pressure > self._max_pressure:
             self._skip(len(b))
         elif self._eraser.is_eraser(bool(b[0] & 4), self._time_s):
             self._leave()

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from drivers.links.link import no_answer
 from drivers.pen import MM_PER_INCH, DataLost, PadInfo
-from drivers.protocols.decoder import Decoder, Replies
+from drivers.protocols.decoder import MOST_REACH, Decoder, Replies
 
 STATUS, RESET, INFORMATION, CAPABILITY = 0x03, 0x04, 0x08, 0x09
 CLEAR, INKING, PEN_MODE = 0x20, 0x21, 0x32
@@ -100,7 +100,7 @@ class StuDecoder(Decoder):
     def _pen_report(self, report: bytes, arrival_s: float) -> None:
         state, x, y, first, second = _PEN.unpack(report.ljust(_PEN.size, b"\0"))
         in_range = state & 0x8000
-        if in_range and (x > 1.05 * self._max_x or y > 1.05 * self._max_y):
+        if in_range and (x > MOST_REACH * self._max_x or y > MOST_REACH * self._max_y):
             self._skip(len(report))
             return
         self._keep_time(first if report[0] == PEN_TIMED else None, arrival_s)

@@ -22,21 +22,43 @@ class TopazModel:
     """The facts about one model of Topaz pad."""
 
     name: str
-    window: tuple[int, int, int, int]  # left, top, right, bottom
+    reach: tuple[int, int, int, int]  # left, top, right, bottom
     baud: int = 19200
     lines_per_inch: int = 410
-    has_screen: bool = False
+    has_screen: bool = False  # one that we can wipe
+    # Discovery gives this kind to larger pads too, since they have the same USB id.
+    is_a_guess: bool = False
 
+
+# What a pen reaches on every variant in the profiles of banerjta/e_signature_pad_solution. For the
+# other models there are only the windows of Topaz's SDK, which have margins that no pen reaches.
+_1X5, _4X3, _5X7 = (500, 450, 2280, 975), (700, 710, 2430, 1640), (400, 490, 2240, 1810)
 
 SERIAL_MODELS = {
-    "topaz": TopazModel("Topaz 1x5", (400, 350, 2400, 950)),
-    "topaz-lcd": TopazModel("Topaz LCD 1x5", (400, 350, 2400, 1050), has_screen=True),
+    "topaz": TopazModel("Topaz 1x5", _1X5),
+    "topaz-lcd": TopazModel("Topaz LCD 1x5", _1X5, has_screen=True, is_a_guess=True),
+    "topaz-4x3": TopazModel("Topaz LCD 4x3", _4X3, 38400, has_screen=True),
+    "topaz-4x3-se": TopazModel("Topaz LCD 4x3 SE", _4X3, 115200, has_screen=True),
     "topaz-4x5": TopazModel("Topaz 4x5", (500, 700, 2650, 2100)),
     "topaz-lcd-4x5": TopazModel("Topaz LCD 4x5", (500, 500, 2600, 2100), 38400, has_screen=True),
+    "topaz-4x5-se": TopazModel("Topaz LCD 4x5 SE", (620, 625, 2475, 2000), 115200, has_screen=True),
     "topaz-clipgem": TopazModel("Topaz ClipGem", (485, 170, 2800, 3200), 9600, lines_per_inch=275),
-    "topaz-5x7": TopazModel("Topaz Color 5x7", (300, 350, 2370, 1950), 115200),
+    "topaz-5x7": TopazModel("Topaz Color 5x7", _5X7, 115200, has_screen=True),
 }
-MODELS = {**SERIAL_MODELS, "topaz-hsb": TopazModel("Topaz HSB 1x5", (400, 350, 2400, 950))}
+# No open driver writes to an HSB pad, so how to wipe one's screen is unknown.
+HSB_MODELS = {
+    "topaz-hsb": TopazModel("Topaz HSB 1x5", _1X5, is_a_guess=True),
+    "topaz-hsb-4x3": TopazModel("Topaz HSB 4x3", _4X3),
+    "topaz-hsb-5x7": TopazModel("Topaz HSB 5x7", _5X7, 115200),
+}
+MODELS = SERIAL_MODELS | HSB_MODELS
+
+# By identity: how far right and down a corner lies from the one in 0.1.0's calibrations.
+# In sixteenths, so that rounding cannot shorten a side that has just the least length.
+CORNER_MOVED_MM = {
+    f"{kind} {MODELS[kind].name}": (6.1875, 8.6875 if kind == "topaz-5x7" else 6.1875)
+    for kind in ("topaz", "topaz-lcd", "topaz-hsb", "topaz-5x7")
+}
 
 
 def clear_screen(model: TopazModel, link: SerialLink) -> None:
@@ -49,7 +71,7 @@ class TopazDecoder(FramedDecoder):
 
     def __init__(self, kind: str, replies: Replies) -> None:
         model = MODELS[kind]
-        self._left, self._top, right, bottom = model.window
+        self._left, self._top, right, bottom = model.reach
         self._mm_per_line = MM_PER_INCH / model.lines_per_inch
         super().__init__(
             PadInfo(
@@ -60,6 +82,7 @@ class TopazDecoder(FramedDecoder):
                 has_pressure=False,
                 rate_hz=min(377, model.baud / 11 / _PACKET_BYTES),
                 has_screen=model.has_screen,
+                area_is_guessed=model.is_a_guess,
             )
         )
         self._pressure: float | None = None

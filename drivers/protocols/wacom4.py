@@ -3,7 +3,7 @@
 from drivers.links.link import SerialLink
 from drivers.pen import MM_PER_INCH, PadInfo
 from drivers.protocols import wacom_commands as commands
-from drivers.protocols.decoder import EraserSwitch, FramedDecoder, Replies
+from drivers.protocols.decoder import MOST_REACH, EraserSwitch, FramedDecoder, Replies
 from drivers.protocols.wacom_commands import WacomModel
 
 # By the start of the model's name, first match. Other models are asked.
@@ -59,7 +59,10 @@ class Wacom4Decoder(FramedDecoder):
         scaled_y = max_y * y_lines / _SIZE_REPLY_LINES_PER_INCH
         # Wacom's manual scales the size reply and Linux does not. Only what is off the pad by
         # both readings counts as noise.
-        self._limit_x, self._limit_y = 1.05 * max(max_x, scaled_x), 1.05 * max(max_y, scaled_y)
+        self._limit_x, self._limit_y = (
+            MOST_REACH * max(max_x, scaled_x),
+            MOST_REACH * max(max_y, scaled_y),
+        )
         units = known or ((max_x, max_y) if fixed else (scaled_x, scaled_y))
         width_mm, height_mm = units[0] * self._mm_per_x, units[1] * self._mm_per_y
         if not (size or known):

@@ -3,7 +3,7 @@
 from drivers.links.link import SerialLink
 from drivers.pen import PadInfo
 from drivers.protocols import wacom_commands as commands
-from drivers.protocols.decoder import FramedDecoder, Replies
+from drivers.protocols.decoder import MOST_REACH, FramedDecoder, Replies
 
 _LINES_PER_MM = 100
 _LARGEST_SIZE = (45720, 31680)
@@ -60,7 +60,7 @@ class Wacom5Decoder(FramedDecoder):
         pressure = (b[5] & 7) << 7 | b[6]
         if not b[0] & 0x40:
             self._leave()
-        elif x > 1.05 * self._max_x or y > 1.05 * self._max_y:
+        elif x > MOST_REACH * self._max_x or y > MOST_REACH * self._max_y:
             self._skip(len(b))
         else:
             touching = pressure > _TOUCH_PRESSURE

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from drivers.families import FAMILIES, Connection, Family
-from drivers.links.link import READ_WAIT_S, Link
+from drivers.links.link import READ_WAIT_S, Link, only_noise
 from drivers.pen import PadInfo, PenEvent
 from drivers.protocols.decoder import Decoder, Replies
 from drivers.protocols.intuos_pro import IntuosProDecoder
@@ -36,9 +36,12 @@ class Recording:
             raise ValueError(f"it lacks the pad's reply {error}") from error
 
     def decode(self) -> tuple[PadInfo, list[PenEvent]]:
+        """Raises PadError if the line gave only noise."""
         decoder = self.decoder()
-        reads = (decoder.feed(data, time_s) for time_s, data in self.received)
-        return decoder.pad, [event for events in reads for event in events]
+        events = [event for time_s, data in self.received for event in decoder.feed(data, time_s)]
+        if decoder.is_noisy:
+            raise only_noise("the recorded pad")
+        return decoder.pad, events
 
 
 def to_json(recording: Recording) -> str:

@@ -7,12 +7,12 @@ smooth stroke no more than resampling does. Anything worse is lost data.
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
-from math import hypot
+from math import hypot, inf
 from pathlib import Path
 
 import numpy as np
 
-from drivers.pen import DataLost, Disconnected, PadEvent, PadInfo, PenSample
+from drivers.pen import DataLost, Disconnected, PadError, PadEvent, PadInfo, PenSample
 from drivers.recordings.files import load_recording
 from drivers.sample_times import sample_times_s
 from models.arrays import Bools, Floats, Ints
@@ -132,6 +132,16 @@ class DataLostError(UnusableInkError):
         super().__init__(f"part of the signature was lost ({why}); please sign again")
 
 
+class OutsideAreaError(UnusableInkError):
+    """The ink lies far outside the pad's known area, so the pad is not what it was taken for."""
+
+    def __init__(self, pad: PadInfo) -> None:
+        super().__init__(
+            f"the pen went far outside the {pad.width_mm:.0f} x {pad.height_mm:.0f} mm of the "
+            f"{pad.model}; name the pad's right kind, or run `sigkiosk pad calibrate`"
+        )
+
+
 class Capture:
     """One signature while it is being written, built up from the pad's events.
 
@@ -193,6 +203,8 @@ class Capture:
         samples, times_s = samples[written], times_s[written]
         x_mm = np.array([sample.x_mm for sample in samples])
         y_mm = np.array([sample.y_mm for sample in samples])
+        if _leaves_area(samples, x_mm, y_mm, self._pad):
+            raise OutsideAreaError(self._pad)
         stroke = _stroke_numbers(samples, unreported_lifts=unseen[touched[0] : touched[-1]])
         time_ms = (times_s - times_s[0]) * 1000
         ink = Ink(x_mm, y_mm, stroke, time_ms, _pressures(samples, time_ms))
@@ -204,6 +216,12 @@ def ink_from(events: Iterable[PadEvent], pad: PadInfo) -> Ink:
     for event in events:
         capture.add(event)
     return capture.ink()
+
+
+def _leaves_area(samples: list[PenSample], x_mm: Floats, y_mm: Floats, pad: PadInfo) -> bool:
+    outside = (x_mm < 0) | (y_mm < 0) | (x_mm > pad.width_mm) | (y_mm > pad.height_mm)
+    strays = (samples[index] for index in np.flatnonzero(outside))
+    return any(sample.touching and pad.is_far_outside(sample) for sample in strays)
 
 
 def _stroke_numbers(samples: list[PenSample], unreported_lifts: Bools) -> Ints:
@@ -229,8 +247,12 @@ def read_recording(path: Path) -> Ink:
     """The ink of a pad's recording, as the kiosk would capture it. Errors name the file."""
     try:
         pad, events = load_recording(path).decode()
+    except PadError as error:
+        raise UnusableInkError(f"{path}: {error}") from error
     except ValueError as error:
         raise UnusableInkError(str(error)) from error
+    if pad.area_is_guessed:  # A file cannot be calibrated, and larger models have this scale too.
+        pad = replace(pad, width_mm=inf, height_mm=inf)
     try:
         return ink_from(events, pad)
     except UnusableInkError as error:

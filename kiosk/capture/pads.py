@@ -5,6 +5,7 @@ import queue
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, cast
 
@@ -14,6 +15,7 @@ import webencodings
 from drivers.calibration import PadCalibration, Rotation
 from drivers.families import Connection
 from drivers.pen import Connected, DataLost, Disconnected, PadEvent, PadInfo, PenEvent, PenSample
+from drivers.protocols.topaz import CORNER_MOVED_MM
 from drivers.reader import PadReader
 from drivers.sources import source
 from kiosk.errors import CannotRunError, RefusedError
@@ -21,8 +23,6 @@ from kiosk.settings import load_settings
 from models.formats.atomic import write_atomically
 
 FILE_NAME = "pad-calibration.json"
-# While someone signs, the strip below this share of a pad's height stands for the buttons.
-WRITING_SHARE = 0.85
 
 DEFAULT_REST_S = 2.5
 
@@ -30,7 +30,7 @@ DEFAULT_REST_S = 2.5
 class _CalibrationsFile(msgspec.Struct, kw_only=True):
     """The calibrations file, as it is stored."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1
     pads: dict[str, PadCalibration]
 
 
@@ -38,19 +38,28 @@ def load_calibrations(data: Path) -> dict[str, PadCalibration]:
     """The saved calibration of each pad, by `PadInfo.identity`."""
     path = data / FILE_NAME
     try:
-        return msgspec.json.decode(
+        saved = msgspec.json.decode(
             webencodings.decode(path.read_bytes(), "utf-8")[0], type=_CalibrationsFile
-        ).pads
+        )
     except FileNotFoundError:
         return {}
     except ValueError as error:
         why = "not UTF-8" if isinstance(error, UnicodeError) else error
         remedy = "Delete it and run `sigkiosk pad calibrate`"
         raise CannotRunError(f"{path} is damaged ({why}). {remedy}.") from error
+    if saved.version == 1:
+        for identity in saved.pads.keys() & CORNER_MOVED_MM.keys():
+            x_mm, y_mm = CORNER_MOVED_MM[identity]
+            left, top, right, bottom = saved.pads[identity].area_mm
+            area_mm = left - x_mm, top - y_mm, right - x_mm, bottom - y_mm
+            saved.pads[identity] = replace(saved.pads[identity], area_mm=area_mm)
+    return saved.pads
 
 
 def save_calibrations(data: Path, pads: Mapping[str, PadCalibration]) -> None:
-    content = msgspec.json.format(msgspec.json.encode(_CalibrationsFile(pads=dict(pads))))
+    content = msgspec.json.format(
+        msgspec.json.encode(_CalibrationsFile(version=2, pads=dict(pads)))
+    )
     write_atomically(data / FILE_NAME, content + b"\n")
 
 

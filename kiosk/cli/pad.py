@@ -120,6 +120,8 @@ def _show(figures: str, before: str) -> str:
 
 def _describe(pad: PadInfo) -> str:
     guess = " (a guess: see `pad calibrate --size`)" if pad.size_is_guessed else ""
+    if pad.area_is_guessed:
+        guess = " (a guess, as larger models look the same: run `pad calibrate`)"
     pressure = "with" if pad.has_pressure else "without"
     return f"{pad.model}, {pad.width_mm:.0f} x {pad.height_mm:.0f} mm{guess}, {pressure} pressure"
 

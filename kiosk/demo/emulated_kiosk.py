@@ -12,7 +12,6 @@ from drivers.emulators.live import EmulatedPad
 from drivers.emulators.wacom import Wacom4Device
 from drivers.pen import PadEvent, PenSample
 from drivers.reader import PadReader
-from kiosk.capture.pads import WRITING_SHARE
 from kiosk.capture.playback import pen_movement
 from kiosk.demo.agreement import PLACES, agreement_pdf
 from kiosk.demo.sample_signers import OPERATOR, PIN, SAMPLES
@@ -94,7 +93,7 @@ class EmulatedKiosk:
     def write(self, ink: Ink, real_time: bool = False) -> None:
         """In the middle of the pad. It does not press Done."""
         pad = required(self.terminal.status.pad)
-        paper = replace(pad, height_mm=pad.height_mm * WRITING_SHARE)
+        paper = replace(pad, height_mm=pad.height_mm * pad.writing_share)
         self.move_pen(pen_movement(ink, centred_on=paper), real_time)
 
     def move_pen(self, movement: list[PenSample], real_time: bool = False) -> None:

@@ -8,7 +8,6 @@ from typing import Any
 import pygame
 
 from drivers.pen import Cause, PadInfo
-from kiosk.capture.pads import WRITING_SHARE
 from kiosk.capture.playback import pen_movement
 from kiosk.demo import agreement, sample_signers
 from kiosk.flow.flow import compose
@@ -151,7 +150,7 @@ def draw(
     page = painter.draw(view, sample_screen.position)
     if sample_screen.ink:
         wet, pad_map = LiveInk(size_px, painter.unit_px), PadMap(_PAD, page)
-        paper = replace(_PAD, height_mm=_PAD.height_mm * WRITING_SHARE * 0.9)
+        paper = replace(_PAD, height_mm=_PAD.height_mm * _PAD.writing_share * 0.9)
         for sample in pen_movement(sample_screen.ink, centred_on=paper):
             if sample.touching:
                 wet.extend(pad_map.ink_px(sample), sample.pressure)

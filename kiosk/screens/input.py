@@ -9,7 +9,6 @@ import pygame
 from pygame import FRect, Vector2
 
 from drivers.pen import PadInfo, PenSample
-from kiosk.capture.pads import WRITING_SHARE
 from kiosk.flow.states import FlowEvent, Press
 from kiosk.flow.view import Move, View
 from kiosk.screens.drawing.page import Action, Page, Target
@@ -84,15 +83,16 @@ class PadMap:
         )
 
     def in_strip(self, sample: PenSample) -> bool:
-        return not self.pad.overlays_display and sample.y_mm > WRITING_SHARE * self.pad.height_mm
+        pad = self.pad
+        return not pad.overlays_display and sample.y_mm > pad.writing_share * pad.height_mm
 
     def _area(self) -> FRect:
         """The whole pad: stretched over the screen to point, but in proportion to write."""
         if self.pad.overlays_display or self.page.paper is None:
             return FRect(self.page.canvas.surface.get_rect())
-        writing = FRect(0, 0, self.pad.width_mm, self.pad.height_mm * WRITING_SHARE)
+        writing = FRect(0, 0, self.pad.width_mm, self.pad.height_mm * self.pad.writing_share)
         area = writing.fit(self.page.paper)
-        area.height /= WRITING_SHARE
+        area.height /= self.pad.writing_share
         return area
 
 

@@ -87,11 +87,11 @@ def test_zeros_on_leaving_are_not_a_position(leaving):
     assert [(s.x_mm, s.y_mm, s.in_range) for s in events] == [(10, 5, True), (10, 5, False)]
 
 
-def test_minimum_is_taken_off_and_excess_clamped():
+def test_minimum_is_taken_off_and_only_excess_pressure_is_clamped():
     device = with_axes(PEN, x=Axis(500, 10500, 100), pressure=Axis(100, 1100))
     inside, beyond = decode(device, ENTER + changes(pressure=700), changes(x=20000, pressure=5000))
     assert (inside.x_mm, inside.pressure, beyond.x_mm, beyond.pressure) == pytest.approx(
-        (5, 0.6, 100, 1)
+        (5, 0.6, 195, 1)
     )
 
 

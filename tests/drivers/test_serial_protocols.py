@@ -186,7 +186,7 @@ def test_isdv4_is_not_fooled_by_a_reply_at_the_wrong_speed():
 
 def test_topaz_real_hid_reports(shared):
     writing, lifted = decode("topaz-hsb", {}, captured(shared, "topaz-t-l460-hsb.hex"))
-    assert point(writing) == pytest.approx((594 * TOPAZ_MM, 173 * TOPAZ_MM, True, None))
+    assert point(writing) == pytest.approx((494 * TOPAZ_MM, 73 * TOPAZ_MM, True, None))
     assert not lifted.touching
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from datetime import datetime
 
 from drivers.pen import Cause
-from kiosk.capture.capture import DataLostError
+from kiosk.capture.capture import DataLostError, OutsideAreaError
 from kiosk.errors import KioskError
 from kiosk.flow.view import Icon, NoticeBody, Tone
 from kiosk.locale.phrases import Words, _, written_amount
@@ -90,12 +90,14 @@ _FLAWS = {
     Flaw.TOO_LARGE: _("That was too long. Please write only your signature."),
 }
 _LOST = _("The pad missed part of that. Please sign again.")
+_OUTSIDE = _("The pen went outside the known area. Please ask staff.")
 
 _PAD_REMEDIES = {
     Cause.NO_PERMISSION: _("This terminal may not open it. Staff: run “sigkiosk pad list”."),
     Cause.BUSY: _("Another program is using it."),
     Cause.CLAIMED: _("Another program is using it."),
     Cause.NO_ANSWER: _("It does not answer. Please check its power and its cable."),
+    Cause.NOISE: _("It sends only noise. Staff: check its cable and its kind."),
     Cause.WRONG_KIND: _("It is not the kind of pad that the settings name."),
 }
 
@@ -125,6 +127,8 @@ def why_refused(error: KioskError) -> Words:
 
 
 def why_unusable(error: UnusableInkError) -> Words:
+    if isinstance(error, OutsideAreaError):
+        return _OUTSIDE
     return _LOST if isinstance(error, DataLostError) else _FLAWS.get(error.flaw, _LOST)
 
 

@@ -6,7 +6,6 @@ import pygame
 from pygame import Vector2
 
 from drivers.pen import PenSample
-from kiosk.capture.pads import WRITING_SHARE
 from kiosk.flow.states import Press
 from kiosk.screens.drawing.text import load_fonts
 from kiosk.screens.drawing.theme import INK
@@ -77,7 +76,7 @@ class Glass:
             return pad_map.ink_mm(Vector2(centre))
         row, pad = pad_map.page.button_row, pad_map.pad
         across = (centre[0] - row.left) / row.width
-        return across * pad.width_mm, (1 + WRITING_SHARE) / 2 * pad.height_mm
+        return across * pad.width_mm, (1 + pad.writing_share) / 2 * pad.height_mm
 
     def draw(self, *points_mm):
         self.counter.move_pen([PenSample(i / 20, *at, True, 0.5) for i, at in enumerate(points_mm)])

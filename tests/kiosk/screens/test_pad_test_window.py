@@ -8,7 +8,7 @@ from tests.kiosk.screens.x11 import HAVE_X, until, x_server
 
 WHITE = (255, 255, 255)
 # Where a Topaz's paper and the first loop's start, (25, 15) mm, lie in the window.
-BLANK_PX, INK_PX = (700, 200), (12 + 157, 96 + 94)
+BLANK_PX, INK_PX = (700, 200), (12 + 176, 98 + 106)
 
 
 @pytest.mark.skipif(not HAVE_X, reason="needs Xvfb and xdotool")
