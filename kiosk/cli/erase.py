@@ -60,10 +60,15 @@ def erase(
         service.signers.erase_strangers(signer, by)
     else:
         others = service.signers.erase(signer, by, subject=enrolment)
-    lines = ["Erased.", *(f"Kept under the same id: {line}" for line in others.descriptions)]
-    report_withdrawal(
-        service, as_json, {"erased": True, "others": other_records_fields(others)}, "\n".join(lines)
-    )
+    _report_deletion(service, as_json, "erased", "Erased.", others)
+
+
+def _report_deletion(
+    service: Service, as_json: bool, done: str, text: str, others: RecordsUnderId
+) -> None:
+    lines = [text, *(f"Kept under the same id: {line}" for line in others.descriptions)]
+    fields = {done: True, "others": other_records_fields(others)}
+    report_withdrawal(service, as_json, fields, "\n".join(lines))
 
 
 @click.command()
@@ -80,13 +85,13 @@ def withdraw(
     """
     if not yes:
         raise click.UsageError("a withdrawal cannot be undone: add --yes")
-    service.signers.withdraw_biometrics(signer, Staff.at_command_line(), subject=enrolment)
+    others = service.signers.withdraw_biometrics(signer, Staff.at_command_line(), subject=enrolment)
     text = (
         "Their references and the ink of their visits are deleted. Their name, visits and receipts"
         " stay.\nA PDF that they signed keeps the signature's picture, and any pen data that was"
         " sealed into it."
     )
-    report_withdrawal(service, as_json, {"withdrawn": True}, text)
+    _report_deletion(service, as_json, "withdrawn", text, others)
 
 
 @click.command()

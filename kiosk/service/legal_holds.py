@@ -121,10 +121,10 @@ def set_payloads_put_off(tx: Transaction, entries: dict[str, list[str]]) -> None
     tx.local.put(_PAYLOADS, entries)
 
 
-def put_off_if_held(tx: Transaction, event: StoredEvent) -> bool:
-    """Whether a hold keeps a payload that another terminal has deleted. If so, it is noted."""
+def put_off_if_held(tx: Transaction, event: StoredEvent, holds: Sequence[LegalHold]) -> bool:
+    """Whether those keep a payload that another terminal has deleted. If so, it is noted."""
     entry = event.entry
-    if not (holds := holds_on(tx, entry.subject)):
+    if not holds:
         return False
     payload = tx.log.open(event)
     visit_id = payload.for_export.get("visit") if payload else None

@@ -5,15 +5,16 @@ Age is counted in time that the terminal can prove has passed, so a wrong clock 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 from kiosk.errors import CannotRunError
 from kiosk.service import history
 from kiosk.service.access.staff import Staff
-from kiosk.service.legal_holds import all_holds, holds_on
+from kiosk.service.legal_holds import all_holds
 from kiosk.service.service import Service
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits import lifecycle
-from kiosk.service.visits.held import visits_under
+from kiosk.service.visits.held import holds_keeping, visits_under
 from kiosk.service.visits.shared_records import erase_people
 from kiosk.service.visits.visit import Outcome, Status
 from kiosk.settings import RetentionSettings, fleet_retention
@@ -69,16 +70,16 @@ def due(service: Service) -> Due:
         # A follow-up rests on the same ink, so the visit before it waits until both are due.
         old = {None, *visits}
         visits = [visit for visit in visits if tx.visits.with_retry_key(visit) in old]
+        is_held = cache(partial(holds_keeping, tx))
         orphans = [
             event.entry
             for terminal, peer in tx.peers.all.items()
             if peer.last_sequence is not None and terminal not in tx.identity.public_keys
             for event in tx.log.with_payload(terminal, visits_position)
-            if event.entry.kind in kinds_with(Trait.OF_A_VISIT)
-            and not holds_on(tx, event.entry.subject)
+            if event.entry.kind in kinds_with(Trait.OF_A_VISIT) and not is_held(event.entry.subject)
         ]
         past_limits, held_visits = len(signers) + len(visits), visits_under(tx, all_holds(tx))
-        signers = [subject for subject in signers if not holds_on(tx, subject)]
+        signers = [subject for subject in signers if not is_held(subject)]
         visits = [visit for visit in visits if visit not in held_visits]
         held = past_limits - len(signers) - len(visits)
         return Due(signers, signers_position, visits, orphans, held, tx.log.position)
@@ -115,8 +116,9 @@ def apply_retention(service: Service, by: Staff, *, confirmed: bool = False) -> 
             _erase_visits(tx, [one for one in visit_ids if one not in newly_held], by.checked(tx))
     for entries in in_turns(found.orphans, _BATCH):
         with service.transactions.writing() as tx:
-            unheld = [one for one in entries if not holds_on(tx, one.subject)]
-            _erase_orphans(tx, unheld, by.checked(tx))
+            unheld = {one.subject for one in entries}
+            unheld -= {subject for subject in unheld if holds_keeping(tx, subject)}
+            _erase_orphans(tx, [one for one in entries if one.subject in unheld], by.checked(tx))
     for subjects in in_turns(found.signers, _BATCH):
         with service.transactions.writing() as tx:
             _erase_if_idle(tx, subjects, found.signers_position, by.checked(tx))
@@ -125,8 +127,9 @@ def apply_retention(service: Service, by: Staff, *, confirmed: bool = False) -> 
 
 
 def _erase_if_idle(tx: Transaction, subjects: Sequence[str], since: int, by: str) -> None:
-    if idle := [subject for subject in subjects if tx.log.last_position_about(subject) <= since]:
-        erase_people(tx, idle, by, "retention")
+    idle = (subject for subject in subjects if tx.log.last_position_about(subject) <= since)
+    if unheld := [subject for subject in idle if not holds_keeping(tx, subject)]:
+        erase_people(tx, unheld, by, "retention")
 
 
 def _erase_visits(tx: Transaction, visit_ids: Sequence[str], by: str) -> None:

@@ -5,13 +5,13 @@ verdict waits for no PDF, and neither a restart, a full disk nor an erasure in b
 contract. The seal is a short update to the original, and then takes the order's place.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from kiosk.locale.phrases import Words, _, translate
 from kiosk.pdf.pages import Place
 from kiosk.settings import Settings
-from kiosk.store.codec import decode_inks
+from kiosk.store.codec import decode_inks, encode_inks
 
 if TYPE_CHECKING:
     from kiosk.pdf.document import Document
@@ -39,6 +39,13 @@ class SignatureToPlace:
         if not self.is_recognised:
             lines.append(_("Not recognised: approved by staff"))
         return lines
+
+    def without_motion(self) -> "SignatureToPlace":
+        """With only the shape that the page will show."""
+        from models.ink.outline import outline_of  # Deferred: it loads numpy.
+
+        (ink,) = decode_inks(self.ink.encode())
+        return replace(self, ink=encode_inks([outline_of(ink)]).decode())
 
 
 @dataclass(frozen=True)

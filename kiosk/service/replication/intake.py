@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Self
 
 from kiosk.service import history, legal_holds
@@ -19,6 +20,7 @@ from kiosk.service.signer_admin import biometrics
 from kiosk.service.signer_admin.deletions import put_off_erasure
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits import lifecycle
+from kiosk.service.visits.held import holds_keeping
 from kiosk.service.visits.shared_records import note_groups_of
 from kiosk.store.log.entry import Entry
 from kiosk.store.log.facts import PayloadsDeletedFacts, RollbackExplainedFacts, VisitFinishedFacts
@@ -173,7 +175,7 @@ def _take(tx: Transaction, event: VerifiedEvent, stale: set[str]) -> None:
 def _take_tombstone(tx: Transaction, entry: Entry) -> None:
     subject = entry.subject
     if tx.subjects.kind_of(subject) not in (None, SubjectKind.TERMINAL):
-        if legal_holds.holds_on(tx, subject):
+        if holds_keeping(tx, subject):
             put_off_erasure(tx, subject)
         else:
             remember_erased(tx, subject)
@@ -216,13 +218,14 @@ def _label_and_save(tx: Transaction, subject: str) -> None:
 def _delete_payloads(tx: Transaction, entry_ids: Iterable[str]) -> set[str]:
     """Gives the subjects that lost one."""
     events = (tx.log.get(entry_id) for entry_id in entry_ids if entry_id.count(":") == 1)
+    holds_of = cache(partial(holds_keeping, tx))
     entries = [
         one.entry
         for one in events
         if one
         and one.sealed
         and one.entry.kind in kinds_with(Trait.PERISHABLE)
-        and not legal_holds.put_off_if_held(tx, one)
+        and not legal_holds.put_off_if_held(tx, one, holds_of(one.entry.subject))
     ]
     if entries:
         tx.log.delete_payloads(entry.id for entry in entries)

@@ -18,7 +18,6 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.after_restore import repeat_what_the_hub_lacks
 from kiosk.service.erasure import exact_names_to_log, log_exact_names
 from kiosk.service.errors import BadValueError
-from kiosk.service.legal_holds import holds_on
 from kiosk.service.receipts import PublicKeys
 from kiosk.service.replication import intake, policy
 from kiosk.service.replication.contacts import Contact, note_contacts
@@ -40,6 +39,7 @@ from kiosk.service.signer_admin.deletions import carry_out_deletions, has_deleti
 from kiosk.service.signers.deferred import DeferredModels
 from kiosk.service.terminal_state import SyncStatus, TerminalState, backup_age_s
 from kiosk.service.transactions import Transactions
+from kiosk.service.visits.held import holds_keeping
 from kiosk.service.visits.shared_records import clear_groups, erase_people, groups_to_clear
 from kiosk.service.visits.visit import Listing
 from kiosk.settings import Settings
@@ -317,7 +317,7 @@ class Replica:
         erased = [event.entry.subject for event in lost_branch if event.is_erasure]
         with self._transactions.writing() as tx:
             if present := [
-                one for one in erased if tx.subjects.kind_of(one) and not holds_on(tx, one)
+                one for one in erased if tx.subjects.kind_of(one) and not holds_keeping(tx, one)
             ]:
                 erase_people(tx, present, "the fleet", "erased before this log went backwards")
         self._signers.forget()

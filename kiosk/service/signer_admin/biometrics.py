@@ -10,8 +10,8 @@ notes whom to look at again, and `delete_ink` goes by their whole history.
 from kiosk.service import history
 from kiosk.service.access.staff import Staff
 from kiosk.service.signers.signer import Signer
-from kiosk.service.visits import lifecycle
-from kiosk.service.visits.visit import Outcome
+from kiosk.service.visits import lifecycle, on_document
+from kiosk.service.visits.visit import Outcome, Visit
 from kiosk.store.log.entry import Entry
 from kiosk.store.log.facts import (
     BiometricsWithdrawnFacts,
@@ -71,7 +71,11 @@ def delete_ink(tx: Transaction, subject: str) -> None:
     """Deletes the ink that a withdrawal covers, and the templates, vectors and fingerprints."""
     if not (entries := _withdrawn_ink(tx, subject)):
         return
-    _cancel_what_rests_on(tx, subject, set(entries))
+    withdrawn = set(entries)
+    for visit_id in tx.visits.of_subject(subject):
+        if (visit := lifecycle.load(tx, visit_id)).ink_entry in withdrawn:
+            on_document.drop_motion(tx, visit)
+            _cancel_if_open(tx, visit)
     tx.log.delete_payloads(entries)
     tx.note(PayloadsDeletedFacts(tuple(entries), "the terminal", "biometrics withdrawn"))
     tx.derived.clear(subject)
@@ -99,10 +103,7 @@ def _withdrawn_ink(tx: Transaction, subject: str) -> list[str]:
     return withdrawn
 
 
-def _cancel_what_rests_on(tx: Transaction, subject: str, entries: set[str]) -> None:
+def _cancel_if_open(tx: Transaction, visit: Visit) -> None:
     """Staff could no longer see such a request's signature, and no document could be given it."""
-    for visit_id in tx.visits.of_subject(subject):
-        if (visit := lifecycle.load(tx, visit_id)).ink_entry in entries:
-            whole = lifecycle.find(tx, visit.whole_id)
-            if whole and not whole.outcome:
-                lifecycle.finish(tx, whole, Outcome.CANCELLED)
+    if (whole := lifecycle.find(tx, visit.whole_id)) and not whole.outcome:
+        lifecycle.finish(tx, whole, Outcome.CANCELLED)

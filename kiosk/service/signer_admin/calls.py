@@ -46,8 +46,9 @@ from kiosk.service.signers.signer import (
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import decisions, lifecycle
 from kiosk.service.visits.decisions import StaffApproval
-from kiosk.service.visits.held import holds_on_visit
+from kiosk.service.visits.held import holds_keeping
 from kiosk.service.visits.lifecycle import ScreenState
+from kiosk.service.visits.overrides import is_locked_for_tellers
 from kiosk.service.visits.shared_records import erase_people
 from kiosk.service.visits.visit import Outcome, Request, Source, Visit, VisitKind
 from kiosk.store.codec import decode
@@ -363,7 +364,7 @@ class Signers:
                     "nothing was done, since their suspension or failed tries have changed:"
                     " look at them again"
                 )
-            who = by.supervised(tx, *_takes_supervisor(kind, signer))
+            who = by.supervised(tx, *_takes_supervisor(tx, kind, signer))
             facts = kind(signer.id, who, reason, supervisor=by.supervisor_name)
             signer, _ = history.record(tx, signer, facts)
             lifecycle.release_held(tx, signer)
@@ -378,15 +379,21 @@ class Signers:
         finally:  # It can fail after its commit, in removing old copies.
             self._models.forget_signers()
 
-    def withdraw_biometrics(self, signer_id: str, by: Staff, *, subject: str | None = None) -> None:
-        """Deletes all their ink. They stay a signer with no signature, whose visits need staff."""
+    def withdraw_biometrics(
+        self, signer_id: str, by: Staff, *, subject: str | None = None
+    ) -> RecordsUnderId:
+        """Deletes all their ink. They stay a signer with no signature, whose visits need staff.
+
+        Gives what else carries that id, which keeps any ink.
+        """
         try:
             with self._transactions.writing() as tx:
-                own, *_ = ownership.subjects_of(tx, signer_id, subject)
+                own, *unfinished = ownership.subjects_of(tx, signer_id, subject)
                 _require_unheld(tx, [own], by)
                 by.supervised(tx, SupervisorCause.WITHDRAW)
                 biometrics.record_withdrawal(tx, history.current(tx, Signer, own), by)
                 carry_out_deletions(tx)
+                return ownership.other_records(tx, signer_id, but_for=[own, *unfinished])
         finally:
             self._models.forget_signers()
 
@@ -404,9 +411,11 @@ class Signers:
         self._models.forget_signers()
 
 
-def _takes_supervisor(kind: type[StandingFacts], signer: Signer) -> list[SupervisorCause]:
+def _takes_supervisor(
+    tx: Transaction, kind: type[StandingFacts], signer: Signer
+) -> list[SupervisorCause]:
     """A teller may stop someone from signing, or end a wait, but lifts nothing more."""
-    if kind is UnlockedFacts and signer.lockout.needs_staff:
+    if kind is UnlockedFacts and is_locked_for_tellers(tx, signer):
         return [SupervisorCause.LOCKED]
     return [SupervisorCause.RESUME] if kind is ResumedFacts else []
 
@@ -415,10 +424,7 @@ def _require_unheld(tx: Transaction, subjects: Sequence[str], by: Staff) -> None
     """Comes before the demand for a supervisor, whose PIN would not help."""
     by.checked(tx)
     for subject in subjects:
-        legal_holds.require_none(legal_holds.holds_on(tx, subject))
-        if tx.subjects.kind_of(subject) == SubjectKind.STRANGER:  # It may stand for a group.
-            for visit_id in tx.visits.of_subject(subject):
-                legal_holds.require_none(holds_on_visit(tx, lifecycle.load(tx, visit_id)))
+        legal_holds.require_none(holds_keeping(tx, subject))
 
 
 def _erase_on_request(tx: Transaction, subjects: Sequence[str], by: Staff) -> None:

@@ -2,9 +2,9 @@
 
 from kiosk.service import history, legal_holds
 from kiosk.service.erasure import remember_erased
-from kiosk.service.legal_holds import holds_on
 from kiosk.service.signer_admin import biometrics
 from kiosk.service.signers.signer import Signer
+from kiosk.service.visits.held import holds_keeping
 from kiosk.service.visits.shared_records import note_groups_of
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
@@ -25,14 +25,14 @@ def has_deletions_due(tx: Transaction) -> bool:
     if not biometrics.has_ever_looked(tx):
         return True
     put_off = *legal_holds.erasures_put_off(tx), *legal_holds.payloads_put_off(tx)
-    return not all(holds_on(tx, one) for one in (*put_off, *biometrics.ink_to_delete(tx)))
+    return not all(holds_keeping(tx, one) for one in (*put_off, *biometrics.ink_to_delete(tx)))
 
 
 def carry_out_deletions(tx: Transaction) -> None:
     """Call `clear_groups` after it, as after any erasure."""
     erasures, payloads = legal_holds.erasures_put_off(tx), legal_holds.payloads_put_off(tx)
     inks = biometrics.ink_to_delete(tx)
-    free = {one for one in (*erasures, *payloads, *inks) if not holds_on(tx, one)}
+    free = {one for one in (*erasures, *payloads, *inks) if not holds_keeping(tx, one)}
     for subject in filter(tx.subjects.kind_of, sorted(free)):
         if subject in erasures:
             note_groups_of(tx, subject)

@@ -114,10 +114,9 @@ def _unfinished_enrolments(tx: Transaction, signer: Signer) -> list[str]:
         for stranger in strangers_who_gave(tx, signer.id)
         for visit_id in tx.visits.of_subject(stranger)
     )
+    named = ((one, one.invitation.enrolment if one.invitation else one.request) for one in visits)
     return [
         visit.subject
-        for visit in visits
-        if signer.name
-        and visit.invitation
-        and folded(visit.invitation.enrolment.name) == folded(signer.name)
+        for visit, asked in named
+        if signer.name and folded(asked.name) == folded(signer.name)
     ]

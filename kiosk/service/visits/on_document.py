@@ -13,8 +13,9 @@ from kiosk.service.errors import BadValueError, VisitStateError
 from kiosk.service.text import visible
 from kiosk.service.visits.groups import Party
 from kiosk.service.visits.visit import SUCCESSES, Request, Source, Visit, VisitDocument
-from kiosk.store.codec import encode
+from kiosk.store.codec import decode, encode
 from kiosk.store.errors import StoreDamagedError
+from kiosk.store.log.entry import sha256_hex
 from kiosk.store.tables.documents import SealRow, SealState
 from kiosk.store.transaction import Transaction
 from models.verification.decision import Reason, Verdict
@@ -86,6 +87,19 @@ def note_ended(tx: Transaction, whole: Visit, members: Sequence[Visit | None]) -
         utc_ms=tx.now.utc_ms if tx.now.trusted else None,
     )
     tx.documents.put_seal(row._replace(state=SealState.DUE), encode(order))
+
+
+def drop_motion(tx: Transaction, member: Visit) -> None:
+    """Leaves only the shape of that visit's signature, if its document still waits for the seal."""
+    row = tx.documents.seal_of(member.whole_id) if member.document else None
+    if row is None or row.state != SealState.DUE:
+        return
+    order = decode(SealOrder, tx.documents.content(row))
+    signatures = tuple(
+        one.without_motion() if sha256_hex(one.ink.encode()) == member.ink_sha256 else one
+        for one in order.signatures
+    )
+    tx.documents.put_seal(row, encode(replace(order, signatures=signatures)))
 
 
 def _signature_of(tx: Transaction, member: Visit) -> SignatureToPlace:

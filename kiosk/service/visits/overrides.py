@@ -2,7 +2,7 @@
 
 A teller may approve a close call, or someone who gave no signature, up to the owner's limit. The
 terminal knows no exchange rates and reads no text, so whatever it cannot put a value on counts as
-above the limit.
+above the limit. So does a document that staff asked for: they can type any amount beside it.
 """
 
 from collections.abc import Sequence
@@ -11,11 +11,12 @@ from decimal import Decimal
 from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import ReasonTooShortError
+from kiosk.service.lockout import FAILURES_BEFORE_LOCK
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits.visit import Request, Visit
 from kiosk.settings import TellerSettings
 from kiosk.store.clock import HOUR_MS
-from kiosk.store.log.facts import TryAcceptedFacts, TryFacts
+from kiosk.store.log.facts import TryFacts, TryFailedFacts
 from kiosk.store.log.kinds import EventKind
 from kiosk.store.transaction import Transaction
 from models.verification.decision import Verdict
@@ -28,12 +29,13 @@ def overrides_in(
     tx: Transaction, visit: Visit, signers: Sequence[Signer], limits: TellerSettings
 ) -> tuple[SupervisorCause, ...]:
     """Why approving the visit now would take a supervisor. `signers` are whose it may be."""
-    is_rejected = any(one.verdict is Verdict.REJECT for one in visit.tries)
+    lately = [one for signer in signers for one in _failed_lately(tx, signer)]
+    verdicts = {*(one.verdict for one in visit.tries), *(one.verdict for one in lately)}
     found = {
         SupervisorCause.OVERTURN: visit.outcome is not None,
-        SupervisorCause.REJECTED: is_rejected or any(_was_just_rejected(tx, s) for s in signers),
+        SupervisorCause.REJECTED: Verdict.REJECT in verdicts,
         SupervisorCause.SUSPENDED: any(one.suspended for one in signers),
-        SupervisorCause.LOCKED: any(one.lockout.needs_staff for one in signers),
+        SupervisorCause.LOCKED: any(is_locked_for_tellers(tx, one) for one in signers),
     }
     causes = (_by_value(visit.request, limits), *(cause for cause in found if found[cause]))
     return tuple(filter(None, causes))
@@ -50,23 +52,37 @@ def _by_value(request: Request, limits: TellerSettings) -> SupervisorCause | Non
     limit = limits.limits.get(request.currency) if limits.limits else limits.limit
     if limit is None or not amount.is_finite():
         return SupervisorCause.UNKNOWN_AMOUNT
-    return SupervisorCause.AMOUNT if amount > limit else None
+    if amount > limit:
+        return SupervisorCause.AMOUNT
+    is_staffs_word = bool(request.operator and request.document_sha256)
+    return SupervisorCause.UNKNOWN_AMOUNT if is_staffs_word and not limits.no_amount else None
 
 
-def _was_just_rejected(tx: Transaction, signer: Signer) -> bool:
-    """Whether a try was rejected in the last hour, with no accept since.
+def is_locked_for_tellers(tx: Transaction, signer: Signer) -> bool:
+    """Whether they have a full lock, or would have but for staff who kept ending the run.
 
-    It reads the log and not their failures, or unlocking and starting again would hide it.
+    Otherwise a teller could give a forger try after try, until one was accepted for any amount.
+    """
+    if not signer.lockout.failures:
+        return False
+    return signer.lockout.needs_staff or len(_failed_lately(tx, signer)) >= FAILURES_BEFORE_LOCK
+
+
+def _failed_lately(tx: Transaction, signer: Signer) -> list[TryFacts]:
+    """Their failed tries of the last hour, with no accept since.
+
+    It reads the log and not their failures, or unlocking and starting again would hide them.
     """
     kinds = EventKind.TRY_ACCEPTED, EventKind.TRY_FAILED
     recent = tx.log.ids_with_payload(signer.subject, kinds, tx.log.position_older_than(HOUR_MS))
     events = sorted(filter(None, map(tx.log.get, recent)), key=lambda one: -one.entry.clock)
+    failed: list[TryFacts] = []
     for facts in (tx.log.facts(event, TryFacts) for event in events):
-        if isinstance(facts, TryAcceptedFacts) and not facts.remote:
-            return False
-        if facts and facts.verdict == Verdict.REJECT:
-            return True
-    return False
+        if isinstance(facts, TryFailedFacts):
+            failed.append(facts)
+        elif facts and not facts.remote:
+            break
+    return failed
 
 
 def require_real_reason(reason: str, overrides: Sequence[SupervisorCause], by: Staff) -> None:

@@ -12,6 +12,8 @@ from kiosk.service.backups.restore import restore
 from kiosk.service.errors import LegalHoldError
 from kiosk.service.retention import apply_retention
 from kiosk.service.signers.signer import EnrolMode
+from kiosk.service.visits.groups import Party
+from kiosk.service.visits.visit import Request
 from tests.kiosk.fleet.branch import settle, sync
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REJECT, STAFF
 
@@ -81,6 +83,25 @@ def test_a_deletion_that_crosses_with_a_hold_waits_where_the_hold_was_known(bran
     settle(a, b, c)
     assert a.sealed_ink(subject) == c.sealed_ink(subject) == b.sealed_ink(subject) != ink
     assert branch.faults() == []
+
+
+@pytest.mark.parametrize("act", ["erase", "withdraw_biometrics"])
+def test_every_desk_keeps_what_an_attorney_signed_for_someone_who_is_held(branch, pair, act):
+    (a, b), c = pair, branch.add()
+    a.enrol("bo", writer=2)
+    a.visits.open_group(Request(), [Party("bo", on_behalf_of="ana")])
+    turn = a.sign(a.visits.claim_next(), ACCEPT)
+    settle(a, b, c)
+    hold = b.service.legal_holds.place_on_signer("ana", STAFF, "case 7")
+    with pytest.raises(LegalHoldError):
+        getattr(b.signers, act)("bo", STAFF)
+    sync(b, a)
+    getattr(c.signers, act)("bo", STAFF)  # It has not heard yet.
+    settle(c, a, b)
+    assert all(desk.visits.ink(turn.id) for desk in (a, b))
+    b.service.legal_holds.lift(hold.id, STAFF)
+    settle(b, a, c)
+    assert a.sealed_ink(turn.subject) == b.sealed_ink(turn.subject) == []
 
 
 @pytest.mark.parametrize("reached_hub", [True, False])

@@ -55,12 +55,21 @@ def test_a_hold_keeps_a_request_that_was_signed_with_others(desk, on):
         holds.place_on_signer("ana", STAFF, "case 7")
     else:
         holds.place_on_visit(whole.id, STAFF, "case 7")
+    for act in (desk.signers.erase, desk.signers.withdraw_biometrics):
         with pytest.raises(LegalHoldError):
-            desk.signers.erase("bo", STAFF)
+            act("bo", STAFF)
     with pytest.raises(LegalHoldError):
         desk.signers.erase_stranger(whole.id, STAFF)
-    retain_after(desk, 11)
+    retain_after(desk, 101)
     assert all(desk.visits.ink(one.id) for one in desk.visits.members(whole.id))
     (hold,) = holds.all()
     holds.lift(hold.id, STAFF)
     desk.signers.erase("ana", STAFF), desk.signers.erase("bo", STAFF)
+
+
+def test_a_hold_keeps_what_an_attorney_signed_for_them(desk):
+    desk.visits.open_group(Request(), [Party("bo", on_behalf_of="ana")])
+    desk.sign(desk.visits.claim_next(), ACCEPT)
+    desk.service.legal_holds.place_on_signer("ana", STAFF, "case 7")
+    with pytest.raises(LegalHoldError):
+        desk.signers.erase("bo", STAFF)

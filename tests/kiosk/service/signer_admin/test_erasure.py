@@ -150,3 +150,10 @@ def test_an_export_in_the_middle_of_an_enrolment_leaves_the_log_whole(desk):
     enrolled = desk.enrol(ID, visit_id=visit.id).visit
     assert desk.faults() == []
     assert desk.visits.with_reference("", "form-7") == [enrolled]
+
+
+def test_erasing_a_signer_takes_a_tills_failed_enrolment_that_has_their_name(desk):
+    failed = desk.start("zed", kind=VisitKind.ENROL, name="Zed Okoro", till="lane-1")
+    desk.visits.cancel(failed.id)
+    desk.enrol("zed", name="Zed Okoro")
+    assert desk.signers.erase("zed", STAFF).visits == []

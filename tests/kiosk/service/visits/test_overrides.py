@@ -4,6 +4,7 @@ import pytest
 
 from kiosk.service.access.roles import SupervisorNeededError
 from kiosk.service.errors import ReasonTooShortError
+from kiosk.service.lockout import FAILURES_BEFORE_LOCK
 from kiosk.settings import SettingsError
 from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF
 
@@ -64,3 +65,25 @@ def test_the_owners_scripts_need_a_real_reason_only_above_the_limit(desk):
         with pytest.raises(ReasonTooShortError):
             desk.visits.approve(wire.id, STAFF, reason)
     assert desk.visits.approve(wire.id, STAFF, "护照").outcome == "staff-approved"
+
+
+def test_an_amount_typed_at_the_desk_does_not_put_a_value_on_a_document(desk):
+    desk.enrol()
+    loan = {"amount": "1", "document_sha256": "a" * 64}
+    assert causes(desk, **loan, till="lane-1") == []
+    assert causes(desk, **loan, operator="Tia") == ["unknown-amount"]
+
+
+def test_a_teller_cannot_give_endless_tries_by_ending_each_wait(desk):
+    desk.enrol()
+    for name in ("Sam", "Tia"):
+        desk.service.operators.add(name, "2580", STAFF)
+    teller = desk.service.operators.sign_in("Tia", "2580")
+    for _ in range(FAILURES_BEFORE_LOCK - 1):
+        desk.once(REFER)
+        desk.signers.unlock("ana", teller)
+    last = desk.once(REFER)
+    with pytest.raises(SupervisorNeededError, match="locked"):
+        desk.signers.unlock("ana", teller)
+    with pytest.raises(SupervisorNeededError, match="locked"):  # That would end the run too.
+        desk.visits.approve(last.id, teller, "passport")
