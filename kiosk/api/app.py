@@ -4,11 +4,13 @@ import time
 from collections.abc import Mapping
 from ipaddress import ip_address
 from pathlib import Path
+from re import Pattern
 from typing import Any
 from urllib.parse import urlsplit
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
@@ -63,13 +65,24 @@ class _Application(FastAPI):
         return document
 
 
+def _methods_at(scope: Scope) -> list[str]:
+    """The methods of the first of the API's paths that fits this call."""
+    methods: dict[Pattern[str], set[str]] = {}
+    for routes in (*_FOR_TILLS, *_FOR_STAFF):
+        for route in routes.router.routes:
+            if isinstance(route, APIRoute):
+                methods.setdefault(route.path_regex, set()).update(route.methods or ())
+    return next((sorted(methods[path]) for path in methods if path.match(scope["path"])), [])
+
+
 def make_app(context: ApiContext, pages: Mapping[str, Path]) -> ASGIApp:
     """The whole application. `pages` are more files to serve, by path."""
 
     async def refuse(request: Request, error: Exception) -> Response:
         answer = context.answer_for(error)
-        if "Allow" in answer.headers and request.url.path == till.router.prefix:
-            answer.headers["Allow"] = "GET, POST"  # Starlette names only a path's first route.
+        # Starlette names only a path's first route.
+        if "Allow" in answer.headers and (methods := _methods_at(request.scope)):
+            answer.headers["Allow"] = ", ".join(methods)
         return answer
 
     page_list = page_routes(pages, context.service.settings.screen.language)

@@ -40,6 +40,14 @@ def branch(tmp_path_factory):
     counter.service.close()
 
 
+@pytest.fixture(autouse=True)
+def free_counter(branch):
+    """Also after a test that failed, or the next to ask for the screen would get `busy`."""
+    yield
+    for visit in branch.service.visits.latest():
+        branch.service.visits.cancel(visit.id)
+
+
 @pytest.fixture
 def signer(branch, request):
     return branch.desk.enrol(request.node.name).signer.id
@@ -77,8 +85,6 @@ def test_every_staff_route_checks_who_calls_it(branch):
             assert got == ["not-signed-in", None if reads else "not-allowed", None, None], name
             walked += 1
     assert walked > 15
-    for visit in branch.service.visits.latest():  # An empty body asks for a signature.
-        branch.service.visits.cancel(visit.id)
 
 
 def test_a_teller_approves_a_small_close_call_and_nothing_is_learned(branch, signer):
@@ -132,12 +138,10 @@ def test_a_forged_wire_takes_a_real_reason_and_a_supervisor_and_names_both(branc
 def test_changing_a_signer_takes_a_supervisor(branch, signer, path, body, cause, kind):
     teller, url, body = branch.teller, f"/v1/staff/{path}", {"signer": signer, **body}
     assert causes(teller.post(url, json=body)) == [cause]
-    done = teller.post(url, json=body, headers=SUPERVISOR).raise_for_status()
+    teller.post(url, json=body, headers=SUPERVISOR).raise_for_status()
     if kind:
         facts = branch.desk.log(kind)[-1]["facts"]
         assert (facts["by"], facts["supervisor"]) == (OPERATOR, BOSS)
-    else:
-        teller.post(f"/v1/staff/visits/{done.json()['request']['id']}/cancel").raise_for_status()
 
 
 def test_a_teller_places_a_hold_which_stops_even_a_supervisor(branch, signer):
