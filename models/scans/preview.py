@@ -11,7 +11,7 @@ from models.scans.reading import Search
 
 _ORIGINAL_PX, _SEEN_PX = (900, 900), (512, 256)
 _GAP_PX = 12
-# A card's print stays legible, in about 10 kB.
+# A card's print stays legible, in about 20 kB.
 _SMALL_PX, _SMALL_QUALITY = (960, 2400), 40
 _SURE, _UNSURE, _GIVEN, _GROUND = "#0a7d33", "#c2410c", "#1d4ed8", "#d4d4d8"
 

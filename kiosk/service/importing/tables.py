@@ -8,6 +8,7 @@ from itertools import combinations
 from pathlib import Path, PureWindowsPath
 
 from kiosk.service.errors import BadValueError
+from kiosk.service.importing.file_names import owner_in
 from kiosk.service.importing.headings import TableColumn, columns_in
 from kiosk.service.importing.listing import ImportList, ListedFile, ListedSigner, PassedOver
 from kiosk.service.importing.paths import PathFinder, listed_in
@@ -23,7 +24,7 @@ _AS_A_NUMBER = re.compile(
 )
 # The two ways to make a spreadsheet keep leading zeros.
 _KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(\d.*)""")
-_POSITION = re.compile(r"([1-9])(?: of ([1-9]))?")
+_POSITION = re.compile(r"([1-9])(?:[.,]0+| of ([1-9]))?")
 _MOST_ON_A_CARD = 12
 
 
@@ -158,7 +159,7 @@ def _signers_of(
 ) -> tuple[list[ListedSigner], dict[Path, list[_FileUse]]]:
     signers: dict[str, ListedSigner] = {}
     named_at: dict[str, str] = {}
-    uses = defaultdict(list)
+    uses, ids = defaultdict(list), {row.id for row in rows}
     for row in rows:
         signer = signers.setdefault(row.id, ListedSigner(row.id))
         if row.name and not signer.name:
@@ -174,6 +175,7 @@ def _signers_of(
                 use = _FileUse(row, signer, _listed(path, row, region))
                 uses[path.resolve()].append(use)
             _require_sound(row, paths)
+            _require_own(row, paths, ids)
         except (BadValueError, ValueError) as error:
             signer.faults.append(f"{row.place}: {error}")
     return list(signers.values()), uses
@@ -201,6 +203,17 @@ def _require_sound(row: _TableRow, paths: list[Path]) -> None:
             raise BadValueError(
                 f"the id is {row.id} and its file has {padded[1]}, so zeros may be lost. {as_text},"
                 " or rename the file"
+            )
+
+
+def _require_own(row: _TableRow, paths: list[Path], ids: set[str]) -> None:
+    """Sorting one column by itself gives everybody a neighbour's card."""
+    for path in () if row.position or row.region else paths:
+        named = {owner.id for name in (path.stem, path.parent.name) if (owner := owner_in(name))}
+        if row.id not in named and (others := named & ids):
+            raise BadValueError(
+                f"{path} is named for {min(others)}, who has another row."
+                " If it is right, give its position as 1"
             )
 
 

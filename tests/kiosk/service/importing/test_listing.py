@@ -109,6 +109,12 @@ def test_a_doubtful_table_is_refused(table, text, message):
         table(text)
 
 
+def test_rows_that_have_each_others_files_fail(table, tmp_path):
+    lay_out(tmp_path, "1001.tif", "1002_front.tif")
+    found = table("id,name,file\n1001,A,1002_front.tif\n1002,B,1001.tif")
+    assert ["is named for" in one.faults[0] for one in found.signers] == [True, True]
+
+
 def test_a_joint_card_is_shared_out_and_a_batch_has_one_region(table):
     batch = Region(0, 50, 100, 100)
     rows = '5,A,joint.png,2\n6,B,joint.png,1\n7,C,0017.tif,1 of 2,"0,0,9,9"'
