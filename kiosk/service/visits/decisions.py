@@ -55,6 +55,7 @@ class Case:
     needs_supervisor: tuple[SupervisorCause, ...] = ()
     legal_holds: tuple[LegalHold, ...] = ()
     may_enrol_now: bool = False
+    biometrics_withdrawn: bool = False
 
     @classmethod
     def of(cls, tx: Transaction, visit: Visit, limits: TellerSettings) -> Self:
@@ -68,6 +69,7 @@ class Case:
             suspension=Suspension.of(tx, suspended[0]) if suspended else None,
             may_overturn=can_overturn,
             may_enrol_now=may_enrol_now(tx, visit),
+            biometrics_withdrawn=any(one.withdrawn_utc for one in possible),
             overturned_as=follow_up_of(tx, visit),
             signature=origin_in(tx, visit),
             near_misses=[Standing.of(tx, one) for one in near],
