@@ -4,6 +4,7 @@ Whatever print looks like, it repeats exactly from sheet to sheet, and no hand d
 anywhere beside the writing, so one sheet is laid on another by their likest keypoints.
 """
 
+import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -42,6 +43,8 @@ _MOST_TURN, _MOST_ZOOM = np.radians(30), 2.5
 _RANKING_REACH, _REACHES, _TOLERANCE = 0.02, (0.04, 0.02, 0.012), 0.007
 # A part is shared where more of the lines nearby coincide than the first, and not below the second.
 _NEARBY, _MOSTLY, _HARDLY = 0.2, 0.75, 0.3
+# An enrolment's scans are checked, and then at once again for their template. Only a hash is kept.
+_last_cleared: set[bytes] = set()
 
 
 def share_print(inks: Sequence[Ink]) -> bool:
@@ -50,7 +53,17 @@ def share_print(inks: Sequence[Ink]) -> bool:
     So do three or more that all coincide, since print may dwarf the writing.
     """
     scans = [ink for ink in inks if ink.scanned]
-    sheets = [_Sheet(ink) for ink in scans] if len(scans) > 1 else []
+    parts = (hashlib.sha256(one.xy_mm.tobytes() + one.stroke.tobytes()).digest() for one in scans)
+    if len(scans) < 2 or (digest := b"".join(parts)) in _last_cleared:
+        return False
+    if _share_print([_Sheet(ink) for ink in scans]):
+        return True
+    _last_cleared.clear()
+    _last_cleared.add(digest)
+    return False
+
+
+def _share_print(sheets: Sequence["_Sheet"]) -> bool:
     pairs = [
         _shared(one, other)
         for at, one in enumerate(sheets)
