@@ -1,5 +1,6 @@
 """What a Linux input device says about itself, and the same as evemu's text."""
 
+import re
 import struct
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,6 +11,13 @@ RECORD = struct.Struct("<qqHHi")
 EV_SYN, EV_KEY, EV_ABS = 0, 1, 3
 SYN_REPORT, SYN_DROPPED = 0, 3
 PROPERTY_POINTER, PROPERTY_DIRECT = 0, 1
+
+_BUILT_IN_BUSES = frozenset({0x13, 0x18, 0x1C})  # RS-232, I2C, SPI
+# Wacom, whose driver knows each model, and makers of panels alone: ELAN, N-trig, Microsoft, eGalax,
+# ILITEK and Goodix.
+_DIRECT_MEANS_DISPLAY = frozenset({0x056A, 0x04F3, 0x1B96, 0x045E, 0x0EEF, 0x222A, 0x27C6})
+# How the displays of Huion, Gaomon and XP-Pen name themselves, after libwacom's database.
+_DISPLAY_NAME = re.compile(r"(?i:kamvas|artist|display|monitor)|[ _](G[ST]|PD)-?\d{3}")
 
 
 class Key(IntEnum):
@@ -84,6 +92,18 @@ class InputDevice:
     @property
     def has_position(self) -> bool:
         return self.has_slots or (Abs.X in self.axes and Abs.Y in self.axes)
+
+    @property
+    def is_pen_display(self) -> bool:
+        """A best guess, which errs towards a tablet: a display taken for one can still be used.
+
+        Linux marks as direct any pen whose descriptor says "Pen", as those of many plain tablets
+        do, and hid-uclogic gives all of its devices a descriptor that does not.
+        """
+        bus, vendor, *_ = self.ids
+        is_trusted = bus in _BUILT_IN_BUSES or vendor in _DIRECT_MEANS_DISPLAY or self.has_slots
+        is_direct = is_trusted and PROPERTY_DIRECT in self.properties
+        return self.has_pen and (is_direct or bool(_DISPLAY_NAME.search(self.name)))
 
     @property
     def is_touch_screen(self) -> bool:

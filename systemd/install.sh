@@ -16,6 +16,9 @@ else
     *)
         # A checkout has no wheels, so first make a bundle for this board alone.
         [ "$(id -u)" = 0 ] || { echo "Error: run this with sudo" >&2; exit 3; }
+        # Not uname: 32-bit Raspberry Pi OS boots a 64-bit kernel on a Pi 4.
+        [ "$(getconf LONG_BIT)" = 64 ] ||
+            { echo "Error: this system is 32-bit: use the 64-bit Raspberry Pi OS Lite" >&2; exit 3; }
         work=$(mktemp -d -p /var/tmp)
         trap 'rm -rf "$work"' EXIT
         /usr/bin/python3 -c 'import ensurepip' 2>/dev/null ||

@@ -1,14 +1,28 @@
 """Wacom STU pads, by HID or on a serial line."""
 
+import re
 import struct
+from collections.abc import Callable, Iterator
 
 from drivers.emulators.device import Device, units
 from drivers.pen import PenSample
-from drivers.protocols import stu, stu_serial
-from drivers.protocols.decoder import Framer
 
+# From Wacom's STU SDK (Protocol.hpp and SerialProtocol.hpp).
+_STATUS, _RESET, _INFORMATION, _CAPABILITY = 0x03, 0x04, 0x08, 0x09
+_CLEAR, _INKING, _PEN_MODE = 0x20, 0x21, 0x32
+_GET, _RESULT = 0x80, 0x81
 _MAX_X, _MAX_Y, _MAX_PRESSURE = 10800, 6480, 1023
 _OK, _UNKNOWN_ID, _BAD_PARAMETER = 0, 1, 4
+
+
+def _crc16_arc(data: bytes) -> int:
+    """The likeliest reading of the SDK's "ANSI" CRC."""
+    crc = 0
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = (crc >> 1) ^ 0xA001 if crc & 1 else crc >> 1
+    return crc
 
 
 class StuDevice(Device):
@@ -26,17 +40,18 @@ class StuDevice(Device):
         self.kind = "stu-serial" if serial else "stu"
         self.baud = baud
         self.clears = 0
+        self.crc: Callable[[bytes], int] = _crc16_arc
         self.features = {
-            stu.STATUS: bytes(4),
-            stu.INFORMATION: b"STU-540\0\0\x01\x08".ljust(16, b"\0"),
-            stu.CAPABILITY: struct.pack(
+            _STATUS: bytes(4),
+            _INFORMATION: b"STU-540\0\0\x01\x08".ljust(16, b"\0"),
+            _CAPABILITY: struct.pack(
                 ">5HBHB2x", _MAX_X, _MAX_Y, _MAX_PRESSURE, 800, 480, 200, 2540, 0
             ),
-            stu.INKING: b"\0",
-            stu.PEN_MODE: b"\0",
+            _INKING: b"\0",
+            _PEN_MODE: b"\0",
         }
         self._pen_modes = pen_modes
-        self._framer = Framer(stu_serial.frame_lengths, skip=lambda _: None)
+        self._heard = b""
         self._sequence = 0xFF00  # soon wraps
         self._in_range = False
 
@@ -47,25 +62,25 @@ class StuDevice(Device):
         return self._obey(report) == _OK
 
     def _obey(self, report: bytes) -> int:
-        if report[0] == stu.PEN_MODE and report[1] not in self._pen_modes:
+        if report[0] == _PEN_MODE and report[1] not in self._pen_modes:
             return _BAD_PARAMETER
-        if report[0] in (stu.INKING, stu.PEN_MODE):
+        if report[0] in (_INKING, _PEN_MODE):
             self.features[report[0]] = report[1:]
-        elif report[0] == stu.CLEAR:
+        elif report[0] == _CLEAR:
             self.clears += 1
-        elif report[0] != stu.RESET:
+        elif report[0] != _RESET:
             return _UNKNOWN_ID
         return _OK
 
     def hear(self, data: bytes) -> bytes:
         answer = b""
-        for report in map(stu_serial.unframe, self._framer.packets(data)):
+        for report in self._reports_heard(data):
             if len(report) < 2:
                 continue
-            if report[0] == stu_serial.GET:
-                reply = self.get_feature(report[1]) or bytes([stu_serial.RESULT, _UNKNOWN_ID])
+            if report[0] == _GET:
+                reply = self.get_feature(report[1]) or bytes([_RESULT, _UNKNOWN_ID])
             else:
-                reply = bytes([stu_serial.RESULT, self._obey(report)])
+                reply = bytes([_RESULT, self._obey(report)])
             answer += self._wrapped(reply)
         return answer
 
@@ -81,12 +96,23 @@ class StuDevice(Device):
         self._sequence = (self._sequence + 1) % 0x10000
         tick, sequence = (round(time_s * 1000) % 0x10000).to_bytes(2), self._sequence.to_bytes(2)
         report_id, tail = {
-            stu.MODE_TIMED: (stu.PEN_TIMED, tick + sequence),
-            stu.MODE_COUNTED: (stu.PEN_COUNTED, sequence),
-        }.get(self.features[stu.PEN_MODE][0], (stu.PEN, b""))
+            3: (0x34, tick + sequence),
+            2: (0x30, sequence),
+        }.get(self.features[_PEN_MODE][0], (0x01, b""))
         return self._wrapped(bytes([report_id]) + data + tail)
 
     def _wrapped(self, report: bytes) -> bytes:
         if self.kind == "stu":
             return report
-        return stu_serial.frame(report + b"\xab\xcd", has_crc=True)  # the real sum is unpublished
+        bits = "".join(f"{byte:08b}" for byte in report + self.crc(report).to_bytes(2, "little"))
+        body = [int(bits[at : at + 7].ljust(7, "0"), 2) for at in range(0, len(bits), 7)]
+        return bytes([0xC0 | len(body) >> 7, len(body) & 0x7F, *body])
+
+    def _reports_heard(self, data: bytes) -> Iterator[bytes]:
+        frames, self._heard = re.findall(rb"[\x80-\xff][\0-\x7f]*", self._heard + data), b""
+        for frame in frames:
+            if len(frame) < 2 or len(frame) < 2 + frame[1]:
+                self._heard = frame
+            else:
+                bits = "".join(f"{byte:07b}" for byte in frame[2:])
+                yield bytes(int(bits[at : at + 8], 2) for at in range(0, len(bits) - 7, 8))

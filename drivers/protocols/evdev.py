@@ -1,14 +1,11 @@
 """Pens and touch screens that the Linux kernel drives, from its event records."""
 
-from collections import deque
-from dataclasses import dataclass, field, replace
-from math import dist
+from dataclasses import replace
 
 from drivers.evdev_device import (
     EV_ABS,
     EV_KEY,
     EV_SYN,
-    PROPERTY_DIRECT,
     RECORD,
     SYN_DROPPED,
     SYN_REPORT,
@@ -20,93 +17,7 @@ from drivers.evdev_device import (
 from drivers.links.link import EvdevLink
 from drivers.pen import MM_PER_INCH, Cause, DataLost, PadError, PadInfo
 from drivers.protocols.decoder import Decoder, Replies
-
-_MAX_SLOTS = 64
-_PALM_TOOL = 2
-_PALM_MM = 25.0
-# A contact that stays this near where it landed is a resting hand, if another goes much further.
-_RESTING_MM, _WRITING_MM = 5.0, 3.0
-
-
-@dataclass(eq=False)
-class TouchContact:
-    """One finger or palm on a touch screen."""
-
-    is_palm: bool = False
-    reach_mm: float = 0.0
-    landed_mm: tuple[float, float] | None = None
-    # Time, x and y, not yet reported. Kept in case this turns out to be the writing finger.
-    points: deque[tuple[float, float, float]] = field(default_factory=lambda: deque(maxlen=256))
-
-
-class TouchTracker:
-    """Everything that lies on a touch screen, and which of it is writing."""
-
-    def __init__(self, device: InputDevice, size_mm: tuple[float, float]) -> None:
-        self._axes = device.axes
-        self._size_mm = size_mm
-        self._slot = 0
-        self._values: dict[int, dict[int, int]] = {}  # a slot keeps them between contacts
-        self._contacts: dict[int, TouchContact] = {}
-        self._changed: set[int] = set()
-        self._landed: list[TouchContact] = []
-        self.writer: TouchContact | None = None
-
-    def set(self, code: int, value: int) -> None:
-        if code == Abs.SLOT:
-            self._slot = value % _MAX_SLOTS
-            return
-        values = self._values.setdefault(self._slot, {})
-        if code == Abs.TRACKING_ID and value != values.get(code):
-            self._contacts.pop(self._slot, None)
-            if value >= 0:
-                self._contacts[self._slot] = TouchContact()
-                self._landed = [*self._landed[-_MAX_SLOTS:], self._contacts[self._slot]]
-        values[code] = value
-        self._changed.add(self._slot)
-
-    def ignore_all(self) -> None:
-        """For as long as they stay down."""
-        self._contacts.clear()
-        self.writer = None
-
-    def end_frame(self, time_s: float) -> bool:
-        """Chooses the writer. True if the one until now proves to have been a hand."""
-        for slot in self._changed & self._contacts.keys():
-            self._update(self._contacts[slot], self._values[slot], time_s)
-        fingers = [contact for contact in self._contacts.values() if not contact.is_palm]
-        landed = [contact for contact in self._landed if contact in fingers]
-        self._changed.clear()
-        self._landed = []
-
-        writer, was_hand = self.writer, False
-        if writer and writer not in fingers:
-            was_hand = writer.is_palm
-            writer = None
-            for contact in fingers:
-                # What stays down when the writer lifts was resting there.
-                contact.is_palm = not was_hand and contact not in landed
-            landed = fingers if was_hand else landed
-        elif writer and writer.reach_mm < _RESTING_MM:
-            mover = max(fingers, key=lambda contact: contact.reach_mm)
-            if mover.reach_mm > _WRITING_MM + 2 * writer.reach_mm:
-                writer.is_palm = was_hand = True
-                writer = mover
-        self.writer = writer or next(iter(landed), None)
-        return was_hand
-
-    def _update(self, contact: TouchContact, values: dict[int, int], time_s: float) -> None:
-        size = self._axes.get(Abs.TOUCH_SIZE)
-        contact.is_palm |= values.get(Abs.TOUCH_TOOL) == _PALM_TOOL
-        if size and size.per_mm:
-            contact.is_palm |= values.get(Abs.TOUCH_SIZE, 0) / size.per_mm > _PALM_MM
-        if Abs.TOUCH_X in values and Abs.TOUCH_Y in values:
-            x_mm = self._axes[Abs.TOUCH_X].share(values[Abs.TOUCH_X]) * self._size_mm[0]
-            y_mm = self._axes[Abs.TOUCH_Y].share(values[Abs.TOUCH_Y]) * self._size_mm[1]
-            contact.landed_mm = contact.landed_mm or (x_mm, y_mm)
-            contact.reach_mm = max(contact.reach_mm, dist(contact.landed_mm, (x_mm, y_mm)))
-            contact.points.append((time_s, x_mm, y_mm))
-
+from drivers.protocols.touch_tracker import TouchContact, TouchTracker
 
 _WRITING_TOOLS = frozenset({Key.PEN, Key.BRUSH, Key.PENCIL, Key.AIRBRUSH})
 _OTHER_TOOLS = frozenset({Key.ERASER, Key.MOUSE, Key.LENS})
@@ -158,6 +69,7 @@ class _Nib:
     def __init__(self) -> None:
         self._wear = 0.0
         self._down = False
+        self._has_pressed = False
 
     def enter(self, pressure: float, far_from_pad: bool) -> None:
         self._down = False
@@ -165,6 +77,9 @@ class _Nib:
             self._wear = pressure
 
     def press(self, pressure: float, tip_switch: bool) -> tuple[bool, float]:
+        self._has_pressed |= pressure > 0
+        if not self._has_pressed:  # Some pens declare pressure, and have only a switch.
+            return tip_switch, 0.0
         self._wear = min(self._wear, pressure)
         pressure = (pressure - self._wear) / (1 - self._wear)
         stays_down = pressure > _UP_PRESSURE or (tip_switch and not self._wear)
@@ -188,7 +103,7 @@ class EvdevDecoder(Decoder):
                 # What a touch screen calls pressure is the finger's area or resistance.
                 has_pressure=Abs.PRESSURE in device.axes and not device.is_touch_screen,
                 rate_hz=200 if device.has_pen else 100,
-                overlays_display=device.is_touch_screen or PROPERTY_DIRECT in device.properties,
+                overlays_display=device.is_touch_screen or device.is_pen_display,
                 size_is_guessed=guessed,
             )
         )
@@ -266,7 +181,7 @@ class EvdevDecoder(Decoder):
         pressure = self._share(Abs.PRESSURE)
         if not self._last:
             self._nib.enter(pressure, far_from_pad=self._share(Abs.DISTANCE) > 0.5)
-        return self._move(*self._nib.press(pressure, tip_switch=Key.TOUCH in self._keys))
+        return self._move(*self._nib.press(pressure, tip_switch=self._tip_is_down))
 
     def _single_touch_frame(self) -> None:
         # Some eGalax controllers declare X and Y, and send on the next two axes.
@@ -288,6 +203,10 @@ class EvdevDecoder(Decoder):
         while self._finger and self._finger.points:
             self._time_s, x_mm, y_mm = self._finger.points.popleft()
             self._pen(x_mm, y_mm, True, None)
+
+    @property
+    def _tip_is_down(self) -> bool:
+        return (Key.TOUCH if Key.TOUCH in self._device.keys else Key.LEFT) in self._keys
 
     def _share(self, code: int) -> float:
         value = self._values.get(code)

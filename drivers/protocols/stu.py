@@ -13,12 +13,13 @@ PEN, PEN_COUNTED, PEN_TIMED = 0x01, 0x30, 0x34
 MODE_COUNTED, MODE_TIMED = 2, 3
 CLEAR_REPORT = bytes([CLEAR, 0])
 
-_PEN_REPORT_BYTES = {PEN: 7, PEN_COUNTED: 9, PEN_TIMED: 11}
+PEN_REPORT_BYTES = {PEN: 7, PEN_COUNTED: 9, PEN_TIMED: 11}
 _PEN = struct.Struct(">xHHHHH")
 _CAPABILITY = struct.Struct(">xHHH4xBH")
 # One source says that the STU-430 gives no capabilities. These are that model's.
 _UNTOLD_CAPABILITY = _CAPABILITY.pack(9600, 6000, 1023, 200, 2540)
 _READY_TIMEOUT_S = 1.0
+_CLOCK_SLACK_S = 5.0
 
 
 class Features(Protocol):
@@ -90,7 +91,7 @@ class StuDecoder(Decoder):
 
     def _decode(self, data: bytes, arrival_s: float) -> None:
         start = 0
-        while start < len(data) and (length := _PEN_REPORT_BYTES.get(data[start])):
+        while start < len(data) and (length := PEN_REPORT_BYTES.get(data[start])):
             report, start = data[start : start + length], start + length
             if len(report) < length:
                 self._skip(len(report))
@@ -120,13 +121,19 @@ class StuDecoder(Decoder):
             return
         passed_s = (tick_ms - self._tick_ms) % 0x10000 / 1000
         was_away = not (self._last and self._last.touching)
-        if not self._clocked or (was_away and abs(passed_s - waited_s) > 5):
+        if self._clocked and self._last and passed_s - waited_s > _CLOCK_SLACK_S:
+            # A tick that goes back looks like a whole turn of the clock.
+            self._events.append(DataLost(self._time_s, "the pad's clock jumped"))
+        elif not self._clocked or (was_away and abs(passed_s - waited_s) > _CLOCK_SLACK_S):
             self._time_s = max(self._time_s, arrival_s)
         else:
             self._time_s += passed_s
         self._tick_ms, self._clocked = tick_ms, True
 
+    def _missing_before(self, sequence: int) -> int:
+        return (sequence - self._sequence - 1) % 0x10000
+
     def _count(self, sequence: int) -> None:
-        missing, self._sequence = (sequence - self._sequence - 1) % 0x10000, sequence
+        missing, self._sequence = self._missing_before(sequence), sequence
         if missing and self._last:
             self._events.append(DataLost(self._time_s, f"the pad skipped {missing} report(s)"))

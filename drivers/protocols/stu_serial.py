@@ -1,6 +1,10 @@
 """Wacom STU pads on a serial line: the same reports, in frames of seven-bit bytes."""
 
-from drivers.links.link import SerialLink, no_answer
+from collections import Counter
+from functools import cache
+
+from drivers.links.link import SerialLink, no_answer, only_noise
+from drivers.pen import DataLost
 from drivers.protocols import stu
 from drivers.protocols.decoder import Framer, Replies
 
@@ -10,23 +14,61 @@ GET, RESULT = 0x80, 0x81
 _HAS_CRC = 0x40
 _CRC_BYTES = 2
 _LONGEST_REPORT_BYTES = 300
+# Junk that came longer than this before a report took none of that visit of the pen.
+_JUNK_MATTERS_S = 1.0
+
+# Wacom's SDK says only that its CRC is "ANSI", which fixes the polynomial. The pad's answers to
+# the greeting show the rest. By name: whether it is reflected, its start, and its final mask.
+_CRCS = {
+    "ARC": (True, 0, 0),
+    "MODBUS": (True, 0xFFFF, 0),
+    "MAXIM": (True, 0, 0xFFFF),
+    "USB": (True, 0xFFFF, 0xFFFF),
+    "UMTS": (False, 0, 0),
+    "CMS": (False, 0xFFFF, 0),
+    "DDS-110": (False, 0x800D, 0),
+}
 
 
-def frame(report: bytes, has_crc: bool = False) -> bytes:
+@cache
+def _remainder(byte: int, reflected: bool) -> int:
+    crc = byte if reflected else byte << 8
+    for _ in range(8):
+        if reflected:
+            crc = crc >> 1 ^ 0xA001 * (crc & 1)
+        else:
+            crc = (crc << 1 ^ 0x8005 * (crc >> 15)) & 0xFFFF
+    return crc
+
+
+def crc16(data: bytes, name: str) -> int:
+    reflected, crc, final_mask = _CRCS[name]
+    for byte in data:
+        if reflected:
+            crc = crc >> 8 ^ _remainder(crc & 0xFF ^ byte, True)
+        else:
+            crc = crc << 8 & 0xFFFF ^ _remainder(crc >> 8 ^ byte, False)
+    return crc ^ final_mask
+
+
+def frame(report: bytes) -> bytes:
+    """With no CRC, which the host may leave out."""
     count = -(-8 * len(report) // 7)
     bits = int.from_bytes(report) << (7 * count - 8 * len(report))
     body = (bits >> 7 * place & 0x7F for place in reversed(range(count)))
-    return bytes([0x80 | _HAS_CRC * has_crc | count >> 7, count & 0x7F, *body])
+    return bytes([0x80 | count >> 7, count & 0x7F, *body])
 
 
-def unframe(packet: bytes) -> bytes:
-    """The CRC is dropped unchecked: Wacom does not publish how it is made."""
+def unframe(packet: bytes) -> tuple[bytes, int | None]:
+    """The report, and its CRC if it has one."""
     bits = 0
     for byte in packet[2:]:
         bits = bits << 7 | byte
     length, padding = divmod(7 * (len(packet) - 2), 8)
     report = (bits >> padding).to_bytes(length)
-    return report[:-_CRC_BYTES] if packet[0] & _HAS_CRC else report
+    if packet[0] & _HAS_CRC:
+        return report[:-_CRC_BYTES], int.from_bytes(report[-_CRC_BYTES:], "little")
+    return report, None
 
 
 def frame_lengths(start: bytes) -> tuple[int, ...]:
@@ -39,6 +81,19 @@ class _Features:
         self.path = link.path
         self.timeout_s = 1.0
         self._link = link
+        self._answers: list[tuple[bytes, int | None]] = []
+
+    def crc_name(self) -> str:
+        """The CRC that the answers have, or "" for none that we know. Raises if one was broken."""
+        fits = Counter(
+            name for name in _CRCS for report, crc in self._answers if crc == crc16(report, name)
+        )
+        name, count = (fits.most_common(1) or [("", 0)])[0]
+        if 2 * count < len(self._answers):
+            return ""
+        if count < len(self._answers):
+            raise only_noise(self.path)
+        return name
 
     def now_s(self) -> float:
         return self._link.now_s()
@@ -54,12 +109,18 @@ class _Features:
         return self._exchange(report, (RESULT,)) == bytes([RESULT, 0])
 
     def _exchange(self, report: bytes, reply_ids: tuple[int, ...]) -> bytes | None:
+        """A pad that is there answers even what it refuses, so silence means a broken frame."""
+        reply = self._ask(report, reply_ids)
+        return self._ask(report, reply_ids) if self._answers and not reply else reply
+
+    def _ask(self, report: bytes, reply_ids: tuple[int, ...]) -> bytes | None:
         self._link.write(frame(report))
         framer = Framer(frame_lengths, skip=lambda _: None)
         deadline_s = self.now_s() + self.timeout_s
         while self.now_s() < deadline_s:
-            for reply in map(unframe, framer.packets(self._link.read())):
+            for reply, crc in map(unframe, framer.packets(self._link.read())):
                 if reply and reply[0] in reply_ids:
+                    self._answers.append((reply, crc))
                     return reply
         return None
 
@@ -73,7 +134,7 @@ def greet(link: SerialLink) -> Replies:
             link.discard_input()
             if features.get_feature(stu.STATUS, 5):
                 features.timeout_s = 3.0
-                return stu.greet(features)
+                return {**stu.greet(features), "crc": features.crc_name()}
     raise no_answer(link.path, "Wacom STU pad")
 
 
@@ -83,14 +144,40 @@ def clear_screen(link: SerialLink) -> None:
 
 
 class StuSerialDecoder(stu.StuDecoder):
-    """The decoder for an STU pad's reports on a serial line."""
+    """The decoder for an STU pad's reports on a serial line. A broken frame is lost data."""
 
     kind = "stu-serial"
 
     def __init__(self, replies: Replies) -> None:
         super().__init__(replies)
+        self._crc_name = replies.get("crc", "")
+        if self._crc_name and self._crc_name not in _CRCS:
+            raise ValueError(f"it names an unknown CRC, {self._crc_name!r}")
         self._framer = Framer(frame_lengths, self._skip)
+        self._read_s = self._junk_s = 0.0
 
     def _decode(self, data: bytes, arrival_s: float) -> None:
+        self._read_s = arrival_s
         for packet in self._framer.packets(data):
-            super()._decode(unframe(packet), arrival_s)
+            report, crc = unframe(packet)
+            length = stu.PEN_REPORT_BYTES.get(report[0]) if report else 0
+            is_checked = self._crc_name and crc is not None
+            is_wrong = is_checked and crc != crc16(report, self._crc_name)
+            # The length also gives away a frame whose header no longer says that it has a CRC.
+            if not report or is_wrong or length not in (None, len(report)):
+                self._skip(len(packet))
+            elif length:
+                if report[0] != stu.PEN and not self._missing_before(int.from_bytes(report[-2:])):
+                    self._junk_bytes = 0  # The pad's count shows that the junk hid no report.
+                self._pen_report(report, arrival_s)
+
+    def _skip(self, byte_count: int) -> None:
+        super()._skip(byte_count)
+        self._junk_s = self._read_s
+
+    def _keep_time(self, tick_ms: int | None, arrival_s: float) -> None:
+        super()._keep_time(tick_ms, arrival_s)
+        # Told with the next good report, so that the loss has its time on the pad's clock.
+        if self._junk_bytes and (self._last or arrival_s - self._junk_s < _JUNK_MATTERS_S):
+            self._events.append(DataLost(self._time_s, "noise on the line broke a report"))
+        self._junk_bytes = 0

@@ -15,6 +15,7 @@ import numpy as np
 from drivers.pen import DataLost, Disconnected, PadError, PadEvent, PadInfo, PenSample
 from drivers.recordings.files import load_recording
 from drivers.sample_times import sample_times_s
+from kiosk.capture.spikes import without_spikes
 from models.arrays import Bools, Floats, Ints
 from models.ink.ink import MAX_POINTS, Flaw, Ink, UnusableInkError
 from models.ink.timing import at_100_hz
@@ -33,6 +34,8 @@ _STILL_MM = 2.0
 
 def without_glitches(samples: list[PenSample]) -> list[PenSample]:
     """Drops lone samples that noise must have made, and counts them as junk."""
+    if all(sample.clocked for sample in samples):  # Such a pad's link tells of its own losses.
+        return without_spikes(samples)
     if not any(sample.junk_bytes for sample in samples):
         xy_mm = np.array([complex(sample.x_mm, sample.y_mm) for sample in samples])
         leaps = np.abs(np.diff(xy_mm)) > _SPIKE_MM
@@ -44,7 +47,7 @@ def without_glitches(samples: list[PenSample]) -> list[PenSample]:
         if junk_bytes:
             sample = replace(sample, junk_bytes=sample.junk_bytes + junk_bytes)
         after = samples[index + 1] if index + 1 < len(samples) else None
-        if not sample.clocked and _is_glitch(kept[-2:], sample, after):
+        if _is_glitch(kept[-2:], sample, after):
             junk_bytes = sample.junk_bytes + 1
         else:
             junk_bytes = 0
@@ -231,14 +234,14 @@ def _stroke_numbers(samples: list[PenSample], unreported_lifts: Bools) -> Ints:
 
 
 def _pressures(samples: list[PenSample], time_ms: Floats) -> Floats | None:
-    """Each point's pressure, or None if too few have one.
+    """Each point's pressure, or None if too few have one, or it is always zero.
 
     Some pads send pressure in packets of its own, so the first points may come before any.
     """
     pressure = np.array([sample.pressure for sample in samples], dtype=float)
     touching = np.array([sample.touching for sample in samples])
     known = touching & ~np.isnan(pressure)
-    if known.sum() < _LEAST_PRESSURE_SHARE * touching.sum():
+    if known.sum() < _LEAST_PRESSURE_SHARE * touching.sum() or not pressure[known].any():
         return None
     return np.where(touching, np.interp(time_ms, time_ms[known], pressure[known]), 0.0)
 

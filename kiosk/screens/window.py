@@ -86,17 +86,26 @@ class Window:
         return from_middle.rotate(-self._rotation) + Vector2(self.surface.size) / 2
 
 
-def open_window(size_px: tuple[int, int] | None, rotation: int = 0) -> Window:
-    """Opens a window of that size, or the whole display if there is no size."""
+def connect_to_display() -> str:
+    """Gives the name of SDL's driver. It opens no window, which would take the keyboard."""
     os.environ.update(_HINTS)
     try:
         pygame.display.init()
-        # SDL would turn SIGTERM into an event. Its hint against that also drops the handlers that
-        # give the console its keyboard back after a crash.
-        signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGTERM))
-        if pygame.display.get_driver() in _INVISIBLE_DRIVERS:
-            raise NoDisplayError("there is no display to draw on")
-        if pygame.display.get_driver() == "x11":
+    except pygame.error as error:
+        raise NoDisplayError(f"there is no display to draw on ({error})") from error
+    # SDL would turn SIGTERM into an event. Its hint against that also drops the handlers that
+    # give the console its keyboard back after a crash.
+    signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGTERM))
+    if pygame.display.get_driver() in _INVISIBLE_DRIVERS:
+        raise NoDisplayError("there is no display to draw on")
+    return pygame.display.get_driver()
+
+
+def open_window(size_px: tuple[int, int] | None, rotation: int = 0) -> Window:
+    """Opens a window of that size, or the whole display if there is no size."""
+    driver = connect_to_display()
+    try:
+        if driver == "x11":
             # X can take just the changed pixels. KMSDRM and Wayland have only the way through GL.
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         pygame.display.set_caption("sigkiosk")

@@ -97,6 +97,12 @@ def test_known_pads_come_best_first_under_their_stable_names(machine):
     ]
 
 
+def test_the_later_models_are_found(machine):
+    machine.hid("056A:00A7", "hidraw0")
+    machine.hid("06A8:0057", "hidraw1")
+    assert machine.found() == ["topaz-hsb-5x7:/dev/hidraw1", "stu:/dev/hidraw0"]
+
+
 def test_an_unrecognised_serial_port_is_never_opened(machine, opened):
     machine.serial("ttyUSB0", "0403", "6001", "A50285BI")
     with pytest.raises(PadError, match="no known pad"):

@@ -166,3 +166,39 @@ def test_touch_is_ignored_while_a_pen_is_in_range():
     writing = [changes(x=1000 + 100 * n, pressure=500) + finger(0, 700 - n, 400) for n in range(11)]
     ink = ink_of(both, hand, ENTER, *writing, changes(PEN=0, pressure=0), finger(0, 500, 400))
     assert (len(ink.strokes), *size_mm(ink)) == pytest.approx((1, 10, 0))
+
+
+@pytest.mark.parametrize("width", [130, 300, 1000])
+def test_a_lone_finger_writes_and_dots_however_wide_it_is_said_to_be(width):
+    stroke = [finger(0, 100, tracking_id=1, touch_size=width), *WRITING, lift(0)]
+    ink = ink_of(SCREEN, *stroke, finger(0, 150, 50, tracking_id=2), lift(0))
+    assert (len(ink.strokes), *size_mm(ink)) == pytest.approx((2, 20, 10))
+
+
+def test_a_palm_that_dabs_before_or_slides_after_a_finger_is_no_ink():
+    dab = [finger(1, 700, 400, tracking_id=1, touch_size=220), lift(1)]
+    stroke = [finger(0, 100, tracking_id=2, touch_size=45), *WRITING, lift(0)]
+    slide = [finger(1, 700, 400, tracking_id=3), finger(1, 600, 400), lift(1)]
+    ink = ink_of(SCREEN, *dab, *stroke, *slide)
+    assert (len(ink.strokes), *size_mm(ink)) == pytest.approx((1, 20, 0))
+
+
+@pytest.mark.parametrize(
+    ("name", "bus", "vendor", "is_direct", "is_display"),
+    [
+        # The names and ids are those in libwacom's database.
+        ("Wacom Cintiq 16 Pen", 3, 0x056A, True, True),
+        ("Wacom Intuos S Pen", 3, 0x056A, False, False),
+        ("ELAN2514:00 04F3:29F5 Stylus", 0x18, 0x04F3, True, True),
+        ("HUION Huion Tablet_H640P Pen", 3, 0x256C, True, False),
+        ("HUION Huion Tablet_HS611 Pen", 3, 0x256C, True, False),
+        ("GAOMON Gaomon Tablet Pen", 3, 0x256C, True, False),
+        ("UC-Logic TABLET 1060N Pen", 3, 0x5543, True, False),
+        ("HUION Huion Tablet_GS1331 Pen", 3, 0x256C, False, True),
+        ("Tablet Monitor Pen", 3, 0x256C, False, True),
+        ("UGTABLET 11.6 inch PenDisplay", 3, 0x28BD, False, True),
+    ],
+)
+def test_direct_does_not_mean_a_pen_display(name, bus, vendor, is_direct, is_display):
+    device = replace(PEN, name=name, ids=(bus, vendor, 1, 1), properties={int(is_direct)})
+    assert decoder_of(device).pad.overlays_display == is_display

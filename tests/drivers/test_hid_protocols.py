@@ -23,7 +23,7 @@ from tests.drivers.support import assert_same_signature, loops, speeds_mm_s, thr
 )
 def test_stu_serial_frames(report, framed):
     assert frame(bytes.fromhex(report)) == bytes.fromhex(framed)
-    assert unframe(bytes.fromhex(framed)) == bytes.fromhex(report)
+    assert unframe(bytes.fromhex(framed)) == (bytes.fromhex(report), None)
 
 
 def test_stu_pen_report():

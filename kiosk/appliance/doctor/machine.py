@@ -61,11 +61,10 @@ def _desktop() -> CheckResult:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     import pygame
 
-    from kiosk.screens.window import NoDisplayError, open_window
+    from kiosk.screens.window import NoDisplayError, connect_to_display
 
     try:
-        open_window((1, 1))
-        return ok(f"a desktop ({pygame.display.get_driver()})")
+        return ok(f"a desktop ({connect_to_display()})")
     except NoDisplayError as error:
         return warning(str(error), "Check DISPLAY, or use `sigkiosk demo --headless DIR`")
     finally:

@@ -20,6 +20,7 @@ _ENVIRONMENT = """# Read by the kiosk, its timers and every `sigkiosk` command, 
 
 
 def install(bundle: Bundle, roll_out: Path | None) -> None:
+    bundle.require_fit()
     installation = Installation()
     old = installation.current
     if roll_out and not roll_out.is_file():

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import venv
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from kiosk import host
@@ -21,12 +21,17 @@ _COMPLETE = "complete"
 _ROOM_BYTES = 1_500_000_000
 
 
+def machine_of_programs() -> str:
+    """The kernel's machine is not enough: 32-bit Raspberry Pi OS boots a 64-bit one on a Pi 4."""
+    return platform.machine() if sys.maxsize > 2**32 else f"32-bit {platform.machine()}"
+
+
 @dataclass(frozen=True)
 class Bundle:
     """A folder of wheels and system files, as it serves one kind of machine and one Python."""
 
     folder: Path
-    machine: str = platform.machine()
+    machine: str = field(default_factory=machine_of_programs)
     python: str = _PYTHON
 
     @property
@@ -45,6 +50,14 @@ class Bundle:
     def release_name(self) -> str:
         (wheel,) = self.wheels.glob("sigkiosk-*.whl")
         return f"{wheel.name.split('-')[1]}-py{self.python}-{self.fingerprint[:8]}"
+
+    def require_fit(self) -> None:
+        if not self.requirements.exists():
+            known = ", ".join(sorted(path.stem for path in self.requirements.parent.iterdir()))
+            raise CannotRunError(
+                f"this system is {self.requirements.stem}, and the bundle is for {known}:"
+                " use the 64-bit Raspberry Pi OS Lite"
+            )
 
     def unpack_uv(self, folder: Path) -> Path:
         """uv installs the wheels, so a board needs neither pip nor python3-venv."""
@@ -69,12 +82,6 @@ def python_of(release: Path) -> tuple[Path, str]:
 
 def build(bundle: Bundle, releases: Path, current: Path | None) -> Path:
     """Builds the bundle's release. It changes only that folder, which a failure removes."""
-    if not bundle.requirements.exists():
-        known = ", ".join(sorted(path.stem for path in bundle.requirements.parent.iterdir()))
-        raise CannotRunError(
-            f"this system is {bundle.requirements.stem}, and the bundle is for {known}:"
-            " use the 64-bit Raspberry Pi OS Lite"
-        )
     release = releases / bundle.release_name
     if (release / _COMPLETE).exists():
         return release

@@ -13,7 +13,8 @@ import pytest
 
 from kiosk import host
 from kiosk.appliance.bundle import seal
-from kiosk.appliance.installer.release import Bundle, build
+from kiosk.appliance.installer.__main__ import install
+from kiosk.appliance.installer.release import Bundle
 from kiosk.appliance.installer.switch import Installation
 from kiosk.errors import CannotRunError
 
@@ -99,7 +100,17 @@ def test_a_bundle_is_named_by_its_content_and_knows_its_boards(tmp_path):
     assert first != bundle.release_name
     assert (tmp_path / "requirements/aarch64-3.13.txt").read_text().count("sigkiosk==1.2") == 1
     with pytest.raises(CannotRunError, match=r"armv7l-3\.11, and the bundle is for aarch64-3\.13"):
-        build(bundle, tmp_path / "releases", None)
+        bundle.require_fit()
+
+
+def test_a_32_bit_system_on_a_64_bit_kernel_is_refused_first(tmp_path, monkeypatch):
+    monkeypatch.setattr("platform.machine", lambda: "aarch64")
+    (fitting := Bundle(tmp_path).requirements).parent.mkdir()
+    fitting.touch()
+    Bundle(tmp_path).require_fit()
+    monkeypatch.setattr("sys.maxsize", 2**31 - 1)
+    with pytest.raises(CannotRunError, match=r"is 32-bit aarch64.*use the 64-bit"):
+        install(Bundle(tmp_path), tmp_path / "no such roll-out file")
 
 
 @pytest.mark.parametrize("module", ["installer.__main__", "bundle"])

@@ -1,0 +1,40 @@
+"""Panels that misreport, with the demo's made-up signer."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from drivers.recordings.files import load_recording
+from kiosk.capture.capture import ink_from, read_recording
+from tests.drivers.support import duration_ms, size_mm
+
+CASES = Path(__file__).parent / "cases"
+NAMES = ["spike-alex.evemu", "wide-finger-alex.evemu", "zero-pressure-alex.evemu"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_cases_give_the_true_ink(name):
+    ink = read_recording(CASES / name)
+    assert (len(ink.strokes), duration_ms(ink), ink.pressure) == (4, 3640, None)
+    assert size_mm(ink) == pytest.approx([59.6, 31.6], abs=0.3)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+@pytest.mark.parametrize("leap_mm", [25, -20j, -60 + 30j])
+def test_strays_are_dropped_wherever_they_are_in_a_stroke(count, leap_mm):
+    pad, samples = load_recording(CASES / "wide-finger-alex.evemu").decode()
+    true = ink_from(samples, pad)
+    lift = next(index for index, sample in enumerate(samples) if not sample.touching)
+    for start in (0, 1, 2, 20, lift - count - 1, lift - count):
+        hurt = [
+            replace(one, x_mm=one.x_mm + leap_mm.real, y_mm=one.y_mm + leap_mm.imag)
+            if start <= index < start + count
+            else one
+            for index, one in enumerate(samples)
+        ]
+        ink = ink_from(hurt, pad)
+        got, expected = (one.xy_mm[one.down] @ [1, 1j] for one in (ink, true))
+        assert len(ink.strokes) == 4
+        assert np.abs(got[:, None] - expected).min(axis=1).max() < 1, start
