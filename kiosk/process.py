@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 # Python's own 5 ms would let the worker hold up each of a frame's drawing calls that long.
 _SWITCH_INTERVAL_S = 0.0005
@@ -48,10 +49,13 @@ def _if_glibc(name: str, *arguments: int) -> None:
 def prepare_numba() -> None:
     """Loads numba, so that it takes less time and memory. Call it before any model is used.
 
-    numba imports SciPy's linear algebra only to see whether it is there, which costs 20 MiB and an
-    eighth of a terminal's start. A kernel that used `@` or `np.linalg` would need it, so none does.
+    numba loads its whole compiler before it reads a kernel from its cache, which costs a quarter
+    of a command's time and 30 MiB. Here it loads that only when it has something to compile.
+    It also imports SciPy's linear algebra only to see whether it is there, which costs 20 MiB more.
+    A kernel that used `@` or `np.linalg` would need it, so none does.
     """
-    from numba.core import event  # Deferred: most commands need no model.
+    # Deferred: most commands need no model.
+    from numba.core import caching, event, runtime
 
     class CollectWhileCompiling(event.Listener):
         """Compiling leaves 40 MiB of cycles, so it overrules `freeze_gc_after`."""
@@ -62,7 +66,13 @@ def prepare_numba() -> None:
         def on_end(self, event: event.Event) -> None:
             pass
 
+    def load_without_compiler(cache: Any, signature: object, context: object) -> object:
+        runtime.rtsys.initialize(context)
+        with cache._guard_against_spurious_io_errors():
+            return cache._load_overload(signature, context)
+
     event.register("numba:compile", CollectWhileCompiling())  # type: ignore[no-untyped-call]
+    caching.Cache.load_overload = load_without_compiler
     if _SCIPY_BLAS not in sys.modules:
         sys.modules[_SCIPY_BLAS] = None  # type: ignore[assignment]  # Python then refuses it.
         try:

@@ -14,6 +14,7 @@ from kiosk.cli.options import (
     Exit,
     jobs_option,
 )
+from kiosk.process import freeze_gc_after
 from models.verification.decision import Preset
 
 
@@ -30,6 +31,7 @@ from models.verification.decision import Preset
 @options.verifier
 @options.preset
 @options.as_json
+@freeze_gc_after()
 def enroll(**given: Any) -> None:
     """Enrol SIGNER from signature FILES: five are best; three are needed, or one scan.
 
@@ -59,6 +61,7 @@ def enroll(**given: Any) -> None:
 @options.data
 @options.verifier
 @options.as_json
+@freeze_gc_after()
 def verify(**given: Any) -> Exit:
     """Judge the signature in FILE against SIGNER's references. It is one recorded try."""
     from kiosk.cli.deferred import enroll as work
@@ -73,6 +76,7 @@ def verify(**given: Any) -> Exit:
 @options.verifier
 @options.preset
 @options.as_json
+@freeze_gc_after()
 def identify(**given: Any) -> None:
     """Rank the signers who may have made the signature in FILE."""
     from kiosk.cli.deferred import enroll as work
