@@ -2,8 +2,9 @@
 
 from functools import partial
 
+from drivers.reader import PadReader
 from kiosk.api.server import serving
-from kiosk.capture.pads import pad_reader
+from kiosk.capture.pads import pad_source
 from kiosk.errors import CannotRunError
 from kiosk.fleet.background import syncing
 from kiosk.flow.terminal import Terminal
@@ -18,8 +19,8 @@ from kiosk.watchdog import Watchdog
 
 def run_until_stopped(service: Service, window: Window, pad_name: str | None) -> None:
     """Starts the kiosk's threads, and draws on this one until SIGTERM."""
-    make_reader = partial(pad_reader, pad_name, service.store.folder)
-    terminal = Terminal(service, make_reader, load_fonts)
+    make_reader = partial(PadReader, pad_source(pad_name, service.store.folder))
+    terminal = Terminal(service, make_reader, load_fonts, invites_check=True)
     screen, watchdog = Screen(terminal, window), Watchdog(terminal)
     prepare_process(terminal.stop)
     # The server stops last, so that a waiting till hears how its request ended.

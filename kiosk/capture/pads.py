@@ -18,6 +18,7 @@ from drivers.pen import Connected, DataLost, Disconnected, PadEvent, PadInfo, Pe
 from drivers.protocols.topaz import CORNER_MOVED_MM
 from drivers.reader import PadReader
 from drivers.sources import source
+from kiosk.capture.pad_report import PadReport
 from kiosk.errors import CannotRunError, RefusedError
 from kiosk.settings import load_settings
 from models.formats.atomic import write_atomically
@@ -32,35 +33,72 @@ class _CalibrationsFile(msgspec.Struct, kw_only=True):
 
     version: Literal[1, 2] = 1
     pads: dict[str, PadCalibration]
+    checks: dict[str, PadReport] = {}
 
 
-def load_calibrations(data: Path) -> dict[str, PadCalibration]:
-    """The saved calibration of each pad, by `PadInfo.identity`."""
-    path = data / FILE_NAME
-    try:
-        saved = msgspec.json.decode(
-            webencodings.decode(path.read_bytes(), "utf-8")[0], type=_CalibrationsFile
-        )
-    except FileNotFoundError:
-        return {}
-    except ValueError as error:
-        why = "not UTF-8" if isinstance(error, UnicodeError) else error
-        remedy = "Delete it and run `sigkiosk pad calibrate`"
-        raise CannotRunError(f"{path} is damaged ({why}). {remedy}.") from error
-    if saved.version == 1:
-        for identity in saved.pads.keys() & CORNER_MOVED_MM.keys():
+def _upgraded(file: _CalibrationsFile) -> _CalibrationsFile:
+    """Version 1 counted a Topaz pad's area from another corner."""
+    if file.version == 1:
+        for identity in file.pads.keys() & CORNER_MOVED_MM.keys():
             x_mm, y_mm = CORNER_MOVED_MM[identity]
-            left, top, right, bottom = saved.pads[identity].area_mm
+            left, top, right, bottom = file.pads[identity].area_mm
             area_mm = left - x_mm, top - y_mm, right - x_mm, bottom - y_mm
-            saved.pads[identity] = replace(saved.pads[identity], area_mm=area_mm)
-    return saved.pads
+            file.pads[identity] = replace(file.pads[identity], area_mm=area_mm)
+    return msgspec.structs.replace(file, version=2)
 
 
-def save_calibrations(data: Path, pads: Mapping[str, PadCalibration]) -> None:
-    content = msgspec.json.format(
-        msgspec.json.encode(_CalibrationsFile(version=2, pads=dict(pads)))
-    )
-    write_atomically(data / FILE_NAME, content + b"\n")
+class SavedPads:
+    """Each pad's calibration and last check, by `PadInfo.identity`. Any thread may read it."""
+
+    def __init__(self, data: Path, screen_rotation: int = 0) -> None:
+        self._path = data / FILE_NAME
+        self._rotation = cast(Rotation, -screen_rotation % 360)
+        self._file = self._read()
+
+    @property
+    def reports(self) -> Mapping[str, PadReport]:
+        return self._file.checks
+
+    @property
+    def calibrations(self) -> Mapping[str, PadCalibration]:
+        return self._file.pads
+
+    def has(self, pad: PadInfo) -> bool:
+        return pad.identity in self._file.pads
+
+    def calibration(self, pad: PadInfo) -> PadCalibration | None:
+        """What was saved for a pad. Failing that, one that lies over the display turns with it."""
+        if not self.has(pad) and pad.overlays_display and self._rotation:
+            return PadCalibration((0, 0, pad.width_mm, pad.height_mm), self._rotation)
+        return self._file.pads.get(pad.identity)
+
+    def keep(self, report: PadReport) -> None:
+        self.put(report.pad, report.found.calibration, report)
+
+    def put(
+        self, pad: PadInfo, calibration: PadCalibration | None, report: PadReport | None = None
+    ) -> None:
+        """Replaces one pad's entries. Another process may have changed the others meanwhile."""
+        file = self._read()
+        file.pads.pop(pad.identity, None)
+        file.checks.pop(pad.identity, None)
+        if calibration:
+            file.pads[pad.identity] = calibration
+        if report:
+            file.checks[pad.identity] = report
+        write_atomically(self._path, msgspec.json.format(msgspec.json.encode(file)) + b"\n")
+        self._file = file
+
+    def _read(self) -> _CalibrationsFile:
+        try:
+            text = webencodings.decode(self._path.read_bytes(), "utf-8")[0]
+            return _upgraded(msgspec.json.decode(text, type=_CalibrationsFile))
+        except FileNotFoundError:
+            return _CalibrationsFile(version=2, pads={})
+        except ValueError as error:
+            why = "not UTF-8" if isinstance(error, UnicodeError) else error
+            remedy = "Delete it and run `sigkiosk pad calibrate`"
+            raise CannotRunError(f"{self._path} is damaged ({why}). {remedy}.") from error
 
 
 def pad_source(name: str | None, data: Path) -> Callable[[], Connection]:
@@ -72,21 +110,7 @@ def pad_source(name: str | None, data: Path) -> Callable[[], Connection]:
 
 
 def pad_calibration(data: Path) -> Callable[[PadInfo], PadCalibration | None]:
-    """What was saved for a pad. Failing that, one that lies over the display turns with it."""
-    saved = load_calibrations(data)
-    rotation = cast(Rotation, -load_settings(data).screen.rotation % 360)
-
-    def of(pad: PadInfo) -> PadCalibration | None:
-        if pad.identity not in saved and pad.overlays_display and rotation:
-            return PadCalibration((0, 0, pad.width_mm, pad.height_mm), rotation)
-        return saved.get(pad.identity)
-
-    return of
-
-
-def pad_reader(name: str | None, data: Path, deliver: Callable[[PadEvent], None]) -> PadReader:
-    """A reader, not yet started, whose samples are calibrated."""
-    return PadReader(pad_source(name, data), deliver, pad_calibration(data))
+    return SavedPads(data, load_settings(data).screen.rotation).calibration
 
 
 class PadListener:

@@ -22,11 +22,10 @@ from drivers.sources import no_node
 from kiosk.capture.pads import (
     DEFAULT_REST_S,
     PadListener,
+    SavedPads,
     listening,
-    load_calibrations,
     pad_calibration,
     pad_source,
-    save_calibrations,
     until_rested,
 )
 from kiosk.cli import options
@@ -159,28 +158,28 @@ def calibrate(
 ) -> None:
     """Set the area to sign on and which way is up, from three taps or from the options.
 
-    It replaces the pad's earlier calibration.
+    It replaces the pad's earlier calibration, or its check on the kiosk's screen.
     """
     if reset and (area or rotation or size):
         raise click.UsageError("--reset goes with none of --area, --rotation and --size")
     if not data.is_dir():
         raise CannotRunError(f"there is no data folder at {data}: `run` or `enroll` creates it")
-    saved = load_calibrations(data)
+    saved, calibration = SavedPads(data), None
     with listening(pad_source(name, data)) as listener:
         info = listener.pad
-        saved.pop(info.identity, None)
+        earlier = saved.calibration(info)
+        overlays = earlier.overlays_display if earlier else None
         try:
             if area or rotation:
                 whole = (0, 0, info.width_mm, info.height_mm)
                 chosen = PadCalibration(area or whole, cast(Rotation, int(rotation or 0)))
-                saved[info.identity] = replace(chosen, size_mm=size)
+                calibration = replace(chosen, size_mm=size, overlays_display=overlays)
             elif not reset:
                 taps = [_tap(listener, corner) for corner in CORNERS]
-                saved[info.identity] = replace(from_corners(taps), size_mm=size)
+                calibration = replace(from_corners(taps), size_mm=size, overlays_display=overlays)
         except ValueError as error:
             raise RefusedError(f"the calibration was not changed: {error}") from error
-    save_calibrations(data, saved)
-    calibration = saved.get(info.identity)
+    saved.put(info, calibration)
     turned = f", turned {calibration.rotation} degrees" if calibration else ", uncalibrated"
     report(
         as_json,
@@ -194,6 +193,23 @@ def _tap(listener: PadListener, corner: str) -> PenSample:
     events = until_rested(listener, _TAP_REST_S)
     touches = [event for event in events if isinstance(event, PenSample) and event.touching]
     return touches[len(touches) // 2]
+
+
+@pad.command("report")
+@click.argument("out", type=OUTPUT_FILE)
+@click.option("--model", help="Which pad, as `doctor` names it. By default, the last checked.")
+@options.data
+@options.as_json
+def save_report(out: Path, model: str | None, data: Path, as_json: bool) -> None:
+    """Save the pad's check to OUT (JSON), to send in. It holds no signature."""
+    reports = SavedPads(data).reports
+    if not reports:
+        raise CannotRunError("no pad has been checked: staff do it on the kiosk's screen")
+    model = model or list(reports)[-1]
+    if model not in reports:
+        raise RefusedError(f"that pad has not been checked. These have: {', '.join(reports)}")
+    write_atomically(out, reports[model].to_json())
+    report(as_json, {"file": str(out), "pad": model}, f"Saved the check of {model} to {out}")
 
 
 @pad.command()

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import pygame
 
-from drivers.pen import Cause, PadInfo
+from drivers.pen import Cause, PadInfo, PenSample
+from kiosk.capture.pad_check import Mistake, PadCheck
+from kiosk.capture.pads import SavedPads
 from kiosk.capture.playback import pen_movement
 from kiosk.demo import agreement, sample_signers
 from kiosk.flow.flow import compose
@@ -15,6 +18,7 @@ from kiosk.flow.jobs.staff_jobs import approve_as_chosen, images_of
 from kiosk.flow.preferences import Preferences
 from kiosk.flow.reading.layout import DocumentLayout, Viewpoint
 from kiosk.flow.session import (
+    CheckProgress,
     EnrolmentProgress,
     ScreenSession,
     StaffLogin,
@@ -23,8 +27,8 @@ from kiosk.flow.session import (
     required,
 )
 from kiosk.flow.states import State
-from kiosk.flow.transitions import HAS_OPTIONS, TABLE
-from kiosk.flow.view import DocumentBody, Move, RgbImage, View
+from kiosk.flow.transitions import HAS_OPTIONS
+from kiosk.flow.view import DocumentBody, Move, RgbImage, SigningBody, View
 from kiosk.flow.views import wording
 from kiosk.flow.views.customer import ViewContext
 from kiosk.flow.views.options import options_view
@@ -134,7 +138,7 @@ def _usual_screens(language: Language) -> dict[str, SampleScreen]:
             _adapted(session, state),
             ViewContext(has_ink=True, preferences=Preferences(language), document=_NO_PAGE),
         )
-        shown[name] = SampleScreen(view, ink if TABLE[state].takes_ink else None)
+        shown[name] = SampleScreen(view, ink if isinstance(view.body, SigningBody) else None)
     return shown | dict(_variants(session, language))
 
 
@@ -237,6 +241,8 @@ def _adapted(session: ScreenSession, state: State) -> ScreenSession:
             causes = SupervisorCause.AMOUNT, SupervisorCause.REJECTED, SupervisorCause.LEARN
             waiting = WaitingJob(approve_as_chosen, session.input, causes)
             return replace(session, records=replace(session.records, waiting=waiting))
+        case State.PAD_FINDINGS:
+            return _checking()
         case State.RESULT:
             return _with(session, outcome=Outcome.ACCEPT)
         case State.HELD:
@@ -301,6 +307,12 @@ def _variants(session: ScreenSession, language: Language) -> Iterator[tuple[str,
         yield f"{state.name.lower()}-warnings", of(state, unsent)
     yield "idle-for-tills", of(State.IDLE, nobody, ViewContext(walk_up=False, refers=2))
     yield "no-pad-permission", of(State.NO_PAD, nobody, ViewContext(no_pad=Cause.NO_PERMISSION))
+    yield "no-pad-noise", of(State.NO_PAD, nobody, ViewContext(no_pad=Cause.NOISE))
+    yield "idle-new-pad", of(State.IDLE, nobody, ViewContext(invites_check=True))
+    yield "pad-findings-turned", of(State.PAD_FINDINGS, _checking(upsets_signers=True))
+    yield "pad-corners-slid", of(State.PAD_CORNERS, _checking(2, Mistake.SLID))
+    yield "pad-corners-again", of(State.PAD_CORNERS, _checking(0, Mistake.WRONG_WAY))
+    yield "pad-line-again", of(State.PAD_LINE, _checking(4, Mistake.NO_LINE))
     yield "ask-id-unknown", of(State.ASK_ID, nobody.with_problem(wording.UNKNOWN_ID))
     named = ViewContext(id_name=_ID_NAMES.get(language, _ID_NAMES["en"]))
     yield "idle-named-id", of(State.IDLE, nobody, named)
@@ -348,6 +360,16 @@ def _group_variants(
     yield "read-document-zoomed", replace(unread, moves=(Move.NEXT_PAGE, Move.ZOOM_IN))
     yield "read-document-place", replace(read, moves=(Move.PLACE,))
     yield "read-document-closing", SampleScreen(replace(unread.view, closing_in_s=8))
+
+
+def _checking(
+    corners: int = 4, mistake: Mistake | None = None, upsets_signers: bool = False
+) -> ScreenSession:
+    corners_mm = ((4, 3), (121, 3), (121, 50), (4, 50))[:corners]
+    line = tuple(PenSample(at / 100, at, 25, True, at / 150) for at in range(20, 100))
+    check = PadCheck(_PAD, None, corners_mm, line, False, mistake)
+    nothing_saved = SavedPads(Path(__file__).parent)
+    return ScreenSession(checking=CheckProgress(check, nothing_saved, upsets_signers))
 
 
 def _in_group(session: ScreenSession) -> ScreenSession:

@@ -13,13 +13,22 @@ from kiosk.flow.jobs.job import FontLoader, JobResult, run_job
 from kiosk.flow.preferences import Preferences
 from kiosk.flow.reading.layout import DocumentLayout
 from kiosk.flow.reading.reader import DocumentReader
-from kiosk.flow.session import ScreenSession, StaffRecords, required
+from kiosk.flow.session import CheckProgress, ScreenSession, StaffRecords, required
 from kiosk.flow.states import FlowEvent, Press, State
-from kiosk.flow.transitions import HAS_OPTIONS, STAFF_ONLY, SUPERVISED, TABLE, Row, step_for
+from kiosk.flow.transitions import (
+    HAS_OPTIONS,
+    PAD_CHECK,
+    STAFF_ONLY,
+    SUPERVISED,
+    TABLE,
+    Row,
+    step_for,
+)
 from kiosk.flow.view import EntryBody, Move, View
 from kiosk.flow.views.customer import CUSTOMER_VIEWS, ViewContext
 from kiosk.flow.views.id_name import with_id_name
 from kiosk.flow.views.options import options_view
+from kiosk.flow.views.pad_check import PAD_CHECK_VIEWS
 from kiosk.flow.views.staff import STAFF_VIEWS
 from kiosk.flow.worker import StoreChanges, StorePoller, Worker
 from kiosk.process import give_back_memory
@@ -33,13 +42,14 @@ _SLOW_JOB_S = 0.3
 _PREPARE_AFTER_S = 0.1
 # For a terminal that has no display.
 _USUAL_PAGE_AREA_PX = (660, 440)
+_PUBLIC_VIEWS = CUSTOMER_VIEWS | PAD_CHECK_VIEWS
 _WAYS_TO_LEAVE = {FlowEvent.TIMED_OUT: Outcome.EXPIRED, FlowEvent.FAILED: Outcome.FAILED}
 
 
 def compose(state: State, session: ScreenSession, context: ViewContext) -> View:
     """Makes the view that a state shows of a session."""
     for_staff = state in STAFF_ONLY
-    content = (STAFF_VIEWS if for_staff else CUSTOMER_VIEWS)[state](session, context)
+    content = (STAFF_VIEWS if for_staff else _PUBLIC_VIEWS)[state](session, context)
     return View(
         state,
         content.body if for_staff else with_id_name(content.body, context.id_name),
@@ -72,6 +82,7 @@ class Flow:
         self.session = ScreenSession()
         self.pad: PadInfo | None = None
         self.no_pad: Disconnected | None = None
+        self.invites_check = False
         # Counts every entry into a state, the same one included. Each starts with no ink.
         self.entries = 0
         # The customer's options cover the screen. That is no entry, so ink and place are kept.
@@ -131,6 +142,7 @@ class Flow:
             walk_up=self._settings.walk_up,
             refers=self._changes.refers,
             no_pad=self.no_pad.cause if self.no_pad else Cause.NOT_FOUND,
+            invites_check=self.invites_check,
             has_ink=bool(capture and capture.has_ink),
             preferences=self.preferences,
             id_name=self._settings.id_name_in(self.preferences.language),
@@ -205,6 +217,12 @@ class Flow:
             self.pad, self.no_pad = None, event
         if not isinstance(event, PenSample):
             self.tick()
+
+    def go_on_checking(self, event: FlowEvent, checking: CheckProgress | None) -> None:
+        """Takes the pad's check a step further, if this screen has that step."""
+        if self._accepts(event) and not self.shows_options:
+            self.session = replace(self.session, checking=checking)
+            self._fire(event)
 
     def fail(self) -> None:
         """Leads to the failsafe screen, once any job under way has ended."""
@@ -373,6 +391,8 @@ class Flow:
         session = self.session
         capture = Capture(self.pad) if row.takes_ink and self.pad else None
         session = replace(session, input=replace(session.input, typed="", capture=capture))
+        if state not in PAD_CHECK:
+            session = replace(session, checking=None)
         if state not in STAFF_ONLY:
             session = replace(session, records=StaffRecords())
             if state not in SUPERVISED:

@@ -1,10 +1,11 @@
 """What the kiosk remembers of whoever stands before it. Going idle forgets it all.
 
-A `ScreenSession` is a visit and five parts, each with its own job and its own lifetime:
+A `ScreenSession` is a visit and six parts, each with its own job and its own lifetime:
 
     input      what was typed, chosen or written     until the next screen
     reading    what is known of the document         until the visit ends
     enrolling  an enrolment and its samples          until the enrolment ends
+    checking   the pad's check                       until it is kept or left
     login      the member of staff who is signed in  until the screen is the customer's alone
     records    what only staff may see               until the screen turns to the customer
 
@@ -17,6 +18,8 @@ from dataclasses import astuple, dataclass, field, replace
 from typing import Any, Self, TypeVar
 
 from kiosk.capture.capture import Capture
+from kiosk.capture.pad_check import PadCheck
+from kiosk.capture.pads import SavedPads
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.view import BlobMark, RgbImage
 from kiosk.locale.phrases import Language, Words, translate
@@ -77,6 +80,15 @@ class EnrolmentProgress:
     consent_texts: Mapping[Language, Words] = field(default_factory=dict)
     samples: SampleSet = field(default_factory=SampleSet)
     gave_up: bool = False
+
+
+@dataclass(frozen=True, repr=False)
+class CheckProgress:
+    """The pad's check, and where to keep it. `upsets_signers` says that it turns their ink."""
+
+    check: PadCheck
+    saved: SavedPads
+    upsets_signers: bool = False
 
 
 @dataclass(frozen=True, repr=False)
@@ -141,6 +153,7 @@ class ScreenSession:
     records: StaffRecords = field(default_factory=StaffRecords)
     reading: ReadingProgress = ReadingProgress()
     group_outcome: Outcome | None = None
+    checking: CheckProgress | None = None
 
     def consent_in(self, language: Language) -> str:
         return translate(self.enrolling.consent_texts[language], language)

@@ -35,6 +35,14 @@ class State(Enum):
     ASK_OPERATOR = auto()
     ASK_PIN = auto()
     NO_OPERATORS = auto()
+    # Checking the pad
+    PAD_CORNERS = auto()
+    PAD_LINE = auto()
+    PAD_NIB = auto()
+    PAD_FINDINGS = auto()
+    PAD_OPERATOR = auto()
+    PAD_PIN = auto()
+    PAD_CHECKED = auto()
     # Staff only
     TURN_SCREEN = auto()
     MENU = auto()
@@ -94,6 +102,7 @@ class FlowEvent(Enum):
     ERASE = auto()
     REPLACE = auto()
     ADD = auto()
+    CHECK_PAD = auto()
     # What happens by itself
     STARTED = auto()
     TIMED_OUT = auto()
@@ -131,6 +140,10 @@ class FlowEvent(Enum):
     SIGNER_CHANGED = auto()
     ERASED = auto()
     ENROLMENT_BEGUN = auto()
+    NEEDS_CORNER = auto()
+    NEEDS_LINE = auto()
+    NEEDS_PIN = auto()
+    PAD_CHECKED = auto()
 
 
 @dataclass(frozen=True)

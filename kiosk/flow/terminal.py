@@ -16,13 +16,15 @@ from typing import Self
 
 from drivers.pen import Connected, Disconnected, PadEvent, PadInfo
 from drivers.reader import PadReader
+from kiosk.capture.pads import SavedPads
 from kiosk.flow.flow import Flow
 from kiosk.flow.jobs.job import FontLoader
+from kiosk.flow.pad_feed import PadFeed, PadHandler
 from kiosk.flow.states import Press, State
 from kiosk.flow.worker import Call, Worker, log_failure
 from kiosk.service.service import Service
 
-PadHandler = Callable[[PadEvent], None]
+# The reader's samples are to be the driver's own: the terminal calibrates them.
 ReaderFactory = Callable[[PadHandler], PadReader]
 
 # How often timeouts are looked at when nothing else happens.
@@ -68,6 +70,7 @@ class Terminal:
         make_reader: ReaderFactory,
         load_fonts: FontLoader,
         clock: Callable[[], float] = time.monotonic,
+        invites_check: bool = False,
     ) -> None:
         self.service = service
         self.clock = clock
@@ -83,6 +86,8 @@ class Terminal:
         self.flow = Flow(
             service, self.worker, self._page_worker, clock, self.reader.clear_screen, load_fonts
         )
+        saved = SavedPads(service.store.folder, service.settings.screen.rotation)
+        self._pad_feed = PadFeed(self.flow, saved, clock, invites_check)
 
     def __enter__(self) -> Self:
         for worker in (self._page_worker, self.worker):
@@ -132,7 +137,8 @@ class Terminal:
         """Sleeps until something happens, for at most `wait_s`, and deals with all that has."""
         self.take(wait_s, on_pad)
         # The worker competes for the interpreter, so background work waits for the frame.
-        for call in (self.flow.tick, show, self.flow.schedule_background_work):
+        follow = partial(self._pad_feed.follow, on_pad or self.flow.handle_pad_event)
+        for call in (self.flow.tick, follow, show, self.flow.schedule_background_work):
             self.guarded(call)
         flow, visit = self.flow, self.flow.session.visit
         has_ink = bool((capture := flow.session.input.capture) and capture.has_ink)
@@ -166,7 +172,10 @@ class Terminal:
             return False
         on_pad = on_pad or self.flow.handle_pad_event
         for item in [first, *(self._inbox.get_nowait() for _ in range(self._inbox.qsize()))]:
-            self.guarded(item if callable(item) else partial(on_pad, item))
+            if callable(item):
+                # A job's result may open the signing screen, which must have no pad on trial.
+                self.guarded(partial(self._pad_feed.follow, on_pad))
+            self.guarded(item if callable(item) else partial(self._pad_feed.feed, item, on_pad))
         return True
 
     def _deliver(self, event: PadEvent) -> None:

@@ -38,6 +38,8 @@ of by polling.
 A job that takes a supervisor is kept in the session, and runs again once one has given their PIN.
 So what such a job gives means the same on every staff screen: see `_ANYWHERE_FOR_STAFF`.
 
+The pad's check has its own rows, `_PAD_CHECK`. Its taps and line come from `pad_feed.py`.
+
 Four things always hold:
 
 1. The PIN is the only way to a staff screen. The states are in three groups, by who may look:
@@ -57,6 +59,7 @@ its view in `views/customer.py` or `views/staff.py`.
 from dataclasses import dataclass, replace
 
 from kiosk.flow.jobs import enrol_jobs as enrol
+from kiosk.flow.jobs import pad_jobs as pad
 from kiosk.flow.jobs import staff_jobs as staff
 from kiosk.flow.jobs import supervisor_jobs as supervisor
 from kiosk.flow.jobs import visit_jobs as visit
@@ -190,6 +193,7 @@ _CUSTOMER: dict[S, Row] = {
             E.INVITED: enrol.take_invitation,
             E.NEEDS_CONSENT: S.CONSENT,
             E.PAD_LOST: S.NO_PAD,
+            E.CHECK_PAD: S.PAD_CORNERS,
         },
         at_rest=True,
     ),
@@ -273,11 +277,52 @@ _SUPERVISED: dict[S, Row] = {
     ),
 }
 
+_ANYWHERE_IN_CHECK: Steps = {
+    E.PAD_LOST: S.NO_PAD,
+    E.TYPED: S.ASK_ID,
+    E.NEEDS_CORNER: S.PAD_CORNERS,
+    E.NEEDS_LINE: S.PAD_LINE,
+    E.NEEDS_PIN: S.PAD_OPERATOR,
+    E.NO_OPERATORS: S.NO_OPERATORS,
+    E.PAD_CHECKED: S.PAD_CHECKED,
+}
+# Anyone can begin the check, so it gives way to a request at once.
+_CHECK_TIMEOUT = Timeout(queued_s=0)
+# A tap for more time would be taken for a corner.
+_MEASURING_TIMEOUT = Timeout(idle_s=30, queued_s=0, countdown_s=0)
+
+# Anyone may be looking. Staff who came from their menu stay signed in, to keep the result.
+_PAD_CHECK: dict[S, Row] = {
+    state: replace(row, steps=_ANYWHERE_IN_CHECK | row.steps)
+    for state, row in {
+        S.PAD_CORNERS: Row({}, _MEASURING_TIMEOUT),
+        S.PAD_LINE: Row({E.OK: S.PAD_NIB}, _MEASURING_TIMEOUT, takes_ink=True),
+        S.PAD_NIB: Row({E.CHOOSE: pad.answer, E.OK: S.PAD_FINDINGS}, _CHECK_TIMEOUT),
+        S.PAD_FINDINGS: Row(
+            {E.NEXT: pad.keep, E.CLEAR: pad.start_again}, _CHECK_TIMEOUT, decisive=True
+        ),
+        S.PAD_OPERATOR: Row({E.NEXT: staff.note_operator, E.OK: S.PAD_PIN}, _CHECK_TIMEOUT),
+        S.PAD_PIN: Row(
+            {E.NEXT: pad.keep_with_pin, E.AGAIN: S.PAD_PIN, E.CANCEL: S.PAD_OPERATOR},
+            _CHECK_TIMEOUT,
+        ),
+        S.PAD_CHECKED: Row({}, Timeout(RESULT_S, queued_s=0, countdown_s=0)),
+    }.items()
+}
+
 # Names, scores and stored signatures appear only here.
 _STAFF_ONLY: dict[S, Row] = {
     S.TURN_SCREEN: Row({**_BACK_TO_CUSTOMER, **_ATTEND}),
     S.STAFF_REFUSED: Row({**_ATTEND, E.CANCEL: staff.attend}),
-    S.MENU: Row({E.VISIT: S.ASK_ID, E.ENROL: S.ENROL_ID, E.FIND: S.FIND, E.DECIDE: S.REFERS}),
+    S.MENU: Row(
+        {
+            E.VISIT: S.ASK_ID,
+            E.ENROL: S.ENROL_ID,
+            E.FIND: S.FIND,
+            E.DECIDE: S.REFERS,
+            E.CHECK_PAD: S.PAD_CORNERS,
+        }
+    ),
     # A supervisor, for one act of a teller's
     S.NEEDS_SUPERVISOR: Row({**_ATTEND, E.NEXT: S.ASK_SUPERVISOR, E.CANCEL: staff.attend}),
     S.ASK_SUPERVISOR: Row(
@@ -360,12 +405,21 @@ def _for_staff(row: Row) -> Row:
     return replace(row, steps=_ANYWHERE_FOR_STAFF | row.steps, timeout=timeout)
 
 
-TABLE = _CUSTOMER | _SUPERVISED | {state: _for_staff(row) for state, row in _STAFF_ONLY.items()}
-SUPERVISED = frozenset(_SUPERVISED)
+TABLE = (
+    _CUSTOMER
+    | _SUPERVISED
+    | _PAD_CHECK
+    | {state: _for_staff(row) for state, row in _STAFF_ONLY.items()}
+)
+PAD_CHECK = frozenset(_PAD_CHECK)
+SUPERVISED = frozenset(_SUPERVISED) | PAD_CHECK
 STAFF_ONLY = frozenset(_STAFF_ONLY)
 # The screens that follow the customer's preferences, and on which they can change them.
 HAS_OPTIONS = (
-    frozenset(TABLE) - STAFF_ONLY - {S.STARTING, S.ASK_OPERATOR, S.ASK_PIN, S.NO_OPERATORS}
+    frozenset(TABLE)
+    - STAFF_ONLY
+    - PAD_CHECK
+    - {S.STARTING, S.ASK_OPERATOR, S.ASK_PIN, S.NO_OPERATORS}
 )
 
 

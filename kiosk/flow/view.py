@@ -215,8 +215,19 @@ class DocumentBody:
     title: Words = ""
 
 
+@dataclass(frozen=True)
+class PadCheckBody:
+    """A step of the pad's check: a `mark` to touch, in shares of the screen, or else a line."""
+
+    title: Words
+    text: Words
+    problem: Words = ""
+    mark: tuple[float, float] | None = None
+
+
 Body = (
     DocumentBody
+    | PadCheckBody
     | NoticeBody
     | EntryBody
     | SigningBody

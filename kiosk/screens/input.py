@@ -185,6 +185,8 @@ def _pressed(contact: _PenContact, pad_map: PadMap, now_s: float) -> Target | No
     page, still_s = pad_map.page, now_s - contact.anchored_s
     if still_s > _longest_s(page) or (contact.moved and (page.paper or still_s < _DWELL_S)):
         return None
+    if pad_map.pad.is_far_outside(contact.anchor):
+        return None
     return page.target_at(pad_map.pointer_px(contact.anchor))
 
 

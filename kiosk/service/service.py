@@ -16,6 +16,7 @@ from kiosk.service.board import require_own_board
 from kiosk.service.documents.calls import Documents
 from kiosk.service.errors import BadValueError
 from kiosk.service.overview import Overviews
+from kiosk.service.pad_checks import PadChecks
 from kiosk.service.replication.replica import Replica
 from kiosk.service.screen_calls import ScreenCalls
 from kiosk.service.signer_admin.calls import Signers
@@ -70,6 +71,7 @@ class Service:
         self.screen = ScreenCalls(self.transactions, self.visits, self.signers, self.documents)
         self.back_office = BackOffice(self.transactions, self.visits)
         self.legal_holds = LegalHolds(self.transactions, self._models)
+        self.pad_checks = PadChecks(self.transactions)
         self.operators = Operators(self.transactions)
         self.tokens = Tokens(self.transactions)
         self.replica = Replica(self.transactions, self.signers, self._models, self.change_settings)

@@ -13,7 +13,7 @@ from drivers.pen import Cause, PadError
 from kiosk import host
 from kiosk.api.owner_certificate import load_owner_certificate
 from kiosk.appliance.doctor.result import CheckResult, DoctorContext, fault, ok, warning
-from kiosk.capture.pads import pad_source
+from kiosk.capture.pads import SavedPads, pad_source
 from kiosk.host import is_lost_at_reboot
 from kiosk.settings import load_settings
 from kiosk.watchdog import HAS_PAD, NO_PAD
@@ -84,7 +84,7 @@ def pad(context: DoctorContext) -> CheckResult:
     if context.running and not context.pad:
         status = context.unit["StatusText"]
         if status.startswith(HAS_PAD):
-            return ok(f"{status.removeprefix(HAS_PAD)}, in use by the kiosk")
+            return _with_check(context, status.removeprefix(HAS_PAD), "in use by the kiosk")
         remedy = "`sigkiosk pad list` shows what is plugged in, and [pad] in the settings names one"
         return fault(status.removeprefix(NO_PAD).rstrip("."), remedy)
     try:
@@ -94,7 +94,20 @@ def pad(context: DoctorContext) -> CheckResult:
         event = error.event
         optional = event.cause in (Cause.NOT_FOUND, Cause.BUSY) and not context.pad
         return (context.fault_if_installed if optional else fault)(event.message, event.remedy)
-    return ok(f"{found.identity}, {found.width_mm:.0f} x {found.height_mm:.0f} mm")
+    saved = SavedPads(context.data).calibration(found)
+    area = saved.pad(found) if saved else found
+    return _with_check(context, found.identity, f"{area.width_mm:.0f} x {area.height_mm:.0f} mm")
+
+
+def _with_check(context: DoctorContext, identity: str, details: str) -> CheckResult:
+    saved, words = SavedPads(context.data), identity.split()
+    # systemd's status has lost any double spaces in the pad's name.
+    if report := next((one for name, one in saved.reports.items() if name.split() == words), None):
+        return ok(f"{identity}, {details}, checked at {report.found.rate_hz} samples/s")
+    if any(name.split() == words for name in saved.calibrations):
+        return ok(f"{identity}, {details}, calibrated by command and not checked")
+    remedy = "At the kiosk's welcome screen, press on the pad for 5 seconds"
+    return warning(f"{identity}, {details}, has not been checked", remedy)
 
 
 def permissions(context: DoctorContext) -> CheckResult:

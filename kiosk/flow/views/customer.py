@@ -38,6 +38,7 @@ class ViewContext:
     walk_up: bool = True
     refers: int = 0
     no_pad: Cause = Cause.UNPLUGGED
+    invites_check: bool = False
     has_ink: bool = False
     preferences: Preferences = field(default_factory=Preferences)
     # What the owner calls an id, in the screen's language.
@@ -92,13 +93,15 @@ def _starting(session: ScreenSession, context: ViewContext) -> ViewContent:
 
 
 def _idle(session: ScreenSession, context: ViewContext) -> ViewContent:
+    invitation = _("Staff: to check this pad, press on it for 5 seconds.")
+    warnings = (invitation,) if context.invites_check else ()
     if not context.walk_up:
         waiting = NoticeBody(
             Icon.PEN, Tone.BRAND, _("Welcome"), _("We will ask when it is time to sign.")
         )
-        return ViewContent(waiting, corner=_staff_corner(context))
+        return ViewContent(waiting, (), _staff_corner(context), warnings)
     notice = NoticeBody(Icon.PEN, Tone.BRAND, _("Welcome"), _("Give your ID, then sign."))
-    return ViewContent(notice, (main_button(_("Start")),), _staff_corner(context))
+    return ViewContent(notice, (main_button(_("Start")),), _staff_corner(context), warnings)
 
 
 def _staff_corner(context: ViewContext) -> Button:

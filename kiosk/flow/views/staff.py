@@ -56,8 +56,9 @@ def _menu(session: ScreenSession, context: ViewContext) -> ViewContent:
         Button(FlowEvent.DECIDE, _("Waiting for you: {count}", count=refers), enabled=refers > 0),
     )
     sign_out = Button(FlowEvent.CANCEL, _("Sign out"))
+    check = Button(FlowEvent.CHECK_PAD, _("Check the pad"))
     menu = MenuBody(_("What would you like to do?"), choices)
-    return ViewContent(menu, (sign_out,), warnings=_withdrawal_warnings(session))
+    return ViewContent(menu, (sign_out, check), warnings=_withdrawal_warnings(session))
 
 
 def _withdrawal_warnings(session: ScreenSession) -> tuple[Words, ...]:
@@ -271,7 +272,7 @@ def _hand_over(session: ScreenSession, context: ViewContext) -> ViewContent:
 def _needs_supervisor(session: ScreenSession, context: ViewContext) -> ViewContent:
     case, causes = session.records.case, required(session.records.waiting).causes
     whose = _summary(case.visit, context) if case else _id_and_name(session)
-    notice = NoticeBody(Icon.LOCK, Tone.CAUTION, _("A supervisor is needed"), whose)
+    notice = NoticeBody(Icon.LOCK, Tone.CAUTION, wording.NEEDS_SUPERVISOR, whose)
     warnings = tuple(_CAUSES[cause] for cause in causes if cause in _CAUSES)
     return ViewContent(notice, (BACK, CONTINUE), warnings=warnings)
 

@@ -22,6 +22,7 @@ UNKNOWN_ID = _("That ID is not known here.")
 MIXED = _("The signatures seem to be by different people.")
 NO_FONT = _("This terminal has no font for the text. Please ask a member of staff.")
 NO_PAGE = _("A page of the document cannot be shown. Please ask a member of staff.")
+NEEDS_SUPERVISOR = _("A supervisor is needed")
 CONSENT = _(
     "I agree that my signature, with the speed and pressure of my pen, is stored and used to "
     "check that it is me who signs. This is biometric data.\n\n"

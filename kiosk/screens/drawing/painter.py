@@ -17,6 +17,7 @@ from kiosk.flow.view import (
     MenuBody,
     NoticeBody,
     OptionsBody,
+    PadCheckBody,
     ReadingBody,
     SigningBody,
     Tone,
@@ -35,6 +36,7 @@ from kiosk.screens.drawing.canvas import (
     scaled_on_white,
 )
 from kiosk.screens.drawing.document import draw_document, page_area_px
+from kiosk.screens.drawing.pad_check import draw_pad_check
 from kiosk.screens.drawing.page import BUTTON_PADDING, Page, PageState, Target
 from kiosk.screens.drawing.reading import draw_reading
 from kiosk.screens.drawing.theme import (
@@ -71,6 +73,9 @@ class Painter:
         page = Page(canvas, position)
         if isinstance(view.body, DocumentBody):
             draw_document(page, view, view.body)
+            return page
+        if isinstance(view.body, PadCheckBody):
+            draw_pad_check(page, view.body)
             return page
         header, box = off_top(canvas.box, _HEADER)
         canvas.fill(box, GROUND)

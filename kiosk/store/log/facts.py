@@ -364,6 +364,17 @@ class TimeSetFacts(Facts, frozen=True):
     by: str
 
 
+class PadCheckedFacts(Facts, frozen=True):
+    """A pad's check was kept. `by` is empty on a new terminal, which has no staff yet."""
+
+    pad: str
+    area_mm: tuple[float, float, float, float]
+    rotation: int
+    mirrored: bool
+    is_display: bool
+    by: str = ""
+
+
 class CheckpointFacts(Facts, frozen=True):
     checkpoint: str
 

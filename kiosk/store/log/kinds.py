@@ -134,6 +134,7 @@ class EventKind(StrEnum):
     RETENTION_HELD = "retention-held", facts.RetentionHeldFacts
     SETTINGS_CHANGED = "settings-changed", facts.SettingsChangedFacts
     TIME_SET = "time-set", facts.TimeSetFacts
+    PAD_CHECKED = "pad-checked", facts.PadCheckedFacts
     CHECKPOINT = "checkpoint", facts.CheckpointFacts
     BACKED_UP = "backed-up", facts.BackedUpFacts
     RESTORED = "restored", facts.RestoredFacts

@@ -103,7 +103,7 @@ def test_a_backup_must_be_fresh_and_on_another_disk(desk, tmp_path, monkeypatch)
 
 def test_the_running_kiosk_is_asked_about_its_pad_and_its_tills(data):
     context = DoctorContext(data, RUNNING)
-    assert machine.pad(context) == ok("stu STU-540, in use by the kiosk")
+    assert machine.pad(context).message == "stu STU-540, in use by the kiosk, has not been checked"
     unplugged = replace(context, unit=RUNNING | {"StatusText": "No pad: it is unplugged."})
     assert machine.pad(unplugged).level is Level.FAULT
 

@@ -67,7 +67,7 @@ def test_random_use_never_fails_or_shows_a_customer_what_is_for_staff(counter, s
         elif hasattr(view.body, "typed"):
             counter.enter(typed or rng.choice(["42", "42", "9", " x"]))
         else:
-            press = rng.choice(onward or view.offered[:1])
+            press = rng.choice(onward or view.offered[:1] or [Press(FlowEvent.CANCEL)])
             counter.press(press.event, press.value)
     assert len(seen) > 10
 
