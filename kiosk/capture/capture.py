@@ -6,7 +6,8 @@ smooth stroke no more than resampling does. Anything worse is lost data.
 
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from math import hypot, inf
 from pathlib import Path
 
@@ -123,6 +124,8 @@ def lost_on_the_line(samples: list[PenSample], times_s: Floats, unseen: Bools) -
 
 # Hovering before the first touch is kept only to help with the timing.
 _LEAD_IN_SAMPLES = 50
+# So is hovering after the last, for this long. The reach for "Done" then changes nothing.
+_LEAD_OUT_S = 0.05
 # A loss this soon before the first touch may have taken the start of the signature.
 _LOSS_MATTERS_S = 1.0
 _LEAST_PRESSURE_SHARE = 0.9
@@ -145,6 +148,41 @@ class OutsideAreaError(UnusableInkError):
         )
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class CapturedSamples:
+    """The samples that a signature's ink rests on, at one moment. Any thread may read it."""
+
+    pad: PadInfo
+    samples: list[PenSample]
+    lost: str | None
+
+    @cached_property
+    def ink(self) -> Ink:
+        if self.lost:
+            raise DataLostError(self.lost)
+        if len(self.samples) > MAX_POINTS:
+            raise UnusableInkError(f"it has more than {MAX_POINTS:,} points", Flaw.TOO_LARGE)
+        samples = without_glitches(self.samples)
+        touched = [index for index, sample in enumerate(samples) if sample.touching]
+        if not touched:
+            raise UnusableInkError("it is blank: the pen never touched the pad", Flaw.BLANK)
+        times_s = sample_times_s(samples, self.pad.rate_hz)
+        unseen = unseen_moves(samples, times_s)
+        if why := lost_on_the_line(samples, times_s, unseen):
+            raise DataLostError(why)
+
+        written = slice(touched[0], touched[-1] + 1)
+        samples, times_s = samples[written], times_s[written]
+        x_mm = np.array([sample.x_mm for sample in samples])
+        y_mm = np.array([sample.y_mm for sample in samples])
+        if _leaves_area(samples, x_mm, y_mm, self.pad):
+            raise OutsideAreaError(self.pad)
+        stroke = _stroke_numbers(samples, unreported_lifts=unseen[touched[0] : touched[-1]])
+        time_ms = (times_s - times_s[0]) * 1000
+        ink = Ink(x_mm, y_mm, stroke, time_ms, _pressures(samples, time_ms))
+        return at_100_hz(ink.select(np.array([sample.in_range for sample in samples])))
+
+
 class Capture:
     """One signature while it is being written, built up from the pad's events.
 
@@ -155,6 +193,10 @@ class Capture:
         self._pad = pad
         self._lead_in: deque[PenSample] = deque(maxlen=_LEAD_IN_SAMPLES)
         self._samples: list[PenSample] = []
+        # How many of the samples the ink rests on, and until when hovering adds to those.
+        self._used = 0
+        self._lead_out_ends_s = 0.0
+        self._so_far: CapturedSamples | None = None
         self._early_loss: DataLost | None = None
         self.lost: str | None = None  # why, as soon as a loss is known
 
@@ -166,7 +208,7 @@ class Capture:
         if isinstance(event, PenSample):
             self._add_sample(event)
         elif isinstance(event, DataLost | Disconnected) and self.has_ink:
-            self.lost = self.lost or event.message
+            self.lost, self._so_far = self.lost or event.message, None
         elif isinstance(event, DataLost):
             self._early_loss = event
 
@@ -178,40 +220,38 @@ class Capture:
                 self._samples.pop()
             if not any(earlier.touching for earlier in self._samples):
                 self._samples.clear()
+            self._use_all()
         elif self.has_ink:
-            self._samples.append(sample)
+            self._append(sample)
         elif sample.touching:
-            self._samples = [*self._lead_in, sample]
+            self._samples = [*self._lead_in]
+            self._append(sample)
             if self._early_loss and sample.time_s - self._early_loss.time_s < _LOSS_MATTERS_S:
                 self.lost = self._early_loss.message
         else:
             self._lead_in.append(sample)
 
+    def _append(self, sample: PenSample) -> None:
+        self._samples.append(sample)
+        # Amid junk, only what follows tells a lift from a hole in a stroke.
+        if any(one.touching or one.junk_bytes for one in self._samples[-2:]):
+            self._lead_out_ends_s = sample.time_s + _LEAD_OUT_S
+        if sample.time_s <= self._lead_out_ends_s or len(self._samples) > MAX_POINTS:
+            self._use_all()
+
+    def _use_all(self) -> None:
+        self._used, self._so_far = len(self._samples), None
+
+    def so_far(self) -> CapturedSamples:
+        """The same object, with the same `Ink`, until an event changes what was written."""
+        self._so_far = self._so_far or CapturedSamples(
+            self._pad, self._samples[: self._used], self.lost
+        )
+        return self._so_far
+
     def ink(self) -> Ink:
         """What was written so far, at 100 Hz. Raises UnusableInkError, or its DataLostError."""
-        if self.lost:
-            raise DataLostError(self.lost)
-        if len(self._samples) > MAX_POINTS:
-            raise UnusableInkError(f"it has more than {MAX_POINTS:,} points", Flaw.TOO_LARGE)
-        samples = without_glitches(self._samples)
-        touched = [index for index, sample in enumerate(samples) if sample.touching]
-        if not touched:
-            raise UnusableInkError("it is blank: the pen never touched the pad", Flaw.BLANK)
-        times_s = sample_times_s(samples, self._pad.rate_hz)
-        unseen = unseen_moves(samples, times_s)
-        if why := lost_on_the_line(samples, times_s, unseen):
-            raise DataLostError(why)
-
-        written = slice(touched[0], touched[-1] + 1)
-        samples, times_s = samples[written], times_s[written]
-        x_mm = np.array([sample.x_mm for sample in samples])
-        y_mm = np.array([sample.y_mm for sample in samples])
-        if _leaves_area(samples, x_mm, y_mm, self._pad):
-            raise OutsideAreaError(self._pad)
-        stroke = _stroke_numbers(samples, unreported_lifts=unseen[touched[0] : touched[-1]])
-        time_ms = (times_s - times_s[0]) * 1000
-        ink = Ink(x_mm, y_mm, stroke, time_ms, _pressures(samples, time_ms))
-        return at_100_hz(ink.select(np.array([sample.in_range for sample in samples])))
+        return self.so_far().ink
 
 
 def ink_from(events: Iterable[PadEvent], pad: PadInfo) -> Ink:

@@ -7,6 +7,7 @@ from functools import partial
 
 from drivers.pen import Cause, Connected, Disconnected, PadEvent, PadInfo, PenSample
 from kiosk.capture.capture import Capture
+from kiosk.flow.early_work import EarlyWork
 from kiosk.flow.idle_timer import IdleTimer
 from kiosk.flow.jobs import visit_jobs
 from kiosk.flow.jobs.job import FontLoader, JobResult, run_job
@@ -94,6 +95,7 @@ class Flow:
         self._service = service
         self._worker = worker
         self._page_worker = page_worker
+        self._early_work = EarlyWork(service, worker)
         self._quiet_at_s = -math.inf
         self._clock = clock
         self._clear_pad = clear_pad
@@ -259,16 +261,18 @@ class Flow:
 
     def schedule_background_work(self) -> None:
         """Gives the worker what nobody waits for. Call it once the view has been drawn."""
+        now_s = self._clock()
+        self._early_work.follow(self.session, now_s)
         if self.busy:
             return
         self._note_shown()
         if self._reading:
             self._note_page(self._reading)
             self._reading.draw_ahead()
-        now_s = self._clock()
         if self._prepare and now_s >= self._prepare[0]:
             self._worker.submit(partial(self._service.signers.prepare, self._prepare[1]))
             self._prepare = None
+        self._early_work.start_if_due(self.session.open_visit, now_s)
         if self.state is not State.FAILSAFE:
             self.poller.poll_if_due(self.session.open_visit, now_s)
 

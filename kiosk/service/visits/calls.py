@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from kiosk.service import text
 from kiosk.service.access.staff import Staff
@@ -28,7 +29,7 @@ from kiosk.service.visits.lifecycle import (
     load_unfinished,
     scoped,
 )
-from kiosk.service.visits.tries import ComparedInk, SignerSnapshot
+from kiosk.service.visits.tries import ComparedInk, EarlyComparison, SignerSnapshot
 from kiosk.service.visits.visit import (
     SUCCESSES,
     Listing,
@@ -65,6 +66,7 @@ class Visits:
         self._transactions = transactions
         self._models = models
         self._documents = documents
+        self._early: WeakKeyDictionary[Ink, EarlyComparison] = WeakKeyDictionary()
 
     def open(
         self, request: Request, *, claim: bool = False, screen_state: ScreenState | None = None
@@ -197,24 +199,40 @@ class Visits:
                 require_signer(tx, signer_id)
             return lifecycle.save_or_end(tx, lifecycle.for_id(tx, visit, signer_id))
 
+    def compare_early(self, visit_id: str, ink: "Ink") -> None:
+        """Does the slow part of `submit` for ink from the pad, in case that very object follows.
+
+        It is no try, and records nothing. What it finds is kept only as long as the ink is.
+        """
+        ink_bytes = _usable(ink)
+        position, snapshot = self._snapshot(visit_id, Source.PAD)
+        compared = self._compare(snapshot, ink)
+        self._early[ink] = EarlyComparison(visit_id, position, ink_bytes, compared)
+
     def submit(self, visit_id: str, ink: "Ink", source: Source = Source.PAD) -> Visit:
         """Compares or captures one signature. Unusable ink raises, and is not a try.
 
         If the signer is locked or suspended by now, no try is added and the visit is held.
         """
-        ink_bytes = _usable(ink)
+        early = self._early.pop(ink, None)
+        ink_bytes = early.ink_bytes if early else _usable(ink)
         while True:
-            with self._transactions.reading() as tx:
-                tries.require_open_to_ink(visit := load(tx, visit_id), source)
-                snapshot = tries.snapshot_for(tx, self._with_check(visit))
-            compared = self._compare(snapshot, ink)
+            compared = None if early else self._compare(self._snapshot(visit_id, source)[1], ink)
             with self._transactions.writing(for_verdict=True) as tx:
                 if (visit := catch_up(tx, load_unfinished(tx, visit_id))).outcome:
                     return visit
                 tries.require_open_to_ink(visit, source)
                 visit = self._with_check(visit)
+                if early:
+                    compared, early = early.if_still_valid(tx, visit), None
                 if recorded := tries.record_ink(tx, visit, ink_bytes, self._if_current(compared)):
                     return recorded
+
+    def _snapshot(self, visit_id: str, source: Source) -> tuple[int, SignerSnapshot | None]:
+        """The log's position, and what the visit's ink must be compared with as of then."""
+        with self._transactions.reading() as tx:
+            tries.require_open_to_ink(visit := load(tx, visit_id), source)
+            return tx.log.position, tries.snapshot_for(tx, self._with_check(visit))
 
     def verify_once(self, request: Request, ink: "Ink") -> Visit:
         """A whole visit of one try, in one commit, by default from a file. Only a refer stays open.

@@ -5,6 +5,10 @@ compare the ink with it, and then calls `record_ink` in a write. If the signer c
 nothing is recorded and it starts again. So tries made side by side cannot slip past a lockout or
 the replay check.
 
+The screen may have ink compared before "Done" is pressed. That writes nothing and tells nothing.
+The `EarlyComparison` then takes the place of the first comparison, under the same check, and only
+if the log has gained nothing at all since.
+
 A try is weighed with those before it, or each would be a fresh chance for a forger. They are the
 visit's own, and the signer's recent failures in any visit, so that starting again gains nothing.
 They only raise the score to accept from, and by a bounded amount: a stranger's failures can send
@@ -52,6 +56,22 @@ class ComparedInk:
     snapshot: SignerSnapshot
     match: "BestMatch"
     verifier: "Verifier"
+
+
+@dataclass(frozen=True, repr=False)
+class EarlyComparison:
+    """What was worked out for ink that has not been submitted. `position` was the log's before."""
+
+    visit_id: str
+    position: int
+    ink_bytes: bytes
+    compared: ComparedInk | None
+
+    def if_still_valid(self, tx: Transaction, visit: Visit) -> ComparedInk | None:
+        """Any event voids it: a copy of the ink may have been logged under another's key."""
+        return (
+            self.compared if (visit.id, tx.log.position) == (self.visit_id, self.position) else None
+        )
 
 
 def require_open_to_ink(visit: Visit, source: Source) -> None:
