@@ -46,14 +46,16 @@ def parser():
 def visit(counter, signer, ink, way):
     def write(ink):
         time.sleep(_SETTLE_S)
+        counter.rest()
         counter.pad.play(counters.pen_movement(ink, counters._PAPER), real_time=False)
         counter.pad.wait()
+        counter.rest()  # The packets came at once, so the lift is when it has taken them in.
         time.sleep(REACH_S[way] - _CLICK_S)
         if way == "mouse":
             counter.do("mousedown 1")
         time.sleep(_CLICK_S)
 
-    counter.write, timings = write, counter.timings()  # Its own waits for the kiosk to rest.
+    counter.write, timings = write, counter.timings()
     press = partial(counter.do, "mouseup 1") if way == "mouse" else counter.tap_done
     counter.visit(signer, ink, timings, press)
     return timings.wall_ms[0] / 1000, timings.cpu_ms[0] / 1000
@@ -61,7 +63,9 @@ def visit(counter, signer, ink, way):
 
 def serve(options):
     """Makes a visit for each line that it reads, and prints the wall and CPU seconds."""
-    with tempfile.TemporaryDirectory(prefix="sigkiosk-speed-") as folder:
+    answers = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)  # What the kiosk or X prints is no answer.
+    with answers, tempfile.TemporaryDirectory(prefix="sigkiosk-speed-") as folder:
         setting = Setting(Path(folder), options)
         with counters.Counter(setting, setting.small_store()) as counter:
             later = {}
@@ -69,11 +73,11 @@ def serve(options):
                 references, later[writer.name] = screens.ten_references(writer.genuine)
                 counter.service.signers.enrol(screens.Enrolment(writer.name), references, STAFF)
             with counter.running():
-                print(json.dumps(setting.writers_are), flush=True)
+                print(json.dumps(setting.writers_are), file=answers)
                 for number, turn, way in map(json.loads, sys.stdin):
                     writer = setting.writers[number]
                     inks = later[writer.name] if turn % 2 else writer.forgeries
-                    print(json.dumps(visit(counter, writer.name, inks[turn], way)), flush=True)
+                    print(json.dumps(visit(counter, writer.name, inks[turn], way)), file=answers)
 
 
 def launch(checkout):

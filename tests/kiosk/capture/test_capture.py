@@ -185,3 +185,25 @@ def test_endless_writing_is_refused():
     with pytest.raises(UnusableInkError) as raised:
         ink_from([PenSample(0, 1, 1, touching=True)] * (MAX_POINTS + 9), wacom().pad)
     assert raised.value.flaw is Flaw.TOO_LARGE
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_looking_at_the_ink_early_never_changes_it_and_nor_does_the_reach_for_done(seed):
+    chance, simulated = random.Random(seed), wacom()
+    events = list(simulated.deliver(simulated.reports(pen_movement(loops())), 0.016))
+    capture = Capture(simulated.pad)
+    for event in events:
+        capture.add(event)
+        if chance.random() < 0.2:
+            capture.so_far()
+    early, last = capture.ink(), events[-1]
+    for step in range(chance.randrange(1, 200)):
+        time_s = last.time_s + 0.06 + 0.01 * step + chance.uniform(0, 0.009)
+        events.append(PenSample(time_s, last.x_mm + 0.3 * step, last.y_mm, False))
+        capture.add(events[-1])
+    late = ink_from(events, simulated.pad)
+    assert capture.ink() is early
+    assert all(np.array_equal(late.measured[name], one) for name, one in early.measured.items())
+    capture.add(DataLost(time_s, "the buffer overflowed"))
+    with pytest.raises(DataLostError):
+        capture.ink()
