@@ -7,12 +7,11 @@ from kiosk.flow.jobs.staff_jobs import sign_in
 from kiosk.flow.session import ScreenSession, StaffLogin, required
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.views import wording
+from kiosk.flow.views.pad_check import IS_DISPLAY
 from kiosk.service.access.roles import SupervisorNeededError
 from kiosk.service.pad_checks import StaffNeededError
 from kiosk.service.service import Service
 from kiosk.store.log.facts import PadCheckedFacts
-
-IS_DISPLAY = "display"
 
 
 def answer(service: Service, session: ScreenSession) -> JobResult:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from kiosk.capture.pad_check import CORNER_COUNT, MARK_INSET, Mistake
-from kiosk.flow.jobs.pad_jobs import IS_DISPLAY
 from kiosk.flow.session import ScreenSession, required
 from kiosk.flow.states import FlowEvent, State
 from kiosk.flow.view import Button, Icon, MenuBody, NoticeBody, PadCheckBody, Tone
@@ -16,6 +15,9 @@ from kiosk.flow.views.customer import (
     main_button,
 )
 from kiosk.locale.phrases import Words, _, translate
+
+# The value of the button that says so.
+IS_DISPLAY = "display"
 
 _NEAR, _FAR = MARK_INSET, 1 - MARK_INSET
 _CORNERS = (

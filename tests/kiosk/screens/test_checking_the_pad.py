@@ -18,9 +18,9 @@ from kiosk.capture.pads import SavedPads
 from kiosk.cli.main import run
 from kiosk.demo.emulated_kiosk import sign_in
 from kiosk.demo.sample_signers import OPERATOR, PIN
-from kiosk.flow.jobs.pad_jobs import IS_DISPLAY
 from kiosk.flow.pad_feed import HOLD_S
 from kiosk.flow.states import FlowEvent, Press, State
+from kiosk.flow.views.pad_check import IS_DISPLAY
 from kiosk.screens.drawing.text import load_fonts
 from kiosk.service.service import Service
 from kiosk.store.log.facts import PadCheckedFacts
