@@ -47,13 +47,13 @@ def _leaps_away(points: list[complex]) -> list[int]:
         about_mm = before_mm + steps_mm[at + 1 : at + 1 + _STEPS_ABOUT]
         if not about_mm or leap_mm <= _LEAP_MM + _LEAP_IN_STEPS * median(about_mm):
             continue
+        # A hand gathers speed, so the step before its longest is long too.
+        if at and at - 1 not in strays[-1:] and leap_mm <= _LEAP_MM + 2 * before_mm[-1]:
+            continue
         later = range(at + 2, min(at + 2 + _MOST_STRAYS, len(points)))
         if returns := [end for end in later if _comes_back(points[at : end + 1])]:
             strays += range(at + 1, returns[0])
-        elif len(points) - 1 - at <= min(_MOST_AT_AN_END, at) and (
-            # A flick gathers speed, so its last step is no leap beside the one before.
-            leap_mm > _LEAP_MM + _LEAP_IN_STEPS * before_mm[-1]
-        ):
+        elif len(points) - 1 - at <= min(_MOST_AT_AN_END, at):
             strays += range(at + 1, len(points))
     return strays
 

@@ -6,11 +6,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from drivers.pen import PenSample
 from drivers.recordings.files import load_recording
 from kiosk.capture.capture import ink_from, read_recording
+from kiosk.capture.spikes import without_spikes
+from models.formats.files import read_ink
+from models.verification.verifier import Verifier
 from tests.drivers.support import duration_ms, size_mm
 
 CASES = Path(__file__).parent / "cases"
+REFERENCES = Path(__file__).parents[2] / "models/formats/cases/refs"
 NAMES = ["spike-alex.evemu", "wide-finger-alex.evemu", "zero-pressure-alex.evemu"]
 
 
@@ -19,6 +24,19 @@ def test_the_cases_give_the_true_ink(name):
     ink = read_recording(CASES / name)
     assert (len(ink.strokes), duration_ms(ink), ink.pressure) == (4, 3640, None)
     assert size_mm(ink) == pytest.approx([59.6, 31.6], abs=0.3)
+
+
+def test_the_cases_are_accepted():
+    verifier = Verifier()
+    template = verifier.build_template(list(map(read_ink, sorted(REFERENCES.glob("*.csv")))))
+    verdicts = [verifier.verify(template, read_recording(CASES / name)).verdict for name in NAMES]
+    assert verdicts == ["accept"] * 3
+
+
+def test_a_fast_flourish_on_a_slow_panel_is_no_spike():
+    x_mm = [90, 89.5, 89, 88.5, 88, 87, 82, 73, 65, 64, 70, 80, 85, 86, 86.5, 87, 87.5, 88]
+    samples = [PenSample(n / 50, x, 20, True, clocked=True) for n, x in enumerate(x_mm)]
+    assert without_spikes(samples) == samples
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])
