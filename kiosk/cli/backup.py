@@ -90,6 +90,10 @@ def _lines_about(done: Restored) -> Iterator[str]:
         yield f"{name}'s role was changed, so they are an auditor: use `sigkiosk operators role`."
     for signer in repeated.biometrics_withdrawn:
         yield f"{signer} had withdrawn their biometrics, so that was done again."
+    for signer in repeated.marked_cannot_sign:
+        yield f"{signer} had been marked as unable to sign, so that was done again."
+    for signer in repeated.renamed:
+        yield f"{signer} was renamed, and has the earlier name again: repeat that."
     for hold in repeated.legal_holds_placed:
         yield f"Legal hold {hold} stands for one from after the backup: see `sigkiosk holds list`."
     if repeated.recovery_key_changed:

@@ -129,7 +129,7 @@ def rename(service: Service, signer: str, name: str, reason: str, as_json: bool)
     """Change a signer's name. Their id stays."""
     service.signer_pages.rename(signer, name, Staff.at_command_line(), reason)
     fields = _fields(service.signers.get(signer))
-    report(as_json, fields, f"{fields['signer']} is now called {fields['name']}.")
+    report_withdrawal(service, as_json, fields, f"{fields['signer']} is now called {fields['name']}.")
 
 
 @signers.command("cannot-sign")
@@ -139,7 +139,8 @@ def rename(service: Service, signer: str, name: str, reason: str, as_json: bool)
 def cannot_sign(service: Service, signer: str, reason: str, as_json: bool) -> None:
     """Send this signer's visits straight to staff, with no signature."""
     service.signer_pages.set_cannot_sign(signer, Staff.at_command_line(), reason)
-    report(as_json, _fields(service.signers.get(signer)), "They now go straight to staff.")
+    fields = _fields(service.signers.get(signer))
+    report_withdrawal(service, as_json, fields, "They now go straight to staff.")
 
 
 @signers.command("can-sign")

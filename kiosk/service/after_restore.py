@@ -18,13 +18,14 @@ from kiosk.service.signer_admin.deletions import carry_out_deletions, put_off_er
 from kiosk.service.signer_admin.hold_calls import place_hold
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits.shared_records import clear_groups, note_groups_of
-from kiosk.store.log.facts import RecoveryKeyReplacedFacts, SuspendedFacts
+from kiosk.store.log.facts import CannotSignFacts, RecoveryKeyReplacedFacts, SuspendedFacts
 from kiosk.store.log.kinds import EventKind, Trait, kinds_with
 from kiosk.store.log.withdrawal_list import Withdrawal
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
 _STANDING = (EventKind.SUSPENDED, EventKind.RESUMED)
+_ABILITY = (EventKind.CANNOT_SIGN, EventKind.CAN_SIGN)
 _OF_SIGNATURES = kinds_with(Trait.ENDS_SIGNATURE)
 _CHANGES = (
     *_OF_SIGNATURES,
@@ -47,6 +48,8 @@ class RepeatedWithdrawals:
     roles_changed: list[str] = field(default_factory=list)
     biometrics_withdrawn: list[str] = field(default_factory=list)
     legal_holds_placed: list[str] = field(default_factory=list)
+    marked_cannot_sign: list[str] = field(default_factory=list)
+    renamed: list[str] = field(default_factory=list)
     recovery_key_changed: bool = False
 
 
@@ -62,15 +65,7 @@ def repeat_withdrawals(
         changes += [one for one in later if one.kind in _CHANGES]
         match tx.subjects.kind_of(subject):
             case SubjectKind.SIGNER:
-                signer = history.current(tx, Signer, subject)
-                standing = [kind for kind in kinds if kind in _STANDING]
-                is_suspended_below = not tx.peers.all and any(
-                    one in _OF_SIGNATURES for one in kinds
-                )
-                was_suspended = standing[-1:] == [EventKind.SUSPENDED]
-                if was_suspended and not (signer.suspended or is_suspended_below):
-                    _suspend(tx, signer, by, "suspended after the backup")
-                    done.suspensions_applied += 1
+                _repeat_standing(tx, history.current(tx, Signer, subject), kinds, by, done)
             case SubjectKind.TERMINAL if EventKind.RECOVERY_KEY_REPLACED in kinds:
                 tx.local.remove(backup_folders.RECOVERY_RECIPIENT)
                 tx.note(RecoveryKeyReplacedFacts(by=by.name))
@@ -83,6 +78,27 @@ def repeat_withdrawals(
         if any(_is_of_signer(tx, one) for one in changes):
             tx.peers.await_history()
     return done
+
+
+def _repeat_standing(
+    tx: Transaction, signer: Signer, kinds: list[str], by: Staff, done: RepeatedWithdrawals
+) -> None:
+    """Marks or suspends a signer again. `kinds` are those of their later notices, in order."""
+
+    def last_among(wanted: tuple[EventKind, ...]) -> str | None:
+        return next((kind for kind in reversed(kinds) if kind in wanted), None)
+
+    if last_among(_ABILITY) == EventKind.CANNOT_SIGN and not signer.cannot_sign:
+        marked = CannotSignFacts(signer.id, by.name, "marked after the backup")
+        signer, _ = history.record(tx, signer, marked)
+        done.marked_cannot_sign.append(signer.id)
+    if EventKind.RENAMED in kinds and not tx.peers.all:
+        done.renamed.append(signer.id)
+    is_suspended_for_change = not tx.peers.all and last_among(_OF_SIGNATURES)
+    was_suspended = last_among(_STANDING) == EventKind.SUSPENDED
+    if was_suspended and not (signer.suspended or is_suspended_for_change):
+        _suspend(tx, signer, by, "suspended after the backup")
+        done.suspensions_applied += 1
 
 
 def repeat_what_the_hub_lacks(tx: Transaction) -> None:

@@ -78,7 +78,7 @@ class EventKind(StrEnum):
         facts.ReferenceRemovedFacts,
         _ENDS_SIGNATURE | Trait.REDEFINES,
     )
-    RENAMED = "renamed", facts.RenamedFacts
+    RENAMED = "renamed", facts.RenamedFacts, Trait.WITHDRAWAL
     # Logged beside the act itself, as are PIN_RESET and RECOVERY_KEY_REPLACED, since a restore
     # learns only an entry's kind.
     SIGNATURES_REPLACED = "signatures-replaced", facts.SignaturesReplacedFacts, _ENDS_SIGNATURE
@@ -93,8 +93,8 @@ class EventKind(StrEnum):
     # Also about an operator. The failures make the lock, and this only tells a restore of it.
     LOCKED = "locked", facts.LockedFacts, Trait.INERT | Trait.WITHDRAWAL
     UNLOCKED = "unlocked", facts.UnlockedFacts, Trait.RELEASES
-    CANNOT_SIGN = "cannot-sign", facts.CannotSignFacts
-    CAN_SIGN = "can-sign", facts.CanSignFacts
+    CANNOT_SIGN = "cannot-sign", facts.CannotSignFacts, Trait.WITHDRAWAL
+    CAN_SIGN = "can-sign", facts.CanSignFacts, Trait.WITHDRAWAL
     DISCLOSED = "disclosed", facts.DisclosedFacts, Trait.INERT
     SET_ASIDE = "set-aside", facts.SetAsideFacts, Trait.REDEFINES
     BIOMETRICS_WITHDRAWN = (

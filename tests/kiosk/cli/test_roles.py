@@ -9,7 +9,7 @@ import pytest
 from kiosk.service.backups.backup import back_up, make_recovery_key
 from kiosk.service.backups.restore import restore
 from kiosk.service.service import Service
-from tests.kiosk.records_support import REJECT, STAFF, command
+from tests.kiosk.records_support import ACCEPT, REJECT, STAFF, command
 
 
 @pytest.fixture
@@ -86,3 +86,22 @@ def test_a_restore_undoes_no_hold_withdrawal_or_change_of_role(desk, sigkiosk, t
     assert sigkiosk("signers", "show", "bo")[1]["withdrawn"]
     assert roles(sigkiosk) == {"Sam": "supervisor", "Max": "auditor"}
     assert desk.faults() == []
+
+
+def test_a_restore_marks_again_who_cannot_sign_and_names_who_was_renamed(desk, tmp_path):
+    pages, keys = desk.service.signer_pages, []
+    desk.enrol("ana"), desk.enrol("bo")
+    make_recovery_key(desk.service, STAFF, keys.append)
+    backup = back_up(desk.service, tmp_path, STAFF).path
+    for signer in ("ana", "bo"):
+        pages.set_cannot_sign(signer, STAFF, "a stroke")
+    pages.set_cannot_sign("bo", STAFF, cannot=False)
+    pages.rename("bo", "Bo Lund", STAFF)
+    desk.service.close()
+    shutil.rmtree(desk.data)
+
+    done = restore(backup, keys[0], desk.data, STAFF).repeated
+
+    desk.restart()
+    assert [desk.once(ACCEPT, one).outcome for one in ("ana", "bo")] == [None, "accept"]
+    assert (done.marked_cannot_sign, done.renamed) == (["ana"], ["bo"])
