@@ -136,7 +136,9 @@ def _read_request(session: ScreenSession, context: ViewContext) -> ViewContent:
     visit = required(session.visit)
     text = f"{visit.request.merchant}\n\n{visit.request.text}".strip()
     title = _("Please read before you sign")
-    if name := visit.name_to_show:
+    if visit.cannot_sign:
+        title = _("Please read this")
+    elif name := visit.name_to_show:
         title = _("{name}, please read before you sign", name=name)
     amount = wording.amount(visit, context.language)
     reading = ReadingBody(title, text, amount, was_read=session.reading.is_again)
@@ -152,9 +154,10 @@ def _read_document(session: ScreenSession, context: ViewContext) -> ViewContent:
         Move.PLACE,
         enabled=Move.PLACE in document.moves,
     )
-    sign = Button(FlowEvent.NEXT, _("Sign"), Tone.BRAND, enabled=document.may_sign)
-    title = required(session.visit).name_to_show
-    return ViewContent(replace(document, title=title), (CANCEL, place, sign))
+    visit = required(session.visit)
+    label = _("Continue") if visit.cannot_sign else _("Sign")
+    go_on = Button(FlowEvent.NEXT, label, Tone.BRAND, enabled=document.may_sign)
+    return ViewContent(replace(document, title=visit.name_to_show), (CANCEL, place, go_on))
 
 
 def _ask_id(session: ScreenSession, context: ViewContext) -> ViewContent:

@@ -17,16 +17,18 @@ from kiosk.flow.views.customer import (
     main_button,
     refusal,
 )
-from kiosk.locale.phrases import Words, _
+from kiosk.locale.phrases import Words, _, translate
 from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.signers.signer import Suspension
 from kiosk.service.visits.decisions import Case
 from kiosk.service.visits.reasons import REASONS
 from kiosk.service.visits.visit import NotLearned, Outcome, Visit, VisitKind
+from models.verification.decision import Verdict
 
 # The log keeps the English, so that an auditor finds one wording on every terminal.
 _PROOFS = (_("Identity card"), _("Passport or driving licence"), _("Known to staff"))
 _SUSPENDED = _("This signer is suspended")
+_WITHDRAWN = _("They have withdrawn their biometrics")
 _CAUSES = {
     SupervisorCause.AMOUNT: _("The amount is above a teller's limit"),
     SupervisorCause.UNKNOWN_AMOUNT: _("The value of this request is not known"),
@@ -110,6 +112,8 @@ def _review(session: ScreenSession, context: ViewContext) -> ViewContent:
         why = wording.OUTCOMES[visit.hold or unjudged]
         if visit.cannot_sign and not visit.hold:
             why = NoticeBody(Icon.PERSON, Tone.BRAND, _("They cannot sign: check who they are"))
+        elif case.biometrics_withdrawn and visit.hold is Outcome.SUSPENDED:
+            why = NoticeBody(Icon.PERSON, Tone.BRAND, _WITHDRAWN)
         return ViewContent(replace(why, text=_summary(visit, context)), decisions, None, warnings)
     reason = REASONS[required(visit.deciding_try).reason]
     body = ComparisonBody(
@@ -118,6 +122,8 @@ def _review(session: ScreenSession, context: ViewContext) -> ViewContent:
     if explained := session.records.explained:
         sentences = tuple(explained.sentences(context.language))
         body = replace(body, sentences=sentences, gauge=explained.gauge)
+    if len(visit.tries) > 1:
+        body = replace(body, sentences=(*body.sentences, _all_tries(visit, context)))
     if signature := case.signature:
         day = wording.day(signature.enrolled_utc)
         body = replace(
@@ -126,6 +132,17 @@ def _review(session: ScreenSession, context: ViewContext) -> ViewContent:
             origin=_("Enrolled {day} by {operator}", day=day, operator=signature.enrolled_by),
         )
     return ViewContent(body, decisions, Button(FlowEvent.SWITCH, _("Scores")), warnings)
+
+
+def _all_tries(visit: Visit, context: ViewContext) -> str:
+    rejected = sum(one.verdict is Verdict.REJECT for one in visit.tries)
+    words = _(
+        "This is try {number} of {count}. Rejected tries: {rejected}.",
+        number=visit.tries.index(required(visit.deciding_try)) + 1,
+        count=len(visit.tries),
+        rejected=rejected,
+    )
+    return translate(words, context.language)
 
 
 def _analysis(session: ScreenSession, context: ViewContext) -> ViewContent:
@@ -200,6 +217,7 @@ def _signer(session: ScreenSession, context: ViewContext) -> ViewContent:
         "active": _("Active. Signatures: {signatures}. Failed tries: {failures}.", **counts),
         "locked": _("Locked. Signatures: {signatures}. Failed tries: {failures}.", **counts),
         "suspended": _("Suspended. Signatures: {signatures}. Failed tries: {failures}.", **counts),
+        "withdrawn": _WITHDRAWN,
     }[standing.state]
     choices = (
         Button(FlowEvent.UNLOCK, _("Unlock"), enabled=signer.lockout.failures > 0),

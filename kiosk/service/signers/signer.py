@@ -263,6 +263,8 @@ class Standing:
 
     @property
     def state(self) -> str:
+        if self.signer.withdrawn_utc and not self.signer.suspended:
+            return "withdrawn"
         if self.barred or self.signer.suspended:
             return "suspended"
         return "active" if self.wait_s == 0 else "locked"

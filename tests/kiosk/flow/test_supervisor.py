@@ -6,7 +6,7 @@ from kiosk.demo.sample_signers import OPERATOR, PIN
 from kiosk.flow.states import FlowEvent as E
 from kiosk.flow.states import State
 from kiosk.service.access.roles import Role
-from tests.kiosk.records_support import REFER, STAFF
+from tests.kiosk.records_support import REFER, REJECT, STAFF
 
 
 @pytest.fixture
@@ -90,3 +90,31 @@ def test_replacing_a_signature_takes_a_supervisor_before_the_samples(counter):
     visit = counter.visit
     assert (visit.outcome, visit.decided_by, visit.supervisor) == ("enrolled", "Tia", OPERATOR)
     assert counter.flow.session.login.staff is None
+
+
+def test_the_review_tells_of_the_other_tries(counter):
+    counter.till_asks(signer="42")
+    counter.sign_for(REJECT)
+    counter.press(E.NEXT)
+    counter.sign_for(REFER)
+    sign_in(counter)
+    assert counter.flow.view().body.sentences[-1] == "This is try 2 of 2. Rejected tries: 1."
+
+
+def test_staff_are_told_of_a_withdrawal_and_not_of_a_suspension(counter):
+    counter.service.signers.withdraw_biometrics("42", STAFF)
+    counter.till_asks(signer="42")
+    sign_in(counter)
+    assert "withdrawn" in counter.flow.view().body.title.english
+    counter.press(E.REFUSE)
+    counter.press(E.CANCEL)
+    sign_in(counter)
+    counter.press(E.FIND)
+    counter.enter("42")
+    assert "withdrawn" in counter.flow.view().body.text.english
+
+
+def test_someone_who_cannot_sign_is_asked_only_to_read(counter):
+    counter.service.signer_pages.set_cannot_sign("42", STAFF, "a stroke")
+    counter.till_asks(signer="42", text="Terms. " * 99)
+    assert counter.flow.view().body.title.english == "Please read this"
