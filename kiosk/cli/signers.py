@@ -129,7 +129,9 @@ def rename(service: Service, signer: str, name: str, reason: str, as_json: bool)
     """Change a signer's name. Their id stays."""
     service.signer_pages.rename(signer, name, Staff.at_command_line(), reason)
     fields = _fields(service.signers.get(signer))
-    report_withdrawal(service, as_json, fields, f"{fields['signer']} is now called {fields['name']}.")
+    report_withdrawal(
+        service, as_json, fields, f"{fields['signer']} is now called {fields['name']}."
+    )
 
 
 @signers.command("cannot-sign")
