@@ -68,6 +68,7 @@ from kiosk.store.transaction import Transaction
 if TYPE_CHECKING:
     from kiosk.service.signers.samples import Samples
     from models.ink.ink import Ink
+    from models.verification.enrolment import EnrolmentReview
 
 
 class Signers:
@@ -257,11 +258,15 @@ class Signers:
         visit_id: str | None = None,
         *,
         names: Sequence[str] = (),
+        review: "EnrolmentReview | None" = None,
     ) -> Enrolled:
-        """Finishes that enrolment visit, or makes one for files. Failed samples hold it."""
+        """Finishes that enrolment visit, or makes one for files. Failed samples hold it.
+
+        `review` is that of these very inks, if the screen has it already.
+        """
         enrolment = enrolment.checked()
         try:
-            samples = deferred.reviewed(inks, names)
+            samples = deferred.reviewed(inks, names, review)
         except EnrolmentFailedError:
             if visit_id:
                 with self._transactions.writing() as tx:

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from models.ink.ink import Ink
 from models.ink.usability import require_usable
 from models.verification.references import SAMPLES_ASKED
+
+if TYPE_CHECKING:
+    from models.verification.enrolment import EnrolmentReview
 
 # After this many, asking again is unkind, and the enrolment is decided on what there is.
 MOST_REPEATS = 3
@@ -40,6 +45,13 @@ class SampleSet:
         """How many samples there are, and how many are asked for."""
         return len(self.inks), SAMPLES_ASKED
 
+    @cached_property
+    def review(self) -> "EnrolmentReview":
+        # Deferred: it loads the models, which the kiosk does on its worker thread.
+        from models.verification.enrolment import review_enrolment
+
+        return review_enrolment(self.inks)
+
     def with_sample(self, ink: Ink) -> "SampleSet":
         """Raises UnusableInkError, after which the caller goes on with `after_unusable`."""
         require_usable(ink)
@@ -56,12 +68,9 @@ class SampleSet:
 
     def next_step(self) -> tuple[SamplingStep, "SampleSet"]:
         """Checks a full set. Gives what to do, and the set less any samples to be given again."""
-        # Deferred: it loads the models, which the kiosk does on its worker thread.
-        from models.verification.enrolment import review_enrolment
-
         if len(self.inks) < SAMPLES_ASKED:
             return SamplingStep.NEXT_SAMPLE, self
-        review = review_enrolment(self.inks)
+        review = self.review
         if review.groups and not self.was_mixed:
             # Nobody can tell which group is the customer's, so none is kept.
             return SamplingStep.START_AGAIN, SampleSet(was_mixed=True, was_weak=self.was_weak)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from kiosk.service.signers.matcher import Matcher
     from kiosk.service.signers.samples import Samples
     from models.ink.ink import Ink
+    from models.verification.enrolment import EnrolmentReview
     from models.verification.verifier import Verifier
 
 
@@ -102,10 +103,10 @@ def require_usable(ink: "Ink") -> None:
     usability.require_usable(ink)
 
 
-def reviewed(inks: Sequence["Ink"], names: Sequence[str]) -> "Samples":
+def reviewed(inks: Sequence["Ink"], names: Sequence[str], review: "EnrolmentReview | None" = None) -> "Samples":
     from kiosk.service.signers import samples
 
-    return samples.reviewed(inks, names)
+    return samples.reviewed(inks, names, review)
 
 
 def faults_in(enrolments: Sequence[list["Ink"]]) -> Iterable[str]:

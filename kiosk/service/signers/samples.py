@@ -30,10 +30,10 @@ class Samples:
     vector: bytes
 
 
-def reviewed(inks: Sequence[Ink], names: Sequence[str] = ()) -> Samples:
+def reviewed(inks: Sequence[Ink], names: Sequence[str] = (), review: EnrolmentReview | None = None) -> Samples:
     """The samples that may be enrolled. Raises if they will not do; `names` are for its message."""
     require_sample_limit(len(inks))
-    review = review_enrolment(inks)
+    review = review or review_enrolment(inks)
     names = names or [f"sample {number}" for number in range(1, len(inks) + 1)]
     if review.groups:
         one, other = (", ".join(names[at] for at in group) for group in review.groups)
