@@ -56,11 +56,12 @@ class ExportSeal:
 def row_of(tx: Transaction, event: StoredEvent) -> Row:
     """One event as the export shows it.
 
-    `facts` is None where the payload was erased. PIN and token hashes are left out.
+    `facts` is None where the payload was erased. PIN and token hashes are left out, and so are
+    pictures of signatures.
     """
     payload = tx.log.open(event)
     facts = payload and {
-        name: fact for name, fact in payload.for_export.items() if name != "secret"
+        name: fact for name, fact in payload.for_export.items() if name not in ("secret", "preview")
     }
     return {**vars(event.entry), "hash": event.entry.hash, "facts": facts}
 

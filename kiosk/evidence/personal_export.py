@@ -1,5 +1,6 @@
 """All that is held about one person, as a ZIP file to hand to them."""
 
+import base64
 import json
 import zipfile
 from typing import BinaryIO
@@ -12,7 +13,7 @@ from kiosk.service.signer_admin.ownership import require_strangers, stranger_of,
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.visit import SUCCESSES
 from kiosk.store.keys.identity import public_pem
-from kiosk.store.log.facts import DisclosedFacts, VisitFinishedFacts
+from kiosk.store.log.facts import DisclosedFacts, TryFacts, VisitFinishedFacts
 from kiosk.store.log.kinds import Payload
 from models.formats.signature_csv import to_csv
 from models.formats.svg import to_svg
@@ -95,6 +96,10 @@ def _add_events(bundle: zipfile.ZipFile, service: Service, subjects: list[str]) 
 def _add_files(bundle: zipfile.ZipFile, name: str, payload: Payload) -> None:
     if finished := payload.facts(VisitFinishedFacts):
         bundle.writestr(f"receipts/{finished.visit}.jws", finished.receipt)
+    if (tried := payload.facts(TryFacts)) and tried.preview:
+        bundle.writestr(
+            f"signatures/{name}.webp", base64.b64decode(tried.preview.partition(",")[2])
+        )
     if payload.packed_ink:
         bundle.writestr(f"signatures/{name}.jsonl", payload.ink_bytes)
     for number, ink in enumerate(payload.inks, 1):

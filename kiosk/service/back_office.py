@@ -8,7 +8,7 @@ Nobody saw that ink being made, and no member of staff gives a PIN. So beyond th
     Its tries neither lock a signer out of the pad nor clear failures there.   `lockout`
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -43,12 +43,18 @@ class BackOffice:
         self._transactions = transactions
         self._visits = visits
 
-    def verify(self, token: Token, request: Request, ink: "Ink") -> Visit:
+    def verify(
+        self,
+        token: Token,
+        request: Request,
+        ink: "Ink",
+        preview: Callable[[], str | None] | None = None,
+    ) -> Visit:
         with self._transactions.reading() as tx:
             _require_in_force(tx, token)
         request = replace(request, kind=VisitKind.VERIFY, till=token.name, source=Source.REMOTE)
         try:
-            return self._visits.verify_once(request, ink)
+            return self._visits.verify_once(request, ink, preview)
         except UnknownSignerError:
             # Its own message would name an id that is a slip away, which is for staff.
             raise UnknownSignerError(f"nobody is enrolled as {request.signer!r}") from None

@@ -218,6 +218,7 @@ class VisitReview(BaseModel):
     attempt: str | None
     references: list[str]
     blobs: str | None = Field(description="The 512 x 256 image, doubled, with numbered blobs.")
+    preview: str | None = Field(description="A picture that was sent, beside what was found in it.")
     why_not_learn: str | None = Field(description="What would stop `learn` now.")
     learns_by_default: bool = Field(description="Whether an approval with no `learn` keeps it.")
     may_learn_rejected: bool = Field(description="Whether `learn_rejected` would keep it.")
@@ -241,6 +242,7 @@ class VisitReview(BaseModel):
             # They are shown only where there is a signature to compare with them.
             references=[picture_of(ink) for ink in review.references] if finding else [],
             blobs=_blobs(review.ink) if review.ink and finding else None,
+            preview=review.preview,
             why_not_learn=review.why_not_learn and review.why_not_learn.explanation,
             learns_by_default=review.learns_by_default,
             may_learn_rejected=review.may_learn_rejected,

@@ -98,7 +98,7 @@ def _verify(service: Service, call: RemoteCall, body: bytes) -> RemoteVerificati
             raise BadValueError("file: a verification takes one")
         with _showing_a_refusal() as picker:
             ink = read_signature(file.name, form.parsed_region(), data=file.data, picker=picker)
-    visit = service.back_office.verify(call.token, form.for_service(call.key), ink)
+    visit = service.back_office.verify(call.token, form.for_service(call.key), ink, picker.preview)
     return RemoteVerification.of(visit)
 
 

@@ -20,6 +20,7 @@ from kiosk.service.service import Service
 from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode, require_sample_limit
 from kiosk.service.visits.visit import Outcome, Request
 from models.formats.files import read_ink, read_signature
+from models.formats.picking import SignaturePicker
 from models.scans.region import Region
 from models.verification.decision import Preset, VerifierKind
 
@@ -105,7 +106,9 @@ def verify(
     )
     prepare_numba()
     with Service.open(data, kind=verifier) as service:
-        visit = service.visits.verify_once(request, read_signature(file, region))
+        picker = SignaturePicker()
+        ink = read_signature(file, region, picker=picker)
+        visit = service.visits.verify_once(request, ink, picker.preview)
         if visit.outcome is Outcome.SUSPENDED:
             service.signers.require_uncontested(signer)
             if not service.signers.get(signer).signer.suspended:

@@ -130,7 +130,9 @@ def _enrol(service: Service, session: ScreenSession) -> JobResult:
     visit, staff = required(session.visit), required(session.login.staff)
     samples = session.enrolling.samples
     try:
-        done = service.signers.enrol(_enrolment(session), samples.inks, staff, visit.id, review=samples.review)
+        done = service.signers.enrol(
+            _enrolment(session), samples.inks, staff, visit.id, review=samples.review
+        )
     except EnrolmentFailedError as error:
         session = session.with_samples(replace(samples, was_mixed=bool(error.review.groups)))
         return give_up(service, replace(session, visit=service.visits.get(visit.id)))

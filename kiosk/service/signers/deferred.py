@@ -103,7 +103,9 @@ def require_usable(ink: "Ink") -> None:
     usability.require_usable(ink)
 
 
-def reviewed(inks: Sequence["Ink"], names: Sequence[str], review: "EnrolmentReview | None" = None) -> "Samples":
+def reviewed(
+    inks: Sequence["Ink"], names: Sequence[str], review: "EnrolmentReview | None" = None
+) -> "Samples":
     from kiosk.service.signers import samples
 
     return samples.reviewed(inks, names, review)

@@ -30,7 +30,9 @@ class Samples:
     vector: bytes
 
 
-def reviewed(inks: Sequence[Ink], names: Sequence[str] = (), review: EnrolmentReview | None = None) -> Samples:
+def reviewed(
+    inks: Sequence[Ink], names: Sequence[str] = (), review: EnrolmentReview | None = None
+) -> Samples:
     """The samples that may be enrolled. Raises if they will not do; `names` are for its message."""
     require_sample_limit(len(inks))
     review = review or review_enrolment(inks)

@@ -234,10 +234,13 @@ class Visits:
             tries.require_open_to_ink(visit := load(tx, visit_id), source)
             return tx.log.position, tries.snapshot_for(tx, self._with_check(visit))
 
-    def verify_once(self, request: Request, ink: "Ink") -> Visit:
+    def verify_once(
+        self, request: Request, ink: "Ink", preview: Callable[[], str | None] | None = None
+    ) -> Visit:
         """A whole visit of one try, in one commit, by default from a file. Only a refer stays open.
 
         A repeated idempotency key gives the first visit back, unless that was for other ink.
+        `preview` draws the picture that the ink came from, if staff will need it.
         """
         request, ink_bytes = request.checked(Source.FILE), _usable(ink)
         while True:
@@ -245,6 +248,8 @@ class Visits:
                 visit, is_new = self._open_for_one_try(tx, request, ink_bytes)
                 snapshot = tries.snapshot_for(tx, visit) if is_new else None
             compared = self._compare(snapshot, ink)
+            if compared and preview:
+                compared = tries.with_preview(visit, compared, preview)
             # A customer at the pad goes ahead of another program.
             with self._transactions.writing(for_verdict=not visit.is_remote) as tx:
                 visit, is_new = self._open_for_one_try(tx, request, ink_bytes)
@@ -421,7 +426,8 @@ class Visits:
             entries = tuple(filter(tx.log.payload, entries))
             why_not = learning.why_not_learn(tx, visit, lifecycle.signer_of(tx, visit))
             references = reference_inks(tx, entries)
-            return Review(Case.of(tx, visit, self._limits), _ink_of(tx, visit), references, why_not)
+            case, ink = Case.of(tx, visit, self._limits), _ink_of(tx, visit)
+            return Review(case, ink, references, why_not, tries.preview_of(tx, visit))
 
 
 def _ink_of(tx: Transaction, visit: Visit) -> "Ink | None":

@@ -88,6 +88,7 @@ class Review:
     ink: "Ink | None"
     references: list["Ink"]
     why_not_learn: NotLearned | None
+    preview: str | None = None
 
     @property
     def visit(self) -> Visit:

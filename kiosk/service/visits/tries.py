@@ -16,7 +16,8 @@ the true signer to staff for some minutes, but cannot get them rejected.
 """
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from kiosk.service import history
@@ -26,7 +27,7 @@ from kiosk.service.signers.signer import Signature, Signer, was_added, was_enrol
 from kiosk.service.visits import learning, lifecycle, on_document
 from kiosk.service.visits.visit import Listing, Outcome, Source, Status, Try, Visit, VisitKind
 from kiosk.store.log.entry import sha256_hex
-from kiosk.store.log.facts import CapturedFacts, TryAcceptedFacts, TryFailedFacts
+from kiosk.store.log.facts import CapturedFacts, TryAcceptedFacts, TryFacts, TryFailedFacts
 from kiosk.store.transaction import Transaction
 from models.verification.decision import Decision, Preset, Reason, Verdict
 
@@ -56,6 +57,7 @@ class ComparedInk:
     snapshot: SignerSnapshot
     match: "BestMatch"
     verifier: "Verifier"
+    preview: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, repr=False)
@@ -128,6 +130,25 @@ def _counted_score(failed: Try | TryFailedFacts) -> float:
     return failed.score if failed.reason in by_score else -math.inf
 
 
+def with_preview(
+    visit: Visit, compared: ComparedInk, preview: Callable[[], str | None]
+) -> ComparedInk:
+    """Only what goes to staff keeps its picture, since a cheque shows more than a signature."""
+    verdict = compared.match.decision.verdict
+    is_for_staff = verdict is Verdict.REFER or (
+        verdict is Verdict.ACCEPT and visit.needs_confirming
+    )
+    if visit.request.unattended or not is_for_staff:
+        return compared
+    return replace(compared, preview=preview())
+
+
+def preview_of(tx: Transaction, visit: Visit) -> str | None:
+    payload = tx.log.payload(visit.ink_entry) if visit.ink_entry else None
+    facts = payload.facts(TryFacts) if payload else None
+    return facts.preview if facts else None
+
+
 def record_ink(
     tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk | None
 ) -> Visit | None:
@@ -191,6 +212,7 @@ def _record_try(tx: Transaction, visit: Visit, ink: bytes, compared: ComparedInk
         remote=visit.is_remote,
         reject_below=attempt.reject_below,
         accept_from=attempt.accept_from,
+        preview=compared.preview,
     )
     signer, entry = history.record(tx, signer, facts, ink)
     log_if_locked(tx, signer.subject, visit.lockout_of(signer))

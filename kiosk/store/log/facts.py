@@ -88,7 +88,8 @@ class SignaturesReplacedFacts(StateFacts, frozen=True):
 class TryFacts(StateFacts, frozen=True):
     """A signature was judged. `signature` is the label of the one that it fitted best.
 
-    `remote` says that a program sent the ink.
+    `remote` says that a program sent the ink. `preview` is a data URL of the picture that it was
+    read from, which is kept only if staff had to decide.
     """
 
     visit: str
@@ -105,6 +106,7 @@ class TryFacts(StateFacts, frozen=True):
     remote: bool = False
     reject_below: float | None = None
     accept_from: float | None = None
+    preview: str | None = None
 
 
 class TryAcceptedFacts(TryFacts, frozen=True):

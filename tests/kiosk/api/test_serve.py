@@ -30,7 +30,7 @@ from models.formats.signature_pad import to_signature_pad
 from models.synthetic.writer import Writer
 from tests.kiosk.api.support import PATIENCE_S, Caller, eventually, refusal
 from tests.kiosk.records_support import STAFF, command
-from tests.models.scans.paper import CASES
+from tests.models.scans.paper import CASES, grey, saved, sheet
 
 MANUAL = Path(__file__).parents[3] / "docs" / "back-office.md"
 ANA = Writer(1)
@@ -188,6 +188,14 @@ def test_a_caller_is_shown_the_several_signatures_in_their_picture(server):
     assert (answer.status_code, answer.json()["error"]) == (422, "unusable-ink")
     assert answer.json()["message"].startswith("a.png: ")
     assert answer.json()["preview"].startswith("data:image/webp;base64,")
+
+
+def test_a_referred_picture_is_kept_for_staff_and_not_sent_back(server):
+    answer = verify(server.office, ("file", ("a.png", saved(grey(sheet(ANA.genuine(77)))))))
+    assert answer.json()["verdict"] == "refer"
+    assert "webp" not in answer.text + server.office.get(f"/v1/requests/{answer.json()['id']}").text
+    with Service.open(server.data) as service:
+        assert service.visits.review(answer.json()["id"]).preview.startswith("data:image/webp")
 
 
 def test_no_part_of_a_form_is_taken_for_the_whole(server):

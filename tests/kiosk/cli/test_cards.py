@@ -5,7 +5,9 @@ import zipfile
 
 import pytest
 
+from kiosk.api.messages.staff import VisitReview
 from kiosk.cli.main import run
+from kiosk.evidence.audit_export import log_rows
 from kiosk.service.importing.folders import signers_in
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.calls import Signers
@@ -184,3 +186,18 @@ def test_several_signatures_are_shown_and_a_region_picks_one(sigkiosk, tmp_path)
     assert (tmp_path / "found.png").read_bytes().startswith(b"\x89PNG")
     last = answer["message"].split()[-1]
     assert sigkiosk(*convert, "--region", last)[0] == 0
+
+
+def test_staff_see_the_picture_that_was_referred_until_it_is_withdrawn(sigkiosk, tmp_path):
+    sigkiosk("enroll", "ana", scan_file(tmp_path / "card.png", ANA.genuine(0)))
+    cheque = scan_file(tmp_path / "cheque.png", ANA.genuine(1))
+    referred, replayed = (sigkiosk("verify", "ana", cheque)[1]["visit"] for _ in range(2))
+    sigkiosk("export", "ana", "--out", "ana.zip")
+    assert sum(name.endswith(".webp") for name in zipfile.ZipFile("ana.zip").namelist()) == 1
+    with Service.open(tmp_path / "data") as service:
+        review = VisitReview.of(service.visits.review(referred), service.signers)
+        assert review.preview.startswith("data:image/webp;base64,")
+        assert service.visits.review(replayed).preview is None
+        assert "webp" not in json.dumps(list(log_rows(service.store))) + repr(review.visit)
+        service.signers.withdraw_biometrics("ana", STAFF)
+        assert service.visits.review(referred).preview is None

@@ -25,6 +25,11 @@ export function Evidence({ review, isStale, leave, children }) {
           ${shown?.attempt
             ? html`<${Comparison} key=${shown.number} ...${shown} />`
             : html`<figure><figcaption>${t("This signature")}</figcaption><img class="paper" src=${review.attempt} alt="" /></figure>`}
+          ${review.preview && html`
+            <figure>
+              <figcaption>${t("The original, and what was found in it")}</figcaption>
+              <img class="original" src=${review.preview} alt=${t("The original, and what was found in it")} />
+            </figure>`}
         </div>`}
       <div class="findings">
         ${tries.length > 1 && html`<${Tries} tries=${tries} shown=${shown} show=${show} />`}
