@@ -47,6 +47,7 @@ class EarlyWork:
         with suppress(UnusableInkError, *REFUSALS):
             if captured is self._latest:
                 ink = captured.ink
+                # An enrolment's review is so slow that "Done" could wait behind a stale one.
                 if captured is self._latest and visit.request.kind is not VisitKind.ENROL:
                     self._service.visits.compare_early(visit.id, ink)
 

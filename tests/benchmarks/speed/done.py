@@ -37,7 +37,7 @@ def parser():
     add = parser.add_argument
     add("--release", type=Path, metavar="DIR", required=True, help="a checkout of the release")
     add("--corpus", type=Path, default=SHARED / "corpora/pen/svc2004-task2", help="SVC2004 Task 2")
-    add("--writers", type=int, default=8, help="how many of its writers make four visits (8)")
+    add("--writers", type=int, default=6, help="how many of its writers make four visits (6)")
     add("--serve", action="store_true", help=argparse.SUPPRESS)
     parser.set_defaults(rounds=1)
     return parser
