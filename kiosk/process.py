@@ -5,18 +5,25 @@ A program calls these as it starts. No import of ours changes any of them.
 
 import ctypes
 import gc
+import re
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 # Python's own 5 ms would let the worker hold up each of a frame's drawing calls that long.
 _SWITCH_INTERVAL_S = 0.0005
 # Unless these are set, glibc raises them until it keeps all that a PIN check or a long ink took.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_MADV_DONTNEED = 4
+# A read-only mapping of that library in which the loader has changed no page.
+_CLEAN_LLVM = (
+    rb"(?m)^(\w+)-(\w+) r-[x-]p .*/libllvmlite\.so\n(?:(?!Anonymous).*\n)*Anonymous: +0 kB"
+)
 _SCIPY_BLAS = "scipy.linalg.cython_blas"
 
 
@@ -40,7 +47,18 @@ def give_back_memory() -> None:
     _if_glibc("malloc_trim", 0)
 
 
-def _if_glibc(name: str, *arguments: int) -> None:
+def unload_compiler() -> None:
+    """Lets go of the 60 MiB of LLVM's own code that loading the kernels has read in.
+
+    They are unchanged pages of its file, so any that is needed again is simply read again.
+    """
+    maps = Path("/proc/self/smaps")
+    for mapping in re.finditer(_CLEAN_LLVM, maps.read_bytes() if maps.exists() else b""):
+        start, end = (int(address, 16) for address in mapping.groups())
+        _if_glibc("madvise", ctypes.c_void_p(start), ctypes.c_size_t(end - start), _MADV_DONTNEED)
+
+
+def _if_glibc(name: str, *arguments: object) -> None:
     if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
         function(*arguments)
 

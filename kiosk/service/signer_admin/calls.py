@@ -1,13 +1,10 @@
 """The calls on signers: finding, enrolling, suspending and erasing them."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
-
-import msgspec
 
 from kiosk.service import history, legal_holds, text
 from kiosk.service.access.roles import SupervisorCause
@@ -30,6 +27,7 @@ from kiosk.service.signer_admin.page import require_as_seen
 from kiosk.service.signers import deferred
 from kiosk.service.signers.cautions import Caution
 from kiosk.service.signers.deferred import DeferredModels
+from kiosk.service.signers.search import search_signers
 from kiosk.service.signers.signer import (
     Enrolment,
     EnrolMode,
@@ -51,7 +49,6 @@ from kiosk.service.visits.lifecycle import ScreenState
 from kiosk.service.visits.overrides import is_locked_for_tellers
 from kiosk.service.visits.shared_records import erase_people
 from kiosk.service.visits.visit import Outcome, Request, Source, Visit, VisitKind
-from kiosk.store.codec import decode
 from kiosk.store.log.facts import (
     ResumedFacts,
     SetAsideFacts,
@@ -60,9 +57,7 @@ from kiosk.store.log.facts import (
     TryFailedFacts,
     UnlockedFacts,
 )
-from kiosk.store.log.kinds import Trait, kinds_with
-from kiosk.store.tables.names import unaccented
-from kiosk.store.tables.subjects import SavedState, SubjectKind
+from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -130,24 +125,7 @@ class Signers:
         return iter([self.get(words)]) if self.exists(words) else self.search(words.strip())
 
     def search(self, words: str = "") -> Iterator[Standing]:
-        """The signers whose id and name hold all the words, in any order and with any accents.
-
-        Names are encrypted, so it reads them all.
-        """
-        query = _Query.of(words)
-        page: list[SavedState] = []
-        while True:
-            with self._transactions.reading() as tx:
-                page = tx.subjects.page_of_states(SubjectKind.SIGNER, page, kinds_with(Trait.INERT))
-            if not page:
-                return
-            # Decrypting takes longest, and holds no lock, so a verdict does not wait for it.
-            if likely := [row.subject for row in page if query.may_match(row.opened(tx.keyring))]:
-                with self._transactions.reading() as tx:
-                    present = filter(tx.subjects.kind_of, likely)
-                    signers = (history.current(tx, Signer, subject) for subject in present)
-                    found = [Standing.of(tx, one) for one in signers if query.matches(one)]
-                yield from found
+        return search_signers(self._transactions.store, words)
 
     def prepare(self, signer_id: str) -> None:
         """Loads or builds the templates. Call it when a signer is named, and after a verdict."""
@@ -436,31 +414,6 @@ def _erase_on_request(tx: Transaction, subjects: Sequence[str], by: Staff) -> No
     _require_unheld(tx, subjects, by)
     who = by.supervised(tx, SupervisorCause.ERASE)
     erase_people(tx, subjects, who, "request", by.supervisor_name)
-
-
-class _Names(msgspec.Struct):
-    """All that a search reads of a saved `Signer`."""
-
-    id: str
-    name: str
-
-
-@dataclass(frozen=True)
-class _Query:
-    """What staff typed into a search."""
-
-    terms: list[str]
-
-    @classmethod
-    def of(cls, words: str) -> "_Query":
-        return cls(re.findall("[^ ,-]+", plain := unaccented(words)) or [plain])
-
-    def matches(self, signer: Signer | _Names) -> bool:
-        known = unaccented(f"{signer.id} {signer.name}")
-        return all(term in known for term in self.terms)
-
-    def may_match(self, saved: bytes | None) -> bool:
-        return not saved or self.matches(decode(_Names, saved))
 
 
 def conflicts(transactions: Transactions) -> list[list[Signer]]:

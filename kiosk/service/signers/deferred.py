@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kiosk.process import prepare_numba
+from kiosk.process import prepare_numba, unload_compiler
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadCalibrationError
 from kiosk.service.signers.cautions import Caution, cautions_in
@@ -74,6 +74,7 @@ class DeferredModels:
         earlier.warm_up()
         for module in ("jwt", "kiosk.service.signers.samples"):
             import_module(module)
+        unload_compiler()
 
     def identify(self, ink: "Ink", by: Staff) -> "Identified":
         from kiosk.service.signers.identification import identify_signer

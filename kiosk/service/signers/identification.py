@@ -11,10 +11,10 @@ from kiosk.service import history
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import SignerGoneError
 from kiosk.service.signers.matcher import Matcher
+from kiosk.service.signers.of_everyone import of_everyone
 from kiosk.service.signers.signer import Signature, Signer, is_barred, reference_inks
 from kiosk.service.transactions import Transactions
 from kiosk.store.log.facts import IdentifiedFacts
-from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 from models.experts.table import experts_version
 from models.ink.ink import Ink
@@ -22,8 +22,6 @@ from models.ink.usability import require_usable
 from models.verification.decision import VerifierKind
 from models.verification.identification import identify, signer_vector
 from models.verification.template import Template
-
-_BATCH = 200
 
 
 def vectors_for(signatures: Sequence[Sequence[Ink]], kind: VerifierKind) -> bytes:
@@ -37,13 +35,17 @@ def keep_vectors(tx: Transaction, subject: str, kind: VerifierKind, vectors: byt
 
 def all_vectors(transactions: Transactions, kind: VerifierKind) -> dict[str, bytes]:
     """Every signer's vectors, by subject. Any that are missing are worked out and cached."""
-    with transactions.reading() as tx:
-        cached = dict(tx.derived.of_all(SubjectKind.SIGNER, *_name_and_stamp(kind)))
-    missing = [subject for subject, data in cached.items() if data is None]
-    # In batches, so that a running kiosk's commits get their turn.
-    for start in range(0, len(missing), _BATCH):
-        cached |= work_out_vectors(transactions, kind, missing[start : start + _BATCH])
-    return {subject: data for subject, data in cached.items() if data}
+    name, stamp = _name_and_stamp(kind)
+
+    def read(subjects: Sequence[str]) -> list[bytes]:
+        with transactions.reading() as tx:
+            cached = {subject: tx.derived.get(subject, name, stamp) for subject in subjects}
+        if missing := [subject for subject, data in cached.items() if data is None]:
+            cached |= work_out_vectors(transactions, kind, missing)
+        return [data or b"" for data in cached.values()]
+
+    found = of_everyone(transactions.store, name, stamp, read)
+    return {subject: data for subject, data in found if data}
 
 
 def work_out_vectors(

@@ -78,7 +78,7 @@ class EventKind(StrEnum):
         facts.ReferenceRemovedFacts,
         _ENDS_SIGNATURE | Trait.REDEFINES,
     )
-    RENAMED = "renamed", facts.RenamedFacts, Trait.WITHDRAWAL
+    RENAMED = "renamed", facts.RenamedFacts, Trait.WITHDRAWAL | Trait.REDEFINES
     # Logged beside the act itself, as are PIN_RESET and RECOVERY_KEY_REPLACED, since a restore
     # learns only an entry's kind.
     SIGNATURES_REPLACED = "signatures-replaced", facts.SignaturesReplacedFacts, _ENDS_SIGNATURE

@@ -4,14 +4,15 @@ Nothing in them is sent to a fleet, and all of it is encrypted.
 """
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TypeVar
 
 from kiosk.store.codec import decode, encode
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.keys.identity import Identity
-from kiosk.store.keys.keyring import Keyring, unseal
+from kiosk.store.keys.keyring import Keyring
+from kiosk.store.tables.bundles import Bundles
 
 _Record = TypeVar("_Record")
 
@@ -67,6 +68,7 @@ class DerivedCache:
     def __init__(self, db: sqlite3.Connection, keyring: Keyring) -> None:
         self._db = db
         self._keyring = keyring
+        self.bundles = Bundles(db, keyring)
 
     def get(self, subject: str, name: str, stamp: str) -> bytes | None:
         query = "SELECT sealed FROM derived WHERE subject = ? AND name = ? AND stamp = ?"
@@ -75,18 +77,6 @@ class DerivedCache:
                 return self._keyring.unseal(subject, f"{name} {stamp}", row[0])
         return None
 
-    def of_all(self, kind: str, name: str, stamp: str) -> Iterator[tuple[str, bytes | None]]:
-        # The plus sign keeps SQLite off the index of names, whose order is random on the disk.
-        query = """SELECT id, wrapped, sealed FROM subjects JOIN keys USING (slot)
-            LEFT JOIN derived ON subject = id AND derived.name = ? AND stamp = ? WHERE +kind = ?"""
-        purpose = f"{name} {stamp}"
-        for subject, wrapped, sealed in self._db.execute(query, [name, stamp, kind]):
-            try:
-                value = sealed and unseal(self._keyring.unwrap(subject, wrapped), purpose, sealed)
-            except StoreDamagedError:
-                value = None
-            yield subject, value
-
     def put(self, subject: str, name: str, stamp: str, value: bytes) -> None:
         sealed = self._keyring.seal(subject, f"{name} {stamp}", value)
         query = "INSERT OR REPLACE INTO derived VALUES (?, ?, ?, ?)"
@@ -94,6 +84,7 @@ class DerivedCache:
 
     def clear(self, subject: str) -> None:
         self._db.execute("DELETE FROM derived WHERE subject = ?", [subject])
+        self.bundles.drop(subject)
 
 
 # An erased visit keeps its id and retry key, so a late retry is not taken for a new request.

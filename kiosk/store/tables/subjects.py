@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.keys.identity import Identity
-from kiosk.store.keys.keyring import Keyring, unseal
+from kiosk.store.keys.keyring import Keyring
 from kiosk.store.tables.names import caseless, folded, loose
-
-_PAGE = 100
 
 
 class SubjectKind(StrEnum):
@@ -42,24 +40,6 @@ class _Name(NamedTuple):
 
     def form_of(self, name: str) -> str:
         return caseless(name) if self.exact else folded(name)
-
-
-class SavedState(NamedTuple):
-    """A subject's row, and the position of its last event that counts."""
-
-    slot: int
-    subject: str
-    wrapped_key: bytes
-    sealed: bytes | None
-    position: int
-
-    def opened(self, keyring: Keyring) -> bytes | None:
-        """As `Subjects.state`, but it needs the database no longer."""
-        try:
-            key = keyring.unwrap(self.subject, self.wrapped_key)
-            return self.sealed and unseal(key, f"state {self.position}", self.sealed)
-        except StoreDamagedError:
-            return None
 
 
 class Subjects:
@@ -192,20 +172,6 @@ class Subjects:
             with suppress(StoreDamagedError):
                 return self._keyring.unseal(subject, f"state {position}", row[0])
         return None
-
-    def page_of_states(
-        self, kind: SubjectKind, earlier: Sequence[SavedState], but_for: Sequence[str]
-    ) -> list[SavedState]:
-        """The next few, oldest first. Events of the kinds in `but_for` do not count."""
-        # The + keeps SQLite off the index by kind, with which it would sort them all for each page.
-        query = f"""SELECT slot, id, wrapped, state, (
-                SELECT position FROM events WHERE subject = subjects.id
-                AND events.kind NOT IN ({", ".join("?" * len(but_for))})
-                ORDER BY position DESC LIMIT 1)
-            FROM subjects JOIN keys USING (slot) WHERE +kind = ? AND slot > ?
-            ORDER BY slot LIMIT {_PAGE}"""
-        rows = self._db.execute(query, [*but_for, kind, earlier[-1].slot if earlier else 0])
-        return list(map(SavedState._make, rows))
 
     def save_state(self, subject: str, position: int, state: bytes) -> None:
         sealed = self._keyring.seal(subject, f"state {position}", state)

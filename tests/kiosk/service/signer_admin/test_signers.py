@@ -10,9 +10,9 @@ from kiosk.service.errors import (
     UnknownSignerError,
     VisitStateError,
 )
+from kiosk.service.signers import search
 from kiosk.service.signers.signer import Enrolment, EnrolMode, Signer
 from kiosk.service.visits.visit import Outcome, VisitKind
-from kiosk.store.tables import subjects
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REFER, REJECT, STAFF
 
 
@@ -165,7 +165,7 @@ def test_search_finds_by_part_of_an_id_or_name(desk):
 
 @pytest.mark.parametrize("state", ["state", "NULL", "x'00'", "old"])
 def test_search_finds_the_present_name_on_every_page(desk, monkeypatch, state):
-    monkeypatch.setattr(subjects, "_PAGE", 2)
+    monkeypatch.setattr(search, "_PAGE", 2)
     for number in range(5):
         desk.enrol(str(number), name="Ana Ruiz")
     (old,) = desk.sql("SELECT state, slot FROM subjects ORDER BY slot DESC LIMIT 1")
