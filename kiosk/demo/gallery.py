@@ -289,6 +289,9 @@ def _variants(session: ScreenSession, language: Language) -> Iterator[tuple[str,
     on_card = replace(required(session.records.case), may_enrol_now=True)
     records = replace(session.records, case=on_card)
     yield "review-may-enrol", of(State.REVIEW, replace(session, records=records))
+    (referred,) = required(session.visit).tries
+    rejected = replace(referred, entry="earlier", verdict=Verdict.REJECT)
+    yield "review-second-try", of(State.REVIEW, _with(session, tries=(rejected, referred)))
     yield "review-suspended", of(State.REVIEW, _suspended(session))
     large = Request(amount="25000.00", currency="EUR", text="Cash withdrawal")
     strict = Check(Preset.FAR_HALF, tries=1, confirm=True)
