@@ -110,7 +110,7 @@ class SignerRecord(BaseModel):
     id: str
     subject: str = Field(description="Names this very person, though an id can pass to another.")
     name: str
-    state: str = Field(description="`active`, `locked` or `suspended`.")
+    state: str = Field(description="`active`, `locked`, `suspended` or `withdrawn`.")
     wait_s: int | None = Field(description="Null if only staff can unlock.")
     failures: int
     signatures: list[str] = Field(description="The labels of those that are in use.")
