@@ -53,7 +53,10 @@ def _leaps_away(points: list[complex]) -> list[int]:
         later = range(at + 2, min(at + 2 + _MOST_STRAYS, len(points)))
         if returns := [end for end in later if _comes_back(points[at : end + 1])]:
             strays += range(at + 1, returns[0])
-        elif len(points) - 1 - at <= min(_MOST_AT_AN_END, at):
+        elif len(points) - 1 - at <= min(_MOST_AT_AN_END, at) and (
+            # With no return to confirm it, the leap must be plainer still.
+            leap_mm > _LEAP_MM + _LEAP_IN_STEPS * before_mm[-1]
+        ):
             strays += range(at + 1, len(points))
     return strays
 
