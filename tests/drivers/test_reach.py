@@ -10,7 +10,7 @@ from drivers.families import FAMILIES
 from drivers.pen import PenSample
 from drivers.protocols.topaz import MODELS
 from kiosk.capture.capture import OutsideAreaError, ink_from
-from kiosk.capture.pads import load_calibrations, save_calibrations
+from kiosk.capture.pads import SavedPads
 from kiosk.capture.playback import pen_movement
 from tests.drivers.support import DEVICES, loops, touches
 
@@ -68,8 +68,8 @@ def test_a_calibration_from_the_first_release_covers_the_same_glass(kind, tmp_pa
     decoder = FAMILIES[kind].decoder({})
     pads = {decoder.pad.identity: {"area_mm": [10, 10, 110, 35]}}
     (tmp_path / "pad-calibration.json").write_text(json.dumps({"version": 1, "pads": pads}))
-    save_calibrations(tmp_path, load_calibrations(tmp_path))
+    SavedPads(tmp_path).put(FAMILIES["epad"].decoder({}).pad, None)  # rewrites the file
     [sample] = decoder.feed(bytes([0xC1, 0, 8, 0, 6]), 0)  # at 1024, 768
-    got = load_calibrations(tmp_path)[decoder.pad.identity].sample(sample)
+    got = SavedPads(tmp_path).calibration(decoder.pad).sample(sample)
     expected = [lines * 25.4 / 410 - 10 for lines in (1024 - left, 768 - top)]
     assert [got.x_mm, got.y_mm] == pytest.approx(expected, abs=0.02)
