@@ -5,11 +5,13 @@ A program calls these as it starts. No import of ours changes any of them.
 
 import ctypes
 import gc
+import os
 import re
 import signal
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -19,6 +21,8 @@ from typing import Any
 _SWITCH_INTERVAL_S = 0.0005
 # Unless these are set, glibc raises them until it keeps all that a PIN check or a long ink took.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+# About how many a verdict uses.
+_KERNELS = 11
 _MADV_DONTNEED = 4
 # A read-only mapping of that library in which the loader has changed no page.
 _CLEAN_LLVM = (
@@ -63,6 +67,50 @@ def _if_glibc(name: str, *arguments: object) -> None:
         function(*arguments)
 
 
+class Compiling:
+    """The compiling that a first start needs: how far it is, and a second process to share it."""
+
+    def __init__(self) -> None:
+        self._depth = self._finished = 0
+        self._to_share: str | None = None
+        self._other: subprocess.Popen[bytes] | None = None
+
+    @property
+    def percent(self) -> int | None:
+        """Roughly, by kernels. None if nothing has had to be compiled."""
+        return min(100 * self._finished // _KERNELS, 95) if self._depth or self._finished else None
+
+    def begin(self) -> None:
+        self._depth += 1
+        if (module := self._to_share) and (os.cpu_count() or 1) > 1:
+            self._to_share = None
+            with suppress(OSError):  # This process then compiles it all.
+                self._other = subprocess.Popen(
+                    [sys.executable, "-Pc", f"import {module}; {module}.warm_up()"],
+                    env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])},
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                )
+
+    def end(self) -> None:
+        self._depth -= 1
+        self._finished += not self._depth
+
+    @contextmanager
+    def alongside(self, module: str) -> Iterator[None]:
+        """If the block has to compile, another core fills the cache with that module's kernels."""
+        self._to_share = module
+        try:
+            yield
+        finally:
+            self._to_share = None
+            if self._other:
+                self._other.wait()
+
+
+compiling = Compiling()
+
+
 @cache
 def prepare_numba() -> None:
     """Loads numba, so that it takes less time and memory. Call it before any model is used.
@@ -73,24 +121,26 @@ def prepare_numba() -> None:
     A kernel that used `@` or `np.linalg` would need it, so none does.
     """
     # Deferred: most commands need no model.
-    from numba.core import caching, event, runtime
+    from numba.core import caching, event
+    from numba.core.runtime import nrt
 
-    class CollectWhileCompiling(event.Listener):
+    class WhileCompiling(event.Listener):
         """Compiling leaves 40 MiB of cycles, so it overrules `freeze_gc_after`."""
 
         def on_start(self, event: event.Event) -> None:
             gc.enable()
+            compiling.begin()
 
         def on_end(self, event: event.Event) -> None:
-            pass
+            compiling.end()
 
     def load_without_compiler(cache: Any, signature: object, context: object) -> object:
-        runtime.rtsys.initialize(context)
+        nrt.rtsys.initialize(context)  # type: ignore[no-untyped-call]
         with cache._guard_against_spurious_io_errors():
             return cache._load_overload(signature, context)
 
-    event.register("numba:compile", CollectWhileCompiling())  # type: ignore[no-untyped-call]
-    caching.Cache.load_overload = load_without_compiler
+    event.register("numba:compile", WhileCompiling())  # type: ignore[no-untyped-call]
+    caching.Cache.load_overload = load_without_compiler  # type: ignore[method-assign,assignment]
     if _SCIPY_BLAS not in sys.modules:
         sys.modules[_SCIPY_BLAS] = None  # type: ignore[assignment]  # Python then refuses it.
         try:

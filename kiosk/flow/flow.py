@@ -32,7 +32,7 @@ from kiosk.flow.views.options import options_view
 from kiosk.flow.views.pad_check import PAD_CHECK_VIEWS
 from kiosk.flow.views.staff import STAFF_VIEWS
 from kiosk.flow.worker import StoreChanges, StorePoller, Worker
-from kiosk.process import give_back_memory
+from kiosk.process import compiling, give_back_memory
 from kiosk.service.service import Service
 from kiosk.service.text import MAX_NAME
 from kiosk.service.visits.visit import Outcome, Visit
@@ -150,6 +150,7 @@ class Flow:
             id_name=self._settings.id_name_in(self.preferences.language),
             awaits_quiet=self._awaits_quiet,
             document=self._reading.body if self._reading else None,
+            compiled_percent=compiling.percent if self.state is State.STARTING else None,
         )
         closing_in_s = None if self.busy else self._countdown_s()
         waiting = self.busy and not self.answers_soon and self.state is not State.STARTING

@@ -15,3 +15,19 @@ def test_a_person_is_told_once_of_compiling_and_a_program_never():
     assert os.read(screen, 1000).count(b"Compiling") == 1
     os.close(screen)
     os.close(terminal)
+
+
+SHARED = """
+from kiosk.process import compiling, prepare_numba
+from models.compiled import njit
+prepare_numba()
+with compiling.alongside("no_such_module"):
+    print(compiling.percent, compiling._other)
+    njit(lambda: 1)()
+print(compiling.percent > 0, compiling._other.returncode)
+"""
+
+
+def test_compiling_shows_progress_and_outlives_a_second_process_that_fails():
+    done = subprocess.run([sys.executable, "-c", SHARED], capture_output=True, text=True)
+    assert done.stdout.split() == ["None", "None", "True", "1"], done.stderr

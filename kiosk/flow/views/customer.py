@@ -46,6 +46,7 @@ class ViewContext:
     # The screen takes no press yet, since the last person may still be tapping.
     awaits_quiet: bool = False
     document: DocumentBody | None = None
+    compiled_percent: int | None = None
 
     @property
     def language(self) -> Language:
@@ -89,7 +90,10 @@ def ask(
 
 
 def _starting(session: ScreenSession, context: ViewContext) -> ViewContent:
-    return ViewContent(STARTING.body)
+    if context.compiled_percent is None:
+        return ViewContent(STARTING.body)
+    text = _("Preparing, which happens only once: {percent} %", percent=context.compiled_percent)
+    return ViewContent(NoticeBody(Icon.PEN, Tone.BRAND, _("Starting"), text))
 
 
 def _idle(session: ScreenSession, context: ViewContext) -> ViewContent:

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kiosk.process import prepare_numba, unload_compiler
+from kiosk.process import compiling, prepare_numba, unload_compiler
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadCalibrationError
 from kiosk.service.signers.cautions import Caution, cautions_in
@@ -70,7 +70,8 @@ class DeferredModels:
     def warm_up(self) -> None:
         from models.copies import earlier
 
-        self.matcher.verifier.warm_up()
+        with compiling.alongside(earlier.__name__):
+            self.matcher.verifier.warm_up()
         earlier.warm_up()
         for module in ("jwt", "kiosk.service.signers.samples"):
             import_module(module)
