@@ -135,12 +135,12 @@ def prepare_numba() -> None:
             compiling.end()
 
     def load_without_compiler(cache: Any, signature: object, context: object) -> object:
-        nrt.rtsys.initialize(context)  # type: ignore[no-untyped-call]
+        nrt.rtsys.initialize(context)
         with cache._guard_against_spurious_io_errors():
             return cache._load_overload(signature, context)
 
     event.register("numba:compile", WhileCompiling())  # type: ignore[no-untyped-call]
-    caching.Cache.load_overload = load_without_compiler  # type: ignore[method-assign,assignment]
+    caching.Cache.load_overload = load_without_compiler  # type: ignore[method-assign]
     if _SCIPY_BLAS not in sys.modules:
         sys.modules[_SCIPY_BLAS] = None  # type: ignore[assignment]  # Python then refuses it.
         try:
