@@ -75,7 +75,7 @@ class Table:
         return self.writer % FOLDS
 
 
-def fit_fusion(table: Table, rows: Bools, shrinkage: float = _SHRINKAGE) -> Fusion:
+def fit_fusion(table: Table, rows: Bools) -> Fusion:
     """No weight may be negative: a worse match on any measure never raises the score.
 
     Genuine and forged examples weigh the same in all, so the log-odds are a likelihood ratio.
@@ -94,7 +94,7 @@ def fit_fusion(table: Table, rows: Bools, shrinkage: float = _SHRINKAGE) -> Fusi
     shares = np.where(genuine, 1 / genuine.sum(), shares / shares.sum()) / 2
     signs = np.where(genuine, 1.0, -1.0)
     is_term = np.append(np.tile(np.arange(standard.shape[1]) < len(table.names), 2), [False] * 2)
-    penalties = np.where(is_term, shrinkage, _SHRINKAGE / 100)
+    penalties = np.where(is_term, _SHRINKAGE, _SHRINKAGE / 100)
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         margins = signs * (design @ weights)

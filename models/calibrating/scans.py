@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
 
-from models.arrays import Floats
+from models.arrays import Bools, Floats
 from models.calibrating.examples import RUNS, Example, scan_examples_of
 from models.calibrating.fitting import FOLDS, Table, fit_fusion, fit_thresholds
 from models.corpora.corpus import Corpus, load_corpora
@@ -30,9 +30,8 @@ from models.verification.fusion import (
 )
 
 _PARENT = Pairing.SCAN_TO_SCANS
-# The experts agree so closely that a freer fit bets on one of them, and does worse on a new corpus.
-# The slope that is fitted afterwards makes the score a likelihood ratio again.
-_SHRINKAGE = 0.1
+# The quantile of skilled forgeries near which thresholds lie.
+_BEST_FORGED = 0.97
 _STRANGERS_REJECTED, _MOST_GENUINE_REJECTED = 0.95, 0.04
 
 
@@ -84,10 +83,11 @@ def _by_fold(
         [expert.name for expert in PUBLISHED_EXPERTS] if papers else list(group[0].findings.inputs)
     )
     table = Table.of(group, names, list(corpus_of))
+    corpora = np.array([corpus_of[example.writer] for example in group])
     fusions, lines = [], []
     for fold in range(FOLDS + 1):
         rows = table.fold != fold
-        weights = parents[fold].fusion if parents else fit_fusion(table, rows, _SHRINKAGE)
+        weights = parents[fold].fusion if parents else _weights(table, group, corpora, rows)
         weighed = _scores(weights, group)[:, None]
         line = fit_fusion(
             replace(table, names=["all"], inputs=weighed, counts=0 * table.counts), rows
@@ -97,15 +97,13 @@ def _by_fold(
     scores = np.array(
         [fusions[fold].score(each.findings) for fold, each in zip(table.fold, group, strict=True)]
     )
-    corpora = np.array([corpus_of[example.writer] for example in group])
+    # Forgers' skill differs from corpus to corpus, and the rate must hold in each of its draws.
+    corpus_numbers = np.unique(corpora, return_inverse=True)[1]
+    by_corpus = replace(table, draw=table.draw + len(RUNS) * corpus_numbers)
     calibrated = []
     for fold, fusion in enumerate(fusions):
         rows = table.fold != fold
-        thresholds = fit_thresholds(table, scores, rows)
-        # Forgers' skill differs from corpus to corpus, and the rate must hold in each.
-        for corpus in np.unique(corpora):
-            own = fit_thresholds(table, scores, rows & (corpora == corpus))
-            thresholds = thresholds.no_laxer(own)
+        thresholds = fit_thresholds(by_corpus, scores, rows)
         if parents:
             thresholds = thresholds.no_laxer(
                 _rescaled_thresholds(parents[fold].thresholds, *lines[fold])
@@ -114,6 +112,26 @@ def _by_fold(
         thresholds = structs.replace(thresholds, reject=max(reject, thresholds.reject))
         calibrated.append(CalibratedFusion(fusion=fusion, thresholds=thresholds))
     return calibrated
+
+
+def _weights(
+    table: Table, group: Sequence[Example], corpora: NDArray[np.str_], rows: Bools
+) -> Fusion:
+    """A fusion under which the best forgeries score alike against any number of references.
+
+    The regression's own term for that number would learn something else: that the more of a
+    writer's signatures are references, the fewer of the examples are genuine.
+    """
+    # Writers whom nobody forged would teach it only that their kind of signature is genuine.
+    rows = rows & np.isin(table.writer, table.writer[table.truth == Truth.SKILLED])
+    fusion = fit_fusion(replace(table, counts=0 * table.counts), rows)
+    scores, log_counts, slopes = _scores(fusion, group), table.counts[:, 0], []
+    for corpus in np.unique(corpora[rows]):
+        forged = rows & (corpora == corpus) & (table.truth == Truth.SKILLED)
+        if len(tried := np.unique(log_counts[forged])) > 1:
+            best = [np.quantile(scores[forged & (log_counts == at)], _BEST_FORGED) for at in tried]
+            slopes.append(np.polyfit(tried, best, 1)[0])
+    return structs.replace(fusion, per_log_enrolled=-np.mean(slopes) if slopes else 0)
 
 
 def _reject(scores: Floats, truth: NDArray[np.str_]) -> float:

@@ -47,7 +47,7 @@ class Expert(Protocol[Description]):
 
 # How far a signer's spread is believed, either side of the usual. Beyond it the references are
 # near copies of each other, or are not one signature.
-_SPREAD_LIMITS = (-0.6, 0.4)
+SPREAD_LIMITS = (-0.6, 0.4)
 # References come from one sitting, whose spread says only this much of the spread between days.
 _SPREAD_BELIEVED = 0.35
 # References are kept as 16-bit integers, which halves a template.
@@ -87,7 +87,7 @@ class DistanceExpert(ABC):
             ]
             if learned:
                 left_out.remove(max(left_out[len(enrolled) :]))  # it could be a forgery
-            spread = self.usual_spread + np.clip(np.mean(left_out) - spread, *_SPREAD_LIMITS)
+            spread = self.usual_spread + np.clip(np.mean(left_out) - spread, *SPREAD_LIMITS)
         rows = np.concatenate(references)
         unit = np.float32(np.abs(rows).max() / _LEVELS + 1e-12)
         return {

@@ -1,4 +1,4 @@
-"""The experts for scans, which see only centre lines: local patches and the contour hinge."""
+"""The experts for scans, which see only centre lines: encoded patches and the contour hinge."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from models.arrays import Arrays, Floats
-from models.experts.expert import DistanceExpert, Evidence
-from models.image.patches import log_costs, patches_view
+from models.experts.expert import SPREAD_LIMITS, DistanceExpert, Evidence
+from models.image.patches import COST_FLOOR, Patches, log_costs, patches_of
 from models.image.render import drawn
 from models.ink.ink import radius_mm
 from models.ink.specimen import Specimen
@@ -18,33 +18,74 @@ from models.motion.encoder import onnx_session
 ENCODER_WEIGHTS = Path(__file__).parents[1] / "scans" / "weights" / "image-encoder.onnx"
 
 
-class _PaperExpert(DistanceExpert):
-    """An expert on scans. It leaves to the fusion how far to believe the references' spread."""
+# A signer's slope changes from sheet to sheet and from word to word, but the usual one is likelier.
+_TURNS = (0.0, 0.12, -0.12)
+_TURN_COSTS = np.array([0.0, 0.1, 0.1], np.float32)
+_PLACE_WEIGHT = 0.1
+# References whose log costs are within about this of the least share a patch's evidence.
+_SOFTNESS = 0.12
+# The log of the distance between one signer's signatures, and so the spread of a lone reference.
+_USUAL_SPREAD = -0.85
+# In deviations of the ink. Patches that are nearer than this show much the same lines.
+_APART = 0.4
 
-    def compare(self, template: Arrays, probe: Floats) -> Evidence:
-        distance = self.distance(template, probe)
-        return Evidence(float(template["spread"]) - distance, {"nearness": -distance})
+
+def encoded(patches: Patches) -> Floats:
+    """A unit vector for each patch."""
+    vectors: Floats = onnx_session(ENCODER_WEIGHTS).run(None, {"inputs": patches.maps})[0]
+    return vectors
 
 
 @dataclass(frozen=True)
-class LocalPatches(_PaperExpert):
+class EncodedPatches:
     """Looks for each small patch of the probe near the same place in each reference.
 
-    It compares the patches as they are or, with `encoded`, as the image encoder sees them.
+    A description holds the encoded patches at each of the turns. A template keeps the upright ones.
+    The fusion decides how far to believe the references' spread and their intricacy.
     """
 
-    name: str
-    usual_spread: float
-    encoded: bool = False
+    name: str = "image-encoder"
 
     def describe(self, specimen: Specimen) -> Floats:
-        patches = specimen.view(patches_view)
-        if not self.encoded:
-            return patches.rows()
-        return patches.rows(onnx_session(ENCODER_WEIGHTS).run(None, {"inputs": patches.maps})[0])
+        turned = (patches_of(specimen.ink, turn) for turn in _TURNS)
+        return np.array([each.rows(encoded(each), _PLACE_WEIGHT) for each in turned])
 
-    def log_costs(self, probe: Floats, references: Sequence[Floats]) -> Floats:
-        return np.array([log_costs(probe, reference) for reference in references])
+    def build(self, enrolled: Sequence[Floats], learned: Sequence[Floats]) -> Arrays:
+        described = [*enrolled, *learned]
+        references = np.array([each[0] for each in described])
+        spread = _USUAL_SPREAD
+        if len(described) > 1:
+            left_out = [
+                _distance(probe, np.delete(references, at, axis=0))
+                for at, probe in enumerate(described)
+            ]
+            spread += np.clip(np.mean(left_out) - spread, *SPREAD_LIMITS)
+        return {
+            "references": references,
+            "spread": np.array(spread),
+            "intricacy": np.array(np.mean([_intricacy(each) for each in references])),
+        }
+
+    def compare(self, template: Arrays, probe: Floats) -> Evidence:
+        distance = _distance(probe, template["references"])
+        measures = {"nearness": -distance, "intricacy": float(template["intricacy"])}
+        return Evidence(float(template["spread"]) - distance, measures)
+
+
+def _distance(probe: Floats, references: Floats) -> float:
+    """The mean log cost of the patches, each at its best turn, against the likest references."""
+    rows = probe.reshape(-1, probe.shape[-1])
+    costs = np.array([log_costs(rows, each) for each in references])
+    costs = (costs.reshape(len(references), len(_TURNS), -1) + _TURN_COSTS[:, None]).min(axis=1)
+    return float(-_SOFTNESS * np.log(np.exp(-costs / _SOFTNESS).mean(axis=0)).mean())
+
+
+def _intricacy(reference: Floats) -> float:
+    """How unlike each other a signature's own parts are. Anyone can match long plain strokes."""
+    places, vectors = reference[:, :2] @ [1, 1j] / _PLACE_WEIGHT**0.5, reference[:, 2:]
+    apart = np.abs(places - places[:, None]) > _APART
+    likest = (vectors @ vectors.T).max(axis=1, where=apart, initial=0)
+    return float(np.log(2 - 2 * likest + COST_FLOOR).mean())
 
 
 _RADIUS_PX = 85
@@ -54,7 +95,7 @@ _BINS = 48
 
 
 @dataclass(frozen=True)
-class ContourHinge(_PaperExpert):
+class ContourHinge(DistanceExpert):
     """The texture of a hand: how often the outline bends from each direction into each other.
 
     This is Bulacu and Schomaker's contour hinge. It ignores where anything lies, so it still speaks
@@ -85,3 +126,8 @@ class ContourHinge(_PaperExpert):
     def log_costs(self, probe: Floats, references: Sequence[Floats]) -> Floats:
         costs: Floats = np.log(np.square(probe - np.array(references)).sum(axis=2) + 1e-3)
         return costs
+
+    def compare(self, template: Arrays, probe: Floats) -> Evidence:
+        """It leaves to the fusion how far to believe the references' spread."""
+        distance = self.distance(template, probe)
+        return Evidence(float(template["spread"]) - distance, {"nearness": -distance})

@@ -15,7 +15,7 @@ from models.experts.expert import Expert
 from models.experts.gradient_grid import GradientGrid
 from models.experts.motion import Alignment, EncodedAlignment, WholeSignature
 from models.experts.papers import BlobHmm, SevenFeatures
-from models.experts.scans import ENCODER_WEIGHTS, ContourHinge, LocalPatches
+from models.experts.scans import ENCODER_WEIGHTS, ContourHinge, EncodedPatches
 from models.image.blobs import Order
 from models.ink.ink import Channels
 from models.ink.specimen import Specimen
@@ -100,12 +100,7 @@ EXPERTS = (
         needs=Channels.TIMING,
         uses_pressure=True,
     ),
-    ExpertSpec(LocalPatches("local-patches", usual_spread=-1.15), Medium.PAPER),
-    ExpertSpec(
-        LocalPatches("image-encoder", usual_spread=-0.72, encoded=True),
-        Medium.PAPER,
-        weights=ENCODER_WEIGHTS,
-    ),
+    ExpertSpec(EncodedPatches(), Medium.PAPER, revision=2, weights=ENCODER_WEIGHTS),
     ExpertSpec(ContourHinge(), Medium.PAPER),
 )
 EXPERT_NAMED = {spec.name: spec for spec in EXPERTS}

@@ -11,7 +11,6 @@ import numpy as np
 
 from models.arrays import Floats
 from models.ink.ink import Ink
-from models.ink.specimen import Specimen
 
 COUNT = 128
 CELLS = 5
@@ -41,9 +40,9 @@ class Patches:
     places: Floats
     maps: Floats
 
-    def rows(self, vectors: Floats | None = None) -> Floats:
+    def rows(self, vectors: Floats | None = None, place_weight: float = PLACE_WEIGHT) -> Floats:
         """Each patch's map, or another vector for it, after its place: what `log_costs` takes."""
-        places = self.places * PLACE_WEIGHT**0.5
+        places = self.places * place_weight**0.5
         return np.hstack([places, self.maps if vectors is None else vectors])
 
 
@@ -57,10 +56,6 @@ def log_costs(probe: Floats, reference: Floats) -> Floats:
 def unlikeness(one: Ink, other: Ink) -> float:
     """Near -1 for one signer's signatures, and near -0.1 for two strangers'."""
     return float(log_costs(patches_of(one).rows(), patches_of(other).rows()).mean())
-
-
-def patches_view(specimen: Specimen) -> Patches:
-    return patches_of(specimen.ink)
 
 
 def steps_of(ink: Ink) -> tuple[Floats, Floats]:
@@ -77,9 +72,13 @@ def steps_of(ink: Ink) -> tuple[Floats, Floats]:
     return (middles / deviation).clip(-_REACH, _REACH), steps / deviation
 
 
-def patches_of(ink: Ink) -> Patches:
-    """For traced ink, whose steps are short."""
-    middles, steps = steps_of(ink)
+def patches_of(ink: Ink, turn: float = 0.0) -> Patches:
+    """For traced ink, whose steps are short, after a turn in radians.
+
+    The patches lie on the same points of the line at every turn.
+    """
+    cos, sin = np.cos(turn), np.sin(turn)
+    middles, steps = (each @ [[cos, sin], [-sin, cos]] for each in steps_of(ink))
     at_px = (middles - middles.min(axis=0)) * (_PX_PER_CELL / _CELL) + _OFFSETS_PX.max() + 1
     planes = cv2.GaussianBlur(_planes(at_px, steps), (0, 0), _PX_PER_CELL / 2)
     along = np.cumsum(np.hypot(*steps.T))

@@ -19,9 +19,8 @@ import numpy as np
 from models.arrays import Floats
 from models.copies.earlier import EarlierSignatures
 from models.copies.forms import REPEATED_PRINT, share_print
-from models.experts.scans import ContourHinge
-from models.experts.table import EXPERT_NAMED
-from models.image.patches import log_costs
+from models.experts.scans import ContourHinge, encoded
+from models.image.patches import log_costs, patches_of
 from models.ink.ink import Ink, UnusableInkError
 from models.ink.usability import usable_at_100_hz
 from models.verification.preparation import on_paper
@@ -144,7 +143,6 @@ _UNTIMED_PEN = replace(_PEN, margin=4.0, alike=0.0)
 _PAPER = _Limits(strangers=0.75, unlike=0.85, margin=0.45, alike=1.3)
 # One pair is thin evidence, and people sign differently on a pad and on a card.
 _LENIENT_PAPER = replace(_PAPER, strangers=0.6)
-_PAPER_EXPERTS = ("contour-hinge", "local-patches", "image-encoder")
 _HINGE_WEIGHT = 0.15
 _UNSCORED = -30.0
 # With so few, dropping one costs the enrolment, and so it takes a stranger.
@@ -205,7 +203,8 @@ def _score_on_paper(inks: Mapping[int, Ink], scores: Floats) -> None:
     for at, ink in inks.items():
         with suppress(UnusableInkError):
             specimen = on_paper(ink)
-            described[at] = [EXPERT_NAMED[name].describe(specimen) for name in _PAPER_EXPERTS]
+            hinge, patches = ContourHinge().describe(specimen), patches_of(specimen.ink)
+            described[at] = hinge, patches.rows(), patches.rows(encoded(patches))
     for one, other in permutations(described, 2):
         (our_hinge, *ours), (their_hinge, *theirs) = described[one], described[other]
         score = -_HINGE_WEIGHT * ContourHinge().log_costs(our_hinge, [their_hinge]).mean()

@@ -154,3 +154,8 @@ def test_a_tilted_pad_still_matches_a_card(degrees):
     assert (
         VERIFIER.verify(card(5), tilted).score > VERIFIER.verify(card(5), ANA.genuine(5)).score - 2
     )
+
+
+@pytest.mark.parametrize("degrees", [-7, 7])
+def test_a_scan_at_another_slope_still_matches(degrees):
+    assert verdicts(card(5), [turned(scan(ANA, 5), np.radians(degrees))]) == [Verdict.ACCEPT]
