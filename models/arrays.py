@@ -1,4 +1,8 @@
-"""Names for the array types that the models pass around, and their form as bytes."""
+"""Names for the array types that the models pass around, their form as bytes, and some shortcuts.
+
+The shortcuts stand in for NumPy's general functions, whose overhead is many times the work on a few hundred
+rows.
+"""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -16,6 +20,27 @@ Pixels = NDArray[np.uint8]
 Arrays = Mapping[str, NDArray[Any]]
 
 Record = TypeVar("Record")
+
+
+def mean_of(values: NDArray[Any]) -> Any:
+    """`values.mean(axis=0)`."""
+    return np.add.reduce(values) / len(values)
+
+
+def steps_between(values: NDArray[Any]) -> NDArray[Any]:
+    """`np.diff(values, axis=0)`."""
+    steps: NDArray[Any] = values[1:] - values[:-1]
+    return steps
+
+
+def as_complex(xy: Floats) -> NDArray[np.complex128]:
+    """Each row of x and y as one number."""
+    return np.ascontiguousarray(xy, float).view(complex)[:, 0]
+
+
+def lengths_of(xy: Floats) -> Floats:
+    """`np.hypot(*xy.T)`."""
+    return np.abs(as_complex(xy))
 
 
 def to_bytes(record: object) -> bytes:

@@ -1,6 +1,9 @@
 """numba's `njit`, with a word to the user when it compiles.
 
 No kernel uses `@` or `np.linalg`, which would load SciPy's BLAS at a cost of 20 MiB.
+
+The first start compiles them all, so they keep to what compiles quickly: loops, `np.empty` and
+`x * x`. `np.zeros`, `**` and expressions on whole arrays each cost a tenth of a second or more.
 """
 
 import sys
@@ -8,7 +11,12 @@ import sys
 from numba import njit
 from numba.core import event
 
-__all__ = ["njit"]
+__all__ = ["njit", "within_kernels"]
+
+# For a function that only kernels call. It is cached as part of them, and takes their `fastmath`.
+within_kernels = njit(
+    no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, error_model="numpy"
+)
 
 
 class _OnCompiling(event.Listener):

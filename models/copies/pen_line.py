@@ -13,7 +13,7 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.compiled import njit
 from models.ink.ink import Ink
-from models.motion.series import rate_of, smoothed
+from models.motion.series import evenly, rate_of, smoothed
 
 _LEAST_STEP, _MOST_POINTS = 0.02, 600
 _UNTIMED_STEP_MS = 20.0
@@ -45,7 +45,7 @@ class PenLine:
     def __init__(self, ink: Ink) -> None:
         xy = ink.written_mm
         along = np.append(0, np.hypot(*np.diff(smoothed(xy, 0.8), axis=0).T).cumsum())
-        even = _evenly(64, along, xy)
+        even = evenly(64, along, xy)
         radius = max(float(np.hypot(*even.std(axis=0))), 1e-6)
         centred = xy - even.mean(axis=0)
         # Any two signatures agree where the pen rests, so points that crowd are left out.
@@ -59,7 +59,7 @@ class PenLine:
             self.step_ms = median(np.diff(ink.time_ms[ink.down]).tolist()) or _UNTIMED_STEP_MS
         # The course: the mean place in each of some equal spans of the samples.
         sums = np.concatenate([[[0, 0]], centred.cumsum(axis=0) / radius])
-        at_ends = _evenly(_COURSE_POINTS + 1, np.arange(len(sums), dtype=float), sums)
+        at_ends = evenly(_COURSE_POINTS + 1, np.arange(len(sums), dtype=float), sums)
         self._course = (at_ends[1:] - at_ends[:-1]) / (len(xy) / _COURSE_POINTS)
 
     @cached_property
@@ -98,7 +98,7 @@ class PenLine:
 
     def _route(self, step: float, fewest: int, most: int) -> Floats:
         count = min(max(int(self.along[-1] / step), fewest), most)
-        return _evenly(count, self.along, self.points)
+        return evenly(count, self.along, self.points)
 
     @cached_property
     def directions(self) -> Floats:
@@ -142,21 +142,6 @@ def _deviation_across(points: Floats) -> float:
         x, y = points[i, 0] - mean_x / count, points[i, 1] - mean_y / count
         xx, xy, yy = xx + x * x, xy + x * y, yy + y * y
     return math.sqrt(abs((xx + yy) / 2 - math.hypot((xx - yy) / 2, xy)) / count)
-
-
-@njit(cache=True)
-def _evenly(count: int, along: Floats, xy: Floats) -> Floats:
-    """That many points at even steps of `along`, which never falls and starts from 0."""
-    points, step = np.empty((count, 2)), along[-1] / (count - 1)
-    j, last = 0, len(along) - 1
-    for i in range(count):
-        stop = i * step if i < count - 1 else along[last]
-        while j < last and along[j + 1] <= stop:
-            j += 1
-        for axis in range(2):
-            slope = (xy[j + 1, axis] - xy[j, axis]) / (along[j + 1] - along[j]) if j < last else 0.0
-            points[i, axis] = xy[j, axis] + slope * (stop - along[j])
-    return points
 
 
 def _parts_between_corners(route: Floats, scale: float) -> Floats:

@@ -32,8 +32,9 @@ class GradientGrid(DistanceExpert):
         across, down = (cv2.Sobel(picture, -1, *axis) for axis in ((1, 0), (0, 1)))
         strength, angle = (np.asarray(each, np.float32) for each in cv2.cartToPolar(across, down))
         columns, rows = (_pooling(*axis) for axis in zip(_SIZE, _CELLS, strict=True))
-        planes = _by_direction(strength, angle).reshape(_SIZE[1], -1)
-        cells = columns @ (rows @ planes).reshape(_CELLS[1], _SIZE[0], -1)
+        planes = np.zeros((*angle.shape, _DIRECTIONS), np.float32)
+        _share_by_direction(strength, angle, planes)
+        cells = columns @ (rows @ planes.reshape(_SIZE[1], -1)).reshape(_CELLS[1], _SIZE[0], -1)
         grid: Floats = np.sqrt(cells / (cells.sum() + 1e-9))
         # A part is an upright strip, about a letter wide.
         return grid.transpose(1, 0, 2).reshape(_CELLS[0] // 2, -1).astype(np.float32)
@@ -45,10 +46,9 @@ class GradientGrid(DistanceExpert):
 
 
 @njit(cache=True)
-def _by_direction(strength: Floats, angle: Floats) -> Floats:
-    """Each pixel's strength, shared between the two directions nearest to its own."""
+def _share_by_direction(strength: Floats, angle: Floats, planes: Floats) -> None:
+    """Shares each pixel's strength between the two directions nearest to its own."""
     height, width = angle.shape
-    planes = np.zeros((height, width, _DIRECTIONS), np.float32)
     for row in range(height):
         for column in range(width):
             position = angle[row, column] * (_DIRECTIONS / np.pi)
@@ -56,15 +56,15 @@ def _by_direction(strength: Floats, angle: Floats) -> Floats:
             upper_share = strength[row, column] * (position - lower)
             planes[row, column, lower % _DIRECTIONS] = strength[row, column] - upper_share
             planes[row, column, (lower + 1) % _DIRECTIONS] = upper_share
-    return planes
 
 
 def _centred(pixels: Pixels) -> Floats:
-    small = cv2.pyrDown(pixels).astype(np.float32)
-    spread = spread_of(small)
-    scale = np.array(_SIZE) / (_SPAN * (spread.deviation + 0.5))
-    placing = np.column_stack([np.diag(scale), np.array(_SIZE) / 2 - scale * spread.centre])
-    placed = cv2.warpAffine(cv2.GaussianBlur(small, (0, 0), 1.0), placing, _SIZE)
+    small = np.asarray(cv2.pyrDown(pixels), np.uint8)
+    spread, placing = spread_of(small), np.zeros((2, 3))
+    for axis, size in enumerate(_SIZE):
+        scale = placing[axis, axis] = size / (_SPAN * (spread.deviation[axis] + 0.5))
+        placing[axis, 2] = size / 2 - scale * spread.centre[axis]
+    placed = cv2.warpAffine(cv2.GaussianBlur(small.astype(np.float32), (0, 0), 1.0), placing, _SIZE)
     return np.asarray(cv2.GaussianBlur(placed, (0, 0), 0.7), np.float32)
 
 

@@ -1,11 +1,12 @@
 """The experts on the pen's motion: frames warped onto a reference's, and whole measures."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Arrays, Floats
+from models.arrays import Arrays, Floats, lengths_of, mean_of
 from models.experts.expert import DistanceExpert, Evidence, references_in
 from models.ink.specimen import Specimen
 from models.motion.series import smoothed
@@ -31,22 +32,26 @@ class Alignment(DistanceExpert):
 
     def describe(self, specimen: Specimen) -> Floats:
         frames = self.frames(specimen)
-        weights: Floats = np.ones(len(frames))
+        rows = np.ones((len(frames), frames.shape[1] + 1), np.float32)
+        rows[:, :-1] = frames
         if specimen.ink.time_ms is not None:
-            on_pad = smoothed(track_of(specimen).down * 1.0, 1.0) ** 2
+            on_pad = track_of(specimen).on_pad
             weights = on_pad[:: round(len(on_pad) / len(frames))]
             weights = _WEIGHT_IN_AIR + (1 - _WEIGHT_IN_AIR) * weights
-        return np.column_stack([frames, weights / weights.mean()]).astype(np.float32)
+            rows[:, -1] = weights / mean_of(weights)
+        return rows
 
     def log_costs(self, probe: Floats, references: Sequence[Floats]) -> Floats:
         """The reference's side counts as much as the probe's, so that a part left out shows."""
-        frames, weights = np.ascontiguousarray(probe[:, :-1]), probe[:, -1]
-        ours, theirs = [], []
-        for each in references:
-            own, other = costs_along(frames, np.ascontiguousarray(each[:, :-1]), self.stretch_cost)
-            ours.append(own)
-            theirs.append(self.pooled_logs(other) @ each[:, -1] / len(each))
-        logs = self.pooled_logs(np.array(ours).T).T
+        weights = probe[:, -1]
+        logs, others = (
+            self.pooled_logs(side).T.astype(np.float32, order="C")
+            for side in costs_along(probe[:, :-1], references, self.stretch_cost)
+        )
+        theirs = [
+            other[: len(each)] @ each[:, -1] / len(each)
+            for other, each in zip(others, references, strict=True)
+        ]
         shifts = (theirs - logs @ weights / len(weights)) / 2
         costs: Floats = (logs + shifts[:, None]) * weights
         return costs
@@ -92,21 +97,21 @@ class WholeSignature(DistanceExpert):
     def describe(self, specimen: Specimen) -> Floats:
         track = track_of(specimen)
         # Touch-down and lift-off are left out, where the bridging of lifts would be measured.
-        gliding = smoothed(track.down * 1.0, 2.0) > 0.95
+        gliding = smoothed(track.down, 2.0) > 0.95
         gliding = gliding if gliding.any() else track.down
-        jerk = np.hypot(*track.jerk.T)[gliding].mean()
-        travel = track.speed[gliding].mean()
-        vx, vy = (axis[track.down] for axis in track.velocity.T)
+        jerk = mean_of(lengths_of(track.jerk)[gliding])
+        travel = mean_of(track.speed[gliding])
+        vx, vy = track.velocity.compress(track.down, axis=0).T
         speed = track.speed[track.down] + 1e-6
         width, height = specimen.ink.deviation_mm + 0.1
-        length = speed.sum() / np.hypot(width, height)
+        length = speed.sum() / math.hypot(width, height)
         slow, fast = np.sort(speed)[[len(speed) // 5, len(speed) * 4 // 5]]
         ratios = [
             jerk / (travel + 1e-6) + 1e-3,  # briskness, which `compare` expects first
             (fast - slow) / (fast + slow) + 0.05,  # and then the swing of the speed
             len(track.down),  # duration
             len(speed),  # time on the pad
-            np.sqrt(len(specimen.ink.strokes) + 2),
+            math.sqrt(len(specimen.ink.strokes) + 2),
             width / height,
             length,
             length / len(speed),
@@ -114,12 +119,13 @@ class WholeSignature(DistanceExpert):
         ]
         turns = np.arctan2(vy, vx) / (2 * np.pi) % 1
         lengths = np.bincount((turns * 64).astype(int) % 64, speed, 64) / speed.sum()
-        directions = smoothed(np.tile(lengths, 3), 2.0)[64:128].reshape(_DIRECTIONS, -1).sum(axis=1)
-        return np.append(np.log(ratios), 3 * np.sqrt(directions)).astype(np.float32)
+        around = smoothed(np.concatenate([lengths] * 3), 2.0)[64:128]
+        directions = around.reshape(_DIRECTIONS, -1).sum(axis=1)
+        return np.concatenate([np.log(ratios), 3 * np.sqrt(directions)], dtype=np.float32)
 
     def compare(self, template: Arrays, probe: Floats) -> Evidence:
         """Most forgers are sluggish, one who hurries overdoes it, and a tracing is too even."""
-        briskness, swing = (probe - np.mean(references_in(template), axis=0))[:2].tolist()
+        briskness, swing = (probe - mean_of(np.array(references_in(template))))[:2].tolist()
         measures = {
             "briskness": min(briskness, _BRISK_ENOUGH),
             "calm": min(_TOO_BRISK - briskness, 0.0),

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -23,21 +22,18 @@ class Order(StrEnum):
     LEN = "len"  # the longest perimeter first
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Blob:
     """A connected piece of ink, or a hole in one.
 
     `perimeter` holds (x, y) pixels, clockwise on the screen from the top-right point.
+    `box` is its left, top, width and height.
     """
 
     perimeter: Ints
+    box: Sequence[int]
     is_hole: bool
     children: tuple["Blob", ...]
-
-    @cached_property
-    def box(self) -> Sequence[int]:
-        """Left, top, width and height."""
-        return cv2.boundingRect(self.perimeter)
 
 
 def blob_tree(pixels: Pixels) -> tuple[Blob, ...]:
@@ -52,8 +48,9 @@ def blob_tree(pixels: Pixels) -> tuple[Blob, ...]:
             Blob(
                 # OpenCV goes clockwise around holes, and the other way around ink.
                 _from_top_right(np.asarray(contours[i], np.int32)[:: 1 if are_holes else -1, 0]),
+                cv2.boundingRect(contours[i]),
                 are_holes,
-                blobs_in(i, not are_holes),
+                blobs_in(i, not are_holes) if i in children_of else (),
             )
             for i in children_of.get(parent, ())
         )
@@ -63,14 +60,25 @@ def blob_tree(pixels: Pixels) -> tuple[Blob, ...]:
 
 def numbered(blobs: Sequence[Blob], order: Order, prefix: str = "") -> Iterator[tuple[str, Blob]]:
     """Every blob with the paper's number, each followed by its children: 1, 1.1, 1.2, 2."""
-    if order is Order.NAT:
-        siblings = _as_read(blobs)
-    else:
-        siblings = sorted(blobs, key=lambda blob: (-len(blob.perimeter), blob.box[0], blob.box[1]))
-    for rank, blob in enumerate(siblings, start=1):
+    for rank, blob in enumerate(_sorted(blobs, order), start=1):
         yield f"{prefix}{rank}", blob
-        if blob.children:
-            yield from numbered(blob.children, order, f"{prefix}{rank}.")
+        yield from numbered(blob.children, order, f"{prefix}{rank}.")
+
+
+def in_order(blobs: Sequence[Blob], order: Order) -> list[Blob]:
+    """Every blob, each followed by its children."""
+    found = []
+    for blob in _sorted(blobs, order):
+        found += [blob, *in_order(blob.children, order)] if blob.children else [blob]
+    return found
+
+
+def _sorted(siblings: Sequence[Blob], order: Order) -> Sequence[Blob]:
+    if len(siblings) < 2:
+        return siblings
+    if order is Order.NAT:
+        return _as_read(siblings)
+    return sorted(siblings, key=lambda blob: (-len(blob.perimeter), blob.box[:2]))
 
 
 def _from_top_right(perimeter: Ints) -> Ints:
@@ -90,8 +98,6 @@ class _TextLine:
 
 def _as_read(blobs: Sequence[Blob]) -> list[Blob]:
     """The tallest blobs found the lines, and the others join the line that their middle is on."""
-    if len(blobs) < 2:
-        return list(blobs)
     lines: list[_TextLine] = []
     for blob in sorted(blobs, key=lambda blob: -blob.box[3]):
         _, top, width, height = blob.box
@@ -106,7 +112,7 @@ def _as_read(blobs: Sequence[Blob]) -> list[Blob]:
     return [
         blob
         for line in sorted(lines, key=lambda line: line.top + line.bottom)
-        for blob in sorted(line.blobs, key=lambda blob: (blob.box[0], blob.box[1]))
+        for blob in sorted(line.blobs, key=lambda blob: blob.box[:2])
     ]
 
 

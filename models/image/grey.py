@@ -6,15 +6,15 @@ import cv2
 import numpy as np
 
 from models.arrays import Floats, Ints, Pixels
-from models.compiled import njit
+from models.compiled import njit, within_kernels
 from models.image.render import HEIGHT_PX, INK, MARGIN_PX, WIDTH_PX, Image, place
 from models.ink.ink import Ink
 
 LIGHTEST_LINE_MM = 0.3
 HEAVIEST_LINE_MM = 0.9
 PRESSURE_WHEN_UNKNOWN = 0.5
-# Thinner lines would break up when binarised, and wider ones would leave the image.
-RADIUS_LIMITS_PX = (0.75, float(MARGIN_PX))
+# Thinner lines would break up when binarised. None is wider than the image's margin.
+LEAST_RADIUS_PX = 0.75
 # A long line is drawn in pieces, since each visits every pixel of its bounding box.
 _PIECE_PX = 8.0
 # Counting every pixel's shade takes longer than drawing them. This lattice meets every line.
@@ -25,7 +25,7 @@ def render_grey(ink: Ink) -> Image:
     xy_px, mm_per_px = place(ink)
     pressure = np.full(len(ink), PRESSURE_WHEN_UNKNOWN) if ink.pressure is None else ink.pressure
     width_mm = LIGHTEST_LINE_MM + (HEAVIEST_LINE_MM - LIGHTEST_LINE_MM) * pressure
-    radius_px = np.clip(width_mm / mm_per_px / 2, *RADIUS_LIMITS_PX)
+    radius_px = np.minimum(np.maximum(width_mm / mm_per_px / 2, LEAST_RADIUS_PX), MARGIN_PX)
     pixels = np.zeros((HEIGHT_PX, WIDTH_PX), np.uint8)
     _draw(pixels, xy_px.astype(float), radius_px.astype(float), ink.stroke.astype(np.int64))
     return Image(pixels, mm_per_px)
@@ -40,7 +40,7 @@ def binarise(image: Image) -> Image:
 
 
 # OpenCV's lines have whole-pixel widths, too coarse to show pressure on a line three pixels wide.
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _draw(pixels: Pixels, xy: Floats, radius: Floats, stroke: Ints) -> None:
     for end in range(len(stroke)):
         if stroke[end] == 0:
@@ -54,7 +54,7 @@ def _draw(pixels: Pixels, xy: Floats, radius: Floats, stroke: Ints) -> None:
             _draw_piece(pixels, xy[start, 0] + piece * dx, xy[start, 1] + piece * dy, dx, dy, r)
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@within_kernels
 def _draw_piece(pixels: Pixels, x: float, y: float, dx: float, dy: float, radius: float) -> None:
     reach = radius + 0.5
     per_length = 1 / max(dx * dx + dy * dy, 1e-12)
@@ -63,7 +63,7 @@ def _draw_piece(pixels: Pixels, x: float, y: float, dx: float, dy: float, radius
     for row in range(max(top, 0), min(bottom + 1, HEIGHT_PX)):
         for column in range(max(left, 0), min(right + 1, WIDTH_PX)):
             along = min(max(((column - x) * dx + (row - y) * dy) * per_length, 0.0), 1.0)
-            squared = (column - x - along * dx) ** 2 + (row - y - along * dy) ** 2
-            if squared < reach * reach:
-                shade = int(INK * min(reach - math.sqrt(squared), 1.0))
-                pixels[row, column] = max(pixels[row, column], shade)
+            aside_x, aside_y = column - x - along * dx, row - y - along * dy
+            shade = int(INK * min(reach - math.sqrt(aside_x * aside_x + aside_y * aside_y), 1.0))
+            at = np.uint64(row), np.uint64(column)
+            pixels[at] = max(pixels[at], shade)

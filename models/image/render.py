@@ -1,12 +1,11 @@
 """The 512 x 256 binary image of a signature: aspect ratio kept, centred, of constant width."""
 
 import io
+import math
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from models.arrays import Floats, Pixels
 from models.compiled import njit
@@ -23,6 +22,7 @@ PEN_THICKNESS = 2
 MIN_MM_PER_PX = 0.01
 INK = 255
 
+_MIDDLE_PX = np.array([WIDTH_PX - 1, HEIGHT_PX - 1]) / 2
 _SUBPIXEL_BITS = 4
 MM_PER_INCH = 25.4
 
@@ -40,9 +40,10 @@ class Image:
 
 def place(ink: Ink) -> tuple[Floats, float]:
     """Where each sample falls in the image, as (x, y), and the millimetres in a pixel."""
-    last_px = np.array([WIDTH_PX - 1, HEIGHT_PX - 1])
-    mm_per_px = max(float((ink.extent_mm / (last_px - 2 * MARGIN_PX)).max()), MIN_MM_PER_PX)
-    return (ink.xy_mm - (ink.corner_mm + ink.extent_mm / 2)) / mm_per_px + last_px / 2, mm_per_px
+    width_mm, height_mm = ink.extent_mm.tolist()
+    across_px, down_px = WIDTH_PX - 1 - 2 * MARGIN_PX, HEIGHT_PX - 1 - 2 * MARGIN_PX
+    mm_per_px = max(width_mm / across_px, height_mm / down_px, MIN_MM_PER_PX)
+    return (ink.xy_mm - (ink.corner_mm + ink.extent_mm / 2)) / mm_per_px + _MIDDLE_PX, mm_per_px
 
 
 def render(ink: Ink) -> Image:
@@ -92,29 +93,32 @@ class InkSpread:
     deviation: Floats
 
 
-def spread_of(picture: Pixels | Floats) -> InkSpread:
-    total, found = _moments(np.ascontiguousarray(picture))
-    return InkSpread(total / INK, found[0], found[1])
+def spread_of(picture: Pixels) -> InkSpread:
+    height, width = picture.shape
+    by_column, by_row = np.zeros(width, np.float32), np.empty(height, np.float32)
+    _add_up(np.ascontiguousarray(picture), by_column, by_row)
+    (total, x, across), (_, y, down) = _moments(by_column), _moments(by_row)
+    return InkSpread(total / INK, np.array([x, y]), np.array([across, down]))
+
+
+# OpenCV's moments include the third order, and take longer.
+@njit(cache=True, fastmath=True)
+def _add_up(picture: Pixels, by_column: Floats, by_row: Floats) -> None:
+    for y in range(len(by_row)):
+        in_row = np.float32(0)
+        for x in range(len(by_column)):
+            by_column[x] += np.float32(picture[y, x])
+            in_row += np.float32(picture[y, x])
+        by_row[y] = in_row
 
 
 @njit(cache=True, fastmath=True)
-def _moments(picture: NDArray[Any]) -> tuple[float, Floats]:
-    """The sum, then the centre and deviation. OpenCV also works out the third order, for longer."""
-    sums = np.zeros((2, max(picture.shape)), np.float32)
-    by_column = sums[0]
-    for y in range(len(picture)):
-        row, in_row = picture[y], np.float32(0)
-        for x in range(len(row)):
-            by_column[x] += np.float32(row[x])
-            in_row += np.float32(row[x])
-        sums[1, y] = in_row
-    found = np.zeros((2, 2))
-    for axis in range(2):
-        total = first = second = 0.0
-        for at in range(sums.shape[1]):
-            total += sums[axis, at]
-            first += at * float(sums[axis, at])
-            second += at * at * float(sums[axis, at])
-        found[0, axis] = first / total
-        found[1, axis] = abs(second / total - found[0, axis] ** 2) ** 0.5
-    return total, found
+def _moments(sums: Floats) -> tuple[float, float, float]:
+    """Their total, centre and deviation."""
+    total = first = second = 0.0
+    for at in range(len(sums)):
+        total += sums[at]
+        first += at * float(sums[at])
+        second += at * at * float(sums[at])
+    centre = first / total
+    return total, centre, math.sqrt(abs(second / total - centre * centre))

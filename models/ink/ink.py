@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from models.arrays import Bools, Floats, Ints
+from models.arrays import Bools, Floats, Ints, lengths_of, mean_of, steps_between
 
 MAX_POINTS = 200_000
 MAX_DURATION_S = 300
@@ -102,7 +102,7 @@ class Ink:
 
     @cached_property
     def xy_mm(self) -> Floats:
-        return np.column_stack([self.x_mm, self.y_mm])
+        return np.array([self.x_mm, self.y_mm]).T.copy()
 
     @cached_property
     def written_mm(self) -> Floats:
@@ -110,23 +110,41 @@ class Ink:
         return self.xy_mm.compress(self.down, axis=0)
 
     @cached_property
+    def _written_by_axis(self) -> Floats:
+        """NumPy is several times quicker along two long rows than down two columns."""
+        return self.written_mm.T.copy()
+
+    @cached_property
     def corner_mm(self) -> Floats:
         """The left and top of what is written."""
-        return np.array([axis.min() for axis in self.written_mm.T])
+        corner: Floats = self._written_by_axis.min(axis=1)
+        return corner
 
     @cached_property
     def extent_mm(self) -> Floats:
-        extent: Floats = np.array([axis.max() for axis in self.written_mm.T]) - self.corner_mm
+        extent: Floats = self._written_by_axis.max(axis=1) - self.corner_mm
         return extent
 
     @cached_property
     def deviation_mm(self) -> Floats:
-        return np.array([axis.std() for axis in self.written_mm.T])
+        written = self._written_by_axis.T
+        deviation: Floats = np.sqrt(mean_of(np.square(written - mean_of(written))))
+        return deviation
+
+    @cached_property
+    def steps_mm(self) -> Floats:
+        """The distance from each written sample to the next, across lifts too."""
+        return lengths_of(steps_between(self.written_mm))
+
+    @cached_property
+    def along_mm(self) -> Floats:
+        """How far each written sample is from the first, by `steps_mm`."""
+        return np.concatenate([[0], self.steps_mm.cumsum()])
 
     @cached_property
     def drawn_length_mm(self) -> float:
         within_stroke = (self.stroke[1:] == self.stroke[:-1]) & self.down[1:]
-        return float(np.hypot(*(self.xy_mm[1:] - self.xy_mm[:-1]).T) @ within_stroke)
+        return float(lengths_of(steps_between(self.xy_mm)) @ within_stroke)
 
     @cached_property
     def strokes(self) -> list[slice]:
@@ -143,6 +161,19 @@ class Ink:
     def select(self, samples: Bools | Ints | slice) -> Self:
         columns: dict[str, Any] = {name: values[samples] for name, values in self.measured.items()}
         return replace(self, stroke=self.stroke[samples], **columns)
+
+    def derived(self, **columns: Floats | Ints) -> Self:
+        """With other columns, worked out from these in a way that needs no checking again."""
+        derived = object.__new__(type(self))
+        vars(derived).update({name: vars(self)[name] for name in self.__match_args__} | columns)
+        return derived
+
+    def moved_to(self, xy_mm: Floats) -> Self:
+        """Shifted or turned, which changes none of the lengths that were worked out."""
+        moved = self.derived(x_mm=xy_mm[:, 0], y_mm=xy_mm[:, 1])
+        same = vars(self).keys() & {"down", "strokes", "steps_mm", "along_mm", "drawn_length_mm"}
+        vars(moved).update({name: vars(self)[name] for name in same}, xy_mm=xy_mm)
+        return moved
 
     def keeping(self, channels: Channels) -> Self:
         """This ink as a source with only those channels would have recorded it."""

@@ -1,7 +1,7 @@
 """A signature with the views of it that several experts share, each worked out once."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from models.ink.ink import Channels, Ink
 
@@ -28,4 +28,5 @@ class Specimen:
         key = make, self.ink.time_ms is None, self.ink.pressure is None
         if key not in self._views:
             self._views[key] = make(self)
-        return cast(View, self._views[key])
+        view: View = self._views[key]
+        return view

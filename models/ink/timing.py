@@ -1,13 +1,12 @@
 """Any pad's samples, brought to one time base."""
 
-from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.arrays import Floats, Ints, steps_between
 from models.ink.ink import Ink
 
 STEP_MS = 10.0
@@ -28,16 +27,16 @@ def at_100_hz(ink: Ink) -> Ink:
         return ink
     written = slice(ink.strokes[0].start, ink.strokes[-1].stop)
     stroke = ink.stroke[written]
-    starts = np.append(0, (stroke[1:] != stroke[:-1]).nonzero()[0] + 1)
+    starts = np.concatenate([[True], stroke[1:] != stroke[:-1]]).nonzero()[0]
     times = _repaired(ink.time_ms[written], ink.xy_mm[written], starts)
 
-    ends = np.append(starts[1:], len(times)) - 1
+    ends = np.concatenate([starts[1:], [len(times)]]) - 1
     begun, lasted = times[starts], times[ends] - times[starts]
     counts = np.rint(lasted / STEP_MS).astype(int) + 1
     in_air = stroke[starts] == 0
     counts[in_air] -= 1  # leaves the next stroke its own first tick
-    segment = np.repeat(np.arange(len(starts)), counts)
-    step = np.arange(len(segment)) - (np.cumsum(counts) - counts)[segment]
+    segment = np.arange(len(starts)).repeat(counts)
+    step = np.arange(len(segment)) - (counts.cumsum() - counts)[segment]
     # A stroke is stretched by up to half a step so that it keeps its end, often a fast flick.
     spacing = np.where(in_air, STEP_MS, lasted / np.maximum(counts - 1, 1))
     instants = begun[segment] + step * spacing[segment]
@@ -51,7 +50,7 @@ def at_100_hz(ink: Ink) -> Ink:
     if "pressure" in columns:
         columns["pressure"] = columns["pressure"].clip(0, 1)  # against rounding
     columns["time_ms"] = ticks * STEP_MS
-    return replace(ink, stroke=stroke[starts][segment], **columns)
+    return ink.derived(stroke=stroke[starts][segment], **columns)
 
 
 def _increasing(values: Floats, least_step: float) -> Floats:
@@ -68,7 +67,7 @@ def _repaired(stamps: Floats, xy_mm: Floats, stroke_starts: Ints) -> Floats:
     whichever reading makes its motion smoother.
     """
     times = _increasing(stamps - stamps[0], _TICK_MS)
-    steps = times[1:] - times[:-1]
+    steps = steps_between(times)
     pauses = (steps > _PAUSE_MS).nonzero()[0] + 1
     for start, stop in pairwise(sorted({*stroke_starts.tolist(), *pauses.tolist(), len(times)})):
         run, its_steps = times[start:stop], steps[start : stop - 1]
@@ -95,6 +94,5 @@ def _window(reach: int) -> Floats:
 
 
 def _roughness(times: Floats, xy_mm: Floats) -> float:
-    velocity = (xy_mm[1:] - xy_mm[:-1]) / (times[1:] - times[:-1])[:, None]
-    changes = velocity[1:] - velocity[:-1]
+    changes = steps_between(steps_between(xy_mm) / steps_between(times)[:, None])
     return float(np.vdot(changes, changes))

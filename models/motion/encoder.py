@@ -12,7 +12,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.ink.specimen import Specimen
-from models.motion.series import rate_of, smoothed, standardised
+from models.motion.series import rate_of, smoothed, squashed, standardised
 from models.motion.track import grip_of, track_of
 
 NAMES = (
@@ -26,21 +26,25 @@ PRESSURE = slice(NAMES.index("grip"), None)
 def encoder_inputs(specimen: Specimen) -> Floats:
     """One float32 row of NAMES every 10 ms. Without pressure, the PRESSURE columns are 0."""
     track, grip = track_of(specimen), grip_of(specimen)
-    (ax, ay), (cos, sin) = track.acceleration.T, track.heading.T
     motion = [track.xy_mm, track.velocity, track.acceleration, track.jerk, track.speed]
-    motion += [ax * cos + ay * sin, track.swerve, rate_of(track.swerve, 1.0)]
-    turning = np.arcsinh(5 * track.swerve / (track.speed + 0.2 * track.usual_speed))
+    motion += [track.push, track.swerve, track.swerve_change]
+    turning = _arcsinh(5 * track.swerve / (track.speed + 0.2 * track.usual_speed))
 
-    columns = [np.arcsinh(standardised(np.column_stack(motion)), dtype=np.float32)]
+    columns = [_arcsinh(standardised(np.column_stack(motion)))]
     columns += [1.4 * track.heading, turning, 2.0 * track.down - 1]
     if grip is None or grip.min() == grip.max():
         columns.append(np.zeros((len(turning), len(NAMES[PRESSURE]))))
     else:
-        change = rate_of(grip, 1.2)
-        columns += [3 * smoothed(grip - 0.5, 1.0)]
-        columns += [1.6 * np.tanh(change / (1.5 * np.abs(change).mean() + 1e-9))]
+        columns += [3 * smoothed(grip - 0.5, 1.0), 1.6 * squashed(rate_of(grip, 1.2))]
         columns += [np.ones(len(turning))]
     return np.column_stack(columns).astype(np.float32)
+
+
+def _arcsinh(values: Floats) -> Floats:
+    """NumPy's own is not vector code, and takes five times as long."""
+    sizes = np.abs(values, dtype=np.float32)
+    result: Floats = np.copysign(np.log(sizes + np.sqrt(sizes * sizes + 1)), values)
+    return result
 
 
 def framed(rows: Floats) -> Floats:
@@ -70,4 +74,5 @@ def onnx_session(weights: Path) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # The caller's own, so there is no pool to spin.
+    options.enable_mem_pattern = False  # It would plan, and keep a plan, for every length.
     return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])

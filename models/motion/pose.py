@@ -2,13 +2,13 @@
 
 import cmath
 import math
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from models.arrays import Floats
+from models.arrays import Floats, as_complex, mean_of, steps_between
 from models.ink.ink import Ink
+from models.motion.series import evenly
 from models.motion.warping import costs_along, warping_path
 
 MAX_TILT = math.radians(15)
@@ -17,30 +17,27 @@ _SKETCH_POINTS = 96
 
 def route(ink: Ink, count: int) -> Floats:
     """`count` points evenly spaced along the strokes and the jumps between them, in mm."""
-    xy = _as_complex(ink.written_mm)
-    along = np.zeros(len(xy))
-    np.abs(xy[1:] - xy[:-1]).cumsum(out=along[1:])
-    stops = np.arange(count) * (along[-1] / (count - 1))
-    points: Floats = np.interp(stops, along, xy).view(float).reshape(-1, 2)
+    points: Floats = evenly(count, ink.along_mm, np.ascontiguousarray(ink.written_mm, float))
     return points
 
 
 def sketch(ink: Ink) -> Floats:
     """A coarse route with neither place nor size: x, y and the direction of travel."""
-    points = _as_complex(route(ink, _SKETCH_POINTS))
-    points -= points.sum() / _SKETCH_POINTS
+    rows = np.empty((_SKETCH_POINTS, 2), complex)
+    points = as_complex(route(ink, _SKETCH_POINTS))
+    points -= mean_of(points)
     points /= math.sqrt(np.vdot(points, points).real / _SKETCH_POINTS) + 1e-9
     # np.gradient gives the same, and takes a third of a sketch's time.
-    beyond = np.concatenate([2 * points[:1] - points[1], points, 2 * points[-1:] - points[-2]])
-    steps = beyond[2:] - beyond[:-2]
-    steps /= np.abs(steps).sum() / _SKETCH_POINTS + 1e-9
-    return np.column_stack([points, steps]).view(float)
+    steps = steps_between(points)
+    steps = np.concatenate([steps[:1], steps]) + np.concatenate([steps, steps[-1:]])
+    rows[:, 0], rows[:, 1] = points, steps / (mean_of(np.abs(steps)) + 1e-9)
+    return rows.view(float)
 
 
-def sketch_distance(one: Floats, other: Floats) -> float:
-    """The mean log cost of warping one sketch onto another."""
-    costs, _ = costs_along(one.astype(np.float32), other.astype(np.float32), 0.1)
-    return float(np.log(costs + 0.05).sum()) / len(costs)
+def sketch_distances(one: Floats, others: Sequence[Floats]) -> Floats:
+    """The mean log cost of warping one sketch onto each of the others."""
+    distances: Floats = mean_of(np.log(costs_along(one, others, 0.1)[0] + 0.05))
+    return distances
 
 
 def cut_short(ink: Ink) -> Ink:
@@ -57,17 +54,12 @@ def tilt(probe: Floats, anchor: Floats) -> float:
     for _ in range(2):
         pairs = warping_path((ours * cmath.rect(1, angle)).view(float), anchor)
         one, other = ours[:, 0][pairs[:, 0]], theirs[pairs[:, 1]]
-        best = cmath.phase(np.vdot(one - one.sum() / len(one), other))
+        best = cmath.phase(np.vdot(one - mean_of(one), other))
         angle = min(max(best, -MAX_TILT), MAX_TILT)
     return angle
 
 
 def turned(ink: Ink, angle: float) -> Ink:
-    xy = ink.x_mm + 1j * ink.y_mm
-    centre = xy.sum() / len(xy)
-    xy = centre + (xy - centre) * cmath.rect(1, angle)
-    return replace(ink, x_mm=xy.real, y_mm=xy.imag)
-
-
-def _as_complex(xy: Floats) -> NDArray[np.complex128]:
-    return np.ascontiguousarray(xy, float).view(complex)[:, 0]
+    xy = as_complex(ink.xy_mm)
+    centre = mean_of(xy)
+    return ink.moved_to((centre + (xy - centre) * cmath.rect(1, angle)).view(float).reshape(-1, 2))

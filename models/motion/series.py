@@ -8,11 +8,11 @@ from functools import cache
 
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Bools, Floats, mean_of
 from models.compiled import njit
 
 
-def smoothed(values: Floats, sigma: float) -> Floats:
+def smoothed(values: Floats | Bools, sigma: float) -> Floats:
     return _filtered(_columns(values), _gaussian(sigma, False)).reshape(values.shape)
 
 
@@ -25,7 +25,13 @@ def standardised(values: Floats) -> Floats:
     return _standardised(_columns(values)).reshape(values.shape)
 
 
-def _columns(values: Floats) -> Floats:
+def squashed(values: Floats) -> Floats:
+    """From -1 to 1. Spikes at touch-down are flattened, or they would drown the rest."""
+    result: Floats = np.tanh(values / (1.5 * mean_of(np.abs(values)) + 1e-9))
+    return result
+
+
+def _columns(values: Floats | Bools) -> Floats:
     return np.ascontiguousarray(values, float).reshape(len(values), -1)
 
 
@@ -37,35 +43,51 @@ def _gaussian(sigma: float, derivative: bool) -> Floats:
     return kernel
 
 
-@njit(cache=True)
-def _filtered(values: Floats, kernel: Floats) -> Floats:
-    """The first and last rows stand in for those beyond them."""
-    rows, columns = values.shape
-    padded, sums = np.empty(rows + len(kernel)), np.empty(rows)
-    result = np.empty((rows, columns))
-    for column in range(columns):
-        for at in range(len(padded)):
-            padded[at] = values[min(max(at - len(kernel) // 2, 0), rows - 1), column]
-        sums[:] = 0
-        for tap in range(len(kernel)):
-            weight, shifted = kernel[tap], padded[tap:]
-            for row in range(rows):
-                sums[row] += weight * shifted[row]
-        for row in range(rows):
-            result[row, column] = sums[row]
-    return result
-
-
 @njit(cache=True, fastmath=True)
+def _filtered(values: Floats, kernel: Floats) -> Floats:
+    """The rows end to end. The first and last stand in for those beyond them."""
+    rows, columns = values.shape
+    padded, sums = np.empty((rows + len(kernel)) * columns), np.empty(rows * columns)
+    for at in range(rows + len(kernel)):
+        row = min(max(at - len(kernel) // 2, 0), rows - 1)
+        for column in range(columns):
+            padded[at * columns + column] = values[row, column]
+    for at in range(len(sums)):
+        sums[at] = 0
+    for tap in range(len(kernel)):
+        weight = kernel[tap]
+        for at in range(len(sums)):
+            # An unsigned index spares the test for a negative one.
+            sums[at] += weight * padded[np.uint64(tap * columns + at)]
+    return sums
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _standardised(values: Floats) -> Floats:
     rows, columns = values.shape
     result = np.empty((rows, columns))
     for column in range(columns):
-        mean = variance = 0.0
+        total = squares = 0.0
         for row in range(rows):
-            mean += values[row, column] / rows
+            total += values[row, column]
         for row in range(rows):
-            variance += (values[row, column] - mean) ** 2 / rows
+            offset = result[row, column] = values[row, column] - total / rows
+            squares += offset * offset
         for row in range(rows):
-            result[row, column] = (values[row, column] - mean) / (np.sqrt(variance) + 1e-6)
+            result[row, column] /= np.sqrt(squares / rows) + 1e-6
     return result
+
+
+@njit(cache=True, error_model="numpy")
+def evenly(count: int, along: Floats, xy: Floats) -> Floats:
+    """That many points at even steps of `along`, which never falls and starts from 0."""
+    points, step = np.empty((count, 2)), along[-1] / (count - 1)
+    j, last = 0, len(along) - 1
+    for i in range(count):
+        stop = i * step if i < count - 1 else along[last]
+        while j < last and along[j + 1] <= stop:
+            j += 1
+        for axis in range(2):
+            slope = (xy[j + 1, axis] - xy[j, axis]) / (along[j + 1] - along[j]) if j < last else 0.0
+            points[i, axis] = xy[j, axis] + slope * (stop - along[j])
+    return points

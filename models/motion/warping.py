@@ -1,16 +1,20 @@
 """Dynamic time warping inside a band, so that cost grows with length and not with its square."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.compiled import njit
+from models.compiled import njit, within_kernels
 
 # How far a path may leave the diagonal: a share of the reference, within limits in frames.
 BAND_SHARE = 0.2
 BAND_FRAMES = (24, 100)
 # Up to this length there is no band. With one, enrolment took more honest sketches for outliers.
 SHORT_FRAMES = 96
-_BLOCK = 4
+# Loops take this many channels and cells at once, so both are filled up to a whole number of them.
+_CHANNELS, _CELLS = 4, 8
+_FAR = np.float32(1e30)  # fastmath rules out infinity
 
 
 def warping_path(probe: Floats, reference: Floats, stretch_cost: float = 0.0) -> Ints:
@@ -19,116 +23,114 @@ def warping_path(probe: Floats, reference: Floats, stretch_cost: float = 0.0) ->
     Frames are compared by Euclidean distance. A step that holds one side still pays
     `stretch_cost` on top.
     """
-    path: Ints = _warp(
-        np.ascontiguousarray(probe, np.float32),
-        np.ascontiguousarray(reference, np.float32),
-        np.float32(stretch_cost),
-    )
-    return path
+    return _warped(np.ascontiguousarray(probe, np.float32), reference, stretch_cost)[0]
 
 
-def costs_along(probe: Floats, reference: Floats, stretch_cost: float) -> tuple[Floats, Floats]:
-    """For each frame of the probe, and then of the reference, the mean cost of its pairs."""
-    path = warping_path(probe, reference, stretch_cost)
-    costs: tuple[Floats, Floats] = _costs_on(path, probe, reference, stretch_cost)
-    return costs
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _costs_on(
-    path: Ints, probe: Floats, reference: Floats, stretch_cost: float
+def costs_along(
+    probe: Floats, references: Sequence[Floats], stretch_cost: float
 ) -> tuple[Floats, Floats]:
-    ours, our_pairs = np.zeros(len(probe)), np.zeros(len(probe))
-    theirs, their_pairs = np.zeros(len(reference)), np.zeros(len(reference))
-    for step in range(len(path)):
-        row, column = path[step, 0], path[step, 1]
-        squares = 0.0
-        for channel in range(probe.shape[1]):
-            squares += (probe[row, channel] - reference[column, channel]) ** 2
-        held = step > 0 and (path[step - 1, 0] == row or path[step - 1, 1] == column)
-        cost = np.sqrt(squares) + stretch_cost * held
-        ours[row] += cost
-        our_pairs[row] += 1
-        theirs[column] += cost
-        their_pairs[column] += 1
-    return ours / our_pairs, theirs / their_pairs
+    """For each frame of the probe, and then of the references, the mean cost of its pairs.
+
+    Both have a column for each reference. A shorter reference's last cost is repeated.
+    References may have more channels than the probe, which are passed over.
+    """
+    probe = np.ascontiguousarray(probe, np.float32)
+    ours = np.empty((len(probe), len(references)))
+    theirs = np.empty((max(map(len, references)), len(references)))
+    for column, reference in enumerate(references):
+        _mean_by_frame(*_warped(probe, reference, stretch_cost), (ours, theirs), column)
+    return ours, theirs
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _by_channel(frames: Floats) -> Floats:
-    """Transposed, and filled up with silent channels to a whole number of blocks."""
-    channels = np.zeros((-(-frames.shape[1] // _BLOCK) * _BLOCK, len(frames)), np.float32)
-    for channel in range(frames.shape[1]):
-        for frame in range(len(frames)):
-            channels[channel, frame] = frames[frame, channel]
-    return channels
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _warp(probe: Floats, reference: Floats, stretch_cost: np.float32) -> Ints:
-    rows, columns = len(probe), len(reference)
-    ours, theirs = _by_channel(probe), _by_channel(reference)
+def _warped(probe: Floats, reference: Floats, stretch_cost: float) -> tuple[Ints, Floats]:
+    columns = len(reference)
     band = min(max(int(BAND_SHARE * columns), BAND_FRAMES[0]), BAND_FRAMES[1])
-    if columns <= SHORT_FRAMES:
-        band = columns
-    slope = (columns - 1) / max(rows - 1, 1)
+    slope = (columns - 1) / max(len(probe) - 1, 1)
     # Neighbouring rows' bands must overlap, however unequal the lengths.
-    width = min(columns, 2 * (band + int(slope)) + 1)
-    far = np.float32(1e30)  # fastmath rules out infinity
+    width = columns if columns <= SHORT_FRAMES else min(columns, 2 * (band + int(slope)) + 1)
+    reference = np.ascontiguousarray(reference, np.float32)
+    found: tuple[Ints, Floats] = _warp(probe, reference, slope, width, float(stretch_cost))
+    return found
 
-    first = np.empty(rows, np.int64)
-    totals = np.empty((rows, width + _BLOCK), np.float32)
-    costs = np.empty(width + _BLOCK, np.float32)
-    above = np.full(columns + 1, far, np.float32)  # the last row's totals, shifted by one column
-    above[0] = 0
-    for row in range(rows):
-        start = first[row] = min(max(int(row * slope) - width // 2, 0), columns - width)
-        costs[:] = 0
-        for block in range(0, len(ours), _BLOCK):
-            for k in range(width):
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _warp(
+    probe: Floats, reference: Floats, slope: float, width: int, stretch_cost: float
+) -> tuple[Ints, Floats]:
+    """The path, and the total cost up to each of its steps.
+
+    The table has a row for each frame of the probe. It is filled by antidiagonals, on which no
+    cell waits for another, so that the loops run as vector code. Their indices are unsigned, which
+    spares the test for a negative one.
+    """
+    (rows, channels), columns, stretch = probe.shape, len(reference), np.float32(stretch_cost)
+    ours = np.zeros((-(-channels // _CHANNELS) * _CHANNELS, rows + _CELLS), np.float32)
+    backward = np.zeros((len(ours), columns + _CELLS), np.float32)
+    for channel in range(channels):
+        for row in range(rows):
+            ours[channel, row] = probe[row, channel]
+        for column in range(columns):
+            backward[channel, np.uint64(columns - 1 - column)] = reference[column, channel]
+    costs = np.empty(width + _CELLS, np.float32)
+    # Antidiagonals lie end to end, with _FAR either side of each. Row r of the d-th is at
+    # `starts[d + 2] + r`, and the two before the first lead to its one cell at no cost.
+    totals = np.empty(rows * width + (rows + columns + 2) * 2 * _CELLS, np.float32)
+    starts = np.empty(rows + columns + 1, np.int64)
+    for at in range(2 * _CELLS):
+        totals[at] = _FAR
+    totals[0], starts[0], starts[1] = 0, 1, 2
+    free, low, high = 2 * _CELLS, 0, 0
+    for diagonal in range(rows + columns - 1):
+        if high < rows and high + _band_start(high, slope, width, columns) <= diagonal:
+            high += 1
+        if low + _band_start(low, slope, width, columns) + width <= diagonal:
+            low += 1
+        count, their_low = -((low - high) // _CELLS) * _CELLS, columns - 1 - diagonal + low
+        for k in range(count):
+            costs[k] = 0
+        for block in range(0, len(ours), _CHANNELS):
+            for k in range(count):
                 squares = costs[k]
-                for step in range(_BLOCK):
-                    # An unsigned index spares the test for a negative one.
-                    channel, frame = np.uint64(block + step), np.uint64(start + k)
-                    squares += (ours[channel, row] - theirs[channel, frame]) ** 2
+                for step in range(_CHANNELS):
+                    channel = np.uint64(block + step)
+                    gap = ours[channel, np.uint64(low + k)]
+                    gap -= backward[channel, np.uint64(their_low + k)]
+                    squares += gap * gap
                 costs[k] = squares
-        current, previous = totals[row], above[start : start + width + 1]
-        for k in range(width):
-            costs[k] = np.sqrt(costs[k])
-            current[k] = costs[k] + min(previous[k], previous[k + 1] + stretch_cost)
-            costs[k] += stretch_cost
-        current[width:] = far
-        # Each cell hangs on the one to its left. In blocks, only one in four waits for another.
-        left = far
-        for block in range(0, width, _BLOCK):
-            before, within, across = left, far, np.float32(0)
-            for step in range(_BLOCK):
-                cell = np.uint64(block + step)
-                within, across = min(current[cell], within + costs[cell]), across + costs[cell]
-                left = current[cell] = min(within, before + across)
-        previous[0] = far
-        for k in range(width):
-            previous[k + 1] = current[k]
+        both, one = starts[diagonal] + low - 1, starts[diagonal + 1] + low - 1
+        for k in range(count):
+            held = min(totals[np.uint64(one + k)], totals[np.uint64(one + k + 1)]) + stretch
+            totals[np.uint64(free + k)] = np.sqrt(costs[k]) + min(totals[np.uint64(both + k)], held)
+        totals[free - 1] = totals[free + high - low] = _FAR
+        starts[diagonal + 2], free = free - low, free + count + _CELLS
 
-    path = np.empty((rows + columns, 2), np.int64)
-    row, column, at = rows - 1, columns - 1, rows + columns - 1
-    path[at, 0], path[at, 1] = row, column
-    while row > 0 or column > 0:
-        diagonal = up = left = far
-        if column > first[row]:
-            left = totals[row, column - 1 - first[row]] + stretch_cost
-        if row > 0:
-            k = column - first[row - 1]
-            if k < width:
-                up = totals[row - 1, k] + stretch_cost
-            if 0 < k <= width:
-                diagonal = totals[row - 1, k - 1]
-        if diagonal <= up and diagonal <= left:
-            row, column = row - 1, column - 1
-        elif up <= left:
-            row -= 1
-        else:
-            column -= 1
+    path, so_far = np.empty((rows + columns, 2), np.int64), np.empty(rows + columns, np.float32)
+    row, diagonal, at = rows - 1, rows + columns - 2, rows + columns
+    while diagonal >= 0:
         at -= 1
-        path[at, 0], path[at, 1] = row, column
-    return path[at:]
+        path[at, 0], path[at, 1] = row, diagonal - row
+        so_far[at] = totals[starts[diagonal + 2] + row]
+        up, left = totals[starts[diagonal + 1] + row - 1], totals[starts[diagonal + 1] + row]
+        if totals[starts[diagonal] + row - 1] <= min(up, left) + stretch:
+            row, diagonal = row - 1, diagonal - 2
+        else:
+            row, diagonal = row - (up <= left), diagonal - 1
+    return path[at:], so_far[at:]
+
+
+@within_kernels
+def _band_start(row: int, slope: float, width: int, columns: int) -> int:
+    return min(max(int(row * slope) - width // 2, 0), columns - width)
+
+
+@njit(cache=True, error_model="numpy")
+def _mean_by_frame(path: Ints, so_far: Floats, sides: tuple[Floats, Floats], column: int) -> None:
+    for side in range(2):
+        means, before, pairs = sides[side], 0.0, 0
+        for step in range(len(path)):
+            pairs += 1
+            if step + 1 == len(path) or path[step + 1, side] > path[step, side]:
+                means[path[step, side], column] = (so_far[step] - before) / pairs
+                before, pairs = so_far[step], 0
+        for frame in range(path[-1, side] + 1, len(means)):
+            means[frame, column] = means[frame - 1, column]

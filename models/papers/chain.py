@@ -7,13 +7,13 @@ import math
 from collections.abc import Sequence
 from enum import StrEnum
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.compiled import njit
-from models.image.blobs import Blob, Order, numbered
+from models.compiled import njit, within_kernels
+from models.image.blobs import Blob, Order, in_order
 from models.image.render import InkSpread
 
 # The paper names these two and gives neither. An arc as flat as this, across a whole letter,
@@ -35,35 +35,32 @@ def longest_segments(points: Ints, ends: Ints, starts: Ints) -> Floats:
         for point in range(ends[blob], ends[blob + 1]):
             for at in (point + ends[blob], point + ends[blob + 1]):
                 x[at], y[at] = points[point, 0], points[point, 1]
-    segments = np.zeros((len(starts), 3))
+    segments = np.empty((len(starts), 3))
     blob = 0
     for row in range(len(starts)):
         while starts[row] >= ends[blob + 1]:
             blob += 1
         start, count = starts[row] + ends[blob], ends[blob + 1] - ends[blob]
         length = min(1, count - 1)
-        while length + 1 < count and _is_one_segment(
-            x[start : start + length + 2], y[start : start + length + 2]
-        ):
+        while length + 1 < count and _is_one_segment(x, y, start, start + length + 1):
             length += 1
-        xs, ys = x[start : start + length + 1], y[start : start + length + 1]
-        centre_x, centre_y, radius, turn = _circle(xs, ys)
+        end = start + length
+        centre_x, centre_y, radius, turn = _circle(x, y, start, end)
+        along_x, along_y = turn * centre_y, -turn * centre_x
         if radius >= R_MAX_PX:
-            tangent = math.atan2(ys[-1] - ys[0], xs[-1] - xs[0])
-        else:
-            tangent = math.atan2(-turn * centre_x, turn * centre_y)
-        segments[row, 0], segments[row, 1] = min(radius, R_MAX_PX), length
-        segments[row, 2] = tangent
+            along_x, along_y, radius = x[end] - x[start], y[end] - y[start], R_MAX_PX
+        segments[row, 0], segments[row, 1] = radius, length
+        segments[row, 2] = math.atan2(along_y, along_x)
     return segments
 
 
-@njit(cache=True, inline="always")
-def _circle(x: Floats, y: Floats) -> tuple[float, float, float, float]:
+@within_kernels
+def _circle(x: Floats, y: Floats, start: int, end: int) -> tuple[float, float, float, float]:
     """Through the first, middle and last point: the centre as seen from the first, the radius,
     and the sense of the turn, which is 1 for clockwise."""
-    middle = (len(x) - 1) // 2
-    mx, my = x[middle] - x[0], y[middle] - y[0]
-    fx, fy = x[-1] - x[0], y[-1] - y[0]
+    middle = (start + end) // 2
+    mx, my = x[middle] - x[start], y[middle] - y[start]
+    fx, fy = x[end] - x[start], y[end] - y[start]
     denominator = 2 * (mx * fy - my * fx)
     if denominator == 0:
         return 0.0, 0.0, math.inf, 0.0
@@ -73,24 +70,23 @@ def _circle(x: Floats, y: Floats) -> tuple[float, float, float, float]:
     return centre_x, centre_y, radius, math.copysign(1.0, denominator)
 
 
-@njit(cache=True, inline="always")
-def _is_one_segment(x: Floats, y: Floats) -> bool:
-    centre_x, centre_y, radius, _ = _circle(x, y)
+@within_kernels
+def _is_one_segment(x: Floats, y: Floats, start: int, end: int) -> bool:
+    centre_x, centre_y, radius, _ = _circle(x, y, start, end)
     # Counting strays rather than stopping at the first lets the loops run as vector code.
-    strays = 0
+    strays, points = 0, range(np.uint64(start), np.uint64(end + 1))
     if radius >= R_MAX_PX:
-        fx, fy = x[-1] - x[0], y[-1] - y[0]
+        fx, fy = x[end] - x[start], y[end] - y[start]
         limit = TOLERANCE_PX * math.sqrt(fx * fx + fy * fy)
-        if limit == 0:
-            return False
-        for i in range(len(x)):
-            strays += abs((x[i] - x[0]) * fy - (y[i] - y[0]) * fx) > limit
-    else:
-        centre_x, centre_y = centre_x + x[0], centre_y + y[0]
-        inner, outer = max(radius - TOLERANCE_PX, 0.0) ** 2, (radius + TOLERANCE_PX) ** 2
-        for i in range(len(x)):
-            squared = (x[i] - centre_x) ** 2 + (y[i] - centre_y) ** 2
-            strays += (squared < inner) | (squared > outer)
+        for i in points:
+            strays += abs((x[i] - x[start]) * fy - (y[i] - y[start]) * fx) > limit
+        return strays == 0 and limit > 0
+    centre_x, centre_y = centre_x + x[start], centre_y + y[start]
+    inner, outer = max(radius - TOLERANCE_PX, 0.0), radius + TOLERANCE_PX
+    for i in points:
+        dx, dy = x[i] - centre_x, y[i] - centre_y
+        squared = dx * dx + dy * dy
+        strays += (squared < inner * inner) | (squared > outer * outer)
     return strays == 0
 
 
@@ -128,14 +124,15 @@ class Perimeters:
     def __init__(self, blobs: Sequence[Blob], spread: InkSpread, length: int | None) -> None:
         self._tree = blobs
         self._spread = spread
-        longest_first = [blob for _, blob in numbered(blobs, Order.LEN)]
+        longest_first = in_order(blobs, Order.LEN)
         self._points = np.concatenate([blob.perimeter for blob in longest_first])
-        self._ends = np.cumsum([0] + [len(blob.perimeter) for blob in longest_first])
+        self._ends = np.array([0, *accumulate(len(blob.perimeter) for blob in longest_first)])
         total = len(self._points)
         self._chosen = np.arange(total) if length is None else np.arange(length) * total // length
         bounds = pairwise(self._chosen.searchsorted(self._ends).tolist())
         self._rows = {blob: slice(*rows) for blob, rows in zip(longest_first, bounds, strict=True)}
-        self._xy = self._points[self._chosen]
+        self._xy = self._points.take(self._chosen, axis=0)
+        self._offset = self._xy - spread.centre
         self._tables: dict[tuple[Feature, ...], Floats] = {}
 
     def chain(self, order: Order, features: tuple[Feature, ...]) -> Floats:
@@ -145,14 +142,14 @@ class Perimeters:
         table = self._tables[features]
         if order is Order.LEN:
             return table
-        return np.concatenate([table[self._rows[blob]] for _, blob in numbered(self._tree, order)])
+        return np.concatenate([table[self._rows[blob]] for blob in in_order(self._tree, order)])
 
     @cached_property
     def _segments(self) -> Floats:
         return longest_segments(self._points, self._ends, self._chosen)
 
     def _values(self, feature: Feature) -> Floats:
-        offset = self._xy - self._spread.centre
+        offset = self._offset
         match feature:
             case Feature.X:
                 values = self._xy[:, 0] / PX_PER_UNIT
@@ -177,6 +174,6 @@ class Perimeters:
                 values = np.log1p(self._segments[:, 1]) / 2
             case Feature.AXIS:
                 # Doubling the angle makes the two sides of a pen line agree.
-                doubled = 2 * self._segments[:, 2]
-                values = np.column_stack([np.cos(doubled), np.sin(doubled)]) / 2
+                doubled = np.multiply(2, self._segments[:, 2], dtype=np.float32)
+                values = np.array([np.cos(doubled), np.sin(doubled)]).T / 2
         return values

@@ -6,9 +6,9 @@ which would add scikit-learn to a terminal and tries every pair of states.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from models.papers.chain import Feature
 _PRIOR_POINTS = 1e-6
 # Training ends once a round adds less than this to the log-likelihood.
 _LEAST_GAIN = 0.01
+# Densities below this change nothing in a mixture, and are slow to compute.
+_LOG_LEAST_DENSITY = -60
 _LOG_LARGEST_FLOAT = math.log(np.finfo(float).max)
 
 
@@ -44,7 +46,7 @@ class HmmDesign:
     def is_mixture(self) -> bool:
         return bool(self.borrowed or self.stray_density)
 
-    @property
+    @cached_property
     def scaling_is_exact(self) -> bool:
         """Whether no state can fall so far behind another that a float cannot hold the ratio.
 
@@ -58,16 +60,32 @@ class HmmDesign:
         return self.length * per_point + self.states * per_move < _LOG_LARGEST_FLOAT
 
 
+class _Gaussians(NamedTuple):
+    """A row for each state."""
+
+    means: Floats
+    variances: Floats
+
+    def coefficients(self) -> Floats:
+        """What gives their logarithms from `_powers`."""
+        precision = 1 / self.variances
+        constant = (self.means**2 * precision + np.log(2 * math.pi * self.variances)).sum(axis=1)
+        return np.vstack([-constant / 2, (self.means * precision).T, -precision.T / 2]).copy()
+
+
 def train(design: HmmDesign, initial: Sequence[Floats], later: Sequence[Floats] = ()) -> Arrays:
     """Train on the `initial` chains, then re-estimate with the `later` ones added to them."""
     move_on = min(design.states / float(np.mean([len(chain) for chain in initial])), 0.5)
-    hmm = _LeftToRight(design, *_equal_segments(design, initial), move_on)
-    hmm = hmm.improved(initial, design.training_rounds)
+    gaussians = _equal_segments(design, initial)
+    gaussians = _improved(design, gaussians, move_on, initial, design.training_rounds)
     if later:
-        hmm = hmm.improved([*initial, *later], design.re_estimation_rounds)
+        chains = [*initial, *later]
+        gaussians = _improved(design, gaussians, move_on, chains, design.re_estimation_rounds)
+    hmm = _LeftToRight(design, gaussians.coefficients(), move_on)
     return {
-        "means": hmm.means,
-        "variances": hmm.variances,
+        "means": gaussians.means,
+        "variances": gaussians.variances,
+        "coefficients": hmm.coefficients,
         "move_on": np.array(move_on),
         "own": np.array(np.mean([hmm.per_point(chain) for chain in (*initial, *later)])),
     }
@@ -75,11 +93,11 @@ def train(design: HmmDesign, initial: Sequence[Floats], later: Sequence[Floats] 
 
 def score(design: HmmDesign, model: Arrays, chain: Floats) -> float:
     """Log-likelihood per point, less the mean of the signer's own training chains."""
-    hmm = _LeftToRight(design, model["means"], model["variances"], float(model["move_on"]))
+    hmm = _LeftToRight(design, model["coefficients"], float(model["move_on"]))
     return hmm.per_point(chain) - float(model["own"])
 
 
-def _equal_segments(design: HmmDesign, chains: Sequence[Floats]) -> tuple[Floats, Floats]:
+def _equal_segments(design: HmmDesign, chains: Sequence[Floats]) -> _Gaussians:
     """Means and variances to start from. The usual k-means can starve a left-to-right state."""
     state = np.arange(design.states)
     shares = []
@@ -91,29 +109,47 @@ def _equal_segments(design: HmmDesign, chains: Sequence[Floats]) -> tuple[Floats
     return _gaussians_from(design, np.concatenate(shares).T @ _powers(np.concatenate(chains)))
 
 
+def _improved(
+    design: HmmDesign, gaussians: _Gaussians, move_on: float, chains: Sequence[Floats], rounds: int
+) -> _Gaussians:
+    """Baum-Welch, from the Gaussians as they stand."""
+    each, before = [_powers(chain) for chain in chains], -math.inf
+    for _ in range(rounds):
+        hmm = _LeftToRight(design, gaussians.coefficients(), move_on)
+        likelihoods, shares = zip(*map(hmm.expectation, each), strict=True)
+        means, variances = gaussians
+        prior = np.column_stack([np.ones(len(means)), means, means**2 + variances])
+        summed = _PRIOR_POINTS * prior + np.concatenate(shares).T @ np.concatenate(each)
+        gaussians = _gaussians_from(design, summed)
+        if sum(likelihoods) - before < _LEAST_GAIN:
+            break
+        before = sum(likelihoods)
+    return gaussians
+
+
 def _powers(points: Floats) -> Floats:
     """1, x and x squared: a Gaussian's logarithm is linear in them, and their sums refit it."""
     return np.concatenate([np.ones((len(points), 1)), points, points**2], axis=1)
 
 
-def _gaussians_from(design: HmmDesign, summed_powers: Floats) -> tuple[Floats, Floats]:
+def _gaussians_from(design: HmmDesign, summed_powers: Floats) -> _Gaussians:
     means, squares = np.hsplit(summed_powers[:, 1:] / summed_powers[:, :1], 2)
-    return means, np.maximum(squares - means**2, design.min_deviation**2)
+    return _Gaussians(means, np.maximum(squares - means**2, design.min_deviation**2))
 
 
 @cache
 def _lending(states: int, borrowed: float) -> Floats:
-    return (1 - borrowed) * np.eye(states) + borrowed / states
+    return ((1 - borrowed) * np.eye(states) + borrowed / states).astype(np.float32)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _scaled_recursion(emissions: Floats, move_on: float, backward: bool) -> tuple[float, Floats]:
     """The log-likelihood, and each state's probability at each point before that is emitted."""
     points, states = emissions.shape
-    priors, stay = np.zeros((points + 1, states)), np.full(states, 1 - move_on)
+    priors, stay = np.empty((points + 1, states)), np.empty(states)
+    for state in range(states):
+        priors[0, state], stay[state] = backward or state == 0, 1 - move_on
     stay[0 if backward else -1] = 1
-    for state in range(states if backward else 1):
-        priors[0, state] = 1
     likelihood = 0.0
     for at in range(points):
         now, emitted, following = priors[at], emissions[at], priors[at + 1]
@@ -145,29 +181,12 @@ class _LeftToRight:
     """Starts in the first state, then stays or moves to the next. Only emissions are trained."""
 
     design: HmmDesign
-    means: Floats
-    variances: Floats
+    coefficients: Floats
     move_on: float
 
     def per_point(self, chain: Floats) -> float:
         _, emissions = self._densities(_powers(chain))
         return self._recursion(emissions, backward=False)[0] / len(chain)
-
-    def improved(self, chains: Sequence[Floats], rounds: int) -> Self:
-        """Baum-Welch, from the model as it stands."""
-        each, hmm, before = [_powers(chain) for chain in chains], self, -math.inf
-        for _ in range(rounds):
-            likelihoods, shares = zip(*map(hmm._expectation, each), strict=True)
-            prior = np.column_stack(
-                [np.ones(len(hmm.means)), hmm.means, hmm.means**2 + hmm.variances]
-            )
-            summed = _PRIOR_POINTS * prior + np.concatenate(shares).T @ np.concatenate(each)
-            means, variances = _gaussians_from(self.design, summed)
-            hmm = replace(hmm, means=means, variances=variances)
-            if sum(likelihoods) - before < _LEAST_GAIN:
-                break
-            before = sum(likelihoods)
-        return hmm
 
     def _recursion(self, emissions: Floats, *, backward: bool) -> tuple[float, Floats]:
         """Backward, it is the forward one with points and states reversed, and from any state."""
@@ -178,28 +197,21 @@ class _LeftToRight:
         found: tuple[float, Floats] = run(emissions, self.move_on, False)
         return found
 
-    @cached_property
-    def _coefficients(self) -> Floats:
-        precision = 1 / self.variances
-        constant = (self.means**2 * precision + np.log(2 * math.pi * self.variances)).sum(axis=1)
-        return np.concatenate([[-constant / 2], (self.means * precision).T, -precision.T / 2])
-
     def _densities(self, powers: Floats) -> tuple[Floats | None, Floats]:
         """Each Gaussian's where states mix them, and each state's as the recursions take it."""
-        design, logs = self.design, powers @ self._coefficients
+        design, logs = self.design, powers @ self.coefficients
         if not design.is_mixture:
             return None, logs
-        # Densities far below this change nothing, and are slow to compute.
-        gaussians = np.exp(np.maximum(logs, -200, out=logs), out=logs)
+        gaussians = np.exp(np.maximum(logs, _LOG_LEAST_DENSITY, dtype=np.float32))
         mixed = self._lent(gaussians)
         mixed += design.stray_density
-        return gaussians, mixed if design.scaling_is_exact else np.log(mixed)
+        return gaussians, mixed if design.scaling_is_exact else np.log(mixed, dtype=float)
 
     def _lent(self, by_state: Floats) -> Floats:
         mixed: Floats = by_state @ _lending(self.design.states, self.design.borrowed)
         return mixed
 
-    def _expectation(self, powers: Floats) -> tuple[float, Floats]:
+    def expectation(self, powers: Floats) -> tuple[float, Floats]:
         """A chain's log-likelihood, and each Gaussian's share of each of its points."""
         gaussians, emissions = self._densities(powers)
         likelihood, before = self._recursion(emissions, backward=False)

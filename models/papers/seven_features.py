@@ -5,8 +5,10 @@ import numpy as np
 
 from models.arrays import Floats, Pixels
 from models.image.grey import binarise, render_grey
-from models.image.render import INK, Image, spread_of
+from models.image.render import Image, spread_of
 from models.ink.ink import Ink
+
+_OUTSIDE = 128
 
 
 def features_of(ink: Ink) -> Floats:
@@ -19,7 +21,7 @@ def seven_features(binary: Image) -> Floats:
     pixels = binary.pixels[top : top + height, left : left + width]
     ink = spread_of(pixels)
     mean_x, mean_y = ink.centre + 0.5
-    centroid_x, centroid_y = spread_of(_envelope(pixels)).centre + 0.5
+    centroid_x, centroid_y = spread_of(_envelope(pixels)).centre - 0.5
     mm = binary.mm_per_px
     return np.array(
         [
@@ -40,20 +42,19 @@ def pattern_area(pixels: Pixels) -> float:
     A window counts a quarter for each pixel of ink, an eighth more if it has three, and a quarter
     more if it has a diagonal pair alone.
     """
-    ink = _framed(pixels).astype(bool)
-    across = ink[:, :-1] ^ ink[:, 1:]
-    upper, lower, first = across[:-1], across[1:], ink[:, :-1]
-    # Three of four: one row has a single pixel, and the other has both.
-    threes = (upper & ~lower & first[1:]) | (lower & ~upper & first[:-1])
-    diagonals = upper & lower & (first[:-1] ^ first[1:])
+    framed = _framed(pixels)
+    # With the rows end to end, the pixel below is a fixed way on. The frame keeps rows apart.
+    ink, down = (framed.ravel() > 0).view(np.uint8), framed.shape[1]
+    falling, rising = ink[: -down - 1] + ink[down + 1 :], ink[1:-down] + ink[down:-1]
+    threes, diagonals = falling + rising == 3, falling ^ rising == 2
     return np.count_nonzero(ink) + np.count_nonzero(threes) / 8 + np.count_nonzero(diagonals) / 4
 
 
 def _envelope(pixels: Pixels) -> Pixels:
-    """The ink with everything that its outline encloses."""
+    """The ink with everything that its outline encloses, in a frame of one pixel."""
     flooded = _framed(pixels)
-    cv2.floodFill(flooded, None, (0, 0), (INK,))
-    return pixels | ~flooded[1:-1, 1:-1]
+    cv2.floodFill(flooded, None, (0, 0), (_OUTSIDE,))
+    return (flooded != _OUTSIDE).view(np.uint8)
 
 
 def _framed(pixels: Pixels) -> Pixels:

@@ -7,13 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Arrays
+from models.arrays import Arrays, mean_of
 from models.copies.forms import share_print, shares_print_with
 from models.experts.expert import Evidence
 from models.experts.table import EXPERTS, ExpertSpec, Medium
 from models.ink.ink import ALL_CHANNELS, Channels, Flaw, Ink, UnusableInkError, radius_mm
 from models.ink.specimen import Specimen
-from models.motion.pose import cut_short, sketch, sketch_distance
+from models.motion.pose import cut_short, sketch, sketch_distances
 from models.scans.contents import more_than_a_signature
 from models.verification.preparation import (
     at_comparable_size,
@@ -28,7 +28,7 @@ from models.verification.references import SAMPLES_NEEDED
 from models.verification.template import Template, is_too_simple, weakness_of
 
 # Raise it when templates that were cached must be built again, though no expert has changed.
-TEMPLATE_VERSION = "2"
+TEMPLATE_VERSION = "3"
 
 # The parts of a template that belong to no expert.
 _SHAPES = "shapes"
@@ -155,7 +155,7 @@ class Ensemble:
         """
         inks, _ = _at_one_size(samples)
         sketches = [sketch(ink) for ink in inks]
-        anchor = min(sketches, key=lambda one: sum(sketch_distance(one, each) for each in sketches))
+        anchor = min(sketches, key=lambda one: sketch_distances(one, sketches).sum())
         specimens = [turned_to(ink, anchor) for ink in inks]
         findings = {}
         for at, reference in enumerate(specimens):
@@ -278,11 +278,8 @@ def _is_unfinished(probe: Specimen, sketches: Arrays) -> bool:
     """The experts can miss this in a steady hand, where the part that is there matches so well."""
     if not sketches:
         return False
-    ours = sketch(probe.ink)
-    whole, begun = (
-        np.mean([sketch_distance(ours, each) for each in sketches[part]])
-        for part in ("whole", "begun")
-    )
+    distances = sketch_distances(sketch(probe.ink), [*sketches["whole"], *sketches["begun"]])
+    whole, begun = mean_of(distances.reshape(2, -1).T)
     return bool(whole - begun > _UNFINISHED_MARGIN)
 
 

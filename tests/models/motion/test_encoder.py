@@ -26,7 +26,7 @@ def embed(ink):
 
 
 def distance(a, b):
-    return costs_along(embed(a), embed(b), 0.0)[0].mean()
+    return costs_along(embed(a), [embed(b)], 0.0)[0].mean()
 
 
 @pytest.mark.parametrize("samples", [200, 201])
@@ -79,7 +79,7 @@ def test_fluent_forgers_are_told_apart_better_than_by_the_inputs_alone(channels)
     def error(describe):
         described = [[describe(ink) for ink in trial] for trial in trials]
         scores = [
-            [-costs_along(one, first, 0.0)[0].mean() for one in rest] for first, *rest in described
+            [-costs_along(one, [first], 0.0)[0].mean() for one in rest] for first, *rest in described
         ]
         return equal_error_rate(*np.transpose(scores))
 

@@ -48,9 +48,23 @@ def test_a_sketch_may_be_warped_without_limit():
 def test_a_pause_costs_only_its_stretch():
     reference = np.arange(5, dtype=np.float32)[:, None] * 10
     probe = reference[[0, 1, 2, 2, 2, 3, 4]]
-    ours, theirs = costs_along(probe, reference, 0.5)
-    assert ours.tolist() == [0, 0, 0, 0.5, 0.5, 0, 0]
-    assert theirs.tolist() == [0, 0, 1 / 3, 0, 0]
+    ours, theirs = costs_along(probe, [reference, probe], 0.5)
+    assert ours.T.tolist() == [[0, 0, 0, 0.5, 0.5, 0, 0], [0] * 7]
+    assert theirs[:5, 0] == pytest.approx([0, 0, 1 / 3, 0, 0])
+
+
+@given(st.integers(1, 150), st.lists(st.integers(1, 150), min_size=1, max_size=3))
+def test_each_frame_costs_the_mean_of_its_pairs_on_the_path(rows, lengths):
+    rng = np.random.default_rng(rows)
+    probe, *references = (rng.normal(size=(count, 5)) for count in (rows, *lengths))
+    found = costs_along(probe[:, :4], references, 0)
+    for column, reference in enumerate(references):
+        path = warping_path(probe[:, :4], reference[:, :4])
+        costs = cdist(probe[:, :4], reference[:, :4])[tuple(path.T)]
+        for side, frames in zip(found, path.T, strict=True):
+            means = np.bincount(frames, costs) / np.bincount(frames)
+            expected = np.pad(means, (0, len(side) - len(means)), "edge")
+            assert side[:, column] == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("degrees", [-10, 0, 7])
