@@ -14,9 +14,7 @@ from numba.core import event
 __all__ = ["njit", "within_kernels"]
 
 # For a function that only kernels call. It is cached as part of them, and takes their `fastmath`.
-within_kernels = njit(
-    no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, error_model="numpy"
-)
+within_kernels = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
 
 
 class _OnCompiling(event.Listener):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from models.arrays import Floats
-from models.compiled import njit
+from models.compiled import njit, within_kernels
 
 # Two steps of a route add to a stretch if they differ by less than this.
 _ALIKE = 0.6
@@ -22,7 +22,7 @@ _LEAST_AREA = 0.3
 _NOISE_LEFT = 0.15
 
 
-@njit(cache=True, fastmath=True, nogil=True)
+@njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 def shared_stretch(ours: Floats, theirs: Floats) -> Floats:
     """The longest run of steps that two routes have alike, by Smith and Waterman's alignment.
 
@@ -37,10 +37,11 @@ def shared_stretch(ours: Floats, theirs: Floats) -> Floats:
         for column in range(columns):
             squares = np.float32(0)
             for channel in range(4):
-                squares += (ours[channel, row] - theirs[channel, column]) ** 2
+                gap = ours[channel, row] - theirs[channel, column]
+                squares += gap * gap
             best = max(last[column + 1], max(before[column + 1], last[column]) - skip)
             now[column + 2] = max(best + alike - np.sqrt(squares), np.float32(0))
-    row, column = divmod(totals.argmax(), columns + 2)
+    row, column = _place_of_highest(totals)
     pairs, start = np.empty((2, rows)), rows
     while totals[row, column] > 0:
         start -= 1
@@ -49,6 +50,16 @@ def shared_stretch(ours: Floats, theirs: Floats) -> Floats:
         skips = totals[row - 1, column - 1] < max(up, left)
         row, column = row - 1 - (skips and up >= left), column - 1 - (skips and up < left)
     return pairs[:, start:]
+
+
+@within_kernels
+def _place_of_highest(table: Floats) -> tuple[int, int]:
+    highest, place = table[0, 0], (0, 0)
+    for row in range(len(table)):
+        for column in range(table.shape[1]):
+            if table[row, column] > highest:
+                highest, place = table[row, column], (row, column)
+    return place
 
 
 @njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
@@ -68,13 +79,14 @@ def fitted_gap(
     in place. Distances are averaged over `neighbours` either side. The search stops once it is
     clear on which side of `limit` the answer lies.
     """
-    moved = np.zeros((len(points), 3))
+    moved, wanted, equal = np.empty((len(points), 3)), np.empty(len(points)), np.empty(len(points))
+    for i in range(len(points)):
+        moved[i, 2], equal[i] = 0, 1
     for axis in range(2):
-        wanted = np.empty(len(points))
         for i in range(len(points)):
             j = min(int(twins[i]), len(line) - 2)
             wanted[i] = line[j, axis] + (twins[i] - j) * (line[j + 1, axis] - line[j, axis])
-        amounts = _least_squares(terms[:3], wanted, np.ones(len(points)), 0.0)
+        amounts = _least_squares(terms[:3], wanted, equal, 0.0)
         for i in range(len(points)):
             moved[i, axis] = amounts[0] + amounts[1] * terms[1, i] + amounts[2] * terms[2, i]
     gap = 1.0
@@ -82,7 +94,7 @@ def fitted_gap(
         aside = _round(points, terms, line, along, twins, moved)
         before, gap = gap, _mean_gap(aside, neighbours)
         # Each round gains less than the last, so this is the best that is left to hope for.
-        hope = gap * (gap / before) ** rounds_left
+        hope = gap * math.pow(gap / before, float(rounds_left))
         if gap < limit / 2 or hope > _HOPELESS * limit:
             break
     if _area(moved) < _LEAST_AREA * _area(points):
@@ -93,14 +105,27 @@ def fitted_gap(
     return gap, _NOISE_LEFT * zigzag / len(aside)
 
 
-@njit(cache=True, fastmath=True)
+@within_kernels
 def _area(points: Floats) -> float:
     """The product of the points' deviations along their two main axes."""
-    x, y = points[:, 0] - points[:, 0].mean(), points[:, 1] - points[:, 1].mean()
-    return math.sqrt(abs((x * x).mean() * (y * y).mean() - (x * y).mean() ** 2))
+    xx, xy, yy = covariances(points)
+    return math.sqrt(abs(xx * yy - xy * xy))
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True)
+def covariances(points: Floats) -> tuple[float, float, float]:
+    """Of x with x, x with y, and y with y."""
+    count = len(points)
+    mean_x = mean_y = xx = xy = yy = 0.0
+    for i in range(count):
+        mean_x, mean_y = mean_x + points[i, 0], mean_y + points[i, 1]
+    for i in range(count):
+        x, y = points[i, 0] - mean_x / count, points[i, 1] - mean_y / count
+        xx, xy, yy = xx + x * x, xy + x * y, yy + y * y
+    return xx / count, xy / count, yy / count
+
+
+@within_kernels
 def _mean_gap(aside: Floats, neighbours: int) -> float:
     """The mean of the gaps, each averaged with its neighbours', among which noise cancels."""
     gaps = np.empty(len(aside))
@@ -120,7 +145,7 @@ def _mean_gap(aside: Floats, neighbours: int) -> float:
     return mean + 1e-9
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@within_kernels
 def _round(
     points: Floats, terms: Floats, line: Floats, along: Floats, twins: Floats, moved: Floats
 ) -> Floats:
@@ -156,7 +181,8 @@ def _round(
         aside[i] = sideways + math.copysign(beyond / 2, sideways)
 
     weights, usual = _weights(aside)
-    amounts = _least_squares(design, wanted, weights, 1e-4 * count * min(usual / 0.005, 1) ** 2)
+    looseness = min(usual / 0.005, 1.0)
+    amounts = _least_squares(design, wanted, weights, 1e-4 * count * looseness * looseness)
     for i in range(count):
         moved[i, 0], moved[i, 1] = points[i, 0], points[i, 1]
         moved[i, 2] = 0
@@ -168,7 +194,7 @@ def _round(
     return aside
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@within_kernels
 def _nearest(points: Floats, i: int, line: Floats, along: Floats, twin: float) -> float:
     """The place on the line near `twin` that is closest to point i, and runs the same way."""
     last = len(line) - 2
@@ -185,7 +211,8 @@ def _nearest(points: Floats, i: int, line: Floats, along: Floats, twin: float) -
         dx, dy = line[j + 1, 0] - line[j, 0], line[j + 1, 1] - line[j, 1]
         x, y = points[i, 0] - line[j, 0], points[i, 1] - line[j, 1]
         share = min(max((x * dx + y * dy) / (dx * dx + dy * dy + 1e-12), 0.0), 1.0)
-        squared = (x - share * dx) ** 2 + (y - share * dy) ** 2
+        x, y = x - share * dx, y - share * dy
+        squared = x * x + y * y
         if dx * way_x + dy * way_y < 0:
             squared = 2 * squared + 1e-4
         if squared < least:
@@ -193,31 +220,36 @@ def _nearest(points: Floats, i: int, line: Floats, along: Floats, twin: float) -
     return twin
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@within_kernels
 def _weights(aside: Floats) -> tuple[Floats, float]:
     """Low where a point or its neighbours lie much farther off than usual, and that usual gap."""
     count = len(aside)
-    nearby, logs = np.zeros(count), 0.0
+    nearby, logs = np.empty(count), 0.0
     for i in range(count):
         first, stop = max(i - _NEIGHBOURS, 0), min(i + _NEIGHBOURS + 1, count)
+        total = 0.0
         for j in range(first, stop):
-            nearby[i] += abs(aside[j]) / (stop - first)
+            total += abs(aside[j])
+        nearby[i] = total / (stop - first)
         logs += math.log(nearby[i] + 1e-5)
     usual = math.exp(logs / count)
     for i in range(count):
-        nearby[i] = 1 / (1 + (aside[i] / (3 * usual)) ** 2) / (1 + (nearby[i] / (2 * usual)) ** 2)
+        own, others = aside[i] / (3 * usual), nearby[i] / (2 * usual)
+        nearby[i] = 1 / (1 + own * own) / (1 + others * others)
     return nearby, usual
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@within_kernels
 def _least_squares(design: Floats, wanted: Floats, weights: Floats, ridge: float) -> Floats:
     """By elimination, since `np.linalg` in a kernel would load SciPy's BLAS."""
     size, count = design.shape
-    matrix, values, weighted = np.zeros((size, size)), np.zeros(size), np.empty(count)
+    matrix, values, weighted = np.empty((size, size)), np.empty(size), np.empty(count)
     for row in range(size):
+        total = 0.0
         for i in range(count):
             weighted[i] = design[row, i] * weights[i]
-            values[row] += weighted[i] * wanted[i]
+            total += weighted[i] * wanted[i]
+        values[row] = total
         for column in range(row, size):
             total = 0.0
             for i in range(count):

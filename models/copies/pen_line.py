@@ -1,7 +1,6 @@
 """A pen signature's line as the replay check sees it, and the fingerprints that find it again.
 
-Lengths are in radii of the signature. The steps that a verdict repeats most are compiled, since
-NumPy's own overhead would be most of their cost.
+Lengths are in radii of the signature.
 """
 
 import math
@@ -9,9 +8,10 @@ from functools import cached_property
 from statistics import median
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebvander
 
-from models.arrays import Floats, Ints
-from models.compiled import njit
+from models.arrays import Floats, Ints, as_complex, lengths_of, mean_of, steps_between
+from models.copies.line_fitting import covariances
 from models.ink.ink import Ink
 from models.motion.series import evenly, rate_of, smoothed
 
@@ -44,19 +44,19 @@ class PenLine:
 
     def __init__(self, ink: Ink) -> None:
         xy = ink.written_mm
-        along = np.append(0, np.hypot(*np.diff(smoothed(xy, 0.8), axis=0).T).cumsum())
+        along = np.concatenate([[0], lengths_of(steps_between(smoothed(xy, 0.8))).cumsum()])
         even = evenly(64, along, xy)
-        radius = max(float(np.hypot(*even.std(axis=0))), 1e-6)
-        centred = xy - even.mean(axis=0)
+        xx, _, yy = covariances(even)
+        radius, centred = max(math.sqrt(xx + yy), 1e-6), xy - mean_of(even)
         # Any two signatures agree where the pen rests, so points that crowd are left out.
         step = max(along[-1] / _MOST_POINTS, _LEAST_STEP * radius)
-        self.samples: Ints = np.unique(along // step, return_index=True)[1]
+        self.samples: Ints = np.concatenate([[1], steps_between(along // step)]).nonzero()[0]
         self.points: Floats = centred[self.samples] / radius
         self.along: Floats = along[self.samples] / radius
         self.strokes: Ints = ink.stroke[ink.down][self.samples]
         self.step_ms = _UNTIMED_STEP_MS
         if ink.time_ms is not None and len(xy) > 1:
-            self.step_ms = median(np.diff(ink.time_ms[ink.down]).tolist()) or _UNTIMED_STEP_MS
+            self.step_ms = median(steps_between(ink.time_ms[ink.down]).tolist()) or _UNTIMED_STEP_MS
         # The course: the mean place in each of some equal spans of the samples.
         sums = np.concatenate([[[0, 0]], centred.cumsum(axis=0) / radius])
         at_ends = evenly(_COURSE_POINTS + 1, np.arange(len(sums), dtype=float), sums)
@@ -65,13 +65,13 @@ class PenLine:
     @cached_property
     def fingerprint(self) -> Floats:
         """The course, and some parts from all along the line. It is as private as the ink."""
-        chosen = np.linspace(0, 1, _PARTS_AT_EACH_SCALE + 2)[1:-1]
+        chosen = np.arange(1, _PARTS_AT_EACH_SCALE + 1) * (1 / (_PARTS_AT_EACH_SCALE + 1))
         parts = (each[(chosen * len(each)).astype(int)].ravel() for each in self._parts)
         return np.concatenate([self._course.T.ravel(), *parts], dtype=np.float32)
 
     def course_gaps(self, fingerprints: Floats) -> Floats:
         """How far each earlier course lies from this one, once that is stretched to fit."""
-        moves = np.hypot(*np.diff(self._course, axis=0).T)
+        moves = lengths_of(steps_between(self._course))
         if np.count_nonzero(moves > _LEAST_STEP) < _COURSE_STEPS_IN_MOTION:
             return np.full(len(fingerprints), np.inf)
         courses = fingerprints[:, : 2 * _COURSE_POINTS].reshape(-1, 2, _COURSE_POINTS)
@@ -104,16 +104,16 @@ class PenLine:
     def directions(self) -> Floats:
         """Which way the line runs at even steps, seen from near and from far."""
         near = rate_of(self._route(0.1, 48, 256), 1.0)
-        near /= np.hypot(*near.T).mean() + 1e-9
+        near /= mean_of(lengths_of(near)) + 1e-9
         return np.ascontiguousarray(np.vstack([0.8 * near.T, smoothed(near, 4.0).T]), np.float32)
 
     @cached_property
     def terms(self) -> Floats:
         """The shifts that a fit may add up: with the place, as a bend, or with time, as a drift."""
-        axes = np.vstack([self.points.T, self.samples])
+        axes = np.array([*self.points.T, self.samples])
         axes -= axes.min(axis=1, keepdims=True)
-        angles = np.arccos(2 * axes / (axes.max(axis=1, keepdims=True) + 1e-9) - 1)
-        x, y, time = np.cos(np.arange(_DEGREES.max() + 1)[:, None] * angles[:, None])
+        axes = 2 * axes / (axes.max(axis=1, keepdims=True) + 1e-9) - 1
+        x, y, time = chebvander(axes, _DEGREES.max()).swapaxes(1, 2)
         return np.asarray(x[_DEGREES[0]] * y[_DEGREES[1]] * time[_DEGREES[2]])
 
     @cached_property
@@ -124,29 +124,18 @@ class PenLine:
 
 def thickness_of(points: Floats) -> float:
     """1 for a signature, and down to 0.01 for a dash."""
-    return float(_thickness_factor(_deviation_across(points)))
+    xx, xy, yy = covariances(points)
+    along_lesser_axis = abs((xx + yy) / 2 - math.hypot((xx - yy) / 2, xy))
+    return float(_thickness_factor(math.sqrt(along_lesser_axis)))
 
 
 def _thickness_factor(across: Floats | float) -> Floats:
     return np.asarray(np.minimum(np.maximum(across / _THIN, 0.1), 1) ** 2)
 
 
-@njit(cache=True)
-def _deviation_across(points: Floats) -> float:
-    """The points' deviation along the lesser of their two main axes."""
-    count = len(points)
-    mean_x = mean_y = xx = xy = yy = 0.0
-    for i in range(count):
-        mean_x, mean_y = mean_x + points[i, 0], mean_y + points[i, 1]
-    for i in range(count):
-        x, y = points[i, 0] - mean_x / count, points[i, 1] - mean_y / count
-        xx, xy, yy = xx + x * x, xy + x * y, yy + y * y
-    return math.sqrt(abs((xx + yy) / 2 - math.hypot((xx - yy) / 2, xy)) / count)
-
-
 def _parts_between_corners(route: Floats, scale: float) -> Floats:
     """A unit vector for each part, which no moving, turning or stretching of it changes."""
-    bends = np.hypot(*(route - smoothed(route, 2 * scale)).T)
+    bends = lengths_of(route - smoothed(route, 2 * scale))
     before, here, after = bends[:-2], bends[1:-1], bends[2:]
     peaks = ((here > before) & (here >= after) & (here > _LEAST_BEND)).nonzero()[0]
     between_steps = (before - after)[peaks] / (before - 2 * here + after)[peaks] / 2
@@ -155,7 +144,7 @@ def _parts_between_corners(route: Floats, scale: float) -> Floats:
     within = np.arange(_PART_POINTS) * (span / (_PART_POINTS - 1))
     stops = np.arange(len(corners) - span)[:, None] + within
     steps = np.interp(stops, np.arange(len(corners)), corners)
-    parts = np.interp(steps, np.arange(len(route)), route @ [1, 1j])
+    parts = np.interp(steps, np.arange(len(route)), as_complex(route))
     parts -= parts.mean(axis=1, keepdims=True)
     x = _unit(parts.real)
     parts = x + 1j * _unit(parts.imag - x * (x * parts.imag).sum(axis=1, keepdims=True))
