@@ -1,7 +1,7 @@
 """Names for the array types that the models pass around, their form as bytes, and some shortcuts.
 
-The shortcuts stand in for NumPy's general functions, whose overhead is many times the work on a few hundred
-rows.
+The shortcuts stand in for NumPy's general functions, whose overhead is many times the work on a
+few hundred rows.
 """
 
 from collections.abc import Mapping

@@ -79,7 +79,8 @@ def test_fluent_forgers_are_told_apart_better_than_by_the_inputs_alone(channels)
     def error(describe):
         described = [[describe(ink) for ink in trial] for trial in trials]
         scores = [
-            [-costs_along(one, [first], 0.0)[0].mean() for one in rest] for first, *rest in described
+            [-costs_along(one, [first], 0.0)[0].mean() for one in rest]
+            for first, *rest in described
         ]
         return equal_error_rate(*np.transpose(scores))
 
