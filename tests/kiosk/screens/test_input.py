@@ -1,4 +1,5 @@
 import threading
+import time
 from dataclasses import replace
 
 import pygame
@@ -327,3 +328,11 @@ def test_the_drawing_thread_never_looks_for_a_font(glass, monkeypatch):
     )
     assert glass.state is State.SIGN
     assert threads == {"worker"}
+
+
+@pytest.mark.parametrize("way", ["tap", "touch"])
+def test_the_reach_for_done_keeps_the_comparison_that_was_made_before_it(signed, way):
+    signed.counter.service.verifier.otherwise = REFER  # for any second comparison
+    time.sleep(0.06)  # The pad's samples have the real time, and a hand takes longer still.
+    getattr(signed, way)(FlowEvent.NEXT)
+    assert signed.counter.visit.outcome is Outcome.ACCEPT

@@ -69,7 +69,6 @@ def test_a_choice_in_mid_visit_keeps_the_ink_and_is_on_the_receipt(glass, way):
     kept = counter.flow.session.input.capture.ink()
     assert len(kept.strokes) == len(written.strokes)
     assert kept.extent_mm == pytest.approx(written.extent_mm, abs=0.5)
-    counter.service.verifier.script.append(ACCEPT)
     press(NEXT)
     assert "Unterschrift akzeptiert" in said(glass)
     receipt = jwt.decode(counter.visit.receipt, options={"verify_signature": False})

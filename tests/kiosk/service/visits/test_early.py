@@ -12,9 +12,14 @@ import pytest
 from msgspec import structs
 
 from kiosk.errors import KioskError
-from kiosk.service.signers.signer import EnrolMode
+from kiosk.service.service import Service
+from kiosk.service.signers.signer import Enrolment, EnrolMode
 from kiosk.service.visits.tries import RECENT_FAILURE_MS
-from kiosk.service.visits.visit import Outcome, Request, VisitKind
+from kiosk.service.visits.visit import Outcome, Request
+from kiosk.store.codec import encode_inks
+from kiosk.store.log.facts import CapturedFacts
+from kiosk.store.tables.subjects import SubjectKind
+from models.synthetic.writer import Writer
 from models.verification.decision import Preset
 from tests.kiosk.records_support import (
     ACCEPT,
@@ -55,10 +60,10 @@ def stricter(desk, visit, ink):
 
 
 def copy_as_a_stranger(desk, visit, ink):
-    """It is logged under a key of its own, and leaves the signer as they were."""
-    with desk.another() as other:
-        request = Request(VisitKind.CAPTURE, "ana")
-        other.visits.verify_once(request, replace(ink))
+    """As from a terminal that does not know Ana yet. Her own records stay as they were."""
+    with desk.service.transactions.writing() as tx:
+        stranger = tx.subjects.add(SubjectKind.STRANGER, "ana")
+        tx.log.append(stranger, CapturedFacts(visit="0" * 32), encode_inks([ink]))
 
 
 def suspend_from_elsewhere(desk, visit, ink):
@@ -166,3 +171,19 @@ def test_ink_that_is_never_submitted_is_not_kept(desk):
     del ink
     gc.collect()
     assert gone() is None
+
+
+def test_the_real_verifier_gives_the_same_try_after_every_pause_as_after_none(tmp_path):
+    writer, tries = Writer(3), []
+    for pauses in ((0.4, 0.7, 1), ()):
+        with Service.open(tmp_path / str(len(pauses)), create=True) as service:
+            service.signers.enrol(Enrolment("ana"), [*map(writer.genuine, range(3))], STAFF)
+            visit = service.visits.open(Request(signer="ana"), claim=True)
+            for ink in (writer.forgery(0), writer.genuine(0), writer.genuine(9)):
+                for share in pauses:
+                    part = ink if share == 1 else ink.select(slice(int(share * len(ink))))
+                    service.visits.compare_early(visit.id, part)
+                visit = service.visits.submit(visit.id, ink)
+            tries.append([replace(one, entry="", references=()) for one in visit.tries])
+    assert tries[0] == tries[1]
+    assert tries[0][1].reason == "replay"
