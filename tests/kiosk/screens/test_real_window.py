@@ -56,7 +56,7 @@ def test_a_visit_in_a_real_window(tmp_path):
         with display.sigkiosk(*line, stdout=subprocess.PIPE) as kiosk:
             sees("no-pad")
             pad.plug_in()
-            start = sees("idle").targets[0].rect
+            start = sees("idle-new-pad").targets[0].rect
             time.sleep(2 * SETTLE_S)
             display.do("mousemove", *start.center, "key", "Escape", "alt+F4", "click", 1)
             sees("ask-id-unknown", problem="")
