@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.arrays import Bools, Floats, Ints
 from models.formats.reading import MM_PER_CSS_PIXEL, nominal_mm, number_strokes, pressure_share
 from models.ink.ink import Ink, UnusableInkError
+from models.ink.usability import MIN_POINTS
 
 REQUIRED = ("x_mm", "y_mm", "stroke")
 OPTIONAL = ("time_ms", "pressure")
@@ -30,6 +31,7 @@ _WACOM_STROKE = "idx"
 # Pens report from 10 to 500 times a second, so at most one of s, ms and microseconds fits.
 _STEP_MS = (2, 100)
 _MS_PER_UNIT = (1000, 1, 0.001)
+_LEAST_HOVERING, _LIFT_IN_STEPS = 3, 5
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,17 @@ def ink_of_ours(values: Mapping[str, Floats], true_size: bool) -> Ink:
         values["y_mm"] * scale,
         values["stroke"].astype(int),
     )
+    if "pressure" in values and _counts_from_0(stroke, values["pressure"]):
+        stroke = stroke + 1
     return Ink(x_mm, y_mm, stroke, values.get("time_ms"), values.get("pressure"), true_size)
+
+
+def _counts_from_0(stroke: Ints, pressure: Floats) -> bool:
+    """Whether what is numbered 0 comes only first and is pressed like the rest, so was written."""
+    first = stroke == 0
+    if not MIN_POINTS <= first.sum() < len(first) or first[first.sum() :].any():
+        return False
+    return bool(np.median(pressure[first]) > np.median(pressure[~first]) / 2)
 
 
 def in_our_units(values: Mapping[str, Floats]) -> dict[str, Floats]:
@@ -80,10 +92,29 @@ def in_our_units(values: Mapping[str, Floats]) -> dict[str, Floats]:
         found["time_ms"] = _milliseconds(values["time_ms"])
     if "pressure" in values:
         found["pressure"] = pressure_share(values["pressure"], None, None)
-    found["stroke"] = _strokes(values.get("stroke"), found.get("pressure")).astype(float)
+    stroke = _strokes(values.get("stroke"), found.get("pressure"))
+    if "pressure" in values and np.ptp(values["pressure"]):
+        stroke = np.where(_is_hovering(found["pressure"]), 0, stroke)
+    if "time_ms" in values and values.get("stroke", stroke.clip(0, 1)).max() <= 1:
+        stroke = np.where(stroke, stroke + np.cumsum(_follows_a_lift(xy_px, found["time_ms"])), 0)
+    starts = (np.diff(stroke, prepend=0) != 0) & (stroke > 0)
+    found["stroke"] = np.where(stroke, np.cumsum(starts), 0.0)
     if "pressure" in values and not np.ptp(values["pressure"]):
         del found["pressure"]  # A mouse or a finger.
     return found
+
+
+def _is_hovering(pressure: Floats) -> Bools:
+    """Rows in the air may keep the last stroke's number. A stroke's end may have no pressure."""
+    runs = number_strokes(pressure == 0)
+    return np.asarray((runs > 0) & (np.bincount(runs)[runs] >= _LEAST_HOVERING))
+
+
+def _follows_a_lift(xy: Floats, time_ms: Floats) -> Bools:
+    """With no rows in the air and no stroke numbers, a lift shows as a pause and a jump."""
+    pauses, jumps = np.diff(time_ms), np.hypot(*np.diff(xy, axis=0).T)
+    paused = pauses > _LIFT_IN_STEPS * np.median(pauses[pauses > 0])
+    return np.append(False, paused & (jumps > np.percentile(jumps, 90)))
 
 
 def _milliseconds(times: Floats) -> Floats:

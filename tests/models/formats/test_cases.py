@@ -83,6 +83,26 @@ def test_the_pen_in_the_air_is_found_under_other_headings(text, strokes):
     assert read_ink("a.csv", data=text.encode()).stroke.tolist() == strokes
 
 
+@pytest.mark.parametrize("header", ["x_mm,y_mm,pressure,stroke", "x_px,y_px,pressure,stroke"])
+def test_a_pressed_stroke_0_is_not_lost_under_our_headings(header):
+    rows = [f"{at},{at % 3},0.5,{at // 10}" for at in range(20)]
+    ink = read_ink("a.csv", data="\n".join([header, *rows, ""]).encode())
+    assert ink.stroke.tolist() == [1] * 10 + [2] * 10
+
+
+@pytest.mark.parametrize(
+    ("last", "cell", "hovering"), [("pendown", "1", 0), ("stroke,p", "{stroke},{pressure}", 4)]
+)
+def test_a_lift_is_never_drawn_as_a_line(last, cell, hovering):
+    rows = [f"x,y,t,{last}"]
+    for stroke in (1, 2):
+        for at in range(20 + hovering):
+            end = cell.format(stroke=stroke, pressure=0.5 * (at < 20))
+            rows.append(f"{100 * stroke + at},{at % 2},{400 * stroke + 10 * at},{end}")
+    ink = read_ink("a.csv", data="\n".join([*rows, ""]).encode())
+    assert [each.stop - each.start for each in ink.strokes] == [20, 20]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
