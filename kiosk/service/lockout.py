@@ -9,6 +9,7 @@ from kiosk.store.clock import Moment
 from kiosk.store.log.entry import Entry
 from kiosk.store.log.facts import LockedFacts, PinTryFacts, StateFacts, TryFacts
 from kiosk.store.transaction import Transaction
+from models.verification.decision import Reason
 
 FAILURES_BEFORE_WAIT = 5
 FAILURES_BEFORE_LOCK = 15
@@ -36,6 +37,8 @@ class Lockout:
         return self.without_remote or self
 
     def after_failure(self, entry: Entry, facts: StateFacts | None) -> "Lockout":
+        if isinstance(facts, TryFacts) and not counts_against_signer(facts):
+            return self
         failed_ms = facts.running_ms if isinstance(facts, TryFacts | PinTryFacts) else 0
         for_pad = (
             self.for_pad
@@ -76,6 +79,11 @@ class Lockout:
         whole_s = min(FIRST_WAIT_S << (self.failures - FAILURES_BEFORE_WAIT), LONGEST_WAIT_S)
         waited_s = (now.running_ms - self.last_failure_running_ms) / 1000
         return max(0, math.ceil(whole_s - waited_s))
+
+
+def counts_against_signer(failed: TryFacts) -> bool:
+    """An unclear scan was never compared, so it says nothing of who signed."""
+    return failed.reason != Reason.UNCLEAR_SCAN
 
 
 def _is_remote(facts: StateFacts | None) -> bool:

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, ValidationError
 
 from models.formats.files import read_signature
+from models.formats.picking import SignaturePicker
 from models.ink.ink import UnusableInkError
 from models.scans.region import Region
 from models.verification.verifier import AdaptiveTemplate, Verifier
@@ -48,7 +49,7 @@ def score_signer(
     results: list[dict[str, object]] = []
     for query in files.queries:
         try:
-            ink = read_signature(query, region)
+            ink = read_signature(query, region, picker=SignaturePicker(or_unclear=True))
             decision = verifier.verify(adaptive.template, ink)
         except UnusableInkError as error:
             results.append({"query": query, "error": str(error)})

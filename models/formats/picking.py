@@ -13,15 +13,19 @@ if TYPE_CHECKING:
 class SignaturePicker:
     """Takes the signature at `position`, in reading order, of a picture that has exactly `count`.
 
-    It keeps the search, even one that was refused, so that it can be shown.
+    It keeps the search, even one that was refused, so that it can be shown. With `or_unclear`,
+    which is only for a verdict, a signature that is not sure comes back as `UnclearInk`.
     """
 
     position: int = 1
     count: int = 1
+    or_unclear: bool = False
     search: "Search | None" = None
 
     def pick(self, search: "Search") -> Ink:
         self.search = search
+        if self.or_unclear and (unclear := search.unclear):
+            return unclear
         return search.signatures(self.count)[self.position - 1]
 
     def preview(self) -> str | None:

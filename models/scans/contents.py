@@ -44,6 +44,7 @@ _MOST_RULES_TRIED = 100
 # A stamp: an ellipse, most of whose outline has ink this close.
 _ON_RING_PX, _LEAST_RING = 1.5, 0.85
 _NARROWEST_RING_PX = 150
+_PART_OF_A_RING, _NARROWEST_ON_A_FORM_PX = 0.68, 100
 _MOST_ARCS_TRIED, _LEAST_ARC_POINTS = 10, 16
 
 # Pieces this near each other are one piece of writing, which counts from this share of the ink.
@@ -73,11 +74,22 @@ def more_than_a_signature(ink: Ink) -> str | None:
         return PRINT
     if _is_ruled(lines, picture):
         return "it has ruled lines that cannot be parted from the writing. Use plain paper"
-    if _ring_share(lines, picture) >= _LEAST_RING:
+    if _ring_share(lines, picture, _NARROWEST_RING_PX) >= _LEAST_RING:
         return "it has a stamp or a printed ring. Use a signature that is clear of it"
     if _is_scattered(_pieces(lines, picture, _TOGETHER_PX)):
         return SEVERAL
     return None
+
+
+def has_part_of_a_stamp(ink: Ink) -> bool:
+    """Much of a ring, or an exact corner. On a form, where stamps are usual, that is enough."""
+    lines, picture = _drawn(ink)
+    runs = combinations(_straight_runs(lines, picture), 2)
+    if any(
+        abs(np.angle(-((one.heading / other.heading) ** 2))) < 3 * _SQUARE for one, other in runs
+    ):
+        return True
+    return _ring_share(lines, picture, _NARROWEST_ON_A_FORM_PX) >= _PART_OF_A_RING
 
 
 def has_print(marks: Pixels, degrees: float = 0) -> bool:
@@ -204,7 +216,7 @@ def _straight_runs(lines: list[Floats], picture: Pixels) -> list[_StraightRun]:
     return runs
 
 
-def _ring_share(lines: list[Floats], picture: Pixels) -> float:
+def _ring_share(lines: list[Floats], picture: Pixels, narrowest_px: int) -> float:
     """How much is inked of the best ellipse through any one or two of the longest lines."""
     longest = [
         line
@@ -220,7 +232,7 @@ def _ring_share(lines: list[Floats], picture: Pixels) -> float:
         # Short arcs give a rough ellipse, so a promising one is fitted again to all that is near.
         for _ in range(2):
             centre, (width, height), degrees = cv2.fitEllipse(points)
-            if not _NARROWEST_RING_PX < width <= height < _DIAGONAL_PX:
+            if not narrowest_px < width <= height < _DIAGONAL_PX:
                 break
             heading = np.exp(1j * np.radians(degrees))
             outline = (width * np.cos(turns) + 1j * height * np.sin(turns)) / 2

@@ -4,8 +4,11 @@ import cv2
 import numpy as np
 
 from models.arrays import Bools, Floats, Ints, Pixels
-from models.ink.ink import Flaw, UnusableInkError
-from models.scans.contents import PRINT, SEVERAL, has_print
+from models.ink.ink import Flaw, Ink, UnusableInkError
+from models.ink.unclear import UnclearScanError
+from models.scans.contents import PRINT, SEVERAL, has_part_of_a_stamp, has_print
+from models.scans.entries import Entry
+from models.scans.form import Form
 from models.scans.pieces import Box, Pieces
 from models.scans.tracing import pen_width_px
 
@@ -29,6 +32,10 @@ _MOST_COVER = 0.6
 # On a form, this share of a signature's ink is in sizeable pieces that are this many of their own
 # diagonals long, and less than this share lies on one ellipse.
 _LEAST_WINDING, _LEAST_LENGTH, _MOST_ON_AN_ARC = 0.3, 1.45, 0.6
+# Print across a signature: clear of this share at its head and foot, and this many letters, up to
+# this much taller than the form's.
+_ENDS, _LETTERS_ACROSS, _LARGEST_PRINT = 0.25, 4, 1.4
+_TALLEST_STAMPED = 3
 # Writing crosses at least this share of its columns twice, and an underline does not.
 _LEAST_LOOPS = 0.1
 # Gaps that part two signatures, as shares of the rows and of the columns that have ink. A name in
@@ -36,8 +43,8 @@ _LEAST_LOOPS = 0.1
 _ROWS_APART, _COLUMNS_APART = 0.12, 0.7
 
 
-def not_a_signature(why: str) -> UnusableInkError:
-    return UnusableInkError(f"the image is not one signature: {why}")
+def not_a_signature(why: str, kind: type[UnusableInkError] = UnusableInkError) -> UnusableInkError:
+    return kind(f"the image is not one signature: {why}")
 
 
 def signature_in(marks: Pixels, darkness: Floats) -> tuple[Pixels, Box]:
@@ -76,17 +83,36 @@ def signature_in(marks: Pixels, darkness: Floats) -> tuple[Pixels, Box]:
     return signature, Box(columns.start, rows.start, columns.stop, rows.stop)
 
 
-def require_one(signature: Pixels) -> None:
-    """For marks that were gathered on a form."""
+def require_alone(form: Form, entry: Entry, ink: Ink) -> None:
+    """Raises unless the entry, which was traced as this ink, is a signature and nothing else."""
+    signature = form.pieces.marks(entry.pieces, entry.box)
     pen_px = pen_width_px(signature)
-    _require_one(signature, pen_px)
     pieces = Pieces.of(signature)
+    # Without the large pieces, which would hide the letters that they enclose.
+    letters = pieces.marks(pieces.height < _TALLEST_STAMPED * form.letter_px)
+    if max(signature.shape) >= MIN_EXTENT_PX and (
+        _is_over_print(form, entry.box)
+        or has_part_of_a_stamp(ink)
+        or any(has_print(letters, degrees) for degrees in (0, -30, 30))
+    ):
+        raise UnclearScanError("it has print or a stamp across it that cannot be parted from it")
+    _require_one(signature, pen_px)
     winding = pieces.area / pen_px > _LEAST_LENGTH * np.hypot(pieces.width, pieces.height)
     winding &= pieces.extent > _NEAR * max(signature.shape)
     if np.average(winding, weights=pieces.area) < _LEAST_WINDING or _is_an_arc(pieces, pen_px):
-        raise not_a_signature("it is only plain strokes, as a tick or a faded stamp leaves")
-    if any(has_print(signature, degrees) for degrees in (0, -30, 30)):
-        raise not_a_signature("it has print or a stamp across it that cannot be parted from it")
+        raise UnclearScanError("it is only plain strokes, as a tick or a faded stamp leaves")
+
+
+def _is_over_print(form: Form, box: Box) -> bool:
+    """Through its middle, where letters that the pen touched would stay and change its shape."""
+    middle = box.grown(0, -_ENDS * box.height)
+    return any(
+        line.letters >= _LETTERS_ACROSS
+        and (line.sure or line.letter_px < _LARGEST_PRINT * form.letter_px)
+        and middle.top < line.box.middle[1] < middle.foot
+        and line.box.columns_shared(box) > line.box.width / 2
+        for line in form.lettering
+    )
 
 
 def _is_an_arc(pieces: Pieces, pen_px: float) -> bool:

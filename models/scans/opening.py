@@ -33,6 +33,7 @@ _WORKER_WAIT_S = 90
 _DATA_URL = re.compile(r"""\s*["']?(data:(image/|application/pdf))""", re.IGNORECASE)
 # Cameras and editors write 72 or 96 whatever the true scale.
 _BELIEVABLE_DPI = (99, 2_500)
+_MOST_STRETCH = 4.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,15 +139,12 @@ def _page(image: Image.Image) -> Page:
     flat = _on_paper(image)
     flat = flat.reduce(math.ceil(max(flat.size) / WORKING_SIDE_PX))
     mm_per_px = None
-    if all(_BELIEVABLE_DPI[0] < each < _BELIEVABLE_DPI[1] for each in dpi):
-        mm_per_px = MM_PER_INCH / min(dpi) * longest / max(flat.size)
-        # A fax's pixels are not square.
-        flat = flat.resize(
-            (
-                max(round(flat.width * min(dpi) / dpi[0]), 1),
-                max(round(flat.height * min(dpi) / dpi[1]), 1),
-            )
-        )
+    # A fax's pixels are not square, and a standard one has only 98 rows to the inch.
+    if _BELIEVABLE_DPI[0] < max(dpi) < min(_BELIEVABLE_DPI[1], _MOST_STRETCH * min(dpi)):
+        inches = np.divide(flat.size, dpi) * longest / max(flat.size)
+        per_inch = min(max(flat.size / inches), WORKING_SIDE_PX / inches.max())
+        width, height = np.rint(inches * per_inch).clip(1).astype(int).tolist()
+        flat, mm_per_px = flat.resize((width, height)), float(MM_PER_INCH / per_inch)
     flat.getexif().update(image.getexif())
     flat = ImageOps.exif_transpose(flat)
     colour = np.asarray(flat) if flat.mode == "RGB" else None

@@ -25,6 +25,8 @@ _LEAST_OF_HEIGHT = 0.75
 _ALIKE_ROOM, _ALIKE_LENGTH = 0.7, 0.8
 # Filled-in words are lower than this, or this much longer than high.
 _TALL, _LINE_SHAPE = 6.0, 3.5
+# A signature stands out if it is this much taller than other writing or, with none, this tall.
+_OUTSTANDING, _TALL_ALONE = 1.4, 5.0
 # A blank space this wide can be signed in, and a line this long is no date's.
 _BLANK_WIDTH, _SIGNATURE_LINE = 16, 28
 # The length of the lines of print in a paragraph of terms.
@@ -36,19 +38,26 @@ _CHEQUE_SHAPE, _CODE_FIGURES, _CODE_FROM = 1.8, 10, 0.78
 # share of the height is free between it and the code line.
 _SIGNED_FROM, _MOST_FREE_BELOW = (0.55, 0.52), 0.22
 _ROOM_ON_A_CHEQUE = 4.0
+_MOST_OUT_OF_ROW = 3
 
 # A region takes all of an entry with the first share of its ink inside, and none under the second.
 _MOSTLY, _BARELY = 0.75, 0.35
 # Beside an entry in a region, one with less than this share of its ink has strayed in.
 _STRAY = 0.2
 
+_UPSIDE_DOWN = "it seems to be upside down"
+
 
 @dataclass(frozen=True)
 class Choice:
-    """The entries in a signature's place. With a `doubt`, they may be other writing."""
+    """The entries in a signature's place. With a `doubt`, they may be other writing.
+
+    If the sheet `seems_unsigned` they probably are, or there are none and it has a place for one.
+    """
 
     entries: list[Entry]
     doubt: str | None = None
+    seems_unsigned: bool = False
 
 
 def signatures_on(form: Form, *, is_form: bool) -> Choice:
@@ -58,15 +67,21 @@ def signatures_on(form: Form, *, is_form: bool) -> Choice:
         taken = sum(form.pieces.area[entry.pieces].sum() for entry in entries)
         if taken < _MOSTLY * form.pieces.area[form.written].sum():
             return Choice(entries, "it has other marks beside the writing")
-        return Choice(entries, _empty_rival(form, entries, _empty_fields(form, entries)))
+        return _beside(form, entries, entries, _empty_fields(form, entries))
     if _is_upside_down(form):
-        return Choice(entries, "it seems to be upside down")
+        return Choice(entries, _UPSIDE_DOWN, seems_unsigned=True)
     if code_line := _code_line(form):
         return _on_a_cheque(form, entries, code_line)
-    return _on_a_form(form, entries)
+    choice = _on_a_form(form, entries)
+    if choice.seems_unsigned or not choice.entries:
+        # A thin signature can break up into pieces that are as small as figures.
+        broken = [each for each in entries if _is_figures(form, each) and _is_tall(form, each)]
+        if len(broken) == 1 and _is_marked(form, broken[0]):
+            return Choice(broken, "the writing in the signature's place may be figures")
+    return choice
 
 
-def signatures_within(form: Form, region: Box) -> Choice:
+def signatures_within(form: Form, region: Box, *, is_form: bool) -> Choice:
     pieces = form.pieces
     inside = form.written & pieces.centred_in(region)
     for entry in entries_in(form, form.written):
@@ -81,7 +96,64 @@ def signatures_within(form: Form, region: Box) -> Choice:
         for rule in _empty_fields(form, entries)
         if rule.rows_shared(region) > 0 and rule.columns_shared(region) > rule.width / 2
     ]
-    return Choice(entries, _empty_rival(form, entries, rules))
+    if is_form and _is_upside_down(form):
+        return Choice(entries, _UPSIDE_DOWN, seems_unsigned=True)
+    if not entries:
+        return Choice([], seems_unsigned=bool(rules or _code_line(form)))
+    return _beside(form, entries, entries, rules)
+
+
+def _beside(form: Form, placed: list[Entry], entries: list[Entry], empty: list[Box]) -> Choice:
+    """The choice of those placed, on a sheet that has these entries and these empty fields."""
+    if not placed:
+        rooms = (_room_above(form, rule, rule.top) for rule in empty)
+        return Choice([], seems_unsigned=max(rooms, default=0) >= _LEAST_ROOM)
+    doubt = _empty_rival(form, placed, empty)
+    is_likely = _stand_out(form, placed, entries) and _is_marked(form, placed[-1])
+    return Choice(placed, doubt, bool(doubt) and not is_likely)
+
+
+def _stand_out(form: Form, placed: list[Entry], entries: list[Entry]) -> bool:
+    """Whether they are all written larger than words that are only filled in."""
+
+    def height(entry: Entry) -> float:
+        return float(form.pieces.height[entry.pieces].max()) / form.letter_px
+
+    others = [
+        height(each) for each in entries if each not in placed and not _is_figures(form, each)
+    ]
+    least = max(_OUTSTANDING * float(np.median(others)), _FIGURE_HEIGHT) if others else _TALL_ALONE
+    return all(height(each) > min(least, _TALL) for each in placed)
+
+
+def _has_label_at(form: Form, rule: Box | None, *, end: bool = False) -> bool:
+    """Beside its start, as a name's or a memo's has. It may be too short to be told as print."""
+    if rule is None:
+        return False
+    pieces, letter_px = form.pieces, form.letter_px
+    x = rule.right + round(2 * letter_px) if end else rule.left - round(2 * letter_px)
+    beside = Box(x, rule.top, x, rule.top).grown(2.3 * letter_px, letter_px)
+    letters = pieces.centred_in(beside) & (np.abs(pieces.height / letter_px - 0.8) < 0.4)
+    labels = [line.box for line in form.lettering if line.box.top < rule.top - letter_px / 3]
+    labels += [pieces.box(letters)] if letters.any() else []
+    return any(
+        label.rows_shared(beside) > 0 and label.columns_shared(beside) > 1.5 * letter_px
+        for label in labels
+    )
+
+
+def _is_marked(form: Form, entry: Entry) -> bool:
+    """Whether it has a label just under it or follows terms, as a signature does."""
+    field = entry.rule or entry.box
+    under = Box(field.left, field.foot, field.right, field.foot + round(2.5 * form.letter_px))
+    labelled = any(
+        min(line.box.rows_shared(under), line.box.columns_shared(under)) > 0
+        for line in form.lettering
+    )
+    top = form.sheet._replace(foot=form.sheet.top)
+    return _has_terms_between(form, top, entry.box) or (
+        labelled and not _has_label_at(form, entry.rule)
+    )
 
 
 def _is_upside_down(form: Form) -> bool:
@@ -98,10 +170,14 @@ def _is_upside_down(form: Form) -> bool:
     return below > 1.5 * above + 4 * form.letter_px**2
 
 
+def _is_tall(form: Form, entry: Entry) -> bool:
+    return entry.box.height >= _LEAST_EXTENT * form.letter_px
+
+
 def _is_large(form: Form, entry: Entry) -> bool:
     """Not a figure or two, even with their label and a rule that was too short to find."""
     pieces, box, letter_px = form.pieces, entry.box, form.letter_px
-    if box.height >= _LEAST_EXTENT * letter_px:
+    if _is_tall(form, entry):
         return True
     marks = pieces.marks(entry.pieces[pieces.height[entry.pieces] > 1.2 * letter_px], box)
     spans = len(marks) - marks[::-1].argmax(axis=0) - marks.argmax(axis=0)
@@ -153,9 +229,30 @@ def _on_a_cheque(form: Form, entries: list[Entry], code_line: Box) -> Choice:
     if any(_is_figures(form, entry) for entry in placed) and len(placed) > 1:
         placed = [entry for entry in placed if not _is_figures(form, entry)]
     if any(_is_figures(form, entry) or could_be_signed_below(entry) for entry in placed):
-        return Choice(placed, "the writing at its bottom right may be a date or an amount")
+        doubt = "the writing at its bottom right may be a date or an amount"
+        return Choice(placed, doubt, not all(_is_tall(form, entry) for entry in placed))
+    if not placed:
+        return Choice([], seems_unsigned=True)
     rules = [rule for rule in _empty_fields(form, entries) if is_in_place(rule)]
-    return Choice(placed, _empty_rival(form, placed, rules))
+    choice = _beside(form, placed, entries, rules)
+    if not choice.doubt and _may_be_a_memo(form, placed[0], entries):
+        return Choice(placed, "the writing at its bottom right may be a memo")
+    return choice
+
+
+def _may_be_a_memo(form: Form, entry: Entry, entries: list[Entry]) -> bool:
+    """A cheque may be signed at the left, or mirrored. Any two of three signs raise the doubt."""
+    row, reach = (entry.rule or entry.box).foot, _MOST_OUT_OF_ROW * form.letter_px
+    has_rival = any(
+        rule.right < entry.box.left
+        and abs(rule.foot - row) < reach
+        and rule.width > _BLANK_WIDTH * form.letter_px
+        and not _has_label_at(form, rule)
+        for rule in form.fields
+    )
+    is_small = not _stand_out(form, [entry], entries)
+    has_label = _has_label_at(form, entry.rule) or _has_label_at(form, entry.rule, end=True)
+    return has_rival + is_small + has_label >= 2
 
 
 def _on_a_form(form: Form, entries: list[Entry]) -> Choice:
@@ -168,10 +265,25 @@ def _on_a_form(form: Form, entries: list[Entry]) -> Choice:
     least = _alike_room(max(rooms, default=0))
     placed = [entry for entry, room in zip(words, rooms, strict=True) if room >= least]
     placed = [each for each in placed if not any(_leads_to(form, each, one) for one in placed)]
-    doubt = _empty_rival(form, placed, empty)
-    if not doubt and any(_has_blank_space_below(form, entry, entries) for entry in placed):
+    choice = _beside(form, placed, entries, empty)
+    if choice.doubt or not placed:
+        return choice
+    tallest = max(placed, key=lambda entry: entry.box.height)
+    if any(_may_be_a_name_under(entry, tallest) for entry in placed):
+        return Choice([tallest], "it has writing below the signature that may be a name")
+    stand_out = _stand_out(form, placed, entries)
+    if any(_has_blank_space_below(form, entry, entries) for entry in placed):
         doubt = "it has a blank space that may be for the signature"
-    return Choice(placed, doubt)
+        return Choice(placed, doubt, not (stand_out or _is_marked(form, placed[-1])))
+    if not (stand_out or all(_is_marked(form, entry) for entry in placed)):
+        return Choice(placed, "nothing marks the signature's place, and this may be a name")
+    return choice
+
+
+def _may_be_a_name_under(entry: Entry, tallest: Entry) -> bool:
+    is_low = _OUTSTANDING * entry.box.height < tallest.box.height
+    is_long = entry.box.width > _LINE_SHAPE * entry.box.height
+    return is_low and is_long and entry.box.top > tallest.box.foot
 
 
 def _alike_room(room: float) -> float:

@@ -9,9 +9,10 @@ from models.arrays import Floats, Ints, Pixels
 from models.image.patches import unlikeness
 from models.image.render import drawn
 from models.ink.ink import Flaw, Ink, UnusableInkError
+from models.ink.unclear import UnclearInk, UnclearScanError
 from models.scans.contents import SEVERAL, more_than_a_signature
 from models.scans.entries import MAX_PIECES
-from models.scans.finding import not_a_signature, require_one, signature_in
+from models.scans.finding import not_a_signature, require_alone, signature_in
 from models.scans.form import Levelled, form_of, levelled, may_be_a_form
 from models.scans.marks import darkness_of, marks_in
 from models.scans.opening import Page, pages_of
@@ -42,6 +43,10 @@ _MOST_CANDIDATES = 12
 _TANGLE = "it is a tangle of lines, like a photograph or a page of writing"
 
 
+class _UnsignedError(UnusableInkError):
+    """A page is blank where it should be signed, unlike a page of terms or an empty back."""
+
+
 @dataclass(frozen=True, eq=False)
 class Candidate:
     """Handwriting that may be a signature, and where on the sheet it is."""
@@ -61,6 +66,12 @@ class Search:
     region: Region | None
     candidates: list[Candidate]
     refusal: UnusableInkError | None
+
+    @property
+    def unclear(self) -> UnclearInk | None:
+        """The one likely signature, if all that is wrong is a doubt about it."""
+        is_unclear = isinstance(self.refusal, UnclearScanError) and len(self.candidates) == 1
+        return UnclearInk.of(self.candidates[0].ink) if is_unclear else None
 
     def signatures(self, count: int) -> list[Ink]:
         """Exactly that many, in reading order, or an error that says what was found."""
@@ -92,6 +103,10 @@ def search_scan(data: bytes, region: Region | None = None) -> Search:
                 candidates.append(Candidate(on_page, each.ink))
             refusals += [refusal] if refusal else []
     causes = [refusal for refusal in refusals if refusal.flaw is not Flaw.BLANK]
+    # An endorsement on a cheque's back must not stand in for the signature on its front.
+    if candidates and any(isinstance(each, _UnsignedError) for each in refusals):
+        doubt = "one of its pages has a place for a signature, and is not signed"
+        causes.insert(0, UnusableInkError(f"{doubt}. {_where_to_look(candidates)}"))
     if not candidates:
         causes += [*refusals, UnusableInkError(f"it has only {len(pages)} page(s)")]
     return Search(pages, region, candidates, causes[0] if causes else None)
@@ -108,6 +123,8 @@ def _on_page(page: Page, region: Region | None) -> _Found:
     level = levelled(darkness) if may_be_a_form(darkness) else None
     if level and level.is_form:
         return _on_form(level, region, page.mm_per_px)
+    if level and levelled(np.ascontiguousarray(darkness.T)).is_form:
+        return [], UnusableInkError("the sheet is on its side. Turn it the right way up")
     rows, columns = (region or _WHOLE).window(*darkness.shape)
     try:
         part = darkness[rows, columns]
@@ -141,12 +158,13 @@ def _on_form(level: Levelled, region: Region | None, mm_per_px: float | None) ->
         rows, columns = region.window(*shape)
         corners = _turned(Box(columns.start, rows.start, columns.stop, rows.stop), level.turn)
         given = Box(*np.rint([corners.min(axis=0), corners.max(axis=0)]).astype(int).flat)
-        choice = signatures_within(form, given)
+        choice = signatures_within(form, given, is_form=level.is_form)
     else:
         choice = signatures_on(form, is_form=level.is_form)
     if not choice.entries:
         where = "in that region" if region else "where a signature belongs"
-        return [], UnusableInkError(f"the form is blank: nothing is signed {where}", Flaw.BLANK)
+        kind = _UnsignedError if choice.seems_unsigned else UnusableInkError
+        return [], kind(f"the form is blank: nothing is signed {where}", Flaw.BLANK)
     if len(choice.entries) > _MOST_CANDIDATES:
         return [], not_a_signature(_TANGLE)
     found, refusal = [], None
@@ -156,12 +174,13 @@ def _on_form(level: Levelled, region: Region | None, mm_per_px: float | None) ->
         marks = form.pieces.marks(entry.pieces, entry.box)
         try:
             found.append(Candidate(place, _traced(marks, mm_per_px)))
-            require_one(marks)
+            require_alone(form, entry, found[-1].ink)
             _require_signature(found[-1].ink)
         except UnusableInkError as error:
-            refusal = UnusableInkError(f"at {place}, {error}")
-    if choice.doubt and not refusal:
-        refusal = UnusableInkError(f"{choice.doubt}. {_where_to_look(found)}")
+            refusal = type(error)(f"at {place}, {error}")
+    if choice.doubt and (not refusal or choice.seems_unsigned):
+        kind = UnusableInkError if choice.seems_unsigned else UnclearScanError
+        refusal = kind(f"{choice.doubt}. {_where_to_look(found)}")
     return found, refusal
 
 
@@ -189,7 +208,7 @@ def _require_signature(ink: Ink) -> None:
     if ink.stroke[-1] > _MOST_LINES or steps.sum() > _MOST_LENGTH_IN_DIAGONALS * diagonal_mm:
         raise not_a_signature(_TANGLE)
     if cause := more_than_a_signature(ink):
-        raise not_a_signature(cause)
+        raise not_a_signature(cause, UnusableInkError if cause == SEVERAL else UnclearScanError)
     if _is_written_twice(ink):
         raise not_a_signature(SEVERAL)
 

@@ -50,6 +50,7 @@ class Reason(StrEnum):
     REPLAY = "replay"
     ADDED_SIGNATURE = "added-signature"
     REMOTE_REFERENCES = "remote-references"
+    UNCLEAR_SCAN = "unclear-scan"
 
     @property
     def explanation(self) -> str:
@@ -76,6 +77,9 @@ _EXPLANATIONS = {
     ),
     Reason.UNUSABLE_REFERENCES: (
         "A scan on file holds more than a signature. Enrol this signer again."
+    ),
+    Reason.UNCLEAR_SCAN: (
+        "The signature could not be picked out for sure, so it was not compared. See the original."
     ),
     Reason.SIMPLE_MARK: "The enrolled mark is too simple to prove who made it.",
     Reason.REPLAY: "This is a copy of an earlier signature, not a new one.",

@@ -18,6 +18,7 @@ from typing import Self
 
 from models.experts.table import EXPERTS, PUBLISHED_EXPERTS, experts_version, short_hash
 from models.ink.ink import Channels, Ink, UnusableInkError
+from models.ink.unclear import UnclearInk
 from models.synthetic.writer import Writer
 from models.verification.calibration import (
     SHIPPED,
@@ -107,6 +108,9 @@ class Verifier:
         `chances` counts all templates that it is tried on. `earlier_scores` are those of the
         visit's tries so far. They only raise the bar, which the signer's next try usually clears.
         """
+        if isinstance(ink, UnclearInk):
+            # It costs the signer no try, so a score would let a forger practise without limit.
+            return Decision(Verdict.REFER, 0.0, Reason.UNCLEAR_SCAN, {})
         return self.decide(template, self.ensemble.compare(template, ink), chances, earlier_scores)
 
     def verify_any(

@@ -2,8 +2,9 @@
 
     python -m tests.benchmarks.cheques SCANS_FOLDER [--tuning] [--sheets 220] [--keep FOLDER]
 
-Each sheet is judged against five clean scans, and so is the clean scan that was put on it. The
-reader was tuned with `--tuning`, which has other writers and other seeds.
+Each sheet is judged against five clean scans, and so is the clean scan that was put on it. It is
+read with no region, and with that of the signature's field. The reader was tuned with `--tuning`,
+which has other writers and other seeds.
 """
 
 import argparse
@@ -39,7 +40,7 @@ def writers(scans):
 def trials(scans, tuning, count):
     """A design's maker and seed, references, and the scan to sign with: one in four is forged."""
     everyone = [each for each in list(writers(scans))[int(tuning) :: 2] if len(each[0]) > 5]
-    first = 0 if tuning else 20_000
+    first = 0 if tuning else 30_000
     for seed in range(first, first + count):
         genuine, forged = everyone[seed % len(everyone)]
         pool = forged if forged and seed % 4 == 0 else genuine[5:]
@@ -78,30 +79,39 @@ def main():
     parser.add_argument("--sheets", type=int, default=220)
     parser.add_argument("--keep", type=Path, help="save a preview of each failure here")
     given = parser.parse_args()
-    counts, pairs, seconds = defaultdict(Counter), Counter(), defaultdict(list)
+    counts, pairs = defaultdict(Counter), defaultdict(Counter)
+    seconds = defaultdict(list)
     for kind, seed, references, probe in trials(given.scans, given.tuning, given.sheets):
         design = kind(seed, cover_of(probe))
-        data, start = design.scanned(), time.process_time()
-        search = search_scan(data)
-        seconds[kind.__name__].append(time.process_time() - start)
+        data, blank = design.scanned(), kind(seed, None).scanned()
         clean = verdict_of(references, lambda probe=probe: read_scan(probe.read_bytes()))
-        found = verdict_of(references, lambda search=search: search.signatures(1)[0])
-        pairs["genuine" if is_genuine(probe) else "forged", clean, found] += 1
-        result = "same or refer" if found in (clean, "refer") else found
-        unsigned = search_scan(kind(seed, None).scanned())
-        taken = unsigned.refusal is None
         stamp = "stamped, with no colour" if design.stamped and design.grey else "all others"
-        for row in ("all", kind.__name__, "1-bit" if design.bilevel else "not 1-bit", stamp):
-            counts[row].update(["sheets", result, *["unsigned, but read"] * taken])
-        for name, failed, shown in (
-            (result, result != "same or refer", search),
-            ("unsigned", taken, unsigned),
-        ):
-            if failed and given.keep:
-                (given.keep / f"{name}-{seed}.png").write_bytes(preview_png(shown))
-    for row, count in sorted(counts.items()):
-        print(f"{row}: {count['same or refer'] / count['sheets']:.1%}", dict(count))
-    print("clean, then on the sheet:", dict(sorted(pairs.items())))
+        for way, region in (("no region", None), ("region", design.region)):
+            start = time.process_time()
+            search = search_scan(data, region)
+            seconds[kind.__name__].append(time.process_time() - start)
+            found = verdict_of(references, lambda it=search: it.unclear or it.signatures(1)[0])
+            pairs[way]["genuine" if is_genuine(probe) else "forged", clean, found] += 1
+            result = "same or refer" if found in (clean, "refer") else found
+            unsigned = search_scan(blank, region)
+            taken = unsigned.refusal is None
+            flags = {
+                "unclear": search.unclear,
+                "unsigned, but read": taken,
+                "unsigned, referred": unsigned.unclear,
+            }
+            for row in ("all", kind.__name__, "1-bit" if design.bilevel else "not 1-bit", stamp):
+                counts[way, row].update(["sheets", result, *filter(flags.get, flags)])
+            for name, failed, shown in (
+                (result, result != "same or refer", search),
+                ("unsigned", taken, unsigned),
+            ):
+                if failed and given.keep:
+                    (given.keep / f"{name}-{seed}-{way}.png").write_bytes(preview_png(shown))
+    for (way, row), count in sorted(counts.items()):
+        print(f"{way}, {row}: {count['same or refer'] / count['sheets']:.1%}", dict(count))
+    for way, count in pairs.items():
+        print(f"{way}: clean, then on the sheet:", dict(sorted(count.items())))
     print("median CPU ms to read:", {k: round(1000 * np.median(v)) for k, v in seconds.items()})
 
 

@@ -96,7 +96,7 @@ def _verify(service: Service, call: RemoteCall, body: bytes) -> RemoteVerificati
         form, (file, *more) = read_form(body, call.boundary, VerificationForm)
         if more:
             raise BadValueError("file: a verification takes one")
-        with _showing_a_refusal() as picker:
+        with _showing_a_refusal(or_unclear=True) as picker:
             ink = read_signature(file.name, form.parsed_region(), data=file.data, picker=picker)
     visit = service.back_office.verify(call.token, form.for_service(call.key), ink, picker.preview)
     return RemoteVerification.of(visit)
@@ -121,9 +121,9 @@ def _enrol(service: Service, call: RemoteCall, body: bytes) -> RemoteEnrolment:
 
 
 @contextmanager
-def _showing_a_refusal() -> Iterator[SignaturePicker]:
+def _showing_a_refusal(*, or_unclear: bool = False) -> Iterator[SignaturePicker]:
     """Shows the caller what was found in their own picture, so that they can give a region."""
-    picker = SignaturePicker()
+    picker = SignaturePicker(or_unclear=or_unclear)
     try:
         yield picker
     except UnusableInkError as error:

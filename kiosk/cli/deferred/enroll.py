@@ -106,7 +106,7 @@ def verify(
     )
     prepare_numba()
     with Service.open(data, kind=verifier) as service:
-        picker = SignaturePicker()
+        picker = SignaturePicker(or_unclear=True)
         ink = read_signature(file, region, picker=picker)
         visit = service.visits.verify_once(request, ink, picker.preview)
         if visit.outcome is Outcome.SUSPENDED:
@@ -133,6 +133,8 @@ def verify(
         if attempt.signature != MAIN_SIGNATURE:
             line += f"\nCompared with the signature: {origin}"
         report(as_json, fields, line)
+        if picker.search and picker.search.refusal:
+            click.echo(f"{file}: {picker.search.refusal}", err=True)
         if preset not in (None, attempt.preset):
             click.echo(f"This terminal asks for {attempt.preset}, which is stricter.", err=True)
         if visit.outcome is None:

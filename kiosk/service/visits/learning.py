@@ -6,6 +6,7 @@
     a reject that they approve           only if they ask for just that
     remote ink                           never by itself or by default, but if they ask
     a replay, or a suspended signer's    never
+    an unclear scan                      never
 
 For staff that takes a supervisor, so a teller alone approves a close call and nothing is learned.
 
@@ -42,6 +43,8 @@ def why_not_learn(tx: Transaction, visit: Visit, signer: Signer | None) -> NotLe
     """
     attempt = visit.deciding_try
     if signer is None or attempt is None or not tx.log.payload(attempt.entry):
+        return NotLearned.NO_SIGNATURE
+    if attempt.reason is Reason.UNCLEAR_SCAN:
         return NotLearned.NO_SIGNATURE
     if is_barred(tx, signer):
         return NotLearned.SUSPENDED

@@ -11,7 +11,7 @@ from decimal import Decimal
 from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import ReasonTooShortError
-from kiosk.service.lockout import FAILURES_BEFORE_LOCK
+from kiosk.service.lockout import FAILURES_BEFORE_LOCK, counts_against_signer
 from kiosk.service.signers.signer import Signer
 from kiosk.service.visits.visit import Request, Visit
 from kiosk.settings import TellerSettings
@@ -82,7 +82,7 @@ def _failed_lately(tx: Transaction, signer: Signer) -> list[TryFacts]:
             failed.append(facts)
         elif facts and not facts.remote:
             break
-    return failed
+    return list(filter(counts_against_signer, failed))
 
 
 def require_real_reason(reason: str, overrides: Sequence[SupervisorCause], by: Staff) -> None:

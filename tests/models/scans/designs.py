@@ -11,6 +11,7 @@ import matplotlib
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFont
 
+from models.scans.region import Region
 from models.synthetic.writer import Writer
 from tests.models.scans.forms import FONTS as INTER
 from tests.models.scans.paper import saved, sheet
@@ -175,6 +176,8 @@ class Design:
 
     def sign(self, cover, left, right, y, room, overrun=0.2):
         """On the line at `y`, with a stamp across it now and then."""
+        corners = np.array([[left - 4, y - room - 3], [right + 4, y + 5]])
+        self.region = Region(*(100 * corners / (self.width, self.height)).clip(0, 100).flat)
         share, along, sunk, stamp = self.rng.random(4)
         if stamp < 0.15:
             self._stamp(left + (right - left) * self.rng.uniform(0.2, 0.8), y - room / 2)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from kiosk.service.lockout import FAILURES_BEFORE_WAIT
 from kiosk.service.visits.tries import RECENT_FAILURE_MS
 from kiosk.service.visits.visit import Request
 from models.verification.decision import Reason
@@ -53,6 +54,14 @@ def test_starting_again_forgets_nothing_and_touches_no_other_signer(desk):
 def test_a_strangers_failure_stops_counting(desk, then):
     then(desk, desk.once(REJECT))
     assert weighed_with(desk) == []
+
+
+def test_unclear_scans_count_for_nothing_and_are_never_learned(desk):
+    desk.once(REJECT)
+    for _ in range(FAILURES_BEFORE_WAIT):
+        visit = desk.once(replace(REFER, score=0.0, reason=Reason.UNCLEAR_SCAN, experts={}))
+    assert desk.signers.get("ana").signer.lockout.failures == 1
+    assert not desk.visits.approve(visit.id, STAFF, "passport", learn=True).learned
 
 
 def test_a_high_score_that_was_not_believed_counts_as_the_worst(desk):
