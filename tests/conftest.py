@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -27,3 +28,8 @@ def shared():
 def pytest_xdist_auto_num_workers():
     """One more than the cores, since many tests wait for a pad, a browser or a server."""
     return (os.cpu_count() or 1) + 1
+
+
+def pytest_collection_finish():
+    """Every library is loaded by now, and the garbage collector need not walk them again."""
+    gc.freeze()

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
 from kiosk.service.errors import (
     BadValueError,
@@ -74,3 +75,14 @@ def test_a_secret_is_made_once(desk):
     assert desk.service.secret("tls", lambda: "first") == "first"
     desk.restart()
     assert desk.service.secret("tls", lambda: "second") == "first"
+
+
+def test_a_pin_is_salted_and_costs_what_owasp_advises(desk, monkeypatch):
+    monkeypatch.setattr("kiosk.service.access.operators.Argon2id", Argon2id)  # See conftest.py.
+    operators = desk.service.operators
+    for name in ("Ann", "Bo"):
+        operators.add(name, "2580", STAFF)
+    first, second = (operator.pin_hash for operator in operators.all())
+    assert first != second
+    assert first.startswith("$argon2id$v=19$m=19456,t=2,p=1$")
+    assert operators.sign_in("Bo", "2580").name == "Bo"
