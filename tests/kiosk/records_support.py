@@ -5,7 +5,7 @@ import sqlite3
 import subprocess
 import tarfile
 from collections import deque
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from io import BytesIO
@@ -103,6 +103,15 @@ class ScriptedVerifier:
         self.built = 0
         self.compared_with = []
         self.earlier_scores = []
+
+    @contextmanager
+    def deciding(self, decision):
+        """For ink from the screen, which may be compared both before and after "Done"."""
+        usual, self.otherwise = self.otherwise, decision
+        try:
+            yield
+        finally:
+            self.otherwise = usual
 
     def at(self, preset):
         self.judged_at = preset

@@ -1,4 +1,3 @@
-import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -6,7 +5,7 @@ from importlib.resources import files
 
 import pytest
 
-from tests.kiosk.api.support import PATIENCE_S, Caller, Counter, eventually, served_demo
+from tests.kiosk.api.support import CHROMIUM, PATIENCE_S, Caller, Counter, eventually, served_demo
 from tests.kiosk.records_support import Desk
 
 
@@ -62,14 +61,14 @@ def demo_till(demo):
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+    if not CHROMIUM:
         pytest.skip("no chromium on the PATH")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE_S * 1000)
     with sync_playwright() as playwright:
         flags = ["--disable-gpu", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
 @pytest.fixture

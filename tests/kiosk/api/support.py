@@ -1,6 +1,7 @@
 """A real server on a free loopback port, and the programs that call it."""
 
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -17,6 +18,9 @@ from tests.kiosk.records_support import STAFF
 
 PATIENCE_S = 120
 OPERATOR, PIN = "Tess", "2580"
+# The shell is the same engine, and does not draw a browser's window around every page.
+_CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")
+CHROMIUM = next(filter(None, map(shutil.which, _CHROMIUMS)), None)
 
 
 def eventually(condition):
@@ -117,8 +121,8 @@ class Counter:
             self.stage.until(State.SIGN, State.RETRY)
             if self.stage.state is State.RETRY:
                 self.stage.press(FlowEvent.NEXT)
-            self.desk.verifier.script.append(decision)
-            self.stage.sign(self.desk.ink())
+            with self.desk.verifier.deciding(decision):
+                self.stage.sign(self.desk.ink())
 
     def clear_screen(self):
         self.stage.press(FlowEvent.CANCEL)

@@ -20,7 +20,7 @@ from kiosk.flow.states import FlowEvent, State
 from kiosk.service.service import Service
 from kiosk.service.visits.visit import Outcome
 from tests.kiosk.api.example_till import button, headline, next_sale, open_till, pay
-from tests.kiosk.api.support import Caller, served_demo
+from tests.kiosk.api.support import CHROMIUM, Caller, served_demo
 from tests.kiosk.records_support import ACCEPT, REFER, STAFF, Desk
 from tests.kiosk.screens.x11 import HAVE_X, x_server
 
@@ -61,8 +61,7 @@ def page_trusting(browser, *certificates):
     """In a browser of its own, which takes these keys and no other."""
     pins = ",".join(one.key_pin.removeprefix("sha256//") for one in certificates)
     flags = ["--disable-gpu", "--disable-quic", f"--ignore-certificate-errors-spki-list={pins}"]
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    with browser.browser_type.launch(executable_path=chromium, args=flags) as trusting:
+    with browser.browser_type.launch(executable_path=CHROMIUM, args=flags) as trusting:
         yield trusting.new_page()
 
 

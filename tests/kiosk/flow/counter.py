@@ -56,8 +56,8 @@ class Counter(EmulatedKiosk):
         return WRITER.genuine(next(self.attempts))
 
     def sign_for(self, decision):
-        self.service.verifier.script.append(decision)
-        self.sign(self.ink())
+        with self.service.verifier.deciding(decision):
+            self.sign(self.ink())
 
     def till_asks(self, **request):
         self.asked = self.service.visits.open(Request(till="till", **request))
