@@ -181,9 +181,9 @@ class AmountRule(Section, frozen=True, omit_defaults=True):
 
 
 def _currency(what: str, text: str) -> str:
-    from babel.numbers import is_currency  # Deferred: few files name a currency.
+    from iso4217 import Currency  # Deferred: few files name a currency.
 
-    if not is_currency(code := text.strip().upper()):
+    if (code := text.strip().upper()) not in {currency.code for currency in Currency}:
         raise ValueError(f"{what} must be an ISO 4217 code, such as EUR")
     return code
 

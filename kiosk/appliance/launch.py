@@ -19,7 +19,6 @@ def cache_variables(folder: Path) -> dict[str, str]:
     return {
         "XDG_CACHE_HOME": str(folder),
         "NUMBA_CACHE_DIR": str(folder / "numba"),
-        "MPLCONFIGDIR": str(folder / "matplotlib"),
     }
 
 

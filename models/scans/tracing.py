@@ -5,9 +5,9 @@ from itertools import pairwise
 import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from skimage.morphology import skeletonize
 
 from models.arrays import Bools, Floats, Ints, Pixels
+from models.scans.thinning import thinned
 
 # Every signature is thinned at one size, so the scanner's resolution leaves no trace either.
 TRACED_DIAGONAL_PX = 640
@@ -29,7 +29,7 @@ def centre_lines(marks: Pixels) -> tuple[Floats, Ints]:
     pen_px = min(pen_width_px(marks) * zoom, 2 * _BORDER_PX)
     # Blurring closes a ballpoint's streaks, and a low threshold keeps a hairline whole.
     blurred = cv2.GaussianBlur(resized, (0, 0), max(_BLUR_IN_PEN_WIDTHS * pen_px, 0.5))
-    skeleton = skeletonize(blurred > 255 * min(0.42, pen_px / 6))  # type: ignore[no-untyped-call]
+    skeleton = thinned(blurred > 255 * min(0.42, pen_px / 6))
     paths = _paths(skeleton, _SPUR_IN_PEN_WIDTHS * pen_px)
     lines = [_smoothed(np.column_stack(np.divmod(path, len(blurred.T))[::-1])) for path in paths]
     if not lines:

@@ -52,7 +52,7 @@ def on_paper(ink: Ink) -> Specimen:
 
     A scan's stated resolution is too often wrong to judge by.
     """
-    from models.scans.reading import as_if_scanned  # scikit-image is slow to load
+    from models.scans.reading import as_if_scanned  # SciPy is slow to load
 
     require_usable(ink)
     traced = at_radius(as_if_scanned(ink), USUAL_RADIUS_MM)

@@ -160,6 +160,6 @@ def _signature_in(file: ListedFile, shown: list[ShownFile] | None) -> Ink:
         return ink
     finally:
         if shown is not None and (found := picker.search or ink):
-            from models.scans.preview import small_preview  # Deferred: it loads scikit-image.
+            from models.scans.preview import small_preview  # Deferred: it loads SciPy.
 
             shown.append(ShownFile(file, small_preview(found)))

@@ -61,7 +61,7 @@ def faults_in(enrolments: Sequence[list[Ink]]) -> Iterable[str]:
 
 def _fault_in(references: list[Ink]) -> str:
     for scan in (ink for ink in references if ink.scanned):
-        # Deferred: it loads scikit-image, which a terminal with no scans never needs.
+        # Deferred: it loads SciPy, which a terminal with no scans never needs.
         from models.scans.contents import more_than_a_signature
 
         if cause := more_than_a_signature(scan):
