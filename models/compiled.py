@@ -7,14 +7,24 @@ The first start compiles them all, so they keep to what compiles quickly: loops,
 """
 
 import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
 
 __all__ = ["njit", "within_kernels"]
 
-# For a function that only kernels call. It is cached as part of them, and takes their `fastmath`.
-within_kernels = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+
+
+def within_kernels(function: Kernel) -> Kernel:
+    """For a function that only kernels call. It is cached with them, and takes their `fastmath`.
+
+    It compiles sooner for having no way in from Python.
+    """
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Kernel, njit(function, error_model="numpy", **options))
 
 
 class _OnCompiling(event.Listener):

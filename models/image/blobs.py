@@ -112,7 +112,7 @@ def _as_read(blobs: Sequence[Blob]) -> list[Blob]:
     return [
         blob
         for line in sorted(lines, key=lambda line: line.top + line.bottom)
-        for blob in sorted(line.blobs, key=lambda blob: blob.box[:2])
+        for blob in sorted(line.blobs, key=lambda blob: (blob.box[0], blob.box[1]))
     ]
 
 

@@ -1,5 +1,6 @@
 """Ink: what a pen did, in millimetres, as a pad or a file reported it, and how large it is."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Flag, StrEnum, auto
 from functools import cached_property
@@ -162,31 +163,26 @@ class Ink:
         columns: dict[str, Any] = {name: values[samples] for name, values in self.measured.items()}
         return replace(self, stroke=self.stroke[samples], **columns)
 
-    def derived(self, **columns: Floats | Ints) -> Self:
-        """With other columns, worked out from these in a way that needs no checking again."""
-        derived = object.__new__(type(self))
-        vars(derived).update({name: vars(self)[name] for name in self.__match_args__} | columns)
-        return derived
-
     def moved_to(self, xy_mm: Floats) -> Self:
         """Shifted or turned, which changes none of the lengths that were worked out."""
-        moved = self.derived(x_mm=xy_mm[:, 0], y_mm=xy_mm[:, 1])
-        same = vars(self).keys() & {"down", "strokes", "steps_mm", "along_mm", "drawn_length_mm"}
-        vars(moved).update({name: vars(self)[name] for name in same}, xy_mm=xy_mm)
-        return moved
+        names = *self.__match_args__, "down", "strokes", "steps_mm", "along_mm", "drawn_length_mm"
+        same = {name: value for name, value in vars(self).items() if name in names}
+        return self._unchecked(same, x_mm=xy_mm[:, 0], y_mm=xy_mm[:, 1], xy_mm=xy_mm)
 
     def keeping(self, channels: Channels) -> Self:
         """This ink as a source with only those channels would have recorded it."""
         if self.channels in channels:
             return self
-        # What is left needs no checking again, and shares what is worked out about the shape.
-        self.extent_mm, self.strokes  # noqa: B018
-        kept = object.__new__(type(self))
-        vars(kept).update(vars(self))
-        for channel, name in ((Channels.TIMING, "time_ms"), (Channels.PRESSURE, "pressure")):
-            if channel not in channels:
-                vars(kept)[name] = None
-        return kept
+        self.extent_mm, self.strokes  # noqa: B018  # Worked out now, they are shared.
+        columns = {"time_ms": Channels.TIMING, "pressure": Channels.PRESSURE}
+        lost = {name: None for name, channel in columns.items() if channel not in channels}
+        return self._unchecked(vars(self), **lost)
+
+    def _unchecked(self, known: Mapping[str, Any], **changed: Floats | None) -> Self:
+        """With those fields and cached properties, after a change that needs no checking."""
+        ink = object.__new__(type(self))
+        vars(ink).update(known, **changed)
+        return ink
 
 
 # That of a signature some 50 mm wide.

@@ -1,5 +1,6 @@
 """Any pad's samples, brought to one time base."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -50,7 +51,7 @@ def at_100_hz(ink: Ink) -> Ink:
     if "pressure" in columns:
         columns["pressure"] = columns["pressure"].clip(0, 1)  # against rounding
     columns["time_ms"] = ticks * STEP_MS
-    return ink.derived(stroke=stroke[starts][segment], **columns)
+    return replace(ink, stroke=stroke[starts][segment], **columns)
 
 
 def _increasing(values: Floats, least_step: float) -> Floats:

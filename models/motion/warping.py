@@ -92,9 +92,8 @@ def _warp(
             for k in range(count):
                 squares = costs[k]
                 for step in range(_CHANNELS):
-                    channel = np.uint64(block + step)
-                    gap = ours[channel, np.uint64(low + k)]
-                    gap -= backward[channel, np.uint64(their_low + k)]
+                    each = np.uint64(block + step)
+                    gap = ours[each, np.uint64(low + k)] - backward[each, np.uint64(their_low + k)]
                     squares += gap * gap
                 costs[k] = squares
         both, one = starts[diagonal] + low - 1, starts[diagonal + 1] + low - 1
@@ -111,7 +110,11 @@ def _warp(
         path[at, 0], path[at, 1] = row, diagonal - row
         so_far[at] = totals[starts[diagonal + 2] + row]
         up, left = totals[starts[diagonal + 1] + row - 1], totals[starts[diagonal + 1] + row]
-        if totals[starts[diagonal] + row - 1] <= min(up, left) + stretch:
+        if (
+            row == 0 or row == diagonal
+        ):  # Along an edge, so that not even a NaN leads off the table.
+            row, diagonal = row - (row > 0), diagonal - 1
+        elif totals[starts[diagonal] + row - 1] <= min(up, left) + stretch:
             row, diagonal = row - 1, diagonal - 2
         else:
             row, diagonal = row - (up <= left), diagonal - 1

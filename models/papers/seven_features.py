@@ -54,7 +54,7 @@ def _envelope(pixels: Pixels) -> Pixels:
     """The ink with everything that its outline encloses, in a frame of one pixel."""
     flooded = _framed(pixels)
     cv2.floodFill(flooded, None, (0, 0), (_OUTSIDE,))
-    return (flooded != _OUTSIDE).view(np.uint8)
+    return np.asarray(flooded != _OUTSIDE).view(np.uint8)
 
 
 def _framed(pixels: Pixels) -> Pixels:

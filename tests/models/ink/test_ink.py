@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pytest
@@ -46,3 +47,14 @@ def test_strokes_leave_out_the_air():
     ink = Ink(np.arange(7.0), np.zeros(7), np.array([0, 1, 1, 0, 2, 3, 3]))
     assert ink.strokes == [slice(1, 3), slice(4, 5), slice(5, 7)]
     assert ink.channels is Channels.SHAPE
+
+
+def test_moved_ink_has_the_measures_of_new_ink_in_that_place():
+    rng = np.random.default_rng(0)
+    ink = Ink(*rng.normal(size=(2, 30)), np.repeat([1, 0, 2], 10), np.arange(30.0))
+    cached = [name for name, each in vars(Ink).items() if isinstance(each, cached_property)]
+    for name in cached:
+        getattr(ink, name)
+    moved = ink.moved_to(ink.xy_mm @ [[0.6, 0.8], [-0.8, 0.6]] + 7)
+    for name in cached:
+        assert getattr(moved, name) == pytest.approx(getattr(replace(moved), name))

@@ -31,9 +31,10 @@ def test_the_path_is_the_cheapest_there_is(rows, columns, stretch_cost, seed):
 @pytest.mark.parametrize(
     ("rows", "columns"), [(900, 700), (2, 3000), (3000, 2), (1, 500), (5, 1200)]
 )
-def test_the_band_joins_both_ends_at_any_lengths(rows, columns):
+@pytest.mark.parametrize("mean", [0, np.nan, np.inf])
+def test_the_band_joins_both_ends_at_any_lengths(rows, columns, mean):
     rng = np.random.default_rng(0)
-    path = warping_path(rng.normal(size=(rows, 2)), rng.normal(size=(columns, 2)))
+    path = warping_path(rng.normal(mean, size=(rows, 2)), rng.normal(size=(columns, 2)))
     assert path[[0, -1]].tolist() == [[0, 0], [rows - 1, columns - 1]]
     assert set(map(tuple, np.diff(path, axis=0).tolist())) <= {(0, 1), (1, 0), (1, 1)}
 
