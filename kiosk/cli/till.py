@@ -1,5 +1,7 @@
 """`till`: the tokens and the certificate with which tills and tellers' browsers call."""
 
+from pathlib import Path
+
 import click
 
 from kiosk.api.server import staff_link
@@ -7,6 +9,7 @@ from kiosk.cli import options
 from kiosk.cli.options import columns, report
 from kiosk.cli.service_access import report_withdrawal, with_service
 from kiosk.errors import RefusedError
+from kiosk.host import is_installed_store
 from kiosk.service.access.staff import Staff
 from kiosk.service.access.tokens import TokenScope
 from kiosk.service.service import Service
@@ -23,19 +26,22 @@ def till() -> None:
 @click.argument("name")
 @click.option("--staff", is_flag=True, help="For a teller's browser: it opens the staff page.")
 @click.option("--back-office", is_flag=True, help="For a program that sends signature files.")
-@with_service
-def add(service: Service, name: str, staff: bool, back_office: bool, as_json: bool) -> None:
+@options.data
+@options.as_json
+def add(data: Path, name: str, staff: bool, back_office: bool, as_json: bool) -> None:
     """Print the address, a new token and, with TLS, the certificate to pin."""
     if staff and back_office:
         raise click.UsageError("give --staff or --back-office, not both")
-    settings = service.settings.till
-    if not settings.enabled:
-        raise RefusedError("the API is turned off: remove `enabled = false` under [till]")
-    pins = _pins(service) if settings.tls and not _is_owners(settings) else {}
     scope = (
         TokenScope.STAFF if staff else TokenScope.BACK_OFFICE if back_office else TokenScope.TILL
     )
-    token = service.tokens.issue(name, scope, Staff.at_command_line())
+    # A server enrols through this token, so nothing need have made its store yet.
+    with Service.open(data, create=back_office and not is_installed_store(data)) as service:
+        settings = service.settings.till
+        if not settings.enabled:
+            raise RefusedError("the API is turned off: remove `enabled = false` under [till]")
+        pins = _pins(service) if settings.tls and not _is_owners(settings) else {}
+        token = service.tokens.issue(name, scope, Staff.at_command_line())
     fields = {"address": settings.url, "token": token}
     if staff:
         fields["link"] = staff_link(settings.url, token)

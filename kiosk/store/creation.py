@@ -21,7 +21,7 @@ from models.formats.atomic import give_to_folder_owner
 
 def missing(folder: Path) -> StoreMissingError:
     return StoreMissingError(
-        f"there is no store in {folder}: `sigkiosk setup`, `enroll` or `run` makes one,"
+        f"there is no store in {folder}: `sigkiosk setup`, `enroll`, `run` or `serve` makes one,"
         " and --data names another folder"
     )
 

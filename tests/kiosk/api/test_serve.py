@@ -154,6 +154,11 @@ def test_a_damaged_form_is_read_or_refused():
     assert 0 < refused < 2000
 
 
+def test_only_a_back_offices_token_makes_a_store(tmp_path, capsys):
+    assert command(capsys, "till", "add", "t", "--data", tmp_path)[1]["error"] == "store-missing"
+    assert command(capsys, "till", "add", "web", "--back-office", "--data", tmp_path)[1]["token"]
+
+
 def test_each_token_keeps_to_its_own_calls(server, capsys):
     assert refusal(verify(server.till, csv(ANA.genuine(11)))) == (403, "wrong-scope")
     assert refusal(enrol(server.till, "bo")) == (403, "wrong-scope")
