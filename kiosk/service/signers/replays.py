@@ -22,8 +22,8 @@ from models.ink.ink import Ink
 
 _NOT_THE_HOLDER = (SubjectKind.STRANGER, SubjectKind.SET_ASIDE)
 _LINES_PRELOADED = 40
-# Fewer entries than this are read again in less time than a commit takes.
-_CACHED_AT_ONCE = 8
+# Fewer signatures than this are read again in less time than a commit takes.
+_CACHED_AT_ONCE = 3
 
 
 class ReplayCheck:
@@ -63,22 +63,23 @@ class ReplayCheck:
                 for entry_id in tx.log.ids_with_payload(subject, kinds_with(Trait.INK), after):
                     if (fingerprints := _cached(tx, subject, entry_id)) is None:
                         fingerprints = [fingerprint_of(ink) for ink in _inks(tx, entry_id)]
-                        uncached.append((subject, entry_id, pack_fingerprints(fingerprints)))
+                        uncached.append((subject, entry_id, fingerprints))
                     for number, fingerprint in enumerate(fingerprints):
                         self._earlier.add(fingerprint, partial(self._ink, entry_id, number))
                 self._read_up_to[subject] = tx.log.position
-        if len(uncached) >= _CACHED_AT_ONCE:
+        if sum(len(fingerprints) for *_, fingerprints in uncached) >= _CACHED_AT_ONCE:
             with self._store.writing() as tx:
-                for subject, entry_id, packed in uncached:
+                for subject, entry_id, fingerprints in uncached:
                     if tx.log.payload(entry_id):  # It may have been erased meanwhile.
+                        packed = pack_fingerprints(fingerprints)
                         tx.derived.put(
                             subject, name_for_entry(entry_id), FINGERPRINT_VERSION, packed
                         )
 
     def _ink(self, entry_id: str, number: int) -> Ink | None:
         with self._store.reading() as tx:
-            inks = _inks(tx, entry_id)
-        return inks[number] if inks else None
+            payload = tx.log.payload(entry_id)
+        return payload.ink_at(number) if payload else None
 
 
 def _inks(tx: Transaction, entry_id: str) -> list[Ink]:

@@ -207,3 +207,7 @@ class Payload:
     @property
     def inks(self) -> list["Ink"]:
         return decode_inks(self.ink_bytes)
+
+    def ink_at(self, number: int) -> "Ink":
+        """One of its `inks`, without the work of reading the others."""
+        return decode_inks(self.ink_bytes.splitlines()[number])[0]
