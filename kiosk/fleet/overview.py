@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from kiosk.fleet.hub import TerminalReport
 
 _MAX_SHOWN_CHARACTERS = 64
+# A running kiosk reports at least every 30 s.
+OUT_OF_TOUCH_S = 120
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ class MemberStatus:
     unsent: int | None = None
     last_contact_age_s: int | None = None
     state: TerminalState | None = None
+
+    @property
+    def is_in_touch(self) -> bool:
+        return self.last_contact_age_s is not None and self.last_contact_age_s <= OUT_OF_TOUCH_S
 
 
 def list_terminals(connection: HubConnection) -> list[MemberStatus]:

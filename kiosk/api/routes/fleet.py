@@ -24,6 +24,7 @@ class FleetTerminal(BaseModel):
     version: str | None
     last_sync_at: str | None
     last_sync_age_s: int | None
+    in_touch: bool = Field(description="Whether it has synced lately.")
     behind: int | None = Field(description="Events that it has yet to read or send.")
     has_state: bool = Field(description="False if nothing is known of the next three.")
     pad: str | None
@@ -66,6 +67,7 @@ def _row(member: MemberStatus, *, this: bool) -> FleetTerminal:
         version=member.version,
         last_sync_at=member.last_contact,
         last_sync_age_s=member.last_contact_age_s,
+        in_touch=member.is_in_touch,
         behind=None if member.backlog is None else member.backlog + (member.unsent or 0),
         has_state=member.state is not None,
         pad=state.pad,

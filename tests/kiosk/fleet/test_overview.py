@@ -32,6 +32,7 @@ def test_a_desk_sees_every_terminal_and_says_when_the_hub_is_down(branch, monkey
             assert (own["this"], own["role"], own["referred"]) == (True, "administrator", 0)
             assert (row["branch"], row["pad"], row["referred"]) == ("Mill Road", "Wacom STU-540", 1)
             assert (row["version"], row["last_backup_age_s"]) == (own["version"], None)
+            assert row["in_touch"]
             assert all(
                 b"Mill" not in one for (one,) in branch.sql("SELECT sealed FROM sigkiosk.states")
             )

@@ -6,14 +6,11 @@ import { t } from "../core/texts.js";
 import { Button, ProblemLine, useLoaded } from "../parts/forms.js";
 import { Empty, Note, PageTop, Table, badge, html } from "../parts/html.js";
 
-// A running kiosk reports at least every 30 s.
-const OUT_OF_TOUCH_S = 120;
-
 function stateOf(terminal, { in_fleet, hub_reached }) {
   if (terminal.role === "revoked") return [t("Removed"), ""];
   if (terminal.role === "waiting") return [t("Waiting to join"), "caution"];
   if (in_fleet && !hub_reached && !terminal.this) return [t("Not known"), ""];
-  if (in_fleet && (!hub_reached || (terminal.last_sync_age_s ?? Infinity) > OUT_OF_TOUCH_S)) return [t("Out of touch"), "bad"];
+  if (in_fleet && !(hub_reached && terminal.in_touch)) return [t("Out of touch"), "bad"];
   return [t("In touch"), "good"];
 }
 
