@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from kiosk.errors import CannotRunError, KioskError, RefusedError
+from kiosk.pdf.errors import BadPlaceError
 from kiosk.pdf.pages import MAX_BYTES
 from kiosk.service import errors
 from kiosk.service.access.roles import SupervisorCause, SupervisorNeededError
@@ -27,6 +28,9 @@ class Problem(BaseModel):
     causes: list[SupervisorCause] = Field([], description="Only with `supervisor-needed`: why.")
     preview: str | None = Field(
         None, description="Only with `unusable-ink` for a picture: a data URL of what was found."
+    )
+    place: int | None = Field(
+        None, description="Only with `bad-place`: which, counted from 0 through all the signers'."
     )
 
 
@@ -129,7 +133,7 @@ _MEANINGS = {
     415: "`not-pdf` or `not-form`: the wrong Content-Type.",
     422: "`bad-value`: the message names the field. For a PDF, also `unusable-document`,"
     " `document-too-large` and `bad-place`. For a form, `unusable-ink` and `enrolment-failed`."
-    " For staff, also `reason-too-short`.",
+    " For staff, also `reason-too-short` and `not-told`.",
     429: "`too-many-waits`. For staff, `locked` after too many wrong PINs.",
     503: "`no-pad`, `overloaded`, `worker-stopped`, or the store's fault, such as `disk-full`.",
 }
@@ -171,6 +175,8 @@ def answer_for(error: Exception) -> Response:
             return _problem(403, error.code, str(error), None, causes=error.causes)
         case errors.UnusablePictureError():
             return _problem(422, error.code, str(error), None, preview=error.preview)
+        case BadPlaceError():
+            return _problem(422, error.code, str(error), None, place=error.place)
         case KioskError():
             status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
             return _problem(status, error.code, str(error), _extra_headers(error, status))

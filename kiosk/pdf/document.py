@@ -143,7 +143,10 @@ class Document:
             except (OSError, EOFError, msgspec.DecodeError) as error:
                 raise worker.failure(error) from None
             if isinstance(reply, messages.WorkerRefusal):
-                raise _REFUSALS.get(reply.code, UnusablePdfError)(reply.message)
+                refusal = _REFUSALS.get(reply.code, UnusablePdfError)(reply.message)
+                if isinstance(refusal, BadPlaceError):
+                    refusal.place = reply.place
+                raise refusal
             raise worker.failure(None)
 
     def _running_worker(self) -> "_Worker":

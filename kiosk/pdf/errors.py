@@ -16,9 +16,13 @@ class PdfTooLargeError(UnusablePdfError):
 
 
 class BadPlaceError(RefusedError):
-    """A place to sign that the document does not have, or that cannot be used."""
+    """A place to sign that the document does not have, or that cannot be used.
+
+    `place` is its index among those that were asked for, if one alone is at fault.
+    """
 
     code = "bad-place"
+    place: int | None = None
 
 
 class BadCertificateError(RefusedError):

@@ -78,6 +78,7 @@ class Done(msgspec.Struct, tag=True):
 class WorkerRefusal(msgspec.Struct, tag=True):
     code: str
     message: str
+    place: int | None = None
 
 
 class ToSign(msgspec.Struct, tag=True):

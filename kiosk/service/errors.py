@@ -115,6 +115,12 @@ class LastSupervisorError(RefusedError):
     code = "last-supervisor"
 
 
+class NotToldError(RefusedError):
+    """An approval of a request that its customer has neither seen nor been told of."""
+
+    code = "not-told"
+
+
 class ReasonTooShortError(BadValueError):
     code = "reason-too-short"
 

@@ -29,6 +29,7 @@ from kiosk.store.transaction import Transaction
 
 MAX_REFERS = 20
 RECENT_VISITS = 10
+_UNDER_WAY = (Listing.QUEUED, Listing.ON_SCREEN, Listing.OFF_SCREEN)
 
 _Overview = TypeVar("_Overview")
 
@@ -56,8 +57,9 @@ class TerminalOverview:
 class StaffOverview:
     """All that a staff page shows.
 
-    `open` lists the queue, the active visits and the newest refers, and `older_refers` counts
-    the rest. `visits` and `signers` are those that the page asked for, less any that were erased.
+    `open` lists the queue, the active visits and the newest refers, those at the pad first, and
+    `older_refers` counts the rest. `visits` and `signers` are those that the page asked for, less
+    any that were erased. `erasure_mark` changes whenever anyone is.
     """
 
     terminal: TerminalOverview
@@ -67,6 +69,7 @@ class StaffOverview:
     visits: list[Case]
     signers: list[Standing]
     warnings: list[WithdrawalWarning]
+    erasure_mark: int
 
 
 class Overviews:
@@ -78,6 +81,9 @@ class Overviews:
         # By the log's position and the visit's id. Each commit drops them, since it may erase.
         self._cases: dict[tuple[int, str], Case] = {}
         transactions.listeners.append(lambda: self._cases.clear())
+        self._is_at_pad: dict[str, bool] = {}
+        # The log's position at the last look, and at the last look that found an erasure.
+        self._looked_at: tuple[int, int] | None = None
 
     def of_terminal(self, screen: ScreenState) -> TerminalOverview:
         fault = self._transactions.store.health.fault()
@@ -89,11 +95,8 @@ class Overviews:
         fault = self._transactions.store.health.fault()
 
         def overview(tx: Transaction) -> StaffOverview:
-            position, unfinished, recent = (
-                tx.log.position,
-                _unfinished(tx, screen),
-                _last_to_finish(tx),
-            )
+            position, recent = tx.log.position, _last_to_finish(tx)
+            unfinished = lifecycle.listed(tx, *_UNDER_WAY) + self._refers_to_list(tx)
             visits = (lifecycle.find(tx, one) for one in {*unfinished, *recent, *visit_ids})
             found = {visit.id: self._case(tx, position, visit) for visit in visits if visit}
             self._cases = {(position, visit_id): case for visit_id, case in found.items()}
@@ -110,9 +113,27 @@ class Overviews:
                 visits=cases(visit_ids),
                 signers=standings_of(tx, subjects),
                 warnings=withdrawals.warnings(tx),
+                erasure_mark=self._erasure_mark(tx),
             )
 
         return self._read(overview)
+
+    def _refers_to_list(self, tx: Transaction) -> list[str]:
+        """A batch of cheques must not push those who stand at the counter off the list."""
+        known, newest_first = self._is_at_pad, tx.visits.with_status(Listing.REFERRED)[::-1]
+        self._is_at_pad = is_at_pad = {
+            one: known[one] if one in known else lifecycle.load(tx, one).needs_screen
+            for one in newest_first
+        }
+        return sorted(newest_first, key=lambda one: not is_at_pad[one])[:MAX_REFERS]
+
+    def _erasure_mark(self, tx: Transaction) -> int:
+        position = tx.log.position
+        looked_at, mark = self._looked_at or (position, 0)
+        if tx.log.first_between(looked_at, position, [EventKind.TOMBSTONE]):
+            mark = position
+        self._looked_at = position, mark
+        return mark
 
     def _case(self, tx: Transaction, position: int, visit: Visit) -> Case:
         kept = self._cases.get((position, visit.id))
@@ -154,18 +175,6 @@ class Overviews:
 
 def _may_be_overdue(tx: Transaction) -> list[Visit]:
     return [lifecycle.load(tx, one) for one in lifecycle.listed(tx, *lifecycle.MAY_BE_OVERDUE)]
-
-
-def _unfinished(tx: Transaction, screen: ScreenState) -> list[str]:
-    refers = tx.visits.latest_with_status(Listing.REFERRED, MAX_REFERS)
-    # A batch of cheques must not push the customer at the counter off the list.
-    on_screen = screen.on_screen
-    if on_screen and on_screen not in refers and tx.visits.status(on_screen) == Listing.REFERRED:
-        refers = [on_screen, *refers[:-1]]
-    return [
-        *lifecycle.listed(tx, Listing.QUEUED, Listing.ON_SCREEN, Listing.OFF_SCREEN),
-        *refers,
-    ]
 
 
 def _last_to_finish(tx: Transaction) -> list[str]:

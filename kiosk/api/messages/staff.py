@@ -67,6 +67,9 @@ class Approval(RequestBody):
     )
     learn_rejected: StrictBool = Field(False, description="Keep it even if it was rejected.")
     despite_suspension: StrictBool = Field(False, description="Needed if the signer is suspended.")
+    was_told: StrictBool = Field(
+        False, description="Staff have told the customer what it is for. Needed if `never_shown`."
+    )
 
 
 class Cancellation(RequestBody):
@@ -153,6 +156,7 @@ class StaffVisit(BaseModel):
     signer_name: str
     till: str
     shown: bool | None = Field(description="Whether the screen showed it. Null off the pad.")
+    never_shown: bool = Field(description="Whether approving it needs `was_told`.")
     decided_by: str | None
     supervisor: str | None = Field(description="Who gave their PIN beside `decided_by`.")
     needs_supervisor: list[SupervisorCause] = Field(description="Why a teller cannot approve it.")
@@ -182,6 +186,7 @@ class StaffVisit(BaseModel):
             signer_name=visit.signer_name,
             till=visit.request.till,
             shown=visit.shown if visit.needs_screen else None,
+            never_shown=visit.was_never_shown,
             decided_by=visit.decided_by,
             supervisor=visit.supervisor,
             needs_supervisor=list(case.needs_supervisor),
@@ -278,6 +283,7 @@ class Desk(BaseModel):
     signers: list[SignerRecord] = Field(description="Those asked for, less any who were erased.")
     warnings: list[str] = Field(description="While an erasure or the like is on this card alone.")
     warning_codes: list[str] = Field(description="The same, as stable codes.")
+    erasure_mark: int = Field(description="It changes whenever anyone is erased.")
 
     @classmethod
     def of(
@@ -294,6 +300,7 @@ class Desk(BaseModel):
             signers=[SignerRecord.of(standing, signers) for standing in overview.signers],
             warnings=[warning.message for warning in overview.warnings],
             warning_codes=[warning.code for warning in overview.warnings],
+            erasure_mark=overview.erasure_mark,
         )
 
 

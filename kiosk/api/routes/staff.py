@@ -269,6 +269,7 @@ def _approve(
         learn=body.learn,
         learn_rejected=body.learn_rejected,
         despite_suspension=body.despite_suspension,
+        was_told=body.was_told,
         overturn=overturn,
     )
     return _staff_visit(api, visit)

@@ -2,7 +2,8 @@
 
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import combinations
 
 from kiosk.pdf.errors import BadPlaceError
@@ -23,7 +24,10 @@ def resolve(original: Original, asked: Sequence[AskedPlace]) -> tuple[Place, ...
     if any(one.text is not None and (not one.text.strip() or "\0" in one.text) for one in asked):
         raise BadPlaceError("a place's text is blank, or has a NUL in it")
     tags = _find_tags(original, asked)
-    places = [_found(original, one, tags) for one in asked]
+    places = []
+    for index, one in enumerate(asked):
+        with _blaming(index):
+            places.append(_found(original, one, tags))
     signed = [
         Place(field.page, field.box_mm, field.name)
         for field in original.fields
@@ -32,12 +36,23 @@ def resolve(original: Original, asked: Sequence[AskedPlace]) -> tuple[Place, ...
     for index, one in enumerate(asked):
         if one.text is not None:
             places[index] = _clear_of(places[index], [*places, *signed])
-        _require_usable(original, one, places[index], signed)
-    for (one, place), (other, other_place) in combinations(zip(asked, places, strict=True), 2):
-        if _overlap(place, other_place):
+        with _blaming(index):
+            _require_usable(original, one, places[index], signed)
+    for (index, one), (later, other) in combinations(enumerate(asked), 2):
+        if _overlap(places[index], places[later]):
             fault = "is asked for twice" if one == other else f"overlaps {_named(other)}"
-            raise BadPlaceError(f"{_named(one)} {fault}")
+            with _blaming(later):
+                raise BadPlaceError(f"{_named(one)} {fault}")
     return tuple(places)
+
+
+@contextmanager
+def _blaming(index: int) -> Iterator[None]:
+    try:
+        yield
+    except BadPlaceError as error:
+        error.place = index
+        raise
 
 
 def _found(original: Original, asked: AskedPlace, tags: dict[str, list[Place]]) -> Place:

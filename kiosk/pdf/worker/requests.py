@@ -8,7 +8,7 @@ import msgspec
 
 from kiosk.errors import RefusedError
 from kiosk.pdf import messages
-from kiosk.pdf.errors import UnusablePdfError
+from kiosk.pdf.errors import BadPlaceError, UnusablePdfError
 from kiosk.pdf.pages import Contents
 from kiosk.pdf.worker import limits
 from kiosk.pdf.worker.original import Original
@@ -55,6 +55,8 @@ class Handler:
     def reply_to(self, request: messages.Request) -> messages.Reply:
         try:
             return messages.Done(msgspec.Raw(msgspec.msgpack.encode(self._answer(request))))
+        except BadPlaceError as error:
+            return messages.WorkerRefusal(error.code, str(error), error.place)
         except RefusedError as error:
             return messages.WorkerRefusal(error.code, str(error))
         except MemoryError:

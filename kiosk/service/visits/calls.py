@@ -324,6 +324,7 @@ class Visits:
         learn: bool | None = None,
         learn_rejected: bool = False,
         despite_suspension: bool = False,
+        was_told: bool | None = None,
         overturn: bool = False,
     ) -> Visit:
         """Finishes a visit on other proof of identity. `StaffApproval` explains the options.
@@ -332,7 +333,7 @@ class Visits:
         """
         decide = decisions.overturn if overturn else decisions.approve
         approval = StaffApproval(
-            by, reason, self._limits, learn, despite_suspension, learn_rejected
+            by, reason, self._limits, learn, despite_suspension, learn_rejected, was_told
         )
         with self._transactions.writing() as tx:
             return decide(tx, load_as_seen(tx, visit_id, seen), approval)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from kiosk.service import history, text
 from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.access.staff import Staff
-from kiosk.service.errors import BadValueError, VisitStateError
+from kiosk.service.errors import BadValueError, NotToldError, VisitStateError
 from kiosk.service.legal_holds import LegalHold
 from kiosk.service.signers.signer import (
     SignatureOrigin,
@@ -125,6 +125,8 @@ class StaffApproval:
 
     `learn` says whether the signature also becomes a reference, if it may: None leaves that to
     the rule in `learning`. With `learn_rejected`, even one that was rejected does.
+    `was_told` is staff's word that the customer knows what a request is for, if it was never shown.
+    It is None where they are not asked: at the terminal itself, and at the command line.
     """
 
     by: Staff
@@ -133,6 +135,7 @@ class StaffApproval:
     learn: bool | None = None
     despite_suspension: bool = False
     learn_rejected: bool = False
+    was_told: bool | None = None
 
     def asks_to_learn(self, tx: Transaction, visit: Visit) -> bool:
         if self.learn is None:
@@ -252,6 +255,8 @@ def _finish_approved(tx: Transaction, visit: Visit, approval: StaffApproval) -> 
         raise VisitStateError(
             f"{suspended[0].id!r} is suspended: resume them, or approve despite the suspension"
         )
+    if visit.was_never_shown and approval.was_told is False:
+        raise NotToldError("the customer never saw this request: tell them, and send `was_told`")
     overrides = overrides_in(tx, visit, possible, approval.limits)
     require_real_reason(reason, overrides, by)
     visit = replace(

@@ -391,6 +391,12 @@ class Visit:
         return sha256_hex(" ".join(map(str, state)).encode())[:8]
 
     @property
+    def was_never_shown(self) -> bool:
+        """Whether it asks a customer at the pad to agree to something that they have not seen."""
+        is_enrolment = self.request.kind is VisitKind.ENROL
+        return self.shown is False and self.needs_screen and not is_enrolment
+
+    @property
     def is_approved_unenrolled(self) -> bool:
         """Whether staff finished an enrolment on other proof, with no signature put on file."""
         return self.request.kind is VisitKind.ENROL and self.outcome is Outcome.STAFF_APPROVED

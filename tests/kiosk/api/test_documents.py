@@ -74,8 +74,9 @@ def test_a_pdf_comes_back_signed_and_only_to_its_own_till(counter, tmp_path, cap
 
     asked = {"document": document["id"], "signers": SIGNERS}
     assert refusal(other.ask(**asked)) == (404, "unknown-document")
-    nowhere = [{"signer": "ana", "places": [{"text": "{{missing}}"}]}]
-    assert refusal(till.ask(**asked | {"signers": nowhere})) == (422, "bad-place")
+    nowhere = [{"signer": "ana", "places": [{"field": "Spouse"}, {"text": "{{missing}}"}]}]
+    refused = till.ask(**asked | {"signers": nowhere})
+    assert (refusal(refused), refused.json()["place"]) == ((422, "bad-place"), 1)
     for unsound in (
         {"document": document["id"]},
         {"document": document["id"], "signer": "ana"},

@@ -144,6 +144,16 @@ def test_a_failed_visit_can_be_approved_but_a_refused_one_only_overturned(counte
         assert (follow_up["outcome"], follow_up["follows"]) == ("staff-approved", visit.id)
 
 
+def test_a_request_that_was_never_shown_takes_staffs_word_that_they_told_the_customer(counter):
+    staff, path = counter.staff(), f"/v1/staff/visits/{counter.till.create(signer='nobody')['id']}"
+    visit = staff.get(path).json()["visit"]
+    assert visit["never_shown"]
+    body = {"reason": "passport", "seen": visit["seen"]}
+    for verb in ("approve", "overturn"):
+        assert refusal(staff.post(f"{path}/{verb}", json=body)) == (422, "not-told")
+    assert staff.post(f"{path}/overturn", json=body | {"was_told": True}).status_code == 200
+
+
 def test_an_approval_that_does_not_mention_learning_keeps_a_close_call(counter):
     staff, path = counter.staff(), f"/v1/staff/visits/{counter.desk.once(REFER).id}"
     assert staff.get(path).json()["learns_by_default"]

@@ -8,6 +8,7 @@ from tests.kiosk.api.staff_page_support import (
     HeldCalls,
     approve,
     button,
+    go_to,
     hold_polls,
     open_desk,
     open_review,
@@ -129,6 +130,15 @@ def test_an_old_refer_that_is_decided_elsewhere_is_shown_as_decided(page, counte
     expect(review.locator(".dialog-top")).to_contain_text("Approved later")
     counter.service.signers.erase("ana", UMA)
     expect(page.locator("body")).not_to_contain_text("Ana")
+
+
+def test_an_erased_person_leaves_an_open_report(page, counter):
+    counter.service.visits.approve(counter.desk.once(REFER).id, UMA, "Her passport")
+    open_desk(page, counter)
+    go_to(page, "Report")
+    expect(page.locator("#overrides")).to_contain_text("Her passport")
+    counter.service.signers.erase("ana", UMA)
+    expect(page.locator("#overrides")).to_contain_text("None in this period")
 
 
 def test_a_suspension_is_shown_to_whoever_decides(page, counter):

@@ -112,8 +112,10 @@ def test_remote_refers_leave_the_customer_at_the_counter_on_staffs_list(desk, of
     monkeypatch.setattr(overview, "MAX_REFERS", 2)
     at_counter = desk.sign(desk.start(), REFER)
     newest = [office.verify(REFER) for _ in range(2)][-1]
-    listed = desk.service.overviews.for_staff(ScreenState(0, at_counter.id)).open
+    listed = desk.service.overviews.for_staff(ScreenState(0)).open
     assert [case.visit.id for case in listed] == [at_counter.id, newest.id]
+    desk.signers.erase("ana", STAFF)
+    assert not desk.service.overviews.for_staff(ScreenState(0)).open
 
 
 def test_an_unknown_id_names_no_other(desk, office):

@@ -57,7 +57,7 @@ async function call(path, { method, body, headers, form = "json", patienceS = 12
   // An answer that arrives after signing out must not put anything back on the page.
   if (session !== access.session) throw new Problem("not-signed-in");
   if (response.ok) return answer;
-  const problem = new Problem(answer.error, answer.causes);
+  const problem = new Problem(answer.error, answer);
   if (LOST.includes(problem.code)) access.onLost(problem);
   throw problem;
 }

@@ -19,6 +19,7 @@ const WORDS = {
   "not-supervisor": () => t("That person is not a supervisor."),
   "supervisor-needed": () => t("Nothing was done, since it needs a supervisor."),
   "reason-too-short": () => t("Give a fuller reason, which an auditor will understand."),
+  "not-told": () => t("The customer never saw this request. Tell them what it is for, and tick the box."),
   "legal-hold": () => t("Nothing was done, since there is a legal hold. A supervisor must lift it first."),
   busy: () => t("The terminal is busy with another customer."),
   "no-pad": () => t("The signature pad is not connected. Check its cable."),
@@ -67,7 +68,6 @@ const WORDS = {
   "listed-twice": () => t("One person is listed twice."),
   "pdf-not-ready": () => t("The terminal has not taken the PDF. Wait for it, or choose another."),
   "tick-suspension": () => t("This signer is suspended. To approve all the same, tick the box."),
-  "tick-told": () => t("The customer never saw this request. Tell them what it is for, and tick the box."),
   "tick-sure": () => t("Tick the box if you are sure."),
 };
 
@@ -83,10 +83,10 @@ const IS_OVER = {
 };
 
 export class Problem extends Error {
-  // `causes` say why a supervisor is needed.
-  constructor(code, causes = []) {
+  // `causes` say why a supervisor is needed, and `place` which of a PDF's is bad.
+  constructor(code, { causes = [], place } = {}) {
     super(code);
-    Object.assign(this, { code, causes });
+    Object.assign(this, { code, causes, place });
   }
 
   static of(error) {

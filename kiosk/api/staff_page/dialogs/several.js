@@ -21,8 +21,10 @@ function placeOf(words, fields) {
 
 const partyForm = (draft) => formOf(draft, { signer: "", on_behalf_of: "", places: "" });
 
+const typedPlaces = (form) => form.text("places").split(";").map((words) => words.trim()).filter(Boolean);
+
 function partyIn(form, pdf) {
-  const named = form.text("places").split(";").map((words) => words.trim()).filter(Boolean);
+  const named = typedPlaces(form);
   required(!pdf || named.length, "no-place");
   return {
     signer: required(form.text("signer"), "no-id"),
@@ -69,7 +71,10 @@ function Several({ dialog }) {
   const ask = action.run(() => evenIfClosed(dialog, null, title, async () => {
     // A PDF that was refused must not leave a request with no document.
     required(pdf || !hasFile, "pdf-not-ready");
-    await askOnce("joint", "visits", requestIn(form));
+    const typed = parties.map(partyForm).flatMap(typedPlaces);
+    await askOnce("joint", "visits", requestIn(form)).catch((problem) => {
+      throw Object.assign(problem, { typed: typed[problem.place] });
+    });
     dialog.close();
   }));
   return html`

@@ -33,7 +33,8 @@ function DatedReport() {
   const draft = pageDraft("report");
   const form = formOf(draft, periods()[0][1]);
   const asked = (draft.asked ??= { ...form.values });
-  const { answer, problem, isBusy } = useLoaded(() => load(asked), [asked]);
+  // It names too many people to watch each, so any erasure has it counted again.
+  const { answer, problem, isBusy } = useLoaded(() => load(asked), [asked, state.desk.erasure_mark]);
   const saving = useAction();
   const show = (period) => {
     draft.asked = { ...period };

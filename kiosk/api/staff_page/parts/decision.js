@@ -8,7 +8,6 @@ import { evenIfClosed } from "./dialogs.js";
 import { Button, Field, Form, ProblemLine, Tick, formOf, required } from "./forms.js";
 import { html } from "./html.js";
 import { notify } from "./notices.js";
-import { wasNeverShown } from "./visit_facts.js";
 import { badgesOf, needsStaff, resultsOf, titleOf } from "./wording.js";
 
 export function Decision({ dialog, review, causes, action }) {
@@ -25,8 +24,7 @@ function approvalIn(form, visit) {
   const { learn, learn_rejected, despite_suspension, was_told } = form.values;
   const reason = required(form.text("reason"), "no-proof");
   required(!visit.suspension || despite_suspension, "tick-suspension");
-  required(!wasNeverShown(visit) || was_told, "tick-told");
-  return { reason, learn: learn || learn_rejected, learn_rejected, despite_suspension };
+  return { reason, learn: learn || learn_rejected, learn_rejected, despite_suspension, was_told };
 }
 
 // A document takes only ink that its signer has just made.
@@ -67,7 +65,7 @@ function DecisionForm({ dialog, review, causes, action }) {
         ${[t("Identity card"), t("Passport or driving licence"), t("Known to staff")].map((proof) => html`<option value=${proof} />`)}
       </datalist>
       <div class="ticks">
-        ${wasNeverShown(visit) && html`<${Tick} label=${t("I have told the customer what this is for")} ...${form.tick("was_told")} />`}
+        ${visit.never_shown && html`<${Tick} label=${t("I have told the customer what this is for")} ...${form.tick("was_told")} />`}
         ${visit.suspension && html`<${Tick} label=${t("Approve despite the suspension")} ...${form.tick("despite_suspension")} />`}
         ${!why_not_learn && html`<${Tick} label=${t("Keep this signature as a reference")} ...${form.tick("learn")} />`}
         ${may_learn_rejected && html`<${Tick} label=${t("I watched them sign: keep it, though it was rejected")} ...${form.tick("learn_rejected")} />`}

@@ -72,7 +72,7 @@ export function useLoaded(load, keys) {
 const bringIntoView = (element) => element?.scrollIntoView({ block: "nearest" });
 
 export const ProblemLine = ({ problem }) =>
-  problem && html`<p class="problem" role="alert" ref=${bringIntoView}>${problem.words}</p>`;
+  problem && html`<p class="problem" role="alert" ref=${bringIntoView}>${problem.typed && html`<strong><bdi>${problem.typed}</bdi></strong>: `}${problem.words}</p>`;
 
 // The browser's own checks are off, since they speak its language and not the page's.
 export const Form = ({ action, onSubmit, children, ...rest }) => html`

@@ -13,8 +13,6 @@ import { labelOf, needsStaff, othersOf, resultsOf, suspensionOf, titleOf, turnsO
 
 export const isFromElsewhere = ({ request }) => ["file", "remote"].includes(request.source);
 
-export const wasNeverShown = (visit) => visit.shown === false && visit.request.kind !== "enrol" && !isFromElsewhere(visit);
-
 function OtherSigner({ signer, words }) {
   const [isErased, setErased] = useState(false);
   useWatch(signer, { onErased: () => setErased(true) });
@@ -34,7 +32,7 @@ export function VisitWarnings({ visit }) {
   ];
   return html`
     ${suspension && html`<${Note} tone="bad">${suspensionOf(suspension)}<//>`}
-    ${mayBeApproved && wasNeverShown(visit) && html`<${Note} tone="bad">${t("The terminal never showed this request to the customer.")}<//>`}
+    ${mayBeApproved && visit.never_shown && html`<${Note} tone="bad">${t("The terminal never showed this request to the customer.")}<//>`}
     ${othersOf(visit).map((other) => html`<${OtherSigner} key=${other.signer.subject} ...${other} />`)}
     ${visit.legal_holds.map((hold) => html`<${HoldNote} hold=${hold} record=${visit} subject=${titleOf(visit)} />`)}
     ${cautions.filter(Boolean).map((words) => html`<${Note}>${words}<//>`)}
