@@ -4,6 +4,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from kiosk.store.tables.names import unaccented
+
 _ID = r"(?P<id>[A-Za-z]{0,4}\d{3,}(?:[-./]\d+)*)"
 _ID_FIRST = re.compile(rf"{_ID}(?:[\s_\u2013-]+(?P<rest>.+))?")
 _ID_LAST = re.compile(rf"(?P<rest>\D+?)(?:[\s_\u2013-]+\(?|\(){_ID}\)?")
@@ -55,6 +57,12 @@ def is_a_name(text: str) -> bool:
     if len(words) < 2 or _NOT_IN_A_NAME.search(" ".join(words)):
         return False
     return all(word[0].isalpha() and not word[0].islower() for word in (words[0], words[-1]))
+
+
+def are_other_people(name: str, other: str) -> bool:
+    """Whether two names, both known, share no word. A file's may be shortened or a maiden name."""
+    words, others = (set(re.findall(r"\w+", unaccented(one))) for one in (name, other))
+    return bool(words and others) and words.isdisjoint(others)
 
 
 def is_by_a_machine(stem: str) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from kiosk.service.errors import BadValueError
 from kiosk.service.importing.file_names import (
     NamedOwner,
+    are_other_people,
     is_a_name,
     is_a_part,
     is_by_a_machine,
@@ -63,12 +64,15 @@ def signers_in(folder: Path, region: Region | None = None) -> ImportList:
 def _signers_among(entries: Sequence[TreeEntry]) -> Iterator[tuple[TreeEntry, str]]:
     """Each file or folder that is one signer's, with any doubt of that."""
     without_numbers = Counter(map(_without_number, {entry.stem for entry in entries}))
+    ids = {owner.id for entry in entries if (owner := owner_in(entry.stem))}
     for entry in entries:
         owner = owner_in(entry.stem)
         if _holds_signers(entry):
             yield from _signers_among(entry.children or ())
         elif _may_hold_signers(entry):
             yield entry, "it may hold several signers: if so, import it by itself or by a table"
+        elif misfiled := _misfiled_in(entry, ids):
+            yield entry, f"{misfiled.path.name} is named for someone else"
         elif is_by_a_machine(entry.stem):
             yield entry, "a scanner or a camera named it, so it has no id"
         elif _NUMBERED.fullmatch(entry.stem):
@@ -98,6 +102,15 @@ def _others_in(folder: TreeEntry) -> list[tuple[TreeEntry, NamedOwner]]:
     ]
 
 
+def _misfiled_in(folder: TreeEntry, ids: set[str]) -> TreeEntry | None:
+    """What it holds under a neighbour's id, or under another person's name."""
+    name = own.name if (own := owner_in(folder.stem)) else ""
+    for child, owner in _others_in(folder):
+        if owner.id in ids or are_other_people(owner.name, name):
+            return child
+    return None
+
+
 def _holds_signers(folder: TreeEntry) -> bool:
     """Whether it is surely a branch's or a letter's folder."""
     if not folder.children:
@@ -110,7 +123,8 @@ def _holds_signers(folder: TreeEntry) -> bool:
     if letters := _LETTERS.fullmatch(unaccented(folder.stem)):
         stems = [unaccented(child.stem) for child in folder.children]
         first, last = letters[1], letters[2] or letters[1]
-        if others or all(first <= stem[:1] <= last and stem[1:3].isalpha() for stem in stems):
+        are_filed_by_it = all(first <= one[:1] <= last and one[1:3].isalpha() for one in stems)
+        if others or (are_filed_by_it and not all(map(is_a_part, stems))):
             return True
     if any(owner.name and folded(owner.name) != folded(folder.stem) for _, owner in others):
         return True

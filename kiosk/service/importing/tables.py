@@ -8,7 +8,7 @@ from itertools import combinations
 from pathlib import Path, PureWindowsPath
 
 from kiosk.service.errors import BadValueError
-from kiosk.service.importing.file_names import owner_in
+from kiosk.service.importing.file_names import are_other_people, owner_in
 from kiosk.service.importing.headings import TableColumn, columns_in
 from kiosk.service.importing.listing import ImportList, ListedFile, ListedSigner, PassedOver
 from kiosk.service.importing.paths import PathFinder, listed_in
@@ -207,14 +207,20 @@ def _require_sound(row: _TableRow, paths: list[Path]) -> None:
 
 
 def _require_own(row: _TableRow, paths: list[Path], ids: set[str]) -> None:
-    """Sorting one column by itself gives everybody a neighbour's card."""
-    for path in () if row.position or row.region else paths:
-        named = {owner.id for name in (path.stem, path.parent.name) if (owner := owner_in(name))}
+    """Sorting one column by itself gives everybody a neighbour's card, or a neighbour's name."""
+    owners = {path: owner_in(path.stem) for path in paths}
+    go_by_ids = any(owner and owner.id == row.id for owner in owners.values())
+    for path, owner in () if row.position or row.region else owners.items():
+        named = {one.id for one in (owner, owner_in(path.parent.name)) if one}
         if row.id not in named and (others := named & ids):
-            raise BadValueError(
-                f"{path} is named for {min(others)}, who has another row."
-                " If it is right, give its position as 1"
-            )
+            whom = f"{min(others)}, who has another row"
+        elif owner and row.id not in named and go_by_ids:
+            whom = f"{owner.id}, not {row.id}"
+        elif owner and are_other_people(owner.name, row.name):
+            whom = f"{owner.name!r}, not {row.name!r}"
+        else:
+            continue
+        raise BadValueError(f"{path} is named for {whom}. If it is right, give its position as 1")
 
 
 def _share_out(uses: list[_FileUse]) -> None:

@@ -199,3 +199,31 @@ def test_a_folder_with_a_table_is_not_imported_without_its_names(table, tmp_path
     table("id,name,file\n0017,Zoë,0017.tif")
     with pytest.raises(BadValueError, match=r"list\.csv is a table"):
         signers_in(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("names", "ids"),
+    [
+        (["1001/1001.png", "1001/1002.png", "1002/a.png"], ["1002"]),
+        (["1001 Ana Lima/front.png", "1001 Ana Lima/1002 Bo Chen.png"], []),
+        (["1001 Ana Lima/front.png", "1001 Ana Lima/7731 Ana Lima.png"], ["1001"]),
+        (["001/001.png", "001/002.png", "002/001.png"], ["001", "002"]),
+        (["s/sig1.png", "s/sig2.png"], ["s"]),
+    ],
+)
+def test_a_folder_gives_nobody_a_card_that_is_named_for_someone_else(tmp_path, names, ids):
+    assert list(sound(signers_in(lay_out(tmp_path, *names)))) == ids
+
+
+@pytest.mark.parametrize(
+    ("row", "is_sound"),
+    [
+        ("1001,Bo Chen,1001 Ana Lima.png,", False),
+        ("1001,Bo Chen,1001 Ana Lima.png,1", True),
+        ("1001,ANA Souza,1001 Ana Lima.png,", True),
+        ("1001,Ana Lima,cards,", False),
+    ],
+)
+def test_a_row_gets_no_card_that_is_named_for_someone_else(table, tmp_path, row, is_sound):
+    lay_out(tmp_path, "cards/1001 Ana Lima.png", "cards/1002.png")
+    assert bool(sound(table(f"id,name,file,position\n{row}"))) == is_sound
