@@ -55,7 +55,7 @@ def test_one_outcome_that_does_not_look_finished_before_it_is(counter):
     listed = {one["request"]["id"]: one for one in staff.get("/v1/staff/desk").json()["open"]}
     turn = listed[second.id]
     assert (turn["request"]["part_of"], turn["request"]["on_behalf_of"]) == (request["id"], "dee")
-    approval = {"seen": turn["seen"], "reason": "passport"}
+    approval = {"was_told": True, "seen": turn["seen"], "reason": "passport"}
     staff.post(f"/v1/staff/visits/{second.id}/approve", json=approval).raise_for_status()
     ended = till.read(request, wait=60)
     assert progress(ended) == ("finished", "staff-approved", ["accept", "staff-approved"])
