@@ -15,6 +15,7 @@ FAILURES_BEFORE_WAIT = 5
 FAILURES_BEFORE_LOCK = 15
 FIRST_WAIT_S = 30
 LONGEST_WAIT_S = 15 * 60
+_ALIKE_BUT_NEVER_ACCEPTED = (Reason.FEW_REFERENCES, Reason.NO_TIMING, Reason.PAPER_REFERENCES)
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,13 @@ class Lockout:
 
 
 def counts_against_signer(failed: TryFacts) -> bool:
-    """An unclear scan was never compared, so it says nothing of who signed."""
+    """An unclear scan was never compared, so it says nothing of who signed.
+
+    Nor does a cheque that is like the only card on file. No score could have had it accepted, so
+    it was no chance for a forger, and a day's batch of them must not lock the signer out.
+    """
+    if failed.remote and failed.reason in _ALIKE_BUT_NEVER_ACCEPTED:
+        return False
     return failed.reason != Reason.UNCLEAR_SCAN
 
 

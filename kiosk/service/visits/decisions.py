@@ -267,13 +267,23 @@ def _finish_approved(tx: Transaction, visit: Visit, approval: StaffApproval) -> 
         staff_reason=reason,
         despite_suspension=bool(suspended),
     )
-    # Staff have seen who it is, which ends a run of failures. It does not lift a full lock.
-    if signer and signer.lockout.failures and not (suspended or signer.lockout.needs_staff):
+    if signer and not suspended and _ends_failures(visit, signer):
         facts = UnlockedFacts(signer=signer.id, by=approval.by.name, reason=Outcome.STAFF_APPROVED)
         signer, _ = history.record(tx, signer, facts)
     if asks_to_learn:
         visit = learning.learn_approved(tx, visit, signer, even_if_rejected=approval.learn_rejected)
     return lifecycle.finish(tx, visit, Outcome.STAFF_APPROVED)
+
+
+def _ends_failures(approved: Visit, signer: Signer) -> bool:
+    """Staff have seen who it is, which ends a run of failures. It does not lift a full lock.
+
+    A cheque says nothing of who has been failing at the pad.
+    """
+    lockout = signer.lockout
+    if approved.is_remote and lockout.for_pad.failures:
+        return False
+    return bool(lockout.failures) and not lockout.needs_staff
 
 
 def _was_referred(visit: Visit) -> bool:

@@ -1,5 +1,7 @@
 """What remote ink may and may not do."""
 
+from dataclasses import replace
+
 import jwt
 import pytest
 
@@ -62,6 +64,23 @@ def test_remote_failures_lock_remote_ink_but_not_the_pad(desk, office):
     assert desk.verifier.earlier_scores == []
     assert desk.sign(visit, ACCEPT).outcome is Outcome.ACCEPT
     assert office.verify(ACCEPT).outcome is Outcome.ACCEPT
+
+
+def test_cheques_that_could_only_be_referred_neither_lock_nor_clear(desk, office):
+    for _ in range(FAILURES_BEFORE_WAIT - 1):
+        office.verify(REJECT)
+    for reason in (Reason.FEW_REFERENCES, Reason.NO_TIMING, Reason.PAPER_REFERENCES):
+        assert office.verify(replace(REFER, reason=reason)).status is Status.REFERRED
+    office.verify(REFER)
+    assert office.verify(ACCEPT).outcome is Outcome.LOCKED
+
+
+def test_approving_a_cheque_clears_no_failure_at_the_pad(desk, office):
+    desk.visits.approve(office.verify(REFER).id, STAFF, "phoned")
+    assert desk.signers.get("ana").signer.lockout.failures == 0
+    desk.sign(desk.start(tries=1, unattended=True), REJECT)
+    desk.visits.approve(office.verify(REFER).id, STAFF, "phoned")
+    assert desk.signers.get("ana").signer.lockout.for_pad.failures == 1
 
 
 def test_a_remote_accept_clears_no_failure_at_the_pad(desk, office):
