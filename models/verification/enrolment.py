@@ -23,7 +23,8 @@ from models.experts.scans import ContourHinge, encoded
 from models.image.patches import log_costs, patches_of
 from models.ink.ink import Ink, UnusableInkError
 from models.ink.usability import usable_at_100_hz
-from models.verification.preparation import on_paper
+from models.motion.pose import turned
+from models.verification.preparation import long_axis, on_paper
 from models.verification.references import SAMPLES_NEEDED
 from models.verification.template import is_too_simple, weakness_of
 from models.verification.verifier import Verifier
@@ -171,12 +172,23 @@ def agreement_among(inks: Mapping[int, Ink], verifier: Verifier | None = None) -
     paper_limits = _PAPER if len(scans) >= _FEW else _LENIENT_PAPER
     pen_limits = _UNTIMED_PEN if any(inks[at].time_ms is None for at in pens) else _PEN
     found = _sift(pens, by_pen, pen_limits), _sift(scans, by_paper, paper_limits)
+    if found[1].groups and _agree_when_level([inks[at] for at in scans], paper_limits):
+        found = found[0], Agreement()
     outliers = [at for each in found for at in each.outliers]
     groups = found[0].groups or found[1].groups
     pens, scans = ([at for at in each if at not in outliers] for each in (pens, scans))
     if not groups and pens and scans and _mean(by_paper, pens, scans) < _LENIENT_PAPER.strangers:
         groups = [pens, scans]
     return Agreement(outliers, groups)
+
+
+def _agree_when_level(scans: Sequence[Ink], limits: _Limits) -> bool:
+    """Some people sign at any slope, which alone makes their scans as unlike as strangers'."""
+    level = {at: turned(ink, -np.angle(long_axis(ink)) / 2) for at, ink in enumerate(scans)}
+    scores = np.zeros((len(scans), len(scans)))
+    _score_on_paper(level, scores)
+    found = _sift(list(level), scores, limits)
+    return not (found.groups or found.outliers)
 
 
 @cache

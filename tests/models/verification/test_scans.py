@@ -159,3 +159,10 @@ def test_a_tilted_pad_still_matches_a_card(degrees):
 @pytest.mark.parametrize("degrees", [-7, 7])
 def test_a_scan_at_another_slope_still_matches(degrees):
     assert verdicts(card(5), [turned(scan(ANA, 5), np.radians(degrees))]) == [Verdict.ACCEPT]
+
+
+def test_scans_at_two_slopes_are_one_persons_and_two_peoples_are_not():
+    level = [scan(ANA, 0), scan(ANA, 1)]
+    own, others = ([turned(scan(one, n), np.radians(40)) for n in (2, 3)] for one in (ANA, BO))
+    assert review_enrolment(level + own).kept == [0, 1, 2, 3]
+    assert review_enrolment(level + others).groups
