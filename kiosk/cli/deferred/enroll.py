@@ -135,6 +135,7 @@ def verify(
         report(as_json, fields, line)
         if picker.search and picker.search.refusal:
             click.echo(f"{file}: {picker.search.refusal}", err=True)
+            click.echo("This sheet is on record: verifying it again may give a replay.", err=True)
         if preset not in (None, attempt.preset):
             click.echo(f"This terminal asks for {attempt.preset}, which is stricter.", err=True)
         if visit.outcome is None:

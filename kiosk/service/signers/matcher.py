@@ -82,7 +82,8 @@ class Matcher:
         best, decision = verifier.verify_any(templates, ink, earlier_scores)
         if not all(map(math.isfinite, [decision.score, *decision.experts.values()])):
             raise CannotRunError("the verifier gave a score that is not a number")
-        if ready.replays.is_replay(signer, ink):
+        # One stamp across two unclear scans would make them seem copies.
+        if decision.reason is not Reason.UNCLEAR_SCAN and ready.replays.is_replay(signer, ink):
             decision = replace(
                 decision, verdict=Verdict.REJECT, reason=Reason.REPLAY, confident=False
             )
