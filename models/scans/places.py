@@ -83,11 +83,12 @@ def signatures_on(form: Form, *, is_form: bool) -> Choice:
 
 def signatures_within(form: Form, region: Box, *, is_form: bool) -> Choice:
     pieces = form.pieces
-    inside = form.written & pieces.centred_in(region)
+    inside, cut = form.written & pieces.centred_in(region), ~pieces.within(region)
     for entry in entries_in(form, form.written):
         share = np.average(inside[entry.pieces], weights=pieces.area[entry.pieces])
         if not _BARELY < share < _MOSTLY:
             inside[entry.pieces] = share >= _MOSTLY
+        cut[entry.pieces] |= share < _MOSTLY
     entries = [entry for entry in entries_in(form, inside) if _is_large(form, entry)]
     most = max((pieces.area[entry.pieces].sum() for entry in entries), default=0)
     entries = [entry for entry in entries if pieces.area[entry.pieces].sum() > _STRAY * most]
@@ -100,6 +101,10 @@ def signatures_within(form: Form, region: Box, *, is_form: bool) -> Choice:
         return Choice(entries, _UPSIDE_DOWN, seems_unsigned=True)
     if not entries:
         return Choice([], seems_unsigned=bool(rules or _code_line(form)))
+    for entry in (each for each in entries if not _is_tall(form, each)):
+        is_cut = np.average(cut[entry.pieces], weights=pieces.area[entry.pieces]) > _MOSTLY
+        if is_form and (is_cut or _is_figures(form, entry)):
+            return Choice(entries, "the writing there may be figures, or another field's")
     return _beside(form, entries, entries, rules)
 
 

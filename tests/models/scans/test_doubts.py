@@ -15,6 +15,7 @@ from models.scans.region import Region
 from models.synthetic.writer import Writer
 from models.verification.decision import Reason, Verdict
 from models.verification.verifier import Verifier
+from tests.models.scans import designs
 from tests.models.scans.designs import FONTS, Design, cropped
 from tests.models.scans.paper import CASES, grey, saved, sheet, stray_share
 
@@ -100,6 +101,11 @@ def test_a_region_takes_nothing_from_a_turned_sheet(degrees, cause):
     search = search_scan(data, Region(45, 50, 100, 90))
     assert cause in str(search.refusal)
     assert not search.unclear
+
+
+def test_a_region_that_reaches_into_the_date_finds_no_signature():
+    design = designs.cheque(30093, None)
+    assert search_scan(design.scanned(), design.region).refusal
 
 
 def test_an_endorsement_does_not_sign_a_cheque():
