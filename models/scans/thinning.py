@@ -30,7 +30,8 @@ def thinned(marks: Bools) -> Bools:
     left, before = marks.astype(np.uint8), -1
     while before != (before := cv2.countNonZero(left)):
         for kept in _PASSES:
-            left &= cv2.LUT(cv2.filter2D(left, -1, _BITS, borderType=cv2.BORDER_CONSTANT), kept)
+            codes = cv2.filter2D(left, -1, _BITS, borderType=cv2.BORDER_CONSTANT)
+            left &= np.asarray(cv2.LUT(codes, kept), np.uint8)
     # A round dot can shrink to a square of four, which one pass takes whole.
     count, pieces, _, centres = cv2.connectedComponentsWithStats(marks.astype(np.uint8))
     lines = left.astype(bool)
