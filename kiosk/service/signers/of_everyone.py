@@ -26,7 +26,7 @@ def of_everyone(
             before = tx.log.position, tx.peers.all
         if values is None:
             values = read(bundle.subjects)
-            if len(values) >= _FEWEST_BUNDLED and all(values):
+            if len(values) >= _FEWEST_BUNDLED:
                 # It is only a cache, so it waits for no writer, and a full disk is no fault.
                 with suppress(StoreError), store.writing(wait=False) as tx:
                     is_whole = all(map(tx.subjects.kind_of, bundle.subjects))

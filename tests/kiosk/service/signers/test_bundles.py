@@ -2,11 +2,12 @@
 
 import pytest
 
-from kiosk.service.signers import of_everyone
+from kiosk.service.signers import of_everyone, search
 from kiosk.service.signers.identification import all_vectors
 from kiosk.service.signers.signer import EnrolMode
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.keys.keyring import unseal
+from kiosk.store.maintenance import rotate_key
 from models.verification.decision import VerifierKind
 from tests.kiosk.records_support import STAFF
 
@@ -55,3 +56,35 @@ def test_an_erasure_deletes_the_bundle_and_leaves_no_key_to_an_old_copy(bundled)
     with pytest.raises(StoreDamagedError):
         unseal(*keys(), f"{name} {stamp}", sealed)
     assert found(bundled, "lima") == ["2"]
+
+
+def test_a_withdrawal_takes_its_vectors_out_and_leaves_the_others_bundled(bundled):
+    before = vectors(bundled)
+    bundled.signers.withdraw_biometrics("1", STAFF)
+    assert bundled.sql(BUNDLES) == []
+    assert vectors(bundled) == vectors(bundled) == dict(list(before.items())[1:])
+    assert len(bundled.sql(BUNDLES)) == 1
+    bundled.enrol("1", mode=EnrolMode.REPLACE)
+    assert vectors(bundled) == before
+
+
+def test_a_bundle_is_made_anew_under_a_rotated_key(bundled):
+    found(bundled, "lima")
+    before = bundled.sql(BUNDLES)
+    rotate_key(bundled.service.store, "Tess")
+    assert found(bundled, "lima") == ["1", "2"]
+    (after,) = bundled.sql(BUNDLES)
+    assert [after] != before
+
+
+def test_someone_who_is_erased_during_a_search_is_neither_found_nor_bundled(bundled, monkeypatch):
+    def erase_first(store, name, stamp, read):
+        def late(subjects):
+            values = read(subjects)
+            bundled.signers.erase("1", STAFF)
+            return values
+
+        return of_everyone.of_everyone(store, name, stamp, late)
+
+    monkeypatch.setattr(search, "of_everyone", erase_first)
+    assert (found(bundled, "lima"), bundled.sql(BUNDLES)) == (["2"], [])
