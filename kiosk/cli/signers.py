@@ -8,7 +8,7 @@ import click
 from kiosk.cli import options
 from kiosk.cli.options import columns, report
 from kiosk.cli.service_access import report_withdrawal, with_service
-from kiosk.process import prepare_numba
+from kiosk.kernels import prepare_numba
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.ownership import RecordsUnderId

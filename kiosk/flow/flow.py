@@ -32,7 +32,8 @@ from kiosk.flow.views.options import options_view
 from kiosk.flow.views.pad_check import PAD_CHECK_VIEWS
 from kiosk.flow.views.staff import STAFF_VIEWS
 from kiosk.flow.worker import StoreChanges, StorePoller, Worker
-from kiosk.process import compiling, give_back_memory
+from kiosk.kernels import compiling
+from kiosk.process import give_back_memory
 from kiosk.service.service import Service
 from kiosk.service.text import MAX_NAME
 from kiosk.service.visits.visit import Outcome, Visit

@@ -18,7 +18,7 @@ def test_a_person_is_told_once_of_compiling_and_a_program_never():
 
 
 SHARED = """
-from kiosk.process import compiling, prepare_numba
+from kiosk.kernels import compiling, prepare_numba
 from models.compiled import njit
 prepare_numba()
 with compiling.alongside("no_such_module"):

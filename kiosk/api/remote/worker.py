@@ -25,7 +25,8 @@ from kiosk.api.remote.forms import read_form
 from kiosk.api.remote.protocol import LENGTH, RemoteCall, WorkerReply, WorkerStart
 from kiosk.errors import KioskError
 from kiosk.host import become_worker
-from kiosk.process import freeze_gc_after, prepare_numba
+from kiosk.kernels import prepare_numba
+from kiosk.process import freeze_gc_after
 from kiosk.service.errors import BadValueError, UnusableFileError, UnusablePictureError
 from kiosk.service.service import Service
 from kiosk.service.visits.visit import VisitKind

@@ -12,7 +12,7 @@ from kiosk.appliance.bench import STEPS, measure
 from kiosk.appliance.doctor.checks import run_checks
 from kiosk.appliance.doctor.result import DoctorContext, Level
 from kiosk.cli.options import Exit, columns, report
-from kiosk.process import prepare_numba
+from kiosk.kernels import prepare_numba
 from kiosk.settings import Settings, load_settings
 
 _COLOURS = {Level.OK: "green", Level.WARNING: "yellow", Level.FAULT: "red"}

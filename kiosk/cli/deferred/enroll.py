@@ -12,7 +12,7 @@ from kiosk.cli.options import (
     report,
 )
 from kiosk.cli.service_access import report_withdrawal
-from kiosk.process import prepare_numba
+from kiosk.kernels import prepare_numba
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import SuspendedError
 from kiosk.service.lockout import locked

@@ -8,7 +8,7 @@ import click
 from kiosk.cli.deferred.score import verifier_from
 from kiosk.cli.options import Exit, report
 from kiosk.errors import RefusedError
-from kiosk.process import prepare_numba
+from kiosk.kernels import prepare_numba
 from kiosk.settings import CALIBRATION_FILE
 from models.calibrating.calibrate import calibrate as fit
 from models.corpora.corpus import load_corpora, load_corpus

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from kiosk.cli.options import Exit, report
 from kiosk.evidence.import_page import write_import_page
-from kiosk.process import prepare_numba
+from kiosk.kernels import prepare_numba
 from kiosk.service.importing.enrolling import Imported, ImportResult, import_signers
 from kiosk.service.importing.folders import signers_in
 from kiosk.service.importing.listing import ImportList

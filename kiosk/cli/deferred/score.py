@@ -9,8 +9,8 @@ import click
 
 from kiosk.cli.options import EVERY_CORE
 from kiosk.errors import RefusedError
+from kiosk.kernels import prepare_numba
 from kiosk.lines import bounded_lines
-from kiosk.process import prepare_numba
 from models.evaluation.batch import BatchError, read_batch, score_signer
 from models.parallel import as_they_finish
 from models.scans.region import Region

@@ -8,8 +8,9 @@ from kiosk.flow.session import ScreenSession, required
 from kiosk.flow.states import FlowEvent
 from kiosk.flow.views import wording
 from kiosk.flow.worker import ended_elsewhere
+from kiosk.kernels import prepare_numba
 from kiosk.locale.phrases import Language
-from kiosk.process import freeze_gc_after, prepare_numba
+from kiosk.process import freeze_gc_after
 from kiosk.service.errors import UnknownVisitError
 from kiosk.service.service import Service
 from kiosk.service.visits.visit import Outcome, Status, Visit, VisitKind

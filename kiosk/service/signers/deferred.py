@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kiosk.process import compiling, prepare_numba, unload_compiler
+from kiosk.kernels import compiling, prepare_numba, unload_compiler
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadCalibrationError
 from kiosk.service.signers.cautions import Caution, cautions_in
