@@ -8,7 +8,7 @@ from kiosk.api.context import Api
 from kiosk.api.messages import signer_page as messages
 from kiosk.api.messages.signer_page import SignerDetails
 from kiosk.api.messages.staff import NamedSigner
-from kiosk.api.problems import documented
+from kiosk.api.problems import documented, documented_file
 from kiosk.api.routes.staff import Operator, Reader
 from kiosk.evidence.personal_export import export_person
 from kiosk.service.signer_admin.past import PastEvents
@@ -80,11 +80,7 @@ def mark_can_sign(api: Api, by: Operator, body: messages.ReasonedChange) -> Sign
     return SignerDetails.of(api.service, body)
 
 
-@router.post(
-    "/export",
-    response_class=Response,
-    responses={200: {"content": {_ZIP: {"schema": {"type": "string", "format": "binary"}}}}},
-)
+@router.post("/export", **documented_file(_ZIP))
 def export_signer(api: Api, by: Operator, body: NamedSigner) -> Response:
     """All that is held about them, as `sigkiosk export` gives it. It holds their ink."""
     # In memory, since a file on the card would outlive an erasure.
