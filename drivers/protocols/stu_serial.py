@@ -28,6 +28,9 @@ _CRCS = {
     "CMS": (False, 0xFFFF, 0),
     "DDS-110": (False, 0x800D, 0),
 }
+# Any CRC whose polynomial has the factor x + 1, as this one and CCITT's do, gives every frame the
+# same parity, whatever its start, mask and order of bits. That alone shows one flipped bit.
+_PARITIES = ("even", "odd")
 
 
 @cache
@@ -49,6 +52,12 @@ def crc16(data: bytes, name: str) -> int:
         else:
             crc = crc << 8 & 0xFFFF ^ _remainder(crc >> 8 ^ byte, False)
     return crc ^ final_mask
+
+
+def _fits(report: bytes, crc: int | None, name: str) -> bool:
+    if name in _CRCS:
+        return crc == crc16(report, name)
+    return crc is not None and name == _PARITIES[(int.from_bytes(report) ^ crc).bit_count() % 2]
 
 
 def frame(report: bytes) -> bytes:
@@ -84,13 +93,14 @@ class _Features:
         self._answers: list[tuple[bytes, int | None]] = []
 
     def crc_name(self) -> str:
-        """The CRC that the answers have, or "" for none that we know. Raises if one was broken."""
+        """The answers' CRC, or else their parity, or else "". Raises if one was broken."""
         fits = Counter(
-            name for name in _CRCS for report, crc in self._answers if crc == crc16(report, name)
+            name for name in _CRCS for report, crc in self._answers if _fits(report, crc, name)
         )
         name, count = (fits.most_common(1) or [("", 0)])[0]
         if 2 * count < len(self._answers):
-            return ""
+            shared = (one for one in _PARITIES if all(_fits(*got, one) for got in self._answers))
+            return next(shared, "")
         if count < len(self._answers):
             raise only_noise(self.path)
         return name
@@ -151,7 +161,7 @@ class StuSerialDecoder(stu.StuDecoder):
     def __init__(self, replies: Replies) -> None:
         super().__init__(replies)
         self._crc_name = replies.get("crc", "")
-        if self._crc_name and self._crc_name not in _CRCS:
+        if self._crc_name and self._crc_name not in (*_CRCS, *_PARITIES):
             raise ValueError(f"it names an unknown CRC, {self._crc_name!r}")
         self._framer = Framer(frame_lengths, self._skip)
         self._read_s = self._junk_s = 0.0
@@ -162,7 +172,7 @@ class StuSerialDecoder(stu.StuDecoder):
             report, crc = unframe(packet)
             length = stu.PEN_REPORT_BYTES.get(report[0]) if report else 0
             is_checked = self._crc_name and crc is not None
-            is_wrong = is_checked and crc != crc16(report, self._crc_name)
+            is_wrong = is_checked and not _fits(report, crc, self._crc_name)
             # The length also gives away a frame whose header no longer says that it has a CRC.
             if not report or is_wrong or length not in (None, len(report)):
                 self._skip(len(packet))

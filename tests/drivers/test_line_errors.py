@@ -1,5 +1,6 @@
 """Lines that flip bits, or give nothing but noise."""
 
+import binascii
 import queue
 import random
 import sys
@@ -39,6 +40,21 @@ def test_the_greeting_shows_which_crc_a_pad_has(name, check):
 @pytest.mark.parametrize("modes", PEN_MODES.values())
 def test_no_flipped_bit_changes_the_ink(modes):
     counts = outcomes(StuDevice(serial=True, pen_modes=modes), loops(1, stroke_ms=10))
+    assert counts["wrong"] == 0
+    assert counts["refused"] > 500
+
+
+@pytest.mark.parametrize(
+    "crc",
+    [
+        lambda report: binascii.crc_hqx(report, 0x1D0F),
+        lambda report: int.from_bytes(crc16(report, "ARC").to_bytes(2), "little") ^ 1,
+    ],
+)
+def test_a_flipped_bit_shows_under_a_crc_that_is_none_of_ours(crc):
+    device = StuDevice(serial=True)
+    device.crc = crc
+    counts = outcomes(device, loops(1, stroke_ms=10))
     assert counts["wrong"] == 0
     assert counts["refused"] > 500
 
