@@ -179,6 +179,7 @@ def calibrate(
                 calibration = replace(from_corners(taps), size_mm=size, overlays_display=overlays)
         except ValueError as error:
             raise RefusedError(f"the calibration was not changed: {error}") from error
+    _log_calibration(data, info, calibration)
     saved.put(info, calibration)
     turned = f", turned {calibration.rotation} degrees" if calibration else ", uncalibrated"
     report(
@@ -186,6 +187,20 @@ def calibrate(
         {"pad": info.identity, "calibration": calibration and asdict(calibration)},
         f"{_describe(calibration.pad(info) if calibration else info)}{turned}.",
     )
+
+
+def _log_calibration(data: Path, pad: PadInfo, new: PadCalibration | None) -> None:
+    # Deferred: the other commands of this group never open the store.
+    from kiosk.service.access.staff import Staff
+    from kiosk.service.service import Service
+    from kiosk.store.files import DATABASE
+    from kiosk.store.log.facts import PadCalibratedFacts
+
+    if (data / DATABASE).exists():  # A folder that serves only `capture` has no log.
+        values = (new.area_mm, new.rotation, new.mirrored, new.size_mm) if new else ()
+        facts = PadCalibratedFacts(pad.identity, Staff.at_command_line().name, *values)
+        with Service.open(data) as service:
+            service.pad_checks.note_calibration(facts)
 
 
 def _tap(listener: PadListener, corner: str) -> PenSample:

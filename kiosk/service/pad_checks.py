@@ -6,7 +6,7 @@ from kiosk.errors import RefusedError
 from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.access.staff import Staff
 from kiosk.service.transactions import Transactions
-from kiosk.store.log.facts import PadCheckedFacts
+from kiosk.store.log.facts import PadCalibratedFacts, PadCheckedFacts
 from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
@@ -16,7 +16,7 @@ class StaffNeededError(RefusedError):
 
 
 class PadChecks:
-    """Allows and logs a pad's check."""
+    """Allows and logs a pad's check or calibration."""
 
     def __init__(self, transactions: Transactions) -> None:
         self._transactions = transactions
@@ -38,6 +38,10 @@ class PadChecks:
                 facts = structs.replace(facts, by=by.supervised(tx, *causes))
             elif has_signers or _has(tx, SubjectKind.OPERATOR) or tx.visits.latest(1):
                 raise StaffNeededError("a member of staff must give their PIN")
+            tx.note(facts)
+
+    def note_calibration(self, facts: PadCalibratedFacts) -> None:
+        with self._transactions.writing() as tx:
             tx.note(facts)
 
 

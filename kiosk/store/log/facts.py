@@ -377,6 +377,17 @@ class PadCheckedFacts(Facts, frozen=True):
     by: str = ""
 
 
+class PadCalibratedFacts(Facts, frozen=True):
+    """A pad was calibrated by command. With no `area_mm`, its calibration was forgotten."""
+
+    pad: str
+    by: str
+    area_mm: tuple[float, float, float, float] | None = None
+    rotation: int = 0
+    mirrored: bool = False
+    size_mm: tuple[float, float] | None = None
+
+
 class CheckpointFacts(Facts, frozen=True):
     checkpoint: str
 

@@ -135,6 +135,7 @@ class EventKind(StrEnum):
     SETTINGS_CHANGED = "settings-changed", facts.SettingsChangedFacts
     TIME_SET = "time-set", facts.TimeSetFacts
     PAD_CHECKED = "pad-checked", facts.PadCheckedFacts
+    PAD_CALIBRATED = "pad-calibrated", facts.PadCalibratedFacts
     CHECKPOINT = "checkpoint", facts.CheckpointFacts
     BACKED_UP = "backed-up", facts.BackedUpFacts
     RESTORED = "restored", facts.RestoredFacts

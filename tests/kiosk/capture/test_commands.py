@@ -20,6 +20,9 @@ from kiosk.capture.pads import pad_calibration
 from kiosk.capture.playback import pen_movement
 from kiosk.cli import pad as pad_commands
 from kiosk.cli.main import run
+from kiosk.service.service import Service
+from kiosk.store.log.facts import PadCalibratedFacts
+from kiosk.store.log.kinds import EventKind
 from models.formats.files import read_ink
 from tests.drivers.support import assert_same_signature, loops, size_mm
 
@@ -167,6 +170,18 @@ def test_calibration_by_options_and_its_reset(tmp_path, capsys):
         (tmp_path / "pad-calibration.json").write_text("{")
         assert calibrate("--reset") == 3
     assert "pad-calibration.json is damaged" in capsys.readouterr().err
+
+
+def test_a_calibration_and_its_reset_are_logged(tmp_path):
+    with Service.open(tmp_path, create=True) as service, EmulatedPad(TopazDevice()) as pad:
+        for options in ("--rotation 180 --size 50 15", "--area 10 0 5 30", "--reset"):
+            run(["pad", "calibrate", "--pad", pad.name, *options.split()])
+        with service.store.reading() as tx:
+            entries = (event.entry for event in tx.log.page_after([]))
+            ids = [entry.id for entry in entries if entry.kind == EventKind.PAD_CALIBRATED]
+            turned, reset = (tx.log.payload(one).facts(PadCalibratedFacts) for one in ids)
+    assert (turned.rotation, turned.size_mm, reset.area_mm) == (180, (50, 15), None)
+    assert turned.by.endswith("(command line)")
 
 
 def test_corners_of_a_mirrored_panel_and_of_nothing():
