@@ -49,6 +49,7 @@ class PadInfo:
     overlays_display: bool = False  # a touch screen or a pen display
     size_is_guessed: bool = False
     area_is_guessed: bool = False  # models of other sizes cannot be told from this one
+    may_keep_ink: bool = False  # it may have a screen, which we cannot wipe
 
     @property
     def identity(self) -> str:

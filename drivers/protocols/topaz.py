@@ -33,6 +33,8 @@ class TopazModel:
 # What a pen reaches on every variant in the profiles of banerjta/e_signature_pad_solution. For the
 # other models there are only the windows of Topaz's SDK, which have margins that no pen reaches.
 _1X5, _4X3, _5X7 = (500, 450, 2280, 975), (700, 710, 2430, 1640), (400, 490, 2240, 1810)
+# In a 1x5's millimetres, the pads that are taken for one begin at 15.5. This leaves a margin.
+LARGER_MODELS_TOP_MM = 13.0
 
 SERIAL_MODELS = {
     "topaz": TopazModel("Topaz 1x5", _1X5),
@@ -83,6 +85,7 @@ class TopazDecoder(FramedDecoder):
                 rate_hz=min(377, model.baud / 11 / _PACKET_BYTES),
                 has_screen=model.has_screen,
                 area_is_guessed=model.is_a_guess,
+                may_keep_ink=kind in HSB_MODELS,
             )
         )
         self._pressure: float | None = None

@@ -14,9 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from drivers.pen import DataLost, Disconnected, PadError, PadEvent, PadInfo, PenSample
+from drivers.protocols.topaz import LARGER_MODELS_TOP_MM
 from drivers.recordings.files import load_recording
 from drivers.sample_times import sample_times_s
-from kiosk.capture.spikes import without_spikes
+from kiosk.capture.spikes import spike_places
 from models.arrays import Bools, Floats, Ints
 from models.ink.ink import MAX_POINTS, Flaw, Ink, UnusableInkError
 from models.ink.timing import at_100_hz
@@ -36,7 +37,7 @@ _STILL_MM = 2.0
 def without_glitches(samples: list[PenSample]) -> list[PenSample]:
     """Drops lone samples that noise must have made, and counts them as junk."""
     if all(sample.clocked for sample in samples):  # Such a pad's link tells of its own losses.
-        return without_spikes(samples)
+        return samples
     if not any(sample.junk_bytes for sample in samples):
         xy_mm = np.array([complex(sample.x_mm, sample.y_mm) for sample in samples])
         leaps = np.abs(np.diff(xy_mm)) > _SPIKE_MM
@@ -148,6 +149,13 @@ class OutsideAreaError(UnusableInkError):
         )
 
 
+class UnsureAreaError(UnusableInkError):
+    """The pad may be larger than it was taken for, and then a dot may have pressed a button."""
+
+    def __init__(self) -> None:
+        super().__init__("the pad's size is a guess that this ink does not confirm; check the pad")
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class CapturedSamples:
     """The samples that a signature's ink rests on, at one moment. Any thread may read it."""
@@ -155,6 +163,7 @@ class CapturedSamples:
     pad: PadInfo
     samples: list[PenSample]
     lost: str | None
+    has_buttons: bool
 
     @cached_property
     def ink(self) -> Ink:
@@ -163,20 +172,26 @@ class CapturedSamples:
         if len(self.samples) > MAX_POINTS:
             raise UnusableInkError(f"it has more than {MAX_POINTS:,} points", Flaw.TOO_LARGE)
         samples = without_glitches(self.samples)
-        touched = [index for index, sample in enumerate(samples) if sample.touching]
-        if not touched:
+        if not any(sample.touching for sample in samples):
             raise UnusableInkError("it is blank: the pen never touched the pad", Flaw.BLANK)
         times_s = sample_times_s(samples, self.pad.rate_hz)
         unseen = unseen_moves(samples, times_s)
         if why := lost_on_the_line(samples, times_s, unseen):
             raise DataLostError(why)
+        # Only now, since a stray took its turn in time. A leap across a silence is no stray.
+        if not unseen.any() and (spikes := spike_places(samples)):
+            samples = [sample for index, sample in enumerate(samples) if index not in spikes]
+            times_s, unseen = np.delete(times_s, list(spikes)), unseen[len(spikes) :]
 
+        touched = [index for index, sample in enumerate(samples) if sample.touching]
         written = slice(touched[0], touched[-1] + 1)
         samples, times_s = samples[written], times_s[written]
         x_mm = np.array([sample.x_mm for sample in samples])
         y_mm = np.array([sample.y_mm for sample in samples])
         if _leaves_area(samples, x_mm, y_mm, self.pad):
             raise OutsideAreaError(self.pad)
+        if self.has_buttons and self.pad.area_is_guessed and not _rules_out_larger_pad(samples):
+            raise UnsureAreaError
         stroke = _stroke_numbers(samples, unreported_lifts=unseen[touched[0] : touched[-1]])
         time_ms = (times_s - times_s[0]) * 1000
         ink = Ink(x_mm, y_mm, stroke, time_ms, _pressures(samples, time_ms))
@@ -187,10 +202,12 @@ class Capture:
     """One signature while it is being written, built up from the pad's events.
 
     Give it every event, hovering included: the packets between strokes keep the time.
+    `has_buttons` says that taps in the pad's lower strip are presses, and never arrive as ink.
     """
 
-    def __init__(self, pad: PadInfo) -> None:
+    def __init__(self, pad: PadInfo, has_buttons: bool = False) -> None:
         self._pad = pad
+        self._has_buttons = has_buttons
         self._lead_in: deque[PenSample] = deque(maxlen=_LEAD_IN_SAMPLES)
         self._samples: list[PenSample] = []
         # How many of the samples the ink rests on, and until when hovering adds to those.
@@ -245,7 +262,7 @@ class Capture:
     def so_far(self) -> CapturedSamples:
         """The same object, with the same `Ink`, until an event changes what was written."""
         self._so_far = self._so_far or CapturedSamples(
-            self._pad, self._samples[: self._used], self.lost
+            self._pad, self._samples[: self._used], self.lost, self._has_buttons
         )
         return self._so_far
 
@@ -265,6 +282,10 @@ def _leaves_area(samples: list[PenSample], x_mm: Floats, y_mm: Floats, pad: PadI
     outside = (x_mm < 0) | (y_mm < 0) | (x_mm > pad.width_mm) | (y_mm > pad.height_mm)
     strays = (samples[index] for index in np.flatnonzero(outside))
     return any(sample.touching and pad.is_far_outside(sample) for sample in strays)
+
+
+def _rules_out_larger_pad(samples: list[PenSample]) -> bool:
+    return any(sample.touching and sample.y_mm < LARGER_MODELS_TOP_MM for sample in samples)
 
 
 def _stroke_numbers(samples: list[PenSample], unreported_lifts: Bools) -> Ints:

@@ -13,18 +13,18 @@ _STEPS_ABOUT = 5
 _MOST_STRAYS, _MOST_AT_AN_END = 5, 3
 
 
-def without_spikes(samples: list[PenSample]) -> list[PenSample]:
-    """Drops the few samples that leap away from a stroke: within it, or as it lands or lifts."""
+def spike_places(samples: list[PenSample]) -> set[int]:
+    """The few samples that leap away from a stroke: within it, or as it lands or lifts."""
     points = np.array([complex(sample.x_mm, sample.y_mm) for sample in samples])
     touching = np.array([sample.touching for sample in samples], dtype=bool)
     if not (touching[:-1] & touching[1:] & (np.abs(np.diff(points)) > _LEAP_MM)).any():
-        return samples
-    kept: list[PenSample] = []
-    for is_stroke, group in groupby(samples, lambda sample: sample.touching):
+        return set()
+    places: set[int] = set()
+    for is_stroke, group in groupby(range(len(samples)), lambda index: samples[index].touching):
         run = list(group)
-        strays = _strays([complex(one.x_mm, one.y_mm) for one in run]) if is_stroke else set()
-        kept += (sample for index, sample in enumerate(run) if index not in strays)
-    return kept
+        if is_stroke:
+            places.update(run[place] for place in _strays(points[run].tolist()))
+    return places
 
 
 def _strays(points: list[complex]) -> set[int]:
@@ -62,6 +62,10 @@ def _leaps_away(points: list[complex]) -> list[int]:
 
 
 def _comes_back(points: list[complex]) -> bool:
-    """Whether the ends are much nearer to each other than to the points next to them."""
+    """Whether the points leap out and as far back, to near where they began.
+
+    One leap alone is a lift that was too brief to be seen, and the points about it are real.
+    """
     leaps_mm = abs(points[1] - points[0]), abs(points[-1] - points[-2])
-    return abs(points[-1] - points[0]) < 0.75 * min(leaps_mm)
+    is_alike = min(leaps_mm) > max(leaps_mm) / 2
+    return is_alike and abs(points[-1] - points[0]) < 0.75 * min(leaps_mm)

@@ -312,6 +312,7 @@ def _variants(session: ScreenSession, language: Language) -> Iterator[tuple[str,
     yield "no-pad-permission", of(State.NO_PAD, nobody, ViewContext(no_pad=Cause.NO_PERMISSION))
     yield "no-pad-noise", of(State.NO_PAD, nobody, ViewContext(no_pad=Cause.NOISE))
     yield "idle-new-pad", of(State.IDLE, nobody, ViewContext(invites_check=True))
+    yield "result-unwiped-pad", of(State.RESULT, approved, ViewContext(pad_may_keep_ink=True))
     yield "pad-findings-turned", of(State.PAD_FINDINGS, _checking(upsets_signers=True))
     yield "pad-corners-slid", of(State.PAD_CORNERS, _checking(2, Mistake.SLID))
     yield "pad-corners-again", of(State.PAD_CORNERS, _checking(0, Mistake.WRONG_WAY))

@@ -42,6 +42,8 @@ from kiosk.service.visits.visit import Outcome, Visit
 _SLOW_JOB_S = 0.3
 # Fitting a template competes for the interpreter, so a waiting till is answered first.
 _PREPARE_AFTER_S = 0.1
+# Time enough to press Start. Any longer, and the choice would be the next person's.
+_IDLE_CHOICE_S = 15
 # For a terminal that has no display.
 _USUAL_PAGE_AREA_PX = (660, 440)
 _PUBLIC_VIEWS = CUSTOMER_VIEWS | PAD_CHECK_VIEWS
@@ -146,6 +148,7 @@ class Flow:
             refers=self._changes.refers,
             no_pad=self.no_pad.cause if self.no_pad else Cause.NOT_FOUND,
             invites_check=self.invites_check,
+            pad_may_keep_ink=bool(self.pad and self.pad.may_keep_ink),
             has_ink=bool(capture and capture.has_ink),
             preferences=self.preferences,
             id_name=self._settings.id_name_in(self.preferences.language),
@@ -237,7 +240,7 @@ class Flow:
         """Fires the events that happen by themselves: from the time, the pad and the store."""
         if self.busy:
             return
-        if self.row.at_rest and self._idle_timer.idle_s > self._settings.timeout_s:
+        if self.row.at_rest and self._idle_timer.idle_s > self._idle_choice_s:
             self._chosen, self.shows_options = self._usual, False
         visit, changes = self.session.open_visit, self._changes
         if self._failed:
@@ -286,6 +289,13 @@ class Flow:
     @property
     def _awaits_quiet(self) -> bool:
         return self._clock() < self._quiet_at_s
+
+    @property
+    def _idle_choice_s(self) -> float:
+        """How long a choice on the idle screen outlasts the last touch."""
+        if self.shows_options:
+            return self._settings.timeout_s
+        return _IDLE_CHOICE_S * self._chosen.time_factor
 
     @property
     def _holds_up_queue(self) -> bool:
@@ -395,7 +405,7 @@ class Flow:
             self._leave(_WAYS_TO_LEAVE.get(cause, Outcome.DECLINED))
             self._worker.submit(give_back_memory)
         session = self.session
-        capture = Capture(self.pad) if row.takes_ink and self.pad else None
+        capture = Capture(self.pad, has_buttons=True) if row.takes_ink and self.pad else None
         session = replace(session, input=replace(session.input, typed="", capture=capture))
         if state not in PAD_CHECK:
             session = replace(session, checking=None)

@@ -301,11 +301,9 @@ _PAD_CHECK: dict[S, Row] = {
         S.PAD_FINDINGS: Row(
             {E.NEXT: pad.keep, E.CLEAR: pad.start_again}, _CHECK_TIMEOUT, decisive=True
         ),
-        S.PAD_OPERATOR: Row({E.NEXT: staff.note_operator, E.OK: S.PAD_PIN}, _CHECK_TIMEOUT),
-        S.PAD_PIN: Row(
-            {E.NEXT: pad.keep_with_pin, E.AGAIN: S.PAD_PIN, E.CANCEL: S.PAD_OPERATOR},
-            _CHECK_TIMEOUT,
-        ),
+        # These wait for a pause in typing, or the rest of a PIN would show as a customer's id.
+        S.PAD_OPERATOR: Row({E.NEXT: staff.note_operator, E.OK: S.PAD_PIN}),
+        S.PAD_PIN: Row({E.NEXT: pad.keep_with_pin, E.AGAIN: S.PAD_PIN, E.CANCEL: S.PAD_OPERATOR}),
         S.PAD_CHECKED: Row({}, Timeout(RESULT_S, queued_s=0, countdown_s=0)),
     }.items()
 }

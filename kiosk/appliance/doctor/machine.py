@@ -10,6 +10,7 @@ from ipaddress import ip_address
 from pathlib import Path
 
 from drivers.pen import Cause, PadError
+from drivers.protocols.topaz import HSB_MODELS
 from kiosk import host
 from kiosk.api.owner_certificate import load_owner_certificate
 from kiosk.appliance.doctor.result import CheckResult, DoctorContext, fault, ok, warning
@@ -101,6 +102,8 @@ def pad(context: DoctorContext) -> CheckResult:
 
 def _with_check(context: DoctorContext, identity: str, details: str) -> CheckResult:
     saved, words = SavedPads(context.data), identity.split()
+    if identity.partition(" ")[0] in HSB_MODELS:
+        details += ", with any screen of its own never wiped"
     # systemd's status has lost any double spaces in the pad's name.
     if report := next((one for name, one in saved.reports.items() if name.split() == words), None):
         return ok(f"{identity}, {details}, checked at {report.found.rate_hz} samples/s")

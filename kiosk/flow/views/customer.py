@@ -39,6 +39,7 @@ class ViewContext:
     refers: int = 0
     no_pad: Cause = Cause.UNPLUGGED
     invites_check: bool = False
+    pad_may_keep_ink: bool = False
     has_ink: bool = False
     preferences: Preferences = field(default_factory=Preferences)
     # What the owner calls an id, in the screen's language.
@@ -51,6 +52,11 @@ class ViewContext:
     @property
     def language(self) -> Language:
         return self.preferences.language
+
+    @property
+    def pad_warnings(self) -> tuple[Words, ...]:
+        warning = _("If the pad has a screen, a signature may stay on it.")
+        return (warning,) if self.pad_may_keep_ink else ()
 
 
 @dataclass(frozen=True)
@@ -237,7 +243,8 @@ def _result(session: ScreenSession, context: ViewContext) -> ViewContent:
     close = main_button(_("Close"), FlowEvent.CANCEL)
     if session.group_goes_on:
         left_out = replace(wording.OUTCOMES[outcome], text=wording.OTHERS_GO_ON)
-        return ViewContent(wording.PART_DONE if outcome in SUCCESSES else left_out, (close,))
+        notice = wording.PART_DONE if outcome in SUCCESSES else left_out
+        return ViewContent(notice, (close,), warnings=context.pad_warnings)
     if outcome in SUCCESSES:  # One person's success counts only as far as the whole's does.
         outcome = session.group_outcome or outcome
     notice = (
@@ -252,7 +259,7 @@ def _result(session: ScreenSession, context: ViewContext) -> ViewContent:
         notice = replace(notice, text=_("Your signature is short, so it is checked more strictly."))
     if Caution.SIMPLE_MARK in visit.cautions:
         notice = replace(notice, text=_("Your mark is simple, so staff will check it each time."))
-    return ViewContent(notice, (close,))
+    return ViewContent(notice, (close,), warnings=context.pad_warnings)
 
 
 def refusal(session: ScreenSession) -> NoticeBody:

@@ -82,10 +82,21 @@ def _findings(session: ScreenSession, context: ViewContext) -> ViewContent:
     return content
 
 
+def _signing_in(usual: State) -> ContentBuilder:
+    """Anyone can leave a check at this step, so it must not pass for the usual signing in."""
+
+    def build(session: ScreenSession, context: ViewContext) -> ViewContent:
+        warning = _("Your PIN changes the pad's setup. Not your check? Cancel.")
+        return replace(CUSTOMER_VIEWS[usual](session, context), warnings=(warning,))
+
+    return build
+
+
 def _checked(session: ScreenSession, context: ViewContext) -> ViewContent:
     text = _("“sigkiosk pad report FILE” saves a report to send in.")
     notice = NoticeBody(Icon.TICK, Tone.GOOD, _("The pad is checked"), text)
-    return ViewContent(notice, (main_button(_("Close"), FlowEvent.CANCEL),))
+    close = main_button(_("Close"), FlowEvent.CANCEL)
+    return ViewContent(notice, (close,), warnings=context.pad_warnings)
 
 
 PAD_CHECK_VIEWS: dict[State, ContentBuilder] = {
@@ -93,7 +104,7 @@ PAD_CHECK_VIEWS: dict[State, ContentBuilder] = {
     State.PAD_LINE: _line,
     State.PAD_NIB: _nib,
     State.PAD_FINDINGS: _findings,
-    State.PAD_OPERATOR: CUSTOMER_VIEWS[State.ASK_OPERATOR],
-    State.PAD_PIN: CUSTOMER_VIEWS[State.ASK_PIN],
+    State.PAD_OPERATOR: _signing_in(State.ASK_OPERATOR),
+    State.PAD_PIN: _signing_in(State.ASK_PIN),
     State.PAD_CHECKED: _checked,
 }

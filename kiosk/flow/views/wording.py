@@ -5,7 +5,7 @@ import unicodedata
 from datetime import datetime
 
 from drivers.pen import Cause
-from kiosk.capture.capture import DataLostError, OutsideAreaError
+from kiosk.capture.capture import DataLostError, OutsideAreaError, UnsureAreaError
 from kiosk.errors import KioskError
 from kiosk.flow.view import Icon, NoticeBody, Tone
 from kiosk.locale.phrases import Words, _, written_amount
@@ -92,6 +92,7 @@ _FLAWS = {
 }
 _LOST = _("The pad missed part of that. Please sign again.")
 _OUTSIDE = _("The pen went outside the known area. Please ask staff.")
+_UNSURE = _("Please sign higher up, or ask staff to check the pad.")
 
 _PAD_REMEDIES = {
     Cause.NO_PERMISSION: _("This terminal may not open it. Staff: run “sigkiosk pad list”."),
@@ -130,6 +131,8 @@ def why_refused(error: KioskError) -> Words:
 def why_unusable(error: UnusableInkError) -> Words:
     if isinstance(error, OutsideAreaError):
         return _OUTSIDE
+    if isinstance(error, UnsureAreaError):
+        return _UNSURE
     return _LOST if isinstance(error, DataLostError) else _FLAWS.get(error.flaw, _LOST)
 
 

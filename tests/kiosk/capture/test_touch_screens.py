@@ -9,7 +9,7 @@ import pytest
 from drivers.pen import PenSample
 from drivers.recordings.files import load_recording
 from kiosk.capture.capture import ink_from, read_recording
-from kiosk.capture.spikes import without_spikes
+from kiosk.capture.spikes import spike_places
 from models.formats.files import read_ink
 from models.verification.verifier import Verifier
 from tests.drivers.support import duration_ms, size_mm
@@ -36,13 +36,21 @@ def test_the_cases_are_accepted():
 def test_a_fast_flourish_on_a_slow_panel_is_no_spike():
     x_mm = [90, 89.5, 89, 88.5, 88, 87, 82, 73, 65, 64, 70, 80, 85, 86, 86.5, 87, 87.5, 88]
     samples = [PenSample(n / 50, x, 20, True, clocked=True) for n, x in enumerate(x_mm)]
-    assert without_spikes(samples) == samples
+    assert not spike_places(samples)
 
 
+def test_a_lift_too_brief_to_be_seen_costs_no_real_point():
+    x_mm = [0, 1, 2, 4, 6.5, 9.3, 12.3, 14.7, 16.6, 18.1, 6.6, 5, 4, 3, 2, 1]
+    samples = [PenSample(n / 100, x, 20, True, clocked=True) for n, x in enumerate(x_mm)]
+    assert not spike_places(samples)
+
+
+@pytest.mark.parametrize("clocked", [True, False])
 @pytest.mark.parametrize("count", [1, 2, 3])
 @pytest.mark.parametrize("leap_mm", [25, -20j, -60 + 30j])
-def test_strays_are_dropped_wherever_they_are_in_a_stroke(count, leap_mm):
+def test_strays_are_dropped_wherever_they_are_in_a_stroke(count, leap_mm, clocked):
     pad, samples = load_recording(CASES / "wide-finger-alex.evemu").decode()
+    samples = [replace(one, clocked=clocked) for one in samples]
     true = ink_from(samples, pad)
     lift = next(index for index, sample in enumerate(samples) if not sample.touching)
     for start in (0, 1, 2, 20, lift - count - 1, lift - count):

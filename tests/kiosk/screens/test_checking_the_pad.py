@@ -23,6 +23,7 @@ from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.flow.views.pad_check import IS_DISPLAY
 from kiosk.screens.drawing.text import load_fonts
 from kiosk.service.service import Service
+from kiosk.service.visits.visit import Request
 from kiosk.store.log.facts import PadCheckedFacts
 from kiosk.store.log.kinds import EventKind
 from tests.kiosk.flow.counter import Counter
@@ -173,6 +174,44 @@ def test_a_request_takes_the_screen_at_once_and_the_checks_line_is_no_ink(tmp_pa
         customer.hold()
         counter.enter("42")  # as a card reader does
         assert counter.state is State.SIGN
+
+
+def test_the_pin_is_asked_for_with_a_warning_and_a_request_waits_for_its_last_digit(tmp_path):
+    with checking(tmp_path) as staff:
+        counter = staff.counter
+        staff.hold()
+        staff.measure()
+        staff.tap(FlowEvent.NEXT)
+        assert "changes the pad" in staff.glass.screen.view.warnings[0].english
+        counter.enter(OPERATOR)
+        counter.service.visits.open(Request(till="till"))
+        for digit in PIN:
+            counter.pass_time(2)
+            staff.glass.keys(digit)
+        assert staff.glass.screen.view.body.typed == "•" * len(PIN)
+        assert staff.glass.screen.view.warnings
+        counter.pass_time(6)
+        counter.until(State.ASK_ID)
+
+
+def test_a_guessed_topaz_gives_a_verdict_only_if_its_buttons_are_where_we_think(tmp_path):
+    with open_glass(tmp_path) as glass:
+        Checker(glass, Hand(TopazDevice("topaz-hsb")))
+        glass.counter.till_asks(signer="42")
+        # On the 4x3 this is a word at the top and the dot of its i, which falls on Done.
+        for model, low, dot, tries in (
+            ("T-LBK755-BHSB", 0.3, 0.22, 0),
+            ("T-LBK462-HSB", 0.7, 0.9, 1),
+        ):
+            customer = Checker(glass, Hand(TopazDevice("topaz-hsb", model)))
+            glass.ready()
+            word = [(0.1 + 0.04 * n, low - 0.25 * (n % 2) * low / 0.3) for n in range(14)]
+            customer.send(customer.hand.stroke(*word, seconds=1.2))
+            glass.counter.pass_time(0.5)
+            customer.send(customer.hand.stroke((0.8, dot)))
+            assert len(glass.counter.visit.tries) == tries
+            assert tries or "sign higher up" in glass.counter.flow.session.input.problem.english
+        assert "may stay on it" in glass.screen.view.warnings[0].english
 
 
 def test_staff_run_it_from_their_menu_with_no_second_pin(tmp_path):

@@ -69,7 +69,8 @@ def test_larger_text_shrinks_nothing_and_terms_are_never_the_smallest(name, size
 @pytest.mark.parametrize("size_px", SIZES[:2])
 def test_every_reason_and_problem_fits(size_px, language):
     pages = [drawn("review", size_px, language, reason=REASONS[why]) for why in Reason]
-    pages += [drawn("sample", size_px, language, problem=why) for why in wording._FLAWS.values()]
+    problems = [*wording._FLAWS.values(), wording._OUTSIDE, wording._UNSURE]
+    pages += [drawn("sample", size_px, language, problem=why) for why in problems]
     pages += [
         drawn("no-pad", size_px, language, text=why) for why in wording._PAD_REMEDIES.values()
     ]

@@ -90,12 +90,17 @@ def test_keys_choose_and_escape_leaves_only_the_options(glass):
 def test_a_choice_on_the_idle_screen_lasts_into_a_visit_but_not_for_ever(glass):
     counter = glass.counter
     choose(counter, "fr", "it", "time_factor")
-    counter.pass_time(59)
+    counter.pass_time(14)
     counter.till_asks(signer="42", high_contrast=True, language="es")
     assert counter.flow.preferences == Preferences("fr", high_contrast=True)
     counter.press(FlowEvent.CANCEL)
     choose(counter, "fr")
-    counter.pass_time(61)
+    counter.pass_time(16)
+    assert "Welcome" in said(glass)
+    counter.press(OPTIONS)
+    counter.pass_time(59)
+    assert counter.flow.shows_options
+    counter.pass_time(2)
     assert "Welcome" in said(glass)
 
 
