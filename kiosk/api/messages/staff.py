@@ -67,8 +67,8 @@ class Approval(RequestBody):
     )
     learn_rejected: StrictBool = Field(False, description="Keep it even if it was rejected.")
     despite_suspension: StrictBool = Field(False, description="Needed if the signer is suspended.")
-    was_told: StrictBool = Field(
-        False, description="Staff have told the customer what it is for. Needed if `never_shown`."
+    was_told: StrictBool | None = Field(
+        None, description="Whether staff told the customer. If `never_shown`, false is refused."
     )
 
 
@@ -156,7 +156,7 @@ class StaffVisit(BaseModel):
     signer_name: str
     till: str
     shown: bool | None = Field(description="Whether the screen showed it. Null off the pad.")
-    never_shown: bool = Field(description="Whether approving it needs `was_told`.")
+    never_shown: bool = Field(description="The customer has not seen what it is for.")
     decided_by: str | None
     supervisor: str | None = Field(description="Who gave their PIN beside `decided_by`.")
     needs_supervisor: list[SupervisorCause] = Field(description="Why a teller cannot approve it.")

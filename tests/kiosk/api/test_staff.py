@@ -148,7 +148,7 @@ def test_a_request_that_was_never_shown_takes_staffs_word_that_they_told_the_cus
     staff, path = counter.staff(), f"/v1/staff/visits/{counter.till.create(signer='nobody')['id']}"
     visit = staff.get(path).json()["visit"]
     assert visit["never_shown"]
-    body = {"reason": "passport", "seen": visit["seen"]}
+    body = {"reason": "passport", "seen": visit["seen"], "was_told": False}
     for verb in ("approve", "overturn"):
         assert refusal(staff.post(f"{path}/{verb}", json=body)) == (422, "not-told")
     assert staff.post(f"{path}/overturn", json=body | {"was_told": True}).status_code == 200
