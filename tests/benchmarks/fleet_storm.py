@@ -24,11 +24,22 @@ from kiosk.fleet.exchange import Exchange
 from kiosk.service.signer_admin.calls import conflicts, keep_enrolment
 from kiosk.service.signers.signer import EnrolMode
 from kiosk.store.errors import StoreError
+from tests.benchmarks import signing_together
 from tests.kiosk.fleet.branch import Branch, settle
 from tests.kiosk.fleet.postgres import running_postgres
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REJECT, STAFF, scribble
 
 AT_ONCE = 4
+
+
+def act_as_group(desk, rng, ids):
+    signing_together.clear_the_screen(desk.service)
+    known = [signer for n in range(ids) if desk.signers.exists(signer := f"id {n}")]
+    if len(known) > 1:
+        for told in signing_together.sign_together(
+            desk.service, desk.verifier, rng.sample(known, 2), rng, on_document=rng.random() < 0.4
+        ):
+            yield {"group": told, "at": desk.service.terminal}
 
 
 def act(desk, rng, ids):
@@ -62,17 +73,15 @@ def shift(desk, rng, ids, online, report):
     desk.service = desk.another()
     while True:
         try:
-            done = act(desk, rng, ids)
+            is_group = rng.random() < 0.1
+            for done in act_as_group(desk, rng, ids) if is_group else [act(desk, rng, ids)]:
+                with desk.service.store.reading() as tx:
+                    entry = f"{tx.identity.terminal}:{tx.log.head.sequence}"
+                    report(entry=entry, hash=tx.log.head.hash, **done)
         except StoreError:
             raise
         except KioskError:
             continue
-        with desk.service.store.reading() as tx:
-            report(
-                entry=f"{tx.identity.terminal}:{tx.log.head.sequence}",
-                hash=tx.log.head.hash,
-                **done,
-            )
         if online and rng.random() < 0.6:
             report(syncing=True)
             with suppress(HubError), Exchange(desk.service.replica) as exchange:
@@ -164,7 +173,12 @@ def check(branch, heard):
             assert all(
                 tx.subjects.kind_of(one) in ("signer", "set-aside") for one in enrolled - erased
             )
-    return {"events": len(logs[0]), "enrolments": len(enrolled), "erasures": len(erased)}
+    services = {desk.service.terminal: desk.service for desk in branch.desks}
+    groups = {one["group"]["id"]: one for one in heard if "group" in one}.values()
+    for one in groups:
+        signing_together.require_kept(services[one["at"]], one["group"])
+    totals = {"events": len(logs[0]), "enrolments": len(enrolled), "erasures": len(erased)}
+    return totals | signing_together.totals_of([one["group"] for one in groups])
 
 
 def main(terminals=20, shifts=400, seed=1):

@@ -25,6 +25,7 @@ from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Outcome, Request
 from kiosk.store.maintenance import rotate_key
 from kiosk.store.store import Store
+from tests.benchmarks import signing_together
 from tests.kiosk.records_support import (
     ACCEPT,
     CONFIDENT,
@@ -39,21 +40,22 @@ from tests.kiosk.records_support import (
 KILLS_PER_STORE = 20
 MOST_STEPS = 10
 LONGEST_DELAY_S = 0.02
+STEPS = {"enrol": 8, "visit": 12, "erase": 1, "rotate": 1, "group": 2, "document": 2}
 
 
 def work(data, rng, say):
     """`say` acknowledges: it is called only after the service has returned."""
     verifier = ScriptedVerifier()
     service = Service.open(data, create=True, verifier=verifier)
-    service.recover()
+    signing_together.clear_the_screen(service)
     signers = [standing.signer.id for standing in service.signers.search()]
 
     def acknowledge(visit):
         say("visit", visit.signer, visit.id, len(visit.tries), visit.receipt)
 
     while True:
-        step = rng.choices(["enrol", "visit", "erase", "rotate"], [8, 12, 1, 1])[0]
-        if step == "enrol" or not signers:
+        step = rng.choices(list(STEPS), STEPS.values())[0]
+        if step == "enrol" or len(signers) < 2:
             writer = rng.getrandbits(40)
             samples = [scribble(writer, attempt) for attempt in range(3)]
             acknowledge(service.signers.enrol(Enrolment(str(writer)), samples, STAFF).visit)
@@ -70,8 +72,13 @@ def work(data, rng, say):
             say("erasing", signer := signers.pop(rng.randrange(len(signers))))
             service.signers.erase(signer, STAFF)
             say("erased", signer)
-        else:
+        elif step == "rotate":
             rotate_key(service.store, "Tess")
+        else:
+            for told in signing_together.sign_together(
+                service, verifier, rng.sample(signers, 2), rng, on_document=step == "document"
+            ):
+                say("group", told)
 
 
 def live_and_die(data, seed):
@@ -110,6 +117,11 @@ def mark_writes(flag):
     Store.writing = marked
 
 
+def groups_in(acknowledged):
+    """The last that was told of each."""
+    return {said[1]["id"]: said[1] for said in acknowledged if said[0] == "group"}.values()
+
+
 def check(data, acknowledged):
     erasing = {said[1] for said in acknowledged if said[0] == "erasing"}
     visits = {said[2]: said for said in acknowledged if said[0] == "visit"}
@@ -122,6 +134,8 @@ def check(data, acknowledged):
                 assert len(visit.tries) >= tries
                 assert receipt in (None, visit.receipt)
                 assert service.visits.review(visit_id).references
+        for told in groups_in(acknowledged):
+            signing_together.require_kept(service, told)
         receipts = [said[4] for said in visits.values() if said[4]]
         assert verify_log(service.store, receipts[-3:]).faults == []
 
@@ -146,6 +160,7 @@ def main(kills=1000, seed=0):
                 acknowledged += said
                 check(Path(folder), acknowledged)
                 totals.update(kills=1, inside_a_write=was_writing, acknowledgements=len(said))
+            totals.update(signing_together.totals_of(groups_in(acknowledged)))
     print(json.dumps(totals))
 
 

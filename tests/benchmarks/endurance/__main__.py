@@ -29,7 +29,7 @@ from tests.kiosk.records_support import DAY_S, STAFF
 READINGS = 30
 MEAN_GAP_S = 400
 VISITS_BETWEEN_FULL_DISKS = 200
-DISK_ERRORS = ("the disk is full", "the disk failed")
+DISK_ERRORS = ("the disk is full", "the disk failed", "documents: disk-full", "documents: store")
 
 
 class Run:
@@ -77,6 +77,7 @@ class Run:
         self.first_sale = self.first_sale or (sale, answer)
         self.done[kind.__name__] += 1
         self.done["genuine, accepted"] += kind is sales.genuine and answer["outcome"] == "accept"
+        self.done["PDFs sealed"] += bool(sale.signed_pdf)
         self.outcomes[answer["outcome"] or "still referred"] += 1
         if answer["locked_for_s"] is None:
             with suppress(StoreError):
@@ -126,6 +127,9 @@ class Run:
         assert first.ask() == answer, "an old request, sent again, got another answer"
         assert b"sigkiosk_visits_total" in till.call("/metrics")
         assert self.shop.terminal.alive
+        # They close after a minute of real time, which would blur the count of descriptors.
+        workers = self.shop.service.documents._workers
+        workers.close(workers.ids)
         self.readings.append(checks.resources())
         with suppress(OSError):  # A limit on the size of files holds for this one too.
             print(f"{visits:,} visits: {self.readings[-1]}", file=sys.stderr, flush=True)

@@ -46,11 +46,14 @@ class Ledger:
             claims = verified_claims(receipt, self._keys, RECEIPT)
             told = sale.id, outcome, sale.body["amount"], sale.key
             assert tuple(claims[name] for name in ("id", "outcome", "amount", "reference")) == told
-            assert outcome != "accept" or claims["signer"] == sale.customer.id
+            if outcome == "accept":
+                signed = [(one["signer"], one["outcome"]) for one in claims.get("parts", [claims])]
+                people = [sale.customer, sale.other][: 1 + ("signers" in sale.body)]
+                assert signed == [(person.id, "accept") for person in people]
         else:
             assert answer["status"] == "referred", "the till waits for ever"
         start = self._count * _LINE_BYTES
-        self._lines[start : start + _LINE_BYTES] = _line(sale.id, receipt)
+        self._lines[start : start + _LINE_BYTES] = _line(sale.id, receipt, sale.signed_pdf)
         self._count += 1
 
     def compare_with_store(self, data):
@@ -60,7 +63,9 @@ class Ledger:
             for start in range(0, len(self._lines), _LINE_BYTES):
                 line = self._lines[start : start + _LINE_BYTES]
                 visit = service.visits.get(line[:_ID_BYTES].hex())
-                assert _line(visit.id, visit.receipt) == line, f"{visit.id} is not as it was told"
+                has_pdf = visit.document and visit.outcome == "accept"
+                pdf = b"".join(service.documents.signed(visit.id).chunks()) if has_pdf else b""
+                assert _line(visit.id, visit.receipt, pdf) == line, f"{visit.id} is not as told"
                 receipts += [visit.receipt] if visit.receipt else []
             outcomes, _ = service.visits.outcomes_since(0)
             extra = outcomes.total() - outcomes["enrolled"] - len(receipts)
@@ -70,8 +75,8 @@ class Ledger:
         return report.entries
 
 
-def _line(visit_id, receipt):
-    return bytes.fromhex(visit_id) + hashlib.sha256((receipt or "").encode()).digest()
+def _line(visit_id, receipt, signed_pdf):
+    return bytes.fromhex(visit_id) + hashlib.sha256((receipt or "").encode() + signed_pdf).digest()
 
 
 class Complaints(logging.Handler):

@@ -1,15 +1,18 @@
 """What can happen in one sale, and which outcomes would then be right."""
 
 import random
+import time
 from itertools import count
 
 from drivers.emulators.simulated import SimulatedPad
 from drivers.emulators.wacom import Wacom4Device
 from kiosk.capture.playback import pen_movement
 from kiosk.flow.states import FlowEvent, State
+from kiosk.flow.transitions import RESULT_S
 from kiosk.service.signers.signer import Enrolment
 from models.synthetic.writer import Writer
 from tests.benchmarks.endurance.shop import PATIENCE_S
+from tests.kiosk.pdf.support import agreement, text_at
 from tests.kiosk.records_support import DAY_S, STAFF
 
 REFERENCES = 5
@@ -52,6 +55,7 @@ class Sale:
         self.right = {"locked"}
         self.id = self.shown = None
         self.presses = 0
+        self.signed_pdf = b""
 
     @property
     def path(self):
@@ -80,6 +84,19 @@ class Sale:
         if shop.terminal.status.state is State.ASK_ID:
             shop.press(FlowEvent.TYPED, self.customer.id)
             shop.press(FlowEvent.NEXT)
+        return shop.pass_time(3) is State.SIGN
+
+    def reach_paper_in_turn(self, turn_id):
+        shop = self.shop
+        shop.wait(lambda status: status.visit_id == turn_id or status.state is State.FAILSAFE)
+        until_s = time.monotonic() + PATIENCE_S
+        if shop.pass_time(3) is State.WHOSE_TURN:
+            shop.press(FlowEvent.NEXT)
+        # "Sign" works only once their page has been drawn.
+        while shop.settle() is State.READ_DOCUMENT:
+            assert time.monotonic() < until_s, "the page is never shown"
+            shop.press(FlowEvent.NEXT)
+            time.sleep(0.02)
         return shop.pass_time(3) is State.SIGN
 
     def write(self, packets, right):
@@ -219,9 +236,19 @@ def noise_on_the_line(sale):
             packets[at : at + rng.choice([0, size])] = rng.randbytes(rng.choice([0, size, size]))
         return bytes(packets)
 
+    def outlast_noise():
+        """A pad that sends mostly junk counts as gone, until someone writes on it again."""
+        if is_gone := sale.shop.settle() in (State.NO_PAD, State.SIGN_NO_PAD):
+            sale.shop.send_from_pad(sale.other.signature())
+            sale.shop.wait(lambda status: status.pad)
+        return is_gone
+
     sale.shop.send_from_pad(rng.randbytes(500))
+    outlast_noise()
     if sale.reach_paper():
         sale.sign(noisy, JUDGED if signer is sale.customer else NOT_RECOGNISED)
+        if outlast_noise():
+            sale.right.add("expired")
 
 
 def unplugged_while_signing(sale):
@@ -264,10 +291,43 @@ def disk_full_at_done(sale):
         )
 
 
+def two_signers(sale, places=({}, {})):
+    people = sale.customer, sale.other
+    del sale.body["signer"]
+    sale.body["signers"] = [
+        {"signer": one.id, **at} for one, at in zip(people, places, strict=True)
+    ]
+    for number, person in enumerate(people):
+        if (answer := sale.ask())["outcome"]:
+            return
+        if number:
+            if answer["signers"][0]["outcome"] != "accept":
+                break
+            sale.shop.pass_time(RESULT_S + 1)
+        if not sale.reach_paper_in_turn(answer["signers"][number]["id"]):
+            break
+        sale.sign(person.signature, JUDGED)
+    if not sale.ask()["outcome"]:
+        sale.cancel()
+
+
+def two_sign_a_document(sale):
+    till, pdf = sale.shop.till, agreement(content=text_at(72, 700, sale.key))
+    sale.body["document"] = till.call("/v1/documents", pdf)["id"]
+    two_signers(sale, [{"places": [{"page": 1, "box_mm": [x, 60, 60, 25]}]} for x in (20, 100)])
+    signed = till.call(f"{sale.path}/document.pdf")
+    if sale.ask()["outcome"] == "accept":
+        assert signed.startswith(pdf)
+        assert b"/ByteRange" in signed, "it has no seal"
+        sale.signed_pdf = signed
+    else:
+        assert signed["error"] == "no-document"
+
+
 def is_possible(kind, sale):
     if kind is replayed:
         return sale.customer.just_accepted is not None
-    return kind is not disk_full_at_done or not sale.shop.disk_is_filling
+    return kind not in (disk_full_at_done, two_sign_a_document) or not sale.shop.disk_is_filling
 
 
 WEIGHTS = {
@@ -289,4 +349,6 @@ WEIGHTS = {
     unplugged_before: 0.3,
     clock_jumps: 3,
     disk_full_at_done: 0.5,
+    two_signers: 2,
+    two_sign_a_document: 0.7,
 }

@@ -44,8 +44,11 @@ class Till:
         self.close = self._connection.close
 
     def send(self, path, body=None, key=""):
-        content = None if body is None else json.dumps(body).encode()
         headers = self._headers | {"Idempotency-Key": key}
+        if isinstance(body, bytes):
+            content, headers["Content-Type"] = body, "application/pdf"
+        else:
+            content = None if body is None else json.dumps(body).encode()
         self._connection.request("POST" if content else "GET", path, content, headers)
 
     def call(self, *call):
