@@ -22,7 +22,16 @@ from models.papers.chain import Feature, Perimeters
 from models.papers.seven_features import features_of
 from models.papers.shipped_basis import shipped_basis
 
-# docs/papers.md gives the reason for each departure from the paper's design.
+# The departures from the paper's design, chosen on SVC2004 Task 2's writers 1 to 20 and the eight
+# forged writers of SigComp2009:
+# - Seven Gaussians are too coarse to hold the shape of letters. More states are the largest gain,
+#   and take more rounds to settle.
+# - A chain of 256 points is no worse than one of 1500, and is a sixth of the work.
+# - With positions about the centre of ink, one long flourish does not move every other point.
+#   The axis and the arc's length add direction and straightness.
+# - A few references understate how a hand varies, so the least deviation is larger.
+# - Two blobs that touch or swap places change the whole order. Borrowing from any state bounds
+#   what that costs.
 TUNED = hmm.HmmDesign(
     states=32,
     length=256,

@@ -1,1 +1,1 @@
-"""A period's figures, worked out from the log alone. docs/reports.md says what counts as what."""
+"""A period's figures, worked out from the log alone. docs/audit.md says what counts as what."""

@@ -1,4 +1,4 @@
-"""What a visit's receipt says. docs/records.md lists the claims, and `receipts` signs them.
+"""What a visit's receipt says. docs/audit.md lists the claims, and `receipts` signs them.
 
 A till keeps its receipts, so they hold no score and none of staff's reasons.
 """
