@@ -18,7 +18,7 @@ _STU_MODELS = {
     0xA4: "430",
     0xA5: "530",
     0xA6: "430V",
-    0xA7: "530V",
+    0xA7: "530V",  # Inferred: it is the one gap in Wacom's series.
     0xA8: "540",
 }
 # USB vendor and product: kind and name.

@@ -1,6 +1,7 @@
 """The report of a pad's check: what the pad sent, and what was made of it.
 
-It is for sending in, so it holds four taps and one straight line, and never a signature.
+It is for sending in, so it holds four taps and one straight line, and never a signature. One
+that is put in tests/kiosk/capture/pad_reports is replayed as a test.
 """
 
 from typing import Literal

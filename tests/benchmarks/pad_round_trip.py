@@ -1,6 +1,9 @@
 """Sends corpus signatures through every emulator and driver, and prints what they lose.
 
 python -m tests.benchmarks.pad_round_trip CORPUS... [--every N]
+
+The emulators are kind in two ways: a stroke lasts until its last point has been sampled, and a
+touch is never lighter than the pad's threshold.
 """
 
 import argparse

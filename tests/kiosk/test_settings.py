@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import pytest
@@ -48,10 +47,9 @@ def test_a_mistake_is_named(tmp_path, content, message):
         saved(tmp_path, content)
 
 
-def test_the_manual_lists_every_setting_of_the_records():
-    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
-    own = [name for name in Settings().by_dotted_name() if not re.match("screen|pad|till", name)]
-    assert [name for name in own if f"`{name}`" not in manual] == []
+def test_the_manual_lists_every_setting():
+    manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    assert [name for name in Settings().by_dotted_name() if f"`{name}`" not in manual] == []
 
 
 def test_a_fleets_consent_text_is_never_shown_with_a_terminals_own_translations(tmp_path):

@@ -25,7 +25,7 @@ def settings(context: DoctorContext) -> CheckResult:
     try:
         chosen = checked_settings(context.data)
     except KioskError as error:
-        return fault(str(error), f"Correct {SETTINGS_FILE}; docs/commands.md lists the settings")
+        return fault(str(error), f"Correct {SETTINGS_FILE}; docs/settings.md lists the settings")
     if overridden := overridden_by_fleet(context.data):
         remedy = f"Set them in an administrator's {SETTINGS_FILE}, or take them out of this one"
         return warning(f"the fleet's policy overrides {', '.join(overridden)}", remedy)
