@@ -36,11 +36,13 @@ def smooth_strokes(ink: Ink) -> list[Floats]:
 def _rounded(xy: Floats) -> Floats:
     """A curve through the samples, by Dyn, Levin and Gregory's four-point subdivision."""
     for halving in range(_HALVINGS if len(xy) > 2 else 0):
-        wide = np.pad(xy, ((1, 1), (0, 0)), "reflect", reflect_type="odd")
+        wide = _continued(xy, 1)
         is_short = np.hypot(*np.diff(wide, axis=0).T) < _LONGEST_CURVED_MM / 2**halving
         bulges = (wide[1:-2] + wide[2:-1] - wide[:-3] - wide[3:]) / 16
         bulges *= (is_short[:-2] & is_short[1:-1] & is_short[2:])[:, None]
-        xy = np.insert(xy, np.arange(1, len(xy)), (xy[:-1] + xy[1:]) / 2 + bulges, axis=0)
+        between = (xy[:-1] + xy[1:]) / 2 + bulges
+        xy = xy.repeat(2, axis=0)[:-1]
+        xy[1::2] = between
     return xy
 
 
@@ -49,9 +51,14 @@ def _evened(xy: Floats, step: float) -> Floats:
     even = _at_even_steps(xy, step)
     if len(even) < len(_SMOOTHING):
         return even
-    wide = np.pad(even, ((2, 2), (0, 0)), "reflect", reflect_type="odd")
+    wide = _continued(even, 2)
     smooth = np.column_stack([np.convolve(axis, _SMOOTHING, "valid") for axis in wide.T])
     return _at_even_steps(smooth, step)
+
+
+def _continued(xy: Floats, count: int) -> Floats:
+    """With that many more points at each end, mirrored through it. `np.pad` is far slower."""
+    return np.concatenate([2 * xy[0] - xy[count:0:-1], xy, 2 * xy[-1] - xy[-2 : -2 - count : -1]])
 
 
 def _at_even_steps(xy: Floats, step: float) -> Floats:
