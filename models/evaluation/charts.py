@@ -64,7 +64,8 @@ def score_distributions(trials: Sequence[Trial]) -> CurveChart:
         for truth in Truth
         if (scores := [trial.score for trial in trials if trial.truth is truth])
     }
-    tallest = max((each.max() for each in densities.values()), default=1)
+    # The top fifth is left to the legend.
+    tallest = max((each.max() for each in densities.values()), default=1) / 0.8
     edges = np.linspace(0, _SIDE, _BINS + 1).repeat(2)
     curves = [
         Curve(truth, f"{truth} area", _points(edges, np.pad(each.repeat(2), 1) / tallest * _SIDE))
