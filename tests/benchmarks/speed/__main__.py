@@ -11,7 +11,18 @@ import traceback
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("verifier", "identify", "start", "screens", "api", "commands", "cores")
+PARTS = (
+    "verifier",
+    "identify",
+    "start",
+    "screens",
+    "api",
+    "documents",
+    "back_office",
+    "commands",
+    "cores",
+)
+_QUICK = {"writers": 6, "tries": 2, "rounds": 1}
 SHARED = Path(os.environ.get("SIGKIOSK_SHARED", Path(__file__).parents[4] / "shared"))
 
 
@@ -25,11 +36,14 @@ def parser():
     add("--rounds", type=int, default=3, help="timed runs of each start and command (3)")
     add("--signers", type=int, default=10_000, help="in the large store (10,000)")
     add("--keep", type=Path, metavar="DIR", help="keep the large store here for the next run")
+    add("--quick", action="store_true", help="6 writers, 2 tries and 1 round, unless given")
     return parser
 
 
 def main(arguments=None):
     options = parser().parse_args(arguments)
+    if options.quick:
+        options = parser().parse_args(arguments, argparse.Namespace(**_QUICK))
     if unknown := set(options.parts) - set(PARTS):
         parser().error(f"there is no part called {', '.join(unknown)}")
     # As the `sigkiosk` command does, before numpy loads.

@@ -1,6 +1,7 @@
 """What a till and the staff page wait for, from a real `sigkiosk run`."""
 
 import time
+from datetime import date, timedelta
 
 from tests.benchmarks.speed.counter import Counter
 from tests.benchmarks.speed.figures import Figure
@@ -44,6 +45,17 @@ def growing_with_the_store(counter, path, calls, size):
     yield timed(counter, f"staff's review, {size}", calls // 10, staff.call, review)
     search = "/v1/staff/signers/search", {"words": "no such name"}
     yield timed(counter, f"staff's search by name, {size}", calls // 30, staff.call, *search)
+    days = f"from={date.today() - timedelta(29)}&to={date.today()}"
+    for what, call in {
+        "the review's explanation": [f"{review}/explanation"],
+        "a dispute page": [f"{review}/dispute.html"],
+        "a signer's page": ["/v1/staff/signer/details", {"signer": _SIGNER}],
+        "a signer's history": ["/v1/staff/signer/history", {"signer": _SIGNER}],
+        "a signer's visits": ["/v1/staff/visits/search", {"signer": _SIGNER}],
+        "visits with an outcome that none has": ["/v1/staff/visits/search", {"outcome": "failed"}],
+        "a month's report": [f"/v1/staff/report.html?{days}"],
+    }.items():
+        yield timed(counter, f"{what}, {size}", calls // 30, staff.call, *call)
 
 
 def evidence(counter, path, calls):

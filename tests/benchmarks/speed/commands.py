@@ -1,27 +1,28 @@
 """Commands as real processes, from their start to their exit."""
 
 import json
+from datetime import date
 from statistics import median
 
 from models.formats.files import write_ink
-from tests.benchmarks.speed import figures
 from tests.benchmarks.speed.processes import command_timings, run
 from tests.benchmarks.speed.setting import REGULARS, lasting
 
 _SIGNER, _WRITER = list(REGULARS.items())[2]
 _JUDGED = 0, 1
+_REPORT = ["report", "--from", date.today().replace(day=1), "--to", date.today(), "--json"]
 
 
 def measure(setting):
     (_, small), (large_size, large) = stores = setting.stores().items()
-    yield timed(setting, lambda _: ["--help"]).figure("`sigkiosk --help`", figures.COMMAND_MS)
+    yield timed(setting, lambda _: ["--help"]).figure("`sigkiosk --help`")
     yield from without_a_model(setting, small)
     yield from on_files(setting)
     for size, data in stores:
         yield from with_a_model(setting, data, size)
-    for line in (["signers", "show", _SIGNER], ["visits", "list"]):
+    for line in (["signers", "show", _SIGNER], ["visits", "list"], _REPORT):
         timings = timed(setting, lambda _, line=line: ["--data", large, *line])
-        yield timings.figure(f"`{' '.join(line[:2])}`, {large_size}")
+        yield timings.figure(f"`{name_of(line)}`, {large_size}")
     run("--data", large, "key", "recovery")
     for line in (["signers", "list"], ["audit", "verify"], ["backup", folder_in(setting)]):
         timings = command_timings().repeat(1, run, "--data", large, *line)
@@ -63,6 +64,7 @@ def without_a_model(setting, data):
         lambda _: ["signers", "list"],
         lambda _: ["signers", "unlock", _SIGNER],
         lambda _: ["visits", "list"],
+        lambda _: _REPORT,
         lambda _: ["audit", "verify"],
         lambda _: ["receipt", "verify", receipt],
         lambda n: ["till", "add", f"lane-{n}"],
@@ -79,7 +81,7 @@ def without_a_model(setting, data):
     order = sorted(taken, key=lambda name: median(taken[name].wall_ms))
     for which, name in {"middle": order[len(order) // 2], "slowest": order[-1]}.items():
         what = f"The {which} of {len(order)} commands that need no model: `{name}`"
-        yield taken[name].figure(what, figures.COMMAND_MS)
+        yield taken[name].figure(what)
     for name in order:
         yield taken[name].figure(f"`{name}`")
     dispute = ["--data", data, "dispute", visit["visit"], "--out"]

@@ -14,12 +14,14 @@ def measure(setting):
     count = 10 * len(setting.writers)
     for seed in range(count):
         save(map(Writer(seed).genuine, range(5)), signers / str(seed))
+    save(map(Writer(count).genuine, range(5)), (alone := setting.new_path()) / "one")
     report = setting.new_path(".html")
     for what, line in {
         f"`evaluate`, first5 on {len(setting.writers)} writers": (
             ["evaluate", corpus, "--protocol", "first5", "--report", report]
         ),
         f"`import` of {count} signers": ["--data", setting.small_store(), "import", signers],
+        "`import` of one signer": ["--data", setting.small_store(), "import", alone],
     }.items():
         timings = command_timings()
         timings.time(lambda line: run(*line, cores=ALL_CORES), line)

@@ -110,12 +110,15 @@ class Counter:
         """Until it has nothing left to do."""
         self._until(lambda: all(self._sleeps() for _ in range(4)), "the kiosk at rest", 0.002)
 
-    def ask(self, signer, timings=None, **more):
-        """Up to the screen for signing. Gives the request's address."""
-        self.service.signers.unlock(signer, STAFF)
+    def wait_until_free(self):
         self.till.hang_up()
         self._until(self._is_free, "a free terminal", 0.02)
         self.rest()
+
+    def ask(self, signer, timings=None, **more):
+        """Up to the screen for signing. Gives the request's address."""
+        self.service.signers.unlock(signer, STAFF)
+        self.wait_until_free()
         path = []
         self.show(lambda: path.append(self.till.create(signer, **more)), timings)
         return path[0]
@@ -134,12 +137,12 @@ class Counter:
     def tap_done(self):
         self.touch(*_DONE_MM)
 
-    def show(self, act, timings=None):
+    def show(self, act, timings=None, quiet_s=0):
         """Times `act` up to the last change of the pixels before the kiosk rests."""
         seen, changed, still = self._look(), None, 0
         cpu_s, start_s = self.cpu_s(), time.perf_counter()
         act()
-        while still < 20:
+        while still < 20 or time.perf_counter() < start_s + changed[0] + quiet_s:
             time.sleep(0.0002)
             if (now := self._look()) != seen:
                 seen, still = now, 0

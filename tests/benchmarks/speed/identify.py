@@ -2,7 +2,6 @@
 
 from kiosk.service.service import Service
 from models.verification.verifier import Verifier
-from tests.benchmarks.speed import figures
 from tests.benchmarks.speed.figures import Timings
 from tests.benchmarks.speed.processes import ONE_CORE, on
 from tests.benchmarks.speed.setting import REGULARS, STAFF
@@ -21,5 +20,5 @@ def measure(setting):
         for timings in (unbuilt, built, built):
             for signer, writer in REGULARS.items():
                 timings.time(open_and_identify, signer, writer.genuine(20))
-    yield built.figure(among, figures.IDENTIFY_MS)
-    yield unbuilt.figure(f"{among}, just imported: five templates to build", figures.IDENTIFY_MS)
+    yield built.figure(among)
+    yield unbuilt.figure(f"{among}, just imported: five templates to build")

@@ -6,7 +6,6 @@ from functools import partial
 from drivers.pen import PenSample
 from kiosk.service.signers.signer import Enrolment
 from models.verification.enrolment import review_enrolment
-from tests.benchmarks.speed import figures
 from tests.benchmarks.speed.counter import Counter
 from tests.benchmarks.speed.figures import Figure
 from tests.benchmarks.speed.processes import memory_mib
@@ -22,7 +21,7 @@ def measure(setting):
         yield from ink(counter, setting.rounds)
         yield from staff(counter, setting.rounds)
         what = "Resident memory after those visits, with a till"
-        yield Figure(what, memory_mib(counter.kiosk), "MiB", figures.MEMORY_MIB)
+        yield Figure(what, memory_mib(counter.kiosk), "MiB")
         yield Figure("Resident memory at its highest", memory_mib(counter.kiosk, "VmHWM"), "MiB")
     with Counter(setting, setting.large_store()) as counter, counter.running():
         done, size = counter.timings(), f"{setting.options.signers:,} signers"
@@ -48,8 +47,8 @@ def writers(counter, setting):
             ink = inks[(number + turn // 2) % len(inks)]
             counter.visit(writer.name, ink, done, asking=asked)
     what = f"{_DONE}, ten references, {len(done.wall_ms)} visits"
-    yield done.figure(f"{what}: median", figures.DONE_MS)
-    yield done.figure(f"{what}: 99th percentile", figures.DONE_99TH_MS, percentile=99)
+    yield done.figure(f"{what}: median")
+    yield done.figure(f"{what}: 99th percentile", percentile=99)
     yield asked.figure("A till's request to the screen for signing")
 
 

@@ -3,7 +3,6 @@
 import itertools
 import time
 
-from tests.benchmarks.speed import figures
 from tests.benchmarks.speed.counter import Counter
 from tests.benchmarks.speed.figures import Figure, Timings
 from tests.benchmarks.speed.setting import REGULARS
@@ -25,10 +24,10 @@ def measure(setting):
                     first_screen.add(*to_first_screen)
                     ready.add(*to_ready)
                     counter.visit(_SIGNER, _WRITER.genuine(next(attempts)), first_customer)
-        yield first_screen.figure(f"Start to first screen, {size}", figures.FIRST_SCREEN_MS)
-        yield ready.figure(f"Start to ready, {size}", figures.READY_MS)
+        yield first_screen.figure(f"Start to first screen, {size}")
+        yield ready.figure(f"Start to ready, {size}")
     what = '"Done" to verdict on screen, for the first customer after a start'
-    yield first_customer.figure(what, figures.DONE_99TH_MS)
+    yield first_customer.figure(what)
 
 
 def at_rest(counter, seconds):

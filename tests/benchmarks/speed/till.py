@@ -18,7 +18,10 @@ class Till:
 
     def send(self, path, body=None, key=None):
         headers = self.headers | {"Idempotency-Key": key or uuid.uuid4().hex}
-        content = None if body is None else json.dumps(body).encode()
+        if isinstance(body, bytes):
+            content, headers["Content-Type"] = body, "application/pdf"
+        else:
+            content = None if body is None else json.dumps(body).encode()
         self._connection.request("POST" if content else "GET", path, content, headers)
 
     def receive(self):

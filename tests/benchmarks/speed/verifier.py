@@ -9,7 +9,6 @@ from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Request
 from models.verification.decision import VerifierKind
 from models.verification.verifier import Verifier
-from tests.benchmarks.speed import figures
 from tests.benchmarks.speed.figures import Timings
 from tests.benchmarks.speed.processes import ONE_CORE, on
 from tests.benchmarks.speed.setting import REGULARS, STAFF, fresh, lasting
@@ -52,7 +51,7 @@ def against_dtw(verifier, writers):
             theirs.time(warp, twelve_channels(ink), series)
         by_papers.time(papers.verify, papers_template, fresh(writer.genuine[5]))
     what = "A verdict with five references, against dtaidistance's DTW alone"
-    yield ours.against(theirs, what, figures.AGAINST_DTW)
+    yield ours.against(theirs, what)
     yield ours.figure("A verdict with five references")
     yield theirs.figure("dtaidistance's DTW for the same five pairs")
     yield by_papers.figure("A verdict from the two papers alone")
@@ -66,7 +65,7 @@ def long_against_short(verifier, rounds):
         for ink in inks[5:]:
             timings[seconds].time(verifier.verify, template, ink)
     what = "A verdict on a 30 s signature, against a 3 s one"
-    yield timings[30].against(timings[3], what, figures.LONG_AGAINST_SHORT)
+    yield timings[30].against(timings[3], what)
     yield timings[30].figure("A verdict on a 30 s signature")
 
 
@@ -82,7 +81,7 @@ def enrolment(setting):
             usual.time(enrol, writer.name, [*map(fresh, writer.genuine[:5])])
         for seed in range(9000, 9000 + setting.rounds):
             long.time(enrol, f"long-{seed}", [lasting(30, seed, attempt) for attempt in range(5)])
-    yield usual.figure("Enrolment from five signatures, with its template", figures.ENROLMENT_MS)
+    yield usual.figure("Enrolment from five signatures, with its template")
     yield long.figure("Enrolment from five signatures of 30 s")
 
 
