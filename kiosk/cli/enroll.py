@@ -87,7 +87,7 @@ def identify(**given: Any) -> None:
 @click.command("import")
 @click.argument("source", metavar="FOLDER|TABLE", type=click.Path(exists=True, path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Read and check every file, and enrol nobody.")
-@click.option("--preview", type=OUTPUT_FILE, help="Show every card and its result in this .html.")
+@click.option("--preview", type=OUTPUT_FILE, help="Show each picture and its result in this .html.")
 @click.option("--files", type=EXISTING_FOLDER, help="Where a table's files are. Default: by it.")
 @click.option("--encoding", help="A table's, if it is not Unicode, such as windows-1252.")
 @options.region

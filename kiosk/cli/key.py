@@ -63,11 +63,11 @@ def rotate(service: Service, to: Path | None, as_json: bool) -> None:
 _CHOICES = {
     KeyPlace.DEVICE: "write a key into this Pi's one-time memory, which cannot be undone",
     KeyPlace.STICK: f"use a USB stick labelled {host.KEY_STICK.name}: plug it in first",
-    KeyPlace.CARD: "leave it on the card, where a thief can read every record",
+    KeyPlace.CARD: "leave it on the SD card, where a thief can read every record",
 }
 _AGREEMENTS = {
     KeyPlace.DEVICE: "Write the device key, for good?",
-    KeyPlace.CARD: "Let whoever takes the card read every signature and name?",
+    KeyPlace.CARD: "Let whoever takes the SD card read every signature and name?",
 }
 
 
@@ -109,7 +109,7 @@ def _move(data: Path, place: KeyPlace) -> None:
 
 def ask_place(data: Path) -> KeyPlace:
     """Asks where to keep the key, on a board with nothing to seal it. There is no default."""
-    click.echo("Nothing on this board keeps the master key from a thief of the card.", err=True)
+    click.echo("Nothing on this board keeps the master key from a thief of the SD card.", err=True)
     for place in key_choice.HARDWARE:
         click.echo(f"  Not {place.description}: {key_choice.obstacle(place)}.", err=True)
     offered = [

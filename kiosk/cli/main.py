@@ -35,7 +35,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Signers and visits": {
         "enroll": ("enroll:enroll", "Enrol a signer from signature files."),
-        "import": ("enroll:import_archive", "Enrol a folder or a table of signers' cards."),
+        "import": ("enroll:import_archive", "Enrol a folder or a table of signature cards."),
         "verify": ("enroll:verify", "Judge one signature file, and record the try."),
         "identify": ("enroll:identify", "Rank the signers who may have made a signature."),
         "signers": ("signers:signers", "List, show, suspend, resume or unlock signers."),

@@ -26,7 +26,7 @@ _ANY_PAD = "auto"
 
 @click.command()
 @click.option("--from", "file", type=EXISTING_FILE, help="A roll-out file, so as to ask nothing.")
-@click.option("--moved", is_flag=True, help="Give a card from another board a new identity.")
+@click.option("--moved", is_flag=True, help="Give an SD card from another board a new identity.")
 @options.data
 @options.as_json
 def setup(file: Path | None, moved: bool, data: Path, as_json: bool) -> None:
@@ -64,7 +64,7 @@ def setup(file: Path | None, moved: bool, data: Path, as_json: bool) -> None:
 
         first_setup.make_keys(service, by, show)
         if file and first_setup.overwrite_pins(file, data):
-            click.echo(f"{file} is on the card, so its PINs have been blotted out.", err=True)
+            click.echo(f"{file} is on the SD card, so its PINs have been blotted out.", err=True)
         report(as_json, fields, f"This is terminal {service.terminal}.")
 
 

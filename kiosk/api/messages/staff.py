@@ -281,7 +281,7 @@ class Desk(BaseModel):
     recent: list[StaffVisit] = Field(description="The last to end come first.")
     visits: list[StaffVisit] = Field(description="Those asked for, less any that were erased.")
     signers: list[SignerRecord] = Field(description="Those asked for, less any who were erased.")
-    warnings: list[str] = Field(description="While an erasure or the like is on this card alone.")
+    warnings: list[str] = Field(description="While an erasure or the like is on this disk alone.")
     warning_codes: list[str] = Field(description="The same, as stable codes.")
     erasure_mark: int = Field(description="It changes whenever anyone is erased.")
 

@@ -151,7 +151,7 @@ def disk(context: DoctorContext) -> CheckResult:
     free_mb = shutil.disk_usage(folder).free // 1_000_000
     if os.name == "posix" and os.statvfs(folder).f_flag & os.ST_RDONLY:
         remedy = (
-            "Mount the data partition. If `dmesg` shows disk errors, back up and change the card"
+            "Mount the data partition. If `dmesg` shows disk errors, back up and change the disk"
         )
         return fault(f"{folder} is read-only", remedy)
     if is_lost_at_reboot(folder):
