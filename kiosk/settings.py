@@ -127,10 +127,15 @@ class TillSettings(Section, frozen=True):
         return is_asked_for or not ip_address(self.address).is_loopback
 
     @property
+    def own_hosts(self) -> list[str]:
+        """The names and the address that these settings give the terminal."""
+        bound = [] if ip_address(self.address).is_unspecified else [self.address]
+        return list(dict.fromkeys([*self.names, *bound]))
+
+    @property
     def hosts(self) -> list[str]:
         """All that a caller may know this terminal as, the best first."""
-        bound = [] if ip_address(self.address).is_unspecified else [self.address]
-        return list(dict.fromkeys([*self.names, *bound, "localhost", "127.0.0.1", "::1"]))
+        return list(dict.fromkeys([*self.own_hosts, "localhost", "127.0.0.1", "::1"]))
 
     @property
     def url(self) -> str:
@@ -192,7 +197,7 @@ class TellerSettings(Section, frozen=True):
     """`[tellers]`: the most that a teller may approve without a supervisor.
 
     `limit` is for any currency. `limits` replaces it with one for each, and then no other currency
-    is theirs to approve. With `no_amount`, so is a text or a document that comes with no amount.
+    is theirs to approve. With `no_amount`, so is a text or a document of unknown value.
     """
 
     limit: Decimal = Decimal(1000)

@@ -1,7 +1,8 @@
 """The owner's own TLS certificate, which tellers' browsers trust without a warning.
 
 It is shown for the names that it covers. Any other name still gets the terminal's self-signed
-one, so tills that pinned that need not change.
+one, so tills that pinned that need not change. A caller that uses an IP address does not say which,
+so the certificate must cover all of the terminal's addresses, or none.
 """
 
 import logging
@@ -27,8 +28,12 @@ class OwnerCertificate:
 
     def is_for(self, server_name: str | None) -> bool:
         if server_name is None:  # A caller that uses an IP address names no server.
-            return any(host.replace(".", "").isdigit() or ":" in host for host in self.hosts)
+            return any(map(_is_address, self.hosts))
         return server_name.lower() in self.hosts
+
+
+def _is_address(host: str) -> bool:
+    return host.replace(".", "").isdigit() or ":" in host
 
 
 def load_owner_certificate(settings: TillSettings) -> OwnerCertificate | None:
@@ -56,6 +61,12 @@ def load_owner_certificate(settings: TillSettings) -> OwnerCertificate | None:
     )
     if not hosts:
         raise SettingsError(f"till.certificate: {chain} covers none of `names` under [till]")
+    in_use = [host for host in settings.own_hosts if _is_address(host)]
+    if any(map(_is_address, hosts)) and (left := [one for one in in_use if one not in hosts]):
+        raise SettingsError(
+            f"till.certificate: {chain} covers an IP address but not {', '.join(left)}, whose tills"
+            " would be shown it too. Have it made out to every address, or to host names alone"
+        )
     return OwnerCertificate(context, hosts, leaf.not_valid_after_utc)
 
 

@@ -3,6 +3,7 @@
 import io
 import ssl
 from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
 
 import httpx
 import numpy as np
@@ -13,10 +14,11 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from kiosk.api.certificate import certificate_of
+from kiosk.api.owner_certificate import load_owner_certificate
 from kiosk.appliance.doctor import machine
 from kiosk.appliance.doctor.result import DoctorContext
 from kiosk.flow.states import FlowEvent, State
-from kiosk.settings import SettingsError
+from kiosk.settings import SettingsError, TillSettings
 from tests.kiosk.api.support import OPERATOR, PIN, refusal
 from tests.kiosk.records_support import ACCEPT, STAFF
 
@@ -90,12 +92,27 @@ def issue(folder, name="localhost", days=90):
     subject, now = x509.Name.from_rfc4514_string(f"CN={name}"), datetime.now(UTC)
     dates = now - timedelta(days=100), now + timedelta(days=days)
     builder = x509.CertificateBuilder(subject, subject, key.public_key(), 1, *dates)
-    names = x509.SubjectAlternativeName([x509.DNSName(name)])
+    names = x509.SubjectAlternativeName(
+        [x509.IPAddress(ip_address(name)) if name[0].isdigit() else x509.DNSName(name)]
+    )
     chain = builder.add_extension(names, critical=False).sign(key, hashes.SHA256())
     (folder / "chain.pem").write_bytes(chain.public_bytes(pem))
     plain = serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     (folder / "key.pem").write_bytes(key.private_bytes(pem, *plain))
     return ssl.create_default_context(cadata=chain.public_bytes(pem).decode())
+
+
+def test_a_certificate_for_one_of_two_addresses_is_refused(tmp_path):
+    def load(*names):
+        files = {"certificate": tmp_path / "chain.pem", "key": tmp_path / "key.pem"}
+        return load_owner_certificate(TillSettings(address="0.0.0.0", names=names, **files))
+
+    issue(tmp_path, "192.0.2.1")
+    assert load("192.0.2.1", "kiosk.example").is_for(None)
+    with pytest.raises(SettingsError, match=r"but not 192\.0\.2\.2"):
+        load("192.0.2.1", "192.0.2.2")
+    issue(tmp_path, "kiosk.example")
+    assert not load("kiosk.example", "192.0.2.2").is_for(None)
 
 
 def test_the_owners_certificate_serves_its_names_and_is_renewed_in_place(stopped_counter):
