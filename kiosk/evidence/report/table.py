@@ -6,7 +6,7 @@ from typing import TextIO
 from kiosk.evidence.spreadsheet import BYTE_ORDER_MARK, as_text
 from kiosk.service.period import Period, local_time
 from kiosk.service.replication.membership import terminal_names
-from kiosk.service.reports.reading import CountsAs, ended_in
+from kiosk.service.reports.reading import CountsAs, ended_in, with_deciders_of_turns
 from kiosk.service.reports.tallies import amount_of, operator_of
 from kiosk.store.log.facts import VisitFinishedFacts
 from kiosk.store.log.finished_visits import Ending
@@ -27,6 +27,7 @@ def write_visits(store: Store, period: Period, file: TextIO) -> None:
     writer.writerow(_COLUMNS)
     for ending, counts_as, facts, _ in ended_in(store, period):
         if facts and counts_as is CountsAs.VISIT:
+            facts = with_deciders_of_turns(store, facts)
             writer.writerow(_row(ending, facts, names.get(ending.terminal, ending.terminal)))
 
 

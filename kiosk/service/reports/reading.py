@@ -1,10 +1,14 @@
 """Reads a period's `visit-finished` events, and says what each counts as."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from kiosk.service.period import Period
+from kiosk.service.visits import lifecycle
 from kiosk.store.errors import StoreDamagedError
 from kiosk.store.log.facts import VisitFinishedFacts
 from kiosk.store.log.finished_visits import Ending
@@ -42,6 +46,29 @@ def ended_in(store: Store, period: Period) -> Iterator[EndedVisit]:
             return
         yield from page
         last = page[-1].ending
+
+
+def with_deciders_of_turns(store: Store, facts: VisitFinishedFacts) -> VisitFinishedFacts:
+    """A group's facts with who decided its turns, and why. Any other visit's, as they are.
+
+    They stay in each turn's own record, so that erasing its signer erases them.
+    """
+    if facts.signer or facts.by or facts.outcome == "accept":
+        return facts
+    turns = []
+    with store.reading() as tx, suppress(StoreDamagedError):
+        if whole := lifecycle.find(tx, facts.visit):
+            turns = [one for one in lifecycle.members_of(tx, whole) if one]
+    return replace(
+        facts,
+        by=_listed(one.decided_by for one in turns),
+        supervisor=_listed(one.supervisor for one in turns),
+        reason=_listed(one.staff_reason for one in turns),
+    )
+
+
+def _listed(words: Iterable[str | None]) -> str | None:
+    return " / ".join(dict.fromkeys(filter(None, words))) or None
 
 
 def _read(tx: Transaction, ending: Ending) -> EndedVisit:

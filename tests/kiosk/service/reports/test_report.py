@@ -109,6 +109,12 @@ def test_the_rows_add_up_to_the_report_and_text_stays_text(ask, tmp_path):
     assert Counter(row["outcome"] for row in rows) == report["total"]["outcomes"]
     asked = [row for row in rows if row["currency"] == "EUR" and not row["follows"]]
     assert str(sum(Decimal(row["amount"] or 0) for row in asked)) == report["total"]["asked"]["EUR"]
+    groups = [row for row in rows if not row["signer"]]
+    assert {(row["operator"], row["supervisor"], row["reason"]) for row in groups} == {
+        (one["operator"], one["supervisor"] or "", REASON)
+        for one in report["overrides"]
+        if one["part_of"]
+    }
     (odd,) = (row for row in rows if row["signer"] == "'007")
     assert (odd["reference"], odd["date"], odd["time"]) == ("'-1+1", "2027-03-27", "23:59:59")
     assert odd["till"] == odd["reason"] == """'=HYPERLINK("x");'+1<script>"""
