@@ -63,6 +63,8 @@ def show(service: Service, signer: str, as_json: bool) -> None:
         rows += [["caution", caution.explanation] for caution in one["cautions"]]
     rows += [["biometrics", f"withdrawn {fields['withdrawn']}"]] * bool(fields["withdrawn"])
     rows += [["held", str(hold)] for hold in standing.legal_holds]
+    rows += [["held with another", str(hold)] for hold in page.others_holds]
+    fields["others_holds"] = [hold.id for hold in page.others_holds]
     rows += [["same id", line] for line in others.descriptions]
     report(as_json, {**fields, "others": other_records_fields(others)}, columns(rows, ""))
 

@@ -90,7 +90,7 @@ def counts_against_signer(failed: TryFacts) -> bool:
     """
     if failed.remote and failed.reason in _ALIKE_BUT_NEVER_ACCEPTED:
         return False
-    return failed.reason != Reason.UNCLEAR_SCAN
+    return failed.reason not in (Reason.UNCLEAR_SCAN, Reason.UNCLEAR_REPEAT)
 
 
 def _is_remote(facts: StateFacts | None) -> bool:

@@ -1,6 +1,6 @@
 """The signatures that were given before, and whether a new one is a copy of any of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -87,11 +87,17 @@ class EarlierSignatures:
             if pen.line:
                 pen.line.directions  # noqa: B018
 
-    def has_original_of(self, ink: Ink) -> bool:
+    def has_original_of(self, ink: Ink, but_for: Collection[PaperFingerprint] = ()) -> bool:
+        scans = [one for one in self._scans if one not in but_for]
         if ink.scanned:
             printed = (pen.on_paper for pen in self._pens)
-            return is_paper_copy(ink, [*self._scans, *filter(None, printed)])
-        return self.pen_gap(ink) < 1 or is_paper_copy(ink, self._scans)
+            return is_paper_copy(ink, [*scans, *filter(None, printed)])
+        return self.pen_gap(ink) < 1 or is_paper_copy(ink, scans)
+
+    def has_very_scan(self, ink: Ink) -> bool:
+        """Whether one was traced to just these lines, as only the same picture is."""
+        points = paper_fingerprint(ink).points
+        return any(np.array_equal(points, one.points) for one in self._scans)
 
     def pen_gap(self, ink: Ink) -> float:
         """How far the ink lies from the nearest earlier one from the pen. A copy: below 1."""

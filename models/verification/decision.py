@@ -51,6 +51,12 @@ class Reason(StrEnum):
     ADDED_SIGNATURE = "added-signature"
     REMOTE_REFERENCES = "remote-references"
     UNCLEAR_SCAN = "unclear-scan"
+    UNCLEAR_REPEAT = "unclear-repeat"
+
+    @property
+    def is_unclear(self) -> bool:
+        """Whether the scan was too unclear to be compared with the references."""
+        return self in (Reason.UNCLEAR_SCAN, Reason.UNCLEAR_REPEAT)
 
     @property
     def explanation(self) -> str:
@@ -80,6 +86,9 @@ _EXPLANATIONS = {
     ),
     Reason.UNCLEAR_SCAN: (
         "The signature could not be picked out for sure, so it was not compared. See the original."
+    ),
+    Reason.UNCLEAR_REPEAT: (
+        "Too unclear to compare, and it repeats an earlier sheet or its stamp. Was it sent twice?"
     ),
     Reason.SIMPLE_MARK: "The enrolled mark is too simple to prove who made it.",
     Reason.REPLAY: "This is a copy of an earlier signature, not a new one.",

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from kiosk.api.messages.staff import NamedSigner, ReasonText, SignerRecord, picture_of
 from kiosk.api.messages.till import Name
+from kiosk.service.legal_holds import LegalHold
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.page import CannotSign, SignatureOnFile, SignerPage
 from models.ink.ink import Ink
@@ -77,6 +78,9 @@ class SignerDetails(BaseModel):
     version: str = Field(description="To send back as `seen`, with a change from this page.")
     cannot_sign: CannotSign | None = Field(description="Set while they go straight to staff.")
     signatures: list[SignatureDetails]
+    others_holds: list[LegalHold] = Field(
+        description="On someone they signed with or for. These stop their erasure too."
+    )
 
     @classmethod
     def of(cls, service: Service, named: NamedSigner) -> Self:
@@ -87,4 +91,5 @@ class SignerDetails(BaseModel):
             version=page.version,
             cannot_sign=page.cannot_sign,
             signatures=[SignatureDetails.of(one, page, inks) for one in page.signatures],
+            others_holds=page.others_holds,
         )

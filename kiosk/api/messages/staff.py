@@ -12,6 +12,7 @@ from kiosk.service.access.roles import Power, Role, SupervisorCause
 from kiosk.service.legal_holds import LegalHold
 from kiosk.service.overview import StaffOverview
 from kiosk.service.signer_admin.calls import Signers
+from kiosk.service.signer_admin.ownership import RecordsUnderId
 from kiosk.service.signers.signer import (
     MAIN_SIGNATURE,
     Enrolment,
@@ -148,6 +149,21 @@ class SignerRecord(BaseModel):
                 f"{label}: {one.explanation}" for label in cautions for one in cautions[label]
             ],
         )
+
+
+class KeptUnderId(BaseModel):
+    """What carries a signer's id but may be someone else's. It keeps any ink."""
+
+    enrolments: list[str] = Field(description="The `subject` of each.")
+    visits: list[str] = Field(description="The ids of those from when nobody held it.")
+
+    @classmethod
+    def of(cls, others: RecordsUnderId) -> Self:
+        return cls(enrolments=[one.subject for one in others.enrolments], visits=others.visits)
+
+
+class WithdrawnSigner(SignerRecord):
+    others: KeptUnderId
 
 
 class StaffVisit(BaseModel):

@@ -233,12 +233,15 @@ def erase_signer(api: Api, by: Operator, body: messages.NamedSigner) -> None:
 
 
 @router.post("/signers/withdraw")
-def withdraw_biometrics(api: Api, by: Operator, body: messages.NamedSigner) -> SignerRecord:
+def withdraw_biometrics(
+    api: Api, by: Operator, body: messages.NamedSigner
+) -> messages.WithdrawnSigner:
     """Delete their references and the ink of their visits. Receipts and signed PDFs stay."""
     signers = api.service.signers
     subject = signers.get(body.signer, subject=body.subject).signer.subject
-    signers.withdraw_biometrics(body.signer, by, subject=body.subject)
-    return SignerRecord.of(signers.get(body.signer, subject=subject), signers)
+    others = signers.withdraw_biometrics(body.signer, by, subject=body.subject)
+    record = SignerRecord.of(signers.get(body.signer, subject=subject), signers)
+    return messages.WithdrawnSigner(**dict(record), others=messages.KeptUnderId.of(others))
 
 
 @router.post("/signers/{change}")

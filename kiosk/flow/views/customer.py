@@ -121,8 +121,7 @@ def _staff_corner(context: ViewContext) -> Button:
 
 
 def _no_pad(session: ScreenSession, context: ViewContext) -> ViewContent:
-    title = _("The pad is not connected")
-    notice = NoticeBody(Icon.PLUG, Tone.CAUTION, title, wording.why_no_pad(context.no_pad))
+    notice = NoticeBody(Icon.PLUG, Tone.CAUTION, *wording.why_no_pad(context.no_pad))
     return (
         ViewContent(notice, (CANCEL,))
         if session.visit

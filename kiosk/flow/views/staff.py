@@ -32,6 +32,7 @@ _WITHDRAWN = _("They have withdrawn their biometrics")
 _CAUSES = {
     SupervisorCause.AMOUNT: _("The amount is above a teller's limit"),
     SupervisorCause.UNKNOWN_AMOUNT: _("The value of this request is not known"),
+    SupervisorCause.ATTORNEY: _("A teller named this attorney: check the mandate"),
     SupervisorCause.REJECTED: _("A signature was clearly rejected"),
     SupervisorCause.SUSPENDED: _SUSPENDED,
     SupervisorCause.LOCKED: _("Too many failed tries have locked them"),

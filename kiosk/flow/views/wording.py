@@ -136,8 +136,11 @@ def why_unusable(error: UnusableInkError) -> Words:
     return _LOST if isinstance(error, DataLostError) else _FLAWS.get(error.flaw, _LOST)
 
 
-def why_no_pad(cause: Cause) -> Words:
-    return _PAD_REMEDIES.get(cause, _("Please plug it in, or ask a member of staff."))
+def why_no_pad(cause: Cause) -> tuple[Words, Words]:
+    """A title, and what to do."""
+    if remedy := _PAD_REMEDIES.get(cause):
+        return _("The pad cannot be used"), remedy
+    return _("The pad is not connected"), _("Please plug it in, or ask a member of staff.")
 
 
 def why_not_signed_in(error: KioskError) -> Words:

@@ -31,6 +31,7 @@ class SupervisorCause(StrEnum):
 
     AMOUNT = "amount"
     UNKNOWN_AMOUNT = "unknown-amount"
+    ATTORNEY = "attorney"
     REJECTED = "rejected"
     OVERTURN = "overturn"
     SUSPENDED = "suspended"
@@ -49,6 +50,7 @@ class SupervisorCause(StrEnum):
         return {
             SupervisorCause.AMOUNT: "approving above the tellers' limit",
             SupervisorCause.UNKNOWN_AMOUNT: "approving a request whose value is not known",
+            SupervisorCause.ATTORNEY: "approving an attorney whom a teller named",
             SupervisorCause.REJECTED: "approving after a clear reject",
             SupervisorCause.OVERTURN: "overturning an outcome",
             SupervisorCause.SUSPENDED: "approving despite a suspension",

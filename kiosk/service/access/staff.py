@@ -13,6 +13,7 @@ from kiosk.service import history
 from kiosk.service.access.operator import Operator
 from kiosk.service.access.roles import Power, Role, SupervisorCause, SupervisorNeededError
 from kiosk.service.errors import NotAllowedError, NotSupervisorError, WrongPinError
+from kiosk.store.tables.subjects import SubjectKind
 from kiosk.store.transaction import Transaction
 
 
@@ -71,3 +72,11 @@ class Staff:
         if causes and not self.may_supervise(tx):
             raise SupervisorNeededError(causes)
         return name
+
+
+def is_tellers_word(tx: Transaction, operator: str | None) -> bool:
+    """Whether a request that names this operator was typed by anyone but a supervisor."""
+    if not operator:
+        return False
+    named = tx.subjects.named(SubjectKind.OPERATOR, operator)
+    return {history.current(tx, Operator, one).role for one in named} != {Role.SUPERVISOR}

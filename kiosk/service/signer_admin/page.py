@@ -7,6 +7,7 @@ from kiosk.service import history, text
 from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import StandingChangedError, UnknownNameError
+from kiosk.service.legal_holds import LegalHold, once_each
 from kiosk.service.signer_admin.past import PastEvents, past_of
 from kiosk.service.signers.signer import (
     Signature,
@@ -18,6 +19,7 @@ from kiosk.service.signers.signer import (
     require_uncontested,
 )
 from kiosk.service.transactions import Transactions
+from kiosk.service.visits.held import holds_keeping
 from kiosk.store.log.entry import sha256_hex
 from kiosk.store.log.facts import (
     CannotSignFacts,
@@ -60,12 +62,16 @@ class CannotSign:
 
 @dataclass(frozen=True)
 class SignerPage:
-    """A signer as of one moment. Staff send `version` back with a change, as `seen`."""
+    """A signer as of one moment. Staff send `version` back with a change, as `seen`.
+
+    `others_holds` are on someone else, and keep a request in which this signer had a part.
+    """
 
     standing: Standing
     version: str
     cannot_sign: CannotSign | None
     signatures: list[SignatureOnFile]
+    others_holds: list[LegalHold]
 
 
 class SignerPages:
@@ -81,9 +87,12 @@ class SignerPages:
         with self._transactions.reading() as tx:
             signer = require_signer(tx, signer_id, subject)
             signatures = [_on_file(tx, one) for one in signer.signatures]
-            return SignerPage(
-                Standing.of(tx, signer), _version_of(signer), cannot_sign_of(tx, signer), signatures
+            standing, cannot_sign = Standing.of(tx, signer), cannot_sign_of(tx, signer)
+            own = {hold.id for hold in standing.legal_holds}
+            others = once_each(
+                one for one in holds_keeping(tx, signer.subject) if one.id not in own
             )
+            return SignerPage(standing, _version_of(signer), cannot_sign, signatures, others)
 
     def inks(self, page: SignerPage) -> dict[str, list["Ink"]]:
         """The ink of the page's references by entry id, less any that was deleted since."""

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -27,10 +27,12 @@ class BestMatch:
     """The verifier's decision on a signature.
 
     `signature` is the one that fitted best, as it was when its template was built.
+    `repeats` are those of the `excused` tries that the ink copies, if it copies nothing else.
     """
 
     decision: Decision
     signature: Signature
+    repeats: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,9 @@ class Matcher:
         ink: Ink,
         earlier_scores: Sequence[float] = (),
         preset: Preset | None = None,
+        excused: Collection[str] = (),
     ) -> BestMatch:
+        """`excused` are the entry ids of earlier tries whose copy is no replay."""
         ready = self._get_ready(signer, signatures, refit=False)
         built = [ready.templates[signature.enrolment] for signature in signatures]
         templates = [template for _, template in built]
@@ -82,14 +86,11 @@ class Matcher:
         best, decision = verifier.verify_any(templates, ink, earlier_scores)
         if not all(map(math.isfinite, [decision.score, *decision.experts.values()])):
             raise CannotRunError("the verifier gave a score that is not a number")
-        # One stamp across two unclear scans would make them seem copies.
-        if decision.reason is not Reason.UNCLEAR_SCAN and ready.replays.is_replay(signer, ink):
-            decision = replace(
-                decision, verdict=Verdict.REJECT, reason=Reason.REPLAY, confident=False
-            )
-        elif decision.verdict is Verdict.ACCEPT and repeats_print_of(templates[best], ink):
+        if ready.replays.is_replay(signer, ink, excused):
+            return BestMatch(_as_copy(decision, ready.replays, ink), built[best][0])
+        if decision.verdict is Verdict.ACCEPT and repeats_print_of(templates[best], ink):
             decision = replace(decision, verdict=Verdict.REFER, reason=Reason.UNUSABLE_REFERENCES)
-        return BestMatch(decision, built[best][0])
+        return BestMatch(decision, built[best][0], ready.replays.copied_among(excused, ink))
 
     def _get_ready(self, signer: Signer, signatures: Sequence[Signature], *, refit: bool) -> _Ready:
         """Loads a signer's templates.
@@ -129,6 +130,13 @@ class Matcher:
             if not _is_gone(tx, subject, signature):
                 tx.derived.put(subject, name, stamp, template.to_bytes())
         return template
+
+
+def _as_copy(decision: Decision, replays: ReplayCheck, ink: Ink) -> Decision:
+    """One stamp across two sheets makes their unclear scans seem copies, so staff must look."""
+    if decision.reason.is_unclear and not replays.is_same_picture(ink):
+        return replace(decision, reason=Reason.UNCLEAR_REPEAT)
+    return replace(decision, verdict=Verdict.REJECT, reason=Reason.REPLAY, confident=False)
 
 
 def _is_gone(tx: Transaction, subject: str, signature: Signature) -> bool:

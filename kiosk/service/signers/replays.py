@@ -1,6 +1,7 @@
 """Every signature that the terminal holds under an id, kept ready for the replay check."""
 
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 
@@ -18,6 +19,7 @@ from models.copies.earlier import (
     pack_fingerprints,
     unpack_fingerprints,
 )
+from models.copies.paper import PaperFingerprint, is_paper_copy
 from models.ink.ink import Ink
 
 _NOT_THE_HOLDER = (SubjectKind.STRANGER, SubjectKind.SET_ASIDE)
@@ -37,6 +39,7 @@ class ReplayCheck:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._earlier = EarlierSignatures()
+        self._scans_by_entry: dict[str, PaperFingerprint] = {}
         self._read_up_to: dict[str, int] = {}
         self._lock = threading.Lock()
 
@@ -49,10 +52,22 @@ class ReplayCheck:
             self._catch_up(signer)
             self._earlier.preload(_LINES_PRELOADED)
 
-    def is_replay(self, signer: Signer, ink: Ink) -> bool:
+    def is_replay(self, signer: Signer, ink: Ink, but_for: Collection[str] = ()) -> bool:
+        """`but_for` are the entry ids of scanned tries that do not count."""
         with self._lock:
             self._catch_up(signer)
-            return self._earlier.has_original_of(ink)
+            left_out = set(filter(None, map(self._scans_by_entry.get, but_for)))
+            return self._earlier.has_original_of(ink, left_out)
+
+    def is_same_picture(self, ink: Ink) -> bool:
+        """For a replay: whether it is an earlier scan to the last point."""
+        with self._lock:
+            return self._earlier.has_very_scan(ink)
+
+    def copied_among(self, entry_ids: Collection[str], ink: Ink) -> tuple[str, ...]:
+        """Those of these scanned tries that the ink copies."""
+        scans = ((one, self._scans_by_entry.get(one)) for one in entry_ids)
+        return tuple(one for one, scan in scans if scan and is_paper_copy(ink, [scan]))
 
     def _catch_up(self, signer: Signer) -> None:
         uncached = []
@@ -66,6 +81,8 @@ class ReplayCheck:
                         uncached.append((subject, entry_id, fingerprints))
                     for number, fingerprint in enumerate(fingerprints):
                         self._earlier.add(fingerprint, partial(self._ink, entry_id, number))
+                        if fingerprint.paper:
+                            self._scans_by_entry[entry_id] = fingerprint.paper
                 self._read_up_to[subject] = tx.log.position
         if sum(len(fingerprints) for *_, fingerprints in uncached) >= _CACHED_AT_ONCE:
             with self._store.writing() as tx:

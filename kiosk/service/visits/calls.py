@@ -1,7 +1,7 @@
 """The calls on visits, from the request to the outcome. Each opens its own transactions."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -16,7 +16,16 @@ from kiosk.service.signers import deferred
 from kiosk.service.signers.deferred import DeferredModels
 from kiosk.service.signers.signer import reference_inks, require_signer
 from kiosk.service.transactions import Transactions
-from kiosk.service.visits import checks, decisions, groups, learning, lifecycle, on_document, tries
+from kiosk.service.visits import (
+    checks,
+    decisions,
+    groups,
+    learning,
+    lifecycle,
+    on_document,
+    resending,
+    tries,
+)
 from kiosk.service.visits.decisions import Case, Review, StaffApproval, load_as_seen
 from kiosk.service.visits.groups import Party, Progress
 from kiosk.service.visits.lifecycle import (
@@ -46,6 +55,7 @@ from kiosk.store.log.entry import sha256_hex
 from kiosk.store.log.facts import VisitFinishedFacts
 from kiosk.store.log.kinds import EventKind
 from kiosk.store.transaction import Transaction
+from models.verification.decision import Reason
 
 if TYPE_CHECKING:
     from models.ink.ink import Ink
@@ -248,6 +258,8 @@ class Visits:
                 visit, is_new = self._open_for_one_try(tx, request, ink_bytes)
                 snapshot = tries.snapshot_for(tx, visit) if is_new else None
             compared = self._compare(snapshot, ink)
+            if compared and compared.match.decision.reason is Reason.REPLAY:
+                compared = self._compare_as_resent(visit, compared, ink)
             if compared and preview:
                 compared = tries.with_preview(visit, compared, preview)
             # A customer at the pad goes ahead of another program.
@@ -276,7 +288,32 @@ class Visits:
             tries.require_open_to_ink(visit, request.source or Source.FILE)
         return visit, is_new
 
-    def _compare(self, snapshot: SignerSnapshot | None, ink: "Ink") -> ComparedInk | None:
+    def _compare_as_resent(
+        self, visit: Visit, replay: ComparedInk, ink: "Ink"
+    ) -> ComparedInk | None:
+        """Judges a clear scan after all, if it copies only unclear ones that give way to it.
+
+        A decision on one of those meanwhile changes the snapshot, so nothing stale is recorded.
+        """
+        # Deferred, so that commands which read no ink do not load numpy.
+        from models.ink.unclear import UnclearInk
+
+        if not ink.scanned or isinstance(ink, UnclearInk):
+            return replay
+        with self._transactions.reading() as tx:
+            unclear = resending.unclear_tries(tx, visit)
+        if not unclear:
+            return replay
+        if not (compared := self._compare(replay.snapshot, ink, unclear)):
+            return None
+        repeated = [unclear[entry] for entry in compared.match.repeats]
+        if not repeated:
+            return replay
+        return replace(compared, replaces=tuple(one.id for one in repeated if not one.outcome))
+
+    def _compare(
+        self, snapshot: SignerSnapshot | None, ink: "Ink", excused: Collection[str] = ()
+    ) -> ComparedInk | None:
         if snapshot:
             verifier = self._models.verifier
             with suppress(SignerGoneError):
@@ -286,6 +323,7 @@ class Visits:
                     ink,
                     snapshot.earlier_scores,
                     snapshot.preset,
+                    excused,
                 )
                 return ComparedInk(snapshot, match, verifier)
         return None

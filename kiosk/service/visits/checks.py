@@ -39,6 +39,13 @@ def with_check(visit: Visit, own_preset: Preset, rules: Sequence[AmountRule]) ->
     return replace(visit, check=check, tries_left=min(visit.tries_left, allowed))
 
 
+def with_confirming(visit: Visit) -> Visit:
+    """The visit, which waits for staff however well its signature matches."""
+    visit = replace(visit, check=visit.check and replace(visit.check, confirm=True))
+    require_possible(visit)
+    return visit
+
+
 def require_possible(visit: Visit) -> None:
     """Raises now for a visit that could never end well, before anyone is asked to sign."""
     if visit.needs_confirming and visit.request.unattended:

@@ -13,7 +13,6 @@ from kiosk.service.visits import lifecycle
 from kiosk.service.visits.reasons import REASONS
 from kiosk.service.visits.visit import Try, Visit
 from models.ink.ink import Ink
-from models.verification.decision import Reason
 from models.verification.differences import Difference, Measure, differences
 
 MAX_SENTENCES = 3
@@ -71,7 +70,7 @@ class Explanation:
         return translate(REASONS[self.attempt.reason], language)
 
     def sentences(self, language: str = "en") -> list[str]:
-        if self.attempt.reason is Reason.UNCLEAR_SCAN:
+        if self.attempt.reason.is_unclear:
             return []
         if self.ink is None:
             said: list[Words] = [_("The signature is no longer kept.")]

@@ -44,7 +44,7 @@ def why_not_learn(tx: Transaction, visit: Visit, signer: Signer | None) -> NotLe
     attempt = visit.deciding_try
     if signer is None or attempt is None or not tx.log.payload(attempt.entry):
         return NotLearned.NO_SIGNATURE
-    if attempt.reason is Reason.UNCLEAR_SCAN:
+    if attempt.reason.is_unclear:
         return NotLearned.NO_SIGNATURE
     if is_barred(tx, signer):
         return NotLearned.SUSPENDED

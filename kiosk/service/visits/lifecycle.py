@@ -38,6 +38,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from kiosk.service import history, text
+from kiosk.service.access.staff import is_tellers_word
 from kiosk.service.errors import (
     BusyError,
     ErasedVisitError,
@@ -48,7 +49,7 @@ from kiosk.service.errors import (
 )
 from kiosk.service.receipts import RECEIPT, sign_for_next_entry
 from kiosk.service.signers.signer import Signer, holders_of, is_barred
-from kiosk.service.visits import elsewhere, groups, on_document
+from kiosk.service.visits import checks, elsewhere, groups, on_document
 from kiosk.service.visits.claims import receipt_claims
 from kiosk.service.visits.groups import Party, Progress
 from kiosk.service.visits.visit import (
@@ -233,6 +234,9 @@ def open_group(
         request = replace(whole.request, signer=party.signer, reference=None, idempotency_key=None)
         member, _ = open_visit(tx, request, whole.merchant)
         member = replace(member, check=whole.check, tries_left=whole.tries_left)
+        # A match shows who the attorney is, but not that they may act for anyone.
+        if party.on_behalf_of and is_tellers_word(tx, request.operator):
+            member = checks.with_confirming(member)
         principal = _name_of(tx, party.on_behalf_of) if party.on_behalf_of else ""
         turn = Turn(whole.id, number, len(parties), party.on_behalf_of, on_behalf_of_name=principal)
         document = documents[number - 1] if documents else None

@@ -2,14 +2,16 @@
 
 A teller may approve a close call, or someone who gave no signature, up to the owner's limit. The
 terminal knows no exchange rates and reads no text, so whatever it cannot put a value on counts as
-above the limit. So does a document that staff asked for: they can type any amount beside it.
+above the limit. So does a document that staff asked for, or a text that a teller did: they can type
+any amount beside it. Nor does the terminal know who may act for whom, so a teller's word for that
+is not enough.
 """
 
 from collections.abc import Sequence
 from decimal import Decimal
 
 from kiosk.service.access.roles import SupervisorCause
-from kiosk.service.access.staff import Staff
+from kiosk.service.access.staff import Staff, is_tellers_word
 from kiosk.service.errors import ReasonTooShortError
 from kiosk.service.lockout import FAILURES_BEFORE_LOCK, counts_against_signer
 from kiosk.service.signers.signer import Signer
@@ -31,17 +33,22 @@ def overrides_in(
     """Why approving the visit now would take a supervisor. `signers` are whose it may be."""
     lately = [one for signer in signers for one in _failed_lately(tx, signer)]
     verdicts = {*(one.verdict for one in visit.tries), *(one.verdict for one in lately)}
+    is_tellers = is_tellers_word(tx, visit.request.operator)
     found = {
+        SupervisorCause.ATTORNEY: is_tellers and bool(visit.on_behalf_of),
         SupervisorCause.OVERTURN: visit.outcome is not None,
         SupervisorCause.REJECTED: Verdict.REJECT in verdicts,
         SupervisorCause.SUSPENDED: any(one.suspended for one in signers),
         SupervisorCause.LOCKED: any(is_locked_for_tellers(tx, one) for one in signers),
     }
-    causes = (_by_value(visit.request, limits), *(cause for cause in found if found[cause]))
+    by_value = _by_value(visit.request, limits, is_tellers=is_tellers)
+    causes = (by_value, *(cause for cause in found if found[cause]))
     return tuple(filter(None, causes))
 
 
-def _by_value(request: Request, limits: TellerSettings) -> SupervisorCause | None:
+def _by_value(
+    request: Request, limits: TellerSettings, *, is_tellers: bool
+) -> SupervisorCause | None:
     try:
         amount = abs(Decimal(request.amount or 0))
     except ArithmeticError:  # 0.1.0 stored any text as an amount.
@@ -54,7 +61,7 @@ def _by_value(request: Request, limits: TellerSettings) -> SupervisorCause | Non
         return SupervisorCause.UNKNOWN_AMOUNT
     if amount > limit:
         return SupervisorCause.AMOUNT
-    is_staffs_word = bool(request.operator and request.document_sha256)
+    is_staffs_word = (request.operator and request.document_sha256) or (is_tellers and request.text)
     return SupervisorCause.UNKNOWN_AMOUNT if is_staffs_word and not limits.no_amount else None
 
 

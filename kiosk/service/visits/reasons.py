@@ -19,6 +19,9 @@ REASONS = {
     Reason.UNCLEAR_SCAN: _(
         "The signature could not be picked out for sure, so it was not compared. See the original."
     ),
+    Reason.UNCLEAR_REPEAT: _(
+        "Too unclear to compare, and it repeats an earlier sheet or its stamp. Was it sent twice?"
+    ),
     Reason.SIMPLE_MARK: _("The mark on file is too simple to prove who made it."),
     Reason.ADDED_SIGNATURE: _("It matches an added signature, which may be someone else's."),
     Reason.REMOTE_REFERENCES: _("It matches, but the signatures on file were sent from elsewhere."),

@@ -24,7 +24,7 @@ from kiosk.service import history
 from kiosk.service.errors import UnknownSignerError, VisitStateError
 from kiosk.service.lockout import Lockout, log_if_locked
 from kiosk.service.signers.signer import Signature, Signer, was_added, was_enrolled_remotely
-from kiosk.service.visits import learning, lifecycle, on_document
+from kiosk.service.visits import learning, lifecycle, on_document, resending
 from kiosk.service.visits.visit import Listing, Outcome, Source, Status, Try, Visit, VisitKind
 from kiosk.store.log.entry import sha256_hex
 from kiosk.store.log.facts import CapturedFacts, TryAcceptedFacts, TryFacts, TryFailedFacts
@@ -52,12 +52,16 @@ class SignerSnapshot:
 
 @dataclass(frozen=True)
 class ComparedInk:
-    """What a verifier made of a signature, against the signer as they were then."""
+    """What a verifier made of a signature, against the signer as they were then.
+
+    `replaces` are the open visits whose unclear scan was of the same sheet.
+    """
 
     snapshot: SignerSnapshot
     match: "BestMatch"
     verifier: "Verifier"
     preview: str | None = field(default=None, repr=False)
+    replaces: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, repr=False)
@@ -161,6 +165,7 @@ def record_ink(
         return _record_capture(tx, visit, ink)
     if compared is None or compared.snapshot != snapshot_for(tx, visit):
         return None
+    resending.cancel_replaced(tx, compared.replaces)
     return _record_try(tx, visit, ink, compared)
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from kiosk.service.access.roles import Role
 from kiosk.service.receipts import RECEIPT, verified_claims
+from kiosk.service.visits.visit import Request, Source, VisitKind
 from tests.kiosk.api.support import OPERATOR, PIN, Counter, refusal
 from tests.kiosk.records_support import REFER, REJECT, STAFF, Desk
 
@@ -159,6 +160,15 @@ def test_a_teller_places_a_hold_which_stops_even_a_supervisor(branch, signer):
     assert branch.boss.post(f"{url}/{hold['id']}/lift").status_code == 204
     assert refusal(branch.boss.post(f"{url}/{hold['id']}/lift")) == (404, "unknown-hold")
     assert branch.boss.post("/v1/staff/signers/withdraw", json=named).json()["withdrawn_at"]
+
+
+def test_a_withdrawal_lists_ink_from_before_the_enrolment(branch):
+    visits = branch.service.visits
+    early = visits.open(Request(VisitKind.CAPTURE, "early", source=Source.FILE), claim=True)
+    visits.submit(early.id, branch.desk.ink(), Source.FILE)
+    branch.desk.enrol("early")
+    answer = branch.boss.post("/v1/staff/signers/withdraw", json={"signer": "early"}).json()
+    assert (answer["state"], answer["others"]["visits"]) == ("withdrawn", [early.id])
 
 
 def test_an_open_session_follows_its_role_and_a_guessed_supervisor_is_locked(branch, signer):

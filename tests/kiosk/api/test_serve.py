@@ -31,6 +31,7 @@ from models.synthetic.writer import Writer
 from tests.kiosk.api.support import PATIENCE_S, Caller, eventually, refusal
 from tests.kiosk.records_support import STAFF, command
 from tests.models.scans.paper import CASES, grey, saved, sheet
+from tests.models.scans.test_doubts import blank, signed, stamped
 
 MANUAL = Path(__file__).parents[3] / "docs" / "back-office.md"
 ANA = Writer(1)
@@ -201,6 +202,20 @@ def test_a_referred_picture_is_kept_for_staff_and_not_sent_back(server):
     assert "webp" not in answer.text + server.office.get(f"/v1/requests/{answer.json()['id']}").text
     with Service.open(server.data) as service:
         assert service.visits.review(answer.json()["id"]).preview.startswith("data:image/webp")
+
+
+def test_an_unclear_cheque_cannot_be_paid_twice_and_is_judged_with_a_region(server):
+    enrol(server.office, "di", Writer(4)).raise_for_status()
+    file = "file", ("a.png", saved(signed(blank(148, 105), 20, 100, 44, 12).page))
+    first = verify(server.office, file, signer="di").json()
+    assert (first["verdict"], first["reason"]) == ("refer", "unclear-scan")
+    judged = verify(server.office, file, signer="di", region="18,30,48,43").json()
+    assert judged["reason"] not in ("replay", "unclear-scan", "unclear-repeat")
+    assert server.office.read(first)["outcome"] == "cancelled"
+
+    file = "file", ("a.png", saved(stamped(3)))
+    twice = [verify(server.office, file, signer="di").json()["reason"] for _ in range(2)]
+    assert twice == ["unclear-repeat", "replay"]
 
 
 def test_no_part_of_a_form_is_taken_for_the_whole(server):

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from drivers.emulators.stu import StuDevice
-from drivers.pen import DataLost, PenSample
+from drivers.pen import Cause, DataLost, Disconnected, PenSample
 from kiosk.demo import emulated_kiosk
 from kiosk.demo.sample_signers import OPERATOR, PIN
 from kiosk.flow.jobs import staff_jobs
@@ -37,6 +37,13 @@ def test_the_pin_is_the_only_way_to_a_staff_screen():
     assert ways_in == [(State.ASK_PIN, FlowEvent.OK)]
     jobs = [step for step in TABLE[State.ASK_PIN].steps.values() if callable(step)]
     assert jobs == [staff_jobs.sign_in]
+
+
+def test_a_pad_that_sends_only_noise_is_not_called_unplugged(counter):
+    for cause, title in ((Cause.NOISE, "cannot be used"), (Cause.UNPLUGGED, "is not connected")):
+        counter.terminal._deliver(Disconnected(cause, "", ""))
+        counter.until_quiet()
+        assert translate(counter.flow.view().body.title, "en") == f"The pad {title}"
 
 
 def test_what_a_job_finds_cannot_be_pressed(counter):

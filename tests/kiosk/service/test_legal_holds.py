@@ -63,6 +63,8 @@ def test_a_hold_keeps_a_request_that_was_signed_with_others(desk, on):
     retain_after(desk, 101)
     assert all(desk.visits.ink(one.id) for one in desk.visits.members(whole.id))
     (hold,) = holds.all()
+    page = desk.service.signer_pages.get("bo")
+    assert [one.id for one in (*page.standing.legal_holds, *page.others_holds)] == [hold.id]
     holds.lift(hold.id, STAFF)
     desk.signers.erase("ana", STAFF), desk.signers.erase("bo", STAFF)
 

@@ -7,7 +7,7 @@ import { html } from "../parts/html.js";
 import { postSupervised } from "./supervisor.js";
 
 // `reason` is "optional", "needed" or null. What `isForGood` cannot be undone, and takes a tick.
-// `more` draws further fields, and `body` gets the form. `done` is called once it is made.
+// `more` draws further fields, and `body` gets the form. `done` gets the answer.
 export function confirmChange(record, { path, body, consequence, reason = "optional", isForGood, more, fields, done, ...how }) {
   const content = (form) => html`
     <p>${consequence}</p>
@@ -18,8 +18,8 @@ export function confirmChange(record, { path, body, consequence, reason = "optio
     const given = { ...(await body(form)), ...(reason && { reason: form.text("reason") }) };
     required(reason !== "needed" || given.reason, "no-reason");
     required(!isForGood || form.values.isSure, "tick-sure");
-    await postSupervised(path, given, { title: how.title, subject: how.subject, record, name: given.name, reason: given.reason });
-    done?.();
+    const answer = await postSupervised(path, given, { title: how.title, subject: how.subject, record, name: given.name, reason: given.reason });
+    done?.(answer);
   }
   confirmFirst(record, { verb: how.title, ...how, fields: { reason: "", isSure: false, ...fields }, content, act });
 }

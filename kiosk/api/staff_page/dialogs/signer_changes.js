@@ -72,10 +72,16 @@ export function changesTo(details, onErased) {
       reason: null,
       isForGood: true,
       tone: "bad",
+      done: ({ others }) => tellWhatIsKept({ enrolments: others.enrolments.length, visits: others.visits.length }),
     }),
     erase: { title: t("Erase"), tone: "bad", open: () => erase(signer, who, onErased) },
     export: { title: t("Export their data"), open: () => exportData(signer, who) },
   };
+}
+
+function tellWhatIsKept(counts) {
+  if (!counts.enrolments && !counts.visits) return;
+  notify({ words: t("Signatures are kept under the same ID, since they may be someone else's: other enrolments {enrolments}, visits while not enrolled {visits}. The owner can erase those.", counts), tone: "caution" });
 }
 
 function erase(signer, who, onErased) {

@@ -15,6 +15,7 @@ export function causesInWords(causes) {
   const words = {
     amount: t("The amount is above a teller's limit."),
     "unknown-amount": t("What it is worth is not known."),
+    attorney: t("A teller named this attorney: check the mandate."),
     rejected: t("A signature was clearly rejected."),
     overturn: t("It overturns an outcome."),
     suspended: t("The signer is suspended."),

@@ -65,7 +65,7 @@ export function Signer({ subject }) {
 
 const offer = ({ title, tone, open }) => mayAct() && html`<${Button} key=${title} tone=${tone && "careful"} onClick=${open}>${title}<//>`;
 
-function Standing({ details: { record: signer, cannot_sign }, changes }) {
+function Standing({ details: { record: signer, cannot_sign, others_holds }, changes }) {
   const note = (tone, words, change) => html`<${Note} tone="${tone} spread"><span>${words}</span>${change && offer(change)}<//>`;
   return html`
     <div id="standing">
@@ -74,6 +74,7 @@ function Standing({ details: { record: signer, cannot_sign }, changes }) {
       ${cannot_sign && note("info", parts(t("Goes straight to staff"), cannot_sign.reason, byWhom(cannot_sign)), changes.canSign)}
       ${signer.withdrawn_at && note("caution", t("They withdrew their biometrics on {day}. Staff decide their visits until they enrol again.", { day: dayOf(signer.withdrawn_at) }))}
       ${signer.legal_holds.map((hold) => html`<${HoldNote} hold=${hold} record=${signer} subject=${nameOf(signer)} />`)}
+      ${others_holds.map((hold) => note("info", parts(t("Legal hold on someone they signed with or for"), hold.signer, hold.reason, byWhom(hold))))}
       ${signer.cautions.map((caution) => note("caution", cautionOf(caution, signer.signatures)))}
     </div>`;
 }

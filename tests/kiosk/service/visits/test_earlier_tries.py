@@ -58,9 +58,9 @@ def test_a_strangers_failure_stops_counting(desk, then):
 
 def test_unclear_scans_count_for_nothing_and_are_never_learned(desk):
     desk.once(REJECT)
-    unclear, ink = replace(REFER, score=0.0, reason=Reason.UNCLEAR_SCAN, experts={}), desk.ink()
+    unclear = replace(REFER, score=0.0, reason=Reason.UNCLEAR_SCAN, experts={})
     for _ in range(FAILURES_BEFORE_WAIT):
-        visit = desk.once(unclear, ink=ink)
+        visit = desk.once(unclear)
     assert desk.signers.get("ana").signer.lockout.failures == 1
     assert not desk.visits.approve(visit.id, STAFF, "passport", learn=True).learned
 

@@ -3,8 +3,10 @@
 import pytest
 
 from kiosk.service.access.roles import SupervisorNeededError
-from kiosk.service.errors import ReasonTooShortError
+from kiosk.service.errors import BadValueError, ReasonTooShortError
 from kiosk.service.lockout import FAILURES_BEFORE_LOCK
+from kiosk.service.visits.groups import Party
+from kiosk.service.visits.visit import Request
 from kiosk.settings import SettingsError
 from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF
 
@@ -72,6 +74,29 @@ def test_an_amount_typed_at_the_desk_does_not_put_a_value_on_a_document(desk):
     loan = {"amount": "1", "document_sha256": "a" * 64}
     assert causes(desk, **loan, till="lane-1") == []
     assert causes(desk, **loan, operator="Tia") == ["unknown-amount"]
+
+
+def test_a_teller_cannot_put_a_value_on_a_text_or_name_an_attorney_alone(desk):
+    desk.enrol()
+    for name in ("Sam", "Tia"):
+        desk.service.operators.add(name, "2580", STAFF)
+    boss, teller = (desk.service.operators.sign_in(name, "2580") for name in ("Sam", "Tia"))
+    wire = {"amount": "1", "text": "Wire 50,000"}
+    assert causes(desk, **wire, operator="Tia") == ["unknown-amount"]
+    assert causes(desk, amount="1", operator="Tia") == []
+    assert causes(desk, **wire, operator="Sam") == causes(desk, **wire, till="lane-1") == []
+
+    def attorney_signs(**request):
+        desk.visits.open_group(Request(**request), [Party("ana", on_behalf_of="bo")])
+        return desk.sign(desk.visits.claim_next(), ACCEPT)
+
+    assert attorney_signs(operator="Sam").outcome == attorney_signs(till="a").outcome == "accept"
+    waiting = attorney_signs(operator="Tia")
+    with pytest.raises(SupervisorNeededError, match="attorney"):
+        desk.visits.approve(waiting.id, teller, "saw the mandate")
+    assert desk.visits.approve(waiting.id, boss, "saw the mandate").overrides == ("attorney",)
+    with pytest.raises(BadValueError, match="unattended"):
+        attorney_signs(operator="Tia", unattended=True)
 
 
 def test_a_teller_cannot_give_endless_tries_by_ending_each_wait(desk):
