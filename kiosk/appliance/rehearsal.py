@@ -7,6 +7,7 @@ import re
 import sys
 import sysconfig
 import tempfile
+import warnings
 from importlib import import_module
 from pathlib import Path
 
@@ -21,9 +22,11 @@ def rehearse() -> None:
     from kiosk.appliance.bench import measure
     from models.verification.verifier import Verifier
 
-    for package in ("drivers", "kiosk"):
-        for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
-            import_module(module.name)
+    # What one library says of another is no concern of whoever installs.
+    with warnings.catch_warnings(action="ignore"):
+        for package in ("drivers", "kiosk"):
+            for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+                import_module(module.name)
     with tempfile.TemporaryDirectory() as folder:
         measure(Path(folder), rounds=1)
     Verifier().warm_up_for_paper()
