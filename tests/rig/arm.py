@@ -1,83 +1,94 @@
-"""The real bundle on an emulated Cortex-A72, under both Pythons, against x86-64's verdicts."""
+"""The real bundle and its installer on an emulated Cortex-A72, against x86-64's verdicts."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
 
-from kiosk.appliance.bundle import PYTHONS, build_bundle
-from kiosk.appliance.installer.release import Bundle
+from kiosk import host
+from kiosk.appliance.bundle import build_bundle
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer
+from tests.kiosk.pdf.support import agreement, assert_others_accept
+from tests.rig import online
+from tests.rig.chroot import Chroot
 from tests.rig.images import build_arm_root, sh
 from tests.rig.installing import CHECKOUT
 
 WRITERS = 4
+_CASES = "/run/rig/tests/models/scans/cases"
+_PICTURES = "stamp-alex.jpg", "alex-genuine.tif", "alex.webp", "alex.heic", "alex.pdf"
+_SCRIPT = f"$(readlink -f {host.PROGRAM}/current)/bin/python -I /run/rig/tests/rig/guest"
+# The root was only unpacked, so dpkg knows nothing of it. No display is opened here.
+_DPKG_QUERY = '#!/bin/sh\nshift 2\nprintf "%s:installed\\n" "$@"\n'
 
 
-def _trials(folder):
+def _write_trials(share):
     """Each writer has five references, and is tried by themselves, a forger and a stranger."""
 
     def saved(inks, name):
-        paths = [str(folder / f"{name}-{number}.csv") for number in range(len(inks))]
-        for ink, path in zip(inks, map(folder.joinpath, paths), strict=True):
-            write_ink(ink, path)
-        return paths
+        paths = [f"trials/{name}-{number}.csv" for number in range(len(inks))]
+        for ink, path in zip(inks, paths, strict=True):
+            write_ink(ink, share / path)
+        return [f"/run/rig/{path}" for path in paths]
 
-    folder.mkdir(exist_ok=True)
-    with (folder / "trials.jsonl").open("w") as file:
+    (share / "trials").mkdir(exist_ok=True)
+    with (share / "trials.jsonl").open("w") as file:
         for seed in range(WRITERS):
             writer = Writer(seed)
             genuine = [writer.genuine(attempt, day=attempt) for attempt in range(8)]
             queries = [*genuine[5:], *map(writer.forgery, range(2)), Writer(seed + 50).genuine(0)]
             trial = {"references": saved(genuine[:5], seed), "queries": saved(queries, f"q{seed}")}
             print(json.dumps(trial), file=file)
-    return folder / "trials.jsonl"
+        cards = [f"{_CASES}/alex-card-{number}.png" for number in range(1, 6)]
+        pictures = [f"{_CASES}/{name}" for name in _PICTURES]
+        print(
+            json.dumps({"references": cards, "queries": [*pictures, trial["queries"][0]]}),
+            file=file,
+        )
 
 
-def _score(python, trials, site):
-    environment = {**os.environ, "PYTHONPATH": str(site)}
-    command = python, "-Pm", "kiosk", "score", trials
-    done = sh(*command, env=environment, stdout=subprocess.PIPE, text=True)
-    return [json.loads(line) for line in done.stdout.splitlines()]
-
-
-def _install(work, bundle):
-    """With the installer's own uv and arguments. Gives an arm64 Python, and where it installed."""
-    root, site = work / f"arm-{bundle.python}", work / f"arm-{bundle.python}-site"
-    if not (root / "proc/cpuinfo").exists():
-        build_arm_root(root, bundle.python)
-    qemu = shutil.which("qemu-aarch64-static"), "-cpu", "cortex-a72", "-L", str(root)
-    # A script, since without binfmt an arm64 program cannot start another.
-    python = root / "python"
-    python.write_text(
-        f'#!/bin/sh\nexec {" ".join(qemu)} {root}/usr/bin/python{bundle.python} "$@"\n'
+def _score(system):
+    said = system.run(
+        "sigkiosk score /run/rig/trials.jsonl --jobs 1 > /tmp/scores; cat /tmp/scores"
     )
-    python.chmod(0o755)
-    uv = bundle.unpack_uv(work / "uv")
-    shutil.rmtree(work / "uv-cache", ignore_errors=True)
-    sh(*qemu, uv, *bundle.uv_arguments(work / "uv-cache"), "--python", python, "--target", site)
-    return python, site
+    lines = [json.loads(line) for line in said.splitlines() if line.startswith("{")]
+    assert all("verdict" in line for line in lines), said
+    return lines
+
+
+def _seal(system, folder):
+    """A PDF is signed and sealed there. Programs of the host must accept it."""
+    (system.share / "agreement.pdf").write_bytes(agreement())
+    cache = f"NUMBA_CACHE_DIR={host.PROGRAM}/current/{host.CACHE}/numba"
+    system.run(f"{cache} {_SCRIPT}/sealing.py /run/rig/agreement.pdf /tmp/signed.pdf")
+    assert_others_accept((system.root / "tmp/signed.pdf").read_bytes(), folder)
+    return True
 
 
 def aarch64(machine):
-    work = machine.work
-    shutil.rmtree(work / "bundle", ignore_errors=True)
-    folder = build_bundle(CHECKOUT, work / "bundle", "aarch64", PYTHONS).folder
-    sh("sha256sum", "--check", "--quiet", "SHA256SUMS", cwd=folder)
-    # The bundle's own wheel here too, so that both sides run the same code and weights.
-    shutil.rmtree(work / "own", ignore_errors=True)
-    shutil.unpack_archive(next(folder.glob("wheels/sigkiosk-*")), work / "own", "zip")
-    trials = _trials(work / "trials")
-    here = _score(sys.executable, trials, work / "own")
+    """Under the rig's Python. It needs `online`, whose release gives x86-64's verdicts."""
+    _write_trials(machine.share)
+    here = _score(online.online_system(machine))
     verdicts = [line["verdict"] for line in here]
     assert {"accept", "reject"} <= {*verdicts}
-    shown = {"verdicts": {verdict: verdicts.count(verdict) for verdict in sorted({*verdicts})}}
-    for version in PYTHONS:
-        python, site = _install(work, Bundle(folder, "aarch64", version))
-        there = _score(python, trials, site)
-        assert [line["verdict"] for line in there] == verdicts
-        gaps = (abs(one["score"] - other["score"]) for one, other in zip(here, there, strict=True))
-        shown[f"largest gap in score, {version}"] = max(gaps)
-    return shown
+
+    shutil.rmtree(machine.share / "arm", ignore_errors=True)
+    build_bundle(CHECKOUT, machine.share / "arm", "aarch64", [machine.python])
+    system = Chroot(machine.work / f"arm-{machine.python}", machine.share)
+    if not (fresh := machine.work / f"arm-root-{machine.python}").exists():
+        build_arm_root(fresh, machine.python)
+    shutil.rmtree(system.root, ignore_errors=True)
+    sh("cp", "--archive", fresh, system.root)
+    system.emulate_a_pi_4()
+    system.write("/usr/local/bin/dpkg-query", _DPKG_QUERY, 0o755)
+    assert system.run("uname -m") == "aarch64"
+    _, shown = online.install_in(system, "sh /run/rig/arm/install.sh")
+    shown["libraries imported"] = int(system.run(f"{_SCRIPT}/importing.py").splitlines()[-1])
+
+    there = _score(system)
+    assert [line["verdict"] for line in there] == verdicts
+    gaps = (abs(one["score"] - other["score"]) for one, other in zip(here, there, strict=True))
+    return shown | {
+        "verdicts": {verdict: verdicts.count(verdict) for verdict in sorted({*verdicts})},
+        "largest gap in score": max(gaps),
+        "sealed a PDF": _seal(system, machine.work),
+    }

@@ -5,13 +5,17 @@ import subprocess
 from pathlib import Path
 
 # What Raspberry Pi OS Lite has of its own, the kernel's Wacom tool, a hub, a TPM's libraries,
-# and all but one of the kiosk's system packages: `LEFT_OUT` has to come from the bundle.
+# ALSA, and all but one of the kiosk's system packages: `LEFT_OUT` has to come from the bundle.
 GUEST_PACKAGES = (
     "systemd-sysv,udev,dbus,kmod,linux-image-amd64,initramfs-tools,zstd,e2fsprogs,procps,python3,"
     "sudo,iproute2,inputattach,postgresql,libdrm2,libgbm1,libegl1,libgles2,libgl1-mesa-dri,"
-    "tpm2-tools"
+    "tpm2-tools,alsa-utils"
 )
 LEFT_OUT = "libopengl0"
+_ARM_PACKAGES = (
+    "base-files,base-passwd,dash,coreutils,findutils,libc-bin,passwd,systemd,udev,python3,"
+    "libstdc++6,libgcc-s1,zlib1g"
+)
 SUITES = {"3.11": "bookworm", "3.13": "trixie"}
 
 _MODULES = "virtio_pci\nvirtio_blk\next4\ncrc32c_generic\n"
@@ -26,17 +30,6 @@ ExecStart=/usr/bin/python3 -B /usr/local/lib/rig-agent.py
 Restart=always
 [Install]
 WantedBy=sysinit.target
-"""
-# onnxruntime crashes if it reads an x86 cpuinfo, and numba takes its target from this one.
-_PI_4_CORE = """processor\t: {}
-BogoMIPS\t: 108.00
-Features\t: fp asimd evtstrm crc32 cpuid
-CPU implementer\t: 0x41
-CPU architecture: 8
-CPU variant\t: 0x0
-CPU part\t: 0xd08
-CPU revision\t: 3
-
 """
 
 
@@ -88,11 +81,14 @@ def build_arm_root(root, python):
         "--variant=extract",
         "--arch=arm64",
         "--skip=check/qemu",
-        "--include=python3,libstdc++6,libgcc-s1,zlib1g",
+        f"--include={_ARM_PACKAGES}",
         SUITES[python],
         root,
     )
-    if not (root / "lib").exists():
-        (root / "lib").symlink_to("usr/lib")
-    (root / "proc").mkdir(exist_ok=True)
-    (root / "proc/cpuinfo").write_text("".join(map(_PI_4_CORE.format, range(4))))
+    # What the packages' own scripts would have done.
+    for name in ("passwd", "group"):
+        shutil.copy(root / f"usr/share/base-passwd/{name}.master", root / "etc" / name)
+    with (root / "etc/group").open("a") as file:
+        file.write("input:*:101:\nrender:*:102:\n")
+    for folder in ("usr/local/bin", "opt"):
+        (root / folder).mkdir(parents=True, exist_ok=True)

@@ -36,11 +36,12 @@ tmpfs /var/log tmpfs nosuid,nodev,mode=755 0 0
 """
 # The only change to the real unit: an emulated start takes minutes on a busy host.
 _SLOW_START = "[Service]\nTimeoutStartSec=30min\n"
-# For a release that skips the minutes that compiling takes here.
-NO_REHEARSAL = {"kiosk/appliance/rehearsal.py": "import os, sys; os.mkdir(sys.argv[1])"}
+_REHEARSAL = "kiosk/appliance/rehearsal.py"
+# With `--quick`, what the host compiled must suit the guest's CPU too.
+ANY_CPU = "NUMBA_CPU_NAME=generic\n"
 # A release that migrates the store and then fails.
 _BROKEN = {
-    **NO_REHEARSAL,
+    _REHEARSAL: "import os, sys; os.mkdir(sys.argv[1])",
     "kiosk/cli/run.py": """
 import sqlite3
 sqlite3.connect("/var/lib/sigkiosk/store.db").execute("PRAGMA user_version = 999")
@@ -56,11 +57,11 @@ def build(machine):
     if not (work / "root/opt").exists() or not any((work / "root/opt").glob("*.deb")):
         images.build_guest_root(work / "root", machine.python)
     make_disks(machine)
-    shutil.rmtree(machine.share, ignore_errors=True)
     next_bundle(machine, "first", {})
     bundle = Bundle(machine.share / "first")
     shutil.copytree(work / "root/opt", bundle.folder / "debs")
-    sh(sys.executable, "-m", "pip", "install", "-q", "--target", machine.share / "site", "pytest")
+    if not (site := machine.share / "site").exists():
+        sh(sys.executable, "-m", "pip", "install", "-q", "--target", site, "pytest")
     return {"bundle": bundle.fingerprint}
 
 
@@ -69,16 +70,24 @@ def make_disks(machine):
     images.make_disk(machine.work / "data.img", "400M", "-L", "sigkiosk")
 
 
+def copy_checkout(folder, checkout=CHECKOUT):
+    left_out = shutil.ignore_patterns(".*", "tests", "__pycache__")
+    return shutil.copytree(checkout, folder, ignore=left_out)
+
+
+def compiled_already(name):
+    """The change to a release that skips the minutes that compiling takes in the guest."""
+    script = (Path(__file__).with_name("guest") / "compiled.py").read_text()
+    return {_REHEARSAL: script.replace("compiled.zip", f"{name}.zip")}
+
+
 def next_bundle(machine, name, changes, checkout=CHECKOUT):
     """Another release, made from a checkout as it is now."""
     folder = machine.share / name
-    changes = changes if machine.rehearses else NO_REHEARSAL | changes
+    changes = compiled_already("compiled") | changes if machine.quick else changes
     shutil.rmtree(folder, ignore_errors=True)
     with tempfile.TemporaryDirectory() as scratch:
-        source = Path(scratch, "source")
-        shutil.copytree(
-            checkout, source, ignore=shutil.ignore_patterns(".*", "tests", "__pycache__")
-        )
+        source = copy_checkout(Path(scratch, "source"), checkout)
         for path, text in changes.items():
             (source / path).write_text(text)
         build_bundle(source, folder, "x86_64", [machine.python])
@@ -91,7 +100,8 @@ def prepare_board(machine):
     machine.run(f"chmod 755 /usr/local/bin/{_OTP_TOOL.name}; install -m 600 /dev/null {OTP}")
     machine.run(f"mountpoint {DATA} || mount --mkdir /dev/vdb {DATA}")
     machine.write("/etc/rig-board", "rig0001\n")
-    machine.write("/etc/sigkiosk/environment", "SIGKIOSK_BOARD_ID_FILE=/etc/rig-board\n")
+    variables = "SIGKIOSK_BOARD_ID_FILE=/etc/rig-board\n" + (ANY_CPU if machine.quick else "")
+    machine.write("/etc/sigkiosk/environment", variables)
     machine.write("/etc/systemd/system/sigkiosk.service.d/rig.conf", _SLOW_START)
 
 
@@ -108,14 +118,14 @@ def install(machine):
     size = machine.run("du -sm /opt/sigkiosk").split()[0]
     machine.write("/etc/fstab", _READ_ONLY_ROOT + DATA_PARTITION)
     machine.shut_down()
-    return {"release": _release(said), "megabytes": int(size)}
+    return {"release": release_of(said), "megabytes": int(size)}
 
 
-def _release(said):
+def release_of(said):
     return said.splitlines()[-1].split()[0]
 
 
-def _what_runs(machine):
+def what_runs(machine):
     assert machine.unit("ActiveState") == "active"
     program = machine.run(f"tr '\\0' '\\n' < /proc/{machine.unit('MainPID')}/cmdline | head -1")
     assert program == machine.run("readlink -f /opt/sigkiosk/current") + "/bin/python"
@@ -129,11 +139,11 @@ def _data(machine):
 def upgrade(machine):
     machine.ensure_running()
     machine.run("systemctl start sigkiosk")
-    old, data = _what_runs(machine), _data(machine)
+    old, data = what_runs(machine), _data(machine)
     script = next_bundle(machine, "second", {"kiosk/news.py": ""})
     machine.run("mount -o remount,rw /")
-    new = _release(machine.run(f"sh {script}"))
-    assert _what_runs(machine) == new != old
+    new = release_of(machine.run(f"sh {script}"))
+    assert what_runs(machine) == new != old
     assert _data(machine) == data
     assert OPERATOR in machine.run("sigkiosk operators list")
     return {"from": old, "to": new}
@@ -142,7 +152,7 @@ def upgrade(machine):
 def failed_upgrade(machine):
     machine.ensure_running()
     machine.run("systemctl start sigkiosk")
-    old, pid = _what_runs(machine), machine.unit("MainPID")
+    old, pid = what_runs(machine), machine.unit("MainPID")
     assert "read-only" in machine.run("sh /run/rig/first/install.sh", status=3)
     machine.run("mount -o remount,rw /")
     script = next_bundle(machine, "broken", _BROKEN)
@@ -155,7 +165,7 @@ def failed_upgrade(machine):
     wheel.write_bytes(whole)
     said = machine.run(f"sh {script}", status=3)
     assert "this release does not start" in machine.run("journalctl -u sigkiosk")
-    assert _what_runs(machine) == old
+    assert what_runs(machine) == old
     assert OPERATOR in machine.run("sigkiosk operators list")
     return {"said": said.splitlines()[-1]}
 

@@ -1,7 +1,7 @@
 """The rig's step for the master key, with a software TPM, a stand-in for the Pi's tool and a stick.
 
-It makes blank disks of its own, so it needs only `build`. Its releases skip the compiling, and the
-kiosk is known to have opened its store when it answers a till.
+It makes blank disks of its own, and begins with the upgrade of a running 0.1.0. The kiosk is known
+to have opened its store when it answers a till.
 """
 
 import json
@@ -10,9 +10,10 @@ import tempfile
 from pathlib import Path
 
 from kiosk import host
-from tests.rig import installing, till
+from models.formats.files import write_ink
+from tests.rig import installing, online, serving, till
 from tests.rig.images import sh
-from tests.rig.installing import CHECKOUT, NO_REHEARSAL, OPERATOR, OTP, PIN
+from tests.rig.installing import CHECKOUT, OPERATOR, OTP, PIN
 from tests.rig.machine import wait_for
 
 RELEASED = "ee0eab1"
@@ -47,25 +48,39 @@ def _boot(machine):
     machine.ensure_running()
 
 
+def _released_bundle(machine):
+    with tempfile.TemporaryDirectory() as scratch:
+        checkout, changes = Path(scratch), {}
+        sh("git", "-C", CHECKOUT, "archive", "-o", checkout / "tar", RELEASED)
+        sh("tar", "-xf", checkout / "tar", "-C", checkout)
+        if machine.quick:
+            online.compile_on_host(machine, checkout, RELEASED)
+            changes = installing.compiled_already(RELEASED)
+        script = installing.next_bundle(machine, "released", changes, checkout)
+    shutil.copytree(machine.work / "root/opt", machine.share / "released/debs")
+    return script
+
+
 def _upgrade(machine):
     """From the first release, on a board that has nothing, then a blank device key, then a TPM."""
+    old, new = _released_bundle(machine), "/run/rig/first/install.sh"
     _boot(machine)
-    with tempfile.TemporaryDirectory() as released:
-        sh("git", "-C", CHECKOUT, "archive", "-o", f"{released}/tar", RELEASED)
-        sh("tar", "-xf", f"{released}/tar", "-C", released)
-        old = installing.next_bundle(machine, "released", NO_REHEARSAL, Path(released))
-    shutil.copytree(machine.work / "root/opt", machine.share / "released/debs")
-    new = installing.next_bundle(machine, "sealing", NO_REHEARSAL)
     installing.prepare_board(machine)
     machine.write("/etc/fstab", "/dev/vda / ext4 noatime 0 0\n" + installing.DATA_PARTITION)
     machine.write("/run/roll-out.toml", _ROLL_OUT)
     machine.run(f"sh {old} --from /run/roll-out.toml")
     clear = machine.run(f"cat {_KEY}")
     machine.run(f"sync; grep -qa {clear} /dev/vdb")
+    serving.enrol(machine)
+    machine.run("systemctl start sigkiosk")
+    released = installing.what_runs(machine)
 
     machine.run(f"cd /dev; mkdir aside; mv {_TPM_NODES} aside")
     assert "was not moved" in machine.run(f"sh {new}")
     assert (machine.run(f"cat {_KEY}"), machine.run(f"cat {OTP}")) == (clear, "")
+    assert installing.what_runs(machine) != released
+    write_ink(serving.WRITER.genuine(5), machine.share / "later.csv")
+    machine.run(f"sigkiosk verify {serving.SIGNER} /run/rig/later.csv; sigkiosk audit verify")
     before = _doctor(machine)
 
     machine.run(f"cd /dev/aside; mv {_TPM_NODES} ..")
@@ -104,7 +119,7 @@ def _device_key(machine):
     assert not machine.run(f"cat {OTP}")
     machine.run("sigkiosk key move device --write-device-key")
     assert (_sealed_by(machine), _kiosk_answers(machine)) == ("device", True)
-    machine.run("systemctl kill -s KILL sigkiosk; systemctl stop sigkiosk")  # It is compiling.
+    machine.run("systemctl stop sigkiosk")
     machine.run(f"mount -t tmpfs -o uid=$(id -u sigkiosk) stick {host.BACKUPS}")
     _job_runs(machine, "sigkiosk-backup")
     assert machine.run(f"cat {OTP}") not in machine.run("journalctl")

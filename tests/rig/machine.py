@@ -25,8 +25,8 @@ def wait_for(condition, what, timeout_s=PATIENCE_S, every_s=2.0):
 
 
 class Machine:
-    def __init__(self, work, python, *, rehearses=True):
-        self.work, self.python, self.rehearses = work, python, rehearses
+    def __init__(self, work, python, *, quick=False):
+        self.work, self.python, self.quick = work, python, quick
         self.share = work / "share"
         self.acks = work / "acks.log"
 

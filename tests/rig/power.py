@@ -9,11 +9,12 @@ import random
 import secrets
 import time
 
+from kiosk import host
 from tests.rig.images import sh
 from tests.rig.machine import wait_for
 from tests.rig.serving import guest_script, wait_until_active
 
-CUTS = 20
+CUTS, QUICK_CUTS = 20, 5
 # QEMU saves no guest that has the shared folder mounted.
 _PREPARE = """
 systemctl stop sigkiosk 'sigkiosk-*.timer' 'sigkiosk-*.service'
@@ -60,7 +61,8 @@ def power_cuts(machine):
     machine.ensure_running()
     machine.run(_PREPARE)
     script = guest_script("busy_terminal").replace("/run/rig", "/run/copy")
-    machine.run(f"systemd-run --quiet env NUMBA_CACHE_DIR=/dev/shm/numba {script}")
+    variables = f"--property=EnvironmentFile={host.ENVIRONMENT}"
+    machine.run(f"systemd-run --quiet {variables} env NUMBA_CACHE_DIR=/dev/shm/numba {script}")
     assert wait_for(lambda: _heard(machine), "the service to load") == [["loaded"]], _heard(machine)
     machine.run(_FORGET_THE_PARTITION)
     machine.save_state(state)
@@ -74,12 +76,12 @@ def power_cuts(machine):
     assert control[0][0] == "failed", "a cut lost nothing even with syncing off"
     spare.replace(disk)
 
-    acknowledged = []
-    for cut in range(CUTS + 1):
+    acknowledged, cuts = [], QUICK_CUTS if machine.quick else CUTS
+    for cut in range(cuts + 1):
         checked, *said = _round(machine, state, acknowledged)
         assert checked == ["checked"], checked
         assert said[-1][0] != "failed", said[-1]
-        if cut < CUTS:
+        if cut < cuts:
             acknowledged += said
     state.unlink()
 
@@ -87,4 +89,4 @@ def power_cuts(machine):
     wait_until_active(machine)
     machine.run("sigkiosk audit verify")
     lost = control[0][1].strip().splitlines()[-1]
-    return {"cuts": CUTS, "acknowledgements kept": len(acknowledged), "with syncing off": lost}
+    return {"cuts": cuts, "acknowledgements kept": len(acknowledged), "with syncing off": lost}

@@ -1,8 +1,7 @@
-"""The virtual test rig. It needs root, mmdebstrap, QEMU, swtpm and dosfstools.
+"""The virtual test rig. README.md says what it needs, and what each step shows.
 
 With no steps it runs them all, in order. Each builds on what those before it left in FOLDER,
-where the guest stays paused if they are not all run. `stop` ends it. `keys` needs only `build`.
-`--quick` suits `build install till remove`.
+where the guest stays paused if they are not all run. `stop` ends it.
 """
 
 import argparse
@@ -11,7 +10,7 @@ import shutil
 import time
 from pathlib import Path
 
-from tests.rig import arm, fleet, installing, keys, power, serving, till
+from tests.rig import arm, fleet, installing, keys, online, power, serving, till
 from tests.rig.images import SUITES
 from tests.rig.machine import Machine
 
@@ -19,16 +18,19 @@ STEPS = {
     step.__name__.replace("_", "-"): step
     for step in (
         installing.build,
+        online.online,
         installing.install,
         till.till,
         serving.boot,
         serving.signature,
+        till.workers,
         serving.idle,
         serving.timers,
         fleet.fleet,
         serving.watchdog,
         serving.hot_plug,
         serving.kernel_pads,
+        serving.sounds,
         power.power_cuts,
         serving.late_disk,
         serving.loud_failures,
@@ -62,8 +64,10 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("steps", nargs="*", help=" ".join(STEPS))
     parser.add_argument("--python", choices=SUITES, default="3.13", help="3.11 is Debian 12")
-    parser.add_argument("--quick", action="store_true", help="releases skip the compiling")
+    parser.add_argument(
+        "--quick", action="store_true", help="the guest takes what `online` compiled"
+    )
     chosen = parser.parse_args()
     if unknown := {*chosen.steps} - {*STEPS, "stop"}:
         parser.error(f"there is no step {unknown.pop()}")
-    main(Machine(chosen.folder.resolve(), chosen.python, rehearses=not chosen.quick), chosen.steps)
+    main(Machine(chosen.folder.resolve(), chosen.python, quick=chosen.quick), chosen.steps)

@@ -16,7 +16,7 @@ from tests.rig import till
 from tests.rig.installing import CHECKOUT, OPERATOR, PIN
 from tests.rig.machine import PATIENCE_S, wait_for
 
-SIGNER = "customer-4471"
+SIGNER, WRITER = "customer-4471", Writer(3)
 IDLE_S = 90
 LATE_S = 150  # systemd gives up on a disk after 90 s, unless told otherwise.
 _HURRIED = "[Timer]\nOnBootSec=\nOnBootSec=1\nOnUnitActiveSec=60\nAccuracySec=1\n"
@@ -95,13 +95,16 @@ def boot(machine):
     return {"user": user, "exposure": exposures}
 
 
+def enrol(machine):
+    for attempt in range(5):
+        write_ink(WRITER.genuine(attempt), machine.share / f"reference-{attempt}.csv")
+    machine.run(f"sigkiosk enroll {SIGNER} /run/rig/reference-*.csv")
+
+
 def signature(machine):
     machine.ensure_running()
-    writer = Writer(3)
-    for attempt in range(5):
-        write_ink(writer.genuine(attempt), machine.share / f"reference-{attempt}.csv")
-    machine.run(f"sigkiosk enroll {SIGNER} /run/rig/reference-*.csv")
-    token = json.loads(machine.run("sigkiosk till add till --json 2>/dev/null"))["token"]
+    enrol(machine)
+    token = till.new_token(machine)
     with serial_pad(machine) as sign:
         _status(machine, "Pad: wacom4")
         _wait_for_pixels(machine, "idle", _BUTTON, 0.01)
@@ -110,7 +113,7 @@ def signature(machine):
         )
         path = f"/v1/requests/{request['id']}"
         _wait_for_pixels(machine, "blank", theme.WHITE, 0.4)
-        sign(writer.genuine(5))
+        sign(WRITER.genuine(5))
         _wait_for_pixels(machine, "signed", theme.INK, 0.0005)
         time.sleep(20)  # for the rest of the ink
         machine.screen("signed")
@@ -209,6 +212,19 @@ def kernel_pads(machine):
     )
     scripts = ("pads", "wacom")
     return {name: json.loads(machine.run(guest_script(name))) for name in scripts}
+
+
+def sounds(machine):
+    """The sandboxed kiosk opens a sound card, which is the kernel's dummy one."""
+    machine.ensure_running()
+    settings = "/var/lib/sigkiosk/settings.toml"
+    machine.run(f"modprobe snd-dummy; sed -i '/^.screen.$/a sounds = true' {settings}")
+    machine.run("udevadm settle; systemctl restart sigkiosk")
+    state = machine.run("head -1 /proc/asound/card0/pcm0p/sub0/status")
+    assert state != "closed", machine.run("journalctl -u sigkiosk -n 20")
+    machine.run(f"systemctl stop sigkiosk; sed -i '/^sounds = /d' {settings}")
+    assert machine.unit("Result") == "success"
+    return state
 
 
 def late_disk(machine):

@@ -1,4 +1,4 @@
-"""One call to the till API, as standard input describes it."""
+"""One call to the kiosk's API, as standard input describes it."""
 
 import json
 import sys
@@ -7,13 +7,13 @@ import uuid
 from pathlib import Path
 
 order = json.load(sys.stdin)
-headers = {
-    "Authorization": f"Bearer {order['token']}",
-    "Content-Type": "application/json",
-    "Idempotency-Key": uuid.uuid4().hex,
-}
+headers = {"Content-Type": "application/json", "Idempotency-Key": uuid.uuid4().hex}
 body = order["body"] and json.dumps(order["body"]).encode()
-if order["pdf"]:
-    body, headers["Content-Type"] = Path(order["pdf"]).read_bytes(), "application/pdf"
-request = urllib.request.Request(f"http://127.0.0.1:8750{order['path']}", body, headers)
-print(urllib.request.urlopen(request).read().decode())
+if order["file"]:
+    body = Path(order["file"]).read_bytes()
+url = f"http://127.0.0.1:8750{order['path']}"
+try:
+    answer = urllib.request.urlopen(urllib.request.Request(url, body, headers | order["headers"]))
+except urllib.error.HTTPError as refusal:
+    sys.exit(f"{refusal}: {refusal.read().decode()}")
+print(answer.read().decode())
