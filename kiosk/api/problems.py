@@ -126,8 +126,8 @@ _MEANINGS = {
     404: "`unknown-visit` or `unknown-document`. For staff and a back office, `unknown-signer`."
     " For staff, `unknown-hold`.",
     409: "`busy`, `key-reused`, `not-finished`, `no-signature` or `no-document`. For staff, also"
-    " `wrong-step`, `signer-exists`, `signer-changed`, `legal-hold` and `name-differs`."
-    " For a back office, `signer-exists` and `signer-erased`.",
+    " `wrong-step`, `signer-exists`, `signer-changed`, `legal-hold`, `name-differs` and"
+    " `no-operators`. For a back office, `signer-exists` and `signer-erased`.",
     410: "`erased`: the signer's data was erased, or passed its retention limit.",
     413: "`too-large`.",
     415: "`not-pdf` or `not-form`: the wrong Content-Type.",
@@ -135,7 +135,8 @@ _MEANINGS = {
     " `document-too-large` and `bad-place`. For a form, `unusable-ink` and `enrolment-failed`."
     " For staff, also `reason-too-short` and `not-told`.",
     429: "`too-many-waits`. For staff, `locked` after too many wrong PINs.",
-    503: "`no-pad`, `overloaded`, `worker-stopped`, or the store's fault, such as `disk-full`.",
+    503: "`no-pad`, `pdf-worker`, `overloaded`, `worker-stopped`, or the store's fault, such as"
+    " `disk-full`. For staff, also `report-failed`.",
 }
 # A till may show a message to its cashier, so none quotes a regular expression.
 _FORMS = {

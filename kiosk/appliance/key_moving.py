@@ -30,7 +30,7 @@ def choose(data: Path, place: KeyPlace | None, *, may_write_device_key: bool) ->
     key_file = KeyFile.of(data)
     if key_file.is_credential or not key_choice.lies_on_card(key_file.path, data):
         raise RefusedError(
-            f"the master key is kept in {key_file.path}, off the card. To change that, run"
+            f"the master key is kept in {key_file.path}, off the SD card. To change that, run"
             f" `sigkiosk key rotate --to {KeyFile.inside(data).path}`, and stop naming the old file"
         )
     place = place or key_choice.safest()

@@ -98,7 +98,7 @@ def import_archive(**given: Any) -> Exit:
     """Enrol each signer in a FOLDER, or in a TABLE (CSV or .xlsx) of ids, names and files.
 
     In a folder, each signer has a scan or a folder, named like "1001" or "1001 - Ana Lima".
-    In a table, a column `position` or `region` says whose is whose on a joint card.
+    In a table, a column `position` or `region` says whose is whose on a joint signature card.
 
     Anyone already enrolled is skipped, so run it again to resume, or after mending what failed.
     An id that was erased fails. The exit status is 2 if any signer failed.

@@ -36,7 +36,7 @@ def require_own_board(data: Path) -> None:
     path, here = data / BOARD_FILE, board_serial()
     if here and path.exists() and (there := path.read_text().strip()) != here:
         raise OtherBoardError(
-            f"this card was set up on board {there}, and this is board {here}. If it was moved"
+            f"this SD card was set up on board {there}, and this is board {here}. If it was moved"
             " or copied on purpose, run `sudo sigkiosk setup --moved`"
         )
 
@@ -46,7 +46,7 @@ def adopt_moved_card(data: Path, by: Staff) -> None:
     tied = data / BOARD_FILE
     old_board = tied.read_text().strip() if tied.exists() else None
     if not board_serial() or old_board in (None, board_serial()):
-        raise RefusedError("this card has not come from another board")
+        raise RefusedError("this SD card has not come from another board")
     with closing(Store.open(data, system_clock)) as store:
         old_terminal, old_head = start_new_chain(store)
         with store.writing() as tx:

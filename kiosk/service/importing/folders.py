@@ -77,7 +77,7 @@ def _signers_among(entries: Sequence[TreeEntry]) -> Iterator[tuple[TreeEntry, st
             yield entry, "a scanner or a camera named it, so it has no id"
         elif _NUMBERED.fullmatch(entry.stem):
             is_one_of_several = without_numbers[_without_number(entry.stem)] > 1
-            yield entry, "it may be a second card or a second holder" if is_one_of_several else ""
+            yield entry, "it may be a second scan or a second holder" if is_one_of_several else ""
         elif owner and len(owner.unexplained) > 2 and not owner.unexplained.isdigit():
             yield entry, f"{owner.unexplained!r} may be a name, a remark or part of the id"
         else:

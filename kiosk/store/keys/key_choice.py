@@ -20,7 +20,8 @@ class NoKeyPlaceError(RefusedError):
     def __init__(self, how_to_choose: str = "choose with `sudo sigkiosk key move`") -> None:
         super().__init__(
             "this board has no TPM, device key or key stick to keep the master key from whoever"
-            f" steals the card: plug in a stick labelled {host.KEY_STICK.name}, or " + how_to_choose
+            f" steals the SD card: plug in a stick labelled {host.KEY_STICK.name},"
+            f" or {how_to_choose}"
         )
 
 

@@ -39,7 +39,7 @@ class KeyPlace(StrEnum):
             KeyPlace.TPM: "the TPM",
             KeyPlace.DEVICE: "the Pi's device key",
             KeyPlace.STICK: "the key stick",
-            KeyPlace.CARD: "the card",
+            KeyPlace.CARD: "the SD card",
         }[self]
 
 
