@@ -18,7 +18,7 @@ from kiosk.service.errors import SuspendedError
 from kiosk.service.lockout import locked
 from kiosk.service.service import Service
 from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode, require_sample_limit
-from kiosk.service.visits.visit import Outcome, Request
+from kiosk.service.visits.visit import Outcome, Request, Visit
 from models.formats.files import read_ink, read_signature
 from models.formats.picking import SignaturePicker
 from models.scans.region import Region
@@ -114,33 +114,45 @@ def verify(
             if not service.signers.get(signer).signer.suspended:
                 raise SuspendedError(f"{signer} must enrol again: `sigkiosk enroll --replace`")
             raise SuspendedError(f"{signer} is suspended until `sigkiosk signers resume`")
-        if not visit.tries:
+        if visit.outcome is Outcome.LOCKED and not visit.tries:
             raise locked(signer, visit.wait_s, "`sigkiosk signers unlock`")
-        (attempt,) = visit.tries
-        origin = service.visits.case(visit.id).signature
         fields = {
-            "verdict": attempt.verdict,
-            "score": attempt.score,
-            "reason": attempt.reason,
-            "experts": attempt.experts,
-            "signature": origin and asdict(origin),
             "check": visit.check and asdict(visit.check),
             "outcome": visit.outcome,
             "visit": visit.id,
             "receipt": visit.receipt,
         }
+        if not visit.tries:
+            unjudged = dict.fromkeys(("verdict", "score", "reason", "experts", "signature"))
+            line = f"{visit.outcome or 'refer'}. {signer} cannot sign, so the file was not judged."
+            report(as_json, unjudged | fields, line)
+            return _status_of(visit)
+        (attempt,) = visit.tries
+        origin = service.visits.case(visit.id).signature
+        judged = {
+            "verdict": attempt.verdict,
+            "score": attempt.score,
+            "reason": attempt.reason,
+            "experts": attempt.experts,
+            "signature": origin and asdict(origin),
+        }
         line = f"{attempt.verdict} (score {attempt.score:+.2f}). {attempt.reason.explanation}"
         if attempt.signature != MAIN_SIGNATURE:
             line += f"\nCompared with the signature: {origin}"
-        report(as_json, fields, line)
+        report(as_json, judged | fields, line)
         if picker.search and picker.search.refusal:
             click.echo(f"{file}: {picker.search.refusal}", err=True)
             click.echo("This sheet is on record: verifying it again may give a replay.", err=True)
         if preset not in (None, attempt.preset):
             click.echo(f"This terminal asks for {attempt.preset}, which is stricter.", err=True)
-        if visit.outcome is None:
-            click.echo(f"Staff decide: sigkiosk visits approve|refuse {visit.id}", err=True)
         _prepare_template(service, signer)
+    return _status_of(visit)
+
+
+def _status_of(visit: Visit) -> Exit:
+    """The exit status. Of a visit that waits for staff, it also says how to decide it."""
+    if visit.outcome is None:
+        click.echo(f"Staff decide: sigkiosk visits approve|refuse {visit.id}", err=True)
     return Exit.DONE if visit.outcome is Outcome.ACCEPT else Exit.NOT_ACCEPTED
 
 

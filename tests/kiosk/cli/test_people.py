@@ -134,3 +134,12 @@ def test_an_expired_signature_is_listed_as_expired(desk, sigkiosk, capsys):
     assert [(one["label"], one["expired"]) for one in listed] == [("main", False), ("cast", True)]
     run(["signers", "show", "ana"])
     assert f"expired {listed[1]['until']}" in capsys.readouterr().out
+
+
+def test_verify_judges_nothing_of_someone_who_cannot_sign(desk, sigkiosk):
+    desk.enrol("7")
+    write_ink(initials(0), Path("try.csv"))
+    sigkiosk("signers", "cannot-sign", "7", "--reason", "a broken arm")
+    for options, outcome in (([], None), (["--unattended"], "reject")):
+        status, answer = sigkiosk("verify", "7", "try.csv", *options)
+        assert (status, answer["verdict"], answer["outcome"]) == (1, None, outcome)
