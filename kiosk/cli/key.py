@@ -79,8 +79,9 @@ _AGREEMENTS = {
 @options.data
 @options.as_json
 def move(place: str | None, write_device_key: bool, data: Path, as_json: bool) -> None:
-    """Protect the master key with a TPM, a device key or a stick, or leave it on the SD card.
+    """Choose what protects the master key.
 
+    That is a TPM, a Pi's device key or a key stick. `card` leaves it unprotected on the SD card.
     With no PLACE, an unprotected key goes to the board's safest place, unless you chose `card`.
     """
     if place or key_moving.is_exposed(KeyFile.of(data)):
