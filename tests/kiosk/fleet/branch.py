@@ -123,7 +123,10 @@ def beliefs(service):
 
 def settle(*desks):
     """Syncs until quiet, and checks that all agree and that their logs are whole."""
-    sync(*desks, *desks)
+    sync(*desks)
+    # Reading can make a terminal log something, such as clearing a group whose signers are erased.
+    rounds = (sum(sync(desk).sent for desk in desks) for _ in range(4))
+    assert 0 in rounds, "they never fall quiet"
     first, *others = (beliefs(desk.service) for desk in desks)
     for other in others:
         assert other == first
