@@ -7,6 +7,7 @@ anywhere beside the writing, so one sheet is laid on another by their likest key
 import hashlib
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import permutations
 
 import cv2
 import numpy as np
@@ -74,9 +75,13 @@ def _share_print(sheets: Sequence["_Sheet"]) -> bool:
 
 
 def shares_print_with(scan: Ink, references: Sequence[Ink]) -> bool:
-    """Print that only one reference holds shows when a probe has it too."""
+    """Print that only one reference holds shows when a probe has it too.
+
+    Each is laid on the other, since the keypoints of a regular emblem can mislead one way round.
+    """
     probe = _Sheet(scan)
-    pairs = (_shared(probe, _Sheet(ink)) for ink in references)
+    sheets = map(_Sheet, references)
+    pairs = (_shared(*pair) for sheet in sheets for pair in permutations((probe, sheet)))
     return any(detail >= _LEAST_DETAIL and own >= _LEAST_OWN for detail, own in pairs)
 
 

@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from models.copies.forms import share_print
+from models.copies.forms import share_print, shares_print_with
+from models.formats.files import read_ink
 from models.ink.ink import Ink
 from models.scans.reading import as_if_scanned
 from models.synthetic.writer import Writer
@@ -65,3 +66,12 @@ def test_a_second_scan_of_one_card_is_a_copy_and_not_print():
 def test_a_dash_or_a_dot_is_compared_without_error(x, y):
     mark = Ink(np.array(x, float), np.array(y, float), np.ones(2, int), scanned=True)
     assert not share_print([mark, cards()[0], mark])
+
+
+def test_an_emblem_shows_whichever_sheet_is_the_probe(shared):
+    """Laid one way round, these two sheets' keypoints pair the wrong petals."""
+    folder = shared / "corpora/scans/sigcomp2009-nfi"
+    own, strangers = (read_ink(min(folder.glob(f"{one}/genuine/*"))) for one in ("037", "035"))
+    one, other = over_print(PRINTS[2], own, 0), over_print(PRINTS[2], strangers, 4)
+    assert shares_print_with(one, [other])
+    assert shares_print_with(other, [one])
