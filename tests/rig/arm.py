@@ -86,9 +86,10 @@ def aarch64(machine):
 
     there = _score(system)
     assert [line["verdict"] for line in there] == verdicts
-    gaps = (abs(one["score"] - other["score"]) for one, other in zip(here, there, strict=True))
+    gaps = [abs(one["score"] - other["score"]) for one, other in zip(here, there, strict=True)]
+    scans = len(_PICTURES) + 1
     return shown | {
         "verdicts": {verdict: verdicts.count(verdict) for verdict in sorted({*verdicts})},
-        "largest gap in score": max(gaps),
+        "largest gap in score": {"pen": max(gaps[:-scans]), "scans": max(gaps[-scans:])},
         "sealed a PDF": _seal(system, machine.work),
     }

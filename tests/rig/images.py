@@ -14,7 +14,7 @@ GUEST_PACKAGES = (
 LEFT_OUT = "libopengl0"
 _ARM_PACKAGES = (
     "base-files,base-passwd,dash,coreutils,findutils,libc-bin,passwd,systemd,udev,python3,"
-    "libstdc++6,libgcc-s1,zlib1g"
+    "login,tzdata,libstdc++6,libgcc-s1,zlib1g"
 )
 SUITES = {"3.11": "bookworm", "3.13": "trixie"}
 

@@ -22,7 +22,7 @@ mkfifo -m 666 /run/order
 cp -r /opt/sigkiosk/current/cache/numba /dev/shm
 chown -R sigkiosk /dev/shm/numba
 mkdir /run/copy
-(cd /run/rig; cp --parents -r site tests/benchmarks tests/kiosk/*.py tests/rig /run/copy)
+cp -r /run/rig/site /run/rig/tests /run/copy
 umount /run/rig
 """
 _FORGET_THE_PARTITION = """
@@ -63,7 +63,8 @@ def power_cuts(machine):
     script = guest_script("busy_terminal").replace("/run/rig", "/run/copy")
     variables = f"--property=EnvironmentFile={host.ENVIRONMENT}"
     machine.run(f"systemd-run --quiet {variables} env NUMBA_CACHE_DIR=/dev/shm/numba {script}")
-    assert wait_for(lambda: _heard(machine), "the service to load") == [["loaded"]], _heard(machine)
+    loaded = wait_for(lambda: _heard(machine), "the service to load", 900)
+    assert loaded == [["loaded"]], loaded
     machine.run(_FORGET_THE_PARTITION)
     machine.save_state(state)
     machine.cut_power()

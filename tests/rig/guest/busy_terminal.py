@@ -27,6 +27,7 @@ def say(*said):
 
 acks = os.open("/dev/virtio-ports/acks", os.O_WRONLY)
 try:
+    kills.STEPS["document"] = 0  # Each would start a PDF worker, which is slow to emulate.
     kills.warm_up()
     say("loaded")
     order = json.loads(Path("/run/order").read_text())
