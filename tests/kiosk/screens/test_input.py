@@ -54,9 +54,10 @@ def referred_then_approved(glass, press):
     press(FlowEvent.CLEAR)
     assert glass.ink_px == 0
     ink = counter.ink()
-    counter.write(ink)
-    counter.service.verifier.script.append(REFER)
-    press(FlowEvent.NEXT)
+    with counter.service.verifier.deciding(REFER):
+        counter.write(ink)
+        press(FlowEvent.NEXT)
+        assert glass.state is State.REFERRED
     press(FlowEvent.STAFF)
     for typed in (OPERATOR, PIN):
         for letter in typed:

@@ -24,7 +24,9 @@ def test_no_ink_is_left_on_the_disk_and_the_receipts_still_check(desk):
     desk.sign(desk.start(kind=VisitKind.CAPTURE), ACCEPT)
     desk.signers.prepare("ana")
     before, needles = desk.signers.get("ana").signer, desk.sealed_ink(subject)
-    needles += [sealed for (sealed,) in desk.sql("SELECT sealed FROM derived")]
+    # What was captured before the enrolment is not theirs, and stays with its fingerprint.
+    cached = desk.sql("SELECT sealed FROM derived WHERE subject != ?", unenrolled.subject)
+    needles += [sealed for (sealed,) in cached]
 
     assert desk.signers.withdraw_biometrics("ana", STAFF).visits == [unenrolled.id]
 
