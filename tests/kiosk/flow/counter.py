@@ -56,6 +56,7 @@ class Counter(EmulatedKiosk):
         return WRITER.genuine(next(self.attempts))
 
     def sign_for(self, decision):
+        self._settle()  # A touch may still be opening the signing screen, which takes no ink yet.
         with self.service.verifier.deciding(decision):
             self.sign(self.ink())
 

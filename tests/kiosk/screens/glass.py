@@ -40,7 +40,9 @@ class Glass:
         self.counter.pass_time(1.1)
 
     def button(self, event, value=""):
-        return next(t.rect for t in self.screen.page.targets if t.action == Press(event, value))
+        found = [t.rect for t in self.screen.page.targets if t.action == Press(event, value)]
+        assert found, f"no {event.name} in {self.screen.view}"
+        return found[0]
 
     def send(self, kind, **fields):
         self.screen.handle(pygame.Event(kind, fields))
