@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from models.ink.ink import Ink
 
 if TYPE_CHECKING:
-    from models.scans.reading import Search
+    from models.scans.reading import PictureSearch
 
 
 @dataclass
@@ -20,9 +20,9 @@ class SignaturePicker:
     position: int = 1
     count: int = 1
     or_unclear: bool = False
-    search: "Search | None" = None
+    search: "PictureSearch | None" = None
 
-    def pick(self, search: "Search") -> Ink:
+    def pick(self, search: "PictureSearch") -> Ink:
         self.search = search
         if self.or_unclear and (unclear := search.unclear):
             return unclear

@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from models.arrays import Bools, Ints
 from models.scans.form import Form
-from models.scans.pieces import Box
+from models.scans.pieces import PixelBox
 
 # The work grows with the square of this. A form that is filled in all over has a few hundred.
 MAX_PIECES = 1_500
@@ -27,15 +27,15 @@ _MOST_ABOVE_A_RULE = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class FormEntry:
     """Pieces that were written together, and the field's rule that they stand on, if any."""
 
     pieces: Ints
-    box: Box
-    rule: Box | None
+    box: PixelBox
+    rule: PixelBox | None
 
 
-def entries_in(form: Form, written: Bools) -> list[Entry]:
+def entries_in(form: Form, written: Bools) -> list[FormEntry]:
     """The entries that those of the form's pieces make, in reading order."""
     pieces, letter_px = form.pieces, form.letter_px
     lettered = np.zeros(len(pieces), bool)
@@ -44,12 +44,12 @@ def entries_in(form: Form, written: Bools) -> list[Entry]:
             lettered |= pieces.within(line.box)
     tall = written & ~lettered & (pieces.height >= _TALL * letter_px)
     groups = _grouped(form, np.flatnonzero(tall))
-    entries = [Entry(each, box := pieces.box(each), _rule_under(form, box)) for each in groups]
+    entries = [FormEntry(each, box := pieces.box(each), _rule_under(form, box)) for each in groups]
     entries = _with_low_pieces(form, entries, written & ~tall, lettered)
     return _in_reading_order(_joined(form, entries))
 
 
-def _rule_under(form: Form, box: Box) -> Box | None:
+def _rule_under(form: Form, box: PixelBox) -> PixelBox | None:
     """The rule nearest its foot, of those below its upper third."""
     under = [
         rule
@@ -60,7 +60,7 @@ def _rule_under(form: Form, box: Box) -> Box | None:
     return min(under, key=lambda rule: abs(rule.top - box.foot), default=None)
 
 
-def _gaps_px(boxes: list[Box]) -> tuple[Ints, Ints]:
+def _gaps_px(boxes: list[PixelBox]) -> tuple[Ints, Ints]:
     """Across and down, between each two. An overlap is negative."""
     left, top, right, foot = np.array(boxes).reshape(-1, 4).T
     across = np.maximum(left[:, None], left) - np.minimum(right[:, None], right)
@@ -72,16 +72,16 @@ def _grouped(form: Form, tall: Ints) -> list[Ints]:
     return [tall[group] for group in _linked(form, boxes)]
 
 
-def _joined(form: Form, entries: list[Entry]) -> list[Entry]:
+def _joined(form: Form, entries: list[FormEntry]) -> list[FormEntry]:
     """Low pieces may have bridged the gap between two."""
     joined = []
     for group in _linked(form, [entry.box for entry in entries]):
         pieces = np.concatenate([entries[each].pieces for each in group])
-        joined.append(Entry(pieces, box := form.pieces.box(pieces), _rule_under(form, box)))
+        joined.append(FormEntry(pieces, box := form.pieces.box(pieces), _rule_under(form, box)))
     return joined
 
 
-def _linked(form: Form, boxes: list[Box]) -> list[list[int]]:
+def _linked(form: Form, boxes: list[PixelBox]) -> list[list[int]]:
     """Sets of boxes that are near each other, nearest first, and never on two fields."""
     across, down = (gaps / form.letter_px for gaps in _gaps_px(boxes))
     rules = [_rule_under(form, box) for box in boxes]
@@ -111,7 +111,9 @@ def _linked(form: Form, boxes: list[Box]) -> list[list[int]]:
     return [sorted(group) for group in sets.subsets()]
 
 
-def _with_low_pieces(form: Form, entries: list[Entry], low: Bools, lettered: Bools) -> list[Entry]:
+def _with_low_pieces(
+    form: Form, entries: list[FormEntry], low: Bools, lettered: Bools
+) -> list[FormEntry]:
     """Each goes to the nearest entry. What may be print must lie among the writing."""
     pieces, letter_px = form.pieces, form.letter_px
     low = low.copy()
@@ -133,12 +135,12 @@ def _with_low_pieces(form: Form, entries: list[Entry], low: Bools, lettered: Boo
         low &= ~near
         for index, entry in enumerate(entries):
             joined = np.union1d(entry.pieces, np.flatnonzero(near & (nearest == index)))
-            entries[index] = Entry(joined, pieces.box(joined), entry.rule)
+            entries[index] = FormEntry(joined, pieces.box(joined), entry.rule)
     return entries
 
 
-def _in_reading_order(entries: list[Entry]) -> list[Entry]:
-    rows: list[list[Entry]] = []
+def _in_reading_order(entries: list[FormEntry]) -> list[FormEntry]:
+    rows: list[list[FormEntry]] = []
     for entry in sorted(entries, key=lambda each: each.box.middle[1]):
         first = rows[-1][0].box if rows else None
         if first and 2 * first.rows_shared(entry.box) > min(first.height, entry.box.height):

@@ -7,9 +7,9 @@ from models.arrays import Bools, Floats, Ints, Pixels
 from models.ink.ink import Flaw, Ink, UnusableInkError
 from models.ink.unclear import UnclearScanError
 from models.scans.contents import PRINT, SEVERAL, has_part_of_a_stamp, has_print
-from models.scans.entries import Entry
+from models.scans.entries import FormEntry
 from models.scans.form import Form
-from models.scans.pieces import Box, Pieces
+from models.scans.pieces import Pieces, PixelBox
 from models.scans.tracing import pen_width_px
 
 # With fewer pixels than this, loops fill in and thin lines break up.
@@ -47,7 +47,7 @@ def not_a_signature(why: str, kind: type[UnusableInkError] = UnusableInkError) -
     return kind(f"the image is not one signature: {why}")
 
 
-def signature_in(marks: Pixels, darkness: Floats) -> tuple[Pixels, Box]:
+def signature_in(marks: Pixels, darkness: Floats) -> tuple[Pixels, PixelBox]:
     """The signature's own marks, cropped, and where they were."""
     count, labels, boxes, _ = cv2.connectedComponentsWithStats(marks)
     boxes = np.asarray(boxes, np.int64)
@@ -80,10 +80,10 @@ def signature_in(marks: Pixels, darkness: Floats) -> tuple[Pixels, Box]:
     _require_one(signature, pen_px)
     if has_print(real.view(np.uint8)[in_window]):
         raise not_a_signature(PRINT)
-    return signature, Box(columns.start, rows.start, columns.stop, rows.stop)
+    return signature, PixelBox(columns.start, rows.start, columns.stop, rows.stop)
 
 
-def require_alone(form: Form, entry: Entry, ink: Ink) -> None:
+def require_alone(form: Form, entry: FormEntry, ink: Ink) -> None:
     """Raises unless the entry, which was traced as this ink, is a signature and nothing else."""
     signature = form.pieces.marks(entry.pieces, entry.box)
     pen_px = pen_width_px(signature)
@@ -103,7 +103,7 @@ def require_alone(form: Form, entry: Entry, ink: Ink) -> None:
         raise UnclearScanError("it is only plain strokes, as a tick or a faded stamp leaves")
 
 
-def _is_over_print(form: Form, box: Box) -> bool:
+def _is_over_print(form: Form, box: PixelBox) -> bool:
     """Through its middle, where letters that the pen touched would stay and change its shape."""
     middle = box.grown(0, -_ENDS * box.height)
     return any(

@@ -12,7 +12,7 @@ import numpy as np
 from models.arrays import Bools, Floats, Pixels
 from models.scans.lettering import Lettering, lettering_in
 from models.scans.marks import marks_over_pattern
-from models.scans.pieces import Box, Pieces
+from models.scans.pieces import Pieces, PixelBox
 from models.scans.ruling import erase_rules
 from models.scans.tracing import pen_width_px
 
@@ -56,11 +56,11 @@ class Form:
     `fields` are the rules that can be written on: not a border, or the top of a box.
     """
 
-    sheet: Box
+    sheet: PixelBox
     letter_px: float
     lettering: list[Lettering]
-    rules: list[Box]
-    fields: list[Box]
+    rules: list[PixelBox]
+    fields: list[PixelBox]
     pieces: Pieces
     written: Bools
 
@@ -151,11 +151,11 @@ def _in_print(pieces: Pieces, lines: list[Lettering]) -> Bools:
     return printed
 
 
-def _erase_sides(marks: Pixels, rules: list[Box], letter_px: float) -> list[Box]:
+def _erase_sides(marks: Pixels, rules: list[PixelBox], letter_px: float) -> list[PixelBox]:
     """A tall letter can be as straight as print, so a side must run from one rule to another."""
     reach = _CORNER * letter_px
 
-    def joins_rules(turned: Box) -> bool:
+    def joins_rules(turned: PixelBox) -> bool:
         x, ends = turned.middle[1], (turned.left, turned.right)
         rows = [rule.top for rule in rules if rule.left - reach < x < rule.right + reach]
         above, below = ([row for row in rows if abs(row - end) < reach] for end in ends)
@@ -166,17 +166,17 @@ def _erase_sides(marks: Pixels, rules: list[Box], letter_px: float) -> list[Box]
     turned = np.ascontiguousarray(marks.T)
     sides = erase_rules(turned, _SHORTEST_SIDE * letter_px, joins_rules, dashed=False)
     marks[:] = turned.T
-    return [Box(top, left, foot, right) for left, top, right, foot in sides]
+    return [PixelBox(top, left, foot, right) for left, top, right, foot in sides]
 
 
-def _rest_of_boxes(pieces: Pieces, rules: list[Box], letter_px: float) -> Bools:
+def _rest_of_boxes(pieces: Pieces, rules: list[PixelBox], letter_px: float) -> Bools:
     """Round corners, and sides too pale to be found whole: they are in line with rules' ends."""
     slight = (pieces.width < letter_px / 2) | (pieces.height < 1.3 * letter_px)
     rest = np.zeros(len(pieces), bool)
     for x in {end for rule in rules for end in (rule.left, rule.right)}:
         rows = [r.top for r in rules if min(abs(r.left - x), abs(r.right - x)) < letter_px]
         if len(rows) > 1:
-            rest |= pieces.within(Box(x, min(rows), x, max(rows)).grown(1.2 * letter_px, 4))
+            rest |= pieces.within(PixelBox(x, min(rows), x, max(rows)).grown(1.2 * letter_px, 4))
     return rest & slight
 
 
@@ -185,7 +185,9 @@ def _is_small_print(line: Lettering, letter_px: float) -> bool:
     return line.letter_px < 1.1 * letter_px and line.box.width > _SMALL_PRINT * line.letter_px
 
 
-def _is_field(rule: Box, rules: list[Box], sides: list[Box], sheet: Box, letter_px: float) -> bool:
+def _is_field(
+    rule: PixelBox, rules: list[PixelBox], sides: list[PixelBox], sheet: PixelBox, letter_px: float
+) -> bool:
     reach = _CORNER * letter_px
     beside = [side for side in sides if side.columns_shared(rule) > -reach]
     starts, ends = ([abs(side[end] - rule.top) < reach for side in beside] for end in (1, 3))
@@ -197,7 +199,7 @@ def _is_field(rule: Box, rules: list[Box], sides: list[Box], sheet: Box, letter_
     return not (is_lid or is_border)
 
 
-def _erase_border(marks: Pixels, pieces: Pieces, sheet: Box, letter_px: float) -> Box:
+def _erase_border(marks: Pixels, pieces: Pieces, sheet: PixelBox, letter_px: float) -> PixelBox:
     """Erases bands along the edges that are inked from end to end. Returns what is inside."""
     depth, step = round(_BORDER_DEPTH * letter_px), max(round(_BORDER_STEP * letter_px), 1)
     depths, sides = [], 0
@@ -221,7 +223,7 @@ def _erase_border(marks: Pixels, pieces: Pieces, sheet: Box, letter_px: float) -
             depths[side] = 0
         strip[: depths[side]] = 0
     left, top, right, foot = depths
-    return Box(sheet.left + left, sheet.top + top, sheet.right - right, sheet.foot - foot)
+    return PixelBox(sheet.left + left, sheet.top + top, sheet.right - right, sheet.foot - foot)
 
 
 def _drop_emblems(pieces: Pieces, written: Bools, letter_px: float) -> None:

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from models.arrays import Floats, Ints
-from models.scans.pieces import Box, Pieces
+from models.scans.pieces import Pieces, PixelBox
 
 _LOWEST_PX = 4
 # A share of the sheet's width.
@@ -34,7 +34,7 @@ class Lettering:
     how many stand at its full height, as capitals and digits do.
     """
 
-    box: Box
+    box: PixelBox
     foot: float
     letter_px: float
     letters: int

@@ -37,7 +37,7 @@ _MOST_STRETCH = 4.5
 
 
 @dataclass(frozen=True, eq=False)
-class Page:
+class DecodedPage:
     """A decoded sheet. White is 255. `mm_per_px` is None where the file does not say.
 
     `colour` is RGB, and None for a file that has only greys.
@@ -60,7 +60,7 @@ def is_picture(data: bytes) -> bool:
     return True
 
 
-def pages_of(data: bytes) -> list[Page]:
+def pages_of(data: bytes) -> list[DecodedPage]:
     try:
         if _is_data_url(data):
             data = _in_data_url(data)
@@ -130,7 +130,7 @@ def _images(file: bytes) -> Iterator[Image.Image]:
         yield page
 
 
-def _page(image: Image.Image) -> Page:
+def _page(image: Image.Image) -> DecodedPage:
     longest = max(image.size)
     dpi = [float(each) for each in image.info.get("dpi", (0, 0))]
     if longest > WORKING_SIDE_PX:  # JPEG can be decoded at a fraction of its size
@@ -148,7 +148,7 @@ def _page(image: Image.Image) -> Page:
     flat.getexif().update(image.getexif())
     flat = ImageOps.exif_transpose(flat)
     colour = np.asarray(flat) if flat.mode == "RGB" else None
-    return Page(np.asarray(flat.convert("L")), colour, mm_per_px)
+    return DecodedPage(np.asarray(flat.convert("L")), colour, mm_per_px)
 
 
 def _on_paper(image: Image.Image) -> Image.Image:

@@ -9,7 +9,7 @@ import numpy as np
 from models.arrays import Bools, Ints, Pixels
 
 
-class Box(NamedTuple):
+class PixelBox(NamedTuple):
     """In pixels. The right and the foot are just outside it."""
 
     left: int
@@ -33,14 +33,14 @@ class Box(NamedTuple):
     def window(self) -> tuple[slice, slice]:
         return slice(max(self.top, 0), self.foot), slice(max(self.left, 0), self.right)
 
-    def grown(self, across: float, down: float) -> "Box":
+    def grown(self, across: float, down: float) -> "PixelBox":
         x, y = round(across), round(down)
-        return Box(self.left - x, self.top - y, self.right + x, self.foot + y)
+        return PixelBox(self.left - x, self.top - y, self.right + x, self.foot + y)
 
-    def columns_shared(self, other: "Box") -> int:
+    def columns_shared(self, other: "PixelBox") -> int:
         return min(self.right, other.right) - max(self.left, other.left)
 
-    def rows_shared(self, other: "Box") -> int:
+    def rows_shared(self, other: "PixelBox") -> int:
         return min(self.foot, other.foot) - max(self.top, other.top)
 
 
@@ -75,19 +75,19 @@ class Pieces:
     def extent(self) -> Ints:
         return np.maximum(self.width, self.height)
 
-    def box(self, which: Bools | Ints) -> Box:
+    def box(self, which: Bools | Ints) -> PixelBox:
         left, top, right, foot = (x[which] for x in (self.left, self.top, self.right, self.foot))
-        return Box(int(left.min()), int(top.min()), int(right.max()), int(foot.max()))
+        return PixelBox(int(left.min()), int(top.min()), int(right.max()), int(foot.max()))
 
-    def within(self, box: Box) -> Bools:
+    def within(self, box: PixelBox) -> Bools:
         across = (self.left >= box.left) & (self.right <= box.right)
         return across & (self.top >= box.top) & (self.foot <= box.foot)
 
-    def centred_in(self, box: Box) -> Bools:
+    def centred_in(self, box: PixelBox) -> Bools:
         x, y = self.left + self.width / 2, self.top + self.height / 2
         return (box.left <= x) & (x <= box.right) & (box.top <= y) & (y <= box.foot)
 
-    def marks(self, which: Bools | Ints, box: Box | None = None) -> Pixels:
+    def marks(self, which: Bools | Ints, box: PixelBox | None = None) -> Pixels:
         """A picture of those pieces alone, or that part of it."""
         shown = np.zeros(len(self) + 1, np.uint8)
         shown[1:][which] = 1

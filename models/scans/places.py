@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from models.scans.entries import Entry, entries_in
+from models.scans.entries import FormEntry, entries_in
 from models.scans.form import Form
-from models.scans.pieces import Box
+from models.scans.pieces import PixelBox
 
 _LEAST_EXTENT, _LEAST_WRITTEN = 4.5, 2.5
 # Figures and block capitals: separate, narrow, and all lower than this.
@@ -55,7 +55,7 @@ class Choice:
     If the sheet `seems_unsigned` they probably are, or there are none and it has a place for one.
     """
 
-    entries: list[Entry]
+    entries: list[FormEntry]
     doubt: str | None = None
     seems_unsigned: bool = False
 
@@ -81,7 +81,7 @@ def signatures_on(form: Form, *, is_form: bool) -> Choice:
     return choice
 
 
-def signatures_within(form: Form, region: Box, *, is_form: bool) -> Choice:
+def signatures_within(form: Form, region: PixelBox, *, is_form: bool) -> Choice:
     pieces = form.pieces
     inside, cut = form.written & pieces.centred_in(region), ~pieces.within(region)
     for entry in entries_in(form, form.written):
@@ -108,7 +108,9 @@ def signatures_within(form: Form, region: Box, *, is_form: bool) -> Choice:
     return _beside(form, entries, entries, rules)
 
 
-def _beside(form: Form, placed: list[Entry], entries: list[Entry], empty: list[Box]) -> Choice:
+def _beside(
+    form: Form, placed: list[FormEntry], entries: list[FormEntry], empty: list[PixelBox]
+) -> Choice:
     """The choice of those placed, on a sheet that has these entries and these empty fields."""
     if not placed:
         rooms = (_room_above(form, rule, rule.top) for rule in empty)
@@ -118,10 +120,10 @@ def _beside(form: Form, placed: list[Entry], entries: list[Entry], empty: list[B
     return Choice(placed, doubt, bool(doubt) and not is_likely)
 
 
-def _stand_out(form: Form, placed: list[Entry], entries: list[Entry]) -> bool:
+def _stand_out(form: Form, placed: list[FormEntry], entries: list[FormEntry]) -> bool:
     """Whether they are all written larger than words that are only filled in."""
 
-    def height(entry: Entry) -> float:
+    def height(entry: FormEntry) -> float:
         return float(form.pieces.height[entry.pieces].max()) / form.letter_px
 
     others = [
@@ -131,13 +133,13 @@ def _stand_out(form: Form, placed: list[Entry], entries: list[Entry]) -> bool:
     return all(height(each) > min(least, _TALL) for each in placed)
 
 
-def _has_label_at(form: Form, rule: Box | None, *, end: bool = False) -> bool:
+def _has_label_at(form: Form, rule: PixelBox | None, *, end: bool = False) -> bool:
     """Beside its start, as a name's or a memo's has. It may be too short to be told as print."""
     if rule is None:
         return False
     pieces, letter_px = form.pieces, form.letter_px
     x = rule.right + round(2 * letter_px) if end else rule.left - round(2 * letter_px)
-    beside = Box(x, rule.top, x, rule.top).grown(2.3 * letter_px, letter_px)
+    beside = PixelBox(x, rule.top, x, rule.top).grown(2.3 * letter_px, letter_px)
     letters = pieces.centred_in(beside) & (np.abs(pieces.height / letter_px - 0.8) < 0.4)
     labels = [line.box for line in form.lettering if line.box.top < rule.top - letter_px / 3]
     labels += [pieces.box(letters)] if letters.any() else []
@@ -147,10 +149,10 @@ def _has_label_at(form: Form, rule: Box | None, *, end: bool = False) -> bool:
     )
 
 
-def _is_marked(form: Form, entry: Entry) -> bool:
+def _is_marked(form: Form, entry: FormEntry) -> bool:
     """Whether it has a label just under it or follows terms, as a signature does."""
     field = entry.rule or entry.box
-    under = Box(field.left, field.foot, field.right, field.foot + round(2.5 * form.letter_px))
+    under = PixelBox(field.left, field.foot, field.right, field.foot + round(2.5 * form.letter_px))
     labelled = any(
         min(line.box.rows_shared(under), line.box.columns_shared(under)) > 0
         for line in form.lettering
@@ -175,11 +177,11 @@ def _is_upside_down(form: Form) -> bool:
     return below > 1.5 * above + 4 * form.letter_px**2
 
 
-def _is_tall(form: Form, entry: Entry) -> bool:
+def _is_tall(form: Form, entry: FormEntry) -> bool:
     return entry.box.height >= _LEAST_EXTENT * form.letter_px
 
 
-def _is_large(form: Form, entry: Entry) -> bool:
+def _is_large(form: Form, entry: FormEntry) -> bool:
     """Not a figure or two, even with their label and a rule that was too short to find."""
     pieces, box, letter_px = form.pieces, entry.box, form.letter_px
     if _is_tall(form, entry):
@@ -190,7 +192,7 @@ def _is_large(form: Form, entry: Entry) -> bool:
     return bool(box.width >= _LEAST_EXTENT * letter_px and written_px >= _LEAST_WRITTEN * letter_px)
 
 
-def _is_figures(form: Form, entry: Entry) -> bool:
+def _is_figures(form: Form, entry: FormEntry) -> bool:
     width, height, area = (
         x[entry.pieces] for x in (form.pieces.width, form.pieces.height, form.pieces.area)
     )
@@ -199,7 +201,7 @@ def _is_figures(form: Form, entry: Entry) -> bool:
     return bool(is_low and np.average(figures, weights=area) > 0.8 and figures.sum() > 2)
 
 
-def _code_line(form: Form) -> Box | None:
+def _code_line(form: Form) -> PixelBox | None:
     sheet = form.sheet
     low = [
         line
@@ -214,14 +216,14 @@ def _code_line(form: Form) -> Box | None:
     return None
 
 
-def _on_a_cheque(form: Form, entries: list[Entry], code_line: Box) -> Choice:
+def _on_a_cheque(form: Form, entries: list[FormEntry], code_line: PixelBox) -> Choice:
     sheet = form.sheet
 
-    def is_in_place(box: Box) -> bool:
+    def is_in_place(box: PixelBox) -> bool:
         share = (np.array(box.middle) - sheet[:2]) / (sheet.width, sheet.height)
         return bool((share > _SIGNED_FROM).all()) and box.middle[1] < code_line.foot
 
-    def could_be_signed_below(entry: Entry) -> bool:
+    def could_be_signed_below(entry: FormEntry) -> bool:
         foot = max(entry.box.foot, entry.rule.top if entry.rule else 0)
         return code_line.top - foot > _MOST_FREE_BELOW * sheet.height
 
@@ -245,7 +247,7 @@ def _on_a_cheque(form: Form, entries: list[Entry], code_line: Box) -> Choice:
     return choice
 
 
-def _may_be_a_memo(form: Form, entry: Entry, entries: list[Entry]) -> bool:
+def _may_be_a_memo(form: Form, entry: FormEntry, entries: list[FormEntry]) -> bool:
     """A cheque may be signed at the left, or mirrored. Any two of three signs raise the doubt."""
     row, reach = (entry.rule or entry.box).foot, _MOST_OUT_OF_ROW * form.letter_px
     has_rival = any(
@@ -260,7 +262,7 @@ def _may_be_a_memo(form: Form, entry: Entry, entries: list[Entry]) -> bool:
     return has_rival + is_small + has_label >= 2
 
 
-def _on_a_form(form: Form, entries: list[Entry]) -> Choice:
+def _on_a_form(form: Form, entries: list[FormEntry]) -> Choice:
     heading = min(line.box.foot for line in form.lettering) if form.lettering else 0
     words = [
         entry for entry in entries if not _is_figures(form, entry) and entry.box.middle[1] > heading
@@ -285,7 +287,7 @@ def _on_a_form(form: Form, entries: list[Entry]) -> Choice:
     return choice
 
 
-def _may_be_a_name_under(entry: Entry, tallest: Entry) -> bool:
+def _may_be_a_name_under(entry: FormEntry, tallest: FormEntry) -> bool:
     is_low = _OUTSTANDING * entry.box.height < tallest.box.height
     is_long = entry.box.width > _LINE_SHAPE * entry.box.height
     return is_low and is_long and entry.box.top > tallest.box.foot
@@ -296,12 +298,12 @@ def _alike_room(room: float) -> float:
     return min(max(_ALIKE_ROOM * room, _LEAST_ROOM), _ENOUGH_ROOM)
 
 
-def _is_a_line_of_words(form: Form, entry: Entry) -> bool:
+def _is_a_line_of_words(form: Form, entry: FormEntry) -> bool:
     box = entry.box
     return box.height < _TALL * form.letter_px or box.width > _LINE_SHAPE * box.height
 
 
-def _leads_to(form: Form, entry: Entry, later: Entry) -> bool:
+def _leads_to(form: Form, entry: FormEntry, later: FormEntry) -> bool:
     """Whether it is a name or the like, above a roomier field. Joint holders' fields are alike."""
     shorter, longer = sorted((each.rule or each.box).width for each in (entry, later))
     share = 0.9 if shorter > _ALIKE_LENGTH * longer else 1
@@ -310,13 +312,13 @@ def _leads_to(form: Form, entry: Entry, later: Entry) -> bool:
     return later.box.top > entry.box.foot and is_tighter and _is_a_line_of_words(form, entry)
 
 
-def _has_terms_between(form: Form, upper: Box, lower: Box) -> bool:
+def _has_terms_between(form: Form, upper: PixelBox, lower: PixelBox) -> bool:
     """Details are filled in above a contract's terms, and it is signed below them."""
     between = [line for line in form.lettering if upper.foot < line.box.top < lower.top]
     return sum(line.box.width for line in between) > _TERMS * form.letter_px
 
 
-def _empty_fields(form: Form, entries: list[Entry]) -> list[Box]:
+def _empty_fields(form: Form, entries: list[FormEntry]) -> list[PixelBox]:
     return [
         rule
         for rule in form.fields
@@ -328,7 +330,7 @@ def _empty_fields(form: Form, entries: list[Entry]) -> list[Box]:
     ]
 
 
-def _empty_rival(form: Form, placed: list[Entry], empty: list[Box]) -> str | None:
+def _empty_rival(form: Form, placed: list[FormEntry], empty: list[PixelBox]) -> str | None:
     for entry in placed:
         length_px: float = (entry.rule or entry.box).width
         if _is_a_line_of_words(form, entry):
@@ -345,18 +347,18 @@ def _empty_rival(form: Form, placed: list[Entry], empty: list[Box]) -> str | Non
     return None
 
 
-def _obstacles(form: Form, box: Box) -> list[Box]:
+def _obstacles(form: Form, box: PixelBox) -> list[PixelBox]:
     """The print and rules that share a fair part of its columns."""
     printed = [line.box for line in form.lettering if line.sure]
     return [each for each in (*printed, *form.rules) if each.columns_shared(box) > box.width / 5]
 
 
-def _room_above(form: Form, box: Box, row: float) -> float:
+def _room_above(form: Form, box: PixelBox, row: float) -> float:
     feet = [each.foot for each in _obstacles(form, box) if each.foot < row - 2]
     return min((row - max(feet, default=form.sheet.top)) / form.letter_px, _AMPLE_ROOM)
 
 
-def _room(form: Form, entry: Entry) -> float:
+def _room(form: Form, entry: FormEntry) -> float:
     """The clear height that it was written in."""
     # A stroke of its own may have been straight enough to pass for a rule.
     width_px = entry.box.width + form.letter_px
@@ -373,7 +375,7 @@ def _room(form: Form, entry: Entry) -> float:
     return min(max(room, _LEAST_OF_HEIGHT * entry.box.height / form.letter_px), _AMPLE_ROOM)
 
 
-def _has_blank_space_below(form: Form, entry: Entry, entries: list[Entry]) -> bool:
+def _has_blank_space_below(form: Form, entry: FormEntry, entries: list[FormEntry]) -> bool:
     """Whether a low entry is followed by a label with as much room beside it."""
     letter_px = form.letter_px
     if not _is_a_line_of_words(form, entry):

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageOps
 
 from models.image.render import to_png
 from models.ink.ink import Ink
-from models.scans.reading import Search
+from models.scans.reading import PictureSearch
 
 _ORIGINAL_PX, _SEEN_PX = (900, 900), (512, 256)
 _GAP_PX = 12
@@ -16,13 +16,13 @@ _SMALL_PX, _SMALL_QUALITY = (960, 2400), 40
 _SURE, _UNSURE, _GIVEN, _GROUND = "#0a7d33", "#c2410c", "#1d4ed8", "#d4d4d8"
 
 
-def preview_png(search: Search) -> bytes:
+def preview_png(search: PictureSearch) -> bytes:
     file = io.BytesIO()
     _side_by_side(search).save(file, "PNG", compress_level=3)
     return file.getvalue()
 
 
-def small_preview(found: Search | Ink) -> str:
+def small_preview(found: PictureSearch | Ink) -> str:
     """A data URL that is small enough to keep. Ink from a pen has no original to stand beside."""
     image = _seen(found).reduce(2) if isinstance(found, Ink) else _side_by_side(found)
     image.thumbnail(_SMALL_PX, Image.Resampling.HAMMING)
@@ -35,7 +35,7 @@ def _seen(ink: Ink) -> Image.Image:
     return Image.open(io.BytesIO(to_png(ink))).convert("RGB")
 
 
-def _side_by_side(search: Search) -> Image.Image:
+def _side_by_side(search: PictureSearch) -> Image.Image:
     """Each page on the left, with a numbered box for each candidate, and their ink on the right."""
     pages = [
         ImageOps.contain(

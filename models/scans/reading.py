@@ -15,8 +15,8 @@ from models.scans.entries import MAX_PIECES
 from models.scans.finding import not_a_signature, require_alone, signature_in
 from models.scans.form import Levelled, form_of, levelled, may_be_a_form
 from models.scans.marks import darkness_of, marks_in
-from models.scans.opening import Page, pages_of
-from models.scans.pieces import Box
+from models.scans.opening import DecodedPage, pages_of
+from models.scans.pieces import PixelBox
 from models.scans.places import signatures_on, signatures_within
 from models.scans.region import Region
 from models.scans.ruling import without_ruling
@@ -56,13 +56,13 @@ class Candidate:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class PictureSearch:
     """What was found in a picture file. Candidates are in reading order.
 
     With a `refusal` they are only for showing, since they may not be signatures.
     """
 
-    pages: list[Page]
+    pages: list[DecodedPage]
     region: Region | None
     candidates: list[Candidate]
     refusal: UnusableInkError | None
@@ -91,7 +91,7 @@ def read_scan(data: bytes, region: Region | None = None) -> Ink:
     return search_scan(data, region).signatures(1)[0]
 
 
-def search_scan(data: bytes, region: Region | None = None) -> Search:
+def search_scan(data: bytes, region: Region | None = None) -> PictureSearch:
     """Raises only if the file cannot be opened, so that any other refusal can be shown."""
     pages = pages_of(data)
     candidates, refusals = [], []
@@ -109,13 +109,13 @@ def search_scan(data: bytes, region: Region | None = None) -> Search:
         causes.insert(0, UnusableInkError(f"{doubt}. {_where_to_look(candidates)}"))
     if not candidates:
         causes += [*refusals, UnusableInkError(f"it has only {len(pages)} page(s)")]
-    return Search(pages, region, candidates, causes[0] if causes else None)
+    return PictureSearch(pages, region, candidates, causes[0] if causes else None)
 
 
 _Found = tuple[list[Candidate], UnusableInkError | None]
 
 
-def _on_page(page: Page, region: Region | None) -> _Found:
+def _on_page(page: DecodedPage, region: Region | None) -> _Found:
     """A picture is taken as a signature alone, unless it has a form's print or that fails."""
     darkness = darkness_of(page.grey)
     if page.colour is not None:
@@ -156,8 +156,8 @@ def _on_form(level: Levelled, region: Region | None, mm_per_px: float | None) ->
         return [], not_a_signature(_TANGLE)
     if region:
         rows, columns = region.window(*shape)
-        corners = _turned(Box(columns.start, rows.start, columns.stop, rows.stop), level.turn)
-        given = Box(*np.rint([corners.min(axis=0), corners.max(axis=0)]).astype(int).flat)
+        corners = _turned(PixelBox(columns.start, rows.start, columns.stop, rows.stop), level.turn)
+        given = PixelBox(*np.rint([corners.min(axis=0), corners.max(axis=0)]).astype(int).flat)
         choice = signatures_within(form, given, is_form=level.is_form)
     else:
         choice = signatures_on(form, is_form=level.is_form)
@@ -184,7 +184,7 @@ def _on_form(level: Levelled, region: Region | None, mm_per_px: float | None) ->
     return found, refusal
 
 
-def _turned(box: Box, turn: Floats) -> Floats:
+def _turned(box: PixelBox, turn: Floats) -> Floats:
     corners = [(x, y, 1) for x in (box.left, box.right) for y in (box.top, box.foot)]
     return np.asarray(corners @ turn.T)
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from models.arrays import Bools, Floats, Ints, Pixels
-from models.scans.pieces import Box
+from models.scans.pieces import PixelBox
 
 _MAX_SKEW = np.radians(6)
 # The search ends after this many lines that proved to be handwriting, or this many in all.
@@ -94,10 +94,10 @@ def without_ruling(printed: Pixels) -> Pixels:
 def erase_rules(
     marks: Pixels,
     shortest_px: float,
-    is_wanted: Callable[[Box], bool] = lambda _: True,
+    is_wanted: Callable[[PixelBox], bool] = lambda _: True,
     *,
     dashed: bool = True,
-) -> list[Box]:
+) -> list[PixelBox]:
     """Erases every rule on a sheet that is already level, and returns where they were."""
     runs = _Runs.of(marks)
     middle, side_px = runs.middle, max(marks.shape)
@@ -106,7 +106,7 @@ def erase_rules(
     peaks = np.flatnonzero((votes > shortest_px / 3) & (votes == maximum_filter1d(votes, 5)))
     # Most of a solid line shows, which spares trying every upright stroke.
     least_bare = shortest_px / (3 if dashed else 1.2)
-    rules: list[Box] = []
+    rules: list[PixelBox] = []
     left = np.ones(len(middle), bool)
     for row in peaks[np.argsort(-votes[peaks])][: 2 * _MOST_LINES]:
         band = np.flatnonzero(np.abs(middle - row - 0.25) <= runs.length / 2 + 3)
@@ -123,7 +123,7 @@ def erase_rules(
     return rules
 
 
-def _is_underline(line: Box, rules: list[Box], shortest_px: float) -> bool:
+def _is_underline(line: PixelBox, rules: list[PixelBox], shortest_px: float) -> bool:
     """A hand that follows a longer rule closely can be as straight."""
     return any(
         abs(rule.top - line.top) < shortest_px / 6
@@ -136,7 +136,7 @@ def _most_in_line(rows: Floats) -> int:
     return int(np.convolve(np.bincount(rows.astype(int), minlength=1), [1, 1]).max())
 
 
-def _rule_along(runs: _Runs, thin: Bools, shortest_px: float) -> tuple[Box, Bools] | None:
+def _rule_along(runs: _Runs, thin: Bools, shortest_px: float) -> tuple[PixelBox, Bools] | None:
     """Its box, and the runs that hold only the rule."""
     if not thin.any():
         return None
@@ -154,7 +154,7 @@ def _rule_along(runs: _Runs, thin: Bools, shortest_px: float) -> tuple[Box, Bool
         return None
     columns, top = runs.column[bare], round(float(np.median(runs.top[bare])))
     foot = top + int(np.median(runs.length[bare]))
-    box = Box(int(columns[0]), top, int(columns[-1]) + 1, foot)
+    box = PixelBox(int(columns[0]), top, int(columns[-1]) + 1, foot)
     # Devanagari hangs from a line that may be as straight, where writing on a rule stands on it.
     hanging = (np.abs(runs.top - top) <= 1) & (runs.length > 3 * box.height)
     is_headline = box.width < 2 * shortest_px and hanging.sum() > _MOST_HANGING * box.width

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from models.arrays import Floats, Ints, Pixels
-from models.scans.pieces import Box, Pieces
+from models.scans.pieces import Pieces, PixelBox
 
 # Shares of the picture's longer side.
 _SMALLEST, _LARGEST, _BREAKS = 0.04, 0.7, (0, 0.008, 0.025)
@@ -44,7 +44,7 @@ def _outline(points: Ints, marks: Pixels) -> Ints | None:
     reach = max(round(_ON_OUTLINE * max(size)), 2)
 
     def inked(outline: Ints) -> float:
-        near = (Box(x, y, x + 1, y + 1).grown(reach, reach) for x, y in outline.tolist())
+        near = (PixelBox(x, y, x + 1, y + 1).grown(reach, reach) for x, y in outline.tolist())
         return float(np.mean([marks[box.window].any() for box in near]))
 
     best = max((np.rint(each).astype(np.int32) for each in outlines), key=inked, default=None)

@@ -16,7 +16,7 @@ class DrawnStroke(BaseModel):
     duration_ms: int | None
 
 
-class Drawing(BaseModel):
+class ReplayedSignature(BaseModel):
     """A signature to replay. Only its whole time is true, which is spread evenly over the line."""
 
     strokes: list[DrawnStroke]
@@ -57,15 +57,17 @@ class ExplainedTry(BaseModel):
     view_box: tuple[float, float, float, float] | None = Field(
         description="Left, top, width and height. All drawings share it, and have one centre."
     )
-    attempt: Drawing | None
-    references: list[Drawing]
+    attempt: ReplayedSignature | None
+    references: list[ReplayedSignature]
 
     @classmethod
     def of(cls, explained: Explanation, language: str) -> Self:
         attempt, own = explained.attempt, [explained.ink] if explained.ink else []
         laid = laid_together([*own, *explained.enrolled, *explained.learned])
         first_learned = len(laid) - len(explained.learned)
-        drawings = [Drawing.of(one, learned=at >= first_learned) for at, one in enumerate(laid)]
+        drawings = [
+            ReplayedSignature.of(one, learned=at >= first_learned) for at, one in enumerate(laid)
+        ]
         return cls(
             number=explained.number,
             verdict=attempt.verdict,

@@ -251,7 +251,7 @@ class SignatureRequest(BaseModel):
         )
 
 
-class Enrolled(BaseModel):
+class EnrolmentStatus(BaseModel):
     signer: str
     enrolled: bool = Field(description="Someone has this id. They may be suspended or locked.")
 

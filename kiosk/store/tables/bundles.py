@@ -21,7 +21,7 @@ _SLOTS = 512
 
 
 @dataclass(frozen=True, repr=False)
-class Bundle:
+class SignerBundle:
     """The subjects of one kind in a run of key slots, oldest first."""
 
     number: int
@@ -36,7 +36,7 @@ class Bundles:
         self._db = db
         self._keyring = keyring
 
-    def of_kind(self, kind: str) -> list[Bundle]:
+    def of_kind(self, kind: str) -> list[SignerBundle]:
         # The plus sign keeps SQLite off the index by kind, after which it would have to sort.
         query = f"""SELECT slot / {_SLOTS}, id, wrapped FROM subjects JOIN keys USING (slot)
             WHERE +kind = ? ORDER BY slot"""
@@ -44,10 +44,10 @@ class Bundles:
         for number, rows in groupby(self._db.execute(query, [kind]), lambda row: row[0]):
             _, subjects, wrapped = zip(*rows, strict=True)
             key = hmac.digest(self._keyring.master, b"bundle" + b"".join(wrapped), "sha256")
-            found.append(Bundle(number, subjects, key))
+            found.append(SignerBundle(number, subjects, key))
         return found
 
-    def get(self, bundle: Bundle, name: str, stamp: str) -> list[bytes] | None:
+    def get(self, bundle: SignerBundle, name: str, stamp: str) -> list[bytes] | None:
         query = "SELECT sealed FROM derived WHERE subject = ? AND name = ? AND stamp = ?"
         if row := self._db.execute(query, [f"bundle {bundle.number}", name, stamp]).fetchone():
             with suppress(StoreDamagedError):
@@ -55,7 +55,7 @@ class Bundles:
                 return msgspec.msgpack.decode(packed, type=list[bytes])
         return None
 
-    def put(self, bundle: Bundle, name: str, stamp: str, values: Sequence[bytes]) -> None:
+    def put(self, bundle: SignerBundle, name: str, stamp: str, values: Sequence[bytes]) -> None:
         sealed = seal(bundle.key, f"{name} {stamp}", msgspec.msgpack.encode(values))
         query = "INSERT OR REPLACE INTO derived VALUES (?, ?, ?, ?)"
         self._db.execute(query, [f"bundle {bundle.number}", name, stamp, sealed])
