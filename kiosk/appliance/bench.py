@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits.visit import Outcome, Request
 from kiosk.settings import Settings
 

@@ -12,7 +12,7 @@ from kiosk.kernels import prepare_numba
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.ownership import RecordsUnderId
-from kiosk.service.signers.signer import Standing
+from kiosk.service.signers.standing import Standing
 
 _reason = click.option("--reason", default="", help="Why, for the log.")
 

@@ -14,7 +14,7 @@ from kiosk.cli.service_access import with_service
 from kiosk.service import text
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import Standing
+from kiosk.service.signers.standing import Standing
 from kiosk.service.visit_search import VisitPage, VisitQuery, find_visits
 from kiosk.service.visits.decisions import Case
 from kiosk.service.visits.visit import NotLearned, Outcome, Visit

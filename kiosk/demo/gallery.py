@@ -46,14 +46,10 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.errors import SignerExistsError, VisitStateError
 from kiosk.service.signer_admin.sampling import SampleSet
 from kiosk.service.signers.cautions import Caution
-from kiosk.service.signers.signer import (
-    Enrolment,
-    Signature,
-    SignatureOrigin,
-    Signer,
-    Standing,
-    Suspension,
-)
+from kiosk.service.signers.enrolment_request import Enrolment
+from kiosk.service.signers.signatures import SignatureOrigin
+from kiosk.service.signers.signer import Signature, Signer
+from kiosk.service.signers.standing import Standing, Suspension
 from kiosk.service.visits.decisions import Case
 from kiosk.service.visits.explanation import Explanation
 from kiosk.service.visits.groups import Progress

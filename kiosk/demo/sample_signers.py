@@ -8,7 +8,7 @@ from pathlib import Path
 from kiosk.locale.phrases import Language
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.settings import ScreenSettings, Settings
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer

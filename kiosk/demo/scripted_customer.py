@@ -19,7 +19,7 @@ from kiosk.flow.states import FlowEvent, State
 from kiosk.flow.transitions import HAND_OVER_QUIET_S, TABLE
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits.visit import Visit
 from kiosk.store.tables.names import folded
 from models.ink.ink import Ink

@@ -27,7 +27,8 @@ from kiosk.pdf.pages import Size
 from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.access.staff import Staff
 from kiosk.service.signer_admin.sampling import SampleSet
-from kiosk.service.signers.signer import Enrolment, Standing
+from kiosk.service.signers.enrolment_request import Enrolment
+from kiosk.service.signers.standing import Standing
 from kiosk.service.visits.decisions import Case
 from kiosk.service.visits.explanation import Explanation
 from kiosk.service.visits.visit import NotLearned, Outcome, Visit

@@ -24,7 +24,8 @@ from kiosk.service.errors import (
 )
 from kiosk.service.signer_admin.enrolment import record_samples
 from kiosk.service.signers import deferred
-from kiosk.service.signers.signer import Enrolment, holders_of
+from kiosk.service.signers.enrolment_request import Enrolment
+from kiosk.service.signers.finding import holders_of
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.calls import Visits

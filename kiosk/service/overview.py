@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from kiosk.service import withdrawals
 from kiosk.service.replication.replica import Replica
-from kiosk.service.signers.signer import Standing, standings_of
+from kiosk.service.signers.standing import Standing, standings_of
 from kiosk.service.terminal_state import SyncStatus, backup_age_s
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle, storage

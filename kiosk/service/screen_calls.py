@@ -11,7 +11,7 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.documents.calls import Documents
 from kiosk.service.errors import NoDocumentError, UnknownVisitError
 from kiosk.service.signer_admin.calls import Signers
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import storage
 from kiosk.service.visits.calls import Visits

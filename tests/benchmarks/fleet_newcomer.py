@@ -25,7 +25,7 @@ from drivers.emulators.live import EmulatedPad
 from kiosk.fleet.background import syncing
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.enrolment import record_enrolment
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits import lifecycle
 from kiosk.service.visits.visit import Request, Source, VisitKind
 from kiosk.store.codec import encode_inks

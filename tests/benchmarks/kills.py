@@ -21,7 +21,7 @@ from pathlib import Path
 
 from kiosk.service.log_check import verify_log
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits.visit import Outcome, Request
 from kiosk.store.maintenance import rotate_key
 from kiosk.store.store import Store

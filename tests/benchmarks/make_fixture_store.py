@@ -15,7 +15,8 @@ from pathlib import Path
 from kiosk.evidence.audit_export import make_checkpoint
 from kiosk.service.backups.backup import back_up, make_recovery_key
 from kiosk.service.retention import apply_retention
-from kiosk.service.signers.signer import Enrolment, EnrolMode
+from kiosk.service.signers.enrolment_request import Enrolment
+from kiosk.service.signers.signer import EnrolMode
 from kiosk.service.visits.groups import Party
 from kiosk.service.visits.visit import Request, VisitKind
 from kiosk.store.log.entry import sha256_hex

@@ -26,7 +26,7 @@ from kiosk.process import prepare_process
 from kiosk.service.period import Period
 from kiosk.service.reports.making import make_report
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visit_search import VisitQuery, find_visits
 from kiosk.service.visits.visit import Outcome, Request
 from kiosk.store.log.facts import VisitFinishedFacts

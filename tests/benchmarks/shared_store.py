@@ -20,7 +20,7 @@ from drivers.pen import PadInfo
 from kiosk.capture.playback import pen_movement
 from kiosk.service.log_check import verify_log
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from models.formats.files import write_ink
 from models.synthetic.writer import Writer
 from tests.kiosk.records_support import STAFF

@@ -20,8 +20,8 @@ from kiosk.evidence.audit_export import log_rows
 from kiosk.service.access.staff import Staff
 from kiosk.service.log_check import verify_log
 from kiosk.service.service import Service
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.signers.samples import reviewed
-from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.visit import Request
 from kiosk.store.clock import ClockReading
 from kiosk.store.log.kinds import Trait, kinds_with

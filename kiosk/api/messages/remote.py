@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from kiosk.api.messages.till import Name, RequestBody, Stage
 from kiosk.service.errors import BadValueError
 from kiosk.service.signers.cautions import Caution
-from kiosk.service.signers.signer import MAX_SAMPLES
+from kiosk.service.signers.enrolment_request import MAX_SAMPLES
 from kiosk.service.text import MAX_NAME, MAX_TEXT
 from kiosk.service.visits.visit import SUCCESSES, Check, Outcome, Request, Visit
 from models.scans.region import Region

@@ -13,14 +13,10 @@ from kiosk.service.legal_holds import LegalHold
 from kiosk.service.overview import StaffOverview
 from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signer_admin.ownership import RecordsUnderId
-from kiosk.service.signers.signer import (
-    MAIN_SIGNATURE,
-    Enrolment,
-    EnrolMode,
-    SignatureOrigin,
-    Standing,
-    Suspension,
-)
+from kiosk.service.signers.enrolment_request import MAIN_SIGNATURE, Enrolment
+from kiosk.service.signers.signatures import SignatureOrigin
+from kiosk.service.signers.signer import EnrolMode
+from kiosk.service.signers.standing import Standing, Suspension
 from kiosk.service.text import MAX_NAME, MAX_REASON
 from kiosk.service.visits.decisions import Case, Review
 from models.formats.svg import to_svg

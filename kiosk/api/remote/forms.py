@@ -10,7 +10,7 @@ from python_multipart.multipart import Field, File, FormParser
 
 from kiosk.service import text
 from kiosk.service.errors import BadValueError
-from kiosk.service.signers.signer import require_sample_limit
+from kiosk.service.signers.enrolment_request import require_sample_limit
 
 _Fields = TypeVar("_Fields", bound=BaseModel)
 _MAX_FIELDS = 50

@@ -17,7 +17,8 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.errors import SuspendedError
 from kiosk.service.lockout import locked
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import MAIN_SIGNATURE, Enrolment, EnrolMode, require_sample_limit
+from kiosk.service.signers.enrolment_request import MAIN_SIGNATURE, Enrolment, require_sample_limit
+from kiosk.service.signers.signer import EnrolMode
 from kiosk.service.visits.visit import Outcome, Request, Visit
 from models.formats.files import read_ink, read_signature
 from models.formats.picking import SignaturePicker

@@ -13,7 +13,8 @@ from kiosk.locale.phrases import _
 from kiosk.service.errors import BadValueError, EnrolmentFailedError, SignerExistsError
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.sampling import SamplingStep
-from kiosk.service.signers.signer import Enrolment, EnrolMode
+from kiosk.service.signers.enrolment_request import Enrolment
+from kiosk.service.signers.signer import EnrolMode
 from models.ink.ink import UnusableInkError
 
 _UNLIKE = _("A signature was unlike the others. Please sign as usual.")

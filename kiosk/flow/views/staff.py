@@ -19,7 +19,7 @@ from kiosk.flow.views.customer import (
 )
 from kiosk.locale.phrases import Words, _, translate
 from kiosk.service.access.roles import SupervisorCause
-from kiosk.service.signers.signer import Suspension
+from kiosk.service.signers.standing import Suspension
 from kiosk.service.visits.decisions import Case
 from kiosk.service.visits.reasons import REASONS
 from kiosk.service.visits.visit import NotLearned, Outcome, Visit, VisitKind

@@ -11,8 +11,8 @@ from kiosk.service.errors import BadValueError
 from kiosk.service.importing.listing import ListedFile, ListedSigner
 from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signers.cautions import Caution, cautions_in
+from kiosk.service.signers.enrolment_request import MAX_SAMPLES, Enrolment
 from kiosk.service.signers.samples import Samples, reviewed
-from kiosk.service.signers.signer import MAX_SAMPLES, Enrolment
 from kiosk.store.tables.names import folded
 from models.formats.files import read_signature
 from models.formats.picking import SignaturePicker

@@ -1,7 +1,8 @@
 """The check that a signer has not changed since staff saw their page."""
 
 from kiosk.service.errors import StandingChangedError
-from kiosk.service.signers.signer import Signer, require_uncontested
+from kiosk.service.signers.finding import require_uncontested
+from kiosk.service.signers.signer import Signer
 from kiosk.store.log.entry import sha256_hex
 from kiosk.store.transaction import Transaction
 

@@ -28,20 +28,17 @@ from kiosk.service.signer_admin.ownership import RecordsUnderId
 from kiosk.service.signers import deferred
 from kiosk.service.signers.cautions import Caution
 from kiosk.service.signers.deferred import DeferredModels
-from kiosk.service.signers.search import search_signers
-from kiosk.service.signers.signer import (
-    Enrolment,
-    EnrolMode,
-    Invitation,
-    Signer,
-    Standing,
+from kiosk.service.signers.enrolment_request import Enrolment, Invitation
+from kiosk.service.signers.finding import (
     find_signer,
     near_misses,
-    reference_inks,
-    remove_signature,
     require_signer,
     require_uncontested,
 )
+from kiosk.service.signers.search import search_signers
+from kiosk.service.signers.signatures import reference_inks, remove_signature
+from kiosk.service.signers.signer import EnrolMode, Signer
+from kiosk.service.signers.standing import Standing
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import decisions, lifecycle, storage
 from kiosk.service.visits.decisions import StaffApproval

@@ -12,17 +12,10 @@ from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError, SignerExistsError, VisitStateError
 from kiosk.service.signers import deferred
 from kiosk.service.signers.cautions import cautions_in
-from kiosk.service.signers.signer import (
-    Enrolment,
-    EnrolMode,
-    Signature,
-    Signer,
-    find_signer,
-    near_misses,
-    reference_inks,
-    remove_signature,
-    require_uncontested,
-)
+from kiosk.service.signers.enrolment_request import Enrolment
+from kiosk.service.signers.finding import find_signer, near_misses, require_uncontested
+from kiosk.service.signers.signatures import reference_inks, remove_signature
+from kiosk.service.signers.signer import EnrolMode, Signature, Signer
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import lifecycle, whose
 from kiosk.service.visits.visit import Outcome, Visit, VisitKind

@@ -10,7 +10,8 @@ import msgspec
 
 from kiosk.service import history, text
 from kiosk.service.errors import BadValueError, UnknownSignerError
-from kiosk.service.signers.signer import Signer, holders_of, require_signer
+from kiosk.service.signers.finding import holders_of, require_signer
+from kiosk.service.signers.signer import Signer
 from kiosk.service.visits import storage
 from kiosk.store.log.facts import CapturedFacts, DisclosedFacts, Facts, VisitFinishedFacts
 from kiosk.store.tables.names import folded

@@ -10,14 +10,10 @@ from kiosk.service.errors import UnknownNameError
 from kiosk.service.legal_holds import LegalHold, once_each
 from kiosk.service.signer_admin.as_seen import page_version, require_as_seen
 from kiosk.service.signer_admin.past import PastEvents, past_of
-from kiosk.service.signers.signer import (
-    Signature,
-    SignatureOrigin,
-    Signer,
-    Standing,
-    origin_of,
-    require_signer,
-)
+from kiosk.service.signers.finding import require_signer
+from kiosk.service.signers.signatures import SignatureOrigin, origin_of
+from kiosk.service.signers.signer import Signature, Signer
+from kiosk.service.signers.standing import Standing
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits.held import holds_keeping
 from kiosk.store.log.facts import (

@@ -13,7 +13,9 @@ from kiosk.service.errors import SignerGoneError
 from kiosk.service.signers.bundled import FUSED_VECTORS, cached_vectors
 from kiosk.service.signers.matcher import Matcher
 from kiosk.service.signers.of_everyone import BundledValue, SignerValues, of_everyone
-from kiosk.service.signers.signer import Signature, Signer, is_barred, reference_inks
+from kiosk.service.signers.signatures import reference_inks
+from kiosk.service.signers.signer import Signature, Signer
+from kiosk.service.signers.standing import is_barred
 from kiosk.service.transactions import Transactions
 from kiosk.store.log.facts import IdentifiedFacts
 from kiosk.store.transaction import Transaction

@@ -12,7 +12,8 @@ from kiosk.errors import CannotRunError
 from kiosk.service import history
 from kiosk.service.errors import SignerGoneError
 from kiosk.service.signers.replays import ReplayCheck
-from kiosk.service.signers.signer import Signature, Signer, reference_inks
+from kiosk.service.signers.signatures import reference_inks
+from kiosk.service.signers.signer import Signature, Signer
 from kiosk.store.store import Store
 from kiosk.store.transaction import Transaction
 from models.ink.ink import Ink

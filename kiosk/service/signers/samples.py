@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from kiosk.service.errors import EnrolmentFailedError
+from kiosk.service.signers.enrolment_request import require_sample_limit
 from kiosk.service.signers.identification import vectors_for
-from kiosk.service.signers.signer import require_sample_limit
 from kiosk.store.codec import encode_inks
 from models.ink.ink import Ink
 from models.parallel import as_they_finish

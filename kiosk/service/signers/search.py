@@ -7,7 +7,8 @@ from itertools import islice
 from kiosk.service import history
 from kiosk.service.signers.bundled import NAMES, words_of
 from kiosk.service.signers.of_everyone import of_everyone
-from kiosk.service.signers.signer import Signer, Standing
+from kiosk.service.signers.signer import Signer
+from kiosk.service.signers.standing import Standing
 from kiosk.store.store import Store
 from kiosk.store.tables.names import unaccented
 

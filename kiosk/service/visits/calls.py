@@ -14,7 +14,7 @@ from kiosk.service.documents.calls import Documents
 from kiosk.service.errors import BadValueError, VisitStateError
 from kiosk.service.signers import deferred
 from kiosk.service.signers.deferred import DeferredModels
-from kiosk.service.signers.signer import require_signer
+from kiosk.service.signers.finding import require_signer
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import (
     checks,

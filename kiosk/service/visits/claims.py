@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from kiosk.service import text
-from kiosk.service.signers.signer import SignatureOrigin, origin_of
+from kiosk.service.signers.signatures import SignatureOrigin, origin_of
 from kiosk.service.visits.groups import Progress
 from kiosk.service.visits.visit import SUCCESSES, Outcome, Visit
 from kiosk.store.transaction import Transaction

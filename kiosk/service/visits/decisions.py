@@ -11,17 +11,10 @@ from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError, NotToldError, VisitStateError
 from kiosk.service.legal_holds import LegalHold
-from kiosk.service.signers.signer import (
-    SignatureOrigin,
-    Signer,
-    Standing,
-    Suspension,
-    holders_of,
-    is_barred,
-    near_misses,
-    reference_inks,
-    was_added,
-)
+from kiosk.service.signers.finding import holders_of, near_misses
+from kiosk.service.signers.signatures import SignatureOrigin, reference_inks, was_added
+from kiosk.service.signers.signer import Signer
+from kiosk.service.signers.standing import Standing, Suspension, is_barred
 from kiosk.service.visits import learning, lifecycle, on_document, storage, tries, whose
 from kiosk.service.visits.claims import origin_in
 from kiosk.service.visits.groups import Progress

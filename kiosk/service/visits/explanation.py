@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from kiosk.locale.phrases import Words, _, translate, written_amount
 from kiosk.service.errors import BadValueError
-from kiosk.service.signers.signer import Standing, reference_inks, standings_of
+from kiosk.service.signers.signatures import reference_inks
+from kiosk.service.signers.standing import Standing, standings_of
 from kiosk.service.transactions import Transactions
 from kiosk.service.visits import storage
 from kiosk.service.visits.reasons import REASONS

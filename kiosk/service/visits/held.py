@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from kiosk.service.legal_holds import LegalHold, holds_on, once_each
-from kiosk.service.signers.signer import holders_of
+from kiosk.service.signers.finding import holders_of
 from kiosk.service.visits import lifecycle, storage
 from kiosk.service.visits.visit import SUCCESSES, Visit
 from kiosk.store.errors import StoreDamagedError

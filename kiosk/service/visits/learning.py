@@ -17,7 +17,8 @@ are never dropped, and the experts set aside the learned reference that is neare
 from msgspec.structs import replace
 
 from kiosk.service import history
-from kiosk.service.signers.signer import Signer, is_barred
+from kiosk.service.signers.signer import Signer
+from kiosk.service.signers.standing import is_barred
 from kiosk.service.visits.visit import NotLearned, Visit
 from kiosk.store.clock import DAY_MS
 from kiosk.store.log.facts import LearnedFacts

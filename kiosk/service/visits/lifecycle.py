@@ -39,7 +39,8 @@ from kiosk.service import history
 from kiosk.service.access.staff import is_tellers_word
 from kiosk.service.errors import BusyError, IdempotencyError, NoPadError
 from kiosk.service.receipts import RECEIPT, sign_for_next_entry
-from kiosk.service.signers.signer import Signer, holders_of
+from kiosk.service.signers.finding import holders_of
+from kiosk.service.signers.signer import Signer
 from kiosk.service.visits import checks, groups, on_document
 from kiosk.service.visits.claims import receipt_claims
 from kiosk.service.visits.groups import Party, Progress

@@ -26,7 +26,8 @@ from msgspec import structs
 from kiosk.service import history
 from kiosk.service.errors import UnknownSignerError, VisitStateError
 from kiosk.service.lockout import Lockout, log_if_locked
-from kiosk.service.signers.signer import Signature, Signer, was_added, was_enrolled_remotely
+from kiosk.service.signers.signatures import was_added, was_enrolled_remotely
+from kiosk.service.signers.signer import Signature, Signer
 from kiosk.service.visits import learning, lifecycle, on_document, resending, storage, whose
 from kiosk.service.visits.visit import Listing, Outcome, Source, Status, Try, Visit, VisitKind
 from kiosk.store.log.entry import sha256_hex

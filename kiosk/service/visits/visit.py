@@ -15,7 +15,8 @@ from kiosk.service.access.roles import SupervisorCause
 from kiosk.service.errors import BadValueError
 from kiosk.service.lockout import Lockout
 from kiosk.service.signers.cautions import Caution
-from kiosk.service.signers.signer import Invitation, Signer
+from kiosk.service.signers.enrolment_request import Invitation
+from kiosk.service.signers.signer import Signer
 from kiosk.settings import TRIES
 from kiosk.store.clock import Moment
 from kiosk.store.log.entry import sha256_hex

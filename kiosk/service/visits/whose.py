@@ -3,7 +3,9 @@
 from msgspec.structs import replace
 
 from kiosk.service import history
-from kiosk.service.signers.signer import Signer, holders_of, is_barred
+from kiosk.service.signers.finding import holders_of
+from kiosk.service.signers.signer import Signer
+from kiosk.service.signers.standing import is_barred
 from kiosk.service.visits.storage import save
 from kiosk.service.visits.visit import Outcome, Visit, VisitKind
 from kiosk.store.transaction import Transaction

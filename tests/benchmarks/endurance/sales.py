@@ -9,7 +9,7 @@ from drivers.emulators.wacom import Wacom4Device
 from kiosk.capture.playback import pen_movement
 from kiosk.flow.states import FlowEvent, State
 from kiosk.flow.transitions import RESULT_S
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from models.synthetic.writer import Writer
 from tests.benchmarks.endurance.shop import PATIENCE_S
 from tests.kiosk.pdf.support import agreement, text_at

@@ -4,7 +4,7 @@ import time
 from functools import partial
 
 from drivers.pen import PenSample
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from models.verification.enrolment import review_enrolment
 from tests.benchmarks.speed.counter import Counter
 from tests.benchmarks.speed.figures import Figure

@@ -10,8 +10,8 @@ import numpy as np
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.enrolment import record_enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.signers.identification import keep_vectors, vectors_for
-from kiosk.service.signers.signer import Enrolment
 from kiosk.service.visits.lifecycle import open_visit
 from kiosk.service.visits.visit import Request, Source, VisitKind
 from kiosk.store.codec import encode_inks

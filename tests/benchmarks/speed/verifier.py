@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits.visit import Request
 from models.verification.decision import VerifierKind
 from models.verification.verifier import Verifier

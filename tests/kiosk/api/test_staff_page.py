@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 
 from kiosk.flow.states import FlowEvent, State
 from kiosk.service.backups.backup import back_up, make_recovery_key
-from kiosk.service.signers.signer import Enrolment, EnrolMode
+from kiosk.service.signers.enrolment_request import Enrolment
+from kiosk.service.signers.signer import EnrolMode
 from kiosk.service.visits.visit import Outcome, VisitKind
 from kiosk.service.withdrawals import copy_beside_backups
 from tests.kiosk.api.staff_page_support import (

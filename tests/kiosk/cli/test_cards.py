@@ -12,7 +12,7 @@ from kiosk.service.importing.folders import signers_in
 from kiosk.service.service import Service
 from kiosk.service.signer_admin.calls import Signers
 from kiosk.service.signers import identification
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits.visit import Request
 from models.formats.files import read_ink, write_ink
 from models.synthetic.writer import Writer

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import reference_inks
+from kiosk.service.signers.signatures import reference_inks
 from models.synthetic.writer import Writer
 from tests.kiosk.records_support import command
 from tests.models.scans import designs

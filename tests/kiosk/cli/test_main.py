@@ -8,7 +8,7 @@ import pytest
 from kiosk.cli import main, settings
 from kiosk.errors import CannotRunError, RefusedError
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from models.formats.files import write_ink
 from models.ink.ink import UnusableInkError
 from models.synthetic.writer import Writer

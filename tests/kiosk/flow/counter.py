@@ -10,7 +10,7 @@ from kiosk.flow.jobs.job import no_fonts
 from kiosk.flow.states import FlowEvent, State
 from kiosk.locale.phrases import translate
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits.visit import Request
 from kiosk.settings import ScreenSettings, Settings
 from models.synthetic.writer import Writer

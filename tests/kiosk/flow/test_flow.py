@@ -16,7 +16,8 @@ from kiosk.flow.transitions import ANYWHERE, STAFF_ONLY, SUPERVISED, TABLE
 from kiosk.flow.view import AnalysisBody, ComparisonBody
 from kiosk.flow.views import wording
 from kiosk.locale.phrases import translate
-from kiosk.service.signers.signer import Enrolment, EnrolMode
+from kiosk.service.signers.enrolment_request import Enrolment
+from kiosk.service.signers.signer import EnrolMode
 from kiosk.service.visits.visit import Outcome, Status
 from kiosk.service.withdrawals import NOT_BESIDE_BACKUP, WithdrawalWarning
 from kiosk.store.errors import StoreError

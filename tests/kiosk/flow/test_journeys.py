@@ -7,7 +7,7 @@ from kiosk.demo.sample_signers import OPERATOR, PIN
 from kiosk.flow.states import FlowEvent as E
 from kiosk.flow.states import State as S  # noqa: N817
 from kiosk.locale.phrases import translate
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits.visit import Outcome, Request, VisitKind
 from tests.kiosk.flow.steps import (
     choose_oldest,

@@ -7,7 +7,7 @@ from kiosk.demo.sample_signers import OPERATOR
 from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.locale.phrases import translate
 from kiosk.service.access.roles import Role
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits.visit import Outcome, Request, VisitKind
 from tests.kiosk.records_support import REFER, STAFF, scribble
 

@@ -7,7 +7,7 @@ from kiosk.cli import main
 from kiosk.demo import emulated_kiosk
 from kiosk.evidence.dispute import dispute_page
 from kiosk.flow.states import FlowEvent, State
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits.groups import Party
 from kiosk.service.visits.visit import Outcome, Request
 from tests.kiosk.records_support import ACCEPT, STAFF, scribble

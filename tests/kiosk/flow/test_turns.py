@@ -5,7 +5,7 @@ import pytest
 from kiosk.flow.states import FlowEvent, State
 from kiosk.flow.transitions import HAND_OVER_QUIET_S
 from kiosk.locale.phrases import translate
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits.groups import Party
 from kiosk.service.visits.visit import Request
 from tests.kiosk.records_support import ACCEPT, STAFF, scribble

@@ -10,7 +10,7 @@ from kiosk.flow.states import FlowEvent, State
 from kiosk.screens.screen import Screen
 from kiosk.screens.sounds import Speaker, Tune
 from kiosk.screens.window import Window
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits.groups import Party
 from kiosk.service.visits.visit import Outcome, Request
 from tests.kiosk.records_support import ACCEPT, REFER, REJECT, STAFF, scribble

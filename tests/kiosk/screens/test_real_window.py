@@ -17,7 +17,7 @@ from kiosk.flow.view import Tone
 from kiosk.screens.drawing.theme import INK, STAFF_HEADER, theme_for
 from kiosk.screens.input import SETTLE_S
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits.visit import Outcome
 from kiosk.settings import ScreenSettings
 from models.synthetic.writer import Writer

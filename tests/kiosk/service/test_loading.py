@@ -12,7 +12,7 @@ HEAVY = {"matplotlib", "pydantic", "scipy.linalg", "scipy.spatial", "skimage", "
 A_VISIT = """
 import json, sys
 from pathlib import Path
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.service import Service
 from kiosk.service.access.staff import Staff
 from kiosk.service.visits.visit import Request

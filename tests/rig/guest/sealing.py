@@ -7,7 +7,7 @@ from pathlib import Path
 from kiosk.pdf.pages import AskedPlace
 from kiosk.service.access.staff import Staff
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits.groups import Party
 from kiosk.service.visits.visit import Request
 from models.synthetic.writer import Writer

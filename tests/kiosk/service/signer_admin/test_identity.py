@@ -16,7 +16,8 @@ from kiosk.service.errors import (
     SignerExistsError,
     UnknownSignerError,
 )
-from kiosk.service.signers.signer import Enrolment, EnrolMode
+from kiosk.service.signers.enrolment_request import Enrolment
+from kiosk.service.signers.signer import EnrolMode
 from kiosk.store.tables import names
 from tests.kiosk.records_support import DAY_S, STAFF
 

@@ -11,7 +11,8 @@ from kiosk.service.errors import (
     VisitStateError,
 )
 from kiosk.service.signers import search
-from kiosk.service.signers.signer import Enrolment, EnrolMode, Signer
+from kiosk.service.signers.enrolment_request import Enrolment
+from kiosk.service.signers.signer import EnrolMode, Signer
 from kiosk.service.visits.visit import Outcome, VisitKind
 from tests.kiosk.records_support import ACCEPT, CONFIDENT, DAY_S, REFER, REJECT, STAFF
 

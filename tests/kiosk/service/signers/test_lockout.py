@@ -4,7 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kiosk.service.signers.signer import Enrolment, EnrolMode
+from kiosk.service.signers.enrolment_request import Enrolment
+from kiosk.service.signers.signer import EnrolMode
 from kiosk.service.visits.visit import Outcome, Request
 from tests.kiosk.records_support import ACCEPT, DAY_S, REFER, REJECT, STAFF, scribble
 

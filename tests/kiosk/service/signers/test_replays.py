@@ -5,7 +5,7 @@ from kiosk.service.errors import EnrolmentFailedError
 from kiosk.service.retention import apply_retention
 from kiosk.service.signer_admin import enrolment
 from kiosk.service.signers import replays, samples
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits.visit import Request, VisitKind
 from kiosk.store.codec import encode_inks
 from models.formats.files import write_ink

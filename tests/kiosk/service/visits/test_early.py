@@ -13,7 +13,8 @@ from msgspec import structs
 
 from kiosk.errors import KioskError
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import Enrolment, EnrolMode
+from kiosk.service.signers.enrolment_request import Enrolment
+from kiosk.service.signers.signer import EnrolMode
 from kiosk.service.visits.tries import RECENT_FAILURE_MS
 from kiosk.service.visits.visit import Outcome, Request
 from kiosk.store.codec import encode_inks

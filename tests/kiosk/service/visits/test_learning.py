@@ -6,7 +6,7 @@ import pytest
 
 from kiosk.service.errors import BadValueError
 from kiosk.service.service import Service
-from kiosk.service.signers.signer import Enrolment
+from kiosk.service.signers.enrolment_request import Enrolment
 from kiosk.service.visits.visit import Request
 from models.synthetic.writer import Writer
 from models.verification.decision import Reason
