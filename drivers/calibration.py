@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from math import inf
 from statistics import fmean
 from typing import Literal, Self, get_args
 
@@ -12,6 +13,8 @@ Rotation = Literal[0, 90, 180, 270]
 CORNERS = {"top left": (0, 0), "top right": (1, 0), "bottom right": (1, 1)}
 
 _LEAST_SIDE_MM, _MOST_SIDE_MM = 10, 2000
+# A pad may reach a tenth further than its table says. Much more, and its buttons would be off it.
+_LEAST_SHARE_ON_PAD = 0.88
 
 
 @dataclass(frozen=True)
@@ -52,10 +55,13 @@ class PadCalibration:
         )
 
     def misses(self, pad: PadInfo) -> bool:
-        """Whether no part of the area can be on the pad."""
+        """Whether too much of the area's width or height is known to be off the pad."""
         left, top, right, bottom = self.area_mm
-        is_beyond = left >= pad.width_mm or top >= pad.height_mm
-        return min(right, bottom) <= 0 or (is_beyond and not pad.area_is_guessed)
+        reach_mm = (inf, inf) if pad.area_is_guessed else (pad.width_mm, pad.height_mm)
+        return any(
+            min(end, reach) - max(start, 0) < _LEAST_SHARE_ON_PAD * (end - start)
+            for start, end, reach in zip((left, top), (right, bottom), reach_mm, strict=True)
+        )
 
     def widened(self, share: float) -> Self:
         """With that share of the area's width or height added at each edge."""

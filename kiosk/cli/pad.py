@@ -175,7 +175,7 @@ def calibrate(
                 chosen = PadCalibration(area or whole, cast(Rotation, int(rotation or 0)))
                 if chosen.misses(info):
                     true_size = f"{info.width_mm:.0f} x {info.height_mm:.0f} mm"
-                    raise ValueError(f"that area is off the pad, which is {true_size}")
+                    raise ValueError(f"that area runs off the pad, which is {true_size}")
                 calibration = replace(chosen, size_mm=size, overlays_display=overlays)
             elif not reset:
                 taps = [_tap(listener, corner) for corner in CORNERS]

@@ -172,7 +172,13 @@ def test_calibration_by_options_and_its_reset(tmp_path, capsys):
     assert "pad-calibration.json is damaged" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("area", ["500 0 900 50", "0 100 50 150", "-300 0 -200 50", "0 -50 50 0"])
+@pytest.mark.parametrize(
+    "area",
+    [
+        *("500 0 900 50", "0 100 50 150", "-300 0 -200 50", "0 -50 50 0"),
+        *("133 0 200 50", "132 0 150 60", "-100 -50 0.5 0.5", "0 0 1330 870", "0 0 133 102"),
+    ],
+)
 def test_an_area_off_the_pad_is_refused_and_the_earlier_one_stays(area, tmp_path, capsys):
     with EmulatedPad(TopazDevice("topaz-4x5")) as pad:
         calibrate = ["pad", "calibrate", "--pad", pad.name, "--area"]
@@ -186,6 +192,12 @@ def test_an_area_off_the_pad_is_refused_and_the_earlier_one_stays(area, tmp_path
 def test_an_area_may_lie_beyond_a_size_that_is_a_guess():
     pad = PadInfo("topaz-hsb", "Topaz HSB", 110, 30, False, 349, area_is_guessed=True)
     assert not PadCalibration((0, 35, 100, 55)).misses(pad)
+    assert PadCalibration((-100, 35, 1, 55)).misses(pad)
+
+
+def test_an_area_may_reach_a_tenth_further_than_the_table_says():
+    pad = PadInfo("topaz-4x5", "Topaz 4x5", 133, 87, False, 349)
+    assert not PadCalibration((0, 0, 133, 87)).widened(0.05).misses(pad)
 
 
 def test_a_calibration_and_its_reset_are_logged(tmp_path):
