@@ -140,4 +140,4 @@ def test_the_shipped_fit_for_scans_knows_its_writers_as_they_are_traced_today(sh
         shutil.copytree(shared / "corpora/scans/bhsig260-hindi" / name, tmp_path / name)
     left_out = {digest for fold in scan_calibration().folds for digest in fold.left_out}
     unknown = {writer.digest for writer in load_corpus(tmp_path).writers} - left_out
-    assert not unknown, "run: python -m models.calibrating.scans"
+    assert not unknown, "fit the scans' calibration again, as docs/models.md says"
