@@ -9,7 +9,7 @@ from kiosk.errors import CannotRunError
 from kiosk.fleet.background import syncing
 from kiosk.flow.terminal import Terminal
 from kiosk.process import prepare_process
-from kiosk.screens.drawing.text import load_fonts
+from kiosk.screens.drawing.fonts import load_fonts
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 from kiosk.service.service import Service

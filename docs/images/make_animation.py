@@ -10,7 +10,7 @@ import pygame
 from kiosk.demo import emulated_kiosk, sample_signers
 from kiosk.demo.emulated_kiosk import KIOSK_PX, EmulatedKiosk
 from kiosk.flow.states import FlowEvent, State
-from kiosk.screens.drawing.text import load_fonts
+from kiosk.screens.drawing.fonts import load_fonts
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 

@@ -10,7 +10,7 @@ from kiosk.demo.emulated_kiosk import KIOSK_PX, EmulatedKiosk
 from kiosk.demo.sample_signers import OPERATOR, SAMPLES, SIGNERS
 from kiosk.flow.states import FlowEvent, State
 from kiosk.flow.view import DocumentBody
-from kiosk.screens.drawing.text import load_fonts
+from kiosk.screens.drawing.fonts import load_fonts
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 from kiosk.service.access.staff import Staff

@@ -24,7 +24,7 @@ from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.flow.view import Move
 from kiosk.pdf.pages import AskedPlace
 from kiosk.process import give_back_memory, prepare_process
-from kiosk.screens.drawing.text import load_fonts
+from kiosk.screens.drawing.fonts import load_fonts
 from kiosk.screens.input import SETTLE_S
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window

@@ -18,7 +18,7 @@ from kiosk.demo.window import WINDOW_PX, DemoWindow
 from kiosk.errors import CannotRunError
 from kiosk.locale.phrases import Language
 from kiosk.process import prepare_process
-from kiosk.screens.drawing.text import load_fonts
+from kiosk.screens.drawing.fonts import load_fonts
 from kiosk.screens.window import NoDisplayError, open_window
 from kiosk.service.service import Service
 from kiosk.settings import as_origin, load_settings

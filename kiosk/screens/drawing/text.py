@@ -4,23 +4,15 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from io import BytesIO
+from functools import lru_cache
 from itertools import groupby
-from pathlib import Path
 
 import pygame
-import pygame.freetype
 from bidi.algorithm import get_base_level, get_display
 
+from kiosk.screens.drawing.fonts import Face, face_for, font, is_box, is_named
 from kiosk.screens.drawing.theme import Colour
 from kiosk.service.text import JOINERS, visible
-
-_BUNDLED = Path(__file__).parents[1] / "typefaces"
-_GENERAL = ("notosans", "notosanscjksc", "notosanssymbols", "notosanssymbols2", "notosansmath")
-# Unicode gives the baht sign no script, and only this font has it.
-_BAHT = "notosansthai"
-_SCRIPTLESS = ("Zyyy", "Zinh", "Zzzz")
 
 # Right-to-left letters, each of which stands for one word while a line is put in order. There are
 # two kinds, since a date reads one way after Arabic (AL) and the other way after Hebrew (R).
@@ -28,89 +20,6 @@ _FIRST_STAND_IN = {"AL": 0xFBD3, "R": 0x1E800}
 _MARKS = {"L": "\u200e", "R": "\u200f", "AL": "\u061c"}
 # By category: gaps, and characters that are newer than this Python and so have no direction.
 _DRAWN_AS = dict.fromkeys(("Cc", "Cs", "Zl", "Zp", "Zs"), " ") | {"Cn": "\ufffd"}
-
-
-@dataclass(frozen=True)
-class Face:
-    """A font file, and the script whose rules shape the text in it."""
-
-    path: str
-    script: str = "Latn"
-    right_to_left: bool = False
-
-
-@lru_cache(maxsize=4096)
-def face_for(character: str, bold: bool) -> Face:
-    bundled = Face(str(_BUNDLED / f"Inter-{'SemiBold' if bold else 'Regular'}.otf"))
-    if character.isascii() or _has(bundled.path, character):
-        return bundled
-    from fontTools import unicodedata as scripts  # Deferred: the first screen rarely needs it.
-
-    script = scripts.script(character)
-    if script in _SCRIPTLESS:
-        script = min(scripts.script_extension(character))
-    name = scripts.script_name(script).replace(" ", "").lower()
-    for family in (f"notosans{name}", f"notoserif{name}", *_GENERAL, _BAHT):
-        path = pygame.font.match_font(family, bold=bold)
-        if path and _has(path, character):
-            # Digits and signs run left to right, even those of Arabic.
-            if not character.isalpha() or script in _SCRIPTLESS:
-                return Face(path)
-            direction = scripts.script_horizontal_direction(script, "LTR")
-            return Face(path, script, direction == "RTL")
-    return bundled
-
-
-def load_fonts(text: str) -> set[str]:
-    """Reads the fonts that a text needs, on any thread, so that drawing it waits for no disk.
-
-    Gives the letters, digits and currency signs that no font has, which would be empty boxes.
-    """
-    faces = {(one, face_for(one, bold)) for one in set(text) for bold in (False, True)}
-    return {
-        one
-        for one, face in faces
-        if not one.isascii()
-        and (one.isalnum() or unicodedata.category(one) == "Sc")
-        and not _has(face.path, one)
-    }
-
-
-def font(face: Face, size_px: int) -> pygame.Font:
-    """The font at that size, valid until the next call.
-
-    One font is resized, which takes a fifth of the time of opening another.
-    """
-    loaded = _opened(face)
-    if loaded.point_size != size_px:
-        loaded.point_size = size_px
-    return loaded
-
-
-@lru_cache(maxsize=32)
-def _opened(face: Face) -> pygame.Font:
-    pygame.font.init()
-    # From memory, so that no frame waits for the card. The system's fonts are too large for that.
-    path = Path(face.path)
-    loaded = pygame.Font(BytesIO(path.read_bytes()) if path.parent == _BUNDLED else path)
-    loaded.set_script(face.script)
-    loaded.set_direction(pygame.DIRECTION_RTL if face.right_to_left else pygame.DIRECTION_LTR)
-    return loaded
-
-
-def _has(path: str, character: str) -> bool:
-    # pygame.font gives the metrics of the "missing" box here; only pygame.freetype gives None.
-    return _outlines(path).get_metrics(character)[0] is not None
-
-
-@cache
-def _outlines(path: str) -> pygame.freetype.Font:
-    # FreeType would hold up every thread while it read. This leaves the file in the page cache.
-    with Path(path).open("rb") as file:
-        while file.read(1 << 20):
-            pass
-    pygame.freetype.init()
-    return pygame.freetype.Font(path, 10)
 
 
 @dataclass(frozen=True)
@@ -205,11 +114,11 @@ def _images(line: Line, style: Style, colour: Colour) -> list[tuple[pygame.Surfa
 
 
 def _boxes(run: str, face: Face, sized: pygame.Font) -> Iterator[pygame.Rect]:
-    """One for each character that no font has. The bundled typeface would leave only a gap."""
-    if run.isascii() or Path(face.path).parent != _BUNDLED:
+    """One for each letter that no font has. The bundled typeface would leave only a gap."""
+    if run.isascii() or not face.is_bundled:
         return
     for at, character in enumerate(run):
-        if unicodedata.category(character)[0] in "LNPS" and not _has(face.path, character):
+        if is_box(character, face):
             left_px, right_px = (sized.size(run[:end])[0] for end in (at, at + 1))
             height_px = round(0.75 * sized.point_size)
             box = pygame.Rect(
@@ -252,8 +161,22 @@ def _printable(text: str) -> str:
         character
         if character == "\xa0"
         else _DRAWN_AS.get(unicodedata.category(character), character)
-        for character in text
+        for character in _with_signs_named(text)
     )
+
+
+def _with_signs_named(text: str) -> str:
+    """With its name, in brackets, for each sign that no font has."""
+    names = {one: f"[{unicodedata.name(one).lower()}]" for one in set(text) if is_named(one)}
+    if not names or {"R", "AL"}.isdisjoint(map(unicodedata.bidirectional, text)):
+        return text.translate(str.maketrans(names))
+    # The marks keep a name's Latin letters from turning the paragraph, or a date that follows.
+    pieces, follows = [], "R" if get_base_level(text) else "L"
+    for one in text:
+        follows = _direction_after(one, follows)
+        outer, inner = _MARKS[follows], _MARKS["L"]
+        pieces.append(f"{outer}{inner}{names[one]}{inner}{outer}" if one in names else one)
+    return "".join(pieces)
 
 
 def _direction_after(text: str, before: str) -> str:

@@ -14,7 +14,7 @@ from drivers.reader import PadReader
 from kiosk.api.server import serving
 from kiosk.flow.states import Press, State
 from kiosk.flow.terminal import Terminal
-from kiosk.screens.drawing.text import load_fonts
+from kiosk.screens.drawing.fonts import load_fonts
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window
 from kiosk.service.service import Service

@@ -7,7 +7,7 @@ from pygame import Vector2
 
 from drivers.pen import PenSample
 from kiosk.flow.states import Press
-from kiosk.screens.drawing.text import load_fonts
+from kiosk.screens.drawing.fonts import load_fonts
 from kiosk.screens.drawing.theme import INK
 from kiosk.screens.screen import Screen
 from kiosk.screens.window import Window

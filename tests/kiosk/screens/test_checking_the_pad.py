@@ -20,7 +20,7 @@ from kiosk.demo.sample_signers import OPERATOR, PIN
 from kiosk.flow.pad_feed import HOLD_S
 from kiosk.flow.states import FlowEvent, Press, State
 from kiosk.flow.views.pad_check import IS_DISPLAY
-from kiosk.screens.drawing.text import load_fonts
+from kiosk.screens.drawing.fonts import load_fonts
 from kiosk.service.service import Service
 from kiosk.service.visits.visit import Request
 from kiosk.store.log.facts import PadCheckedFacts

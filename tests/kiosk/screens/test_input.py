@@ -11,7 +11,7 @@ from kiosk.demo import emulated_kiosk
 from kiosk.demo.sample_signers import OPERATOR, PIN
 from kiosk.flow.states import FlowEvent, State
 from kiosk.screens.drawing import bodies
-from kiosk.screens.drawing.text import face_for
+from kiosk.screens.drawing.fonts import face_for
 from kiosk.service.visits.visit import Outcome
 from tests.kiosk.records_support import REFER
 from tests.kiosk.screens.glass import open_glass
@@ -147,7 +147,13 @@ def test_a_scanned_card_does_not_pass_a_text_that_fits_its_screen(glass):
     assert glass.state is State.READ_REQUEST
 
 
-@pytest.mark.parametrize(("text", "state"), [("支付", State.REFUSED), ("Tea 🍵", State.SIGN)])
+@pytest.mark.parametrize(
+    ("text", "state"),
+    [
+        *((text, State.REFUSED) for text in ("支付", "5 ﷼", "\U000f0000", "\U0001fbff")),
+        ("Tea 🍵", State.SIGN),
+    ],
+)
 def test_nobody_signs_for_letters_that_would_be_empty_boxes(glass, monkeypatch, text, state):
     monkeypatch.setattr(pygame.font, "match_font", lambda *names, **style: None)
     face_for.cache_clear()

@@ -15,7 +15,8 @@ from kiosk.flow.view import Tone
 from kiosk.flow.views import wording
 from kiosk.locale.phrases import LANGUAGE_NAMES, _, translate
 from kiosk.screens.drawing import text, theme
-from kiosk.screens.drawing.text import Line, Style, face_for
+from kiosk.screens.drawing.fonts import face_for
+from kiosk.screens.drawing.text import Line, Style
 from kiosk.screens.drawing.theme import contrast, theme_for
 from kiosk.service.visits.reasons import REASONS
 from kiosk.service.visits.visit import Outcome, Request

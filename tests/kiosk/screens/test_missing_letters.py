@@ -1,7 +1,8 @@
 import pygame
 import pytest
 
-from kiosk.screens.drawing.text import Style, draw, one_line
+from kiosk.screens.drawing.fonts import face_for
+from kiosk.screens.drawing.text import Style, draw, one_line, visual_runs, wrap
 
 
 @pytest.mark.parametrize("bold", [False, True])
@@ -11,3 +12,30 @@ def test_each_letter_that_no_font_has_leaves_a_mark(monkeypatch, name, shapes, b
     surface = pygame.Surface((200, 60), pygame.SRCALPHA)
     draw(surface, one_line(name), Style(30, bold), (0, 0, 0), 5, 45)
     assert len(pygame.mask.from_surface(surface).connected_components()) == shapes
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Insured ✅", "Insured [white heavy check mark]"),
+        ("Insured ❌", "Insured [cross mark]"),
+        ("A ⊄ B", "A [not a subset of] B"),
+        ("“Tea”… 5 €", "“Tea”… 5 €"),
+    ],
+)
+def test_a_sign_that_no_font_has_is_shown_by_its_name(monkeypatch, text, shown):
+    monkeypatch.setattr(pygame.font, "match_font", lambda *names, **style: None)
+    face_for.cache_clear()
+    lines = one_line(text), *wrap(text, Style(20), 800)
+    face_for.cache_clear()
+    assert [line.text for line in lines] == [shown, shown]
+
+
+@pytest.mark.parametrize(
+    "text", ["שלום {} 12", "{} שלום", "مؤمن {} 2027-01-04", "שלום Tea {} Milk", "Tea {} שלום"]
+)
+def test_a_name_stands_where_its_sign_would_among_right_to_left_words(text):
+    def shown(sign):
+        return "".join(run for _, run in visual_runs(one_line(text.format(sign)), False))
+
+    assert shown("🍕") == shown("*").replace("*", "[slice of pizza]")
