@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from math import inf
 from statistics import fmean
 from typing import Literal, Self, get_args
 
@@ -15,6 +14,8 @@ CORNERS = {"top left": (0, 0), "top right": (1, 0), "bottom right": (1, 1)}
 _LEAST_SIDE_MM, _MOST_SIDE_MM = 10, 2000
 # A pad may reach a tenth further than its table says. Much more, and its buttons would be off it.
 _LEAST_SHARE_ON_PAD = 0.88
+# Only Topaz pads are taken for smaller ones, and none of them reaches this far.
+_LARGEST_GUESSED_MM = 200, 200
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class PadCalibration:
     def misses(self, pad: PadInfo) -> bool:
         """Whether too much of the area's width or height is known to be off the pad."""
         left, top, right, bottom = self.area_mm
-        reach_mm = (inf, inf) if pad.area_is_guessed else (pad.width_mm, pad.height_mm)
+        reach_mm = _LARGEST_GUESSED_MM if pad.area_is_guessed else (pad.width_mm, pad.height_mm)
         return any(
             min(end, reach) - max(start, 0) < _LEAST_SHARE_ON_PAD * (end - start)
             for start, end, reach in zip((left, top), (right, bottom), reach_mm, strict=True)

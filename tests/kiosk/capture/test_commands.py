@@ -192,7 +192,8 @@ def test_an_area_off_the_pad_is_refused_and_the_earlier_one_stays(area, tmp_path
 def test_an_area_may_lie_beyond_a_size_that_is_a_guess():
     pad = PadInfo("topaz-hsb", "Topaz HSB", 110, 30, False, 349, area_is_guessed=True)
     assert not PadCalibration((0, 35, 100, 55)).misses(pad)
-    assert PadCalibration((-100, 35, 1, 55)).misses(pad)
+    for area in ((-100, 35, 1, 55), (0, 0, 1100, 330), (500, 500, 600, 530)):
+        assert PadCalibration(area).misses(pad)
 
 
 def test_an_area_may_reach_a_tenth_further_than_the_table_says():
