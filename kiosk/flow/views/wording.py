@@ -8,6 +8,7 @@ from drivers.pen import Cause
 from kiosk.capture.capture import DataLostError, OutsideAreaError, UnsureAreaError
 from kiosk.errors import KioskError
 from kiosk.flow.view import Icon, NoticeBody, Tone
+from kiosk.locale import signs
 from kiosk.locale.phrases import Words, _, written_amount
 from kiosk.service import errors
 from kiosk.service.visits.visit import Outcome, Visit
@@ -197,6 +198,7 @@ def is_long(visit: Visit) -> bool:
 
 
 def _breadth(text: str) -> float:
-    """About how many small Latin letters would be as wide."""
+    """About how many small Latin letters would be as wide, if no font had its signs."""
+    text = "".join(signs.name_of(one) or one for one in text)
     wide = sum(one in "mwMW@%" or unicodedata.east_asian_width(one) in "WF" for one in text)
     return len(text) + wide + _CAPITAL_EXTRA * sum(map(str.isupper, text))

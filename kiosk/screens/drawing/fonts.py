@@ -9,15 +9,16 @@ from pathlib import Path
 import pygame
 import pygame.freetype
 
+from kiosk.locale import signs
+
 _BUNDLED = Path(__file__).parents[1] / "typefaces"
 _GENERAL = ("notosans", "notosanscjksc", "notosanssymbols", "notosanssymbols2", "notosansmath")
 # Unicode gives the baht sign no script, and only this font has it.
 _BAHT = "notosansthai"
 _SCRIPTLESS = ("Zyyy", "Zinh", "Zzzz")
 # With no font, letters, digits, currency signs and private characters are boxes, for which nobody
-# signs. Other signs are named: the Noto fonts have few emoji, and a tick must differ from a cross.
+# signs. Other signs are named, so that a tick differs from a cross.
 _BOXED = ("L", "N", "Sc", "Co")
-_NAMED = ("P", "Sk", "Sm", "So")
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,11 @@ def is_box(character: str, face: Face) -> bool:
 
 
 def is_named(character: str) -> bool:
-    is_sign = unicodedata.category(character).startswith(_NAMED)
-    return is_sign and _lacks(face_for(character, False), character)
+    if not signs.name_of(character):
+        return False
+    # A mark, such as a stroke through a price, would be drawn in its letter's font, and so be lost.
+    is_mark = unicodedata.category(character).startswith("M")
+    return is_mark or _lacks(face_for(character, False), character)
 
 
 def _lacks(face: Face, character: str) -> bool:

@@ -10,6 +10,7 @@ from itertools import groupby
 import pygame
 from bidi.algorithm import get_base_level, get_display
 
+from kiosk.locale import signs
 from kiosk.screens.drawing.fonts import Face, face_for, font, is_box, is_named
 from kiosk.screens.drawing.theme import Colour
 from kiosk.service.text import JOINERS, visible
@@ -167,7 +168,7 @@ def _printable(text: str) -> str:
 
 def _with_signs_named(text: str) -> str:
     """With its name, in brackets, for each sign that no font has."""
-    names = {one: f"[{unicodedata.name(one).lower()}]" for one in set(text) if is_named(one)}
+    names = {one: signs.name_of(one) for one in set(text) if is_named(one)}
     if not names or {"R", "AL"}.isdisjoint(map(unicodedata.bidirectional, text)):
         return text.translate(str.maketrans(names))
     # The marks keep a name's Latin letters from turning the paragraph, or a date that follows.
