@@ -190,7 +190,8 @@ def is_long(visit: Visit) -> bool:
     """Whether the request might be cut on the signing screen, and so needs a screen of its own."""
     text = visit.request.text
     return (
-        len(text.splitlines()) > 1
+        len(text) > _SHORT_TEXT  # Each view asks, so a long text is not measured.
+        or len(text.splitlines()) > 1
         or _breadth(text) > _SHORT_TEXT
         or _breadth(visit.request.merchant) > _SHORT_NAME
         or _breadth(amount(visit, "en")) > _SHORT_AMOUNT
