@@ -111,6 +111,7 @@ class SigningBody:
     """The place to sign. `progress` is (samples done, samples asked for).
 
     `call` has the lines that say who is to sign, and for whom. They take the prompt's place.
+    `may_cut` is false if the heading is a text to sign for, and is shown nowhere else.
     """
 
     heading: Words
@@ -119,6 +120,7 @@ class SigningBody:
     problem: Words = ""
     progress: tuple[int, int] | None = None
     call: tuple[Words, ...] = ()
+    may_cut: bool = True
 
 
 @dataclass(frozen=True)

@@ -191,8 +191,11 @@ def _sign(session: ScreenSession, context: ViewContext) -> ViewContent:
     if not reason:
         reason = call.pop(0) if call else _("Please sign")
     amount, problem = wording.amount(visit, context.language), session.input.problem
-    paper = SigningBody(reason, _("Sign above the line"), amount, problem, call=tuple(call))
-    if visit.document or wording.is_long(visit):
+    # This is an estimate from the letters, so a text that it takes for short may yet be too wide.
+    is_long = wording.is_long(visit)
+    may_cut, prompt = is_long or not visit.request.text, _("Sign above the line")
+    paper = SigningBody(reason, prompt, amount, problem, call=tuple(call), may_cut=may_cut)
+    if visit.document or is_long:
         return _paper(paper, context, Button(FlowEvent.READ_AGAIN, _("Read again")))
     return _paper(paper, context)
 

@@ -18,6 +18,7 @@ from models.ink.ink import Flaw, UnusableInkError
 # What fits above the paper on the smallest screen, in Latin letters.
 _SHORT_TEXT, _SHORT_NAME, _SHORT_AMOUNT = 56, 40, 18
 _CAPITAL_EXTRA = 0.4
+_ANCIENT_EXTRA = 6  # Past U+FFFF lie the widest letters, such as cuneiform.
 
 UNKNOWN_ID = _("That ID is not known here.")
 MIXED = _("The signatures seem to be by different people.")
@@ -202,4 +203,5 @@ def _breadth(text: str) -> float:
     """About how many small Latin letters would be as wide, if no font had its signs."""
     text = "".join(signs.name_of(one) or one for one in text)
     wide = sum(one in "mwMW@%" or unicodedata.east_asian_width(one) in "WF" for one in text)
+    wide += _ANCIENT_EXTRA * sum(one > "\uffff" for one in text)
     return len(text) + wide + _CAPITAL_EXTRA * sum(map(str.isupper, text))

@@ -97,7 +97,7 @@ def draw_notice(page: Page, notice: NoticeBody, box: FRect) -> None:
     canvas.write(notice.title, title, 36, bold=True)
     if notice.amount:
         canvas.write_whole(notice.amount, amount, 30)
-    canvas.write(notice.text, text, 22, QUIET_TEXT)
+    canvas.write(notice.text, text, 22, QUIET_TEXT, may_cut=False)
 
 
 def draw_paper(page: Page, paper: SigningBody, box: FRect) -> None:
@@ -124,7 +124,7 @@ def draw_paper(page: Page, paper: SigningBody, box: FRect) -> None:
 def _paper_heading(canvas: Canvas, paper: SigningBody, box: FRect) -> None:
     box = box.inflate(-8, 0)
     if not (paper.amount or paper.progress):
-        canvas.write(paper.heading, box, _TERMS, bold=True)
+        canvas.write(paper.heading, box, _TERMS, bold=True, may_cut=paper.may_cut)
         return
     if canvas.portrait:
         figure, words = rows(box, [1, 1], 0)
@@ -139,7 +139,9 @@ def _paper_heading(canvas: Canvas, paper: SigningBody, box: FRect) -> None:
     else:
         canvas.write_whole(paper.amount, figure, 56 if canvas.portrait else 42)
     side = Align.CENTRE if canvas.portrait else Align.START
-    canvas.write(paper.heading, words, _TERMS, bold=bool(paper.progress), align=side)
+    canvas.write(
+        paper.heading, words, _TERMS, bold=bool(paper.progress), align=side, may_cut=paper.may_cut
+    )
 
 
 def _progress(canvas: Canvas, done: int, asked: int, box: FRect) -> None:

@@ -124,8 +124,12 @@ class Canvas:
         *,
         bold: bool = False,
         align: Align = Align.CENTRE,
+        may_cut: bool = True,
     ) -> None:
-        """Wraps and shrinks to fit the box. What fits at no legible size ends in an ellipsis."""
+        """Wraps and shrinks to fit the box.
+
+        What fits at no easy size to read ends in an ellipsis, or else shrinks further.
+        """
         if words == "":
             return
         size *= self.text_scale
@@ -135,6 +139,8 @@ class Canvas:
             or self.width(longest, size, bold) > box.width
         ):
             size = max(size * _SHRINK, SMALLEST_TEXT)
+        while not may_cut and size > 1 and not self._fits(words, box, size, bold):
+            size *= _SHRINK
         lines = self.lines(words, size, box.width, bold)
         room = max(1, int((box.height + 1) / (size * LINE_HEIGHT)))
         if cut := len(lines) > room:
@@ -143,6 +149,12 @@ class Canvas:
             lines = (*lines[: room - 1], Line(kept[0].text + "…", last.right_to_left))
         top = box.centery - len(lines) * size * LINE_HEIGHT / 2
         self.write_lines(lines, FRect(box.left, top, box.width, 0), size, colour, bold, align, cut)
+
+    def _fits(self, words: Words, box: FRect, size: float, bold: bool) -> bool:
+        """A letter with its marks is never broken, so a line can be too wide."""
+        lines = self.lines(words, size, box.width, bold)
+        widest = max((self.width(line.text, size, bold) for line in lines), default=0)
+        return widest <= box.width + 1 and len(lines) * size * LINE_HEIGHT <= box.height + 1
 
     def write_whole(self, words: Words, box: FRect, size: float) -> None:
         """One bold line, as small as it takes: for an amount, which must never be cut."""

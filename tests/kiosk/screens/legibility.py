@@ -10,6 +10,7 @@ import polib
 from kiosk.demo import gallery
 from kiosk.locale import phrases
 from kiosk.locale.phrases import _, translate
+from kiosk.screens.drawing.canvas import SMALLEST_TEXT
 from kiosk.screens.drawing.theme import contrast
 from kiosk.settings import ScreenSettings
 
@@ -30,6 +31,8 @@ def faults(page):
     for line in lines:
         if line.cut or not screen.contains(line.rect):
             yield f"{line.text!r} does not fit"
+        if line.size < SMALLEST_TEXT and not line.text[0].isdigit():  # A long amount may be.
+            yield f"{line.text!r} is too small"
         if contrast(line.colour, line.ground) < (7 if page.canvas.theme.high_contrast else 4.5):
             yield f"{line.text!r} is too faint"
         for target in page.targets:
