@@ -52,6 +52,17 @@ def _until(events, kind):
         pass
 
 
+def _write_on(pad):
+    was_touching = False
+    for tick, pen in enumerate(ticks(MOVEMENT, pad.device.period_s)):
+        is_touching = bool(pen and pen.touching)
+        # A lift that comes 25 ms late is a pen that stood still, for which evdev repeats a point.
+        if is_touching or not was_touching:
+            time.sleep(0.02)
+        pad.send(pad.device.report(tick * pad.device.period_s, pen))
+        was_touching = is_touching
+
+
 def through_the_kernel(make_device, plug_in):
     """The points must be those that the driver gives with no kernel in between."""
     expected, events = points(SimulatedPad(make_device()).play(MOVEMENT)), queue.SimpleQueue()
@@ -60,9 +71,7 @@ def through_the_kernel(make_device, plug_in):
             with closing(plug_in(make_device())) as pad:
                 _until(events, Connected)
                 subprocess.run(["udevadm", "settle"], check=True)
-                for tick, pen in enumerate(ticks(MOVEMENT, pad.device.period_s)):
-                    pad.send(pad.device.report(tick * pad.device.period_s, pen))
-                    time.sleep(0.02)
+                _write_on(pad)
                 heard = []
                 while len(heard) < len(expected):
                     heard += points([events.get(timeout=60)])
