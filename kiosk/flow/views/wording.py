@@ -1,6 +1,7 @@
 """The words that the screens use for the service's outcomes, reasons and errors."""
 
 import math
+import re
 import unicodedata
 from datetime import datetime
 
@@ -18,7 +19,8 @@ from models.ink.ink import Flaw, UnusableInkError
 # What fits above the paper on the smallest screen, in Latin letters.
 _SHORT_TEXT, _SHORT_NAME, _SHORT_AMOUNT = 56, 40, 18
 _CAPITAL_EXTRA = 0.4
-_ANCIENT_EXTRA = 6  # Past U+FFFF lie the widest letters, such as cuneiform.
+# Latin to Bengali, Thai and Lao, Vietnamese letters, punctuation and currency signs.
+_NARROW_SCRIPTS = re.compile("[\x00-\u09ff\u0e00-\u0eff\u1e00-\u20cf]")
 
 UNKNOWN_ID = _("That ID is not known here.")
 MIXED = _("The signatures seem to be by different people.")
@@ -201,7 +203,14 @@ def is_long(visit: Visit) -> bool:
 
 def _breadth(text: str) -> float:
     """About how many small Latin letters would be as wide, if no font had its signs."""
-    text = "".join(signs.name_of(one) or one for one in text)
-    wide = sum(one in "mwMW@%" or unicodedata.east_asian_width(one) in "WF" for one in text)
-    wide += _ANCIENT_EXTRA * sum(one > "\uffff" for one in text)
-    return len(text) + wide + _CAPITAL_EXTRA * sum(map(str.isupper, text))
+    named = "".join(signs.name_of(one) or one for one in unicodedata.normalize("NFC", text))
+    return sum(_letter_breadth(one) + _CAPITAL_EXTRA * one.isupper() for one in named)
+
+
+def _letter_breadth(letter: str) -> int:
+    """It errs on the wide side, which costs a customer only one more screen."""
+    if letter > "\uffff":  # The widest lie here, such as cuneiform.
+        return 7
+    if letter in "mwMW@%" or unicodedata.east_asian_width(letter) in ("W", "F"):
+        return 2
+    return 1 if _NARROW_SCRIPTS.match(letter) else 3

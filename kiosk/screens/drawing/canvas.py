@@ -151,7 +151,7 @@ class Canvas:
         self.write_lines(lines, FRect(box.left, top, box.width, 0), size, colour, bold, align, cut)
 
     def _fits(self, words: Words, box: FRect, size: float, bold: bool) -> bool:
-        """A letter with its marks is never broken, so a line can be too wide."""
+        """A line is too wide if one of its letters is."""
         lines = self.lines(words, size, box.width, bold)
         widest = max((self.width(line.text, size, bold) for line in lines), default=0)
         return widest <= box.width + 1 and len(lines) * size * LINE_HEIGHT <= box.height + 1

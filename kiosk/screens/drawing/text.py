@@ -50,8 +50,7 @@ def wrap(text: str, style: Style, width_px: int) -> tuple[Line, ...]:
         right_to_left = bool(get_base_level(paragraph))
         line, used_px, follows = "", 0, ""
         for word in re.findall(r"[^ ]+ *", paragraph):
-            whole = _advance_px(word.rstrip(" "), style) <= width_px
-            for piece in [word] if whole else _clusters(word):
+            for piece in _pieces(word, style, width_px):
                 if line and used_px + _advance_px(piece.rstrip(" "), style) > width_px:
                     lines.append(Line(line.rstrip(" "), right_to_left, follows))
                     line, used_px, follows = "", 0, _direction_after(line, follows)
@@ -59,6 +58,17 @@ def wrap(text: str, style: Style, width_px: int) -> tuple[Line, ...]:
                 used_px += _advance_px(piece, style)
         lines.append(Line(line.rstrip(" "), right_to_left, follows))
     return tuple(lines)
+
+
+def _pieces(word: str, style: Style, width_px: int) -> list[str]:
+    """What a line may break between: words, or else letters, or else even a letter's marks."""
+    if _advance_px(word.rstrip(" "), style) <= width_px:
+        return [word]
+    return [
+        piece
+        for cluster in _clusters(word)
+        for piece in ([cluster] if _advance_px(cluster, style) <= width_px else cluster)
+    ]
 
 
 def one_line(text: str) -> Line:

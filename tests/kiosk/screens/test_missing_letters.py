@@ -83,7 +83,7 @@ def test_a_text_that_is_wider_than_it_seems_is_still_shown_whole(tmp_path, amoun
 
 @needs_noto
 @pytest.mark.parametrize("can_sign", [True, False])
-@pytest.mark.parametrize("wide", ["ဪ" * 48, "\u0bcc" * 40], ids=["letters", "marks"])
+@pytest.mark.parametrize("wide", ["ဪ" * 17, "\u0bcc" * 17], ids=["letters", "marks"])
 def test_the_widest_short_texts_stay_whole_and_on_the_screen(tmp_path, wide, can_sign):
     with open_glass(tmp_path, SIZES[0]) as glass:
         if not can_sign:
@@ -97,6 +97,25 @@ def test_the_widest_short_texts_stay_whole_and_on_the_screen(tmp_path, wide, can
         assert any("fee" in line.text for line in canvas.written)
         assert all(canvas.surface.get_rect().contains(line.rect) for line in canvas.written)
         assert not any(line.cut for line in canvas.written)
+        assert min(line.size for line in canvas.written) > 12
+
+
+@needs_noto
+@pytest.mark.parametrize("size_px", SIZES[:2])
+@pytest.mark.parametrize("wide", ["ဪ", "\ufdf6", "ஔ", "ᾫ", "\u0bcc", "\u093e", "\u2adc"], ids=ascii)
+def test_no_request_is_shown_too_small_to_read(tmp_path, size_px, wide):
+    with open_glass(tmp_path, size_px) as glass:
+        for count in (5, 16, 35, 49):
+            text = f"{wide * count} fee 25"
+            glass.counter.till_asks(signer="42", text=text, amount="1000000.00", currency="EUR")
+            glass.ready()
+            glass.screen.show()
+            canvas = glass.screen.page.canvas
+            assert min(line.size for line in canvas.written) > 12
+            assert all(canvas.surface.get_rect().contains(line.rect) for line in canvas.written)
+            assert not any(line.cut for line in canvas.written)
+            glass.counter.press(FlowEvent.CANCEL)
+            glass.counter.pass_time(30)
 
 
 @needs_noto
