@@ -10,6 +10,8 @@ from kiosk.service.errors import BadValueError
 MAX_NAME = 200
 MAX_REASON = 1_000
 MAX_TEXT = 20_000
+# Burmese and pointed Hebrew put five on a letter.
+MAX_COMBINING_MARKS = 6
 AMOUNT = r"^-?[0-9]{1,15}(\.[0-9]{1,4})?$"
 CURRENCY = "^[A-Z]{3}$"
 SHA256 = "^[0-9a-fA-F]{64}$"
@@ -44,6 +46,18 @@ def identifier(what: str, text: str) -> str:
     """An id or a label. An invisible mark, even a joiner, would make one that nobody can type."""
     _require_text(what, text, MAX_NAME)
     return line(what, visible(text, but_for=""), required=True)
+
+
+def legible(what: str, text: str) -> str:
+    """Words to sign for. A pile of accents on one letter could hide the words around it."""
+    if text.isascii():
+        return text
+    kinds = "".join(unicodedata.category(char)[0] for char in text if char not in JOINERS)
+    if "M" * (MAX_COMBINING_MARKS + 1) in kinds:
+        raise BadValueError(
+            f"the {what} has more than {MAX_COMBINING_MARKS} accents or other marks on one letter"
+        )
+    return text
 
 
 def amount(text: str) -> str:

@@ -191,9 +191,9 @@ def _sign(session: ScreenSession, context: ViewContext) -> ViewContent:
     if not reason:
         reason = call.pop(0) if call else _("Please sign")
     amount, problem = wording.amount(visit, context.language), session.input.problem
-    # This is an estimate from the letters, so a text that it takes for short may yet be too wide.
+    prompt = _("Sign above the line")
     is_long = wording.is_long(visit)
-    may_cut, prompt = is_long or not visit.request.text, _("Sign above the line")
+    may_cut = is_long or not visit.request.text  # A short text is shown nowhere else.
     paper = SigningBody(reason, prompt, amount, problem, call=tuple(call), may_cut=may_cut)
     if visit.document or is_long:
         return _paper(paper, context, Button(FlowEvent.READ_AGAIN, _("Read again")))
@@ -220,11 +220,9 @@ def _referred(session: ScreenSession, context: ViewContext) -> ViewContent:
 def _no_need_to_sign(visit: Visit, context: ViewContext) -> ViewContent:
     """It gives no reason, since others may be watching. A long request has been read before it."""
     text = "" if wording.is_long(visit) else visit.request.text
-    request = " · ".join(filter(None, (wording.amount(visit, context.language), text)))
     offer = translate(_("A member of staff will be glad to help you."), context.language)
-    notice = NoticeBody(
-        Icon.PERSON, Tone.BRAND, _("No need to sign"), f"{request}\n{offer}".strip()
-    )
+    title, amount = _("No need to sign"), wording.amount(visit, context.language)
+    notice = NoticeBody(Icon.PERSON, Tone.BRAND, title, f"{text}\n{offer}".strip(), amount)
     return ViewContent(notice, (CANCEL, main_button(_("Staff"), FlowEvent.STAFF)))
 
 

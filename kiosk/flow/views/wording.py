@@ -19,6 +19,8 @@ from models.ink.ink import Flaw, UnusableInkError
 # What fits above the paper on the smallest screen, in Latin letters.
 _SHORT_TEXT, _SHORT_NAME, _SHORT_AMOUNT = 56, 40, 18
 _CAPITAL_EXTRA = 0.4
+# A w or a Chinese letter, the widest of Tamil or Burmese, and cuneiform, which lies past U+FFFF.
+_WIDE_BREADTH, _OTHER_BREADTH, _ANCIENT_BREADTH = 2, 3, 7
 # Latin to Bengali, Thai and Lao, Vietnamese letters, punctuation and currency signs.
 _NARROW_SCRIPTS = re.compile("[\x00-\u09ff\u0e00-\u0eff\u1e00-\u20cf]")
 
@@ -196,9 +198,13 @@ def is_long(visit: Visit) -> bool:
         len(text) > _SHORT_TEXT  # Each view asks, so a long text is not measured.
         or len(text.splitlines()) > 1
         or _breadth(text) > _SHORT_TEXT
-        or _breadth(visit.request.merchant) > _SHORT_NAME
+        or is_long_name(visit.request.merchant)
         or _breadth(amount(visit, "en")) > _SHORT_AMOUNT
     )
+
+
+def is_long_name(merchant: str) -> bool:
+    return _breadth(merchant) > _SHORT_NAME
 
 
 def _breadth(text: str) -> float:
@@ -208,9 +214,9 @@ def _breadth(text: str) -> float:
 
 
 def _letter_breadth(letter: str) -> int:
-    """It errs on the wide side, which costs a customer only one more screen."""
-    if letter > "\uffff":  # The widest lie here, such as cuneiform.
-        return 7
+    """A script that is not known to be narrow counts as wide, which costs only one more screen."""
+    if letter > "\uffff":
+        return _ANCIENT_BREADTH
     if letter in "mwMW@%" or unicodedata.east_asian_width(letter) in ("W", "F"):
-        return 2
-    return 1 if _NARROW_SCRIPTS.match(letter) else 3
+        return _WIDE_BREADTH
+    return 1 if _NARROW_SCRIPTS.match(letter) else _OTHER_BREADTH

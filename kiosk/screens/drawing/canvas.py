@@ -18,6 +18,8 @@ SMALLEST_TEXT = 16
 _SHRINK = 0.9
 # Three steps of shrinking, so that a large text which lacks room comes down to its usual size.
 _LARGE = _SHRINK**-3
+# How far a line may stand out of its box, for rounding and kerning.
+_OVERHANG = 6
 _SHORT_SIDE, _LONG_SIDE = 480, 720
 # Inter's capitals are this tall, in em.
 _CAP_HEIGHT = 0.73
@@ -115,6 +117,9 @@ class Canvas:
     def height(self, words: Words, size: float, width: float, bold: bool = False) -> float:
         return len(self.lines(words, size, width, bold)) * size * LINE_HEIGHT
 
+    def fits(self, words: Words, box: FRect, size: float, bold: bool = False) -> bool:
+        return self.height(words, size, box.width, bold) <= box.height + 1
+
     def write(
         self,
         words: Words,
@@ -128,18 +133,17 @@ class Canvas:
     ) -> None:
         """Wraps and shrinks to fit the box.
 
-        What fits at no easy size to read ends in an ellipsis, or else shrinks further.
+        What does not fit at `SMALLEST_TEXT` ends in an ellipsis if `may_cut`, or shrinks further.
         """
         if words == "":
             return
         size *= self.text_scale
         longest = max(translate(words, self.language).split(), key=len, default="")
         while size > SMALLEST_TEXT and (
-            self.height(words, size, box.width, bold) > box.height + 1
-            or self.width(longest, size, bold) > box.width
+            not self.fits(words, box, size, bold) or self.width(longest, size, bold) > box.width
         ):
             size = max(size * _SHRINK, SMALLEST_TEXT)
-        while not may_cut and size > 1 and not self._fits(words, box, size, bold):
+        while not may_cut and size > 1 and not self.fits(words, box, size, bold):
             size *= _SHRINK
         lines = self.lines(words, size, box.width, bold)
         room = max(1, int((box.height + 1) / (size * LINE_HEIGHT)))
@@ -149,12 +153,6 @@ class Canvas:
             lines = (*lines[: room - 1], Line(kept[0].text + "…", last.right_to_left))
         top = box.centery - len(lines) * size * LINE_HEIGHT / 2
         self.write_lines(lines, FRect(box.left, top, box.width, 0), size, colour, bold, align, cut)
-
-    def _fits(self, words: Words, box: FRect, size: float, bold: bool) -> bool:
-        """A line is too wide if one of its letters is."""
-        lines = self.lines(words, size, box.width, bold)
-        widest = max((self.width(line.text, size, bold) for line in lines), default=0)
-        return widest <= box.width + 1 and len(lines) * size * LINE_HEIGHT <= box.height + 1
 
     def write_whole(self, words: Words, box: FRect, size: float) -> None:
         """One bold line, as small as it takes: for an amount, which must never be cut."""
@@ -176,21 +174,29 @@ class Canvas:
         align: Align = Align.START,
         cut: bool = False,
     ) -> None:
-        style = Style(self.length_px(size), bold)
         pitch, colour = size * LINE_HEIGHT, self.theme.shade(colour)
         for index, line in enumerate(lines):
             row = self.px(FRect(box.left, box.top + index * pitch, box.width, pitch))
+            line_size = self._size_within(line, row.width, size, bold)
+            style = Style(self.length_px(line_size), bold)
             width_px = text.width_px(line, style)
             share = 1 - align.value if line.right_to_left else align.value
             rect = Rect(row.left + (row.width - width_px) * share, row.top, width_px, row.height)
             middle = Rect(rect.center, (1, 1)).clamp(self.surface.get_rect())
             ground = self.surface.get_at(middle.topleft)
             self.written.append(
-                DrawnText(line.text, rect, colour, (ground.r, ground.g, ground.b), cut, size)
+                DrawnText(line.text, rect, colour, (ground.r, ground.g, ground.b), cut, line_size)
             )
             # This centres the capitals.
             baseline_px = round(row.top + row.height / 2 + _CAP_HEIGHT / 2 * style.size_px)
             text.draw(self.surface, line, style, colour, rect.left, baseline_px)
+
+    def _size_within(self, line: Line, width_px: int, size: float, bold: bool) -> float:
+        """Wrapping adds up the pieces of a line, which can be wider once they are joined."""
+        most_px = width_px + self.length_px(_OVERHANG)
+        while size > 1 and text.width_px(line, Style(self.length_px(size), bold)) > most_px:
+            size *= _SHRINK
+        return size
 
 
 def columns(box: FRect, weights: list[float], gap: float) -> list[FRect]:

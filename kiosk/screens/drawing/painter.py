@@ -23,9 +23,11 @@ from kiosk.flow.view import (
     Tone,
     View,
 )
+from kiosk.flow.views.wording import is_long_name
 from kiosk.locale.phrases import _
 from kiosk.screens.drawing import bodies
 from kiosk.screens.drawing.canvas import (
+    SMALLEST_TEXT,
     Align,
     Canvas,
     columns,
@@ -119,10 +121,18 @@ class Painter:
             title = _("Staff: {operator}", operator=view.operator)
             canvas.write(title, inside, 22, WHITE, bold=True, align=Align.START)
             return
+        self._name_and_logo(view.merchant, inside)
+
+    def _name_and_logo(self, merchant: str, box: FRect) -> None:
+        """A merchant's short name is shown nowhere else, so the logo gives way to it."""
+        canvas, name = self._canvas, merchant or self._name
+        may_cut = not merchant or is_long_name(merchant)
         if self._logo:
-            place, inside = off_left(inside, self._logo.width / canvas.unit_px, 12)
-            canvas.surface.blit(self._logo, self._logo.get_rect(center=canvas.px(place).center))
-        canvas.write(view.merchant or self._name, inside, 22, TEXT, bold=True, align=Align.START)
+            place, rest = off_left(box, self._logo.width / canvas.unit_px, 12)
+            if may_cut or canvas.fits(name, rest, SMALLEST_TEXT, bold=True):
+                canvas.surface.blit(self._logo, self._logo.get_rect(center=canvas.px(place).center))
+                box = rest
+        canvas.write(name, box, 22, TEXT, bold=True, align=Align.START, may_cut=may_cut)
 
     def _load_logo(self, settings: ScreenSettings) -> pygame.Surface | None:
         if settings.logo is None:

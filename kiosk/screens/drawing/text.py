@@ -50,7 +50,8 @@ def wrap(text: str, style: Style, width_px: int) -> tuple[Line, ...]:
         right_to_left = bool(get_base_level(paragraph))
         line, used_px, follows = "", 0, ""
         for word in re.findall(r"[^ ]+ *", paragraph):
-            for piece in _pieces(word, style, width_px):
+            whole = _advance_px(word.rstrip(" "), style) <= width_px
+            for piece in [word] if whole else _clusters(word):
                 if line and used_px + _advance_px(piece.rstrip(" "), style) > width_px:
                     lines.append(Line(line.rstrip(" "), right_to_left, follows))
                     line, used_px, follows = "", 0, _direction_after(line, follows)
@@ -58,17 +59,6 @@ def wrap(text: str, style: Style, width_px: int) -> tuple[Line, ...]:
                 used_px += _advance_px(piece, style)
         lines.append(Line(line.rstrip(" "), right_to_left, follows))
     return tuple(lines)
-
-
-def _pieces(word: str, style: Style, width_px: int) -> list[str]:
-    """What a line may break between: words, or else letters, or else even a letter's marks."""
-    if _advance_px(word.rstrip(" "), style) <= width_px:
-        return [word]
-    return [
-        piece
-        for cluster in _clusters(word)
-        for piece in ([cluster] if _advance_px(cluster, style) <= width_px else cluster)
-    ]
 
 
 def one_line(text: str) -> Line:
@@ -120,6 +110,9 @@ def _images(line: Line, style: Style, colour: Colour) -> list[tuple[pygame.Surfa
             image = sized.render(run, True, colour)
             for box in _boxes(run, face, sized):
                 pygame.draw.rect(image, colour, box, max(1, style.size_px // 16))
+            # SDL_ttf makes room for a pile of marks by moving the letters down, out of their line.
+            if image.height > sized.get_height() + style.size_px // 4:
+                image = pygame.transform.smoothscale(image, (image.width, sized.get_height()))
             images.append((image, sized.get_ascent()))
     return images
 
@@ -154,10 +147,11 @@ def _runs(text: str, bold: bool) -> list[tuple[Face, str]]:
 
 
 def _clusters(text: str) -> list[str]:
-    """Each letter with its accents and joiners."""
+    """Each letter with its accents and joiners. A space has none, as it ends a word."""
     clusters: list[str] = []
     for character in text:
-        if clusters and (character in JOINERS or unicodedata.category(character)[0] == "M"):
+        is_mark = character in JOINERS or unicodedata.category(character)[0] == "M"
+        if is_mark and clusters and clusters[-1] != " ":
             clusters[-1] += character
         else:
             clusters.append(character)

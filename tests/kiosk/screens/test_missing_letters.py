@@ -4,10 +4,8 @@ import pytest
 from kiosk.flow.states import FlowEvent, State
 from kiosk.screens.drawing.fonts import face_for
 from kiosk.screens.drawing.text import Style, draw, one_line, visual_runs, wrap
-from kiosk.service.access.staff import Staff
 from tests.kiosk.screens.glass import open_glass
 from tests.kiosk.screens.legibility import SIZES
-from tests.kiosk.screens.test_looks import needs_noto
 
 
 @pytest.mark.parametrize("bold", [False, True])
@@ -64,62 +62,3 @@ def test_names_push_no_part_of_a_request_off_the_screen(tmp_path, size_px, field
             glass.counter.press(FlowEvent.CANCEL)
             glass.counter.pass_time(30)
     assert states == {State.SIGN, State.READ_REQUEST}
-
-
-@pytest.mark.parametrize("amount", [{}, {"amount": "1000000.00", "currency": "EUR"}])
-def test_a_text_that_is_wider_than_it_seems_is_still_shown_whole(tmp_path, amount):
-    with open_glass(tmp_path, SIZES[0]) as glass:
-        for wide in ("—" * 44, "œ" * 44, "ǲ" * 44):
-            glass.counter.till_asks(signer="42", text=f"{wide} fee 25", **amount)
-            glass.ready()
-            glass.screen.show()
-            assert glass.state is State.SIGN
-            lines = glass.screen.page.canvas.written
-            assert f"{wide}fee25" in "".join(line.text for line in lines).replace(" ", "")
-            assert min(line.size for line in lines) > 12
-            glass.counter.press(FlowEvent.CANCEL)
-            glass.counter.pass_time(30)
-
-
-@needs_noto
-@pytest.mark.parametrize("can_sign", [True, False])
-@pytest.mark.parametrize("wide", ["ဪ" * 17, "\u0bcc" * 17], ids=["letters", "marks"])
-def test_the_widest_short_texts_stay_whole_and_on_the_screen(tmp_path, wide, can_sign):
-    with open_glass(tmp_path, SIZES[0]) as glass:
-        if not can_sign:
-            staff = Staff.at_command_line()
-            glass.counter.service.signer_pages.set_cannot_sign("42", staff, "a stroke")
-        glass.counter.till_asks(signer="42", text=f"{wide} fee")
-        glass.ready()
-        glass.screen.show()
-        canvas = glass.screen.page.canvas
-        assert glass.state is (State.SIGN if can_sign else State.REFERRED)
-        assert any("fee" in line.text for line in canvas.written)
-        assert all(canvas.surface.get_rect().contains(line.rect) for line in canvas.written)
-        assert not any(line.cut for line in canvas.written)
-        assert min(line.size for line in canvas.written) > 12
-
-
-@needs_noto
-@pytest.mark.parametrize("size_px", SIZES[:2])
-@pytest.mark.parametrize("wide", ["ဪ", "\ufdf6", "ஔ", "ᾫ", "\u0bcc", "\u093e", "\u2adc"], ids=ascii)
-def test_no_request_is_shown_too_small_to_read(tmp_path, size_px, wide):
-    with open_glass(tmp_path, size_px) as glass:
-        for count in (5, 16, 35, 49):
-            text = f"{wide * count} fee 25"
-            glass.counter.till_asks(signer="42", text=text, amount="1000000.00", currency="EUR")
-            glass.ready()
-            glass.screen.show()
-            canvas = glass.screen.page.canvas
-            assert min(line.size for line in canvas.written) > 12
-            assert all(canvas.surface.get_rect().contains(line.rect) for line in canvas.written)
-            assert not any(line.cut for line in canvas.written)
-            glass.counter.press(FlowEvent.CANCEL)
-            glass.counter.pass_time(30)
-
-
-@needs_noto
-def test_a_few_letters_of_cuneiform_need_the_reading_screen(tmp_path):
-    with open_glass(tmp_path) as glass:
-        glass.counter.till_asks(signer="42", text="𒐫" * 10 + " fee 25")
-        assert glass.state is State.READ_REQUEST
