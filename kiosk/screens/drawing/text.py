@@ -21,6 +21,7 @@ _FIRST_STAND_IN = {"AL": 0xFBD3, "R": 0x1E800}
 _MARKS = {"L": "\u200e", "R": "\u200f", "AL": "\u061c"}
 # By category: gaps, and characters that are newer than this Python and so have no direction.
 _DRAWN_AS = dict.fromkeys(("Cc", "Cs", "Zl", "Zp", "Zs"), " ") | {"Cn": "\ufffd"}
+_MARGIN = " " * 8  # Wider than any mark stands out of its word.
 
 
 @dataclass(frozen=True)
@@ -110,11 +111,21 @@ def _images(line: Line, style: Style, colour: Colour) -> list[tuple[pygame.Surfa
             image = sized.render(run, True, colour)
             for box in _boxes(run, face, sized):
                 pygame.draw.rect(image, colour, box, max(1, style.size_px // 16))
-            # SDL_ttf makes room for a pile of marks by moving the letters down, out of their line.
-            if image.height > sized.get_height() + style.size_px // 4:
-                image = pygame.transform.smoothscale(image, (image.width, sized.get_height()))
-            images.append((image, sized.get_ascent()))
+            moved_px = _moved_down_px(run, sized) if image.height > sized.get_height() else 0
+            # Only a pile of marks rises further, and it would cover the line above.
+            top_px = max(0, moved_px - style.size_px // 3)
+            image = image.subsurface(0, top_px, image.width, image.height - top_px)
+            images.append((image, sized.get_ascent() + moved_px - top_px))
     return images
+
+
+def _moved_down_px(run: str, sized: pygame.Font) -> int:
+    """How far SDL_ttf moves a text down to make room for its marks. Only its underline tells."""
+    sized.underline = True
+    images = [sized.render(f"{_MARGIN}{one}{_MARGIN}", True, "black") for one in (run, "")]
+    sized.underline = False
+    moved, plain = (one.subsurface(0, 0, 1, one.height).get_bounding_rect() for one in images)
+    return moved.top - plain.top
 
 
 def _boxes(run: str, face: Face, sized: pygame.Font) -> Iterator[pygame.Rect]:

@@ -8,7 +8,7 @@ import pytest
 from kiosk.flow.states import FlowEvent, State
 from kiosk.screens.drawing import text
 from kiosk.screens.drawing.canvas import Canvas
-from kiosk.screens.drawing.theme import TEXT, theme_for
+from kiosk.screens.drawing.theme import TEXT, WHITE, theme_for
 from kiosk.service.access.staff import Staff
 from kiosk.service.errors import BadValueError
 from tests.kiosk.records_support import desk
@@ -83,10 +83,20 @@ def test_a_line_that_is_wider_than_its_box_shrinks():
 
 
 @needs_noto
-def test_a_pile_of_marks_leaves_the_letters_in_their_line():
-    surface = pygame.Surface((300, 200), pygame.SRCALPHA)
-    text.draw(surface, text.Line("ไม่คืนเงิน" + "\u0e49" * 6), text.Style(30), TEXT, 0, 100)
-    assert 100 <= surface.get_bounding_rect().bottom <= 109
+@pytest.mark.parametrize(
+    ("words", "pile"),
+    [("ไม่คืนเงิน", "\u0e49" * 6), ("មិនសងប្រាក់", "ប្តូរ"), ("មិនសងប្រាក់", "វ" + "\u17d2ក" * 14)],
+    ids=["above", "below", "far below"],
+)
+def test_tall_marks_neither_move_nor_flatten_the_words_before_them(words, pile):
+    drawn = [pygame.Surface((400, 200)) for _ in range(2)]
+    for surface, line in zip(drawn, (words, words + pile), strict=True):
+        text.draw(surface, text.Line(line), text.Style(22), WHITE, 0, 100)
+    plain, piled = (pygame.image.tobytes(one.subsurface(0, 0, 50, 200), "RGB") for one in drawn)
+    assert any(plain)
+    assert piled == plain
+    line_above = drawn[1].subsurface(0, 0, 400, 100 - 33)
+    assert not any(pygame.image.tobytes(line_above, "RGB"))
 
 
 @pytest.mark.parametrize("field", ["text", "merchant"])
