@@ -71,6 +71,25 @@ def test_the_widest_letters_and_marks_hide_no_word(tmp_path, size_px, can_sign):
 
 
 @needs_noto
+@pytest.mark.parametrize("can_sign", [True, False])
+@pytest.mark.parametrize("wide", ["ဪ" * 17, ("அ" + "\u0bcc" * 6) * 2], ids=["letters", "marks"])
+def test_the_widest_short_texts_stay_whole_and_on_the_screen(tmp_path, wide, can_sign):
+    with open_glass(tmp_path, SIZES[0]) as glass:
+        if not can_sign:
+            cannot_sign(glass)
+        state, lines = shown(glass, text=f"{wide} fee")
+        assert state is (State.SIGN if can_sign else State.REFERRED)
+        assert any("fee" in line.text for line in lines)
+
+
+@needs_noto
+def test_a_few_letters_of_cuneiform_need_the_reading_screen(tmp_path):
+    with open_glass(tmp_path) as glass:
+        glass.counter.till_asks(signer="42", text="𒐫" * 10 + " fee 25")
+        assert glass.state is State.READ_REQUEST
+
+
+@needs_noto
 def test_marks_after_a_space_are_measured_as_they_are_drawn():
     words, style = "Tea" + (" " + "\u093e" * 6) * 9 + " plus 900 EUR", text.Style(20)
     assert max(text.width_px(line, style) for line in text.wrap(words, style, 300)) <= 300
