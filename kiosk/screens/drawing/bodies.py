@@ -24,7 +24,6 @@ from kiosk.flow.view import (
 )
 from kiosk.locale.phrases import Words, _, written_amount
 from kiosk.screens.drawing.canvas import (
-    LINE_HEIGHT,
     Align,
     Canvas,
     columns,
@@ -36,6 +35,7 @@ from kiosk.screens.drawing.canvas import (
     scaled_on_white,
 )
 from kiosk.screens.drawing.page import Action, Page, PageState
+from kiosk.screens.drawing.text import LINE_HEIGHT
 from kiosk.screens.drawing.theme import INK, OUTLINE, QUIET_TEXT, RULE, TEXT, WHITE, Colour
 
 if TYPE_CHECKING:  # The first screen is drawn before numpy loads.

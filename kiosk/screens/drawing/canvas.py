@@ -10,10 +10,9 @@ from pygame import FRect, Rect
 from kiosk.flow.view import Icon, Move
 from kiosk.locale.phrases import Words, translate
 from kiosk.screens.drawing import text
-from kiosk.screens.drawing.text import Line, Style
+from kiosk.screens.drawing.text import LINE_HEIGHT, Line, Style
 from kiosk.screens.drawing.theme import TEXT, WHITE, Colour, Theme, icon_image
 
-LINE_HEIGHT = 1.3
 SMALLEST_TEXT = 16
 _SHRINK = 0.9
 # Three steps of shrinking, so that a large text which lacks room comes down to its usual size.

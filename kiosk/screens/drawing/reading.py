@@ -6,9 +6,9 @@ from itertools import accumulate
 from pygame import FRect
 
 from kiosk.flow.view import Move, ReadingBody
-from kiosk.screens.drawing.canvas import LINE_HEIGHT, Align, Canvas, off_bottom, off_right, off_top
+from kiosk.screens.drawing.canvas import Align, Canvas, off_bottom, off_right, off_top
 from kiosk.screens.drawing.page import Page, PageState
-from kiosk.screens.drawing.text import Line
+from kiosk.screens.drawing.text import LINE_HEIGHT, Line
 from kiosk.screens.drawing.theme import KEY, RULE, TEXT, WHITE
 
 # It takes the first that shows it whole, and scrolls at the last, which no button's label exceeds.

@@ -1,5 +1,6 @@
 """Sets text of any script and direction into lines, in a font that has each character."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from kiosk.screens.drawing.fonts import Face, face_for, font, is_box, is_named
 from kiosk.screens.drawing.theme import Colour
 from kiosk.service.text import JOINERS, visible
 
+LINE_HEIGHT = 1.3
 # Right-to-left letters, each of which stands for one word while a line is put in order. There are
 # two kinds, since a date reads one way after Arabic (AL) and the other way after Hebrew (R).
 _FIRST_STAND_IN = {"AL": 0xFBD3, "R": 0x1E800}
@@ -112,10 +114,11 @@ def _images(line: Line, style: Style, colour: Colour) -> list[tuple[pygame.Surfa
             for box in _boxes(run, face, sized):
                 pygame.draw.rect(image, colour, box, max(1, style.size_px // 16))
             moved_px = _moved_down_px(run, sized) if image.height > sized.get_height() else 0
+            ascent_px = sized.get_ascent() + moved_px
             # Only a pile of marks rises further, and it would cover the line above.
-            top_px = max(0, moved_px - style.size_px // 3)
+            top_px = max(0, ascent_px - math.ceil(LINE_HEIGHT * style.size_px))
             image = image.subsurface(0, top_px, image.width, image.height - top_px)
-            images.append((image, sized.get_ascent() + moved_px - top_px))
+            images.append((image, ascent_px - top_px))
     return images
 
 

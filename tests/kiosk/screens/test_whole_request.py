@@ -118,6 +118,17 @@ def test_tall_marks_neither_move_nor_flatten_the_words_before_them(words, pile):
     assert not any(pygame.image.tobytes(line_above, "RGB"))
 
 
+@needs_noto
+@pytest.mark.parametrize(
+    "letter_and_mark", ["\u0f40\u0f7d", "\u0627\u0651", "\u0e19\u0e49"], ids=ascii
+)
+def test_no_pile_of_marks_rises_past_the_baseline_above(letter_and_mark):
+    letter, mark = letter_and_mark
+    surface = pygame.Surface((400, 200), pygame.SRCALPHA)
+    text.draw(surface, text.one_line((letter + mark * 6) * 5), text.Style(30), TEXT, 0, 100)
+    assert 100 - 39 <= surface.get_bounding_rect().top < 100 - 30
+
+
 @pytest.mark.parametrize("field", ["text", "merchant"])
 @pytest.mark.parametrize("pile", ["\u0e49" * 7, "\u093e" * 30, "\u064e\u200d" * 7], ids=ascii)
 def test_more_marks_on_a_letter_than_any_language_has_are_refused(desk, field, pile):
